@@ -1,0 +1,53 @@
+import { readFileSync, statSync } from 'node:fs';
+import { FAILSAFE_SCHEMA, loadAll, YAMLException } from 'js-yaml';
+import { codeOf, messageOf, SetupError } from '../core/errors.ts';
+import { LIMITS } from '../core/limits.ts';
+import { formatBytes } from '../core/text.ts';
+import { decodeText } from './text.ts';
+
+// Aliases can make a small file stand for a huge one.
+const YAML_LIMITS = { maxDepth: LIMITS.settingsDepth, maxAliases: 20 };
+
+/** One YAML or JSON document. An empty file is an empty mapping. */
+export async function readDocument(file: string, mostBytes: number = LIMITS.settingsBytes): Promise<unknown> {
+  const text = await decodeText(readBounded(file, mostBytes), file);
+  let documents: unknown[];
+  try {
+    documents = loadAll(text, YAML_LIMITS).filter((document) => document !== null);
+  } catch (error) {
+    throw new SetupError(describeSyntaxError(error, file, text));
+  }
+  if (documents.length > 1) throw new SetupError(`${file} holds ${documents.length} documents. Keep one.`);
+  const document = (documents[0] ?? {}) as { env?: unknown };
+  if (document.env) {
+    // A variable holds what was typed: `1.10` and `007` are not numbers there.
+    const asTyped = loadAll(text, { ...YAML_LIMITS, schema: FAILSAFE_SCHEMA }) as { env?: unknown }[];
+    document.env = asTyped.find((other) => other?.env)?.env;
+  }
+  return document;
+}
+
+function readBounded(file: string, mostBytes: number): Buffer {
+  try {
+    const stat = statSync(file);
+    if (!stat.isFile() && !stat.isFIFO()) throw new Error('it is not a file');
+    if (stat.size > mostBytes)
+      throw new Error(`it is ${formatBytes(stat.size)}, and the limit is ${formatBytes(mostBytes)}`);
+    return readFileSync(file);
+  } catch (error) {
+    const cause = codeOf(error) === 'ENOENT' ? 'there is no such file. Check the path' : messageOf(error);
+    throw new SetupError(`Cannot read ${file}: ${cause}.`);
+  }
+}
+
+function describeSyntaxError(error: unknown, file: string, text: string): string {
+  if (!(error instanceof YAMLException) || !error.mark) return `${file}: ${messageOf(error)}`;
+  const line = text.split('\n')[error.mark.line] ?? '';
+  let remedy =
+    'Check the indentation, and put quotes around a value that holds ": " or " #", or starts with * ! [ or {.';
+  if (/^ *\t/.test(line)) remedy = 'Indent with spaces, not tabs.';
+  if (/escape|hexadecimal/.test(error.reason)) remedy = 'Inside double quotes, write each backslash twice.';
+  if (/duplicate/.test(error.reason)) remedy = 'Keep one of the two.';
+  if (/maxDepth|maxAliases/.test(error.reason)) remedy = 'Write it out more simply.';
+  return `${file}, line ${error.mark.line + 1}: ${error.reason}.\n  ${line.trim().slice(0, 200)}\n${remedy}`;
+}

@@ -1,0 +1,33 @@
+import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { SetupError } from '../core/errors.ts';
+import { type Detected, detectChecks } from './detect.ts';
+import type { Places } from './places.ts';
+
+/** Writes the project's config with the checks that are detected. Returns nothing, and writes nothing, if it is there. */
+export function initProject({ repository, projectConfig }: Places): Detected[] | undefined {
+  const folder = dirname(projectConfig);
+  if (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() === false)
+    throw new SetupError(`${folder} is not a folder. Move it out of the way.`);
+  if (lstatSync(projectConfig, { throwIfNoEntry: false })) return undefined;
+  const checks = detectChecks(repository);
+  const items = checks.map(
+    ({ name, run, detectedFrom }) =>
+      `  - ${JSON.stringify(name ? { name, run } : run)} # from ${JSON.stringify(detectedFrom)}`,
+  );
+  const lines = [
+    "# assay's defaults for this project. Flags and contracts override them.",
+    'version: 1',
+    '',
+    '# What must pass. Each runs at the root, in the sandbox, on a fresh copy.',
+    ...(checks.length > 0 ? ['checks:', ...items] : ['# checks: [make test]']),
+    '',
+    '# build: [npm run build]     # before the checks, if they load built files',
+    '# setup: [npm ci]            # only if the checkout does not have its dependencies',
+    '# protect: [test/golden/**]  # what no run may change',
+    '# budget: { turns: 100, time: 30m }',
+  ];
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(projectConfig, `${lines.join('\n')}\n`, { flag: 'wx' });
+  return checks;
+}

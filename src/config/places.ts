@@ -1,0 +1,72 @@
+// Where the repository is, and where assay keeps its own files.
+import { createHash } from 'node:crypto';
+import { existsSync, realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { SetupError } from '../core/errors.ts';
+import { isInside } from '../core/paths.ts';
+
+export interface Places {
+  cwd: string;
+  repository: string;
+  /** assay's home: every repository's runs. */
+  home: string;
+  userConfig: string;
+  projectConfig: string;
+  /** This repository's runs, and assay's own git directory for it. */
+  runs: string;
+  store: string;
+  /** Private copies and the results of `setup`, for every repository and for this one. */
+  scratchRoot: string;
+  scratch: string;
+}
+
+export function locate(from: string, env: NodeJS.ProcessEnv): Places {
+  const userHome = realPath(env.HOME || homedir());
+  const xdg = (variable: string, fallback: string): string =>
+    join(isAbsolute(env[variable] ?? '') ? (env[variable] as string) : join(userHome, fallback), 'assay');
+  const cwd = realPath(from);
+  const repository = findRoot(cwd, userHome);
+  const home = realPath(env.ASSAY_HOME || xdg('XDG_STATE_HOME', '.local/state'));
+  const scratchRoot = realPath(env.ASSAY_SCRATCH || join(home, 'scratch'));
+  const hash = createHash('sha256').update(repository).digest('hex').slice(0, 10);
+  const key = `${basename(repository)
+    .replace(/[^\w.-]/g, '_')
+    .slice(0, 40)}-${hash}`;
+
+  if (isInside(userHome, repository)) {
+    throw new SetupError(`${repository} is or holds your home folder. Start assay inside a project's folder.`);
+  }
+  for (const [variable, folder] of Object.entries({ ASSAY_HOME: home, ASSAY_SCRATCH: scratchRoot })) {
+    if (isInside(folder, repository)) {
+      throw new SetupError(
+        `assay's files would lie inside the repository, at ${folder}. Set ${variable} to a folder outside it.`,
+      );
+    }
+  }
+  return {
+    cwd,
+    repository,
+    home,
+    userConfig: join(env.ASSAY_HOME ? home : xdg('XDG_CONFIG_HOME', '.config'), 'config.yaml'),
+    projectConfig: join(repository, '.assay', 'config.yaml'),
+    runs: join(home, 'repos', key, 'runs'),
+    store: join(home, 'repos', key, 'git'),
+    scratchRoot,
+    scratch: join(scratchRoot, key),
+  };
+}
+
+/** The nearest folder with a `.git`, short of a home kept under git; with none, the folder itself. */
+function findRoot(cwd: string, userHome: string): string {
+  for (let folder = cwd; !isInside(userHome, folder); folder = dirname(folder)) {
+    if (existsSync(join(folder, '.git'))) return folder;
+  }
+  return cwd;
+}
+
+/** Resolves links in the part of the path that exists. */
+function realPath(path: string): string {
+  const absolute = resolve(path);
+  return existsSync(absolute) ? realpathSync.native(absolute) : join(realPath(dirname(absolute)), basename(absolute));
+}

@@ -1,0 +1,104 @@
+// Flags, contract and both config files, strongest first, to one contract.
+import { resolve } from 'node:path';
+import { type Check, type Contract, type ContractFile, DEFAULT_BUDGET, DEFAULT_TIMEOUT } from '../core/contract.ts';
+import { SetupError } from '../core/errors.ts';
+import type { ModelChoice } from '../core/model.ts';
+import { isInside } from '../core/paths.ts';
+import { detectChecks } from './detect.ts';
+import type { Places } from './places.ts';
+import { readContract, readProjectConfig, readUserConfig } from './sources.ts';
+import { ConfigFile, validate } from './validate.ts';
+
+export interface Overrides {
+  contractFile?: string;
+  /** Fields as a config file would have them. */
+  fields: Record<string, unknown>;
+  /** What the person typed for a field, for messages. */
+  label?(path: string): string;
+}
+
+export interface Settings {
+  /** Its goal is empty if nothing gave one. */
+  contract: Contract;
+  model?: ModelChoice;
+  notices: string[];
+}
+
+export async function resolveSettings(places: Places, overrides: Overrides, env: NodeJS.ProcessEnv): Promise<Settings> {
+  const flags = validate(ConfigFile, overrides.fields, 'The options', overrides.label);
+  const file =
+    overrides.contractFile === undefined ? {} : await readContract(resolve(places.cwd, overrides.contractFile));
+  const user = await readUserConfig(places);
+  const { project, ignored } = await readProjectConfig(places, user);
+  const environment: ContractFile = env.ASSAY_MODEL ? { models: { work: env.ASSAY_MODEL } } : {};
+
+  const weakestFirst: ContractFile[] = [user, project, environment, file, flags];
+  const strongest = <Key extends keyof ContractFile>(key: Key): ContractFile[Key] =>
+    weakestFirst.findLast((source) => source[key] !== undefined)?.[key];
+  const merged = (key: 'budget' | 'env' | 'models'): object =>
+    Object.assign({}, ...weakestFirst.map((source) => source[key]));
+  const globs = (list: string[]): string[] => [...new Set(list.map((glob) => fromRoot(glob, places.repository)))];
+
+  const contract: Contract = {
+    goal: strongest('goal')?.trim() ?? '',
+    constraints: strongest('constraints') ?? [],
+    stopIf: strongest('stopIf') ?? [],
+    scope: globs(strongest('scope') ?? []),
+    // Protections add up, so that naming one more never lifts another.
+    protect: globs(weakestFirst.flatMap((source) => source.protect ?? [])),
+    setup: strongest('setup') ?? [],
+    build: strongest('build') ?? [],
+    env: Object.fromEntries(Object.entries(merged('env')).map(([name, value]) => [name, String(value)])),
+    checks: completeChecks(strongest('checks') ?? detectChecks(places.repository)),
+    budget: { ...DEFAULT_BUDGET, ...merged('budget') },
+    models: merged('models'),
+  };
+  const notice = `Ignored in .assay/config.yaml: ${ignored.join(', ')}. A project's file may only name checks, setup and build, and tighten limits. Use a contract or your own config.yaml for the rest.`;
+  return {
+    contract,
+    model: chooseModel(contract.models.work, flags, user),
+    notices: ignored.length > 0 ? [notice] : [],
+  };
+}
+
+function completeChecks(given: (string | (Partial<Check> & { run: string }))[]): Check[] {
+  const checks = new Map<string, Check>();
+  for (const item of given) {
+    const fields = typeof item === 'string' ? { run: item } : item;
+    const check = { name: fields.run.trim(), timeout: DEFAULT_TIMEOUT, ...fields };
+    if (JSON.stringify(checks.get(check.name) ?? check) !== JSON.stringify(check)) {
+      throw new SetupError(`Two different checks are named "${check.name}". Give each its own \`name\`.`);
+    }
+    checks.set(check.name, check);
+  }
+  return [...checks.values()];
+}
+
+/** Reads a glob as people type it: `./src/`, `/src`, `src\**`, or a full path. */
+function fromRoot(glob: string, repository: string): string {
+  const negation = glob.startsWith('!') ? '!' : '';
+  const slashed = glob
+    .slice(negation.length)
+    .trim()
+    .replace(/\\(?![[\](){}])/g, '/');
+  const parts = (isInside(slashed, repository) ? slashed.slice(repository.length) : slashed).split('/');
+  if (parts.includes('..') || /^[A-Za-z]:$/.test(parts[0] ?? '')) {
+    throw new SetupError(
+      `The glob "${glob}" leaves the repository. Write it from the repository's root, such as src/**.`,
+    );
+  }
+  return negation + (parts.filter((part) => part !== '' && part !== '.').join('/') || '**');
+}
+
+function chooseModel(name: string | undefined, flags: ConfigFile, user: ConfigFile): ModelChoice | undefined {
+  if (!name) return undefined;
+  // An address saved for one provider must not be sent another provider's key.
+  const saved = user.models?.work ?? name;
+  const sameProvider = saved.split('/')[0] === name.split('/')[0];
+  return {
+    name,
+    baseUrl: flags.baseUrl ?? (sameProvider ? user.baseUrl : undefined),
+    contextWindow: flags.contextWindow ?? (saved === name ? user.contextWindow : undefined),
+    price: user.prices?.[name],
+  };
+}

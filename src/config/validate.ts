@@ -1,0 +1,107 @@
+// One source of settings, checked against its schema, with faults put in the words of the person who wrote it.
+import * as v from 'valibot';
+import { contractFields, positiveInteger, text } from '../core/contract.ts';
+import { notYetSupported, SetupError } from '../core/errors.ts';
+import { nearest, shorten } from '../core/text.ts';
+
+const dollars = v.pipe(v.number(), v.minValue(0, 'must not be negative'));
+
+export const ConfigFile = v.strictObject({
+  ...contractFields,
+  baseUrl: v.optional(text),
+  contextWindow: v.optional(positiveInteger),
+  prices: v.optional(
+    v.record(
+      v.string(),
+      v.strictObject({
+        input: dollars,
+        output: dollars,
+        cacheRead: v.optional(dollars),
+        cacheWrite: v.optional(dollars),
+      }),
+    ),
+  ),
+});
+export type ConfigFile = v.InferOutput<typeof ConfigFile>;
+
+/** Fields of the published interface that this version does not have, by the mapping that they belong in. */
+export const LATER_FIELDS: Record<string, string[]> = {
+  '': ['mayChangeTests', 'services', 'artifacts', 'allow', 'sensitivity', 'hooks', 'mcpServers'],
+  checks: ['when', 'last', 'hidden', 'expect'],
+  models: ['plan', 'review', 'judge'],
+};
+
+const LIST_FIELDS = ['constraints', 'stopIf', 'scope', 'protect', 'setup', 'build', 'checks'];
+const TYPE_NAMES: Record<string, string> = {
+  string: 'text',
+  number: 'a number',
+  boolean: 'true or false',
+  Array: 'a list',
+};
+
+type Issue = v.BaseIssue<unknown>;
+type Fields = { entries?: v.ObjectEntries; wrapped?: Fields; item?: Fields; value?: Fields; options?: Fields[] };
+
+export const isMapping = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** `label` turns a field's dotted path into what the person typed. */
+export function validate<S extends v.GenericSchema>(
+  schema: S,
+  document: unknown,
+  source: string,
+  label: (path: string) => string = (path) => `${source}: \`${path}\``,
+): v.InferOutput<S> {
+  if (!isMapping(document)) throw new SetupError(`${source} must be a mapping of fields, such as "goal: Fix the bug".`);
+  const parsed = v.safeParse(schema, tidy(document));
+  const faults = (parsed.issues ?? []).flatMap((issue) => describe(issue, [], schema as Fields, label));
+  if (document.prove === true) faults.push(notYetSupported(label('prove: true')));
+  if (faults.length > 0) throw new SetupError(faults.slice(0, 10).join('\n'));
+  return parsed.output;
+}
+
+/** A field left blank is left out, and one item may stand for a list of one. */
+function tidy(document: Record<string, unknown>): Record<string, unknown> {
+  const fields = Object.entries(document).filter(([, value]) => value !== null);
+  return Object.fromEntries(fields.map(([name, value]) => [name, LIST_FIELDS.includes(name) ? [value].flat() : value]));
+}
+
+function describe(issue: Issue, above: unknown[], root: Fields, label: (path: string) => string): string[] {
+  const keys = [...above, ...(issue.path ?? []).map((item) => item.key)];
+  if (issue.issues) {
+    // Of a union's options, only the one of the right type has anything useful to say.
+    const deeper = issue.issues.filter((inner) => inner.path || inner.kind !== 'schema');
+    if (deeper.length > 0) return deeper.flatMap((inner) => describe(inner, keys, root, label));
+  }
+  const field = label(
+    keys
+      .map((key) => (typeof key === 'number' ? `[${key}]` : `.${shorten(String(key), 60)}`))
+      .join('')
+      .slice(1),
+  );
+  if (issue.expected === 'never') {
+    const name = String(keys.at(-1));
+    const later = LATER_FIELDS[keys.length > 1 ? String(keys[0]) : ''] ?? [];
+    if (later.includes(name)) return [notYetSupported(field)];
+    if (keys.length === 1 && Object.hasOwn(ConfigFile.entries, name))
+      return [`${field} belongs in your own config.yaml.`];
+    const known = [...fieldsAt(root, keys.slice(0, -1)), ...later];
+    const quoting = /\s/.test(name) ? ' If it is part of a command, put the whole command in quotes.' : '';
+    return [`${field} is not a known field. Did you mean \`${nearest(name, known)}\`?${quoting}`];
+  }
+  if (issue.input === undefined) return [`${field} is missing.`];
+  if (issue.kind !== 'schema' || issue.type === 'literal') return [`${field} ${issue.message}.`];
+  const expected = (issue.expected ?? '').split(/[()| ]+/).filter(Boolean);
+  const names = expected.map((type) => TYPE_NAMES[type] ?? 'a mapping').join(' or ');
+  const quoting =
+    expected.includes('string') && issue.input !== null ? ' If it is meant as text, put it in quotes.' : '';
+  return [`${field} must be ${names}, not ${shorten(issue.received, 60)}.${quoting}`];
+}
+
+function fieldsAt(schema: Fields | undefined, keys: unknown[]): string[] {
+  if (!schema) return [];
+  if (schema.wrapped) return fieldsAt(schema.wrapped, keys);
+  if (schema.options) return schema.options.flatMap((option) => fieldsAt(option, keys));
+  if (keys.length === 0) return Object.keys(schema.entries ?? {});
+  return fieldsAt(schema.item ?? schema.value ?? (schema.entries?.[String(keys[0])] as Fields), keys.slice(1));
+}

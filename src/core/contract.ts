@@ -1,0 +1,119 @@
+// The contract as people write it, and as a run holds it once every default is filled in.
+import * as v from 'valibot';
+
+const SECONDS = { ms: 0.001, s: 1, m: 60, h: 3600, d: 86_400 };
+const DURATION_PART = /(\d+(?:\.\d+)?) ?(ms|s|m|h|d)/g;
+const LONGEST_SECONDS = 20 * SECONDS.d; // a timer's limit is a little over 24 days
+
+const toSeconds = (text: string): number =>
+  Number(text) ||
+  [...text.matchAll(DURATION_PART)].reduce((sum, [, n, unit]) => sum + Number(n) * SECONDS[unit as 's'], 0);
+
+function isRegex(source: string): boolean {
+  try {
+    return Boolean(new RegExp(source));
+  } catch {
+    return false;
+  }
+}
+
+const NOT_A_DURATION = 'must be a duration such as 90s, 10m or 1h30m';
+const duration = v.pipe(
+  v.union([
+    v.number(),
+    v.pipe(v.string(), v.regex(/^(\d+(\.\d+)?|(\d+(\.\d+)? ?(ms|s|sec|m|min|h|d) ?)+)$/, NOT_A_DURATION)),
+  ]),
+  v.transform((value) => (typeof value === 'number' ? value : toSeconds(value))),
+  v.check((seconds) => seconds > 0 && seconds <= LONGEST_SECONDS, 'must be more than zero and at most 20d'),
+);
+
+export const text = v.pipe(v.string(), v.regex(/\S/, 'must not be empty'));
+export const positiveInteger = v.pipe(
+  v.number(),
+  v.integer('must be a whole number'),
+  v.minValue(1, 'must be 1 or more'),
+);
+
+const described = <S extends v.GenericSchema>(schema: S, description: string) =>
+  v.optional(v.pipe(schema, v.description(description)));
+
+const check = v.strictObject({
+  name: described(text, 'Shown in place of the command.'),
+  run: v.pipe(text, v.description("A shell command, run at the repository's root.")),
+  timeout: described(duration, 'The check fails if it takes longer. Default: 30m.'),
+  failIf: described(
+    v.pipe(text, v.check(isRegex, 'must be a valid regular expression')),
+    'A regular expression. The check fails if its output matches, whatever the exit code.',
+  ),
+});
+
+export const contractFields = {
+  $schema: v.optional(v.string()),
+  version: described(v.literal(1, 'must be 1: a later format needs a newer assay'), 'The version of this format.'),
+  goal: described(text, 'What is to be done. Required, unless the command line gives it.'),
+  constraints: described(v.array(text), 'Rules for the work. The model is told; no check enforces them.'),
+  stopIf: described(v.array(text), 'When the model should give up instead of going on.'),
+  scope: described(v.array(text), 'Globs of what may change. Default: everything.'),
+  protect: described(v.array(text), 'Globs of what may not change, even inside the scope.'),
+  setup: described(v.array(text), 'Install commands. Their result is reused until a manifest or lock file changes.'),
+  build: described(v.array(text), 'Commands that run on every tree, before its checks.'),
+  env: described(
+    v.record(
+      v.pipe(v.string(), v.regex(/^[A-Za-z_]\w*$/, 'is not a valid variable name')),
+      v.union([v.string(), v.number(), v.boolean()]),
+    ),
+    'Environment variables for every command in the sandbox.',
+  ),
+  checks: described(v.array(v.union([text, check])), 'What must pass. Default: detected from the project.'),
+  prove: described(v.boolean(), 'false for work that should change no behaviour. true is not yet supported.'),
+  budget: described(
+    v.strictObject({
+      turns: described(positiveInteger, 'Requests to the model. Default: 200.'),
+      cost: described(v.pipe(v.number(), v.gtValue(0, 'must be more than zero')), 'US dollars.'),
+      time: described(duration, 'For the whole run, checks included.'),
+      attempts: described(positiveInteger, 'Claims to be done. Default: 3.'),
+    }),
+    'The run stops when one of these is spent.',
+  ),
+  models: described(v.strictObject({ work: described(text, 'PROVIDER/ID') }), 'The model for each role.'),
+};
+
+export const ContractFile = v.strictObject(contractFields);
+export type ContractFile = v.InferOutput<typeof ContractFile>;
+
+export interface Check {
+  name: string;
+  run: string;
+  /** Seconds. */
+  timeout: number;
+  failIf?: string;
+  /** The file that it was detected from, if nobody named it. */
+  detectedFrom?: string;
+}
+
+export interface Budget {
+  turns: number;
+  attempts: number;
+  cost?: number;
+  /** Seconds. */
+  time?: number;
+}
+
+export interface Contract {
+  goal: string;
+  constraints: string[];
+  stopIf: string[];
+  scope: string[];
+  protect: string[];
+  setup: string[];
+  build: string[];
+  env: Record<string, string>;
+  checks: Check[];
+  budget: Budget;
+  models: { work?: string };
+}
+
+export const DEFAULT_BUDGET: Budget = { turns: 200, attempts: 3 };
+
+/** For a check, a `build` command and a `setup` command. */
+export const DEFAULT_TIMEOUT = 30 * SECONDS.m;

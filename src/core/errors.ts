@@ -1,0 +1,12 @@
+/** Bad flags, contract, config or set-up: nothing was started. The message names the cause and the remedy. */
+export class SetupError extends Error {}
+
+/** The request was sound, but a verdict or a conflict stands in its way. Nothing was changed. */
+export class Refusal extends Error {}
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+export const codeOf = (error: unknown): string | undefined => (error as { code?: string } | undefined)?.code;
+
+export const notYetSupported = (what: string): string =>
+  `${what} is not yet supported by this version of assay. Remove it to go on.`;

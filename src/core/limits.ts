@@ -1,0 +1,26 @@
+export const KB = 1024;
+export const MB = 1024 * KB;
+
+/** Every stated limit. docs/limits.md lists them, and changes with them. */
+export const LIMITS = {
+  /** A contract, a config file or a goal on stdin. */
+  settingsBytes: 1 * MB,
+  settingsDepth: 20,
+  scriptBytes: 32 * MB,
+  instructionsBytes: 256 * KB,
+  treeFiles: 500_000,
+  treeFileBytes: 100 * MB,
+  /** With `--in-place`, ignored files past this are shared with the checks instead of copied. */
+  ignoredCopyBytes: 2048 * MB,
+  toolFileBytes: 32 * MB,
+  imageBytes: 3.5 * MB,
+  commandBytes: 120 * KB,
+  toolResultChars: 30_000,
+  outputHeadBytes: 32 * MB,
+  outputTailBytes: 1 * MB,
+  /** A command that prints more is ended. */
+  outputBytes: 1024 * MB,
+  backgroundLogBytes: 10 * MB,
+  replyBytes: 64 * MB,
+  argumentDepth: 32,
+} as const;

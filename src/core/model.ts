@@ -1,0 +1,107 @@
+// What passes between a run and its model, in no vendor's terms.
+
+export interface Usage {
+  /** Input tokens that were neither read from a cache nor written to one. */
+  input: number;
+  cacheRead: number;
+  cacheWrite: number;
+  output: number;
+  costUsd: number | null;
+  /** Set when the server gave no figures and these were worked out from sizes. */
+  estimated?: true;
+}
+
+export const inputTokens = (usage: Usage): number => usage.input + usage.cacheRead + usage.cacheWrite;
+
+/** US dollars for a million tokens. */
+export interface Price {
+  input: number;
+  output: number;
+  cacheRead?: number;
+  cacheWrite?: number;
+}
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  arguments: Record<string, unknown>;
+}
+
+export interface Reply {
+  /** PROVIDER/ID. */
+  model: string;
+  text: string;
+  reasoning: string;
+  calls: ToolCall[];
+  /** The reply in its wire format, signatures and all. It goes back only to the model that made it. */
+  native?: unknown;
+}
+
+export interface Image {
+  mediaType: string;
+  blob: string;
+}
+
+export interface ToolResult {
+  id: string;
+  text: string;
+  isError: boolean;
+  image?: Image;
+}
+
+/** A message never changes once a request has held it, so adapters serialise each one once. */
+export type Message =
+  { role: 'user'; text: string } | { role: 'assistant'; reply: Reply } | { role: 'tool'; results: ToolResult[] };
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  parameters: Record<string, unknown>;
+}
+
+export interface Prompt {
+  system: string;
+  tools: ToolSpec[];
+  messages: Message[];
+}
+
+export interface Fault {
+  /**
+   * `busy`, `dropped` and `malformed` may pass on another try. `adjusted` is a refused option that the adapter
+   * has since left out. The others are final.
+   */
+  kind: 'busy' | 'dropped' | 'malformed' | 'adjusted' | 'auth' | 'quota' | 'overflow' | 'rejected';
+  /** For the person, with the remedy. */
+  message: string;
+  /** For the model, where it could do better next time. */
+  advice?: string;
+  retryAfterSeconds?: number;
+}
+
+export type Outcome = { reply: Reply; usage: Usage } | { fault: Fault; usage?: Usage };
+
+export interface RequestOptions {
+  signal: AbortSignal;
+  readBlob(id: string): Buffer;
+  onText?(text: string): void;
+}
+
+export interface Model {
+  name: string;
+  /** Tokens, as the person or a local server gave it. A hosted model says so itself when it is full. */
+  window: number | null;
+  /** Whether replies will come with a cost. `free` is a model on the person's own machine, or a script. */
+  pricing: 'known' | 'unknown' | 'free';
+  /** Sends exactly one request, and never throws: a failure is a value. */
+  request(prompt: Prompt, options: RequestOptions): Promise<Outcome>;
+}
+
+/** Which model to use and how to reach it. */
+export interface ModelChoice {
+  name: string;
+  baseUrl?: string;
+  contextWindow?: number;
+  price?: Price;
+}
+
+export const isScripted = (modelName: string): boolean => modelName.startsWith('scripted/');

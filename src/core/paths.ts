@@ -1,0 +1,38 @@
+import picomatch from 'picomatch';
+
+export const isInside = (path: string, folder: string): boolean =>
+  path === folder || path.startsWith(folder.endsWith('/') ? folder : `${folder}/`);
+
+/** PATH for programs that run outside the sandbox: no folder that the repository, or the agent, could have filled. */
+export const hostPath = (env: NodeJS.ProcessEnv, repository: string): string =>
+  (env.PATH ?? '/usr/local/bin:/usr/bin:/bin')
+    .split(':')
+    .filter((folder) => folder.startsWith('/') && !isInside(folder, repository))
+    .join(':');
+
+/** Matches paths from the repository's root. A folder's name covers all it holds, and `!glob` takes paths out. */
+export function pathMatcher(globs: readonly string[]): (path: string) => boolean {
+  const matcher = (list: string[]): ((path: string) => boolean) => {
+    // Names such as `app/[id]` and `app/(admin)` are meant literally far more often than as patterns.
+    const byGlob = picomatch(
+      list.flatMap((glob) => [glob, `${glob}/**`]),
+      { dot: true, nonegate: true, flags: 's' },
+    );
+    const folders = list.map((glob) => glob.replace(/\/\*\*$/, ''));
+    return (path) => folders.some((folder) => isInside(path, folder)) || byGlob(path);
+  };
+  const included = globs.filter((glob) => !glob.startsWith('!'));
+  const isIncluded = included.length === 0 && globs.length > 0 ? () => true : matcher(included);
+  const isExcluded = matcher(globs.filter((glob) => glob.startsWith('!')).map((glob) => glob.slice(1)));
+  return (path) => isIncluded(path) && !isExcluded(path);
+}
+
+/** Says why a path may not change, or nothing if it may. The file tools and the verdict share this one rule. */
+export function scopeRule(contract: { scope: string[]; protect: string[] }): (path: string) => string | undefined {
+  const inScope = pathMatcher(contract.scope);
+  const isProtected = pathMatcher(contract.protect);
+  return (path) => {
+    if (isProtected(path)) return 'is protected';
+    return contract.scope.length === 0 || inScope(path) ? undefined : 'is outside the scope';
+  };
+}

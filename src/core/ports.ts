@@ -1,0 +1,136 @@
+// What the folders offer one another. src/index.ts plugs them together.
+import type { Change, EventBody, RunEvent, TreeId } from './events.ts';
+import type { Result, SandboxKind } from './result.ts';
+import type { State } from './state.ts';
+
+export interface ExecOptions {
+  /** Seconds. */
+  timeout: number;
+  /** Return after a moment, and leave it running with its output going to a log file. */
+  background?: boolean;
+  signal?: AbortSignal;
+}
+
+export type Ending =
+  | { how: 'exit'; code: number }
+  | { how: 'timeout' | 'flood' | 'cancelled' | 'lost' }
+  | { how: 'background'; log: string; pid: number };
+
+export interface ExecResult {
+  ending: Ending;
+  /** stdout and stderr, in the order written. */
+  output: Buffer;
+  /** Bytes dropped from the middle of a very long output. */
+  dropped: number;
+}
+
+export type Entry = { kind: 'file'; bytes: Buffer } | { kind: 'folder'; names: string[] };
+
+/** Every process and file access made for the agent or a check. `read` and `write` throw what the model can be told. */
+export interface Sandbox {
+  /** The repository's root, as seen from inside. */
+  root: string;
+  /** ripgrep, as seen from inside. */
+  ripgrep: string;
+  exec(command: string, options: ExecOptions): Promise<ExecResult>;
+  read(path: string): Promise<Entry>;
+  write(path: string, bytes: Buffer): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** A read-only stand-in for one `.git`, which holds no credentials. */
+export interface GitStandIn {
+  /** The folder that has the `.git`, from the repository's root. */
+  at: string;
+  dir: string;
+  /** The real object folder, then any that it borrows from. */
+  objects: string[];
+}
+
+/** The folders on the host that one sandbox is made of. */
+export interface Site {
+  repository: string;
+  /** Holds the files, and takes every write to them. */
+  files: string;
+  /** Lie beneath `files`, topmost first. Empty where the host has no overlays. */
+  layers: string[];
+  git: GitStandIn[];
+  /** Files in `files` that must read as empty: the ignored `.env` files, when working in place. */
+  hidden: string[];
+  /** An empty folder for the sandbox's own home, /tmp and caches. */
+  state: string;
+  /** The `state` that the contract's `setup` left. */
+  seed?: string;
+  env: Record<string, string>;
+}
+
+export interface SandboxHost {
+  kind: SandboxKind;
+  /** How files are mounted, in a few words. */
+  detail: string;
+  overlays: boolean;
+  /** Whether a copy appears at the repository's own path. */
+  mounts: boolean;
+  open(site: Site): Promise<Sandbox>;
+}
+
+/** The contract's `setup` failed on a tree. */
+export interface SetupFailure {
+  failure: string;
+  output: Buffer;
+}
+
+export interface Trees {
+  base: TreeId;
+  /** The agent's files as they are now. */
+  snapshot(): Promise<TreeId>;
+  changes(to: TreeId): Promise<Change[]>;
+  patch(to: TreeId): Promise<Buffer>;
+  /** A fresh sandbox on a fresh copy of exactly this tree, over the original ignored files. */
+  open(tree: TreeId, signal: AbortSignal): Promise<Sandbox | SetupFailure>;
+}
+
+export interface Workspace extends Trees {
+  /** The agent's own sandbox. The first call starts it. */
+  sandbox(): Promise<Sandbox>;
+  /** Limits on what the checks show, found so far. */
+  caveats(): string[];
+  /** Ends the agent's processes. Its files stay. */
+  quiet(): Promise<void>;
+  /** Removes the private copies. */
+  close(): Promise<void>;
+}
+
+export interface Ledger {
+  folder: string;
+  /** Returns once the event is written. */
+  append(event: EventBody): RunEvent;
+  putBlob(bytes: Buffer): string;
+  readBlob(id: string): Buffer;
+  /** Writes a file of the record, such as the patch. */
+  attach(name: string, content: Buffer | string): void;
+  close(): void;
+}
+
+/** A piece of a reply that is still arriving. It is shown, and never recorded. */
+export interface Streamed {
+  type: 'streamed';
+  text: string;
+}
+
+export type Command = { type: 'cancel'; why: string };
+
+/** The one handle on a run, whichever surface holds it. */
+export interface Run {
+  /** Every event from the first, ending with `finished`. For one reader. */
+  events(): AsyncIterable<RunEvent | Streamed>;
+  send(command: Command): void;
+  done: Promise<Result>;
+}
+
+/** A run as read back from its folder. */
+export interface RunRecord {
+  folder: string;
+  state: State;
+  readBlob(id: string): Buffer;
+}

@@ -1,0 +1,70 @@
+import { closest } from 'fastest-levenshtein';
+import { KB, MB } from './limits.ts';
+
+export const nearest = (word: string, known: readonly string[]): string => closest(word.slice(0, 100), known);
+
+export const count = (n: number, noun: string): string => `${n.toLocaleString('en-US')} ${noun}${n === 1 ? '' : 's'}`;
+
+export function formatBytes(bytes: number): string {
+  if (bytes < KB) return `${bytes} B`;
+  return bytes < MB ? `${Math.round(bytes / KB)} KB` : `${Number((bytes / MB).toFixed(1))} MB`;
+}
+
+export function formatSeconds(seconds: number): string {
+  if (seconds < 59.95) return `${Number(seconds.toFixed(1))}s`;
+  const whole = Math.round(seconds);
+  const parts = { h: Math.floor(whole / 3600), m: Math.floor(whole / 60) % 60, s: whole % 60 };
+  return Object.entries(parts)
+    .flatMap(([unit, amount]) => (amount ? [`${amount}${unit}`] : []))
+    .join('');
+}
+
+/** The first few items of a list that may be very long. */
+export function listSome(items: readonly string[], most = 10): string {
+  return items.slice(0, most).join(', ') + (items.length > most ? ` and ${items.length - most} more` : '');
+}
+
+export function shorten(text: string, most: number): string {
+  return text.length > most ? `${text.slice(0, most - 1).toWellFormed()}…` : text;
+}
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what is removed
+const ESCAPES = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)/g;
+const CONTROLS = /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Text that cannot steer a terminal or upset a provider: no escape sequences, controls or lone surrogates. */
+export function plainText(text: string): string {
+  return text.replace(ESCAPES, '').replace(/\r\n?/g, '\n').replace(CONTROLS, '\ufffd').toWellFormed();
+}
+
+export const oneLine = (text: string): string => plainText(text).replace(/\s+/g, ' ').trim();
+
+/** Keeps the head and the tail within about `most` characters, cut at line ends where there are some. */
+export function headAndTail(text: string, most: number, hint = ''): string {
+  if (text.length <= most) return text;
+  let headEnd = Math.floor(most * 0.4);
+  let tailStart = text.length - (most - headEnd);
+  const lastBreak = text.lastIndexOf('\n', headEnd);
+  if (lastBreak > headEnd / 2) headEnd = lastBreak;
+  const nextBreak = text.indexOf('\n', tailStart);
+  if (nextBreak >= 0 && nextBreak - tailStart < most / 4) tailStart = nextBreak + 1;
+  const gap = `[… ${count(tailStart - headEnd, 'character')} left out${hint} …]`;
+  return `${text.slice(0, headEnd)}\n${gap}\n${text.slice(tailStart)}`.toWellFormed();
+}
+
+export const shellQuote = (word: string): string =>
+  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+
+/** Hides credentials in URLs, such as a token in a git remote. */
+export const maskUrls = (text: string): string =>
+  text.replace(/(:\/\/)[^/\s]*@/g, '$1***@').replace(/(:\/\/[^\s?]*\?)\S+/g, '$1***');
+
+/** The usual rule of thumb, for when a server reports no figures. */
+export const estimateTokens = (characters: number): number => Math.ceil(characters / 4);
+
+/** JSON with nothing in it that a terminal would obey, or that some readers would take for a line end. */
+export const toJson = (value: unknown, indent?: number): string =>
+  JSON.stringify(value, null, indent).replace(
+    /[\u007f-\u009f\u2028\u2029]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );

@@ -1,0 +1,88 @@
+import { toJsonSchema } from '@valibot/to-json-schema';
+import * as v from 'valibot';
+import type { EventBody } from './events.ts';
+import type { Image, ToolSpec } from './model.ts';
+import type { Ledger, Sandbox } from './ports.ts';
+
+export interface ToolContext {
+  sandbox: Sandbox;
+  blobs: Pick<Ledger, 'putBlob' | 'readBlob'>;
+  log(event: EventBody): void;
+  signal: AbortSignal;
+  /** Characters of a result that will reach the model unclipped. */
+  room: number;
+}
+
+export interface ToolOutput {
+  text: string;
+  isError?: boolean;
+  image?: Image;
+}
+
+/** What a call says it will do, for policy to decide on. */
+export interface Effects {
+  writes?: string;
+}
+
+export interface ValidCall {
+  effects: Effects;
+  /** Whatever it throws is told to the model as an error. */
+  run(context: ToolContext): Promise<ToolOutput>;
+}
+
+export interface Tool {
+  spec: ToolSpec;
+  validate(args: Record<string, unknown>): ValidCall | { invalid: string };
+}
+
+type Arguments<Entries extends v.ObjectEntries> = v.InferOutput<v.ObjectSchema<Entries, undefined>>;
+
+export const about = <S extends v.GenericSchema>(schema: S, description: string) =>
+  v.pipe(schema, v.description(description));
+
+export const wholeNumber = v.pipe(
+  v.number(),
+  v.integer('must be a whole number'),
+  v.minValue(0, 'must not be negative'),
+);
+
+export function defineTool<Entries extends v.ObjectEntries>(tool: {
+  name: string;
+  description: string;
+  arguments: Entries;
+  effects?(args: Arguments<Entries>): Effects;
+  run(args: Arguments<Entries>, context: ToolContext): Promise<ToolOutput>;
+}): Tool {
+  const schema = v.object(tool.arguments);
+  const { $schema: _, ...parameters } = toJsonSchema(schema, { typeMode: 'output', errorMode: 'ignore' });
+  const usage = Object.keys(tool.arguments).map((name) => (parameters.required?.includes(name) ? name : `${name}?`));
+  const isText = (name: string): boolean => (parameters.properties?.[name] as { type?: string })?.type === 'string';
+  return {
+    spec: { name: tool.name, description: tool.description, parameters },
+    validate(args) {
+      // Models send null for "left out", and some servers can only send strings.
+      const given = Object.entries(args).filter(([, value]) => value !== null);
+      const typed = given.map(([name, value]) => [name, isText(name) ? value : unquote(value)]);
+      const parsed = v.safeParse(schema, Object.fromEntries(typed));
+      if (!parsed.success) {
+        const problems = parsed.issues.slice(0, 5).map(describeIssue).join('; ');
+        return { invalid: `Nothing was done: ${problems}. Call again as ${tool.name}(${usage.join(', ')}).` };
+      }
+      return { effects: tool.effects?.(parsed.output) ?? {}, run: (context) => tool.run(parsed.output, context) };
+    },
+  };
+}
+
+function unquote(value: unknown): unknown {
+  try {
+    return typeof value === 'string' ? JSON.parse(value) : value;
+  } catch {
+    return value;
+  }
+}
+
+function describeIssue(issue: v.BaseIssue<unknown>): string {
+  const name = `\`${v.getDotPath(issue)}\``;
+  if (issue.input === undefined) return `${name} is missing`;
+  return issue.kind === 'schema' ? `${name} must be of type ${issue.expected}` : `${name} ${issue.message}`;
+}

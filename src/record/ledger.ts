@@ -1,0 +1,80 @@
+// A run's folder. Each event reaches the file before the act that it announces, so a killed run loses none.
+import { createHash } from 'node:crypto';
+import {
+  appendFileSync,
+  closeSync,
+  existsSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  writeFileSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import { SetupError } from '../core/errors.ts';
+import { type EventOf, LEDGER_VERSION, type RunEvent } from '../core/events.ts';
+import type { Ledger } from '../core/ports.ts';
+import { toJson } from '../core/text.ts';
+
+export const ledgerFile = (folder: string): string => join(folder, 'ledger.jsonl');
+
+/** `recorded` is the number of events that the ledger already holds. */
+export function openLedger(folder: string, recorded = 0): Ledger {
+  mkdirSync(join(folder, 'blobs'), { recursive: true, mode: 0o700 });
+  const file = openSync(ledgerFile(folder), 'a');
+  let seq = recorded;
+  const attach: Ledger['attach'] = (name, content) => {
+    writeFileSync(join(folder, `${name}.part`), content);
+    renameSync(join(folder, `${name}.part`), join(folder, name));
+  };
+  return {
+    folder,
+    attach,
+    append(body) {
+      const event = { seq: ++seq, time: new Date().toISOString(), ...body };
+      appendFileSync(file, `${toJson(event)}\n`);
+      return event;
+    },
+    putBlob(bytes) {
+      const id = createHash('sha256').update(bytes).digest('hex').slice(0, 16);
+      attach(`blobs/${id}`, bytes);
+      return id;
+    },
+    readBlob: (id) => readBlob(folder, id),
+    close() {
+      fsyncSync(file);
+      closeSync(file);
+    },
+  };
+}
+
+export function readBlob(folder: string, id: string): Buffer {
+  const path = join(folder, 'blobs', id);
+  if (!/^[0-9a-f]{16}$/.test(id) || !existsSync(path)) throw new Error(`Nothing is kept under the reference "${id}".`);
+  return readFileSync(path);
+}
+
+export function readEvents(folder: string): [EventOf<'started'>, ...RunEvent[]] {
+  const file = ledgerFile(folder);
+  // What follows the last line end is a line still being written, or one torn by a crash.
+  const lines = readFileSync(file, 'utf8').split('\n').slice(0, -1);
+  const [first, ...rest] = lines.map((line, index): RunEvent => {
+    try {
+      const event = JSON.parse(line);
+      if (typeof event.type === 'string') return event;
+    } catch {
+      // Reported below, with its place.
+    }
+    throw new SetupError(
+      `${file} is damaged at line ${index + 1}. The patch and the packet beside it may still be whole.`,
+    );
+  });
+  if (first?.type !== 'started') throw new SetupError(`${file} does not open with the start of a run.`);
+  if (first.version > LEDGER_VERSION) {
+    throw new SetupError(
+      `${file} is of format ${first.version}, and this assay reads up to ${LEDGER_VERSION}. Upgrade assay.`,
+    );
+  }
+  return [first, ...rest];
+}
