@@ -1,0 +1,43 @@
+import type { Message, Prompt } from '../core/model.ts';
+import type { EncodeOptions, Wire } from './wire.ts';
+
+const UNSEEN = '\n(This model cannot take this image, so it is not shown.)';
+
+/**
+ * Returns a function from prompt to request body. Each message is serialised once, which keeps a long run's requests
+ * cheap to make and their bytes the same for the provider's cache.
+ */
+export function bodyBuilder(wire: Wire): (prompt: Prompt, options: EncodeOptions) => Buffer {
+  const serialised = new WeakMap<Message, Buffer>();
+  const listed = (items: unknown[]): string => JSON.stringify(items).slice(1, -1);
+
+  return (prompt, options) => {
+    const encode = (message: Message): unknown[] =>
+      wire.encode(options.omitted.has('images') ? withoutImages(message) : message, options);
+    const { fields, opening = [] } = wire.envelope(prompt, options);
+    const parts: Buffer[] = [Buffer.from(`${JSON.stringify(fields).slice(0, -1)},"${wire.list}":[${listed(opening)}`)];
+    for (const [index, message] of prompt.messages.entries()) {
+      const comma = index > 0 || opening.length > 0 ? ',' : '';
+      // The previous request's end is marked too, since a cache is looked for only a few blocks back from a mark.
+      const fromEnd = prompt.messages.length - index;
+      if (wire.markCached && (fromEnd === 1 || fromEnd === 3)) {
+        parts.push(Buffer.from(comma + listed(wire.markCached(encode(message)))));
+        continue;
+      }
+      const bytes = serialised.get(message) ?? Buffer.from(comma + listed(encode(message)));
+      serialised.set(message, bytes);
+      parts.push(bytes);
+    }
+    return Buffer.concat([...parts, Buffer.from(']}')]);
+  };
+}
+
+function withoutImages(message: Message): Message {
+  if (message.role !== 'tool') return message;
+  return {
+    role: 'tool',
+    results: message.results.map(({ image, ...result }) =>
+      image ? { ...result, text: result.text + UNSEEN } : result,
+    ),
+  };
+}

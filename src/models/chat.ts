@@ -1,0 +1,172 @@
+// Chat completions, as OpenAI specifies them and as the many servers that imitate them really send them.
+import type { OpenAI } from 'openai';
+import type { Reply, ToolResult } from '../core/model.ts';
+import { type CallDelta, callAssembler } from './chat-calls.ts';
+import { bearer } from './providers.ts';
+import { type Draft, dataUrl, type EncodeOptions, NO_WORDS, splitInput, type Wire } from './wire.ts';
+
+type Item = OpenAI.ChatCompletionMessageParam;
+
+type Detail = Record<string, unknown>;
+type Part = { type: string; text?: string; thinking?: { text?: string }[] };
+
+interface Delta {
+  content?: string | Part[] | null;
+  refusal?: string | null;
+  reasoning?: string | null;
+  reasoning_content?: string | null;
+  reasoning_details?: Detail[] | null;
+  tool_calls?: CallDelta[] | null;
+}
+
+type ReportedUsage = OpenAI.CompletionUsage & { cost?: number; prompt_cache_hit_tokens?: number };
+
+interface Chunk {
+  choices?: { delta?: Delta | null; message?: Delta; finish_reason?: string | null; error?: unknown }[] | null;
+  usage?: ReportedUsage | null;
+  x_groq?: { usage?: ReportedUsage };
+  error?: unknown;
+}
+
+/** Reasoning, under the names that it came by. */
+interface Native {
+  fields: Pick<Delta, 'reasoning' | 'reasoning_content' | 'reasoning_details'>;
+  /** Mistral's, which comes inside `content`. */
+  thinking?: string;
+  /** By the position of the call. */
+  extras: unknown[];
+}
+
+const FINISHES: Record<string, Draft['finish']> = {
+  length: 'length',
+  model_length: 'overflow',
+  content_filter: 'refused',
+  error: 'error',
+  abort: 'error',
+  insufficient_system_resource: 'error',
+};
+
+export const chat: Wire<Item, Chunk> = {
+  path: '/chat/completions',
+  list: 'messages',
+  optional: {
+    stream_options: /stream_options|include_usage/,
+    cache_control: /cache_control/,
+    reasoning: /reasoning(_content|_details)?['"`]/,
+  },
+  headers: bearer,
+
+  envelope: ({ system, tools }, { provider, id, omitted }) => ({
+    fields: {
+      ...({
+        model: id,
+        stream: true,
+        stream_options: omitted.has('stream_options') || provider === 'mistral' ? undefined : { include_usage: true },
+        tools: tools.map((tool) => ({ type: 'function', function: tool })),
+      } satisfies Omit<OpenAI.ChatCompletionCreateParamsStreaming, 'messages'>),
+      // Anthropic's models cache only when asked, through OpenRouter too.
+      cache_control:
+        provider === 'openrouter' && id.includes('anthropic/') && !omitted.has('cache_control')
+          ? { type: 'ephemeral' }
+          : undefined,
+    },
+    opening: [{ role: 'system', content: system }],
+  }),
+
+  encode(message, options) {
+    if (message.role === 'user') return [{ role: 'user', content: message.text }];
+    return message.role === 'assistant' ? [replyItem(message.reply, options)] : resultItems(message.results, options);
+  },
+
+  reader(draft, onText) {
+    const native: Native = { fields: {}, extras: [] };
+    const takeCall = callAssembler(draft.calls);
+    draft.native = native;
+    return (chunk) => {
+      const choice = chunk.choices?.[0];
+      const delta = choice?.delta ?? choice?.message ?? {};
+      takeWords(delta, draft, native, onText);
+      for (const fragment of delta.tool_calls ?? []) {
+        const position = takeCall(fragment);
+        if (fragment.extra_content) native.extras[position] = fragment.extra_content;
+        if (typeof fragment.function?.arguments === 'string') onText(fragment.function.arguments);
+      }
+      if (choice?.finish_reason) draft.finish ??= FINISHES[choice.finish_reason] ?? 'complete';
+      draft.error ??= chunk.error ?? choice?.error ?? undefined;
+      const usage = chunk.usage ?? chunk.x_groq?.usage;
+      if (usage?.prompt_tokens) {
+        const cached = { cached_tokens: usage.prompt_cache_hit_tokens, ...usage.prompt_tokens_details };
+        draft.usage = { ...splitInput(usage.prompt_tokens, usage.completion_tokens ?? 0, cached), costUsd: usage.cost };
+      }
+    };
+  },
+};
+
+function takeWords(delta: Delta, draft: Draft, native: Native, onText: (text: string) => void): void {
+  const parts: Part[] = Array.isArray(delta.content)
+    ? delta.content
+    : [{ type: 'text', text: delta.content ?? delta.refusal ?? '' }];
+  const text = parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
+  const thinking = parts
+    .flatMap((part) => part.thinking ?? [])
+    .map((part) => part.text)
+    .join('');
+  if (thinking) native.thinking = (native.thinking ?? '') + thinking;
+  for (const name of ['reasoning', 'reasoning_content'] as const) {
+    if (typeof delta[name] === 'string') native.fields[name] = (native.fields[name] ?? '') + delta[name];
+  }
+  for (const detail of delta.reasoning_details ?? []) {
+    native.fields.reasoning_details ??= [];
+    addDetail(native.fields.reasoning_details, detail);
+  }
+  // Some servers send the same words under both names.
+  const reasoning = thinking || delta.reasoning_content || delta.reasoning || '';
+  draft.text += text;
+  draft.reasoning += reasoning;
+  if (reasoning || text) onText(reasoning + text);
+}
+
+/** OpenRouter streams one block as many fragments, its signature last, and wants the block back whole. */
+function addDetail(details: Detail[], fragment: Detail): void {
+  const last = details.at(-1);
+  const field = fragment.type === 'reasoning.summary' ? 'summary' : 'text';
+  const continues =
+    last && last.type === fragment.type && last.index === fragment.index && fragment.type !== 'reasoning.encrypted';
+  if (!continues) {
+    details.push({ ...fragment });
+    return;
+  }
+  const joined = `${last[field] ?? ''}${fragment[field] ?? ''}`;
+  Object.assign(last, Object.fromEntries(Object.entries(fragment).filter(([, value]) => value)), { [field]: joined });
+}
+
+function replyItem(reply: Reply, { omitted }: EncodeOptions): Item {
+  const native = reply.native as Native | undefined;
+  const { fields, thinking } = (omitted.has('reasoning') ? undefined : native) ?? { fields: {}, thinking: undefined };
+  const text = reply.text || (reply.calls.length > 0 ? '' : NO_WORDS);
+  const thought = { type: 'thinking', thinking: [{ type: 'text', text: thinking }] };
+  const calls = reply.calls.map((call, position) => ({
+    id: call.id,
+    type: 'function' as const,
+    function: { name: call.name, arguments: JSON.stringify(call.arguments) },
+    extra_content: native?.extras[position] ?? undefined,
+  }));
+  return {
+    role: 'assistant',
+    content: thinking
+      ? ([thought, ...(text ? [{ type: 'text', text }] : [])] as OpenAI.ChatCompletionContentPartText[])
+      : text,
+    ...fields,
+    tool_calls: calls.length > 0 ? calls : undefined,
+  };
+}
+
+function resultItems(results: ToolResult[], options: EncodeOptions): Item[] {
+  const items = results.map(({ id, text }): Item => ({ role: 'tool', tool_call_id: id, content: text }));
+  // A tool message holds only text in this format, so images follow as a user message.
+  const images = results.flatMap(({ image }) =>
+    image ? [{ type: 'image_url' as const, image_url: { url: dataUrl(image, options) } }] : [],
+  );
+  const caption = { type: 'text' as const, text: 'Tool output: the images that were read.' };
+  return images.length > 0 ? [...items, { role: 'user', content: [caption, ...images] }] : items;
+}

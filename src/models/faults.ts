@@ -1,0 +1,94 @@
+// From a server's error, however it is worded, to what a run should do about it.
+import type { IncomingHttpHeaders } from 'node:http';
+import { codeOf, messageOf } from '../core/errors.ts';
+import type { Fault } from '../core/model.ts';
+import { maskUrls, oneLine, shorten } from '../core/text.ts';
+import type { Endpoint } from './providers.ts';
+import { parseJson } from './wire.ts';
+
+const QUOTA =
+  /insufficient[_ ](quota|balance|credits)|billing_error|billing_hard_limit|credit balance|exceeded your current quota|reached your .{0,30}usage limit/i;
+const AUTH = /authentication_error|permission_error|invalid[_ ](x-)?api[-_ ]key|api key not valid/i;
+const BUSY = /overloaded|rate[_ ]limit/i;
+const OVERFLOW =
+  /context[_ ](length|size|window)|prompt (is )?too long|too many tokens|maximum (prompt|model) length|request_too_large|reduce the length/i;
+const BAD_CALL = /tool_use_failed|(error parsing|failed to parse) tool call/i;
+
+export const OVERFLOW_REMEDY = 'Serve the model with a larger context window, or give it a smaller task.';
+
+/** `status` is missing for an error that came inside a stream. */
+export function serverFault(
+  endpoint: Endpoint,
+  body: unknown,
+  status?: number,
+  headers: IncomingHttpHeaders = {},
+): Fault {
+  const text = typeof body === 'string' ? body : JSON.stringify(body);
+  const hidden = endpoint.key && endpoint.key.length > 7 ? text.replaceAll(endpoint.key, '***') : text;
+  const error = parseJson(hidden) ?? hidden;
+  const code = status ?? Number((error as { code?: unknown }).code);
+  const said = `${endpoint.provider} answered${status ? ` ${status}` : ' with an error'}: ${shorten(oneLine(wordsOf(error)), 500).replace(/\.$/, '')}.`;
+  const fault = (kind: Fault['kind'], remedy = ''): Fault => ({ kind, message: `${said} ${remedy}`.trim() });
+
+  if (code === 402 || QUOTA.test(text))
+    return fault('quota', "The account's quota is spent: add credit, or choose another --model.");
+  if (code === 401 || code === 403 || AUTH.test(text))
+    return fault('auth', `Check the key in ${endpoint.keyVariable}, and that it may use this model.`);
+  if (BAD_CALL.test(text))
+    return {
+      ...fault('malformed'),
+      advice:
+        'Your last tool call was malformed, so nothing ran. Send it again, with the arguments that the tool lists.',
+    };
+  if (code !== 429 && (code === 413 || OVERFLOW.test(text))) return fault('overflow', OVERFLOW_REMEDY);
+  if (headers['x-should-retry'] !== 'false') {
+    const retryAfterSeconds = retryAfter(headers);
+    if ([429, 503, 529].includes(code) || (BUSY.test(text) && !status)) return { ...fault('busy'), retryAfterSeconds };
+    if (!status || status >= 500 || status === 408 || status === 409) return { ...fault('dropped'), retryAfterSeconds };
+  }
+  const wrongPlace = code === 404 || code === 405 || code < 400;
+  return fault(
+    'rejected',
+    wrongPlace
+      ? `Check that ${maskUrls(endpoint.baseUrl)} is the right --base-url, and that it serves "${endpoint.id}".`
+      : '',
+  );
+}
+
+export function connectionFault(endpoint: Endpoint, error: unknown): Fault {
+  const code = codeOf(error) ?? '';
+  const failed = `The connection to ${maskUrls(endpoint.baseUrl)} failed: ${oneLine(messageOf(error)) || code}.`;
+  if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code)) {
+    return {
+      kind: 'rejected',
+      message: `${failed} If you trust its authority, name that certificate in NODE_EXTRA_CA_CERTS.`,
+    };
+  }
+  const remedy = endpoint.selfHosted
+    ? 'Is the server running there? --base-url names another address.'
+    : 'Check the network, and HTTPS_PROXY if you need one.';
+  return { kind: 'dropped', message: `${failed} ${remedy}` };
+}
+
+function wordsOf(error: unknown): string {
+  if (typeof error !== 'object' || error === null) return String(error) || 'no explanation';
+  const {
+    error: inner,
+    message,
+    detail,
+    metadata,
+  } = error as { error?: unknown; message?: unknown; detail?: unknown; metadata?: { raw?: string } };
+  const words = inner ?? message ?? detail;
+  return words === undefined ? JSON.stringify(error) : wordsOf(words) + (metadata?.raw ? `: ${metadata.raw}` : '');
+}
+
+function retryAfter(headers: IncomingHttpHeaders): number | undefined {
+  const value = headers['retry-after'] ?? '';
+  const candidates = [
+    Number.parseFloat(String(headers['retry-after-ms'])) / 1000,
+    value ? Number(value) : Number.NaN,
+    (Date.parse(value) - Date.now()) / 1000,
+  ];
+  const seconds = candidates.find(Number.isFinite);
+  return seconds === undefined ? undefined : Math.max(0, seconds);
+}

@@ -1,0 +1,58 @@
+import type { Agent, IncomingMessage } from 'node:http';
+import { getProxyForUrl } from 'proxy-from-env';
+
+export interface HttpRequest {
+  url: URL;
+  headers: Record<string, string>;
+  /** Sent as a JSON POST. Without one, the request is a GET. */
+  body?: Buffer;
+  /** The longest silence, before the reply or during it. */
+  idleSeconds: number;
+  signal?: AbortSignal;
+}
+
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\]|0\.0\.0\.0)$/;
+const proxyAgents = new Map<string, Agent>();
+
+/** Redirects are not followed, so a key goes to no host but the one named. */
+export async function send({ url, headers, body, idleSeconds, signal }: HttpRequest): Promise<IncomingMessage> {
+  // An `import` of node:http also loads the fetch implementation, which costs tens of milliseconds.
+  const client = process.getBuiltinModule(url.protocol === 'https:' ? 'node:https' : 'node:http');
+  const agent = await proxyAgent(url);
+  const content = body ? { 'content-type': 'application/json', 'content-length': body.length } : {};
+  return new Promise((resolve, reject) => {
+    const options = {
+      method: body ? 'POST' : 'GET',
+      headers: { ...content, ...headers },
+      agent,
+      signal,
+      timeout: idleSeconds * 1000,
+    };
+    let response: IncomingMessage | undefined;
+    const request = client.request(url, options, (received) => {
+      response = received;
+      resolve(received);
+    });
+    request.on('timeout', () => (response ?? request).destroy(new Error(`nothing arrived for ${idleSeconds} seconds`)));
+    request.on('error', reject).end(body);
+  });
+}
+
+export async function readBody(response: IncomingMessage, mostCharacters: number): Promise<string> {
+  let text = '';
+  for await (const chunk of response.setEncoding('utf8')) {
+    text += chunk;
+    if (text.length > mostCharacters) break;
+  }
+  return text;
+}
+
+async function proxyAgent(url: URL): Promise<Agent | undefined> {
+  const proxy = LOOPBACK.test(url.hostname) ? '' : getProxyForUrl(url.href);
+  if (!proxy) return undefined;
+  if (!proxyAgents.has(proxy)) {
+    const { HttpsProxyAgent } = await import('https-proxy-agent');
+    proxyAgents.set(proxy, new HttpsProxyAgent(proxy, { keepAlive: true }));
+  }
+  return proxyAgents.get(proxy);
+}

@@ -1,0 +1,28 @@
+import { readFileSync } from 'node:fs';
+import { inputTokens, type Price, type Usage } from '../core/model.ts';
+
+/** One row of the table that the build extracts from @pydantic/genai-prices. */
+export interface Listing {
+  match: string;
+  /** Each applies to requests with more input tokens than `above`. Lowest first. */
+  tiers: (Price & { above: number })[];
+}
+
+export function lookUp(tableFile: string, provider: string, id: string): Listing | undefined {
+  const table: Record<string, Listing[]> = JSON.parse(readFileSync(tableFile, 'utf8'));
+  // A gateway serves the big vendors' models under their own names.
+  const rows =
+    provider === 'openai-compatible' ? [...(table.anthropic ?? []), ...(table.openai ?? [])] : table[provider];
+  return rows?.find((row) => new RegExp(row.match, 'i').test(id));
+}
+
+export function costOf(usage: Usage, tiers: Listing['tiers']): number | null {
+  const price = tiers.findLast((tier) => tier.above === 0 || inputTokens(usage) > tier.above);
+  if (!price) return null;
+  const perMillion =
+    usage.input * price.input +
+    usage.cacheRead * (price.cacheRead ?? price.input) +
+    usage.cacheWrite * (price.cacheWrite ?? price.input) +
+    usage.output * price.output;
+  return perMillion / 1e6;
+}

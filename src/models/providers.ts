@@ -1,0 +1,93 @@
+import { notYetSupported, SetupError } from '../core/errors.ts';
+import type { ModelChoice } from '../core/model.ts';
+import { maskUrls, nearest } from '../core/text.ts';
+
+interface Provider {
+  wire: 'anthropic' | 'responses' | 'chat';
+  baseUrl?: string;
+  keyVariable: string;
+  /** A server that the person runs: no key is needed, and its window is asked for. */
+  selfHosted?: true;
+}
+
+const local = (baseUrl?: string): Provider => ({
+  wire: 'chat',
+  baseUrl,
+  keyVariable: 'ASSAY_API_KEY',
+  selfHosted: true,
+});
+
+const PROVIDERS: Record<string, Provider> = {
+  anthropic: { wire: 'anthropic', baseUrl: 'https://api.anthropic.com/v1', keyVariable: 'ANTHROPIC_API_KEY' },
+  openai: { wire: 'responses', baseUrl: 'https://api.openai.com/v1', keyVariable: 'OPENAI_API_KEY' },
+  'openai-compatible': local(),
+  ollama: local('http://127.0.0.1:11434/v1'),
+  llamacpp: local('http://127.0.0.1:8080/v1'),
+  lmstudio: local('http://127.0.0.1:1234/v1'),
+  vllm: local('http://127.0.0.1:8000/v1'),
+  openrouter: { wire: 'chat', baseUrl: 'https://openrouter.ai/api/v1', keyVariable: 'OPENROUTER_API_KEY' },
+  deepseek: { wire: 'chat', baseUrl: 'https://api.deepseek.com/v1', keyVariable: 'DEEPSEEK_API_KEY' },
+  groq: { wire: 'chat', baseUrl: 'https://api.groq.com/openai/v1', keyVariable: 'GROQ_API_KEY' },
+  mistral: { wire: 'chat', baseUrl: 'https://api.mistral.ai/v1', keyVariable: 'MISTRAL_API_KEY' },
+};
+const LATER_PROVIDERS = ['google', 'bedrock', 'vertex', 'azure'];
+
+export interface Endpoint extends Provider {
+  provider: string;
+  id: string;
+  baseUrl: string;
+  key?: string;
+}
+
+/** Checks a model's name and address. It reads no key, so a dry run can call it. */
+export function endpointOf({ name, baseUrl }: ModelChoice): Endpoint {
+  const [provider = '', ...rest] = name.split('/');
+  const id = rest.join('/');
+  const known = [...Object.keys(PROVIDERS), 'scripted'];
+  if (LATER_PROVIDERS.includes(provider)) {
+    throw new SetupError(
+      `${notYetSupported(`The provider \`${provider}\``)} \`openai-compatible\` with --base-url may reach it.`,
+    );
+  }
+  if (!id)
+    throw new SetupError(
+      `A model is named PROVIDER/ID, such as ollama/qwen3-coder, not "${name}". Providers: ${known.join(', ')}.`,
+    );
+  const preset = Object.hasOwn(PROVIDERS, provider) ? PROVIDERS[provider] : undefined;
+  if (!preset)
+    throw new SetupError(`There is no provider \`${provider}\`. Did you mean \`${nearest(provider, known)}\`?`);
+
+  const address = baseUrl ?? preset.baseUrl;
+  if (!address) throw new SetupError(`\`${provider}\` needs --base-url, such as --base-url http://127.0.0.1:8080/v1.`);
+  if (!/^https?:\/\//i.test(address) || !URL.canParse(address)) {
+    throw new SetupError(
+      `The base URL "${maskUrls(address)}" is not an http or https URL, such as http://127.0.0.1:8080/v1.`,
+    );
+  }
+  return { ...preset, provider, id, baseUrl: address.replace(/(\/(chat\/completions|responses|messages))?\/*$/, '') };
+}
+
+export function withKey(endpoint: Endpoint, env: NodeJS.ProcessEnv): Endpoint {
+  const key = env[endpoint.keyVariable]?.trim() || undefined;
+  if (!key && !endpoint.selfHosted) {
+    throw new SetupError(
+      `${endpoint.keyVariable} is not set. Set it to your ${endpoint.provider} key, or choose another --model.`,
+    );
+  }
+  if (key && /[^ -~]/.test(key)) {
+    throw new SetupError(
+      `${endpoint.keyVariable} holds a line break or another character that no key has. Set it again.`,
+    );
+  }
+  return { ...endpoint, key };
+}
+
+/** Adds a route to a URL's path, keeping any query. */
+export function route(base: string, path: string): URL {
+  const url = new URL(base);
+  url.pathname = url.pathname.replace(/\/$/, '') + path;
+  return url;
+}
+
+export const bearer = (key: string | undefined): Record<string, string> =>
+  key ? { authorization: `Bearer ${key}` } : {};

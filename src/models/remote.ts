@@ -1,0 +1,149 @@
+// A model behind HTTP: one request in, one reply or fault out.
+import { MB } from '../core/limits.ts';
+import {
+  type Fault,
+  type Image,
+  inputTokens,
+  type Model,
+  type ModelChoice,
+  type Outcome,
+  type Prompt,
+  type RequestOptions,
+  type Usage,
+} from '../core/model.ts';
+import { estimateTokens } from '../core/text.ts';
+import { anthropic } from './anthropic.ts';
+import { bodyBuilder } from './body.ts';
+import { chat } from './chat.ts';
+import { connectionFault, serverFault } from './faults.ts';
+import { repairHistory } from './history.ts';
+import { readBody, send } from './http.ts';
+import { costOf, type Listing, lookUp } from './prices.ts';
+import { type Endpoint, endpointOf, route, withKey } from './providers.ts';
+import { newCallId, readDraft } from './reading.ts';
+import { responses } from './responses.ts';
+import { readStream } from './stream.ts';
+import { discoverWindow } from './window.ts';
+import type { Draft, Wire } from './wire.ts';
+
+const WIRES = { anthropic, responses, chat } as Record<Endpoint['wire'], Wire>;
+const MAX_OUTPUT_TOKENS = 32_000;
+/** A local server can spend many silent minutes reading a long prompt. */
+const IDLE_SECONDS = { hosted: 600, selfHosted: 3600 };
+/** For estimates: an image costs about as much as this much text, whatever its size in bytes. */
+const IMAGE_AS_CHARACTERS = 6000;
+
+export interface RemoteOptions {
+  env: NodeJS.ProcessEnv;
+  priceTable: string;
+  userAgent: string;
+}
+
+export async function remoteModel(choice: ModelChoice, { env, priceTable, userAgent }: RemoteOptions): Promise<Model> {
+  const endpoint = withKey(endpointOf(choice), env);
+  const isLocalPreset = endpoint.selfHosted && endpoint.provider !== 'openai-compatible';
+  const listing = isLocalPreset ? undefined : lookUp(priceTable, endpoint.provider, endpoint.id);
+  const tiers = choice.price ? [{ ...choice.price, above: 0 }] : (listing?.tiers ?? []);
+  const window = choice.contextWindow ?? (endpoint.selfHosted ? await discoverWindow(endpoint) : null) ?? null;
+  const priced = tiers.length > 0 || endpoint.provider === 'openrouter'; // which reports each reply's cost
+  return {
+    name: choice.name,
+    window,
+    pricing: priced ? 'known' : isLocalPreset ? 'free' : 'unknown',
+    request: requester(endpoint, choice.name, tiers, userAgent),
+  };
+}
+
+function requester(endpoint: Endpoint, name: string, tiers: Listing['tiers'], userAgent: string): Model['request'] {
+  const wire = WIRES[endpoint.wire];
+  const url = route(endpoint.baseUrl, wire.path);
+  const headers = { accept: 'text/event-stream', 'user-agent': userAgent, ...wire.headers(endpoint.key) };
+  const idleSeconds = endpoint.selfHosted ? IDLE_SECONDS.selfHosted : IDLE_SECONDS.hosted;
+  const { provider, id } = endpoint;
+  const options = {
+    provider,
+    id,
+    maxOutputTokens: MAX_OUTPUT_TOKENS,
+    cacheKey: `assay-${newCallId()}`,
+    omitted: new Set<string>(),
+  };
+  const imageSizes = new Map<string, number>();
+  let buildBody = bodyBuilder(wire);
+
+  /** Gives up whatever optional part of the request a refusal names, once each. */
+  function adjust(fault: Fault, refusal: string, prompt: Prompt): Fault {
+    if (fault.kind !== 'rejected' && fault.kind !== 'dropped') return fault;
+    const allowed = Number(/max_tokens: \d+ > (\d+)/.exec(refusal)?.[1]);
+    const hasImages = prompt.messages.some(
+      (message) => message.role === 'tool' && message.results.some((result) => result.image),
+    );
+    const optional = {
+      ...wire.optional,
+      ...(hasImages ? { images: /image|vision|multi-?modal|must be a string|after role/i } : {}),
+    };
+    const part = Object.entries(optional).find(
+      ([name, named]) => !options.omitted.has(name) && named.test(refusal),
+    )?.[0];
+    if (allowed < options.maxOutputTokens) options.maxOutputTokens = allowed;
+    else if (part) options.omitted.add(part);
+    else return fault;
+    buildBody = bodyBuilder(wire);
+    imageSizes.clear();
+    return { kind: 'adjusted', message: fault.message };
+  }
+
+  async function exchange(prompt: Prompt, { signal, readBlob, onText }: RequestOptions): Promise<Outcome> {
+    const base64 = ({ blob }: Image): string => {
+      const data = readBlob(blob).toString('base64');
+      imageSizes.set(blob, data.length);
+      return data;
+    };
+    const body = buildBody({ ...prompt, messages: repairHistory(prompt.messages, name) }, { ...options, base64 });
+    const response = await send({ url, headers, body, idleSeconds, signal });
+    if (response.statusCode !== 200) {
+      const refusal = await readBody(response, MB);
+      return { fault: adjust(serverFault(endpoint, refusal, response.statusCode, response.headers), refusal, prompt) };
+    }
+
+    const draft: Draft = { text: '', reasoning: '', calls: [] };
+    let streamed = 0;
+    const take = wire.reader(draft, (text) => {
+      streamed += text.length;
+      onText?.(text);
+    });
+    await readStream(response, draft, take);
+    const sent = [...imageSizes.values()].reduce((size, image) => size - image + IMAGE_AS_CHARACTERS, body.length);
+    const usage = usageOf(draft, tiers, sent, streamed);
+    if (draft.error) return { fault: serverFault(endpoint, draft.error), usage: streamed > 0 ? usage : undefined };
+    return {
+      ...readDraft(
+        draft,
+        name,
+        prompt.tools.map((tool) => tool.name),
+      ),
+      usage,
+    };
+  }
+
+  return (prompt, request) => exchange(prompt, request).catch((error) => ({ fault: connectionFault(endpoint, error) }));
+}
+
+function usageOf(draft: Draft, tiers: Listing['tiers'], sent: number, streamed: number): Usage {
+  const reported = draft.usage && { ...draft.usage, costUsd: draft.usage.costUsd ?? null };
+  const sound =
+    reported &&
+    inputTokens(reported) > 0 &&
+    Object.values(reported).every((n) => n === null || (typeof n === 'number' && n >= 0));
+  const received = Math.max(streamed, draft.text.length + draft.reasoning.length);
+  const usage: Usage = sound
+    ? reported
+    : {
+        input: estimateTokens(Math.max(0, sent)),
+        cacheRead: 0,
+        cacheWrite: 0,
+        output: estimateTokens(received),
+        costUsd: null,
+        estimated: true,
+      };
+  return { ...usage, costUsd: usage.costUsd ?? costOf(usage, tiers) };
+}

@@ -1,0 +1,50 @@
+// Tool calls that a model wrote out as text, which small models and misconfigured servers often produce.
+import { type DraftCall, parseJson } from './wire.ts';
+
+const WRAPPED = /<tool_call>([\s\S]*?)(?:<\/tool_call>|$)|```(?:json|tool_call)?\s*([[{][\s\S]*?)```/g;
+
+/** Calls in well-formed JSON that the text ends with. One in the middle of a text may be only a quotation. */
+export function callsInText(text: string, tools: string[]): { text: string; calls: DraftCall[] } | undefined {
+  const start = text.includes('</think>') ? text.lastIndexOf('</think>') + '</think>'.length : 0;
+  const spoken = text.slice(start);
+  const bare = asCalls(spoken.replace(/^\s*(\[TOOL_CALLS\]|<\|python_tag\|>)/, ''), tools);
+  if (bare) return { text: text.slice(0, start), calls: bare };
+
+  const calls: DraftCall[] = [];
+  let end = spoken.length;
+  for (const match of [...spoken.matchAll(WRAPPED)].reverse()) {
+    const found = asCalls(match[1] ?? match[2] ?? '', tools);
+    if (!found || spoken.slice(match.index + match[0].length, end).trim()) break;
+    calls.unshift(...found);
+    end = match.index;
+  }
+  return calls.length > 0 ? { text: text.slice(0, start + end), calls } : undefined;
+}
+
+/** Whether the text holds something meant as a call, in any model's notation. */
+export function looksLikeCall(text: string, tools: string[]): boolean {
+  const name = `(?:${tools.join('|')})`;
+  const notations = [
+    '<tool_call>\\s*[{[<\\w]',
+    '\\[TOOL_CALLS\\]',
+    '<[|｜]tool[_▁]call',
+    `<function[= ](?:name=)?"?${name}\\b`,
+    `invoke name="${name}"`,
+    `to=(?:functions\\.)?${name}\\b`,
+    `["'](?:name|tool)["']\\s*:\\s*["']${name}["']\\s*,\\s*["'](?:arguments|parameters|input|args)["']`,
+    `^\\s*(?:\`\`\`\\w*\\s*)?\\[?${name}\\((?:\\s*\\{|\\w+\\s*=)[\\s\\S]*\\)\\]?\\s*(?:\`\`\`\\s*)?$`,
+  ];
+  return new RegExp(notations.join('|')).test(text);
+}
+
+function asCalls(json: string, tools: string[]): DraftCall[] | undefined {
+  const items = [parseJson(json)].flat() as (
+    | { name?: string; arguments?: unknown; parameters?: unknown }
+    | null
+    | undefined
+  )[];
+  const calls = items.map((item) => ({ name: item?.name ?? '', arguments: item?.arguments ?? item?.parameters }));
+  return calls.length > 0 && calls.every((call) => tools.includes(call.name) && call.arguments !== undefined)
+    ? calls
+    : undefined;
+}

@@ -1,0 +1,62 @@
+// The window that a local server really serves, which is often far smaller than the model's own.
+import { MB } from '../core/limits.ts';
+import { readBody, send } from './http.ts';
+import { bearer, type Endpoint, route } from './providers.ts';
+
+interface Listed {
+  id?: string;
+  name?: string;
+  max_model_len?: number;
+  context_length?: number;
+  loaded_context_length?: number;
+}
+
+interface Answer {
+  default_generation_settings?: { n_ctx?: number };
+  n_ctx?: number;
+  data?: Listed[];
+  models?: Listed[];
+}
+
+const ASK_SECONDS = 3;
+const LOAD_SECONDS = 600;
+
+export async function discoverWindow(endpoint: Endpoint): Promise<number | undefined> {
+  const { baseUrl, id, provider } = endpoint;
+  const root = baseUrl.replace(/\/v1$/, '');
+  const ask = async (url: URL, body?: object, seconds = ASK_SECONDS): Promise<Answer> => {
+    try {
+      const request = { url, headers: bearer(endpoint.key), body: body && Buffer.from(JSON.stringify(body)) };
+      const response = await send({ ...request, idleSeconds: seconds, signal: AbortSignal.timeout(seconds * 1000) });
+      return JSON.parse(await readBody(response, 8 * MB)) ?? {};
+    } catch {
+      return {}; // not this kind of server
+    }
+  };
+  const ours = (list: Listed[] | undefined): Listed | undefined =>
+    Array.isArray(list)
+      ? list.find((model) => [id, `${id}:latest`].includes(model?.id ?? model?.name ?? ''))
+      : undefined;
+
+  const probes: Record<string, () => Promise<number | undefined>> = {
+    async llamacpp() {
+      const props = await ask(route(root, '/props'));
+      return props.default_generation_settings?.n_ctx ?? props.n_ctx;
+    },
+    async ollama() {
+      const running = (await ask(route(root, '/api/ps'))).models;
+      if (!running || ours(running)) return ours(running)?.context_length;
+      // Ollama settles the window when it loads a model, which a request with no prompt does.
+      await ask(route(root, '/api/generate'), { model: id, stream: false }, LOAD_SECONDS);
+      return ours((await ask(route(root, '/api/ps'))).models)?.context_length;
+    },
+    lmstudio: async () => ours((await ask(route(root, '/api/v0/models'))).data)?.loaded_context_length,
+    async vllm() {
+      const model = ours((await ask(route(baseUrl, '/models'))).data);
+      return model?.max_model_len ?? model?.context_length;
+    },
+  };
+  const own = probes[provider];
+  const found = await Promise.all((own ? [own] : Object.values(probes)).map((probe) => probe()));
+  return found.find((tokens) => Number.isInteger(tokens) && (tokens as number) > 0);
+}
