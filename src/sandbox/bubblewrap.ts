@@ -1,0 +1,142 @@
+// The Linux back end. It tries what this machine can do instead of trusting version numbers.
+import { execFile } from 'node:child_process';
+import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { SetupError } from '../core/errors.ts';
+import { hostPath } from '../core/paths.ts';
+import type { SandboxHost, Site } from '../core/ports.ts';
+import { oneLine, shellQuote } from '../core/text.ts';
+import { connect } from './client.ts';
+import { commandEnvironment, OFFLINE } from './environment.ts';
+import { packageCaches, toolchainPaths } from './exposure.ts';
+import { executorCommand, findProgram, type HostOptions } from './launch.ts';
+import { type Plan, RUNTIME_FOLDER, type Strategy, sandboxCommand } from './mounts.ts';
+
+const DETAILS: Record<Strategy, string> = {
+  overlay: 'ignored files and package caches are copy-on-write',
+  unshare: 'ignored files and package caches are copy-on-write, through unshare',
+  copy: 'no overlay can be mounted here, so ignored files are copied for each sandbox',
+};
+const EXECUTOR = `${RUNTIME_FOLDER}/executor.cjs`;
+const RIPGREP = `${RUNTIME_FOLDER}/rg`;
+const WITHOUT = 'To run with no sandbox at all, pass --sandbox none.';
+
+export async function bubblewrapHost(options: HostOptions): Promise<SandboxHost> {
+  const bwrap = findProgram('bwrap', options);
+  if (!bwrap) {
+    const commands = [
+      'sudo apt-get install bubblewrap',
+      'sudo dnf install bubblewrap',
+      'sudo pacman -S bubblewrap',
+      'conda install -c conda-forge bubblewrap   (needs no root)',
+    ];
+    throw new SetupError(
+      `The sandbox needs bubblewrap, and there is no \`bwrap\` on PATH. Install it with one of:\n  ${commands.join('\n  ')}\n${WITHOUT}`,
+    );
+  }
+  const programs = { [EXECUTOR]: options.executor, [RIPGREP]: options.ripgrep };
+  const plan = await firstThatWorks(
+    { ...options, bwrap, programs, toolchains: toolchainPaths(options), caches: packageCaches(options) },
+    options.probeFolder,
+  );
+  return {
+    kind: 'bubblewrap',
+    detail: DETAILS[plan.strategy],
+    overlays: plan.strategy !== 'copy',
+    mounts: true,
+    async open(site) {
+      const env = {
+        ...commandEnvironment(options.env),
+        ...OFFLINE,
+        HOME: options.userHome,
+        ...site.env,
+        ASSAY_SANDBOX: 'bubblewrap',
+      };
+      return connect({
+        argv: sandboxCommand(plan, site, executorCommand(EXECUTOR)),
+        path: hostPath(options.env, options.repository),
+        init: {
+          op: 'init',
+          root: site.repository,
+          tmp: '/tmp',
+          pipes: `${RUNTIME_FOLDER}/pipes`,
+          env,
+          writable: [site.repository, '/tmp'],
+        },
+        ripgrep: RIPGREP,
+      });
+    },
+  };
+}
+
+async function firstThatWorks(common: Omit<Plan, 'strategy'>, folder: string): Promise<Plan> {
+  let complaint = '';
+  for (const strategy of ['overlay', 'unshare', 'copy'] as const) {
+    const plan = { ...common, strategy };
+    const failure = await probe(plan, folder);
+    if (failure === undefined) return plan;
+    complaint = failure;
+  }
+  throw new SetupError(`The sandbox cannot start here: ${complaint}\n${remedy(common.bwrap, complaint)}\n${WITHOUT}`);
+}
+
+/** Starts the real set of mounts on a tiny repository, and changes a lower folder as a build would. */
+function probe(plan: Plan, folder: string): Promise<string | undefined> {
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const state = mkdtempSync(join(folder, `${plan.strategy}-`));
+  const [files, lower] = [join(state, 'files'), join(state, 'lower')];
+  mkdirSync(files);
+  mkdirSync(join(lower, 'out'), { recursive: true });
+  writeFileSync(join(lower, 'out', 'old'), '');
+  const site: Site = {
+    repository: plan.repository,
+    files,
+    layers: plan.strategy === 'copy' ? [] : [lower],
+    git: [],
+    hidden: [],
+    state,
+    env: {},
+  };
+  const out = shellQuote(join(plan.repository, 'out'));
+  const script = `PATH=/usr/bin:/bin:$PATH; rm -rf ${out} && mkdir ${out} && test -x ${shellQuote(process.execPath)}`;
+  const [program = '', ...args] = sandboxCommand(plan, site, ['/bin/sh', '-c', script]);
+  return new Promise((resolve) => {
+    execFile(
+      program,
+      args,
+      { env: { PATH: hostPath(plan.env, plan.repository) }, timeout: 30_000 },
+      (error, _, stderr) =>
+        resolve(error ? oneLine(stderr) || `bwrap ended with ${error.code ?? error.signal} and no message` : undefined),
+    );
+  });
+}
+
+function remedy(bwrap: string, complaint: string): string {
+  const setting = (name: string): string | undefined => {
+    try {
+      return readFileSync(`/proc/sys/${name.replace('.', '/')}`, 'utf8').trim();
+    } catch {
+      return undefined;
+    }
+  };
+  if (
+    setting('kernel.apparmor_restrict_unprivileged_userns') === '1' ||
+    /RTM_NEWADDR|uid map: Permission denied/.test(complaint)
+  ) {
+    const profile = `abi <abi/4.0>,\\nprofile assay-bwrap "${bwrap}" flags=(unconfined) {\\n  userns,\\n}\\n`;
+    return [
+      'AppArmor restricts user namespaces, as on Ubuntu 24.04 (kernel.apparmor_restrict_unprivileged_userns). Allow them for bubblewrap:',
+      `  printf ${shellQuote(profile)} | sudo tee /etc/apparmor.d/assay-bwrap`,
+      '  sudo apparmor_parser -r /etc/apparmor.d/assay-bwrap',
+    ].join('\n');
+  }
+  const off = Object.entries({ 'kernel.unprivileged_userns_clone': 1, 'user.max_user_namespaces': 15000 }).find(
+    ([name]) => setting(name) === '0',
+  );
+  const sysctl = off ? `${off[0]}=${off[1]}` : 'kernel.unprivileged_userns_clone=1 user.max_user_namespaces=15000';
+  return [
+    'bubblewrap needs user namespaces.',
+    `  On a host, allow them: sudo sysctl -w ${sysctl}`,
+    '  In Docker, start the container with: --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined',
+  ].join('\n');
+}

@@ -1,0 +1,49 @@
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { LIMITS, MB } from '../../core/limits.ts';
+import type { Response } from '../protocol.ts';
+
+export function readEntry(path: string): [Response, Buffer?] {
+  const stat = statSync(path);
+  if (stat.isDirectory()) {
+    const names = readdirSync(path, { withFileTypes: true }).map(
+      (entry) => entry.name + (entry.isDirectory() ? '/' : ''),
+    );
+    return [{ is: 'folder', names: names.sort() }];
+  }
+  // A pipe or a device could block for ever.
+  if (!stat.isFile()) throw new Error('it is not a regular file');
+  if (stat.size > LIMITS.toolFileBytes) {
+    throw new Error(`it is over the limit of ${LIMITS.toolFileBytes / MB} MB. Use bash, with head, grep or sed`);
+  }
+  return [{ is: 'file' }, readFileSync(path)];
+}
+
+/** Writes in place, so that a file keeps its mode and a link stays a link. */
+export function writeFile(path: string, bytes: Buffer, writable: string[]): void {
+  const target = destination(path);
+  if (!writable.some((folder) => target.startsWith(`${folder}/`))) {
+    throw new Error(`it lies outside the repository. Scratch files can go in ${writable.at(-1)}`);
+  }
+  if (existsSync(target) && !statSync(target).isFile()) throw new Error('it is not a regular file');
+  mkdirSync(dirname(target), { recursive: true });
+  writeFileSync(target, bytes);
+}
+
+/** Where a write would land, through links, even to what does not exist yet. */
+function destination(path: string): string {
+  if (statSync(path, { throwIfNoEntry: false })) return realpathSync(path);
+  const folder = destination(dirname(path));
+  const isLink = lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
+  return isLink ? destination(resolve(folder, readlinkSync(path))) : join(folder, basename(path));
+}

@@ -1,0 +1,34 @@
+// The small program inside each sandbox. It lives until its stdin closes, and takes every process with it.
+import { codeOf, messageOf } from '../../core/errors.ts';
+import { frame, frameReader, type Request, type Response } from '../protocol.ts';
+import { readEntry, writeFile } from './files.ts';
+import { Shell } from './shell.ts';
+
+// Neither `pkill node` nor the signal that opens Node's debugger should reach it.
+process.title = 'assay-executor';
+process.on('SIGUSR1', () => {});
+
+let settings: Extract<Request, { op: 'init' }>;
+let shell: Shell | undefined;
+
+function handle(request: Request & { id: number }, body: Buffer): void {
+  const respond = (response: Response, bytes?: Buffer): void =>
+    void process.stdout.write(frame(request.id, response, bytes));
+  try {
+    if (request.op === 'init') {
+      settings = request;
+      shell = new Shell(settings);
+    }
+    if (request.op === 'write') writeFile(request.path, body, settings.writable);
+    if (request.op === 'cancel') shell?.cancel(request.target);
+    if (request.op === 'exec') shell?.run(request, respond);
+    else if (request.op === 'read') respond(...readEntry(request.path));
+    else respond({ is: 'done' });
+  } catch (error) {
+    respond({ is: 'error', message: messageOf(error), code: codeOf(error) });
+  }
+}
+
+process.on('exit', () => shell?.killAll());
+process.stdout.on('error', () => process.exit(0));
+process.stdin.on('data', frameReader(Number.POSITIVE_INFINITY, handle)).on('close', () => process.exit(0));

@@ -1,0 +1,129 @@
+import { spawn } from 'node:child_process';
+import { appendFileSync, closeSync, readdirSync, readFileSync } from 'node:fs';
+import { constants } from 'node:os';
+import { LIMITS } from '../../core/limits.ts';
+import type { Ending } from '../../core/ports.ts';
+import type { Request, Response } from '../protocol.ts';
+import { pipeOpener } from './pipes.ts';
+
+type Settings = Extract<Request, { op: 'init' }>;
+type Respond = (response: Response, bytes?: Buffer) => void;
+
+/** How long a background command is watched, so that one which fails at once is seen to. */
+const BACKGROUND_MS = 500;
+
+export class Shell {
+  private readonly settings: Settings;
+  private readonly openPipe: ReturnType<typeof pipeOpener>;
+  private readonly running = new Map<number, (ending: Ending) => void>();
+  /** Process groups that may still have members. */
+  private readonly groups = new Set<number>();
+
+  constructor(settings: Settings) {
+    this.settings = settings;
+    this.openPipe = pipeOpener(settings.pipes);
+  }
+
+  /** Answers when the shell exits, whatever it leaves running. */
+  run({ id, command, timeout, background }: Extract<Request, { op: 'exec' }> & { id: number }, respond: Respond): void {
+    const { root, tmp, env } = this.settings;
+    const log = background ? `${tmp}/assay-background-${id}.log` : undefined;
+    const output = boundedOutput(respond, log);
+    const pipe = this.openPipe((bytes) => {
+      if (output.add(bytes) > LIMITS.outputBytes) this.running.get(id)?.({ how: 'flood' });
+    });
+    const child = spawn('bash', ['-c', '--', command], {
+      cwd: root,
+      env,
+      stdio: ['ignore', pipe.writeEnd, pipe.writeEnd],
+      detached: true,
+    });
+    closeSync(pipe.writeEnd);
+    child.on('error', (error) => respond({ is: 'error', message: `bash could not start: ${error.message}` }));
+    const { pid } = child;
+    if (pid === undefined) return;
+    this.groups.add(pid);
+
+    const end = (ending: Ending): void => {
+      if (!this.running.delete(id)) return;
+      clearTimeout(timer);
+      if (ending.how !== 'exit' && ending.how !== 'background') signal(-pid, 'SIGKILL');
+      pipe.drain();
+      output.finish(ending);
+    };
+    const timer = log
+      ? setTimeout(end, BACKGROUND_MS, { how: 'background', log, pid })
+      : setTimeout(end, timeout * 1000, { how: 'timeout' });
+    this.running.set(id, end);
+    child.on('exit', (code, killedBy) => {
+      end({ how: 'exit', code: code ?? 128 + constants.signals[killedBy ?? 'SIGKILL'] });
+      if (!signal(-pid, 0)) this.groups.delete(pid);
+    });
+  }
+
+  cancel(id: number): void {
+    this.running.get(id)?.({ how: 'cancelled' });
+  }
+
+  /** Where there is no process namespace to do it. A daemon leaves its group, but keeps its environment. */
+  killAll(): void {
+    for (const pid of this.groups) signal(-pid, 'SIGKILL');
+    if (process.platform !== 'linux') return;
+    const mark = `ASSAY_SANDBOX=${this.settings.env.ASSAY_SANDBOX}\0`;
+    for (const pid of readdirSync('/proc').map(Number).filter(Boolean)) {
+      try {
+        if (readFileSync(`/proc/${pid}/environ`).includes(mark)) signal(pid, 'SIGKILL');
+      } catch {
+        // Gone already, or somebody else's.
+      }
+    }
+  }
+}
+
+function signal(pid: number, name: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(pid, name);
+  } catch {
+    return false;
+  }
+}
+
+/** Sends the head as it comes and the tail at the end, and drops what lies between. */
+function boundedOutput(respond: Respond, log?: string): { add(bytes: Buffer): number; finish(ending: Ending): void } {
+  const tail: Buffer[] = [];
+  let tailBytes = 0;
+  let total = 0;
+  let dropped = 0;
+  let finished = false;
+  return {
+    add(bytes) {
+      if (log && total < LIMITS.backgroundLogBytes) appendQuietly(log, bytes);
+      const inHead = total < LIMITS.outputHeadBytes;
+      total += bytes.length;
+      if (finished) return total;
+      if (inHead) respond({ is: 'output' }, bytes);
+      else {
+        tail.push(Buffer.from(bytes));
+        tailBytes += bytes.length;
+        while (tailBytes > LIMITS.outputTailBytes) {
+          const oldest = tail.shift()?.length ?? 0;
+          tailBytes -= oldest;
+          dropped += oldest;
+        }
+      }
+      return total;
+    },
+    finish(ending) {
+      finished = true;
+      respond({ is: 'ended', ending, dropped }, Buffer.concat(tail.splice(0)));
+    },
+  };
+}
+
+function appendQuietly(file: string, bytes: Buffer): void {
+  try {
+    appendFileSync(file, bytes);
+  } catch {
+    // A full disk or a removed folder costs the log, not the sandbox.
+  }
+}

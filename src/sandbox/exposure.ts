@@ -1,0 +1,205 @@
+// What of the host a sandbox may see: an allow-list of system folders, toolchains and package caches.
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join } from 'node:path';
+import { isInside } from '../core/paths.ts';
+import { FOLDER_VARIABLES } from './environment.ts';
+
+export interface Surroundings {
+  env: NodeJS.ProcessEnv;
+  userHome: string;
+  repository: string;
+  /** assay's own folders, which hold other runs. */
+  own: string[];
+}
+
+export interface Cache {
+  path: string;
+  /** Still of use when it cannot be written to. */
+  readable: boolean;
+}
+
+export const SYSTEM_FOLDERS = [
+  '/usr',
+  '/bin',
+  '/sbin',
+  '/lib',
+  '/lib32',
+  '/lib64',
+  '/etc',
+  '/opt',
+  '/nix/store',
+  '/gnu/store',
+  '/snap',
+  '/sys/devices/system',
+  '/sys/fs/cgroup',
+];
+
+/** Within the system folders. Only root could read these, but root runs assay too. */
+export const SYSTEM_SECRETS = [
+  ...[
+    '/etc/shadow',
+    '/etc/shadow-',
+    '/etc/gshadow',
+    '/etc/gshadow-',
+    '/etc/sudoers',
+    '/etc/sudoers.d',
+    '/etc/krb5.keytab',
+  ],
+  ...['/etc/ssh', '/etc/ssl/private', '/etc/pki/tls/private', '/etc/letsencrypt', '/etc/wireguard', '/etc/kubernetes'],
+  ...['/etc/apt/auth.conf', '/etc/apt/auth.conf.d', '/etc/NetworkManager/system-connections'],
+];
+
+/** Where version managers keep what their shims lead to. */
+const HOME_TOOLCHAINS = [
+  '.rustup',
+  '.volta',
+  '.asdf/installs',
+  '.asdf/plugins',
+  '.tool-versions',
+  '.local/lib',
+  '.local/share/uv/python',
+  '.local/share/mise',
+  '.cache/ms-playwright',
+];
+/** Passed in only if they hold nothing like a credential. A cache is of no use without the mirror that filled it. */
+const HOME_SETTINGS = [
+  '.npmrc',
+  '.config/go/env',
+  '.config/pip/pip.conf',
+  '.config/uv/uv.toml',
+  '.config/mise/config.toml',
+  '.m2/settings.xml',
+];
+const CREDENTIAL = /token|passw|passphrase|secret|auth|key|header|:\/\/[^/\s]*@/i;
+/** A `bin` folder beside one of these is part of an installation that needs the rest. */
+const PREFIX_SIGNS = ['lib', 'lib64', 'libexec', 'share', 'versions', 'pyvenv.cfg'];
+
+const attempt = <T>(act: () => T): T | undefined => {
+  try {
+    return act();
+  } catch {
+    return undefined;
+  }
+};
+const real = (path: string): string | undefined => attempt(() => realpathSync.native(path));
+const folders = (list: string | undefined): string[] =>
+  (list ?? '')
+    .split(':')
+    .filter(isAbsolute)
+    .map((path) => join(path, '.'));
+
+/** Read-only paths outside the system folders, none of which holds the home, the repository or assay's own folders. */
+export function toolchainPaths({ env, userHome, repository, own }: Surroundings): string[] {
+  const homes = [userHome, real(userHome) ?? userHome];
+  const guarded = [
+    ...homes,
+    repository,
+    ...own,
+    '/tmp',
+    '/run',
+    '/var',
+    ...['.local', '.local/share', '.config', '.cache'].map((name) => join(userHome, name)),
+  ];
+  const mayExpose = (path: string): boolean =>
+    [path, real(path)].every(
+      (form) =>
+        form &&
+        !guarded.some((kept) => isInside(kept, form)) &&
+        ![repository, '/proc', '/dev'].some((kept) => isInside(form, kept)),
+    );
+  const isSystem = (path: string): boolean =>
+    SYSTEM_FOLDERS.some((folder) => isInside(path, folder)) && !homes.some((home) => isInside(path, home));
+  const paths = new Set<string>();
+  const seen = new Set<string>();
+
+  const add = (path: string): void => {
+    if (!isSystem(path) && mayExpose(path)) paths.add(path);
+  };
+  /** An installation, less the dotfiles and credentials that tend to lie at its top. */
+  const addInstallation = (prefix: string): void => {
+    if (isSystem(prefix) || !mayExpose(prefix)) return;
+    const names = attempt(() => readdirSync(prefix)) ?? [];
+    const kept = names.filter((name) => !/^(\.env|\.git$|\..*rc$|\.ssh|\.aws|credentials)/.test(name));
+    for (const path of kept.length === names.length ? [prefix] : kept.map((name) => join(prefix, name))) add(path);
+  };
+  const addPrograms = (folder: string, followLinks: boolean): void => {
+    if (seen.has(folder)) return;
+    seen.add(folder);
+    const parent = dirname(folder);
+    if (/^(s?bin|shims)$/.test(basename(folder)) && PREFIX_SIGNS.some((sign) => existsSync(join(parent, sign))))
+      addInstallation(parent);
+    add(folder);
+    const target = real(folder);
+    if (target && target !== folder) addPrograms(target, followLinks);
+    else if (followLinks && (folder === '/usr/local/bin' || (!isSystem(folder) && mayExpose(folder)))) {
+      const links = (attempt(() => readdirSync(folder, { withFileTypes: true })) ?? []).filter((entry) =>
+        entry.isSymbolicLink(),
+      );
+      for (const link of links) addLinked(real(join(folder, link.name)));
+    }
+  };
+  /** What a link on PATH leads to, as pipx, npm and hand-made installations have it. */
+  const addLinked = (program: string | undefined): void => {
+    if (!program || [...paths].some((path) => isInside(program, path))) return;
+    const npmPackage = /^.*?\/node_modules\/(@[^/]+\/)?[^/]+/.exec(program)?.[0];
+    if (npmPackage) add(npmPackage);
+    else if (basename(dirname(program)) === 'bin') addPrograms(dirname(program), false);
+    else add(program);
+  };
+
+  for (const folder of folders(env.PATH)) addPrograms(folder, true);
+  addLinked(real(process.execPath));
+  for (const name of FOLDER_VARIABLES) folders(env[name]).forEach(addInstallation);
+  for (const name of HOME_TOOLCHAINS) add(join(userHome, name));
+  for (const venv of [env.VIRTUAL_ENV ?? '.venv', '.venv', 'venv']) {
+    // The repository chooses this link, so it is followed only to what is plainly a Python.
+    const python = real(join(isAbsolute(venv) ? venv : join(repository, venv), 'bin/python'));
+    if (python && /\/bin\/(python|pypy)[\d.]*t?$/.test(python)) addLinked(python);
+  }
+  const cargoSettings = ['config.toml', 'config'].map((name) => join(env.CARGO_HOME ?? join(userHome, '.cargo'), name));
+  for (const file of [...HOME_SETTINGS.map((name) => join(userHome, name)), ...cargoSettings]) {
+    if (existsSync(file) && !CREDENTIAL.test(attempt(() => readFileSync(file, 'utf8')) ?? 'secret')) add(file);
+  }
+  return [...paths].filter((path) => ![...paths].some((other) => other !== path && isInside(path, other)));
+}
+
+export function packageCaches({ env, userHome, repository, own }: Surroundings): Cache[] {
+  const home = (path: string): string => join(userHome, path);
+  const cache = (name: string): string => join(env.XDG_CACHE_HOME ?? home('.cache'), name);
+  const cargo = env.CARGO_HOME ?? home('.cargo');
+  const gradle = env.GRADLE_USER_HOME ?? home('.gradle');
+  const stores = [
+    ...[
+      join(cargo, 'registry'),
+      join(cargo, 'git'),
+      home('.m2/repository'),
+      home('.m2/wrapper'),
+      home('.julia/packages'),
+    ],
+    ...[
+      env.GOMODCACHE ?? join(folders(env.GOPATH)[0] ?? home('go'), 'pkg/mod'),
+      env.COREPACK_HOME ?? cache('node/corepack'),
+    ],
+  ];
+  const others = [
+    ...[
+      join(env.npm_config_cache ?? home('.npm'), '_cacache'),
+      home('.local/share/pnpm/store'),
+      cache('yarn'),
+      home('.yarn/berry/cache'),
+    ],
+    ...[
+      home('.bun/install/cache'),
+      env.PIP_CACHE_DIR ?? cache('pip'),
+      env.UV_CACHE_DIR ?? cache('uv'),
+      env.GOCACHE ?? cache('go-build'),
+    ],
+    ...[join(gradle, 'caches'), join(gradle, 'wrapper'), cache('ccache')],
+  ];
+  const usable = (path: string): boolean =>
+    isAbsolute(path) &&
+    Boolean(attempt(() => statSync(path, { throwIfNoEntry: false })?.isDirectory())) &&
+    !isInside(path, repository) &&
+    ![userHome, repository, ...own].some((kept) => isInside(kept, path));
+  return [...new Set([...stores, ...others])].filter(usable).map((path) => ({ path, readable: stores.includes(path) }));
+}

@@ -1,0 +1,15 @@
+import { SetupError } from '../core/errors.ts';
+import type { SandboxHost } from '../core/ports.ts';
+import { bubblewrapHost } from './bubblewrap.ts';
+import { findProgram, type HostOptions } from './launch.ts';
+import { unsandboxedHost } from './relocated.ts';
+
+/** Never falls back to running without a sandbox: only `none` does that. */
+export async function sandboxHost(options: HostOptions & { none: boolean }): Promise<SandboxHost> {
+  if (!findProgram('bash', options))
+    throw new SetupError('Commands and checks run in bash, and there is none on PATH. Install bash.');
+  if (options.none) return unsandboxedHost(options);
+  if (process.platform === 'linux') return bubblewrapHost(options);
+  if (process.platform === 'darwin') return (await import('./seatbelt.ts')).seatbeltHost(options);
+  throw new SetupError(`There is no sandbox for ${process.platform}. Use Linux, WSL 2 or macOS.`);
+}

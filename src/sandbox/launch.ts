@@ -1,0 +1,26 @@
+// What every back end needs in order to start an executor.
+import { existsSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { hostPath } from '../core/paths.ts';
+import type { Surroundings } from './exposure.ts';
+
+export interface HostOptions extends Surroundings {
+  executor: string;
+  ripgrep: string;
+  /** For trial sandboxes. The caller removes it. */
+  probeFolder: string;
+}
+
+/** A small young generation keeps the process small, which makes each fork quick. */
+export const executorCommand = (script: string): string[] => [process.execPath, '--max-semi-space-size=1', script];
+
+export function findProgram(
+  name: string,
+  { env, repository }: Pick<Surroundings, 'env' | 'repository'>,
+): string | undefined {
+  const path = hostPath(env, repository)
+    .split(':')
+    .map((folder) => join(folder, name))
+    .find(existsSync);
+  return path && realpathSync(path);
+}

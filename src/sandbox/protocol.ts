@@ -1,0 +1,57 @@
+// Messages between assay and the executor inside a sandbox: two lengths, a JSON header, then raw bytes.
+import type { Ending } from '../core/ports.ts';
+
+export type Request =
+  /** The first message. `writable` bounds the file tools where the system does not. */
+  | { op: 'init'; root: string; tmp: string; pipes: string; env: Record<string, string>; writable: string[] }
+  | { op: 'exec'; command: string; timeout: number; background?: boolean }
+  | { op: 'cancel'; target: number }
+  | { op: 'read'; path: string }
+  | { op: 'write'; path: string };
+
+export type Response =
+  /** A piece of a command's output. Any other response is the last for its request. */
+  | { is: 'output' }
+  | { is: 'ended'; ending: Ending; dropped: number }
+  | { is: 'file' | 'done' }
+  | { is: 'folder'; names: string[] }
+  | { is: 'error'; message: string; code?: string };
+
+export const NO_BYTES: Buffer = Buffer.alloc(0);
+
+export function frame(id: number, header: Request | Response, body: Buffer = NO_BYTES): Buffer {
+  const json = Buffer.from(JSON.stringify({ id, ...header }));
+  const lengths = Buffer.allocUnsafe(8);
+  lengths.writeUInt32BE(json.length, 0);
+  lengths.writeUInt32BE(body.length, 4);
+  return Buffer.concat([lengths, json, body]);
+}
+
+/** Returns a function to feed with chunks. It throws on a frame longer than `mostBytes`. */
+export function frameReader<Header>(
+  mostBytes: number,
+  onFrame: (header: Header & { id: number }, body: Buffer) => void,
+): (chunk: Buffer) => void {
+  let chunks: Buffer[] = [];
+  let held = 0;
+  let needed = 8;
+  return (chunk) => {
+    chunks.push(chunk);
+    held += chunk.length;
+    while (held >= needed) {
+      const bytes = chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks);
+      const bodyStart = 8 + bytes.readUInt32BE(0);
+      const end = bodyStart + bytes.readUInt32BE(4);
+      if (end > mostBytes) throw new RangeError('the frame is too long');
+      if (held < end) {
+        chunks = [bytes];
+        needed = end;
+        return;
+      }
+      held -= end;
+      chunks = held > 0 ? [bytes.subarray(end)] : [];
+      needed = 8;
+      onFrame(JSON.parse(bytes.toString('utf8', 8, bodyStart)), bytes.subarray(bodyStart, end));
+    }
+  };
+}

@@ -1,0 +1,40 @@
+// Back ends with no mount namespace, where a copy lies at another path than the checkout: none, and macOS.
+import { cpSync, existsSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { hostPath, isInside } from '../core/paths.ts';
+import type { SandboxHost, Site } from '../core/ports.ts';
+import { connect, type Launch } from './client.ts';
+import { commandEnvironment } from './environment.ts';
+import { executorCommand, type HostOptions } from './launch.ts';
+
+export function unsandboxedHost(options: HostOptions): SandboxHost {
+  return {
+    kind: 'none',
+    detail: 'commands run with all of your own access',
+    overlays: false,
+    mounts: false,
+    open: async (site) => connect(relocatedLaunch(options, site)),
+  };
+}
+
+export function relocatedLaunch(options: HostOptions, site: Site): Launch {
+  const tmp = join(site.state, 'tmp');
+  mkdirSync(tmp, { recursive: true });
+  for (const git of site.git) {
+    const dotGit = join(site.files, git.at, '.git');
+    if (!existsSync(dotGit)) cpSync(git.dir, dotGit, { recursive: true });
+  }
+  const toCopy = (path: string): string =>
+    isInside(path, site.repository) ? site.files + path.slice(site.repository.length) : path;
+  const moved = Object.entries(commandEnvironment(options.env)).map(([name, value]) => [
+    name,
+    value.split(':').map(toCopy).join(':'),
+  ]);
+  const env = { ...Object.fromEntries(moved), TMPDIR: tmp, ...site.env, ASSAY_SANDBOX: site.state };
+  return {
+    argv: executorCommand(options.executor),
+    path: hostPath(options.env, options.repository),
+    init: { op: 'init', root: site.files, tmp, pipes: join(site.state, 'pipes'), env, writable: [site.files, tmp] },
+    ripgrep: options.ripgrep,
+  };
+}

@@ -1,0 +1,100 @@
+// Commits a change on a new branch off HEAD. The checkout, its index and its current branch stay as they are.
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { Refusal, SetupError } from '../core/errors.ts';
+import type { TreeId } from '../core/events.ts';
+import { listSome } from '../core/text.ts';
+import { line } from './git.ts';
+import { type Applied, type Content, isSame, MODES, mergeContent } from './merge.ts';
+import { ancestorsOf, fromList, shown, toList } from './raw-paths.ts';
+import { EMPTY_TREE, type Store, type Version } from './store.ts';
+
+const GITLINK = '160000';
+const NO_IDENTITY = {
+  GIT_AUTHOR_NAME: 'assay',
+  GIT_AUTHOR_EMAIL: 'assay@localhost',
+  GIT_COMMITTER_NAME: 'assay',
+  GIT_COMMITTER_EMAIL: 'assay@localhost',
+};
+
+export async function applyToBranch(
+  store: Store,
+  root: string,
+  from: TreeId,
+  to: TreeId,
+  { branch, message }: { branch: string; message: string },
+): Promise<Applied> {
+  if (!existsSync(join(root, '.git')))
+    throw new SetupError(`${root} is not a git repository, so it has no branches. Apply without --branch.`);
+  const git = (args: string[], input?: Buffer | string, env?: Record<string, string>): Promise<Buffer> =>
+    store.git(args, { cwd: root, input, env });
+  const ask = (...args: string[]): Promise<string | undefined> => git(args).then(line, () => undefined);
+  const ref = `refs/heads/${branch}`;
+  if ((await ask('check-ref-format', '--branch', branch)) !== branch)
+    throw new SetupError(`"${branch}" is not a valid branch name. Choose another.`);
+  if (await ask('rev-parse', '--verify', ref))
+    throw new SetupError(`The branch ${branch} already exists. Choose another name.`);
+
+  const head = await ask('rev-parse', '--verify', 'HEAD^{commit}');
+  const committed = new Map<string, Version>();
+  for (const entry of head ? fromList(await git(['ls-tree', '-r', '-z', head])) : []) {
+    const [mode = '', , object = ''] = entry.split(/[ \t]/, 3);
+    committed.set(entry.slice(entry.indexOf('\t') + 1), { mode, object });
+  }
+  const hash = async (bytes: Buffer, filters: string): Promise<string> =>
+    line(await git(['hash-object', '-w', filters, '--stdin'], bytes));
+  const load = async (version?: Version): Promise<Content> =>
+    version && { mode: version.mode, bytes: await git(['cat-file', 'blob', version.object]) };
+  /** A run's trees hold files as they are on disk. A commit holds them after the repository's line-end and LFS filters. */
+  const asCommitted = async (path: string, version?: Version): Promise<Content> =>
+    version &&
+    load({
+      mode: version.mode,
+      object: await hash(
+        await store.read(version.object),
+        version.mode === MODES.link ? '--no-filters' : `--path=${shown(path)}`,
+      ),
+    });
+
+  const [entries, written, merged, conflicts]: [string[], string[], string[], string[]] = [[], [], [], []];
+  // With no commit to build on, the whole tree goes in.
+  for (const { path, before, after } of await store.differences(head ? from : EMPTY_TREE, to)) {
+    if ([path, ...ancestorsOf(path)].some((part) => committed.get(part)?.mode === GITLINK)) {
+      throw new Refusal(
+        `${shown(path)} lies in a submodule, which one commit cannot change. Apply without --branch. Nothing was changed.`,
+      );
+    }
+    const [current, wanted] = [await load(committed.get(path)), await asCommitted(path, after)];
+    const content = current ? await mergeContent(store, await asCommitted(path, before), wanted, current) : wanted;
+    if (content === 'conflict') conflicts.push(shown(path));
+    else if (!isSame(content, current)) {
+      entries.push(
+        content
+          ? `${content.mode} ${await hash(content.bytes, '--no-filters')}\t${path}`
+          : `0 ${committed.get(path)?.object}\t${path}`,
+      );
+      written.push(shown(path));
+      if (!isSame(content, wanted)) merged.push(shown(path));
+    }
+  }
+  if (conflicts.length > 0) {
+    throw new Refusal(
+      `The patch conflicts with HEAD in ${listSome(conflicts)}. If it builds on uncommitted work, commit that first. Nothing was changed.`,
+    );
+  }
+  if (written.length === 0) return { written, merged };
+
+  const folder = mkdtempSync(join(store.dir, 'branch-'));
+  try {
+    const env = { GIT_INDEX_FILE: join(folder, 'index') };
+    if (head) await git(['read-tree', head], undefined, env);
+    await git(['update-index', '--replace', '-z', '--index-info'], toList(entries), env);
+    const tree = line(await git(['write-tree'], undefined, env));
+    const identity = (await ask('var', 'GIT_AUTHOR_IDENT')) ? undefined : NO_IDENTITY;
+    const commit = line(await git(['commit-tree', tree, ...(head ? ['-p', head] : [])], message, identity));
+    await git(['update-ref', ref, commit, ''], undefined, identity);
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+  return { written, merged };
+}

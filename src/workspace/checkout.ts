@@ -1,0 +1,101 @@
+// The user's checkout as it stands, read without writing to it or to its .git.
+import { copyFileSync, existsSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { TreeId } from '../core/events.ts';
+import { pathMatcher } from '../core/paths.ts';
+import { Inventory } from './inventory.ts';
+import { ancestorsOf, fromList, type RawPath, shown, statOf, under } from './raw-paths.ts';
+import type { Store } from './store.ts';
+
+export interface Checkout {
+  root: string;
+  tree: TreeId;
+  /** An index of `tree`, which is never changed. */
+  index: string;
+  inventory: Inventory;
+  /** Files and whole folders that are there but not in the tree. */
+  ignored: Set<RawPath>;
+  /** Untracked folders. A tree has no place for the empty ones. */
+  looseFolders: RawPath[];
+  /** The folders that have a `.git`: the root, submodules and nested repositories. */
+  repositories: string[];
+}
+
+/** `scratch` is this run's own folder. */
+export async function snapshotCheckout(root: string, store: Store, scratch: string): Promise<Checkout> {
+  const found = {
+    inventory: new Inventory(root),
+    ignored: new Set<RawPath>(),
+    looseFolders: [] as RawPath[],
+    repositories: [] as string[],
+  };
+
+  async function survey(folder: RawPath): Promise<void> {
+    const cwd = join(root, shown(folder));
+    const hasGit = existsSync(join(cwd, '.git'));
+    const list = async (...which: string[]): Promise<RawPath[]> => {
+      const args = [
+        'ls-files',
+        '-z',
+        `--exclude-from=${join(store.dir, 'info/exclude')}`,
+        '--exclude-standard',
+        ...which,
+      ];
+      const output = hasGit
+        ? store.git(args, { cwd, env: { GIT_CEILING_DIRECTORIES: dirname(cwd) } })
+        : store.run(args, { folder: cwd, index: join(scratch, 'no-index') });
+      return fromList(await output).map((path) => under(folder, path));
+    };
+    const [listed, ignored, loose] = await Promise.all([
+      list('-co'),
+      list('-oi', '--directory'),
+      list('-o', '--directory'),
+    ]);
+    if (hasGit) found.repositories.push(shown(folder));
+    // git also lists a folder that merely holds nothing but ignored files, just before them. No rule ignores that one.
+    const matched = ignored.filter(
+      (path, position) => !(path.endsWith('/') && ignored[position + 1]?.startsWith(path)),
+    );
+    for (const path of matched) found.ignored.add(path.replace(/\/$/, ''));
+    found.looseFolders.push(...loose.filter((path) => path.endsWith('/')));
+    for (const nested of found.inventory.add(listed)) {
+      if (statOf(root, `${nested}/.git`)) await survey(nested);
+      else found.looseFolders.push(nested);
+    }
+  }
+
+  // Each run starts from the last one's index, so only files that changed since are read.
+  const [shared, index] = [join(store.dir, 'checkout-index'), join(scratch, 'base-index')];
+  const own = join(store.dir, `index-${process.pid}-${Math.random().toString(36).slice(2)}`);
+  try {
+    if (existsSync(shared)) copyIndex(shared, own);
+    const tree = await store.writeTree(
+      { index: own, folder: root },
+      survey('').then(() => found.inventory),
+    );
+    for (const path of found.inventory.leftOut) found.ignored.add(path);
+    if (existsSync(own)) {
+      copyIndex(own, index);
+      renameSync(own, shared);
+    }
+    return { root, tree, index, ...found };
+  } finally {
+    rmSync(own, { force: true });
+  }
+}
+
+export const wasIgnored = (checkout: Checkout, path: RawPath): boolean =>
+  [path, ...ancestorsOf(path)].some((part) => checkout.ignored.has(part));
+
+/** The globs that match no file, which may well be mistakes. */
+export function unmatched({ inventory }: Checkout, globs: string[]): string[] {
+  const paths = globs.length > 0 ? [...inventory.files.keys()].map(shown) : [];
+  return globs.filter((glob) => !paths.some(pathMatcher([glob])));
+}
+
+/** git reads a file again if it is as new as the index, so a copy must not look newer than its source. */
+export function copyIndex(from: string, to: string): void {
+  const { atime, mtimeMs } = statSync(from);
+  copyFileSync(from, to);
+  utimesSync(to, atime, Math.floor(mtimeMs / 1000));
+}

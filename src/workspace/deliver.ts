@@ -1,0 +1,51 @@
+// `apply`: from a finished run to the checkout or a branch, and the event that records it.
+import { userInfo } from 'node:os';
+import { Refusal } from '../core/errors.ts';
+import type { EventBody } from '../core/events.ts';
+import type { State } from '../core/state.ts';
+import { oneLine, plainText, shorten } from '../core/text.ts';
+import { applyToCheckout } from './apply.ts';
+import { applyToBranch } from './branch.ts';
+import { line } from './git.ts';
+import type { Applied } from './merge.ts';
+import type { Store } from './store.ts';
+
+export interface DeliverOptions {
+  branch?: string;
+  force?: boolean;
+  reason?: string;
+}
+
+/** There is no event if the patch was there already. */
+export async function deliver(
+  store: Store,
+  { started, finished }: State,
+  { branch, force, reason }: DeliverOptions,
+): Promise<Applied & { event?: EventBody }> {
+  const { run, repository, base, contract, model } = started;
+  if (!finished) throw new Refusal(`Run ${run} has not finished, so it has no patch.`);
+  const { verdict } = finished.result;
+  const forced = verdict !== 'verified';
+  if (forced && !force) {
+    throw new Refusal(
+      `Run ${run} is ${verdict}, not verified, so nothing was changed. To apply it anyway, pass --force, and say why with --reason.`,
+    );
+  }
+  if (finished.changes.length === 0) throw new Refusal(`Run ${run} changed no file, so there is nothing to apply.`);
+
+  const subject = shorten(oneLine(contract.goal), 72);
+  const body = subject === contract.goal ? '' : `${plainText(contract.goal)}\n\n`;
+  const message = `${subject}\n\n${body}Assay-Run: ${run}\nAssay-Verdict: ${verdict}\nAssay-Model: ${oneLine(model)}\n`;
+  const applied =
+    branch === undefined
+      ? await applyToCheckout(store, repository, base, finished.tree)
+      : await applyToBranch(store, repository, base, finished.tree, { branch, message });
+  if (applied.written.length === 0) return applied;
+
+  const by = await store
+    .git(['config', 'user.name'], { cwd: repository })
+    .then(line)
+    .catch(() => userInfo().username)
+    .catch(() => `user ${process.getuid?.()}`);
+  return { ...applied, event: { type: 'applied', by, forced, reason, branch, merged: applied.merged } };
+}

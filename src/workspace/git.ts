@@ -1,0 +1,56 @@
+import { spawn } from 'node:child_process';
+import { codeOf, SetupError } from '../core/errors.ts';
+import { hostPath } from '../core/paths.ts';
+
+export interface GitOptions {
+  cwd: string;
+  env?: Record<string, string>;
+  input?: Buffer | string;
+}
+
+/** Runs git outside the sandbox, and returns its output. Any exit but 0 throws. */
+export type Git = (args: string[], options: GitOptions) => Promise<Buffer>;
+
+/** The rest, such as a GIT_DIR inherited from a hook, would point git at the wrong repository. */
+const KEPT_VARIABLES = /^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM|COUNT|KEY_|VALUE_)|AUTHOR_|COMMITTER_|EXEC_PATH)/;
+/** The backstop for a git that blocks on a named pipe. */
+const TIMEOUT_MS = 10 * 60_000;
+
+export function gitRunner(hostEnv: NodeJS.ProcessEnv, repository: string): Git {
+  const kept = Object.entries(hostEnv).filter(([name]) => !name.startsWith('GIT_') || KEPT_VARIABLES.test(name));
+  const base = {
+    ...Object.fromEntries(kept),
+    PATH: hostPath(hostEnv, repository),
+    LC_ALL: 'C',
+    GIT_OPTIONAL_LOCKS: '0',
+    GIT_TERMINAL_PROMPT: '0',
+  };
+  return (args, { cwd, env, input }) =>
+    new Promise((resolve, reject) => {
+      // Detached, so that Ctrl-C does not kill the snapshot that keeps the work.
+      const child = spawn('git', ['-c', 'core.fsmonitor=false', ...args], {
+        cwd,
+        env: { ...base, ...env },
+        detached: true,
+      });
+      const timer = setTimeout(() => child.kill('SIGKILL'), TIMEOUT_MS).unref();
+      const [output, complaint]: [Buffer[], Buffer[]] = [[], []];
+      child.stdout.on('data', (chunk) => output.push(chunk));
+      child.stderr.on('data', (chunk) => complaint.push(chunk));
+      child.stdin.on('error', () => {}).end(input); // an early exit is reported by its code
+      child.on('error', (error) =>
+        reject(
+          codeOf(error) === 'ENOENT'
+            ? new SetupError('assay needs git, and there is none on PATH. Install git.')
+            : error,
+        ),
+      );
+      child.on('close', (code) => {
+        clearTimeout(timer);
+        if (code === 0) resolve(Buffer.concat(output));
+        else reject(new SetupError(`git ${args[0]} failed in ${cwd}: ${Buffer.concat(complaint).toString().trim()}`));
+      });
+    });
+}
+
+export const line = (output: Buffer): string => output.toString().trim();

@@ -1,0 +1,57 @@
+import { accessSync, constants, type Stats } from 'node:fs';
+import { SetupError } from '../core/errors.ts';
+import { LIMITS } from '../core/limits.ts';
+import { count } from '../core/text.ts';
+import { at, parentOf, type RawPath, statOf } from './raw-paths.ts';
+
+/** What some paths that git listed really are on disk. */
+export class Inventory {
+  readonly root: string;
+  /** Files and links that a tree can hold. */
+  readonly files = new Map<RawPath, Stats>();
+  /** Every folder met on the way; undefined where a link or a file has taken a folder's place. */
+  readonly folders = new Map<RawPath, Stats | undefined>();
+  /** Too large, or unreadable. */
+  readonly leftOut: RawPath[] = [];
+
+  constructor(root: string) {
+    this.root = root;
+  }
+
+  /** Returns those that are folders, which is how git lists a repository inside another. */
+  add(paths: RawPath[]): RawPath[] {
+    if (this.files.size + paths.length > LIMITS.treeFiles) {
+      throw new SetupError(
+        `${this.root} has more than ${count(LIMITS.treeFiles, 'file')} that are not ignored. Add generated folders to .gitignore.`,
+      );
+    }
+    const nested = new Set<RawPath>();
+    for (const listed of paths) {
+      const path = listed.replace(/\/$/, '');
+      const stat = this.isFolder(parentOf(path)) ? statOf(this.root, path) : undefined;
+      if (stat?.isDirectory() && this.isFolder(path)) nested.add(path);
+      else if (stat?.isFile() && (stat.size > LIMITS.treeFileBytes || !this.isReadable(path, stat)))
+        this.leftOut.push(path);
+      else if (stat?.isFile() || stat?.isSymbolicLink()) this.files.set(path, stat);
+    }
+    return [...nested];
+  }
+
+  private isFolder(path: RawPath): boolean {
+    if (path === '') return true;
+    if (!this.folders.has(path)) {
+      const stat = this.isFolder(parentOf(path)) ? statOf(this.root, path) : undefined;
+      this.folders.set(path, stat?.isDirectory() ? stat : undefined);
+    }
+    return this.folders.get(path) !== undefined;
+  }
+
+  private isReadable(path: RawPath, stat: Stats): boolean {
+    try {
+      if ((stat.mode & 0o444) !== 0o444) accessSync(at(this.root, path), constants.R_OK);
+      return true;
+    } catch {
+      return false;
+    }
+  }
+}

@@ -1,0 +1,131 @@
+// The contract's `setup`. What it leaves becomes a layer beneath later copies, until a manifest or lock file changes.
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { DEFAULT_TIMEOUT } from '../core/contract.ts';
+import type { TreeId } from '../core/events.ts';
+import { describeEnding, succeeded } from '../core/exec.ts';
+import type { Sandbox, SetupFailure } from '../core/ports.ts';
+import { ancestorsOf, at, parentOf, type RawPath, statOf, toRaw, under } from './raw-paths.ts';
+import { once, type SiteOptions, type Sites } from './sites.ts';
+import { EMPTY_TREE, type Store } from './store.ts';
+import { removeFolder } from './transfer.ts';
+
+const MANIFEST = new RegExp(
+  `(^|/)(${[
+    '.*[.-]lock(b|file|\\.json|\\.yaml|\\.toml)?',
+    'package\\.json|npm-shrinkwrap\\.json|pnpm-workspace\\.yaml|\\.npmrc|\\.yarnrc(\\.yml)?',
+    'pyproject\\.toml|setup\\.(py|cfg)|Pipfile|(.*requirements|constraints).*\\.(txt|in)|environment\\.ya?ml|pixi\\.toml',
+    'Cargo\\.toml|go\\.(mod|sum|work)|pom\\.xml|.*\\.gradle(\\.kts)?|libs\\.versions\\.toml',
+    'CMakeLists\\.txt|conanfile\\.(txt|py)|vcpkg\\.json|Gemfile|composer\\.json|DESCRIPTION|(Project|Manifest|fpm)\\.toml',
+  ].join('|')})$`,
+);
+const KEPT_RESULTS = 3;
+const IN_USE_MS = 24 * 3600_000;
+
+export interface SetupOptions extends SiteOptions {
+  setup: string[];
+  /** Where results are kept between runs. */
+  setupCache: string;
+}
+
+/** Returns a function that gives the folder of what `setup` leaves on a tree, running it only if need be. */
+export function installer(
+  options: SetupOptions,
+  sites: Sites,
+): (tree: TreeId, signal: AbortSignal) => Promise<string | SetupFailure | undefined> {
+  const { store, checkout, host, scratch, setup, setupCache, env } = options;
+  if (setup.length === 0) return async () => undefined;
+  // A result is only the difference from the ignored files, or, without overlays, a copy of them as they were.
+  const ignored = [...checkout.ignored].map((path) =>
+    host.overlays ? path : [path, statOf(checkout.root, path)?.mtimeMs],
+  );
+  const inputs = [env, host.kind, host.overlays, process.version, ignored];
+  const baseKey = once(() => setupKey(store, checkout.tree, setup, inputs));
+  let runs = 0;
+
+  return async (tree, signal) => {
+    // What the agent's own code installed serves that exact tree, and no other tree or run.
+    const isStock = tree === checkout.tree || (await setupKey(store, tree, setup, inputs)) === (await baseKey());
+    const result = isStock ? join(setupCache, await baseKey()) : join(scratch, 'setup', tree);
+    if (reuse(result)) return result;
+    const source = isStock ? checkout.tree : tree;
+    const folder = join(scratch, `setup-${++runs}`);
+    const sandbox = await sites.onCopy(source, folder);
+    const failure = await runSetup(sandbox, setup, signal).finally(sandbox.close);
+    if (failure) return failure;
+    const dotGits = checkout.repositories.map((at) => under(toRaw(at), '.git'));
+    stripTree(join(folder, 'files'), [
+      ...(await store.differences(EMPTY_TREE, source)).map(({ path }) => path),
+      ...dotGits,
+    ]);
+    await keep(folder, result);
+    return result;
+  };
+}
+
+/** Names what a result of `setup` depends on: the manifests, the files that its commands name, and `inputs`. */
+async function setupKey(store: Store, tree: TreeId, commands: string[], inputs: unknown): Promise<string> {
+  const named = new Set(
+    commands.flatMap((command) => command.split(/[\s;&|'"=()<>]+/)).map((word) => word.replace(/^\.\//, '')),
+  );
+  const manifests = (await store.differences(EMPTY_TREE, tree)).filter(
+    ({ path }) => MANIFEST.test(path) || named.has(path),
+  );
+  return createHash('sha256')
+    .update(JSON.stringify([commands, inputs, manifests]))
+    .digest('hex')
+    .slice(0, 24);
+}
+
+export async function runSetup(
+  sandbox: Sandbox,
+  commands: string[],
+  signal: AbortSignal,
+): Promise<SetupFailure | undefined> {
+  for (const command of commands) {
+    const result = await sandbox.exec(command, { timeout: DEFAULT_TIMEOUT, signal });
+    if (!succeeded(result)) {
+      return {
+        failure: `setup \`${command}\` failed (${describeEnding(result.ending, DEFAULT_TIMEOUT)})`,
+        output: result.output,
+      };
+    }
+  }
+  return undefined;
+}
+
+/** Takes the tree's own files out of a copy, leaving what `setup` made. */
+function stripTree(files: string, paths: RawPath[]): void {
+  const folders = [...new Set(paths.flatMap(ancestorsOf))].sort((a, b) => a.length - b.length);
+  // A link that `setup` put in a folder's place must not be followed out of the copy.
+  const real = new Set(['']);
+  for (const folder of folders)
+    if (real.has(parentOf(folder)) && statOf(files, folder)?.isDirectory()) real.add(folder);
+  for (const path of paths) if (real.has(parentOf(path))) rmSync(at(files, path), { recursive: true, force: true });
+  for (const folder of folders.reverse()) {
+    if (real.has(folder) && readdirSync(at(files, folder)).length === 0) rmdirSync(at(files, folder));
+  }
+}
+
+function reuse(result: string): boolean {
+  if (!existsSync(result)) return false;
+  utimesSync(result, new Date(), new Date());
+  return true;
+}
+
+/** Moves a finished result to where later runs find it, and drops old ones that no run can still be using. */
+async function keep(made: string, result: string): Promise<void> {
+  const cache = dirname(result);
+  mkdirSync(cache, { recursive: true });
+  try {
+    renameSync(made, result);
+  } catch (error) {
+    if (!existsSync(result)) throw error; // otherwise another run got there first
+  }
+  const newestFirst = readdirSync(cache)
+    .map((name) => ({ folder: join(cache, name), used: statSync(join(cache, name)).mtimeMs }))
+    .sort((a, b) => b.used - a.used);
+  for (const { folder, used } of newestFirst.slice(KEPT_RESULTS))
+    if (Date.now() - used > IN_USE_MS) await removeFolder(folder);
+}

@@ -1,0 +1,131 @@
+// assay's own git directory for one repository. It holds trees byte for byte, and borrows no object from the user's.
+import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Change, TreeId } from '../core/events.ts';
+import { type Git, type GitOptions, line } from './git.ts';
+import { fromList, type RawPath, shown, toList } from './raw-paths.ts';
+
+const FILES = {
+  HEAD: 'ref: refs/heads/none\n',
+  config:
+    '[core]\nrepositoryformatversion = 0\nbare = false\nlooseCompression = 1\nquotePath = false\nprotectHFS = true\n[gc]\nauto = 0\n',
+  // These outrank every .gitattributes, so no filter runs and no line end changes.
+  'info/attributes': '* -text -eol -filter -ident -working-tree-encoding !diff\n',
+  // By-products that belong in no patch, even where a project has not ignored them.
+  'info/exclude': 'node_modules/\n__pycache__/\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\n.venv/\n.DS_Store\n',
+};
+
+export const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
+
+/** One side of a changed path. */
+export interface Version {
+  mode: string;
+  object: string;
+}
+
+export interface Difference {
+  path: RawPath;
+  before?: Version;
+  after?: Version;
+}
+
+/** An index file, and the folder that it describes. */
+export interface Staging {
+  index: string;
+  folder: string;
+}
+
+export class Store {
+  readonly dir: string;
+  readonly git: Git;
+
+  constructor(dir: string, git: Git) {
+    this.dir = dir;
+    this.git = git;
+    if (!existsSync(dir)) create(dir);
+  }
+
+  /** Reads no configuration but assay's own. */
+  run(args: string[], staging?: Staging, input?: GitOptions['input']): Promise<Buffer> {
+    const { folder = this.dir, index = join(this.dir, 'no-index') } = staging ?? {};
+    const env = {
+      GIT_DIR: this.dir,
+      GIT_WORK_TREE: folder,
+      GIT_INDEX_FILE: index,
+      GIT_CONFIG_GLOBAL: '/dev/null',
+      GIT_CONFIG_NOSYSTEM: '1',
+      GIT_CONFIG_COUNT: '0',
+    };
+    return this.git(args, { cwd: folder, env, input });
+  }
+
+  /** Makes the index hold `files` as they are now, and `kept` as it had them. Only what changed is read. */
+  async writeTree(
+    staging: Staging,
+    wanted: Promise<{ files: Map<RawPath, unknown>; kept?: RawPath[] }>,
+  ): Promise<TreeId> {
+    const [indexed, { files, kept }] = await Promise.all([
+      existsSync(staging.index) ? this.run(['ls-files', '-z'], staging).then(fromList) : [],
+      wanted,
+    ]);
+    const stale = indexed.filter((path) => !files.has(path) && !kept?.includes(path));
+    if (stale.length > 0) await this.run(['update-index', '--force-remove', '-z', '--stdin'], staging, toList(stale));
+    await this.run(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], staging, toList(files.keys()));
+    return line(await this.run(['write-tree'], staging));
+  }
+
+  async checkOut(tree: TreeId, staging: Staging): Promise<void> {
+    await this.run(['read-tree', tree], staging);
+    await this.run(['checkout-index', '--all', '--force'], staging);
+  }
+
+  async differences(from: TreeId, to: TreeId): Promise<Difference[]> {
+    if (from === to) return [];
+    const fields = fromList(await this.run(['diff-tree', '-r', '-z', '--no-renames', from, to]));
+    return fields.flatMap((field, position) => {
+      if (position % 2 === 1) return [];
+      const [oldMode = '', newMode = '', oldObject = '', newObject = ''] = field.slice(1).split(' ');
+      const version = (mode: string, object: string): Version | undefined =>
+        Number(mode) ? { mode, object } : undefined;
+      return [
+        { path: fields[position + 1] ?? '', before: version(oldMode, oldObject), after: version(newMode, newObject) },
+      ];
+    });
+  }
+
+  async changes(from: TreeId, to: TreeId): Promise<Change[]> {
+    if (from === to) return [];
+    const [differences, counts] = await Promise.all([
+      this.differences(from, to),
+      this.run(['diff-tree', '-r', '-z', '--no-renames', '--numstat', from, to]).then(fromList),
+    ]);
+    return differences.map(({ path, before, after }, position) => {
+      const [added = null, removed = null] = (counts[position] ?? '')
+        .split('\t', 2)
+        .map((lines) => (lines === '-' ? null : Number(lines)));
+      return { path: shown(path), status: before ? (after ? 'modified' : 'deleted') : 'added', added, removed };
+    });
+  }
+
+  async patch(from: TreeId, to: TreeId): Promise<Buffer> {
+    return from === to ? Buffer.alloc(0) : this.run(['diff-tree', '-r', '-p', '--binary', '--no-renames', from, to]);
+  }
+
+  read(object: string): Promise<Buffer> {
+    return this.run(['cat-file', 'blob', object]);
+  }
+}
+
+/** Whole or not at all, since several runs may start at once. */
+function create(dir: string): void {
+  mkdirSync(dirname(dir), { recursive: true, mode: 0o700 });
+  const draft = mkdtempSync(`${dir}-`);
+  for (const folder of ['objects', 'refs', 'info']) mkdirSync(join(draft, folder));
+  for (const [name, content] of Object.entries(FILES)) writeFileSync(join(draft, name), content);
+  try {
+    renameSync(draft, dir);
+  } catch (error) {
+    rmSync(draft, { recursive: true });
+    if (!existsSync(dir)) throw error;
+  }
+}
