@@ -1,0 +1,34 @@
+// Builds dist/: the code-split bundle, the sandbox's executor, the price table and the licence notices.
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { build } from 'esbuild';
+import { priceTable } from './prices.js';
+
+const { version, dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+const common = { bundle: true, platform: 'node', target: 'node20.19', metafile: true, logLevel: 'warning' };
+
+rmSync('dist', { recursive: true, force: true });
+const results = await Promise.all([
+  build({
+    ...common,
+    entryPoints: { assay: 'src/ui/cli/main.ts' },
+    outdir: 'dist',
+    format: 'esm',
+    splitting: true,
+    external: Object.keys(dependencies),
+    define: { ASSAY_VERSION: JSON.stringify(version) },
+    // Bundled CommonJS packages call `require` for Node's own modules.
+    banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
+  }),
+  build({ ...common, entryPoints: ['src/sandbox/executor/main.ts'], outfile: 'dist/executor.cjs', format: 'cjs' }),
+]);
+chmodSync('dist/assay.js', 0o755);
+writeFileSync('dist/prices.json', JSON.stringify(priceTable()));
+
+const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+const bundled = inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);
+const notices = [...new Set([...bundled, 'node_modules/@pydantic/genai-prices'])].sort().map((folder) => {
+  const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));
+  const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
+  return `${name} ${version} (${license})\n\n${file ? readFileSync(`${folder}/${file}`, 'utf8').trim() : ''}\n`;
+});
+writeFileSync('dist/NOTICES.txt', notices.join(`\n${'-'.repeat(80)}\n\n`));

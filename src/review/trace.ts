@@ -1,0 +1,58 @@
+// One line for an event, for live progress and for `show --trace`.
+import type { RunEvent, Started } from '../core/events.ts';
+import { formatSeconds, oneLine, shorten } from '../core/text.ts';
+import { describeModel, smallWindowWarning } from './figures.ts';
+
+const brief = (text: string, most = 160): string => shorten(oneLine(text.slice(0, most * 4)), most);
+
+export function describeStart({ run, repository, model, window, sandbox, inPlace, contract }: Started): string[] {
+  const checks = contract.checks.map(
+    ({ name, run, detectedFrom }) => `check: ${detectedFrom ? `${run} (detected from ${detectedFrom})` : name}`,
+  );
+  return [
+    `run ${run}, ${inPlace ? 'in place in' : 'on a private copy of'} ${repository}`,
+    `model: ${describeModel(model)}${window ? `, context window ${window} tokens` : ''}`,
+    ...[smallWindowWarning(window) ?? []].flat(),
+    `sandbox: ${sandbox === 'none' ? 'none, so commands run with all of your own access' : sandbox}`,
+    ...(checks.length > 0
+      ? checks
+      : ['No check was named or detected, so this run cannot be verified. Name one with --check.']),
+  ];
+}
+
+/** Nothing for the events that only matter to a program. */
+export function describeEvent(event: RunEvent): string | undefined {
+  switch (event.type) {
+    case 'reply':
+      return event.reply.text.trim() ? `model says: ${brief(event.reply.text)}` : undefined;
+    case 'call': {
+      const { command, pattern, path, glob, name, ref, reason } = event.arguments;
+      const subject = [command, pattern, path, glob, name, ref, reason].filter((value) => typeof value === 'string');
+      return brief(`${event.name} ${subject.join(' ')}`);
+    }
+    case 'result':
+      return event.isError
+        ? `  error: ${brief(/\[[^\n]*\]$/.exec(event.text.slice(-400))?.[0] ?? event.text)}`
+        : undefined;
+    case 'fault':
+      return event.retryInSeconds === undefined
+        ? undefined
+        : `${brief(event.fault.message, 300)} Retrying in ${formatSeconds(event.retryInSeconds)}.`;
+    case 'claim':
+      return `attempt ${event.attempt}: the model claims to be done`;
+    case 'checking':
+      return `checking: ${brief(event.name)}`;
+    case 'checked':
+      return `  ${event.passed ? 'passed' : event.ran ? 'failed' : 'did not run'} (${brief(event.outcome)}, ${formatSeconds(event.seconds)})`;
+    case 'judged':
+      return event.verdict === 'verified'
+        ? 'claim verified'
+        : `claim refused: ${brief(event.reasons.map(({ message }) => message).join(' '), 300)}`;
+    case 'halted':
+      return `${event.verdict}: ${brief(event.reasons.map(({ message }) => message).join(' '), 700)}`;
+    case 'applied':
+      return `applied by ${brief(event.by)}${event.forced ? ', by force' : ''}`;
+    default:
+      return undefined;
+  }
+}

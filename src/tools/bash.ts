@@ -1,0 +1,42 @@
+import * as v from 'valibot';
+import { describeEnding, succeeded } from '../core/exec.ts';
+import { plainText } from '../core/text.ts';
+import { about, defineTool } from '../core/tool.ts';
+
+const DEFAULT_TIMEOUT = 120;
+const LONGEST_TIMEOUT = 3600;
+
+/** Errors that the sandbox causes, which a model would otherwise spend turns trying to get round. */
+const HINTS: [RegExp, string][] = [
+  [
+    /\.git\b.*Read-only file system|insufficient permission for adding an object|unable to create temporary file: Read-only/,
+    '.git is read-only here. Just edit the files: assay makes the patch. To undo a change, use `git show HEAD:FILE > FILE`.',
+  ],
+  [
+    /Could not resolve host|EAI_AGAIN|Temporary failure in name resolution|Network is unreachable/i,
+    'There is no network here. Use what is installed, or call blocked if the task needs more.',
+  ],
+];
+
+export const bash = defineTool({
+  name: 'bash',
+  description: "Run a command in a new shell at the repository's root, with no stdin.",
+  arguments: {
+    command: v.string(),
+    timeout: v.optional(about(v.number(), `Seconds; default ${DEFAULT_TIMEOUT}`)),
+    background: v.optional(about(v.boolean(), 'Leave it running, such as a server')),
+  },
+  async run({ command, timeout: asked = 0, background }, { sandbox, signal }) {
+    const timeout = Math.min(asked > 0 ? asked : DEFAULT_TIMEOUT, LONGEST_TIMEOUT);
+    const result = await sandbox.exec(command, { timeout, background, signal });
+    const output = plainText(result.output.toString()).trimEnd();
+    const hint = HINTS.find(([sign]) => sign.test(output.slice(-2000)))?.[1];
+    const { how } = result.ending;
+    const next = how === 'timeout' ? '. Give a longer timeout, or set background' : '';
+    const ending = succeeded(result) ? '' : `[${describeEnding(result.ending, timeout)}${next}]`;
+    return {
+      text: [output, ending, hint && `[${hint}]`].filter(Boolean).join('\n') || '(no output)',
+      isError: !succeeded(result) && how !== 'background',
+    };
+  },
+});

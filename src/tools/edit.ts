@@ -1,0 +1,82 @@
+import { isUtf8 } from 'node:buffer';
+import * as v from 'valibot';
+import { count, listSome } from '../core/text.ts';
+import { defineTool } from '../core/tool.ts';
+import { notText } from './binary.ts';
+import { page, splitLines } from './lines.ts';
+import { findMatches } from './match.ts';
+import { splice } from './splice.ts';
+
+const BOM = '\xef\xbb\xbf';
+const asBytes = (text: string): string => Buffer.from(text).toString('latin1');
+
+export const edit = defineTool({
+  name: 'edit',
+  description: 'Replace text in a file. old_string must match exactly one place, unless replace_all is set.',
+  arguments: { path: v.string(), old_string: v.string(), new_string: v.string(), replace_all: v.optional(v.boolean()) },
+  effects: ({ path }) => ({ writes: path }),
+  async run({ path, old_string, new_string, replace_all }, { sandbox, room }) {
+    if (old_string === '')
+      throw new Error('old_string is empty. Give the text to replace, or use write for a whole file.');
+    if (old_string === new_string)
+      throw new Error('old_string and new_string are the same, so there is nothing to change.');
+    const entry = await sandbox.read(path);
+    if (entry.kind === 'folder') throw new Error(`${path} is a folder. Give the path of a file.`);
+    const fault = notText(path, entry.bytes);
+    if (fault) throw new Error(`Nothing was changed. ${fault}`);
+
+    const whole = entry.bytes.toString('latin1');
+    const bom = whole.startsWith(BOM) ? BOM : '';
+    const text = whole.slice(bom.length);
+    const [wanted = '', replacement = ''] = [old_string, new_string].map((given) =>
+      asBytes(bom ? given.replace(/^\ufeff/, '') : given),
+    );
+    const matches = findMatches(text, wanted);
+    const { spans, loose } = matches;
+    const lineAt = (offset: number): string => String(text.slice(0, offset).split('\n').length);
+    if (spans.length === 0) throw new Error(noMatch(path, entry.bytes, old_string, room));
+    if (spans.length > 1 && (loose || !replace_all)) {
+      const lines = listSome(spans.slice(0, 10).map(({ start }) => lineAt(start)));
+      const remedy = loose
+        ? 'Copy the text exactly, with more lines around it'
+        : 'Add more lines around it, or set replace_all';
+      throw new Error(
+        `Nothing was changed: old_string matches ${spans.length} places in ${path}, at lines ${lines}. ${remedy}.`,
+      );
+    }
+
+    const edited = splice(text, matches, wanted, replacement);
+    await sandbox.write(path, Buffer.from(bom + edited.text, 'latin1'));
+    const where =
+      edited.replaced > 1 ? `in ${count(edited.replaced, 'place')}` : `at line ${lineAt(spans[0]?.start ?? 0)}`;
+    return { text: `Edited ${path} ${where}${loose ? ', matching despite whitespace or quotes' : ''}.` };
+  },
+});
+
+function noMatch(path: string, bytes: Buffer, wanted: string, room: number): string {
+  const lines = splitLines(bytes.toString());
+  const searched = splitLines(wanted);
+  const first = Math.max(1, nearestLine(lines, searched));
+  const nearest = page(lines.slice(0, first + Math.min(searched.length, 30) + 1), {
+    first,
+    most: 40,
+    room: Math.min(room - 500, 3000),
+  });
+  const encoding = isUtf8(bytes) ? '' : ' The file is not UTF-8, so keep old_string to ASCII.';
+  return `Nothing was changed: old_string is not in ${path}.${encoding} Copy it from the file, without line numbers. The nearest lines are:\n${nearest}`;
+}
+
+/** The index at which the searched lines share the most words with the file's. */
+function nearestLine(lines: string[], searched: string[]): number {
+  const words = (line: string): Set<string> => new Set(line.slice(0, 300).match(/\w+|[^\w\s]/g));
+  const wanted = searched.slice(0, 8).map(words);
+  const scores = new Float32Array(lines.length);
+  for (const [index, line] of lines.entries()) {
+    const present = words(line);
+    for (const [row, expected] of wanted.slice(0, index + 1).entries()) {
+      const shared = [...expected].filter((word) => present.has(word)).length;
+      scores[index - row] = (scores[index - row] as number) + shared / (expected.size + present.size - shared || 1);
+    }
+  }
+  return scores.indexOf(scores.reduce((best, score) => Math.max(best, score), 0));
+}

@@ -1,0 +1,50 @@
+import * as v from 'valibot';
+import { LIMITS } from '../core/limits.ts';
+import { count, formatBytes } from '../core/text.ts';
+import { about, defineTool, wholeNumber } from '../core/tool.ts';
+import { notText } from './binary.ts';
+import { page, splitLines } from './lines.ts';
+
+const IMAGE_SIGNATURES = {
+  'image/png': /^89504e470d0a1a0a/,
+  'image/jpeg': /^ffd8ff/,
+  'image/gif': /^474946383[79]61/,
+  'image/webp': /^52494646.{8}57454250/,
+};
+
+export const read = defineTool({
+  name: 'read',
+  description: 'Read a text file (with line numbers), view an image, or list a folder.',
+  arguments: {
+    path: v.string(),
+    offset: v.optional(about(wholeNumber, 'First line, from 1')),
+    limit: v.optional(about(wholeNumber, 'Number of lines')),
+  },
+  async run({ path, offset, limit }, { sandbox, blobs, room }) {
+    const entry = await sandbox.read(path);
+    const range = { first: offset || 1, most: limit || 2000, room };
+    if (entry.kind === 'folder') return { text: page(entry.names, range) || '(nothing is there)' };
+
+    const { bytes } = entry;
+    const mediaType = Object.entries(IMAGE_SIGNATURES).find(([, signature]) =>
+      signature.test(bytes.toString('hex', 0, 12)),
+    )?.[0];
+    if (mediaType) {
+      if (bytes.length > LIMITS.imageBytes)
+        throw new Error(
+          `${path} is over the limit of ${formatBytes(LIMITS.imageBytes)} for an image. Read a smaller copy.`,
+        );
+      return {
+        text: `${path} (${mediaType}, ${formatBytes(bytes.length)})`,
+        image: { mediaType, blob: blobs.putBlob(bytes) },
+      };
+    }
+    const fault = notText(path, bytes);
+    if (fault) throw new Error(fault);
+    const lines = splitLines(new TextDecoder().decode(bytes));
+    if (lines.length === 0) return { text: '(the file is empty)' };
+    if (range.first > lines.length)
+      throw new Error(`${path} has only ${count(lines.length, 'line')}. Use a smaller offset.`);
+    return { text: page(lines, range) };
+  },
+});

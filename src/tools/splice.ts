@@ -1,0 +1,70 @@
+// Fits replacement text to the place it goes: that place's line ends and, after a loose match, its indentation.
+import type { Matches, Span } from './match.ts';
+
+const indentOf = (line: string): string => /^[ \t]*/.exec(line)?.[0] ?? '';
+const isBlank = (line: string): boolean => /^[ \t\r]*$/.test(line);
+
+export function splice(
+  text: string,
+  { spans, loose }: Matches,
+  wanted: string,
+  replacement: string,
+): { text: string; replaced: number } {
+  const parts: string[] = [];
+  let done = 0;
+  for (const span of spans) {
+    if (span.start < done) continue;
+    const lines = replacement.split(/\r?\n/);
+    const fitted = loose ? reindent(lines, wanted.split(/\r?\n/), text, span) : lines;
+    // In a file with LF, a CRLF that the model spells out is meant.
+    const lineEnd = lineEndAt(text, span.start);
+    parts.push(
+      text.slice(done, span.start),
+      loose || lineEnd === '\r\n' || wanted.includes('\r\n') ? fitted.join(lineEnd) : replacement,
+    );
+    done = span.end;
+  }
+  return { text: parts.join('') + text.slice(done), replaced: parts.length / 2 };
+}
+
+function lineEndAt(text: string, offset: number): string {
+  const next = text.indexOf('\n', offset);
+  return text[(next >= 0 ? next : text.lastIndexOf('\n')) - 1] === '\r' ? '\r\n' : '\n';
+}
+
+function reindent(lines: string[], searched: string[], text: string, span: Span): string[] {
+  const lineStart = text.lastIndexOf('\n', span.start - 1) + 1;
+  const found = text.slice(span.start === 0 ? 0 : lineStart, span.end).split('\n');
+  const pairs = searched.flatMap((line, index): [string, string][] =>
+    isBlank(line) ? [] : [[indentOf(line), indentOf(found[index] ?? '')]],
+  );
+  // A search that starts after its line's indentation says nothing about it, if its other lines agree with the file.
+  const startsBare = indentOf(searched[0] ?? '') === '';
+  const restAgrees = pairs.length > 1 && pairs.slice(1).every(([from, to]) => from === to);
+  const convert = startsBare && restAgrees ? (indent: string) => indent : indentMap(pairs);
+  return lines.map((line, index) => {
+    if (isBlank(line) || (index === 0 && startsBare)) return line;
+    // A line that the edit leaves as it was keeps the file's own indentation.
+    const own = line === searched[index] ? indentOf(found[index] ?? '') : convert(indentOf(line));
+    return own + line.slice(indentOf(line).length);
+  });
+}
+
+/** From the model's indentation to the file's, reaching levels that the search did not show by scaling. */
+function indentMap(pairs: [string, string][]): (indent: string) => string {
+  const sorted = pairs.toSorted(([a], [b]) => a.length - b.length);
+  const [[lowFrom, lowTo] = ['', ''], [highFrom, highTo] = ['', '']] = [sorted[0], sorted.at(-1)];
+  return (indent) => {
+    const known = pairs.find(([from]) => from === indent);
+    if (known) return known[1];
+    const unit = (highTo || indent || ' ')[0] as string;
+    let scale = 1;
+    if (highFrom.length > lowFrom.length) scale = (highTo.length - lowTo.length) / (highFrom.length - lowFrom.length);
+    else if (unit !== (lowFrom || indent)[0])
+      scale = lowFrom ? lowTo.length / lowFrom.length : unit === '\t' ? 1 / 4 : 4;
+    const width = lowTo.length + (indent.length - lowFrom.length) * scale;
+    return unit.repeat(
+      Math.max(0, indent.length > lowFrom.length ? Math.ceil(width - 1e-9) : Math.floor(width + 1e-9)),
+    );
+  };
+}

@@ -1,0 +1,28 @@
+import { count, listSome } from '../../core/text.ts';
+import { type Applied, apply as applyPatch, type DeliverOptions, locate, type Places } from '../../index.ts';
+import type { Args } from './args.ts';
+import { printJson, tell } from './output.ts';
+
+export async function apply(args: Args): Promise<number> {
+  const options = { branch: args.value('branch'), force: args.has('force'), reason: args.value('reason') };
+  const { written, merged } = await applyRun(locate(process.cwd(), process.env), args.operand, options);
+  if (args.has('json')) printJson({ version: 1, written, merged, branch: options.branch ?? null });
+  return 0;
+}
+
+export async function applyRun(places: Places, run: string | undefined, options: DeliverOptions): Promise<Applied> {
+  const applied = await applyPatch(places, process.env, run, options);
+  const { written, merged } = applied;
+  const files = `${count(written.length, 'file')}: ${listSome(written)}`;
+  if (written.length === 0)
+    tell(`The patch is already in ${options.branch ? 'HEAD' : 'the checkout'}, so nothing was changed.`);
+  else
+    tell(
+      options.branch
+        ? `Committed on the new branch ${options.branch}, changing ${files}.`
+        : `Applied to the checkout, changing ${files}.`,
+    );
+  if (merged.length > 0)
+    tell(`Merged with other changes in ${listSome(merged)}. The checks have not run on the merged result.`);
+  return applied;
+}

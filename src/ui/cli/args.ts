@@ -1,0 +1,84 @@
+import { parseArgs } from 'node:util';
+import { notYetSupported, SetupError } from '../../core/errors.ts';
+import { nearest } from '../../core/text.ts';
+import { COMMANDS, type CommandName, type CommandSpec, LATER_COMMANDS } from './commands.ts';
+
+export interface Args {
+  spec: CommandSpec;
+  operand?: string;
+  has(flag: string): boolean;
+  /** The last one given. */
+  value(flag: string): string | undefined;
+  values(flag: string): string[];
+}
+
+export function commandNamed(word: string): CommandName {
+  if (Object.hasOwn(COMMANDS, word)) return word as CommandName;
+  if (LATER_COMMANDS.includes(word))
+    throw new SetupError(`\`assay ${word}\` is not yet supported by this version. \`assay --help\` lists what is.`);
+  if (/\s/.test(word)) throw new SetupError('A task goes after `run`, as in: assay run "fix the empty last page"');
+  if (word.startsWith('-')) {
+    throw new SetupError(
+      `Unknown flag ${word}. Did you mean ${nearest(word, ['--help', '--version'])}? Other flags go after a command, as in: assay run --check "npm test"`,
+    );
+  }
+  throw new SetupError(
+    `There is no command \`${word}\`. Did you mean \`assay ${nearest(word, Object.keys(COMMANDS))}\`?`,
+  );
+}
+
+export function parse(command: CommandName, args: string[]): Args {
+  const spec: CommandSpec = COMMANDS[command];
+  const flags: CommandSpec['flags'] = { ...spec.flags, help: { short: 'h', help: '' } };
+  const options = Object.entries(flags).map(([name, { value, short }]) => [
+    name,
+    { type: value ? 'string' : 'boolean', ...(short && { short }) },
+  ]);
+  const { tokens, positionals } = parseArgs({
+    args,
+    options: Object.fromEntries(options),
+    strict: false,
+    tokens: true,
+  });
+
+  const given = new Map<string, string[]>();
+  for (const token of tokens) {
+    if (token.kind !== 'option') continue;
+    const { name, rawName, value, inlineValue, index } = token;
+    const flag = Object.hasOwn(flags, name) ? flags[name] : undefined;
+    if (spec.later?.includes(name)) throw new SetupError(notYetSupported(rawName));
+    if (!flag) {
+      const typed = (args[index] ?? rawName).split('=')[0] as string;
+      const word = typed.replace(/^-+/, '');
+      const names = Object.keys(flags);
+      const meant =
+        (word.length > 2 && names.find((known) => known.includes(word))) ||
+        nearest(word, [...names, ...(spec.later ?? [])]);
+      throw new SetupError(`\`assay ${command}\` has no flag ${typed}. Did you mean --${meant}?`);
+    }
+    if (flag.value && (value === undefined || (!inlineValue && value.startsWith('--'))))
+      throw new SetupError(`${rawName} needs a value: ${rawName} ${flag.value}`);
+    if (!flag.value && value !== undefined)
+      throw new SetupError(`${rawName} takes no value. Pass it alone, or leave it out.`);
+    given.set(name, [...(given.get(name) ?? []), value ?? '']);
+  }
+  if (positionals.length > (spec.operand ? 1 : 0)) {
+    const takes = spec.operand ? `one ${spec.operand}` : 'only flags';
+    throw new SetupError(
+      `\`assay ${command}\` takes ${takes}, and was also given "${positionals[spec.operand ? 1 : 0]}". Put quotes around any text, command or glob.`,
+    );
+  }
+  return {
+    spec,
+    operand: positionals[0],
+    has: (flag) => given.has(flag),
+    value: (flag) => given.get(flag)?.at(-1),
+    values: (flag) => given.get(flag) ?? [],
+  };
+}
+
+export function atMostOne(args: Args, flags: string[]): string | undefined {
+  const [first, second] = flags.filter(args.has);
+  if (second) throw new SetupError(`--${first} and --${second} cannot be used together. Choose one.`);
+  return first;
+}

@@ -1,0 +1,118 @@
+// The commands and their flags, as data: parsing and help both read this.
+
+export interface Flag {
+  /** What it takes, if anything. */
+  value?: string;
+  help: string;
+  short?: string;
+  repeatable?: true;
+  /** The setting that it overrides. */
+  field?: string;
+  numeric?: true;
+}
+
+export interface CommandSpec {
+  operand?: string;
+  help: string;
+  flags: Record<string, Flag>;
+  /** Flags of the published interface that this version does not have. */
+  later?: string[];
+}
+
+const TASK_FLAGS: Record<string, Flag> = {
+  contract: { value: 'FILE', help: 'A contract, in YAML or JSON' },
+  check: { value: 'CMD', repeatable: true, field: 'checks', help: 'A command that must pass; default: detected' },
+  model: {
+    value: 'PROVIDER/ID',
+    short: 'm',
+    field: 'models.work',
+    help: 'Such as ollama/qwen3-coder; default: ASSAY_MODEL',
+  },
+  'base-url': { value: 'URL', field: 'baseUrl', help: "The model's address, such as http://127.0.0.1:8080/v1" },
+  'context-window': {
+    value: 'TOKENS',
+    field: 'contextWindow',
+    numeric: true,
+    help: 'Default: asked of a local server',
+  },
+  sandbox: { value: 'none', help: 'Run with no sandbox; the record says so' },
+};
+
+const RUN_FLAGS: Record<string, Flag> = {
+  ...TASK_FLAGS,
+  scope: { value: 'GLOB', repeatable: true, field: 'scope', help: 'What may change; default: everything' },
+  protect: { value: 'GLOB', repeatable: true, field: 'protect', help: 'What may not change' },
+  'no-prove': { help: 'Ask for no test that fails before the change; this version never does' },
+  'max-turns': { value: 'N', field: 'budget.turns', numeric: true, help: 'Requests to the model; default: 200' },
+  'max-cost': { value: 'USD', field: 'budget.cost', numeric: true, help: 'Stop once this much is spent' },
+  'max-time': { value: 'DURATION', field: 'budget.time', help: 'Such as 90s, 10m or 1h30m' },
+  attempts: { value: 'N', field: 'budget.attempts', numeric: true, help: 'Claims to be done; default: 3' },
+  'in-place': { help: 'Edit the checkout itself, not a private copy' },
+  apply: { help: 'Apply the patch if it is verified' },
+  'dry-run': { help: 'Show the contract, checks and sandbox; call no model' },
+  json: { help: 'Print the result as JSON, and nothing else' },
+  events: { help: "Print the ledger's events as JSON Lines, the result last" },
+};
+
+const json: Flag = { help: 'Print JSON' };
+
+export const COMMANDS = {
+  run: {
+    operand: 'GOAL',
+    help: 'Take one task to a verdict, in a private copy. With no goal, or -, it is read from stdin',
+    flags: RUN_FLAGS,
+    later: ['prove', 'seed-bugs', 'plan', 'best-of', 'plan-model', 'review-model', 'judge-model', 'allow-host'],
+  },
+  demo: {
+    help: 'The main job on a bundled example, with a scripted model: no key, no set-up',
+    flags: { sandbox: RUN_FLAGS.sandbox, json: RUN_FLAGS.json, events: RUN_FLAGS.events } as Record<string, Flag>,
+  },
+  list: { help: 'The runs of this repository, newest first', flags: { json } },
+  show: {
+    operand: 'RUN',
+    help: "A run's review packet; default: the latest run",
+    flags: {
+      json: { help: 'The result, as JSON' },
+      markdown: { help: 'The packet, as Markdown' },
+      diff: { help: 'The patch' },
+      trace: { help: 'Each step, a line each' },
+      events: { help: "The ledger's events" },
+    },
+    later: ['context', 'html'],
+  },
+  apply: {
+    operand: 'RUN',
+    help: "Put a run's patch into the checkout: all of it, or none",
+    flags: {
+      branch: { value: 'NAME', help: 'Commit it on a new branch instead' },
+      force: { help: 'Apply it though it is not verified' },
+      reason: { value: 'TEXT', help: 'Why it was forced, for the record' },
+      json,
+    },
+  },
+  init: { help: 'Write .assay/config.yaml with the checks that are detected', flags: {} },
+  doctor: {
+    help: 'Test git, the sandbox, the model and the checks, and give a remedy for each fault',
+    flags: { ...TASK_FLAGS, json },
+  },
+} satisfies Record<string, CommandSpec>;
+
+export type CommandName = keyof typeof COMMANDS;
+
+export const LATER_COMMANDS = [
+  'ask',
+  'verify',
+  'resume',
+  'steer',
+  'audit',
+  'why',
+  'export',
+  'fleet',
+  'worker',
+  'eval',
+  'tune',
+  'learn',
+  'trust',
+  'gc',
+  'acp',
+];

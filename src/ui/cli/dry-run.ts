@@ -1,0 +1,67 @@
+import { formatSeconds, maskUrls, toJson } from '../../core/text.ts';
+import { modelAddress, type Task, trySandbox } from '../../index.ts';
+import { type Block, renderText } from '../../review/blocks.ts';
+import { describeModel } from '../../review/figures.ts';
+import type { Args } from './args.ts';
+import { print, useColour } from './output.ts';
+
+export async function dryRun(task: Task, args: Args): Promise<number> {
+  const { contract, places, model, inPlace } = task;
+  const address = modelAddress(task);
+  const baseUrl = address && maskUrls(address);
+  const { kind, detail } = await trySandbox(task);
+  if (args.has('json') || args.has('events')) {
+    const chosen = model
+      ? { name: model.name, baseUrl: baseUrl ?? null, contextWindow: model.contextWindow ?? null }
+      : null;
+    print(
+      `${toJson({ version: 1, repository: places.repository, contract, model: chosen, sandbox: kind, inPlace }, args.has('json') ? 2 : 0)}\n`,
+    );
+    return 0;
+  }
+
+  const list = (heading: string, items: string[]): Block[] =>
+    items.length > 0 ? [{ heading }, { items: items.map((item) => [item]) }] : [];
+  const checks = contract.checks.map(({ name, run, timeout, failIf, detectedFrom }) => {
+    const notes = [
+      detectedFrom && `detected from ${detectedFrom}`,
+      `timeout ${formatSeconds(timeout)}`,
+      failIf && `failIf ${failIf}`,
+    ];
+    return `${name === run ? run : `${name}: ${run}`} (${notes.filter(Boolean).join('; ')})`;
+  });
+  const { turns, attempts, cost, time } = contract.budget;
+  const blocks: Block[] = [
+    { title: `Dry run in ${places.repository}: no model is called`, tone: 'unsure' },
+    { heading: 'Goal' },
+    { verbatim: contract.goal },
+    ...list('Constraints', contract.constraints),
+    ...list('Stop if', contract.stopIf),
+    ...list('Scope', contract.scope.length > 0 ? contract.scope : ['everything']),
+    ...list('Protected', contract.protect),
+    ...list('Setup', contract.setup),
+    ...list('Build', contract.build),
+    ...list(
+      'Environment',
+      Object.entries(contract.env).map(([name, value]) => `${name}=${maskUrls(value)}`),
+    ),
+    ...list(
+      'Checks',
+      checks.length > 0 ? checks : ['none named or detected, so the run cannot be verified; name one with --check'],
+    ),
+    ...list('Budget', [
+      `turns: ${turns}`,
+      `attempts: ${attempts}`,
+      `cost: ${cost ? `$${cost}` : 'no limit'}`,
+      `time: ${time ? formatSeconds(time) : 'no limit'}`,
+    ]),
+    ...list('Model', [
+      model
+        ? describeModel(model.name) + (baseUrl ? ` at ${baseUrl}` : '')
+        : 'none is set; a run needs --model or ASSAY_MODEL',
+    ]),
+    ...list('Sandbox', [`${kind}: ${detail}`, inPlace ? 'edits the checkout in place' : 'works on a private copy']),
+  ];
+  print(renderText(blocks, useColour()));
+  return 0;
+}

@@ -1,0 +1,21 @@
+import { COMMANDS, type CommandName, type CommandSpec } from './commands.ts';
+import { table } from './output.ts';
+
+export function help(command?: CommandName): string {
+  const usage = (name: string, { operand }: CommandSpec): string => (operand ? `${name} [${operand}]` : name);
+  if (!command) {
+    return [
+      'assay: a coding agent whose "done" can be believed.\n',
+      table(Object.entries(COMMANDS).map(([name, spec]) => [`  assay ${usage(name, spec)}`, spec.help])),
+      'Example: assay run "fix the empty last page" --check "npm test" --model ollama/qwen3-coder',
+      'Exit codes: 0 verified, 1 failed, 2 bad input or set-up, 3 needs-review, 4 blocked, 5 stopped.',
+      '`assay COMMAND --help` lists the flags.\n',
+    ].join('\n');
+  }
+  const spec: CommandSpec = COMMANDS[command];
+  const rows = Object.entries(spec.flags).map(([name, { short, value, help, repeatable }]) => [
+    `  ${short ? `-${short}, ` : ''}--${name}${value ? ` ${value}` : ''}`,
+    repeatable ? `${help} (repeatable)` : help,
+  ]);
+  return `Usage: assay ${usage(command, spec)}\n\n${spec.help}.\n${rows.length > 0 ? `\n${table(rows)}` : ''}`;
+}

@@ -1,0 +1,45 @@
+import { messageOf } from '../../core/errors.ts';
+import { oneLine, shorten } from '../../core/text.ts';
+import { locate, readRun, runIds } from '../../index.ts';
+import type { Args } from './args.ts';
+import { print, printJson, table, tell } from './output.ts';
+
+export function list(args: Args): number {
+  const { runs } = locate(process.cwd(), process.env);
+  const rows = runIds(runs).flatMap((run) => {
+    try {
+      const { state, folder } = readRun(runs, run);
+      const { started, finished, applied } = state;
+      const verdict = finished?.result.verdict ?? null;
+      const changed = finished?.result.changed ?? [];
+      return [
+        {
+          run,
+          verdict,
+          goal: started.contract.goal,
+          model: started.model,
+          started: started.time,
+          changed,
+          applied: applied.length > 0,
+          record: folder,
+        },
+      ];
+    } catch (error) {
+      tell(`Skipped ${run}: ${messageOf(error)}`);
+      return [];
+    }
+  });
+  if (args.has('json')) printJson(rows);
+  else if (rows.length === 0) tell('This repository has no runs yet.');
+  else {
+    const cells = rows.map(({ run, verdict, applied, changed, model, goal }) => [
+      run,
+      `${verdict ?? 'unfinished'}${applied ? ', applied' : ''}`,
+      String(changed.length),
+      shorten(oneLine(model), 32),
+      shorten(oneLine(goal), 60),
+    ]);
+    print(table([['RUN', 'VERDICT', 'FILES', 'MODEL', 'GOAL'], ...cells]));
+  }
+  return 0;
+}

@@ -1,0 +1,53 @@
+#!/usr/bin/env node
+import { messageOf, Refusal, SetupError } from '../../core/errors.ts';
+import { EXIT_CODES } from '../../core/result.ts';
+import { VERSION } from '../../index.ts';
+import { apply } from './apply.ts';
+import { type Args, commandNamed, parse } from './args.ts';
+import type { CommandName } from './commands.ts';
+import { demo } from './demo.ts';
+import { doctor } from './doctor.ts';
+import { help } from './help.ts';
+import { init } from './init.ts';
+import { list } from './list.ts';
+import { print, tell } from './output.ts';
+import { run } from './run.ts';
+import { show } from './show.ts';
+
+const HANDLERS: Record<CommandName, (args: Args) => number | Promise<number>> = {
+  run,
+  demo,
+  list,
+  show,
+  apply,
+  init,
+  doctor,
+};
+
+async function main([word, ...rest]: string[]): Promise<number> {
+  if (word === undefined)
+    throw new SetupError(`The interactive terminal is not yet supported. Give a command.\n\n${help()}`);
+  if (['--version', '-v', '-V'].includes(word)) return answer(`${VERSION}\n`);
+  if (['--help', '-h', 'help'].includes(word)) return answer(help(rest[0] ? commandNamed(rest[0]) : undefined));
+  const command = commandNamed(word);
+  const args = parse(command, rest);
+  return args.has('help') ? answer(help(command)) : HANDLERS[command](args);
+}
+
+function answer(text: string): number {
+  print(text);
+  return 0;
+}
+
+function fail(error: unknown): number {
+  const expected = error instanceof SetupError || error instanceof Refusal;
+  tell(
+    `assay: ${expected || (error as { syscall?: string }).syscall ? messageOf(error) : ((error as Error).stack ?? error)}`,
+  );
+  if (expected) return error instanceof SetupError ? 2 : 1;
+  return EXIT_CODES.stopped;
+}
+
+// A reader that has gone, as after `| head`, must not cost the run its record.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+process.exitCode = await main(process.argv.slice(2)).catch(fail);

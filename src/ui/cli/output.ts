@@ -1,0 +1,26 @@
+import { plainText, toJson } from '../../core/text.ts';
+
+export const print = (text: string | Buffer): void => void process.stdout.write(text);
+
+export const printJson = (value: unknown): void => print(`${toJson(value, 2)}\n`);
+
+/** To stderr, so that stdout holds only what was asked for. */
+export const tell = (text: string): void => void process.stderr.write(`${plainText(text)}\n`);
+
+export const isLive = (stream: NodeJS.WriteStream): boolean => Boolean(stream.isTTY) && process.env.TERM !== 'dumb';
+
+export const useColour = (): boolean => isLive(process.stdout) && !process.env.NO_COLOR;
+
+export function table(rows: string[][]): string {
+  const width = (column: number): number => rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0);
+  const widths = rows[0]?.map((_, column) => width(column)) ?? [];
+  return rows
+    .map(
+      (row) =>
+        `${row
+          .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+          .join('  ')
+          .trimEnd()}\n`,
+    )
+    .join('');
+}

@@ -1,0 +1,55 @@
+// Live progress on stderr: a line for each step, and in a terminal a status line that keeps moving.
+import type { RunEvent } from '../../core/events.ts';
+import type { Streamed } from '../../core/ports.ts';
+import { absorb, initialState, type State } from '../../core/state.ts';
+import { estimateTokens, formatSeconds, oneLine } from '../../core/text.ts';
+import { describeUsage } from '../../review/figures.ts';
+import { describeEvent, describeStart } from '../../review/trace.ts';
+import { isLive } from './output.ts';
+
+/** In a log, a long step is mentioned this often, so that silence does not look like a hang. */
+const TICK_MS = { terminal: 200, log: 30_000 };
+const ERASE_LINE = '\r\x1b[K';
+
+export function progress(): { show(event: RunEvent | Streamed): void; close(): void } {
+  const { stderr } = process;
+  const live = isLive(stderr);
+  const began = performance.now();
+  let state: State | undefined;
+  let step = '';
+  let streamed = 0;
+
+  const status = (): string => {
+    const elapsed = formatSeconds(Math.floor((performance.now() - began) / 1000));
+    const spent = state && state.usage.output > 0 ? `, ${describeUsage(state.usage)}` : '';
+    return `[${elapsed}, turn ${state?.turns}${spent}]`;
+  };
+  const doing = (): string => (streamed > 0 ? `the model is writing (about ${estimateTokens(streamed)} tokens)` : step);
+  // With wrapping off, a status wider than the terminal cannot leave rows behind.
+  const statusLine = (): string => `\x1b[?7l${status()} ${doing()}\x1b[?7h`;
+  const timer = setInterval(
+    () => stderr.write(live ? ERASE_LINE + statusLine() : `${status()} still going: ${doing()}\n`),
+    live ? TICK_MS.terminal : TICK_MS.log,
+  );
+
+  return {
+    show(event) {
+      if (event.type === 'streamed') {
+        streamed += event.text.length;
+        return;
+      }
+      streamed = 0;
+      state = event.type === 'started' ? initialState(event) : state && absorb(state, event);
+      const line = describeEvent(event);
+      step = event.type === 'request' ? 'waiting for the model' : (line?.trim() ?? '');
+      if (event.type === 'started') stderr.write(`${describeStart(event).map(oneLine).join('\n')}\n`);
+      if (line === undefined) return;
+      stderr.write(live ? `${ERASE_LINE}${line}\n${statusLine()}` : `${status()} ${line}\n`);
+      if (!live) timer.refresh();
+    },
+    close() {
+      clearInterval(timer);
+      if (live) stderr.write(ERASE_LINE);
+    },
+  };
+}

@@ -1,0 +1,60 @@
+import { SetupError } from '../../core/errors.ts';
+import { EXIT_CODES, type Result } from '../../core/result.ts';
+import { toJson } from '../../core/text.ts';
+import { readRun, start, type Task } from '../../index.ts';
+import { renderText } from '../../review/blocks.ts';
+import { packet } from '../../review/packet.ts';
+import { applyRun } from './apply.ts';
+import { type Args, atMostOne } from './args.ts';
+import { print, printJson, tell, useColour } from './output.ts';
+import { progress } from './progress.ts';
+import { interruptedExit, watchSignals } from './signals.ts';
+import { goalFromStdin, NO_GOAL, taskFrom } from './task.ts';
+
+export async function run(args: Args): Promise<number> {
+  atMostOne(args, ['json', 'events']);
+  atMostOne(args, ['in-place', 'apply']);
+  const { operand } = args;
+  const task = await taskFrom(args, operand === undefined || operand === '-' ? {} : { goal: operand });
+  const mayBePiped = operand === undefined && !args.has('contract') && !task.contract.goal && !process.stdin.isTTY;
+  if (operand === '-' || mayBePiped) task.contract.goal = await goalFromStdin();
+  if (!task.contract.goal) throw new SetupError(NO_GOAL);
+  if (args.has('dry-run')) return (await import('./dry-run.ts')).dryRun(task, args);
+  return carryOut(task, args);
+}
+
+/** Starts the run, shows it, and gives the exit code. */
+export async function carryOut(task: Task, args: Args): Promise<number> {
+  const signal = watchSignals();
+  const started = await start(task, { signal, notify: tell }).catch((error) =>
+    signal.aborted ? undefined : Promise.reject(error),
+  );
+  if (!started) return interruptedExit(signal) ?? 2;
+  signal.addEventListener('abort', () =>
+    started.send({ type: 'cancel', why: `Interrupted by ${signal.reason}. The work so far is in the patch.` }),
+  );
+
+  const follow = async (): Promise<void> => {
+    const display = progress();
+    for await (const event of started.events()) {
+      display.show(event);
+      if (args.has('events') && event.type !== 'streamed') print(`${toJson(event)}\n`);
+    }
+    display.close();
+  };
+  const [result] = await Promise.all([started.done, follow()]);
+  const applies = args.has('apply') && result.verdict === 'verified' && !signal.aborted;
+  if (args.has('apply') && !applies) tell('Not applied: --apply takes only a verified patch.');
+  try {
+    if (applies) await applyRun(task.places, result.run, {});
+  } finally {
+    report(task, result, args);
+  }
+  return interruptedExit(signal) ?? EXIT_CODES[result.verdict];
+}
+
+function report({ places }: Task, result: Result, args: Args): void {
+  if (args.has('events')) print(`${toJson(result)}\n`);
+  else if (args.has('json')) printJson(result);
+  else print(`\n${renderText(packet(readRun(places.runs, result.run), true), useColour())}`);
+}

@@ -1,0 +1,52 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Refusal } from '../../core/errors.ts';
+import { elapsedSeconds } from '../../core/state.ts';
+import { formatSeconds, plainText, toJson } from '../../core/text.ts';
+import { findRun, locate, readRun } from '../../index.ts';
+import { renderMarkdown, renderText } from '../../review/blocks.ts';
+import { packet } from '../../review/packet.ts';
+import { describeEvent } from '../../review/trace.ts';
+import { type Args, atMostOne } from './args.ts';
+import { print, printJson, table, useColour } from './output.ts';
+
+export function show(args: Args): number {
+  const view = atMostOne(args, Object.keys(args.spec.flags));
+  const { runs } = locate(process.cwd(), process.env);
+  const record = readRun(runs, findRun(runs, args.operand));
+  const { state, events, folder } = record;
+  if ((view === 'json' || view === 'diff') && !state.finished) {
+    throw new Refusal(
+      `Run ${state.started.run} has not finished, so it has no result or patch. --trace shows its steps so far.`,
+    );
+  }
+  switch (view) {
+    case 'json':
+      printJson({ ...state.finished?.result, record: folder });
+      break;
+    case 'diff': {
+      // Piped, it is exact bytes for `git apply`. In a terminal, an escape sequence is shown and not obeyed.
+      const patch = readFileSync(join(folder, 'patch.diff'));
+      print(process.stdout.isTTY ? plainText(patch.toString().replaceAll('\x1b', '␛')) : patch);
+      break;
+    }
+    case 'markdown':
+      print(renderMarkdown(packet(record)));
+      break;
+    case 'events':
+      for (const event of events) print(`${toJson(event)}\n`);
+      break;
+    case 'trace':
+      print(
+        table(
+          events
+            .map((event) => [formatSeconds(elapsedSeconds(state, event.time)), describeEvent(event) ?? ''])
+            .filter(([, line]) => line),
+        ),
+      );
+      break;
+    default:
+      print(renderText(packet(record), useColour()));
+  }
+  return 0;
+}

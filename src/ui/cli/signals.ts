@@ -1,0 +1,25 @@
+import { constants } from 'node:os';
+import { tell } from './output.ts';
+
+const exitCodeFor = (name: NodeJS.Signals): number => 128 + constants.signals[name];
+/** npx and a terminal each pass on the same Ctrl-C, and that is not a second one. */
+const ECHO_MS = 500;
+
+/** The first signal asks for a clean stop. A second one exits at once, and the sandboxes die with the process. */
+export function watchSignals(): AbortSignal {
+  const stopper = new AbortController();
+  let first = 0;
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.on(name, () => {
+      if (!stopper.signal.aborted) {
+        first = Date.now();
+        tell(`\n${name}: stopping, and keeping the work.`);
+        stopper.abort(name);
+      } else if (Date.now() - first > ECHO_MS) process.exit(exitCodeFor(name));
+    });
+  }
+  return stopper.signal;
+}
+
+export const interruptedExit = (signal: AbortSignal): number | undefined =>
+  signal.aborted ? exitCodeFor(signal.reason) : undefined;

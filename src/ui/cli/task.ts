@@ -1,0 +1,58 @@
+// From the command line to a task.
+import { SetupError } from '../../core/errors.ts';
+import { LIMITS } from '../../core/limits.ts';
+import { formatBytes } from '../../core/text.ts';
+import { decodeText, locate, resolveSettings, type Task } from '../../index.ts';
+import type { Args } from './args.ts';
+import { tell } from './output.ts';
+
+export async function taskFrom(
+  args: Args,
+  fixed: Record<string, unknown> = {},
+  cwd: string = process.cwd(),
+): Promise<Task> {
+  const sandbox = args.value('sandbox');
+  if (sandbox !== undefined && sandbox !== 'none')
+    throw new SetupError(`--sandbox takes only "none", not "${sandbox}". Leave it out to have the sandbox on.`);
+
+  const fields = { ...fixed };
+  const flagged = Object.entries(args.spec.flags).filter(([name, flag]) => flag.field && args.has(name));
+  for (const [name, { field = '', repeatable, numeric }] of flagged) {
+    const text = args.value(name) ?? '';
+    const number = Number(
+      text.replace(/^\$/, '').replace(/[,_](?=\d{3}(\D|$))/g, (mark) => (name === 'max-cost' ? mark : '')),
+    );
+    if (numeric && (!text.trim() || !Number.isFinite(number)))
+      throw new SetupError(`--${name} must be a number, not "${text}".`);
+    const value = repeatable ? args.values(name) : numeric ? number : text;
+    const [outer = '', inner] = field.split('.');
+    fields[outer] = inner ? { ...(fields[outer] as object), [inner]: value } : value;
+  }
+  const label = (path: string): string => {
+    const flag = flagged.find(([, { field = '' }]) => path.startsWith(field));
+    return flag ? `--${flag[0]}` : `The ${path}`;
+  };
+
+  const { env } = process;
+  const places = locate(cwd, env);
+  const settings = await resolveSettings(places, { contractFile: args.value('contract'), fields, label }, env);
+  settings.notices.forEach(tell);
+  return { ...settings, places, env, unsandboxed: sandbox === 'none', inPlace: args.has('in-place') };
+}
+
+export const NO_GOAL =
+  'There is no goal. Give one as in `assay run "fix the empty last page"`, on stdin, or as `goal:` in the contract.';
+
+export async function goalFromStdin(): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of process.stdin) {
+    size += chunk.length;
+    if (size > LIMITS.settingsBytes)
+      throw new SetupError(
+        `The goal is over the limit of ${formatBytes(LIMITS.settingsBytes)}. Put the detail in a file in the repository, and name it in the goal.`,
+      );
+    chunks.push(chunk);
+  }
+  return (await decodeText(Buffer.concat(chunks), 'The goal on stdin')).trim();
+}

@@ -1,0 +1,65 @@
+// One check on one exact tree, in a sandbox of its own.
+import { type Check, DEFAULT_TIMEOUT } from '../core/contract.ts';
+import type { CheckRun, TreeId } from '../core/events.ts';
+import { describeEnding, succeeded } from '../core/exec.ts';
+import type { ExecResult, Sandbox, Trees } from '../core/ports.ts';
+import { oneLine, plainText, shorten } from '../core/text.ts';
+
+export type CheckResult = Omit<CheckRun, 'output'> & { output: Buffer };
+type Finding = Pick<CheckResult, 'ran' | 'passed' | 'outcome' | 'output'>;
+
+/** What the shell exits with when it cannot start a command. */
+const UNSTARTED: Record<number, string> = { 126: 'a command could not be executed', 127: 'a command was not found' };
+
+export async function runCheck(
+  trees: Pick<Trees, 'open'>,
+  tree: TreeId,
+  check: Check,
+  build: string[],
+  signal: AbortSignal,
+): Promise<CheckResult> {
+  const started = performance.now();
+  const sandbox = await trees.open(tree, signal);
+  const finding =
+    'failure' in sandbox
+      ? { ran: false, passed: false, outcome: sandbox.failure, output: sandbox.output }
+      : await buildAndCheck(sandbox, check, build, signal).finally(sandbox.close);
+  return {
+    name: check.name,
+    command: check.run,
+    tree,
+    ...finding,
+    seconds: Math.round(performance.now() - started) / 1000,
+  };
+}
+
+async function buildAndCheck(sandbox: Sandbox, check: Check, build: string[], signal: AbortSignal): Promise<Finding> {
+  for (const command of build) {
+    const built = await sandbox.exec(command, { timeout: DEFAULT_TIMEOUT, signal });
+    if (succeeded(built)) continue;
+    return {
+      ran: false,
+      passed: false,
+      outcome: `build \`${command}\` failed (${describeEnding(built.ending, DEFAULT_TIMEOUT)})`,
+      output: built.output,
+    };
+  }
+  const result = await sandbox.exec(check.run, { timeout: check.timeout, signal });
+  return { ...assess(check, result), output: result.output };
+}
+
+function assess(check: Check, result: ExecResult): Omit<Finding, 'output'> {
+  const { ending } = result;
+  const outcome = describeEnding(ending, check.timeout);
+  const unstarted = ending.how === 'exit' ? UNSTARTED[ending.code] : undefined;
+  if (unstarted) return { ran: false, passed: false, outcome: `${outcome}: ${unstarted}` };
+  if (!succeeded(result)) return { ran: ending.how !== 'lost' && ending.how !== 'cancelled', passed: false, outcome };
+  if (check.failIf === undefined) return { ran: true, passed: true, outcome };
+
+  const match = new RegExp(check.failIf, 'm').exec(plainText(result.output.toString()));
+  if (match)
+    return { ran: true, passed: false, outcome: `its output matches failIf, at "${shorten(oneLine(match[0]), 80)}"` };
+  if (result.dropped > 0)
+    return { ran: true, passed: false, outcome: 'it printed too much for failIf to be tested on all of it' };
+  return { ran: true, passed: true, outcome };
+}
