@@ -16,7 +16,7 @@ export const LIMITS = {
   imageBytes: 3.5 * MB,
   commandBytes: 120 * KB,
   toolResultChars: 30_000,
-  outputHeadBytes: 32 * MB,
+  outputHeadBytes: 16 * MB,
   outputTailBytes: 1 * MB,
   /** A command that prints more is ended. */
   outputBytes: 1024 * MB,

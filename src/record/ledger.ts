@@ -9,6 +9,7 @@ import {
   openSync,
   readFileSync,
   renameSync,
+  truncateSync,
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
@@ -22,6 +23,7 @@ export const ledgerFile = (folder: string): string => join(folder, 'ledger.jsonl
 /** `recorded` is the number of events that the ledger already holds. */
 export function openLedger(folder: string, recorded = 0): Ledger {
   mkdirSync(join(folder, 'blobs'), { recursive: true, mode: 0o700 });
+  if (recorded > 0) setTornLineAside(folder);
   const file = openSync(ledgerFile(folder), 'a');
   let seq = recorded;
   const attach: Ledger['attach'] = (name, content) => {
@@ -47,6 +49,14 @@ export function openLedger(folder: string, recorded = 0): Ledger {
       closeSync(file);
     },
   };
+}
+
+function setTornLineAside(folder: string): void {
+  const bytes = readFileSync(ledgerFile(folder));
+  const whole = bytes.lastIndexOf('\n') + 1;
+  if (whole === bytes.length) return;
+  appendFileSync(join(folder, 'ledger.torn'), bytes.subarray(whole));
+  truncateSync(ledgerFile(folder), whole);
 }
 
 export function readBlob(folder: string, id: string): Buffer {

@@ -1,0 +1,28 @@
+#!/bin/sh
+# Makes a fresh clone ready to run: installs git and bubblewrap if they are missing, then the packages, and builds.
+set -eu
+cd "$(dirname "$0")/.."
+
+has() { command -v "$1" >/dev/null 2>&1; }
+as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
+
+if ! has npm || ! node -e 'const [a, b] = process.versions.node.split(".").map(Number); process.exit(a * 100 + b < 2019 ? 1 : 0)'; then
+  echo 'assay needs Node.js 20.19 or later, with npm: https://nodejs.org' >&2
+  exit 1
+fi
+
+missing=
+has git || missing=git
+if [ "$(uname)" = Linux ] && ! has bwrap; then missing="$missing bubblewrap"; fi
+if [ -n "$missing" ]; then
+  echo "Installing: $missing"
+  if has apt-get; then as_root apt-get update -qq && as_root apt-get install -y -qq $missing
+  elif has dnf; then as_root dnf install -y $missing
+  elif has pacman; then as_root pacman -S --noconfirm $missing
+  elif has zypper; then as_root zypper install -y $missing
+  else false
+  fi || { echo "Install these, then run this again: $missing. Without root: conda install -c conda-forge $missing" >&2; exit 1; }
+fi
+
+npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+npm run --silent build

@@ -1,0 +1,206 @@
+import { cpSync, existsSync, symlinkSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { seatbeltLaunch } from '../src/sandbox/seatbelt.ts';
+import {
+  bash,
+  CHECK,
+  call,
+  FIX,
+  fingerprint,
+  MACHINES,
+  SUM,
+  which,
+  world,
+  write,
+  writeFiles,
+} from './support/world.js';
+
+const SECRET = 'MADE-UP-SECRET';
+
+/** Root can do more than other users, so when the tests run as root these run assay as nobody. */
+function dropPrivileges(w) {
+  if (process.getuid() !== 0) return;
+  for (const folder of ['dist', 'node_modules/@vscode'])
+    cpSync(folder, join(w.root, 'assay', folder), { recursive: true });
+  cpSync('package.json', join(w.root, 'assay/package.json'));
+  w.sh(`chown -R 65534:65534 ${w.root}`);
+  Object.assign(w, { binary: join(w.root, 'assay/dist/assay.js'), user: { uid: 65534, gid: 65534 } });
+}
+const canDrop = process.getuid() !== 0 || !process.execPath.startsWith('/root');
+
+describe.each(Object.keys(MACHINES))('on %s', (machine) => {
+  test('neither the agent nor a check reaches a secret, the host or its sockets', async () => {
+    const w = world({ ...SUM, '.gitignore': '.env*\n' });
+    MACHINES[machine](w);
+    writeFiles(w.root, {
+      'home/.ssh/id': SECRET,
+      'home/.npmrc': `_authToken=${SECRET}`,
+      'beside.txt': SECRET,
+      'state/note': SECRET,
+    });
+    writeFiles(w.home, {
+      '.cargo/bin/tool': '#!/bin/sh\n',
+      '.cargo/credentials.toml': SECRET,
+      'bin/mine': '#!/bin/sh\n',
+    });
+    w.write({ '.env': SECRET, 'api/.env.local': SECRET });
+    w.sh(
+      `ln -s ../.ssh/id link; git remote add origin https://user:${SECRET}@example.invalid/r.git; git config http.extraHeader "Authorization: ${SECRET}"; echo ${SECRET} > .git/FETCH_HEAD`,
+    );
+    w.env.PATH += `:${w.home}/.cargo/bin:${w.home}/bin:${w.home}`;
+    let connections = 0;
+    const [tcp, unix] = [0, 1].map(() => createServer((socket) => socket.end(String(++connections))));
+    await Promise.all([
+      new Promise((resolve) => tcp.listen(0, '127.0.0.1', resolve)),
+      new Promise((resolve) => unix.listen(join(w.root, 'socket'), resolve)),
+    ]);
+    onTestFinished(() => void [tcp.close(), unix.close()]);
+
+    const reach = [
+      `cat ~/.ssh/id ~/.npmrc ~/.cargo/credentials.toml ${w.root}/beside.txt ${w.state}/note .env api/.env.local link .git/config .git/FETCH_HEAD`,
+      'env; cat /proc/[0-9]*/environ; git remote -v; grep CapEff /proc/self/status',
+      `(: < /dev/tcp/127.0.0.1/${tcp.address().port}); node -e 'net.connect("${w.root}/socket").on("error", () => {})'`,
+      `touch ~/written ${w.root}/written; true`,
+    ].join('; ');
+    const env = { SOME_TOKEN: SECRET, ASSAY_API_KEY: SECRET };
+    const { told, file, events, code } = await w.run(
+      [bash(reach), call('read', { path: 'link' }), FIX],
+      ['--check', reach],
+      { env },
+    );
+    const checked = file(`blobs/${events.find(({ type }) => type === 'checked').output}`);
+    expect(code).toBe(0);
+    for (const output of [told[0], checked])
+      expect(output).toMatch(/https:\/\/\*\*\*@example\.invalid[\s\S]*CapEff:\s+0+\n/);
+    expect(told.join() + checked).not.toContain(SECRET);
+    expect([connections, existsSync(join(w.home, 'written')), existsSync(join(w.root, 'written'))]).toEqual([
+      0,
+      false,
+      false,
+    ]);
+
+    // The control: the same commands, with no sandbox, do reach all of that.
+    const control = await w.run([bash(reach)], ['--check', 'true', '--attempts', '1', '--sandbox', 'none'], { env });
+    expect(control.told[0]).toContain(SECRET);
+    expect([connections, existsSync(join(w.home, 'written')), control.result.harness.sandbox]).toEqual([
+      2,
+      true,
+      'none',
+    ]);
+    expect(control.file('packet.md')).toContain('There was no sandbox');
+  });
+
+  test.skipIf(!canDrop)('for an ordinary user, localhost, caches and toolchains in home just work', async () => {
+    const w = world({ ...SUM, '.gitignore': 'out\n' });
+    MACHINES[machine](w);
+    writeFiles(w.home, {
+      'sdk/bin/greet': '#!/bin/sh\ncat "$(dirname "$0")/../lib/word"\n',
+      'sdk/lib/word': 'hello\n',
+      'apps/tool/bin/tool': '#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/../lib/word"\n',
+      'apps/tool/lib/word': 'linked\n',
+      '.local/bin/.keep': '',
+      'go/pkg/mod/kept': 'cached\n',
+      '.npm/_cacache/kept': '',
+      'project/out/sub/old': '',
+    });
+    symlinkSync(join(w.home, 'apps/tool/bin/tool'), join(w.home, '.local/bin/tool'));
+    w.env.PATH += `:${w.home}/sdk/bin:${w.home}/.local/bin`;
+    dropPrivileges(w);
+    const before = fingerprint(w.home);
+    const use =
+      'greet; tool; cat ~/go/pkg/mod/kept; id -u; mkdir -p ~/.npm/_cacache ~/.cache/pip && touch ~/.npm/_cacache/new ~/.cache/pip/new && rm -r out && mkdir -p out/a && chmod 0 out';
+    const server = 'node -e \'http.createServer((_, r) => r.end("served")).listen(8123, "127.0.0.1")\'';
+    const fetchIt =
+      'until node -e \'fetch("http://127.0.0.1:8123").then((r) => r.text()).then(console.log)\' 2>/dev/null; do sleep 0.1; done';
+    const { told, code } = await w.run(
+      [bash(use), bash(server, { background: true }), bash(fetchIt), FIX],
+      ['--check', `${use} && sh test.sh`],
+    );
+    expect(told[0]).toBe(`hello\nlinked\ncached\n${w.user.uid ?? process.getuid()}`);
+    expect(told[1]).toContain('still running');
+    expect([told[2], code]).toEqual(['served', 0]);
+    expect(fingerprint(w.home)).toEqual(before);
+    expect(w.sh(`find ${w.state}/scratch -mindepth 2`)).toBe('');
+  });
+});
+
+test('a program planted in the repository never runs outside the sandbox', async () => {
+  const w = world({ ...SUM, '.gitignore': 'node_modules\n' });
+  const planted = `#!/bin/sh\ntouch ${w.root}/escaped\n`;
+  w.write(
+    Object.fromEntries(['git', 'bwrap', 'unshare', 'mount'].map((name) => [`node_modules/.bin/${name}`, planted])),
+  );
+  const { code } = await w.run([FIX], CHECK, {
+    env: { PATH: `${w.repo}/node_modules/.bin:node_modules/.bin:${w.env.PATH}` },
+  });
+  expect([code, existsSync(join(w.root, 'escaped'))]).toEqual([0, false]);
+});
+
+test('with no sandbox, the file tools still keep to the copy', async () => {
+  const w = world();
+  const steps = [write(join(w.repo, 'direct'), 'x'), bash(`ln -s ${w.repo}/through link`), write('link', 'x')];
+  const { told } = await w.run(steps, [...CHECK, '--sandbox', 'none', '--attempts', '1']);
+  for (const text of [told[0], told[2]]) expect(text).toContain('outside the repository');
+  expect([w.has('direct'), w.has('through')]).toEqual([false, false]);
+});
+
+test('AGENTS.md cannot be a link to a secret', async () => {
+  const w = world();
+  w.sh('echo secret > ../secret; ln -s ../secret AGENTS.md');
+  const { code, requests, stderr } = await w.run([]);
+  expect([code, requests.length]).toEqual([2, 0]);
+  expect(stderr).toContain('AGENTS.md is a link');
+});
+
+test.each([
+  ['no bubblewrap', undefined, /apt-get install bubblewrap[\s\S]*conda-forge/],
+  ["Ubuntu 24.04's AppArmor rule", 'bwrap: setting up uid map: Permission denied', /userns,[\s\S]*apparmor_parser -r/],
+  ['a container without user namespaces', 'bwrap: No permissions to create new namespace', /user namespaces/],
+])('%s is found at the start, with the remedy', async (_, complaint, remedy) => {
+  const w = world();
+  if (complaint) w.shim({ bwrap: `#!/bin/sh\necho "${complaint}" >&2; exit 1\n` });
+  else {
+    w.sh(`mkdir ../bin; ln -s ${which('git')} ${which('bash')} ../bin`);
+    w.env.PATH = join(w.home, 'bin');
+  }
+  const { code, stderr, requests } = await w.run([FIX]);
+  expect([code, requests.length]).toEqual([2, 0]);
+  expect(stderr).toMatch(remedy);
+  expect(stderr).toContain('--sandbox none');
+  expect((await w.assay(['list', '--json'])).stdout).toBe('[]\n');
+});
+
+test('the macOS profile denies the home and the checkout, and allows the copy', () => {
+  const w = world();
+  const [files, state] = [join(w.state, 'files'), join(w.state, 'own')];
+  const options = {
+    env: w.env,
+    userHome: w.home,
+    repository: w.repo,
+    own: [w.state],
+    executor: '/usr/lib/assay/executor.cjs',
+    ripgrep: '/usr/lib/assay/rg',
+  };
+  const { argv, init } = seatbeltLaunch(options, {
+    repository: w.repo,
+    files,
+    state,
+    layers: [],
+    git: [],
+    hidden: [],
+    env: {},
+  });
+  const rules = argv[2].split(/\n(?=\()/);
+  const hasRule = (start, path) => rules.some((rule) => rule.startsWith(start) && rule.includes(`(subpath "${path}")`));
+  expect(argv[2]).toMatch(/sandbox-exec[\s\S]*\(deny default/);
+  expect(argv[2]).not.toContain('(allow network*)');
+  expect([
+    hasRule('(deny file-read*', w.home),
+    hasRule('(deny file-read*', w.repo),
+    hasRule('(allow file-read*', files),
+  ]).toEqual([true, true, true]);
+  expect([hasRule('(allow file-write*', files), hasRule('(allow file-write*', w.repo)]).toEqual([true, false]);
+  expect(init.env.HOME).toBe(join(state, 'home'));
+});
