@@ -63,6 +63,7 @@ const REFUSALS = {
     'const total = cost * count;',
     /nearest lines[\s\S]*51\tconst total = price/,
   ],
+  'an edit made twice': ['new\n', 'old', /made already/],
   'several matches': ['x\ny\nx\n', 'x', /2 places.*lines 1, 3.*replace_all/],
   'several loose matches': ['\ta = 1\n\t\ta = 1\n', 'a  = 1', /2 places/],
   'overlapping matches': ['aaa', 'aa', /2 places/],

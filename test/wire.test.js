@@ -296,6 +296,11 @@ describe('local servers', () => {
     expect(result.reasons[0].message).toContain('filled the context window of 4096');
   });
 
+  test('a kept connection that the server has closed costs no turn', async () => {
+    const { result } = await world().run([FIX, { reset: true }], [...CHECK, '--context-window', '99999']);
+    expect(result).toMatchObject({ verdict: 'verified', harness: { turns: 2 } });
+  });
+
   test("a silence longer than Node's own socket timeouts is waited out", async () => {
     const { result } = await world().run([() => new Promise((resolve) => setTimeout(resolve, 6000, FIX))]);
     expect(result).toMatchObject({ verdict: 'verified', harness: { turns: 2 } });

@@ -1,5 +1,6 @@
 import type { Agent, IncomingMessage } from 'node:http';
 import { getProxyForUrl } from 'proxy-from-env';
+import { codeOf } from '../core/errors.ts';
 
 export interface HttpRequest {
   url: URL;
@@ -15,7 +16,8 @@ const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\]|0\.0\.0\.0)$/;
 const proxyAgents = new Map<string, Agent>();
 
 /** Redirects are not followed, so a key goes to no host but the one named. */
-export async function send({ url, headers, body, idleSeconds, signal }: HttpRequest): Promise<IncomingMessage> {
+export async function send(wanted: HttpRequest): Promise<IncomingMessage> {
+  const { url, headers, body, idleSeconds, signal } = wanted;
   // An `import` of node:http also loads the fetch implementation, which costs tens of milliseconds.
   const client = process.getBuiltinModule(url.protocol === 'https:' ? 'node:https' : 'node:http');
   const agent = await proxyAgent(url);
@@ -34,7 +36,13 @@ export async function send({ url, headers, body, idleSeconds, signal }: HttpRequ
       resolve(received);
     });
     request.on('timeout', () => (response ?? request).destroy(new Error(`nothing arrived for ${idleSeconds} seconds`)));
-    request.on('error', reject).end(body);
+    request.on('error', (error) => {
+      // A kept connection that the server had just closed, as llama.cpp does, carried no request.
+      if (!response && request.reusedSocket && ['ECONNRESET', 'EPIPE'].includes(codeOf(error) ?? ''))
+        resolve(send(wanted));
+      else reject(error);
+    });
+    request.end(body);
   });
 }
 

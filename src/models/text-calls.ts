@@ -25,7 +25,7 @@ export function callsInText(text: string, tools: string[]): { text: string; call
 export function looksLikeCall(text: string, tools: string[]): boolean {
   const name = `(?:${tools.join('|')})`;
   const notations = [
-    '<tool_call>\\s*[{[<\\w]',
+    '<tool_call>\\s*(?!\\[\\s*\\])[{[<\\w]',
     '\\[TOOL_CALLS\\]',
     '<[|｜]tool[_▁]call',
     `<function[= ](?:name=)?"?${name}\\b`,

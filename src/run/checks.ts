@@ -79,8 +79,15 @@ export function checkTool(journalOf: () => Journal, trees: Trees): Tool {
           : '';
         return `${run.name}: ${run.passed ? 'passed' : run.ran ? 'FAILED' : 'DID NOT RUN'} (${run.outcome}${scope})`;
       });
-      const text = [...lines, ...strays, ...failureOutputs(runs, room, blobs.readBlob)].join('\n');
-      return { text, isError: strays.length > 0 || runs.some((run) => !run.passed) };
+      const isError = strays.length > 0 || runs.some((run) => !run.passed);
+      const allPass = !isError && !filter && chosen.length === contract.checks.length;
+      const advice = allPass
+        ? ['Every check passes. If the task is complete, reply with a short summary and no tool call.']
+        : [];
+      return {
+        text: [...lines, ...strays, ...failureOutputs(runs, room, blobs.readBlob), ...advice].join('\n'),
+        isError,
+      };
     },
   });
 }

@@ -34,7 +34,13 @@ export const edit = defineTool({
     const matches = findMatches(text, wanted);
     const { spans, loose } = matches;
     const lineAt = (offset: number): string => String(text.slice(0, offset).split('\n').length);
-    if (spans.length === 0) throw new Error(noMatch(path, entry.bytes, old_string, room));
+    if (spans.length === 0) {
+      const done =
+        new_string.trim() && text.includes(replacement) ? ' new_string is there, so the edit may be made already.' : '';
+      throw new Error(
+        `Nothing was changed: old_string is not in ${path}.${done} ${nearestLines(entry.bytes, old_string, room)}`,
+      );
+    }
     if (spans.length > 1 && (loose || !replace_all)) {
       const lines = listSome(spans.slice(0, 10).map(({ start }) => lineAt(start)));
       const remedy = loose
@@ -53,7 +59,7 @@ export const edit = defineTool({
   },
 });
 
-function noMatch(path: string, bytes: Buffer, wanted: string, room: number): string {
+function nearestLines(bytes: Buffer, wanted: string, room: number): string {
   const lines = splitLines(bytes.toString());
   const searched = splitLines(wanted);
   const first = Math.max(1, nearestLine(lines, searched));
@@ -62,8 +68,8 @@ function noMatch(path: string, bytes: Buffer, wanted: string, room: number): str
     most: 40,
     room: Math.min(room - 500, 3000),
   });
-  const encoding = isUtf8(bytes) ? '' : ' The file is not UTF-8, so keep old_string to ASCII.';
-  return `Nothing was changed: old_string is not in ${path}.${encoding} Copy it from the file, without line numbers. The nearest lines are:\n${nearest}`;
+  const encoding = isUtf8(bytes) ? '' : 'The file is not UTF-8, so keep old_string to ASCII. ';
+  return `${encoding}Copy old_string from the file, without line numbers. The nearest lines are:\n${nearest}`;
 }
 
 /** The index at which the searched lines share the most words with the file's. */

@@ -2,6 +2,7 @@
 //   { text, calls, usage }         a well-formed reply; `usage: null` leaves the figures out
 //   { events, end }                these events exactly; `end` is 'drop' or 'hang' for a bad ending
 //   { status, headers, body }      this response exactly
+//   { reset: true }                the connection closes with no response
 //   (body) => step                 decided when the request comes
 import { createServer } from 'node:http';
 import { onTestFinished } from 'vitest';
@@ -116,6 +117,7 @@ export async function serve(steps, routes = {}) {
     const turn = requests.push({ url: request.url, headers: request.headers, raw, body, at: Date.now() });
     const planned = steps[turn - 1] ?? { text: 'Done.' };
     const step = typeof planned === 'function' ? await planned(body) : planned;
+    if (step.reset) return request.socket.destroy();
     if (step.status)
       return response
         .writeHead(step.status, step.headers)
