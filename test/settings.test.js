@@ -21,7 +21,12 @@ test('flags, then the contract, then the project, then the user', async () => {
     'config.yaml':
       'checks: [user]\nsetup: [user]\nconstraints: [user]\nbudget: { turns: 50, time: 1h30m }\nprotect: [a]\nmodels: { work: ollama/user }',
   });
-  const contract = w.contract({ goal: 'contract', checks: ['contract'], build: ['contract'], budget: { attempts: 7 } });
+  const contract = w.contract({
+    goal: 'contract',
+    checks: ['contract'],
+    build: ['contract'],
+    budget: { attempts: '7', cost: null },
+  });
   expect((await resolved(w, ['007', ...contract, '--check', 'flag', '--protect', 'c'])).contract).toMatchObject({
     goal: '007',
     checks: [{ run: 'flag' }],
@@ -186,6 +191,10 @@ describe('bad input exits 2 before anything starts', () => {
       ['goal: g\ngoal: h', /line 2.*duplicate/],
       ['goal: g\nbudget:\n\tturns: 1', /line 3[\s\S]*spaces, not tabs/],
       ['goal: g\nscope: [*.js]', /line 2[\s\S]*quotes/],
+      ['goal: Fix bug #12 in the parser', /Put the goal in quotes/],
+      ['```yaml\ngoal: g\n```', /Remove the ``` lines/],
+      ['goal:\u00a0g\nscope: a', /no-break spaces/],
+      ['goal: g\nenv: { A: "\\0" }', /NUL/],
       ['- goal', /must be a mapping/],
       ['', /no goal/],
       [Buffer.from('goal: caf\xe9', 'latin1'), /line 1.*Save it as UTF-8/],

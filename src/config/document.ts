@@ -18,6 +18,9 @@ export async function readDocument(file: string, mostBytes: number = LIMITS.sett
     throw new SetupError(describeSyntaxError(error, file, text));
   }
   if (documents.length > 1) throw new SetupError(`${file} holds ${documents.length} documents. Keep one.`);
+  if (/^goal: +[^\s'"|>#][^#\n]* #\d/m.test(text)) {
+    throw new SetupError(`${file}: YAML takes the goal's " #" for the start of a comment. Put the goal in quotes.`);
+  }
   const document = (documents[0] ?? {}) as { env?: unknown };
   if (document.env) {
     // A variable holds what was typed: `1.10` and `007` are not numbers there.
@@ -43,11 +46,17 @@ function readBounded(file: string, mostBytes: number): Buffer {
 function describeSyntaxError(error: unknown, file: string, text: string): string {
   if (!(error instanceof YAMLException) || !error.mark) return `${file}: ${messageOf(error)}`;
   const line = text.split('\n')[error.mark.line] ?? '';
-  let remedy =
+  const causes: [RegExp, string, string][] = [
+    [/maxDepth|maxAliases/, error.reason, 'Write it out more simply.'],
+    [/duplicate/, error.reason, 'Keep one of the two.'],
+    [/escape|hexadecimal/, error.reason, 'Inside double quotes, write each backslash twice.'],
+    [/^ *\t/, line, 'Indent with spaces, not tabs.'],
+    [/^\s*```/, text, 'Remove the ``` lines around it.'],
+    [/^\s*\/[/*]/m, text, 'Remove the // or /* comment. Comments start with #.'],
+    [/(^ *|[:-])\u00a0/m, text, 'It has no-break spaces, as text copied from a web page does. Retype them.'],
+  ];
+  const remedy =
+    causes.find(([sign, where]) => sign.test(where))?.[2] ??
     'Check the indentation, and put quotes around a value that holds ": " or " #", or starts with * ! [ or {.';
-  if (/^ *\t/.test(line)) remedy = 'Indent with spaces, not tabs.';
-  if (/escape|hexadecimal/.test(error.reason)) remedy = 'Inside double quotes, write each backslash twice.';
-  if (/duplicate/.test(error.reason)) remedy = 'Keep one of the two.';
-  if (/maxDepth|maxAliases/.test(error.reason)) remedy = 'Write it out more simply.';
   return `${file}, line ${error.mark.line + 1}: ${error.reason}.\n  ${line.trim().slice(0, 200)}\n${remedy}`;
 }

@@ -60,10 +60,16 @@ export function validate<S extends v.GenericSchema>(
   return parsed.output;
 }
 
-/** A field left blank is left out, and one item may stand for a list of one. */
-function tidy(document: Record<string, unknown>): Record<string, unknown> {
-  const fields = Object.entries(document).filter(([, value]) => value !== null);
-  return Object.fromEntries(fields.map(([name, value]) => [name, LIST_FIELDS.includes(name) ? [value].flat() : value]));
+/** A field left blank is left out, one item may stand for a list of one, and a number may be in quotes. */
+function tidy(mapping: Record<string, unknown>, parent = ''): Record<string, unknown> {
+  const tidied = (name: string, value: unknown): unknown => {
+    if (parent === '' && LIST_FIELDS.includes(name)) return [value].flat();
+    if (parent === '' && name !== 'env' && isMapping(value)) return tidy(value, name);
+    const isNumeric = parent === 'budget' || name === 'version' || name === 'contextWindow';
+    return isNumeric && typeof value === 'string' && /^\d+(\.\d+)?$/.test(value) ? Number(value) : value;
+  };
+  const fields = Object.entries(mapping).filter(([, value]) => value !== null);
+  return Object.fromEntries(fields.map(([name, value]) => [name, tidied(name, value)]));
 }
 
 function describe(issue: Issue, above: unknown[], root: Fields, label: (path: string) => string): string[] {

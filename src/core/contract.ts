@@ -27,7 +27,8 @@ const duration = v.pipe(
   v.check((seconds) => seconds > 0 && seconds <= LONGEST_SECONDS, 'must be more than zero and at most 20d'),
 );
 
-export const text = v.pipe(v.string(), v.regex(/\S/, 'must not be empty'));
+const withoutNul = v.pipe(v.string(), v.excludes('\0', 'must not hold a NUL character'));
+export const text = v.pipe(withoutNul, v.regex(/\S/, 'must not be empty'));
 export const positiveInteger = v.pipe(
   v.number(),
   v.integer('must be a whole number'),
@@ -60,7 +61,7 @@ export const contractFields = {
   env: described(
     v.record(
       v.pipe(v.string(), v.regex(/^[A-Za-z_]\w*$/, 'is not a valid variable name')),
-      v.union([v.string(), v.number(), v.boolean()]),
+      v.union([withoutNul, v.number(), v.boolean()]),
     ),
     'Environment variables for every command in the sandbox.',
   ),
