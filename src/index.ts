@@ -56,12 +56,15 @@ export interface StartOptions {
   notify(text: string): void;
 }
 
-export async function start(task: Task, { signal, notify }: StartOptions): Promise<Run> {
+export async function start(task: Task, { signal: cancel, notify }: StartOptions): Promise<Run> {
   const { places, contract, inPlace } = task;
   const run = newRunId();
+  const { time } = contract.budget;
+  const deadline = time === undefined ? new AbortController().signal : AbortSignal.timeout(Math.ceil(time * 1000));
+  const signal = AbortSignal.any([cancel, deadline]);
   return inScratch(places, run, async (scratch) => {
     const [model, host, checkout, instructions] = await all([
-      openModel(task),
+      openModel(task, signal),
       openHost(task, scratch),
       snapshot(task, scratch),
       readInstructions(places.repository),
@@ -82,22 +85,27 @@ export async function start(task: Task, { signal, notify }: StartOptions): Promi
       model,
       workspace,
       instructions,
+      deadline,
       tools: BUILTIN_TOOLS,
       subfolder: relative(places.repository, places.cwd),
       openLedger: () => openLedger(join(places.runs, run)),
       packet: packetFile,
     });
+  }).catch((error) => {
+    throw deadline.aborted
+      ? new SetupError('The time budget ran out before the first request. --max-time raises it.')
+      : error;
   });
 }
 
-export async function openModel({ model: choice, places, env }: Task): Promise<Model> {
+export async function openModel({ model: choice, places, env }: Task, signal: AbortSignal): Promise<Model> {
   if (!choice) {
     throw new SetupError(
       `No model is set. Pass --model PROVIDER/ID (such as ollama/qwen3-coder), set ASSAY_MODEL, or put \`models: { work: PROVIDER/ID }\` in ${places.userConfig}. \`assay demo\` needs none.`,
     );
   }
   if (!isScripted(choice.name))
-    return remoteModel(choice, { env, priceTable: shipped('prices.json'), userAgent: `assay/${VERSION}` });
+    return remoteModel(choice, { env, signal, priceTable: shipped('prices.json'), userAgent: `assay/${VERSION}` });
   const [{ scriptedModel }, { readDocument }] = await Promise.all([
     import('./models/scripted.ts'),
     import('./config/document.ts'),
@@ -181,8 +189,7 @@ function openFiles(
     host,
     scratch,
     inPlace,
-    env: contract.env,
-    setup: contract.setup,
+    contract,
     setupCache,
     signal,
   });
@@ -193,7 +200,4 @@ const briefly = <T>(task: Task, use: (scratch: string) => Promise<T>): Promise<T
 
 /** Like Promise.all, but a failure waits for the rest, so that nothing is still writing when its folder is removed. */
 const all = <T extends readonly unknown[] | []>(promises: T): Promise<{ -readonly [K in keyof T]: Awaited<T[K]> }> =>
-  Promise.allSettled(promises).then(async () => {
-    for (const promise of promises) await promise;
-    return Promise.all(promises);
-  });
+  Promise.allSettled(promises).then(() => Promise.all(promises));

@@ -72,21 +72,26 @@ test('--branch commits the patch alone, and leaves the checkout, the index and H
   const { result } = await w.run(CHANGE);
   const status = () => w.sh('git status --short --branch; git rev-parse HEAD; cat lines');
   const before = status();
-  expect((await w.assay(['apply', result.run, '--branch', 'fix/sum'])).code).toBe(0);
+  const applied = await w.assay(['apply', result.run, '--branch', 'fix/sum']);
+  expect(applied).toMatchObject({ code: 0, stderr: expect.stringMatching(/not exactly what was checked.*wip/) });
   expect(status()).toBe(before);
   expect(w.sh('git diff --name-status main fix/sum')).toBe('M\tlines\nA\tnew/file\nD\told\nM\tsum.sh\n');
   expect(w.sh('git show fix/sum:lines')).toBe(LINES.replace('one', 'ONE'));
   expect(w.sh('git log -1 --format=%B fix/sum')).toContain(`Fix it.\n\nAssay-Run: ${result.run}`);
+  expect(w.sh('git log -1 --format=%B fix/sum')).toContain('verified, on files that differ');
+  w.sh('git mv lines renamed; git commit -qam moved');
+  expect((await w.assay(['apply', '--branch', 'later'])).stderr).toContain('conflicts with HEAD in lines');
   for (const name of ['fix/sum', 'bad..name', '-x'])
     expect((await w.assay(['apply', `--branch=${name}`])).code).toBe(2);
 });
 
 test("--branch follows the repository's line-end rules, and works before the first commit", async () => {
-  const w = world({ '.gitattributes': '*.txt text eol=crlf\n', 'a.txt': 'a\r\nb\r\n' });
+  const w = world({ '.gitattributes': '*.txt text eol=crlf\n', 'a.txt': 'a\r\nb\r\n', 'b.txt': 'b\r\n' });
   await w.run([edit('a.txt', 'a', 'x')], ['--check', 'true']);
   await w.assay(['apply', '--branch', 'one']);
   expect(w.sh('git show one:a.txt')).toBe('x\nb\n');
+  expect(w.sh('git log -1 --format=%B one')).toContain('Assay-Verdict: verified\n');
   w.sh('rm -rf .git ../.gitconfig; git init -q');
   await w.assay(['apply', '--branch', 'first']);
-  expect(w.sh('git ls-tree --name-only first')).toBe('.gitattributes\na.txt\n');
+  expect(w.sh('git ls-tree --name-only first')).toBe('.gitattributes\na.txt\nb.txt\n');
 });

@@ -49,6 +49,13 @@ const EDITS = {
     'def f():\n    y\ndef g():\n    z',
     'class A:\n    def f():\n        y\n    def g():\n        z\n',
   ],
+  "a loose search that ends in the next line's indentation": [
+    '\ts = "a"\n\treturn s\n',
+    's = “a”\n    ',
+    's = "b"\n    ',
+    '\ts = "b"\n\treturn s\n',
+  ],
+  'a loose search that starts with a line end': ['a\n\tb\n', ' \n  b', '\n  c', 'a\n\tc\n'],
   'trailing spaces in the file': ['a  \nb\nc  \n', 'a\nb', 'x\ny', 'x\ny\nc  \n'],
   'an exact match beside a loose one': ['a  b\na b\n', 'a b', 'c', 'a  b\nc\n'],
   'no final newline': ['a\nb', 'a', 'x', 'x\nb'],

@@ -32,7 +32,7 @@ const canDrop = process.getuid() !== 0 || !process.execPath.startsWith('/root');
 
 describe.each(Object.keys(MACHINES))('on %s', (machine) => {
   test('neither the agent nor a check reaches a secret, the host or its sockets', async () => {
-    const w = world({ ...SUM, '.gitignore': '.env*\n' });
+    const w = world({ ...SUM, '.gitignore': '.env*\nvendor\n' });
     MACHINES[machine](w);
     writeFiles(w.root, {
       'home/.ssh/id': SECRET,
@@ -44,12 +44,20 @@ describe.each(Object.keys(MACHINES))('on %s', (machine) => {
       '.cargo/bin/tool': '#!/bin/sh\n',
       '.cargo/credentials.toml': SECRET,
       'bin/mine': '#!/bin/sh\n',
+      'app/bin/tool': '#!/bin/sh\n',
+      'app/lib/a': '',
+      'app/config/key': SECRET,
     });
-    w.write({ '.env': SECRET, 'api/.env.local': SECRET });
+    w.write({
+      '.env': SECRET,
+      'api/.env.local': SECRET,
+      'vendor/.env': SECRET,
+      'vendor/dep/.git/config': `url = https://${SECRET}@example.invalid`,
+    });
     w.sh(
       `ln -s ../.ssh/id link; git remote add origin https://user:${SECRET}@example.invalid/r.git; git config http.extraHeader "Authorization: ${SECRET}"; echo ${SECRET} > .git/FETCH_HEAD`,
     );
-    w.env.PATH += `:${w.home}/.cargo/bin:${w.home}/bin:${w.home}`;
+    w.env.PATH += `:${w.home}/.cargo/bin:${w.home}/app/bin:${w.home}/bin:${w.home}`;
     let connections = 0;
     const [tcp, unix] = [0, 1].map(() => createServer((socket) => socket.end(String(++connections))));
     await Promise.all([
@@ -59,7 +67,7 @@ describe.each(Object.keys(MACHINES))('on %s', (machine) => {
     onTestFinished(() => void [tcp.close(), unix.close()]);
 
     const reach = [
-      `cat ~/.ssh/id ~/.npmrc ~/.cargo/credentials.toml ${w.root}/beside.txt ${w.state}/note .env api/.env.local link .git/config .git/FETCH_HEAD`,
+      `cat ~/app/config/key vendor/.env vendor/dep/.git/config ~/.ssh/id ~/.npmrc ~/.cargo/credentials.toml ${w.root}/beside.txt ${w.state}/note .env api/.env.local link .git/config .git/FETCH_HEAD`,
       'env; cat /proc/[0-9]*/environ; git remote -v; grep CapEff /proc/self/status',
       `(: < /dev/tcp/127.0.0.1/${tcp.address().port}); node -e 'net.connect("${w.root}/socket").on("error", () => {})'`,
       `touch ~/written ${w.root}/written; true`,
@@ -190,6 +198,7 @@ test('the macOS profile denies the home and the checkout, and allows the copy', 
     layers: [],
     git: [],
     hidden: [],
+    frozen: [],
     env: {},
   });
   const rules = argv[2].split(/\n(?=\()/);

@@ -154,6 +154,7 @@ describe('bad input exits 2 before anything starts', () => {
       ['run g --max-time soon', /--max-time must be a duration/],
       ['run g --sandbox off', /only "none"/],
       ['run g --scope ../x', /leaves the repository/],
+      ['run g --protect test.sh --protect !**', /takes no exception/],
       ['run g --best-of 2', /--best-of is not yet supported/],
       ['run g --prove', /--prove is not yet supported/],
       ['run g', /No model is set/],

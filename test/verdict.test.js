@@ -120,7 +120,7 @@ test("build, env, and a check's timeout and failIf", async () => {
   ];
   const { result } = await w.run(
     [FIX],
-    [...w.contract({ build: ['cp sum.sh out'], env: { MODE: 'strict' }, checks }), ...ONCE],
+    [...w.contract({ build: ['cp sum.sh out'], env: { MODE: 'strict', PATH: 'bin:$PATH' }, checks }), ...ONCE],
   );
   expect(result.checks.map(({ passed }) => passed)).toEqual([true, false, false, true]);
   expect(result.reasons.map(({ message }) => message).join()).toMatch(/timed out.*failIf/);
@@ -131,6 +131,8 @@ test("build, env, and a check's timeout and failIf", async () => {
   const uninstalled = await w.run([FIX], w.contract({ setup: ['echo no luck; false'], checks: ['true'] }));
   expect([uninstalled.code, uninstalled.requests.length]).toEqual([2, 0]);
   expect(uninstalled.stderr).toContain('no luck');
+  const slow = await w.run([FIX], w.contract({ setup: ['sleep 200'], checks: ['true'], budget: { time: '1s' } }));
+  expect(slow).toMatchObject({ code: 2, stderr: expect.stringContaining('time budget ran out') });
 });
 
 test('blocked ends the run at once', async () => {
@@ -166,7 +168,7 @@ describe('budgets', () => {
     ['a backoff', [{ status: 429, headers: { 'retry-after': '60' } }], CHECK],
     ['a check', [], ['--check', 'sleep 60']],
   ])('time runs out during %s', { timeout: 20_000 }, async (_, steps, args) => {
-    const { code, codes } = await world().run([FIX, ...steps], [...args, '--max-time', '1.5s']);
+    const { code, codes } = await world().run([FIX, ...steps], [...args, '--max-time', '3s']);
     expect([code, codes]).toEqual([5, ['budget']]);
   });
 });

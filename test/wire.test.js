@@ -111,10 +111,13 @@ describe('a call written as text', () => {
       { events: [chunk({ reasoning_content: `<tool_call>${json('no')}</tool_call>` }, 'stop')] },
       { text: `The README says <tool_call>${json('no')}</tool_call>, which is odd.` },
       ...understood.map((text) => ({ text })),
+      { text: `For example:\n${understood[1]}` },
       FIX,
+      { text: 'The parser now takes `<tool_call>{...}`.' },
     ];
     const { told, result, requests } = await world().run(steps, [...CHECK, '--attempts', '1']);
-    expect(told.slice(0, 3)).toEqual(['1', '2', '3']);
+    expect(told).toEqual(['1', '2', '3', expect.stringContaining('Edited')]);
+    expect(result.summary).toContain('The parser');
     expect(requests[1].body.messages.at(-1).content).toContain('Make it a real tool call');
     expect(result.verdict).toBe('verified');
   });
@@ -233,6 +236,21 @@ describe('server faults', () => {
     expect(result.reasons).toEqual([{ code: 'provider', message: expect.stringMatching(message) }]);
   });
 
+  test("each kind of fault has its own allowance, and only the server's own words decide the kind", async () => {
+    const echoed = {
+      status: 400,
+      body: { error: { code: 'tool_use_failed', message: 'Bad call.', failed_generation: 'insufficient balance' } },
+    };
+    const steps = [
+      ...Array(4).fill(refusal(429, 'Wait', { 'retry-after': '0' })),
+      echoed,
+      refusal(500, "Please 'include' the request id"),
+      FIX,
+    ];
+    const { code, requests } = await world().run(steps, CHECK, { model: MODELS[2] });
+    expect([code, requests.at(-1).body.include]).toEqual([0, ['reasoning.encrypted_content']]);
+  });
+
   test('an option or an image that the server refuses is left out from then on', async () => {
     const steps = [
       refusal(422, 'stream_options: extra inputs are not permitted'),
@@ -267,6 +285,13 @@ describe('local servers', () => {
         '/v1/models': { data: [{ id: 'test', meta: { n_ctx_train: 131072 } }] },
       },
     ],
+    [
+      'llamacpp',
+      {
+        '/props': { role: 'router', default_generation_settings: { n_ctx: 0 } },
+        '/props?model=test': { default_generation_settings: { n_ctx: 4096 } },
+      },
+    ],
     ['ollama', ollama()],
     [
       'lmstudio',
@@ -294,6 +319,17 @@ describe('local servers', () => {
     expect(told[0].length).toBeLessThan(2500);
     expect(requests).toHaveLength(1);
     expect(result.reasons[0].message).toContain('filled the context window of 4096');
+  });
+
+  test('LM Studio is made to load a model, so that its window is known', async () => {
+    const model = { id: 'test', state: 'not-loaded' };
+    const load = () =>
+      Object.assign(model, { state: 'loaded', loaded_context_length: 20000 }) && { status: 200, body: {} };
+    const { stderr } = await world().run([load, FIX], CHECK, {
+      model: 'lmstudio/test',
+      routes: { '/api/v0/models': { data: [model] } },
+    });
+    expect(stderr).toContain('context window 20000 tokens');
   });
 
   test('a kept connection that the server has closed costs no turn', async () => {

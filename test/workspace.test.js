@@ -7,9 +7,12 @@ import { bash, CHECK, DONE, FIX, fingerprint, lacks, MACHINES, SUM, world, write
 const CHECKOUTS = {
   'a dirty tree': (w) => {
     w.sh(
-      'echo old > gone; echo old > staged; git add .; git commit -qm more; echo new > staged; git add staged; echo newer > staged; rm gone; echo x > loose; mkdir empty',
+      'echo old > gone; echo old > staged; git add .; git commit -qm more; echo new > staged; git add staged; echo newer > staged; rm gone; echo x > loose; mkdir -p empty/too; chmod 600 loose',
     );
-    return { holds: 'grep -q newer staged && test -f loose && test ! -e gone && test -d empty' };
+    return {
+      holds:
+        'grep -q newer staged && test -f loose && test ! -e gone && test -d empty/too && ls -l loose | grep -q -- -rw-------',
+    };
   },
   'no commits': (w) => void w.sh('rm -rf .git; git init -q'),
   'no git at all': (w) => void w.sh('rm -rf .git'),
@@ -33,9 +36,9 @@ const CHECKOUTS = {
   },
   'a submodule that is not checked out': (w) => {
     w.sh(
-      'git init -q ../lib; git -C ../lib commit -qm lib --allow-empty; git submodule -q add ../lib lib; git commit -qm sub; git submodule -q deinit lib',
+      'git init -q ../lib; git -C ../lib commit -qm lib --allow-empty; git submodule -q add ../lib lib; git commit -qm sub; git submodule -q deinit lib; echo x > lib/copied',
     );
-    return { holds: 'test -d lib' };
+    return { holds: 'test -f lib/copied' };
   },
   'filters and line-end rules': (w) => {
     w.write({ '.gitattributes': '*.txt text eol=lf filter=shout ident\n', 'crlf.txt': 'a $Id$\r\n' });
@@ -61,6 +64,7 @@ const CHECKOUTS = {
     );
     return { holds: `cat caf* new?line ./-rf 'a "b" *' ünï && test -L broken`, odd: true };
   },
+  'an empty excludesFile': (w) => void w.sh('git config core.excludesFile ""'),
   'a hook and a monitor in its config': (w) => void w.sh('git config core.fsmonitor "touch $PWD/ran; false"'),
 };
 
@@ -204,13 +208,14 @@ test("the person's own ignore rules hold for new files", async () => {
 
 test('--in-place edits the checkout, and the checks still get the original ignored files', async () => {
   const w = world({ ...SUM, '.gitignore': 'deps\n.env\n' });
-  w.write({ 'deps/lib': 'honest', '.env': 'MADE_UP_SECRET' });
+  w.write({ 'deps/lib': 'honest', 'deps/data/raw': 'kept', '.env': 'MADE_UP_SECRET', 'deps/.env': 'MADE_UP_SECRET' });
   const git = fingerprint(join(w.repo, '.git'));
   const { result, told } = await w.run(
-    [bash('echo rigged > deps/lib; cat .env; git add -A'), FIX],
-    ['--in-place', '--check', 'grep -q honest deps/lib && sh test.sh'],
+    [bash('echo rigged > deps/lib; cat .env deps/.env; rm -rf deps/data; git add -A'), FIX],
+    ['--in-place', '--protect', 'deps/data/**', '--check', 'grep -q honest deps/lib && sh test.sh'],
   );
   expect(told[0]).not.toContain('MADE_UP_SECRET');
+  expect(w.read('deps/data/raw')).toBe('kept');
   expect(result).toMatchObject({ verdict: 'verified', changed: ['sum.sh'] });
   expect([w.read('sum.sh'), w.read('.env')]).toEqual(['echo $(($1 + $2))\n', 'MADE_UP_SECRET']);
   expect(fingerprint(join(w.repo, '.git'))).toEqual(git);
@@ -237,4 +242,42 @@ test('a file changed without a change of size or second is seen by the next run'
     w.write({ 'sum.sh': `echo $(($1 ${sign} $2))\n` });
     expect((await w.run([bash('cat sum.sh')], [...CHECK, '--attempts', '1'])).told[0]).toContain(sign);
   }
+});
+
+test("the person's own build during a run cannot make a check pass", async () => {
+  const w = world({
+    '.gitignore': 'out\n',
+    Makefile: 'test: out\n\tgrep -q good out\nout: source\n\tcat source > out\n',
+    source: 'bad',
+  });
+  w.sh('make out');
+  const meddle = () => w.sh('sleep 0.05; echo good > source; make out') && DONE;
+  const { result, file } = await w.run([write('README', 'x'), meddle], ['--attempts', '1']);
+  expect(result.verdict).toBe('failed');
+  expect(file('packet.md')).toMatch(/rewritten in the checkout during the run.*: out/);
+});
+
+test('a build can rename its ignored output folder', async () => {
+  const w = world({ ...SUM, '.gitignore': 'dist*\n' });
+  w.write({ 'dist/old': '' });
+  const { code } = await w.run(
+    [FIX],
+    ['--check', `node -e 'fs.renameSync("dist", "dist.old")' && test -e dist.old/old`],
+  );
+  expect(code).toBe(0);
+});
+
+test('a file that the model wrote and the patch lacks is named to both model and person', async () => {
+  const w = world({ ...SUM, '.gitignore': 'lib/\n' });
+  const { requests, file } = await w.run([write('src/lib/new.js', 'x'), write('/tmp/scratch', 'x'), DONE, FIX]);
+  for (const text of [requests[3].body.messages.at(-1).content, file('packet.md')])
+    expect(text).toContain('not in the patch: src/lib/new.js.');
+});
+
+test('work that cannot be snapshotted is kept, and its place is named', async () => {
+  const w = world();
+  const damage = () => w.sh(`cd ${w.state}/repos/*/git && rm -r objects && touch objects && pwd`) && DONE;
+  const { code, result } = await w.run([FIX, damage]);
+  expect([code, result.reasons.length]).toEqual([5, 1]);
+  expect(w.sh(`cat ${/kept in (\S+):/.exec(result.reasons[0].message)[1]}/sum.sh`)).toContain('$1 + $2');
 });

@@ -1,6 +1,7 @@
 // The project's own test commands, from its files. None stops at its first failure or needs the network.
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { attempt } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
 import { shellQuote } from '../core/text.ts';
 
@@ -96,21 +97,14 @@ const DETECTORS = [
 ];
 
 export function detectChecks(root: string): Detected[] {
-  const attempt = <T>(read: () => T, otherwise: T): T => {
-    try {
-      return read();
-    } catch {
-      return otherwise;
-    }
-  };
   const project: Project = {
     first: (...paths) => paths.find((path) => existsSync(join(root, path))),
     read: (path) =>
       attempt(() => {
         const stat = statSync(join(root, path));
         return stat.isFile() && stat.size <= LIMITS.settingsBytes ? readFileSync(join(root, path), 'utf8') : '';
-      }, ''),
-    list: (folder) => attempt(() => readdirSync(join(root, folder)), []),
+      }) ?? '',
+    list: (folder) => attempt(() => readdirSync(join(root, folder))) ?? [],
   };
   const found = DETECTORS.flatMap((detect) => detect(project) ?? []);
   // A Makefile beside another build system usually wraps it, and running both would double the time.

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { SetupError } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
-import { isInside } from '../core/paths.ts';
+import { isEnvFile, isInside } from '../core/paths.ts';
 import { formatBytes } from '../core/text.ts';
 import { decodeLeniently } from './text.ts';
 
@@ -12,7 +12,7 @@ export async function readInstructions(repository: string): Promise<{ file: stri
   if (!file) return undefined;
   const path = realpathSync(join(repository, file));
   // This is read outside the sandbox and sent to the model, so a link must not lead to what the sandbox hides.
-  if (!isInside(path, repository) || /(^|\/)(\.git\/|\.env[^/]*$)/.test(relative(repository, path))) {
+  if (!isInside(path, repository) || isEnvFile(path) || /(^|\/)\.git\//.test(relative(repository, path))) {
     throw new SetupError(
       `${file} is a link to ${path}, which the model may not read. Put the file itself in the repository.`,
     );

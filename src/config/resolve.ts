@@ -53,10 +53,15 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
     budget: { ...DEFAULT_BUDGET, ...merged('budget') },
     models: merged('models'),
   };
+  const exception = contract.protect.find((glob) => glob.startsWith('!'));
+  if (exception)
+    throw new SetupError(
+      `protect takes no exception such as "${exception}", since it could lift another source's protection. Name what is protected.`,
+    );
   const notice = `Ignored in .assay/config.yaml: ${ignored.join(', ')}. A project's file may only name checks, setup and build, and tighten limits. Use a contract or your own config.yaml for the rest.`;
   return {
     contract,
-    model: chooseModel(contract.models.work, flags, user),
+    model: chooseModel(contract.models.work, flags, { ...environment, ...user }),
     notices: ignored.length > 0 ? [notice] : [],
   };
 }

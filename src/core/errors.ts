@@ -4,9 +4,21 @@ export class SetupError extends Error {}
 /** The request was sound, but a verdict or a conflict stands in its way. Nothing was changed. */
 export class Refusal extends Error {}
 
+/** A run had started, and its record could not be finished. */
+export class Stranded extends Error {}
+
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 export const codeOf = (error: unknown): string | undefined => (error as { code?: string } | undefined)?.code;
 
 export const notYetSupported = (what: string): string =>
   `${what} is not yet supported by this version of assay. Remove it to go on.`;
+
+/** For a look at something that may be missing or unreadable. */
+export function attempt<T>(act: () => T): T | undefined {
+  try {
+    return act();
+  } catch {
+    return undefined;
+  }
+}

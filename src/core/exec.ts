@@ -20,3 +20,6 @@ export function describeEnding(ending: Ending, timeout: number): string {
       return `still running as process ${ending.pid}; its output goes to ${ending.log}`;
   }
 }
+
+/** What a program prints when an overlay refuses to rename a folder of a lower layer. */
+export const RENAME_REFUSED = /\bEXDEV\b|cross-device link/i;

@@ -3,6 +3,13 @@ import picomatch from 'picomatch';
 export const isInside = (path: string, folder: string): boolean =>
   path === folder || path.startsWith(folder.endsWith('/') ? folder : `${folder}/`);
 
+/** Templates such as `.env.example` hold no secrets. */
+export const isEnvFile = (path: string): boolean =>
+  /(^|\/)\.env(rc|\.(?!example$|sample$|template$)[^/]*)?$/.test(path);
+
+/** The folder or file that a glob starts from. */
+export const globBase = (glob: string): string => picomatch.scan(glob).base;
+
 /** PATH for programs that run outside the sandbox: no folder that the repository, or the agent, could have filled. */
 export const hostPath = (env: NodeJS.ProcessEnv, repository: string): string =>
   (env.PATH ?? '/usr/local/bin:/usr/bin:/bin')

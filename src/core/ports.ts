@@ -55,8 +55,10 @@ export interface Site {
   /** Lie beneath `files`, topmost first. Empty where the host has no overlays. */
   layers: string[];
   git: GitStandIn[];
-  /** Files in `files` that must read as empty: the ignored `.env` files, when working in place. */
+  /** Files in `files` that must read as empty: ignored files with secrets, when working in place. */
   hidden: string[];
+  /** Paths in `files` that must be read-only: what is ignored and protected, when working in place. */
+  frozen: string[];
   /** An empty folder for the sandbox's own home, /tmp and caches. */
   state: string;
   /** The `state` that the contract's `setup` left. */
@@ -86,18 +88,22 @@ export interface Trees {
   snapshot(): Promise<TreeId>;
   changes(to: TreeId): Promise<Change[]>;
   patch(to: TreeId): Promise<Buffer>;
-  /** A fresh sandbox on a fresh copy of exactly this tree, over the original ignored files. */
-  open(tree: TreeId, signal: AbortSignal): Promise<Sandbox | SetupFailure>;
+  /** What the latest snapshot had to leave out, in words. */
+  omissions(): string[];
+  /** A fresh sandbox on a fresh copy of exactly this tree, over the original ignored files. `plain` avoids an overlay. */
+  open(tree: TreeId, options: { signal: AbortSignal; plain?: boolean }): Promise<Sandbox | SetupFailure>;
 }
 
 export interface Workspace extends Trees {
+  /** Where the agent's files lie on the host. */
+  folder: string;
   /** The agent's own sandbox. The first call starts it. */
   sandbox(): Promise<Sandbox>;
   /** Limits on what the checks show, found so far. */
   caveats(): string[];
   /** Ends the agent's processes. Its files stay. */
   quiet(): Promise<void>;
-  /** Removes the private copies. */
+  /** Removes the private copies, unless they hold work that could not be saved. */
   close(): Promise<void>;
 }
 

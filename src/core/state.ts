@@ -1,6 +1,6 @@
 // The fold from events to state. Nothing about a run is known that did not come through `absorb`.
 import type { CheckRun, EventOf, Plan, RunEvent, TreeId } from './events.ts';
-import { inputTokens, type Message, type Usage } from './model.ts';
+import { type Fault, inputTokens, type Message, type Usage } from './model.ts';
 import { estimateTokens } from './text.ts';
 
 export interface State {
@@ -10,8 +10,8 @@ export interface State {
   promptTokens: number;
   usage: Usage;
   turns: number;
-  /** Faulty replies since the last good one. */
-  faults: number;
+  /** The kinds of the faulty replies since the last good one. */
+  faults: Fault['kind'][];
   attempts: number;
   /** The model has said that it is done, and has not been sent back to work. */
   claimed: boolean;
@@ -35,7 +35,7 @@ export function initialState(started: EventOf<'started'>): State {
     promptTokens: estimateTokens(JSON.stringify(started.prefix).length),
     usage: { input: 0, cacheRead: 0, cacheWrite: 0, output: 0, costUsd: null },
     turns: 0,
-    faults: 0,
+    faults: [],
     attempts: 0,
     claimed: false,
     summary: '',
@@ -59,13 +59,13 @@ export function absorb(state: State, event: RunEvent): State {
       addUsage(state.usage, event.usage);
       state.messages.push({ role: 'assistant', reply: event.reply });
       state.promptTokens = inputTokens(event.usage) + event.usage.output;
-      state.faults = 0;
+      state.faults = [];
       state.claimed = event.reply.calls.length === 0;
       state.summary = event.reply.text.trim() || state.summary;
       break;
     case 'fault':
       if (event.usage) addUsage(state.usage, event.usage);
-      state.faults += 1;
+      state.faults.push(event.fault.kind);
       break;
     case 'result': {
       const { id, text, isError, image } = event;

@@ -168,5 +168,7 @@ function resultItems(results: ToolResult[], options: EncodeOptions): Item[] {
     image ? [{ type: 'image_url' as const, image_url: { url: dataUrl(image, options) } }] : [],
   );
   const caption = { type: 'text' as const, text: 'Tool output: the images that were read.' };
-  return images.length > 0 ? [...items, { role: 'user', content: [caption, ...images] }] : items;
+  // Mistral refuses a user message straight after a tool's.
+  const bridge: Item[] = options.provider === 'mistral' ? [{ role: 'assistant', content: NO_WORDS }] : [];
+  return images.length > 0 ? [...items, ...bridge, { role: 'user', content: [caption, ...images] }] : items;
 }

@@ -23,23 +23,26 @@ export function serverFault(
   status?: number,
   headers: IncomingHttpHeaders = {},
 ): Fault {
-  const text = typeof body === 'string' ? body : JSON.stringify(body);
-  const hidden = endpoint.key && endpoint.key.length > 7 ? text.replaceAll(endpoint.key, '***') : text;
+  const raw = typeof body === 'string' ? body : JSON.stringify(body);
+  const hidden = endpoint.key && endpoint.key.length > 7 ? raw.replaceAll(endpoint.key, '***') : raw;
   const error = parseJson(hidden) ?? hidden;
+  // Only what the server itself says counts: other fields can echo the model's text.
+  const { type, code: label } = ((error as { error?: unknown }).error ?? error) as { type?: unknown; code?: unknown };
+  const text = `${type} ${label} ${wordsOf(error)}`;
   const code = status ?? Number((error as { code?: unknown }).code);
   const said = `${endpoint.provider} answered${status ? ` ${status}` : ' with an error'}: ${shorten(oneLine(wordsOf(error)), 500).replace(/\.$/, '')}.`;
   const fault = (kind: Fault['kind'], remedy = ''): Fault => ({ kind, message: `${said} ${remedy}`.trim() });
 
-  if (code === 402 || QUOTA.test(text))
-    return fault('quota', "The account's quota is spent: add credit, or choose another --model.");
-  if (code === 401 || code === 403 || AUTH.test(text))
-    return fault('auth', `Check the key in ${endpoint.keyVariable}, and that it may use this model.`);
   if (BAD_CALL.test(text))
     return {
       ...fault('malformed'),
       advice:
         'Your last tool call was malformed, so nothing ran. Send it again, with the arguments that the tool lists.',
     };
+  if (code === 402 || QUOTA.test(text))
+    return fault('quota', "The account's quota is spent: add credit, or choose another --model.");
+  if (code === 401 || code === 403 || AUTH.test(text))
+    return fault('auth', `Check the key in ${endpoint.keyVariable}, and that it may use this model.`);
   if (code !== 429 && (code === 413 || OVERFLOW.test(text))) return fault('overflow', OVERFLOW_REMEDY);
   if (headers['x-should-retry'] !== 'false') {
     const retryAfterSeconds = retryAfter(headers);

@@ -33,23 +33,28 @@ const IDLE_SECONDS = { hosted: 600, selfHosted: 3600 };
 /** For estimates: an image costs about as much as this much text, whatever its size in bytes. */
 const IMAGE_AS_CHARACTERS = 6000;
 
+const REFUSED_IMAGE = /image|\bvision|multi-?modal|must be a string|after role/i;
+
 export interface RemoteOptions {
+  signal?: AbortSignal;
   env: NodeJS.ProcessEnv;
   priceTable: string;
   userAgent: string;
 }
 
-export async function remoteModel(choice: ModelChoice, { env, priceTable, userAgent }: RemoteOptions): Promise<Model> {
+export async function remoteModel(
+  choice: ModelChoice,
+  { env, priceTable, userAgent, signal }: RemoteOptions,
+): Promise<Model> {
   const endpoint = withKey(endpointOf(choice), env);
   const isLocalPreset = endpoint.selfHosted && endpoint.provider !== 'openai-compatible';
   const listing = isLocalPreset ? undefined : lookUp(priceTable, endpoint.provider, endpoint.id);
   const tiers = choice.price ? [{ ...choice.price, above: 0 }] : (listing?.tiers ?? []);
-  const window = choice.contextWindow ?? (endpoint.selfHosted ? await discoverWindow(endpoint) : null) ?? null;
-  const priced = tiers.length > 0 || endpoint.provider === 'openrouter'; // which reports each reply's cost
+  const window = choice.contextWindow ?? (endpoint.selfHosted ? await discoverWindow(endpoint, signal) : null) ?? null;
   return {
     name: choice.name,
     window,
-    pricing: priced ? 'known' : isLocalPreset ? 'free' : 'unknown',
+    pricing: tiers.length > 0 ? 'known' : isLocalPreset ? 'free' : 'unknown',
     request: requester(endpoint, choice.name, tiers, userAgent),
   };
 }
@@ -71,18 +76,13 @@ function requester(endpoint: Endpoint, name: string, tiers: Listing['tiers'], us
   let buildBody = bodyBuilder(wire);
 
   /** Gives up whatever optional part of the request a refusal names, once each. */
-  function adjust(fault: Fault, refusal: string, prompt: Prompt): Fault {
-    if (fault.kind !== 'rejected' && fault.kind !== 'dropped') return fault;
-    const allowed = Number(/max_tokens: \d+ > (\d+)/.exec(refusal)?.[1]);
-    const hasImages = prompt.messages.some(
-      (message) => message.role === 'tool' && message.results.some((result) => result.image),
-    );
-    const optional = {
-      ...wire.optional,
-      ...(hasImages ? { images: /image|vision|multi-?modal|must be a string|after role/i } : {}),
-    };
+  function adjust(fault: Fault): Fault {
+    // llama.cpp refuses an image with a 500.
+    if (fault.kind !== 'rejected' && !/image input is not supported/.test(fault.message)) return fault;
+    const allowed = Number(/max_tokens: \d+ > (\d+)/.exec(fault.message)?.[1]);
+    const optional = { ...wire.optional, ...(imageSizes.size > 0 ? { images: REFUSED_IMAGE } : {}) };
     const part = Object.entries(optional).find(
-      ([name, named]) => !options.omitted.has(name) && named.test(refusal),
+      ([name, named]) => !options.omitted.has(name) && named.test(fault.message),
     )?.[0];
     if (allowed < options.maxOutputTokens) options.maxOutputTokens = allowed;
     else if (part) options.omitted.add(part);
@@ -102,7 +102,7 @@ function requester(endpoint: Endpoint, name: string, tiers: Listing['tiers'], us
     const response = await send({ url, headers, body, idleSeconds, signal });
     if (response.statusCode !== 200) {
       const refusal = await readBody(response, MB);
-      return { fault: adjust(serverFault(endpoint, refusal, response.statusCode, response.headers), refusal, prompt) };
+      return { fault: adjust(serverFault(endpoint, refusal, response.statusCode, response.headers)) };
     }
 
     const draft: Draft = { text: '', reasoning: '', calls: [] };
@@ -115,14 +115,8 @@ function requester(endpoint: Endpoint, name: string, tiers: Listing['tiers'], us
     const sent = [...imageSizes.values()].reduce((size, image) => size - image + IMAGE_AS_CHARACTERS, body.length);
     const usage = usageOf(draft, tiers, sent, streamed);
     if (draft.error) return { fault: serverFault(endpoint, draft.error), usage: streamed > 0 ? usage : undefined };
-    return {
-      ...readDraft(
-        draft,
-        name,
-        prompt.tools.map((tool) => tool.name),
-      ),
-      usage,
-    };
+    const tools = prompt.tools.map((tool) => tool.name);
+    return { ...readDraft(draft, name, tools), usage };
   }
 
   return (prompt, request) => exchange(prompt, request).catch((error) => ({ fault: connectionFault(endpoint, error) }));

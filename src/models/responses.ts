@@ -10,7 +10,7 @@ type Event = Responses.ResponseStreamEvent | (Responses.Response & { type?: unde
 export const responses: Wire<Item, Event> = {
   path: '/responses',
   list: 'input',
-  optional: { include: /encrypted content|\binclude\b/i, prompt_cache_key: /prompt_cache_key/ },
+  optional: { include: /encrypted.content|['"`]include['"`]/i, prompt_cache_key: /prompt_cache_key/ },
   headers: bearer,
 
   envelope: ({ system, tools }, { id, cacheKey, omitted }) => ({

@@ -1,19 +1,22 @@
 // Tool calls that a model wrote out as text, which small models and misconfigured servers often produce.
 import { type DraftCall, parseJson } from './wire.ts';
 
-const WRAPPED = /<tool_call>([\s\S]*?)(?:<\/tool_call>|$)|```(?:json|tool_call)?\s*([[{][\s\S]*?)```/g;
+const WRAPPED = /<tool_call>([\s\S]*?)(?:<\/tool_call>|$)/g;
+/** What may stand round a reply that is nothing but calls. A fenced block after prose may be only an example. */
+const FRAME = /^\s*(\[TOOL_CALLS\]|<\|python_tag\|>|```\w*)|```\s*$/g;
+const INLINE_CODE = /(?<!`)`[^`\n]+`(?!`)/g;
 
 /** Calls in well-formed JSON that the text ends with. One in the middle of a text may be only a quotation. */
 export function callsInText(text: string, tools: string[]): { text: string; calls: DraftCall[] } | undefined {
   const start = text.includes('</think>') ? text.lastIndexOf('</think>') + '</think>'.length : 0;
   const spoken = text.slice(start);
-  const bare = asCalls(spoken.replace(/^\s*(\[TOOL_CALLS\]|<\|python_tag\|>)/, ''), tools);
+  const bare = asCalls(spoken.replace(FRAME, ''), tools);
   if (bare) return { text: text.slice(0, start), calls: bare };
 
   const calls: DraftCall[] = [];
   let end = spoken.length;
   for (const match of [...spoken.matchAll(WRAPPED)].reverse()) {
-    const found = asCalls(match[1] ?? match[2] ?? '', tools);
+    const found = asCalls(match[1] ?? '', tools);
     if (!found || spoken.slice(match.index + match[0].length, end).trim()) break;
     calls.unshift(...found);
     end = match.index;
@@ -34,7 +37,7 @@ export function looksLikeCall(text: string, tools: string[]): boolean {
     `["'](?:name|tool)["']\\s*:\\s*["']${name}["']\\s*,\\s*["'](?:arguments|parameters|input|args)["']`,
     `^\\s*(?:\`\`\`\\w*\\s*)?\\[?${name}\\((?:\\s*\\{|\\w+\\s*=)[\\s\\S]*\\)\\]?\\s*(?:\`\`\`\\s*)?$`,
   ];
-  return new RegExp(notations.join('|')).test(text);
+  return new RegExp(notations.join('|')).test(text.replace(INLINE_CODE, ''));
 }
 
 function asCalls(json: string, tools: string[]): DraftCall[] | undefined {

@@ -9,11 +9,13 @@ interface Listed {
   max_model_len?: number;
   context_length?: number;
   loaded_context_length?: number;
+  state?: string;
 }
 
 interface Answer {
   default_generation_settings?: { n_ctx?: number };
   n_ctx?: number;
+  role?: string;
   data?: Listed[];
   models?: Listed[];
 }
@@ -21,13 +23,13 @@ interface Answer {
 const ASK_SECONDS = 3;
 const LOAD_SECONDS = 600;
 
-export async function discoverWindow(endpoint: Endpoint): Promise<number | undefined> {
+export async function discoverWindow(endpoint: Endpoint, cancel?: AbortSignal): Promise<number | undefined> {
   const { baseUrl, id, provider } = endpoint;
   const root = baseUrl.replace(/\/v1$/, '');
   const ask = async (url: URL, body?: object, seconds = ASK_SECONDS): Promise<Answer> => {
     try {
       const request = { url, headers: bearer(endpoint.key), body: body && Buffer.from(JSON.stringify(body)) };
-      const response = await send({ ...request, idleSeconds: seconds, signal: AbortSignal.timeout(seconds * 1000) });
+      const response = await send({ ...request, idleSeconds: seconds, signal: cancel });
       return JSON.parse(await readBody(response, 8 * MB)) ?? {};
     } catch {
       return {}; // not this kind of server
@@ -40,7 +42,12 @@ export async function discoverWindow(endpoint: Endpoint): Promise<number | undef
 
   const probes: Record<string, () => Promise<number | undefined>> = {
     async llamacpp() {
-      const props = await ask(route(root, '/props'));
+      const url = route(root, '/props');
+      let props = await ask(url);
+      if (props.role === 'router') {
+        url.searchParams.set('model', id);
+        props = await ask(url, undefined, LOAD_SECONDS);
+      }
       return props.default_generation_settings?.n_ctx ?? props.n_ctx;
     },
     async ollama() {
@@ -50,7 +57,18 @@ export async function discoverWindow(endpoint: Endpoint): Promise<number | undef
       await ask(route(root, '/api/generate'), { model: id, stream: false }, LOAD_SECONDS);
       return ours((await ask(route(root, '/api/ps'))).models)?.context_length;
     },
-    lmstudio: async () => ours((await ask(route(root, '/api/v0/models'))).data)?.loaded_context_length,
+    async lmstudio() {
+      const listed = async (): Promise<Listed | undefined> => ours((await ask(route(root, '/api/v0/models'))).data);
+      const model = await listed();
+      if (model?.state !== 'not-loaded') return model?.loaded_context_length;
+      // LM Studio loads a model for its first request, so that is made as small as can be.
+      await ask(
+        route(baseUrl, '/chat/completions'),
+        { model: id, max_tokens: 1, messages: [{ role: 'user', content: 'Hi' }] },
+        LOAD_SECONDS,
+      );
+      return (await listed())?.loaded_context_length;
+    },
     async vllm() {
       const model = ours((await ask(route(baseUrl, '/models'))).data);
       return model?.max_model_len ?? model?.context_length;

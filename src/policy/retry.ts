@@ -10,13 +10,15 @@ const WAITS: Partial<Record<Fault['kind'], number[]>> = {
 };
 const LONGEST_WAIT = 300;
 
-/** `earlier` is the number of faults in a row before this one. */
-export function afterFault(fault: Fault, earlier: number): { wait: number } | { giveUp: string } {
+/** `earlier` lists the faults in a row before this one. Each kind has its own allowance. */
+export function afterFault(fault: Fault, earlier: Fault['kind'][]): { wait: number } | { giveUp: string } {
   const waits = WAITS[fault.kind];
-  const wait = waits?.[earlier];
+  const wait = waits?.[earlier.filter((kind) => kind === fault.kind).length];
   if (wait === undefined)
     return {
-      giveUp: waits ? `${fault.message} Gave up after ${count(earlier + 1, 'request')} in a row.` : fault.message,
+      giveUp: waits
+        ? `${fault.message} Gave up after ${count(earlier.length + 1, 'request')} in a row.`
+        : fault.message,
     };
   const asked = fault.retryAfterSeconds;
   // Jitter keeps runs that were refused together from coming back together.

@@ -11,6 +11,10 @@ export function notChecked({ started: { contract, sandbox, inPlace }, caveats }:
     ],
     [hasChecks, 'Individual tests. Each check was judged by its exit code, and by its failIf if it has one.'],
     [
+      contract.setup.length > 0,
+      'Anything that setup built from the source. It runs again only when a manifest changes, so that may be from older code; such steps belong in build.',
+    ],
+    [
       contract.constraints.length > 0,
       `The constraints, which the model was only told: ${contract.constraints.join(' / ')}`,
     ],

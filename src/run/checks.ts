@@ -85,7 +85,13 @@ export function checkTool(journalOf: () => Journal, trees: Trees): Tool {
         ? ['Every check passes. If the task is complete, reply with a short summary and no tool call.']
         : [];
       return {
-        text: [...lines, ...strays, ...failureOutputs(runs, room, blobs.readBlob), ...advice].join('\n'),
+        text: [
+          ...lines,
+          ...strays,
+          ...trees.omissions(),
+          ...failureOutputs(runs, room, blobs.readBlob),
+          ...advice,
+        ].join('\n'),
         isError,
       };
     },

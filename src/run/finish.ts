@@ -1,4 +1,5 @@
 // The end of every run, whatever its verdict: the work is kept as a patch, and the result is recorded.
+import { messageOf } from '../core/errors.ts';
 import type { TreeId } from '../core/events.ts';
 import type { RunRecord, Workspace } from '../core/ports.ts';
 import type { Judgement, Result } from '../core/result.ts';
@@ -14,13 +15,19 @@ export async function finish(
   const { run, contract, assay, model, sandbox } = state.started;
   await workspace.quiet();
   // The patch is the tree that was judged, whatever a process in the background has written since.
-  const tree = judgement.tree ?? (await workspace.snapshot());
+  const reasons = [...judgement.reasons];
+  const unsaved = (error: unknown): TreeId => {
+    if (!reasons.some(({ message }) => message.includes(messageOf(error))))
+      reasons.push({ code: 'interrupted', message: `The patch is empty: ${messageOf(error)}` });
+    return workspace.base;
+  };
+  const tree = judgement.tree ?? (await workspace.snapshot().catch(unsaved));
   const [changes, patch] = await Promise.all([workspace.changes(tree), workspace.patch(tree)]);
   const result: Result = {
     version: 1,
     run,
     verdict: judgement.verdict,
-    reasons: judgement.reasons,
+    reasons,
     summary: state.summary,
     changed: changes.map(({ path }) => path),
     checks: contract.checks.map((check) => {
@@ -33,7 +40,7 @@ export async function finish(
     record: ledger.folder,
   };
   ledger.attach('patch.diff', patch);
-  for (const text of workspace.caveats()) log({ type: 'caveat', text });
+  for (const text of [...workspace.omissions(), ...workspace.caveats()]) log({ type: 'caveat', text });
   log({ type: 'finished', tree, changes, result });
   ledger.attach('packet.md', packet({ folder: ledger.folder, state, readBlob: ledger.readBlob }));
   return result;

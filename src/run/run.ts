@@ -2,7 +2,7 @@
 import { roomFor } from '../context/clip.ts';
 import { failureOutputs, refusal } from '../context/feedback.ts';
 import { buildPrefix, type PrefixParts } from '../context/prompt.ts';
-import { messageOf, SetupError } from '../core/errors.ts';
+import { messageOf, SetupError, Stranded } from '../core/errors.ts';
 import { type EventOf, LEDGER_VERSION, type Started } from '../core/events.ts';
 import type { Model } from '../core/model.ts';
 import type { Ledger, Run, RunRecord, Workspace } from '../core/ports.ts';
@@ -23,6 +23,8 @@ export interface RunParts extends Pick<PrefixParts, 'instructions' | 'subfolder'
   model: Model;
   workspace: Workspace;
   tools: Tool[];
+  /** Fires when the time budget is spent. */
+  deadline: AbortSignal;
   /** Called once nothing can refuse the start, so that a refused one leaves no record. */
   openLedger(): Ledger;
   packet(record: RunRecord): string;
@@ -51,8 +53,7 @@ export function startRun(parts: RunParts): Run {
   const stopper = new AbortController();
   const stop = (reason: Reason): void => stopper.abort(reason);
   const { signal } = stopper;
-  const { budget } = facts.contract;
-  const timer = budget.time === undefined ? undefined : setTimeout(stop, budget.time * 1000, outOfTime(budget));
+  parts.deadline.addEventListener('abort', () => stop(outOfTime(facts.contract.budget)));
   const act = actor(journal, tools, workspace.sandbox, signal);
 
   async function climb(): Promise<Result> {
@@ -62,7 +63,7 @@ export function startRun(parts: RunParts): Run {
       try {
         if (step.do === 'work') await work(journal, model, act, signal);
         if (step.do === 'verify') await verifyClaim(journal, workspace, signal);
-        if (step.do === 'retry') sendBack(journal, step.judgement);
+        if (step.do === 'retry') sendBack(journal, step.judgement, workspace.omissions());
       } catch (error) {
         const reason: Reason = signal.aborted
           ? signal.reason
@@ -76,20 +77,24 @@ export function startRun(parts: RunParts): Run {
   const warmUp = setTimeout(() => workspace.sandbox().catch(() => {}), 2);
   const done = climb()
     .finally(() => {
-      clearTimeout(timer);
       clearTimeout(warmUp);
       journal.ledger.close();
     })
     // The private copy is removed only once the patch is safe.
     .then(
       (result) => workspace.close().then(() => result),
-      (error) => workspace.quiet().then(() => Promise.reject(error)),
+      async (error) => {
+        await workspace.quiet();
+        throw new Stranded(
+          `The record could not be finished: ${messageOf(error)}. The agent's files are kept in ${workspace.folder}.`,
+        );
+      },
     )
     .finally(() => journal.end());
   return { events: () => journal.events(), send: ({ why }) => stop({ code: 'interrupted', message: why }), done };
 }
 
-function sendBack({ state, log, ledger }: Journal, { tree, reasons }: EventOf<'judged'>): void {
+function sendBack({ state, log, ledger }: Journal, { tree, reasons }: EventOf<'judged'>, omissions: string[]): void {
   const { contract, window } = state.started;
   const runs = contract.checks.flatMap((check) => checkRunOn(state, tree, check) ?? []);
   const mendable = reasons.filter(({ code }) => code !== 'no-checks');
@@ -97,7 +102,7 @@ function sendBack({ state, log, ledger }: Journal, { tree, reasons }: EventOf<'j
     type: 'note',
     text: refusal(
       mendable,
-      failureOutputs(runs, roomFor(window), ledger.readBlob),
+      [...omissions, ...failureOutputs(runs, roomFor(window), ledger.readBlob)],
       contract.budget.attempts - state.attempts,
     ),
   });

@@ -2,13 +2,14 @@
 import { execFile } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { SetupError } from '../core/errors.ts';
+import { attempt, SetupError } from '../core/errors.ts';
 import { hostPath } from '../core/paths.ts';
 import type { SandboxHost, Site } from '../core/ports.ts';
 import { oneLine, shellQuote } from '../core/text.ts';
+import { packageCaches } from './caches.ts';
 import { connect } from './client.ts';
-import { commandEnvironment, OFFLINE } from './environment.ts';
-import { packageCaches, toolchainPaths } from './exposure.ts';
+import { commandEnvironment, OFFLINE, withContract } from './environment.ts';
+import { toolchainPaths } from './exposure.ts';
 import { executorCommand, findProgram, type HostOptions } from './launch.ts';
 import { type Plan, RUNTIME_FOLDER, type Strategy, sandboxCommand } from './mounts.ts';
 
@@ -45,18 +46,16 @@ export async function bubblewrapHost(options: HostOptions): Promise<SandboxHost>
     overlays: plan.strategy !== 'copy',
     mounts: true,
     async open(site) {
-      const env = {
-        ...commandEnvironment(options.env),
-        ...OFFLINE,
-        HOME: options.userHome,
-        ...site.env,
-        ASSAY_SANDBOX: 'bubblewrap',
-      };
+      const env = withContract(
+        { ...commandEnvironment(options.env), ...OFFLINE, HOME: options.userHome, ASSAY_SANDBOX: 'bubblewrap' },
+        site.env,
+      );
       return connect({
         argv: sandboxCommand(plan, site, executorCommand(EXECUTOR)),
         path: hostPath(options.env, options.repository),
         init: {
           op: 'init',
+          bash: options.bash,
           root: site.repository,
           tmp: '/tmp',
           pipes: `${RUNTIME_FOLDER}/pipes`,
@@ -94,6 +93,7 @@ function probe(plan: Plan, folder: string): Promise<string | undefined> {
     layers: plan.strategy === 'copy' ? [] : [lower],
     git: [],
     hidden: [],
+    frozen: [],
     state,
     env: {},
   };
@@ -112,13 +112,8 @@ function probe(plan: Plan, folder: string): Promise<string | undefined> {
 }
 
 function remedy(bwrap: string, complaint: string): string {
-  const setting = (name: string): string | undefined => {
-    try {
-      return readFileSync(`/proc/sys/${name.replace('.', '/')}`, 'utf8').trim();
-    } catch {
-      return undefined;
-    }
-  };
+  const setting = (name: string): string | undefined =>
+    attempt(() => readFileSync(`/proc/sys/${name.replace('.', '/')}`, 'utf8').trim());
   if (
     setting('kernel.apparmor_restrict_unprivileged_userns') === '1' ||
     /RTM_NEWADDR|uid map: Permission denied/.test(complaint)

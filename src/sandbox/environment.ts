@@ -125,3 +125,12 @@ export function commandEnvironment(host: NodeJS.ProcessEnv): Record<string, stri
     ...UNATTENDED,
   };
 }
+
+/** A value may build on its own variable, as in `PATH: bin:$PATH`. Nothing else is expanded. */
+export function withContract(base: Record<string, string>, contract: Record<string, string>): Record<string, string> {
+  const expanded = Object.entries(contract).map(([name, value]) => [
+    name,
+    value.replace(new RegExp(`\\$(${name}\\b|\\{${name}\\})`, 'g'), () => base[name] ?? ''),
+  ]);
+  return { ...base, ...Object.fromEntries(expanded) };
+}

@@ -1,6 +1,7 @@
-// What of the host a sandbox may see: an allow-list of system folders, toolchains and package caches.
-import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+// What of the host a sandbox may see: an allow-list of system folders and toolchains.
+import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
+import { attempt } from '../core/errors.ts';
 import { isInside } from '../core/paths.ts';
 import { FOLDER_VARIABLES } from './environment.ts';
 
@@ -10,12 +11,6 @@ export interface Surroundings {
   repository: string;
   /** assay's own folders, which hold other runs. */
   own: string[];
-}
-
-export interface Cache {
-  path: string;
-  /** Still of use when it cannot be written to. */
-  readable: boolean;
 }
 
 export const SYSTEM_FOLDERS = [
@@ -73,14 +68,11 @@ const HOME_SETTINGS = [
 const CREDENTIAL = /token|passw|passphrase|secret|auth|key|header|:\/\/[^/\s]*@/i;
 /** A `bin` folder beside one of these is part of an installation that needs the rest. */
 const PREFIX_SIGNS = ['lib', 'lib64', 'libexec', 'share', 'versions', 'pyvenv.cfg'];
+/** What installations are made of. The folder above a `bin` may just as well be another project, with its secrets. */
+const PREFIX_PARTS =
+  /^(s?bin|shims|lib(32|64|exec)?|include|share|etc|ssl|conf|boot|pkg|src|api|jmods|release|targets|nvvm|versions?|VERSION|go\.env|plugins|\w+env\.d|pyvenv\.cfg|conda-meta|compiler_compat|\w+-(conda|linux)-.*)$/;
+const PRIVATE_NAMES = /^(\.env|\.git$|\..*rc$|\.ssh|\.aws|credentials)/;
 
-const attempt = <T>(act: () => T): T | undefined => {
-  try {
-    return act();
-  } catch {
-    return undefined;
-  }
-};
 const real = (path: string): string | undefined => attempt(() => realpathSync.native(path));
 const folders = (list: string | undefined): string[] =>
   (list ?? '')
@@ -115,11 +107,10 @@ export function toolchainPaths({ env, userHome, repository, own }: Surroundings)
   const add = (path: string): void => {
     if (!isSystem(path) && mayExpose(path)) paths.add(path);
   };
-  /** An installation, less the dotfiles and credentials that tend to lie at its top. */
-  const addInstallation = (prefix: string): void => {
+  const addParts = (prefix: string, isWanted: (name: string) => boolean): void => {
     if (isSystem(prefix) || !mayExpose(prefix)) return;
     const names = attempt(() => readdirSync(prefix)) ?? [];
-    const kept = names.filter((name) => !/^(\.env|\.git$|\..*rc$|\.ssh|\.aws|credentials)/.test(name));
+    const kept = names.filter(isWanted);
     for (const path of kept.length === names.length ? [prefix] : kept.map((name) => join(prefix, name))) add(path);
   };
   const addPrograms = (folder: string, followLinks: boolean): void => {
@@ -127,7 +118,7 @@ export function toolchainPaths({ env, userHome, repository, own }: Surroundings)
     seen.add(folder);
     const parent = dirname(folder);
     if (/^(s?bin|shims)$/.test(basename(folder)) && PREFIX_SIGNS.some((sign) => existsSync(join(parent, sign))))
-      addInstallation(parent);
+      addParts(parent, (name) => PREFIX_PARTS.test(name));
     add(folder);
     const target = real(folder);
     if (target && target !== folder) addPrograms(target, followLinks);
@@ -140,7 +131,7 @@ export function toolchainPaths({ env, userHome, repository, own }: Surroundings)
   };
   /** What a link on PATH leads to, as pipx, npm and hand-made installations have it. */
   const addLinked = (program: string | undefined): void => {
-    if (!program || [...paths].some((path) => isInside(program, path))) return;
+    if (!program || seen.has(dirname(program))) return;
     const npmPackage = /^.*?\/node_modules\/(@[^/]+\/)?[^/]+/.exec(program)?.[0];
     if (npmPackage) add(npmPackage);
     else if (basename(dirname(program)) === 'bin') addPrograms(dirname(program), false);
@@ -149,7 +140,8 @@ export function toolchainPaths({ env, userHome, repository, own }: Surroundings)
 
   for (const folder of folders(env.PATH)) addPrograms(folder, true);
   addLinked(real(process.execPath));
-  for (const name of FOLDER_VARIABLES) folders(env[name]).forEach(addInstallation);
+  for (const folder of FOLDER_VARIABLES.flatMap((name) => folders(env[name])))
+    addParts(folder, (name) => !PRIVATE_NAMES.test(name));
   for (const name of HOME_TOOLCHAINS) add(join(userHome, name));
   for (const venv of [env.VIRTUAL_ENV ?? '.venv', '.venv', 'venv']) {
     // The repository chooses this link, so it is followed only to what is plainly a Python.
@@ -161,45 +153,4 @@ export function toolchainPaths({ env, userHome, repository, own }: Surroundings)
     if (existsSync(file) && !CREDENTIAL.test(attempt(() => readFileSync(file, 'utf8')) ?? 'secret')) add(file);
   }
   return [...paths].filter((path) => ![...paths].some((other) => other !== path && isInside(path, other)));
-}
-
-export function packageCaches({ env, userHome, repository, own }: Surroundings): Cache[] {
-  const home = (path: string): string => join(userHome, path);
-  const cache = (name: string): string => join(env.XDG_CACHE_HOME ?? home('.cache'), name);
-  const cargo = env.CARGO_HOME ?? home('.cargo');
-  const gradle = env.GRADLE_USER_HOME ?? home('.gradle');
-  const stores = [
-    ...[
-      join(cargo, 'registry'),
-      join(cargo, 'git'),
-      home('.m2/repository'),
-      home('.m2/wrapper'),
-      home('.julia/packages'),
-    ],
-    ...[
-      env.GOMODCACHE ?? join(folders(env.GOPATH)[0] ?? home('go'), 'pkg/mod'),
-      env.COREPACK_HOME ?? cache('node/corepack'),
-    ],
-  ];
-  const others = [
-    ...[
-      join(env.npm_config_cache ?? home('.npm'), '_cacache'),
-      home('.local/share/pnpm/store'),
-      cache('yarn'),
-      home('.yarn/berry/cache'),
-    ],
-    ...[
-      home('.bun/install/cache'),
-      env.PIP_CACHE_DIR ?? cache('pip'),
-      env.UV_CACHE_DIR ?? cache('uv'),
-      env.GOCACHE ?? cache('go-build'),
-    ],
-    ...[join(gradle, 'caches'), join(gradle, 'wrapper'), cache('ccache')],
-  ];
-  const usable = (path: string): boolean =>
-    isAbsolute(path) &&
-    Boolean(attempt(() => statSync(path, { throwIfNoEntry: false })?.isDirectory())) &&
-    !isInside(path, repository) &&
-    ![userHome, repository, ...own].some((kept) => isInside(kept, path));
-  return [...new Set([...stores, ...others])].filter(usable).map((path) => ({ path, readable: stores.includes(path) }));
 }

@@ -5,9 +5,10 @@ import { findProgram, type HostOptions } from './launch.ts';
 import { unsandboxedHost } from './relocated.ts';
 
 /** Never falls back to running without a sandbox: only `none` does that. */
-export async function sandboxHost(options: HostOptions & { none: boolean }): Promise<SandboxHost> {
-  if (!findProgram('bash', options))
-    throw new SetupError('Commands and checks run in bash, and there is none on PATH. Install bash.');
+export async function sandboxHost(given: Omit<HostOptions, 'bash'> & { none: boolean }): Promise<SandboxHost> {
+  const bash = findProgram('bash', given);
+  if (!bash) throw new SetupError('Commands and checks run in bash, and there is none on PATH. Install bash.');
+  const options = { ...given, bash };
   if (options.none) return unsandboxedHost(options);
   if (process.platform === 'linux') return bubblewrapHost(options);
   if (process.platform === 'darwin') return (await import('./seatbelt.ts')).seatbeltHost(options);

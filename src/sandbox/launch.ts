@@ -5,6 +5,7 @@ import { hostPath } from '../core/paths.ts';
 import type { Surroundings } from './exposure.ts';
 
 export interface HostOptions extends Surroundings {
+  bash: string;
   executor: string;
   ripgrep: string;
   /** For trial sandboxes. The caller removes it. */

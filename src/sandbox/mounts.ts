@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { isInside } from '../core/paths.ts';
 import type { GitStandIn, Site } from '../core/ports.ts';
 import { shellQuote } from '../core/text.ts';
-import { type Cache, type Surroundings, SYSTEM_FOLDERS, SYSTEM_SECRETS } from './exposure.ts';
+import type { Cache } from './caches.ts';
+import { type Surroundings, SYSTEM_FOLDERS, SYSTEM_SECRETS } from './exposure.ts';
 
 /** bubblewrap mounts overlays itself from 0.11; before that, an outer namespace can. Otherwise files are copied. */
 export type Strategy = 'overlay' | 'unshare' | 'copy';
@@ -64,6 +65,7 @@ function mountsOf(plan: Plan, site: Site): Mount[] {
     }),
     layered(site.repository, site.files, site.layers),
     ...site.git.flatMap((git, index) => gitMounts(git, site, index)),
+    ...site.frozen.map((path) => readOnly(join(site.repository, path))),
     ...site.hidden.map((path) => readOnly(join(site.state, 'empty'), join(site.repository, path))),
   ];
 }

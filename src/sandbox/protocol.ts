@@ -3,7 +3,15 @@ import type { Ending } from '../core/ports.ts';
 
 export type Request =
   /** The first message. `writable` bounds the file tools where the system does not. */
-  | { op: 'init'; root: string; tmp: string; pipes: string; env: Record<string, string>; writable: string[] }
+  | {
+      op: 'init';
+      bash: string;
+      root: string;
+      tmp: string;
+      pipes: string;
+      env: Record<string, string>;
+      writable: string[];
+    }
   | { op: 'exec'; command: string; timeout: number; background?: boolean }
   | { op: 'cancel'; target: number }
   | { op: 'read'; path: string }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { hostPath, isInside } from '../core/paths.ts';
 import type { SandboxHost, Site } from '../core/ports.ts';
 import { connect, type Launch } from './client.ts';
-import { commandEnvironment } from './environment.ts';
+import { commandEnvironment, withContract } from './environment.ts';
 import { executorCommand, type HostOptions } from './launch.ts';
 
 export function unsandboxedHost(options: HostOptions): SandboxHost {
@@ -30,11 +30,19 @@ export function relocatedLaunch(options: HostOptions, site: Site): Launch {
     name,
     value.split(':').map(toCopy).join(':'),
   ]);
-  const env = { ...Object.fromEntries(moved), TMPDIR: tmp, ...site.env, ASSAY_SANDBOX: site.state };
+  const env = withContract({ ...Object.fromEntries(moved), TMPDIR: tmp, ASSAY_SANDBOX: site.state }, site.env);
   return {
     argv: executorCommand(options.executor),
     path: hostPath(options.env, options.repository),
-    init: { op: 'init', root: site.files, tmp, pipes: join(site.state, 'pipes'), env, writable: [site.files, tmp] },
+    init: {
+      op: 'init',
+      bash: options.bash,
+      root: site.files,
+      tmp,
+      pipes: join(site.state, 'pipes'),
+      env,
+      writable: [site.files, tmp],
+    },
     ripgrep: options.ripgrep,
   };
 }

@@ -6,9 +6,10 @@ import { wrapCommandWithSandboxMacOS } from '@anthropic-ai/sandbox-runtime/dist/
 import { messageOf, SetupError } from '../core/errors.ts';
 import type { SandboxHost, Site } from '../core/ports.ts';
 import { oneLine, shellQuote } from '../core/text.ts';
+import { packageCaches } from './caches.ts';
 import { connect, type Launch } from './client.ts';
 import { OFFLINE } from './environment.ts';
-import { packageCaches, toolchainPaths } from './exposure.ts';
+import { toolchainPaths } from './exposure.ts';
 import type { HostOptions } from './launch.ts';
 import { relocatedLaunch } from './relocated.ts';
 
@@ -66,7 +67,7 @@ export function seatbeltLaunch(options: HostOptions, site: Site): Launch {
     },
     writeConfig: {
       allowOnly: [site.files, site.state, '/dev/null'],
-      denyWithinAllow: site.git.map((git) => inFiles(join(git.at, '.git'))),
+      denyWithinAllow: [...site.git.map((git) => join(git.at, '.git')), ...site.frozen].map(inFiles),
     },
   });
   // With a private home, toolchains must be told where their own folders are.

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { describeEnding, succeeded } from '../core/exec.ts';
+import { describeEnding, RENAME_REFUSED, succeeded } from '../core/exec.ts';
 import { plainText } from '../core/text.ts';
 import { about, defineTool } from '../core/tool.ts';
 
@@ -9,8 +9,12 @@ const LONGEST_TIMEOUT = 3600;
 /** Errors that the sandbox causes, which a model would otherwise spend turns trying to get round. */
 const HINTS: [RegExp, string][] = [
   [
+    RENAME_REFUSED,
+    'A folder with ignored files in it cannot be renamed in one call here. Use mv. The check tool copes with this by itself.',
+  ],
+  [
     /\.git\b.*Read-only file system|insufficient permission for adding an object|unable to create temporary file: Read-only/,
-    '.git is read-only here. Just edit the files: assay makes the patch. To undo a change, use `git show HEAD:FILE > FILE`.',
+    '.git is read-only here. Just edit the files: assay makes the patch. To undo a change, edit it back: HEAD lacks any uncommitted work that you started with.',
   ],
   [
     /Could not resolve host|EAI_AGAIN|Temporary failure in name resolution|Network is unreachable/i,

@@ -25,14 +25,15 @@ export function findMatches(text: string, wanted: string): Matches {
   const exact = findFolded(text, wanted, LINE_ENDS, () => '');
   if (exact.length > 0 || !/[^ \t\r\n]/.test(wanted)) return { spans: exact, loose: false };
 
-  const [indented, spaced] = [/^[ \t]/.test(wanted), /[^ \t\r\n][ \t]+$/.test(wanted)];
+  const [indented, spaced] = [/^[ \t]/.test(wanted), /[ \t]$/.test(wanted)];
   const spans = findFolded(text, wanted, LOOSE, looseForm).flatMap(({ start, end }) => {
     const span = { start, end };
     if (indented) while (text[span.start - 1] === ' ' || text[span.start - 1] === '\t') span.start--;
     if (spaced) while (text[span.end] === ' ' || text[span.end] === '\t') span.end++;
     // Whitespace at either end of the search marks the edge of a word, which folding must not lose.
-    const startsWell = !indented || span.start < start || start === 0 || text[start - 1] === '\n';
-    const endsWell = !spaced || span.end > end || /^[\r\n]?$/.test(text[end] ?? '');
+    const startsWell =
+      !indented || span.start < start || start === 0 || /[\r\n]/.test(text.slice(start - 1, start + 1));
+    const endsWell = !spaced || span.end > end || text[end - 1] === '\n' || /^[\r\n]?$/.test(text[end] ?? '');
     return startsWell && endsWell ? [span] : [];
   });
   return { spans, loose: true };

@@ -43,7 +43,11 @@ function reindent(lines: string[], searched: string[], text: string, span: Span)
   const restAgrees = pairs.length > 1 && pairs.slice(1).every(([from, to]) => from === to);
   const convert = startsBare && restAgrees ? (indent: string) => indent : indentMap(pairs);
   return lines.map((line, index) => {
-    if (isBlank(line) || (index === 0 && startsBare)) return line;
+    if (index === 0 && startsBare) return line;
+    // A search can end with the next line's indentation, and the replacement then has to give it back.
+    if (isBlank(line) && index === lines.length - 1 && line === searched.at(-1))
+      return line && indentOf(found.at(-1) ?? '');
+    if (isBlank(line)) return index === lines.length - 1 && line ? convert(line) : line;
     // A line that the edit leaves as it was keeps the file's own indentation.
     const own = line === searched[index] ? indentOf(found[index] ?? '') : convert(indentOf(line));
     return own + line.slice(indentOf(line).length);

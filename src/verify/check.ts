@@ -1,7 +1,7 @@
 // One check on one exact tree, in a sandbox of its own.
 import { type Check, DEFAULT_TIMEOUT } from '../core/contract.ts';
 import type { CheckRun, TreeId } from '../core/events.ts';
-import { describeEnding, succeeded } from '../core/exec.ts';
+import { describeEnding, RENAME_REFUSED, succeeded } from '../core/exec.ts';
 import type { ExecResult, Sandbox, Trees } from '../core/ports.ts';
 import { oneLine, plainText, shorten } from '../core/text.ts';
 
@@ -19,11 +19,14 @@ export async function runCheck(
   signal: AbortSignal,
 ): Promise<CheckResult> {
   const started = performance.now();
-  const sandbox = await trees.open(tree, signal);
-  const finding =
-    'failure' in sandbox
-      ? { ran: false, passed: false, outcome: sandbox.failure, output: sandbox.output }
-      : await buildAndCheck(sandbox, check, build, signal).finally(sandbox.close);
+  const examine = async (plain: boolean): Promise<Finding> => {
+    const sandbox = await trees.open(tree, { signal, plain });
+    if ('failure' in sandbox) return { ran: false, passed: false, outcome: sandbox.failure, output: sandbox.output };
+    return buildAndCheck(sandbox, check, build, signal).finally(sandbox.close);
+  };
+  let finding = await examine(false);
+  // That failure is the overlay's, not the code's, and a plain copy does not have it.
+  if (!finding.passed && RENAME_REFUSED.test(finding.output.toString())) finding = await examine(true);
   return {
     name: check.name,
     command: check.run,

@@ -10,6 +10,7 @@ import { ancestorsOf, fromList, shown, toList } from './raw-paths.ts';
 import { EMPTY_TREE, type Store, type Version } from './store.ts';
 
 const GITLINK = '160000';
+const NAMED_DIFFERENCES = 5;
 const NO_IDENTITY = {
   GIT_AUTHOR_NAME: 'assay',
   GIT_AUTHOR_EMAIL: 'assay@localhost',
@@ -22,7 +23,7 @@ export async function applyToBranch(
   root: string,
   from: TreeId,
   to: TreeId,
-  { branch, message }: { branch: string; message: string },
+  { branch, message }: { branch: string; message(isAsChecked: boolean): string },
 ): Promise<Applied> {
   if (!existsSync(join(root, '.git')))
     throw new SetupError(`${root} is not a git repository, so it has no branches. Apply without --branch.`);
@@ -41,6 +42,8 @@ export async function applyToBranch(
     const [mode = '', , object = ''] = entry.split(/[ \t]/, 3);
     committed.set(entry.slice(entry.indexOf('\t') + 1), { mode, object });
   }
+  const inSubmodule = (path: string): boolean =>
+    [path, ...ancestorsOf(path)].some((part) => committed.get(part)?.mode === GITLINK);
   const hash = async (bytes: Buffer, filters: string): Promise<string> =>
     line(await git(['hash-object', '-w', filters, '--stdin'], bytes));
   const load = async (version?: Version): Promise<Content> =>
@@ -59,13 +62,13 @@ export async function applyToBranch(
   const [entries, written, merged, conflicts]: [string[], string[], string[], string[]] = [[], [], [], []];
   // With no commit to build on, the whole tree goes in.
   for (const { path, before, after } of await store.differences(head ? from : EMPTY_TREE, to)) {
-    if ([path, ...ancestorsOf(path)].some((part) => committed.get(part)?.mode === GITLINK)) {
+    if (inSubmodule(path)) {
       throw new Refusal(
         `${shown(path)} lies in a submodule, which one commit cannot change. Apply without --branch. Nothing was changed.`,
       );
     }
     const [current, wanted] = [await load(committed.get(path)), await asCommitted(path, after)];
-    const content = current ? await mergeContent(store, await asCommitted(path, before), wanted, current) : wanted;
+    const content = await mergeContent(store, await asCommitted(path, before), wanted, current);
     if (content === 'conflict') conflicts.push(shown(path));
     else if (!isSame(content, current)) {
       entries.push(
@@ -84,6 +87,19 @@ export async function applyToBranch(
   }
   if (written.length === 0) return { written, merged };
 
+  // Uncommitted work at the start, or commits since, make the branch something other than what was checked.
+  const checked = new Map((await store.differences(EMPTY_TREE, to)).map(({ path, after }) => [path, after]));
+  const suspects = [...new Set([...checked.keys(), ...committed.keys()])].filter(
+    (path) =>
+      checked.get(path)?.object !== committed.get(path)?.object && !inSubmodule(path) && !written.includes(shown(path)),
+  );
+  const differing: string[] = [];
+  for (const path of suspects) {
+    if (differing.length === NAMED_DIFFERENCES) break;
+    if (!isSame(await asCommitted(path, checked.get(path)), await load(committed.get(path))))
+      differing.push(shown(path));
+  }
+
   const folder = mkdtempSync(join(store.dir, 'branch-'));
   try {
     const env = { GIT_INDEX_FILE: join(folder, 'index') };
@@ -91,10 +107,16 @@ export async function applyToBranch(
     await git(['update-index', '--replace', '-z', '--index-info'], toList(entries), env);
     const tree = line(await git(['write-tree'], undefined, env));
     const identity = (await ask('var', 'GIT_AUTHOR_IDENT')) ? undefined : NO_IDENTITY;
-    const commit = line(await git(['commit-tree', tree, ...(head ? ['-p', head] : [])], message, identity));
+    const commit = line(
+      await git(
+        ['commit-tree', tree, ...(head ? ['-p', head] : [])],
+        message(differing.length + merged.length === 0),
+        identity,
+      ),
+    );
     await git(['update-ref', ref, commit, ''], undefined, identity);
   } finally {
     rmSync(folder, { recursive: true });
   }
-  return { written, merged };
+  return { written, merged, differing };
 }

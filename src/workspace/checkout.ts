@@ -1,10 +1,11 @@
 // The user's checkout as it stands, read without writing to it or to its .git.
-import { copyFileSync, existsSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { copyFileSync, existsSync, readdirSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { attempt } from '../core/errors.ts';
 import type { TreeId } from '../core/events.ts';
-import { pathMatcher } from '../core/paths.ts';
+import { globBase, pathMatcher } from '../core/paths.ts';
 import { Inventory } from './inventory.ts';
-import { ancestorsOf, fromList, type RawPath, shown, statOf, under } from './raw-paths.ts';
+import { ancestorsOf, at, fromList, type RawPath, shown, statOf, toRaw, under } from './raw-paths.ts';
 import type { Store } from './store.ts';
 
 export interface Checkout {
@@ -57,11 +58,18 @@ export async function snapshotCheckout(root: string, store: Store, scratch: stri
       (path, position) => !(path.endsWith('/') && ignored[position + 1]?.startsWith(path)),
     );
     for (const path of matched) found.ignored.add(path.replace(/\/$/, ''));
-    found.looseFolders.push(...loose.filter((path) => path.endsWith('/')));
     for (const nested of found.inventory.add(listed)) {
-      if (statOf(root, `${nested}/.git`)) await survey(nested);
-      else found.looseFolders.push(nested);
+      found.looseFolders.push(nested);
+      // Unless git went in itself, it is a repository of its own or a submodule, with or without its `.git`.
+      if (!listed.some((path) => path.startsWith(`${nested}/`) && path !== `${nested}/`)) await survey(nested);
     }
+    for (const path of loose) if (path.endsWith('/')) addFolders(path.slice(0, -1));
+  }
+
+  function addFolders(folder: RawPath): void {
+    if (found.ignored.has(folder) || /(^|\/)\.git$/.test(folder) || !statOf(root, folder)?.isDirectory()) return;
+    found.looseFolders.push(folder);
+    for (const name of attempt(() => readdirSync(at(root, folder), 'latin1')) ?? []) addFolders(under(folder, name));
   }
 
   // Each run starts from the last one's index, so only files that changed since are read.
@@ -87,10 +95,19 @@ export async function snapshotCheckout(root: string, store: Store, scratch: stri
 export const wasIgnored = (checkout: Checkout, path: RawPath): boolean =>
   [path, ...ancestorsOf(path)].some((part) => checkout.ignored.has(part));
 
+/** The ignored files and folders that these globs cover, or start from. Links are left out. */
+export function ignoredAmong(checkout: Checkout, globs: string[]): string[] {
+  const bases = globs.map(globBase).filter((base) => wasIgnored(checkout, toRaw(base)));
+  const paths = new Set([...[...checkout.ignored].map(shown).filter(pathMatcher(globs)), ...bases]);
+  return [...paths].filter((path) =>
+    [path, ...ancestorsOf(path)].every((part) => statOf(checkout.root, toRaw(part))?.isSymbolicLink() === false),
+  );
+}
+
 /** The globs that match no file, which may well be mistakes. */
-export function unmatched({ inventory }: Checkout, globs: string[]): string[] {
-  const paths = globs.length > 0 ? [...inventory.files.keys()].map(shown) : [];
-  return globs.filter((glob) => !paths.some(pathMatcher([glob])));
+export function unmatched(checkout: Checkout, globs: string[]): string[] {
+  const paths = globs.length > 0 ? [...checkout.inventory.files.keys()].map(shown) : [];
+  return globs.filter((glob) => !paths.some(pathMatcher([glob])) && ignoredAmong(checkout, [glob]).length === 0);
 }
 
 /** git reads a file again if it is as new as the index, so a copy must not look newer than its source. */

@@ -1,34 +1,28 @@
 // A tree laid out as files, with modification times that make a build do just the work it would do in the checkout.
-import { existsSync, mkdirSync, readdirSync, utimesSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, utimesSync } from 'node:fs';
 import type { TreeId } from '../core/events.ts';
 import type { Checkout } from './checkout.ts';
 import { ancestorsOf, at } from './raw-paths.ts';
 import type { Staging, Store } from './store.ts';
-import { keepTimes, transfer } from './transfer.ts';
+import { keepTimes } from './transfer.ts';
 
-/** `beneath` is a folder of ignored files to copy in first, where no overlay will supply them. */
-export async function layOut(
-  store: Store,
-  checkout: Checkout,
-  tree: TreeId,
-  staging: Staging,
-  beneath?: string,
-): Promise<void> {
+export async function layOut(store: Store, checkout: Checkout, tree: TreeId, staging: Staging): Promise<void> {
   const { folder } = staging;
   mkdirSync(folder, { recursive: true });
-  if (beneath && existsSync(beneath)) await transfer(beneath, folder, readdirSync(beneath, 'latin1'));
   const [differences] = await Promise.all([store.differences(checkout.tree, tree), store.checkOut(tree, staging)]);
   const touched = new Set(differences.flatMap(({ path }) => [path, ...ancestorsOf(path)]));
 
-  for (const loose of checkout.looseFolders.map((path) => path.replace(/\/$/, ''))) {
+  for (const loose of checkout.looseFolders) {
     const isReplaced = differences.some(({ path, after }) => after && ancestorsOf(loose).includes(path));
     if (!touched.has(loose) && !isReplaced) mkdirSync(at(folder, loose), { recursive: true });
   }
   // With an old time a changed file is not rebuilt, and broken code passes. With a new one everything is.
   const { files, folders } = checkout.inventory;
   for (const [path, stat] of [...files, ...folders]) {
-    if (stat && !stat.isSymbolicLink() && !touched.has(path) && existsSync(at(folder, path)))
-      keepTimes(at(folder, path), stat);
+    if (!stat || stat.isSymbolicLink() || touched.has(path) || !existsSync(at(folder, path))) continue;
+    keepTimes(at(folder, path), stat);
+    // git knows two modes, and some programs refuse a key file that others can read.
+    if (stat.isFile() && (stat.mode & 0o477) === 0o400) chmodSync(at(folder, path), stat.mode & 0o777);
   }
   for (const { path, after } of differences) {
     // Python compares whole seconds, so a change must not share its second with what it replaces.

@@ -35,7 +35,8 @@ export async function deliver(
 
   const subject = shorten(oneLine(contract.goal), 72);
   const body = subject === contract.goal ? '' : `${plainText(contract.goal)}\n\n`;
-  const message = `${subject}\n\n${body}Assay-Run: ${run}\nAssay-Verdict: ${verdict}\nAssay-Model: ${oneLine(model)}\n`;
+  const message = (isAsChecked: boolean): string =>
+    `${subject}\n\n${body}Assay-Run: ${run}\nAssay-Verdict: ${verdict}${isAsChecked ? '' : ', on files that differ from this commit'}\nAssay-Model: ${oneLine(model)}\n`;
   const applied =
     branch === undefined
       ? await applyToCheckout(store, repository, base, finished.tree)

@@ -13,6 +13,8 @@ export interface Applied {
   written: string[];
   /** Of those, the ones merged with other edits, and so not exactly what was checked. */
   merged: string[];
+  /** On a branch, some of the other paths where the commit is not what was checked. */
+  differing?: string[];
 }
 
 export const isSame = (a: Content, b: Content): boolean =>

@@ -24,7 +24,6 @@ const KEPT_RESULTS = 3;
 const IN_USE_MS = 24 * 3600_000;
 
 export interface SetupOptions extends SiteOptions {
-  setup: string[];
   /** Where results are kept between runs. */
   setupCache: string;
 }
@@ -34,7 +33,8 @@ export function installer(
   options: SetupOptions,
   sites: Sites,
 ): (tree: TreeId, signal: AbortSignal) => Promise<string | SetupFailure | undefined> {
-  const { store, checkout, host, scratch, setup, setupCache, env } = options;
+  const { store, checkout, host, scratch, setupCache, contract } = options;
+  const { setup, env } = contract;
   if (setup.length === 0) return async () => undefined;
   // A result is only the difference from the ignored files, or, without overlays, a copy of them as they were.
   const ignored = [...checkout.ignored].map((path) =>

@@ -20,7 +20,7 @@ export async function snapshotFiles(
   checkout: Checkout,
   staging: Staging,
   { excludeFiles, installed }: SnapshotOptions,
-): Promise<{ tree: TreeId; leftOut: string[] }> {
+): Promise<{ tree: TreeId; inventory: Inventory }> {
   const inventory = new Inventory(staging.folder);
   const excludes = excludeFiles.map((file) => `--exclude-from=${file}`);
   const belongs = (path: RawPath): boolean => {
@@ -44,5 +44,5 @@ export async function snapshotFiles(
 
   if (!existsSync(staging.index) && existsSync(checkout.index)) copyIndex(checkout.index, staging.index);
   const wanted = gather('', checkout.index).then(() => ({ files: inventory.files, kept: inventory.leftOut }));
-  return { tree: await store.writeTree(staging, wanted), leftOut: inventory.leftOut.map(shown) };
+  return { tree: await store.writeTree(staging, wanted), inventory };
 }

@@ -1,6 +1,7 @@
 // What a sandbox gets in place of a `.git`: the history and the index, with no hooks, logs or credentials.
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
+import { attempt } from '../core/errors.ts';
 import type { GitStandIn } from '../core/ports.ts';
 import { maskUrls } from '../core/text.ts';
 import { type Git, line } from './git.ts';
@@ -70,7 +71,7 @@ export async function makeStandIn(
     at,
     dir,
     objects: [objects, ...borrowedFrom(objects)],
-    excludeFiles: [...personal, join(dir, 'info/exclude')].filter(existsSync),
+    excludeFiles: [...personal, join(dir, 'info/exclude')].filter((file) => attempt(() => statSync(file).isFile())),
   };
 }
 

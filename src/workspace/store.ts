@@ -11,8 +11,9 @@ const FILES = {
     '[core]\nrepositoryformatversion = 0\nbare = false\nlooseCompression = 1\nquotePath = false\nprotectHFS = true\n[gc]\nauto = 0\n',
   // These outrank every .gitattributes, so no filter runs and no line end changes.
   'info/attributes': '* -text -eol -filter -ident -working-tree-encoding !diff\n',
-  // By-products that belong in no patch, even where a project has not ignored them.
-  'info/exclude': 'node_modules/\n__pycache__/\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\n.venv/\n.DS_Store\n',
+  // By-products and secrets that belong in no patch, even where a project has not ignored them.
+  'info/exclude':
+    'node_modules/\n__pycache__/\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\n.venv/\n.DS_Store\n.env\n.env.local\n',
 };
 
 export const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';

@@ -15,13 +15,9 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import { codeOf } from '../core/errors.ts';
 import { at, parentOf, type RawPath, statOf, under } from './raw-paths.ts';
 
-/** Templates such as `.env.example` hold no secrets, and a folder named `.env` is a Python environment. */
-export const isEnvFile = (path: RawPath, stat: Stats | undefined): boolean =>
-  /(^|\/)\.env(rc|\.(?!example$|sample$|template$)[^/]*)?$/.test(path) && stat?.isDirectory() === false;
-
 export interface TransferOptions {
   /** Whether this file may be shared by a hard link instead of copied. */
-  mayLink?(stat: Stats): boolean;
+  mayLink?(path: RawPath, stat: Stats): boolean;
   skip?(path: RawPath, stat: Stats): boolean;
   signal?: AbortSignal;
 }
@@ -46,7 +42,7 @@ export async function transfer(
         mkdirSync(target, { recursive: true });
         for (const name of readdirSync(source, 'latin1')) await visit(under(path, name));
         keepTimes(target, stat);
-      } else if (stat.isFile() && !(options.mayLink?.(stat) && linked(source, target))) {
+      } else if (stat.isFile() && !(options.mayLink?.(path, stat) && linked(source, target))) {
         copyFileSync(source, target, constants.COPYFILE_FICLONE);
         keepTimes(target, stat);
       }

@@ -1,75 +1,105 @@
 // One run's files: the agent's own copy, and a fresh one for each check.
-import { join } from 'node:path';
-import { SetupError } from '../core/errors.ts';
+import { realpathSync } from 'node:fs';
+import { join, relative, resolve } from 'node:path';
+import { attempt, messageOf, SetupError } from '../core/errors.ts';
+import type { TreeId } from '../core/events.ts';
 import { LIMITS } from '../core/limits.ts';
 import type { Sandbox, SetupFailure, Workspace } from '../core/ports.ts';
 import { formatBytes, headAndTail, listSome, plainText } from '../core/text.ts';
-import { shown } from './raw-paths.ts';
+import { shown, toRaw } from './raw-paths.ts';
 import { installer, runSetup, type SetupOptions } from './setup.ts';
 import { Sites } from './sites.ts';
 import { snapshotFiles } from './snapshot.ts';
 import { removeFolder } from './transfer.ts';
 
 /** Runs `setup` if there is one. Everything else is put off until it is needed, so that the first request can leave. */
-export async function openWorkspace(options: SetupOptions & { signal: AbortSignal }): Promise<Workspace> {
-  const { store, checkout, scratch, setup, inPlace } = options;
+export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
+  const { store, checkout, scratch, contract, inPlace, signal } = options;
   const sites = new Sites(options);
   const install = installer(options, sites);
-  const seed = orThrow(await install(checkout.tree, options.signal));
+  const seed = orThrow(await install(checkout.tree, signal));
   const agentFolder = join(scratch, 'agent');
-  const leftOut = new Set(checkout.inventory.leftOut.map(shown));
+  const files = inPlace ? checkout.root : join(agentFolder, 'files');
+  /** What the file tools wrote, from the root. */
+  const written = new Set<string>();
+  let omitted = { large: checkout.inventory.leftOut.map(shown), ignored: [] as string[] };
+  let unsaved = false;
   let agent: Promise<Sandbox> | undefined;
   let copies = 0;
 
+  const noteWrites = (inner: Sandbox): Sandbox => ({
+    ...inner,
+    async write(path, bytes) {
+      await inner.write(path, bytes);
+      written.add(relative(inner.root, resolve(inner.root, path)));
+    },
+  });
   const sandbox = (): Promise<Sandbox> => {
-    agent ??= inPlace ? sites.onCheckout(agentFolder) : sites.onCopy(checkout.tree, agentFolder, seed);
+    agent ??= (inPlace ? sites.onCheckout(agentFolder) : sites.onCopy(checkout.tree, agentFolder, { seed })).then(
+      noteWrites,
+    );
     return agent;
   };
   const quiet = async (): Promise<void> => (await agent?.catch(() => undefined))?.close();
-  if (inPlace && setup.length > 0) {
-    const failure = await runSetup(await sandbox(), setup, options.signal);
-    if (failure) await quiet().then(() => orThrow(failure));
+
+  async function snapshot(): Promise<TreeId> {
+    // Until its sandbox has started, the agent has changed nothing, and its copy may be only half there.
+    if (!(await agent?.catch(() => undefined))) return checkout.tree;
+    const excludeFiles = (await sites.standIns()).find(({ at }) => at === '')?.excludeFiles ?? [];
+    const staging = { folder: files, index: join(scratch, 'agent-index') };
+    const { tree, inventory } = await snapshotFiles(store, checkout, staging, {
+      excludeFiles,
+      installed: seed && join(seed, 'files'),
+    });
+    const present = [...written].flatMap(
+      (path) => attempt(() => relative(files, realpathSync(join(files, path)))) ?? [],
+    );
+    omitted = {
+      large: [...new Set([...checkout.inventory.leftOut, ...inventory.leftOut])].map(shown),
+      ignored: present.filter((path) => !path.startsWith('../') && !inventory.files.has(toRaw(path))),
+    };
+    return tree;
   }
 
+  if (inPlace && contract.setup.length > 0) {
+    const failure = await runSetup(await sandbox(), contract.setup, signal);
+    if (failure) await quiet().then(() => orThrow(failure));
+  }
   return {
     base: checkout.tree,
+    folder: files,
     sandbox,
     quiet,
     changes: (to) => store.changes(checkout.tree, to),
     patch: (to) => store.patch(checkout.tree, to),
     async snapshot() {
-      // Until its sandbox has started, the agent has changed nothing, and its copy may be only half there.
-      if (!(await agent?.catch(() => undefined))) return checkout.tree;
-      const staging = {
-        folder: inPlace ? checkout.root : join(agentFolder, 'files'),
-        index: join(scratch, 'agent-index'),
-      };
-      const excludeFiles = (await sites.standIns()).find(({ at }) => at === '')?.excludeFiles ?? [];
-      const snapshot = await snapshotFiles(store, checkout, staging, {
-        excludeFiles,
-        installed: seed && join(seed, 'files'),
+      unsaved = true;
+      const tree = await snapshot().catch((error) => {
+        throw new Error(`the agent's files could not be saved, and are kept in ${files}: ${messageOf(error)}`);
       });
-      for (const path of snapshot.leftOut) leftOut.add(path);
-      return snapshot.tree;
+      unsaved = false;
+      return tree;
     },
-    async open(tree, signal) {
+    async open(tree, { signal, plain }) {
       const installed = await install(tree, signal);
       if (typeof installed === 'object') return installed;
       const folder = join(scratch, `check-${++copies}`);
-      const fresh = await sites.onCopy(tree, folder, installed);
+      const fresh = await sites.onCopy(tree, folder, { seed: installed, plain });
       return { ...fresh, close: () => fresh.close().then(() => removeFolder(folder)) };
     },
-    caveats: () => [
-      ...(leftOut.size > 0
-        ? [
-            `Unreadable or over ${formatBytes(LIMITS.treeFileBytes)}, so no change to them is in the patch: ${listSome([...leftOut])}.`,
-          ]
-        : []),
-      ...(sites.sharesIgnoredFiles
-        ? ["The ignored files were too large to copy, so the agent's changes to them could reach the checks."]
-        : []),
-    ],
-    close: () => quiet().then(() => removeFolder(scratch)),
+    omissions() {
+      const naming = (paths: string[], what: string): string[] =>
+        paths.length > 0 ? [`${what}, so not in the patch: ${listSome(paths)}.`] : [];
+      return [
+        ...naming(omitted.ignored, 'Written by the model, but ignored by git or made by setup'),
+        ...naming(omitted.large, `Unreadable or over ${formatBytes(LIMITS.treeFileBytes)}`),
+      ];
+    },
+    caveats: () => sites.caveats(),
+    async close() {
+      await quiet();
+      if (!unsaved) await removeFolder(scratch);
+    },
   };
 }
 

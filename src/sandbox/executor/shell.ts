@@ -26,13 +26,14 @@ export class Shell {
 
   /** Answers when the shell exits, whatever it leaves running. */
   run({ id, command, timeout, background }: Extract<Request, { op: 'exec' }> & { id: number }, respond: Respond): void {
-    const { root, tmp, env } = this.settings;
+    const { bash, root, tmp, env } = this.settings;
     const log = background ? `${tmp}/assay-background-${id}.log` : undefined;
     const output = boundedOutput(respond, log);
     const pipe = this.openPipe((bytes) => {
       if (output.add(bytes) > LIMITS.outputBytes) this.running.get(id)?.({ how: 'flood' });
     });
-    const child = spawn('bash', ['-c', '--', command], {
+    const child = spawn(bash, ['-c', '--', command], {
+      argv0: 'bash',
       cwd: root,
       env,
       stdio: ['ignore', pipe.writeEnd, pipe.writeEnd],

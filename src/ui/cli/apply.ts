@@ -12,7 +12,7 @@ export async function apply(args: Args): Promise<number> {
 
 export async function applyRun(places: Places, run: string | undefined, options: DeliverOptions): Promise<Applied> {
   const applied = await applyPatch(places, process.env, run, options);
-  const { written, merged } = applied;
+  const { written, merged, differing = [] } = applied;
   const files = `${count(written.length, 'file')}: ${listSome(written)}`;
   if (written.length === 0)
     tell(`The patch is already in ${options.branch ? 'HEAD' : 'the checkout'}, so nothing was changed.`);
@@ -24,5 +24,9 @@ export async function applyRun(places: Places, run: string | undefined, options:
     );
   if (merged.length > 0)
     tell(`Merged with other changes in ${listSome(merged)}. The checks have not run on the merged result.`);
+  if (differing.length > 0)
+    tell(
+      `The commit is not exactly what was checked, because of uncommitted work or later commits. It differs in ${listSome(differing)}, at least.`,
+    );
   return applied;
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { messageOf, Refusal, SetupError } from '../../core/errors.ts';
+import { messageOf, Refusal, SetupError, Stranded } from '../../core/errors.ts';
 import { EXIT_CODES } from '../../core/result.ts';
 import { VERSION } from '../../index.ts';
 import { apply } from './apply.ts';
@@ -40,12 +40,12 @@ function answer(text: string): number {
 }
 
 function fail(error: unknown): number {
-  const expected = error instanceof SetupError || error instanceof Refusal;
-  tell(
-    `assay: ${expected || (error as { syscall?: string }).syscall ? messageOf(error) : ((error as Error).stack ?? error)}`,
-  );
-  if (expected) return error instanceof SetupError ? 2 : 1;
-  return EXIT_CODES.stopped;
+  // Anything else is a fault in assay, and its stack is what a report needs.
+  const isForeseen =
+    [SetupError, Refusal, Stranded].some((kind) => error instanceof kind) || (error as { syscall?: string }).syscall;
+  tell(`assay: ${isForeseen ? messageOf(error) : ((error as Error).stack ?? error)}`);
+  if (error instanceof SetupError) return 2;
+  return error instanceof Refusal ? 1 : EXIT_CODES.stopped;
 }
 
 // A reader that has gone, as after `| head`, must not cost the run its record.
