@@ -75,8 +75,8 @@ export async function start(task: Task, { signal: cancel, notify }: StartOptions
         `A cost budget cannot hold, as the price of ${model.name} is not known. Give it in dollars per million tokens in ${places.userConfig}:\n  ${price}`,
       );
     }
-    for (const glob of unmatched(checkout, contract.protect))
-      notify(`The protected path ${glob} matches no file yet. Globs start at the repository's root.`);
+    for (const glob of unmatched(checkout, [...contract.scope, ...contract.protect]))
+      notify(`${glob} matches no file yet. Globs start at the repository's root.`);
     if (contract.setup.length > 0) notify(`setup: ${contract.setup.join('; ')}`);
     const workspace = await openFiles(task, scratch, host, checkout, signal);
     signal.throwIfAborted();

@@ -30,7 +30,7 @@ test('list and show give the runs of this repository, by prefix or the latest', 
   expect(JSON.parse(await show('--json'))).toEqual(second.result);
   expect(await show(first.result.run.slice(0, -1), '--diff')).toBe(first.file('patch.diff'));
   expect(await show(first.result.run, '--markdown')).toBe(first.file('packet.md'));
-  expect(await show(first.result.run, '--trace')).toContain('edit sum.sh');
+  expect(await show(first.result.run.slice(-4), '--trace')).toContain('edit sum.sh');
   expect(await show(first.result.run)).toMatch(
     /^verified[\s\S]*Fix it\.[\s\S]*sum\.sh modified[\s\S]*│ all good[\s\S]*Not checked[\s\S]*not evidence\)\n.*I fixed it\.[\s\S]*tokens in[\s\S]*assay apply[\s\S]*Discard/,
   );

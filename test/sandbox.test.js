@@ -134,6 +134,12 @@ describe.each(Object.keys(MACHINES))('on %s', (machine) => {
   });
 });
 
+test('pnpm is told where its store is, since it would not find one on another mount', async () => {
+  const w = world({ ...SUM, 'pnpm-lock.yaml': '' });
+  writeFiles(w.home, { '.local/share/pnpm/store/v10/kept': 'stored' });
+  expect((await w.run([bash('cat "$npm_config_store_dir/v10/kept"'), FIX])).told[0]).toBe('stored');
+});
+
 test('a program planted in the repository never runs outside the sandbox', async () => {
   const w = world({ ...SUM, '.gitignore': 'node_modules\n' });
   const planted = `#!/bin/sh\ntouch ${w.root}/escaped\n`;

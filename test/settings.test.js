@@ -111,9 +111,9 @@ test('the goal can come from stdin', async () => {
 });
 
 test('--dry-run shows the contract, checks and sandbox, and calls no model', async () => {
-  const w = world({ 'package.json': { scripts: { test: 'node t.js' } } });
+  const w = world({ 'package.json': { scripts: { test: 'node t.js' }, devDependencies: { a: '1' } } });
   const server = await serve([], { '/props': () => server.requests.push('discovery') });
-  const { code, stdout } = await w.assay([
+  const { code, stdout, stderr } = await w.assay([
     'run',
     'Fix it.',
     '--dry-run',
@@ -124,6 +124,7 @@ test('--dry-run shows the contract, checks and sandbox, and calls no model', asy
     '--no-prove',
   ]);
   expect([code, server.requests]).toEqual([0, []]);
+  expect(stderr).toContain('there is no node_modules');
   expect(stdout).toMatch(/Fix it\.[\s\S]*npm test \(detected from package\.json[\s\S]*bubblewrap/);
   expect((await w.assay(['list', '--json'])).stdout).toBe('[]\n');
 });

@@ -25,7 +25,7 @@ test('a true fix is verified, with the result that the interface gives', async (
     },
     record: expect.stringContaining(result.run),
   });
-  expect(stderr).toMatch(/\[\d+s, turn 1, 100 tokens in, 10 out, cost unknown\] edit sum\.sh/);
+  expect(stderr).toMatch(/\[\d+s, turn 1, 110 tokens\] edit sum\.sh/);
 });
 
 test('a false claim is sent back with the failure, briefly, until the attempts are spent', async () => {
@@ -133,6 +133,17 @@ test("build, env, and a check's timeout and failIf", async () => {
   expect(uninstalled.stderr).toContain('no luck');
   const slow = await w.run([FIX], w.contract({ setup: ['sleep 200'], checks: ['true'], budget: { time: '1s' } }));
   expect(slow).toMatchObject({ code: 2, stderr: expect.stringContaining('time budget ran out') });
+});
+
+test('a check that exits 0 over a count of failures passes, and the packet points that out', async () => {
+  const { code, file } = await world().run(
+    [FIX],
+    ['--check', 'echo "Tests failed: 3"', '--check', 'echo "5 passed, 0 failed"'],
+  );
+  expect([code, file('packet.md').match(/But its output says "[^"]*"/g)]).toEqual([
+    0,
+    ['But its output says "failed: 3"'],
+  ]);
 });
 
 test('blocked ends the run at once', async () => {

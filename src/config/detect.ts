@@ -96,8 +96,17 @@ const DETECTORS = [
   ctest,
 ];
 
-export function detectChecks(root: string): Detected[] {
-  const project: Project = {
+/** Otherwise the model would do all its work before any check said so. */
+export function lacksPackages(root: string): boolean {
+  const project = projectAt(root);
+  return (
+    /"(d|devD)ependencies"\s*:\s*\{\s*"/.test(project.read('package.json')) &&
+    !project.first('node_modules', '.pnp.cjs')
+  );
+}
+
+function projectAt(root: string): Project {
+  return {
     first: (...paths) => paths.find((path) => existsSync(join(root, path))),
     read: (path) =>
       attempt(() => {
@@ -106,6 +115,10 @@ export function detectChecks(root: string): Detected[] {
       }) ?? '',
     list: (folder) => attempt(() => readdirSync(join(root, folder))) ?? [],
   };
+}
+
+export function detectChecks(root: string): Detected[] {
+  const project = projectAt(root);
   const found = DETECTORS.flatMap((detect) => detect(project) ?? []);
   // A Makefile beside another build system usually wraps it, and running both would double the time.
   return found.length > 0 ? found : [make(project) ?? []].flat();

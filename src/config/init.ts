@@ -21,6 +21,7 @@ export function initProject({ repository, projectConfig }: Places): Detected[] |
     '',
     '# What must pass. Each runs at the root, in the sandbox, on a fresh copy.',
     ...(checks.length > 0 ? ['checks:', ...items] : ['# checks: [make test]']),
+    '# For a runner that exits 0 after failures: { run: make test, failIf: "Tests failed: [1-9]" }',
     '',
     '# build: [npm run build]     # before the checks, if they load built files',
     '# setup: [npm ci]            # only if the checkout does not have its dependencies',

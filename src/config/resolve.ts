@@ -4,7 +4,7 @@ import { type Check, type Contract, type ContractFile, DEFAULT_BUDGET, DEFAULT_T
 import { SetupError } from '../core/errors.ts';
 import type { ModelChoice } from '../core/model.ts';
 import { isInside } from '../core/paths.ts';
-import { detectChecks } from './detect.ts';
+import { detectChecks, lacksPackages } from './detect.ts';
 import type { Places } from './places.ts';
 import { readContract, readProjectConfig, readUserConfig } from './sources.ts';
 import { ConfigFile, validate } from './validate.ts';
@@ -58,12 +58,19 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
     throw new SetupError(
       `protect takes no exception such as "${exception}", since it could lift another source's protection. Name what is protected.`,
     );
-  const notice = `Ignored in .assay/config.yaml: ${ignored.join(', ')}. A project's file may only name checks, setup and build, and tighten limits. Use a contract or your own config.yaml for the rest.`;
-  return {
-    contract,
-    model: chooseModel(contract.models.work, flags, { ...environment, ...user }),
-    notices: ignored.length > 0 ? [notice] : [],
-  };
+  const notices: string[] = [];
+  if (ignored.length > 0) {
+    const rule = "A project's file may only name checks, setup and build, and tighten limits.";
+    notices.push(
+      `Ignored in .assay/config.yaml: ${ignored.join(', ')}. ${rule} Use a contract or your own config.yaml for the rest.`,
+    );
+  }
+  if (contract.setup.length === 0 && lacksPackages(places.repository)) {
+    notices.push(
+      'package.json has dependencies, but there is no node_modules. If the checks need them, install them first, or give the contract a `setup`.',
+    );
+  }
+  return { contract, model: chooseModel(contract.models.work, flags, { ...environment, ...user }), notices };
 }
 
 function completeChecks(given: (string | (Partial<Check> & { run: string }))[]): Check[] {

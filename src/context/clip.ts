@@ -1,5 +1,5 @@
 import { LIMITS } from '../core/limits.ts';
-import { headAndTail } from '../core/text.ts';
+import { GAP_NOTICE_CHARS, headAndTail } from '../core/text.ts';
 
 /** Characters for one tool result: about a seventh of the window, so that one result cannot fill a small one. */
 export const roomFor = (window: number | null): number =>
@@ -9,5 +9,5 @@ export const roomFor = (window: number | null): number =>
 export function clip(text: string, room: number, keep: () => string): string {
   return text.length <= room
     ? text.toWellFormed()
-    : headAndTail(text, room - 100, `; recall ref="${keep()}" has it all`);
+    : headAndTail(text, room - GAP_NOTICE_CHARS, `; recall ref="${keep()}" has it all`);
 }

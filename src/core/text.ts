@@ -39,9 +39,12 @@ export function plainText(text: string): string {
 
 export const oneLine = (text: string): string => plainText(text).replace(/\s+/g, ' ').trim();
 
+export const GAP_NOTICE_CHARS = 100;
+
 /** Keeps the head and the tail within about `most` characters, cut at line ends where there are some. */
 export function headAndTail(text: string, most: number, hint = ''): string {
-  if (text.length <= most) return text;
+  // A gap shorter than the notice of it saves nothing.
+  if (text.length <= most + GAP_NOTICE_CHARS) return text;
   let headEnd = Math.floor(most * 0.4);
   let tailStart = text.length - (most - headEnd);
   const lastBreak = text.lastIndexOf('\n', headEnd);

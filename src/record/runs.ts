@@ -30,12 +30,13 @@ export function readRun(runs: string, id: string): RunRecord & { events: RunEven
   return { folder, events, state: fold(events), readBlob: (blob) => readBlob(folder, blob) };
 }
 
-/** The run with this id or unique prefix; with none given, the latest. */
+/** The run with this id, unique prefix or last part; with none given, the latest. */
 export function findRun(runs: string, prefix?: string): string {
   const ids = runIds(runs);
   if (ids.length === 0)
     throw new SetupError('This repository has no runs yet. Start one with `assay run "your task"`.');
-  const matches = prefix === undefined ? ids.slice(0, 1) : ids.filter((id) => id.startsWith(prefix));
+  const matches =
+    prefix === undefined ? ids.slice(0, 1) : ids.filter((id) => id.startsWith(prefix) || id.endsWith(`-${prefix}`));
   if (matches.length > 1)
     throw new SetupError(`"${prefix}" fits several runs: ${listSome(matches, 5)}. Give more of the id.`);
   if (!matches[0])

@@ -14,15 +14,28 @@ export type Block =
 
 const COLOURS = { good: 32, bad: 31, unsure: 33 };
 
-export function renderText(blocks: Block[], colour: boolean): string {
+export interface TextStyle {
+  colour: boolean;
+  /** Columns to wrap prose at, if any. */
+  width?: number;
+}
+
+export function renderText(blocks: Block[], { colour, width }: TextStyle): string {
   const styled = (code: string, text: string): string => (colour ? `\x1b[${code}m${text}\x1b[0m` : text);
   const inline = (parts: Inline[]): string =>
     oneLine(parts.map((part) => (typeof part === 'string' ? part : part.code)).join(''));
+  const prose = (lead: string, parts: Inline[]): string => {
+    // A command stays on one line, so that it can be copied.
+    if (!width || width < 40 || parts.some((part) => typeof part !== 'string' && part.code.includes(' ')))
+      return lead + inline(parts);
+    const rows = inline(parts).match(new RegExp(`\\S.{0,${width - lead.length - 2}}(?= |$)|\\S+`, 'g')) ?? [];
+    return lead + rows.join(`\n${' '.repeat(lead.length)}`);
+  };
   const lines = blocks.flatMap((block) => {
     if ('title' in block) return styled(`1;${COLOURS[block.tone]}`, oneLine(block.title));
     if ('heading' in block) return ['', styled('1', oneLine(block.heading))];
-    if ('line' in block) return `  ${inline(block.line)}`;
-    if ('items' in block) return block.items.map((item) => `  - ${inline(item)}`);
+    if ('line' in block) return prose('  ', block.line);
+    if ('items' in block) return block.items.map((item) => prose('  - ', item));
     return plainText(block.verbatim)
       .split('\n')
       .map((line) => `  ${styled('2', '│')} ${line}`.trimEnd());

@@ -2,10 +2,17 @@ import { inputTokens, isScripted, type Usage } from '../core/model.ts';
 
 const tokens = (n: number): string => (n < 10_000 ? String(n) : `${(n / 1000).toFixed(n < 100_000 ? 1 : 0)}k`);
 
+const describeCost = ({ costUsd }: Usage): string | undefined =>
+  costUsd === null ? undefined : `$${costUsd.toFixed(costUsd < 1 ? 4 : 2)}`;
+
+/** For a progress line. */
+export const briefUsage = (usage: Usage): string =>
+  `${usage.estimated ? '~' : ''}${[`${tokens(inputTokens(usage) + usage.output)} tokens`, describeCost(usage)].filter(Boolean).join(', ')}`;
+
 export function describeUsage(usage: Usage): string {
   const cached = usage.cacheRead > 0 ? ` (${tokens(usage.cacheRead)} cached)` : '';
-  const cost = usage.costUsd === null ? 'cost unknown' : `$${usage.costUsd.toFixed(usage.costUsd < 1 ? 4 : 2)}`;
-  return `${tokens(inputTokens(usage))} tokens in${cached}, ${tokens(usage.output)} out, ${cost}${usage.estimated ? ', estimated' : ''}`;
+  const basis = usage.estimated ? ', estimated from sizes' : '';
+  return `${tokens(inputTokens(usage))} tokens in${cached} and ${tokens(usage.output)} out${basis}; ${describeCost(usage) ?? 'cost unknown'}`;
 }
 
 export const describeModel = (name: string): string =>

@@ -17,6 +17,8 @@ const TONES = {
   stopped: 'unsure',
 } as const satisfies Record<Verdict, string>;
 
+const FAILURE_COUNT = /\b(fail(ed|ures)[:=] *[1-9]\d*|[1-9]\d* (tests? )?(failed|failures?|failing))\b/i;
+
 /** `brief` is for the end of a run: it leaves out the output of checks that passed. */
 export function packet(record: RunRecord, brief = false): Block[] {
   const { state, folder } = record;
@@ -88,7 +90,11 @@ function checkBlocks({ state, readBlob }: RunRecord, check: Check, brief: boolea
     ...name,
     `${run.passed ? 'passed' : run.ran ? 'failed' : 'did not run'}; ${run.outcome}, ${formatSeconds(run.seconds)}.`,
   ];
-  const output = brief && run.passed ? '' : plainText(readBlob(run.output).toString()).trim();
+  const whole = plainText(readBlob(run.output).toString()).trim();
+  const counted = run.passed && !check.failIf ? FAILURE_COUNT.exec(whole.slice(-2000))?.[0] : undefined;
+  if (counted)
+    line.push(` But its output says "${counted}". If this runner exits 0 after failures, give the check a failIf.`);
+  const output = brief && run.passed && !counted ? '' : whole;
   return [
     { line },
     ...(output

@@ -6,7 +6,7 @@ import { attempt, SetupError } from '../core/errors.ts';
 import { hostPath } from '../core/paths.ts';
 import type { SandboxHost, Site } from '../core/ports.ts';
 import { oneLine, shellQuote } from '../core/text.ts';
-import { packageCaches } from './caches.ts';
+import { cacheVariables, packageCaches } from './caches.ts';
 import { connect } from './client.ts';
 import { commandEnvironment, OFFLINE, withContract } from './environment.ts';
 import { toolchainPaths } from './exposure.ts';
@@ -47,7 +47,13 @@ export async function bubblewrapHost(options: HostOptions): Promise<SandboxHost>
     mounts: true,
     async open(site) {
       const env = withContract(
-        { ...commandEnvironment(options.env), ...OFFLINE, HOME: options.userHome, ASSAY_SANDBOX: 'bubblewrap' },
+        {
+          ...commandEnvironment(options.env),
+          ...OFFLINE,
+          ...cacheVariables(options),
+          HOME: options.userHome,
+          ASSAY_SANDBOX: 'bubblewrap',
+        },
         site.env,
       );
       return connect({

@@ -1,5 +1,6 @@
 // The package managers' caches. A sandbox reads the person's own, and keeps its writes to itself.
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
+import { userInfo } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { attempt } from '../core/errors.ts';
 import { isInside } from '../core/paths.ts';
@@ -11,16 +12,27 @@ export interface Cache {
   readable: boolean;
 }
 
+const pnpmStore = (userHome: string): string => join(userHome, '.local/share/pnpm/store');
+
+/** pnpm passes over a store on another mount unless it is named. npm warns of the variable, so only pnpm's projects get it. */
+export function cacheVariables({ userHome, repository }: Surroundings): Record<string, string> {
+  const store = pnpmStore(userHome);
+  const isUsed = existsSync(store) && existsSync(join(repository, 'pnpm-lock.yaml'));
+  return isUsed ? { npm_config_store_dir: store, pnpm_config_store_dir: store } : {};
+}
+
 export function packageCaches({ env, userHome, repository, own }: Surroundings): Cache[] {
   const home = (path: string): string => join(userHome, path);
   const cache = (name: string): string => join(env.XDG_CACHE_HOME ?? home('.cache'), name);
   const cargo = env.CARGO_HOME ?? home('.cargo');
-  const gradle = env.GRADLE_USER_HOME ?? home('.gradle');
+  // Java takes the home from the user database, and not from HOME.
+  const javaHome = attempt(() => userInfo().homedir) ?? userHome;
+  const gradle = env.GRADLE_USER_HOME ?? join(javaHome, '.gradle');
   const stores = [
     ...[
       join(cargo, 'registry'),
       join(cargo, 'git'),
-      home('.m2/repository'),
+      join(javaHome, '.m2/repository'),
       home('.m2/wrapper'),
       home('.julia/packages'),
     ],
@@ -32,8 +44,10 @@ export function packageCaches({ env, userHome, repository, own }: Surroundings):
   const others = [
     ...[
       join(env.npm_config_cache ?? home('.npm'), '_cacache'),
-      home('.local/share/pnpm/store'),
-      cache('yarn'),
+      pnpmStore(userHome),
+      cache('pnpm'),
+      env.YARN_CACHE_FOLDER ?? cache('yarn'),
+      '/usr/local/share/.cache/yarn',
       home('.yarn/berry/cache'),
     ],
     ...[

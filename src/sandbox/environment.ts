@@ -88,7 +88,7 @@ const NAMES = new Set([
     'PYTHONDONTWRITEBYTECODE',
     'PYTHONHASHSEED',
   ],
-  ...['npm_config_cache', 'PIP_CACHE_DIR', 'UV_CACHE_DIR', 'COREPACK_HOME'],
+  ...['npm_config_cache', 'PIP_CACHE_DIR', 'UV_CACHE_DIR', 'COREPACK_HOME', 'YARN_CACHE_FOLDER'],
 ]);
 const FAMILIES = /^(LC|OMP|OPENBLAS|MKL)_/;
 
@@ -109,6 +109,8 @@ const UNATTENDED = {
 export const OFFLINE = {
   npm_config_prefer_offline: 'true',
   npm_config_fetch_retries: '0',
+  pnpm_config_fetch_retries: '0',
+  pnpm_config_prefer_offline: 'true',
   npm_config_audit: 'false',
   PIP_RETRIES: '0',
   UV_OFFLINE: '1',

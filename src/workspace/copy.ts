@@ -27,6 +27,7 @@ export async function layOut(store: Store, checkout: Checkout, tree: TreeId, sta
   for (const { path, after } of differences) {
     // Python compares whole seconds, so a change must not share its second with what it replaces.
     const earliest = Math.floor((files.get(path)?.mtimeMs ?? 0) / 1000) + 1;
-    if (after?.mode.startsWith('100') && earliest * 1000 > Date.now()) utimesSync(at(folder, path), earliest, earliest);
+    if (path.endsWith('.py') && after?.mode.startsWith('100') && earliest * 1000 > Date.now())
+      utimesSync(at(folder, path), earliest, earliest);
   }
 }

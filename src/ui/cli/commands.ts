@@ -21,14 +21,14 @@ export interface CommandSpec {
 
 const TASK_FLAGS: Record<string, Flag> = {
   contract: { value: 'FILE', help: 'A contract, in YAML or JSON' },
-  check: { value: 'CMD', repeatable: true, field: 'checks', help: 'A command that must pass; default: detected' },
+  check: { value: 'CMD', repeatable: true, field: 'checks', help: 'Must pass; default: detected' },
   model: {
     value: 'PROVIDER/ID',
     short: 'm',
     field: 'models.work',
-    help: 'Such as ollama/qwen3-coder; default: ASSAY_MODEL',
+    help: 'Such as ollama/qwen3-coder, or ASSAY_MODEL',
   },
-  'base-url': { value: 'URL', field: 'baseUrl', help: "The model's address, such as http://127.0.0.1:8080/v1" },
+  'base-url': { value: 'URL', field: 'baseUrl', help: 'Such as http://127.0.0.1:8080/v1' },
   'context-window': {
     value: 'TOKENS',
     field: 'contextWindow',
@@ -40,18 +40,18 @@ const TASK_FLAGS: Record<string, Flag> = {
 
 const RUN_FLAGS: Record<string, Flag> = {
   ...TASK_FLAGS,
-  scope: { value: 'GLOB', repeatable: true, field: 'scope', help: 'What may change; default: everything' },
+  scope: { value: 'GLOB', repeatable: true, field: 'scope', help: 'What may change; default: all' },
   protect: { value: 'GLOB', repeatable: true, field: 'protect', help: 'What may not change' },
-  'no-prove': { help: 'Ask for no test that fails before the change; this version never does' },
+  'no-prove': { help: 'Ask for no test that fails before the change' },
   'max-turns': { value: 'N', field: 'budget.turns', numeric: true, help: 'Requests to the model; default: 200' },
   'max-cost': { value: 'USD', field: 'budget.cost', numeric: true, help: 'Stop once this much is spent' },
   'max-time': { value: 'DURATION', field: 'budget.time', help: 'Such as 90s, 10m or 1h30m' },
   attempts: { value: 'N', field: 'budget.attempts', numeric: true, help: 'Claims to be done; default: 3' },
   'in-place': { help: 'Edit the checkout itself, not a private copy' },
   apply: { help: 'Apply the patch if it is verified' },
-  'dry-run': { help: 'Show the contract, checks and sandbox; call no model' },
+  'dry-run': { help: 'Show the contract, checks and sandbox, and stop' },
   json: { help: 'Print the result as JSON, and nothing else' },
-  events: { help: "Print the ledger's events as JSON Lines, the result last" },
+  events: { help: 'Print events as JSON Lines, the result last' },
 };
 
 const json: Flag = { help: 'Print JSON' };
@@ -59,12 +59,12 @@ const json: Flag = { help: 'Print JSON' };
 export const COMMANDS = {
   run: {
     operand: 'GOAL',
-    help: 'Take one task to a verdict, in a private copy. With no goal, or -, it is read from stdin',
+    help: 'Take one task to a verdict, in a private copy',
     flags: RUN_FLAGS,
     later: ['prove', 'seed-bugs', 'plan', 'best-of', 'plan-model', 'review-model', 'judge-model', 'allow-host'],
   },
   demo: {
-    help: 'The main job on a bundled example, with a scripted model: no key, no set-up',
+    help: 'See it work on an example, with a scripted model',
     flags: { sandbox: RUN_FLAGS.sandbox, json: RUN_FLAGS.json, events: RUN_FLAGS.events } as Record<string, Flag>,
   },
   list: { help: 'The runs of this repository, newest first', flags: { json } },
@@ -82,7 +82,7 @@ export const COMMANDS = {
   },
   apply: {
     operand: 'RUN',
-    help: "Put a run's patch into the checkout: all of it, or none",
+    help: "Put a run's patch into the checkout, all or none",
     flags: {
       branch: { value: 'NAME', help: 'Commit it on a new branch instead' },
       force: { help: 'Apply it though it is not verified' },
@@ -90,9 +90,9 @@ export const COMMANDS = {
       json,
     },
   },
-  init: { help: 'Write .assay/config.yaml with the checks that are detected', flags: {} },
+  init: { help: 'Write .assay/config.yaml with the detected checks', flags: {} },
   doctor: {
-    help: 'Test git, the sandbox, the model and the checks, and give a remedy for each fault',
+    help: 'Test git, the sandbox, the model and the checks',
     flags: { ...TASK_FLAGS, json },
   },
 } satisfies Record<string, CommandSpec>;

@@ -94,7 +94,7 @@ async function examineChecks(task: Task, signal: AbortSignal): Promise<Finding[]
   }
   return (await tryChecks(task, signal)).map(({ name, ran, passed, outcome, output }): Finding => {
     if (passed) return { status: 'ok', message: `${name} passes in the sandbox` };
-    const tail = headAndTail(plainText(output.toString()).trim(), 800).replace(/^/gm, '| ');
+    const tail = headAndTail(plainText(output.toString()).trim(), 2500).replace(/^/gm, '| ');
     return ran
       ? {
           status: 'warning',

@@ -3,7 +3,7 @@ import { modelAddress, type Task, trySandbox } from '../../index.ts';
 import { type Block, renderText } from '../../review/blocks.ts';
 import { describeModel } from '../../review/figures.ts';
 import type { Args } from './args.ts';
-import { print, useColour } from './output.ts';
+import { print, textStyle } from './output.ts';
 
 export async function dryRun(task: Task, args: Args): Promise<number> {
   const { contract, places, model, inPlace } = task;
@@ -62,6 +62,6 @@ export async function dryRun(task: Task, args: Args): Promise<number> {
     ]),
     ...list('Sandbox', [`${kind}: ${detail}`, inPlace ? 'edits the checkout in place' : 'works on a private copy']),
   ];
-  print(renderText(blocks, useColour()));
+  print(renderText(blocks, textStyle()));
   return 0;
 }

@@ -7,8 +7,8 @@ export function help(command?: CommandName): string {
     return [
       'assay: a coding agent whose "done" can be believed.\n',
       table(Object.entries(COMMANDS).map(([name, spec]) => [`  assay ${usage(name, spec)}`, spec.help])),
-      'Example: assay run "fix the empty last page" --check "npm test" --model ollama/qwen3-coder',
-      'Exit codes: 0 verified, 1 failed, 2 bad input or set-up, 3 needs-review, 4 blocked, 5 stopped.',
+      'Example: assay run "fix the paging" --check "npm test" -m ollama/qwen3-coder',
+      'Exits: 0 verified, 1 failed, 2 bad input, 3 needs-review, 4 blocked, 5 stopped.',
       '`assay COMMAND --help` lists the flags.\n',
     ].join('\n');
   }

@@ -1,4 +1,5 @@
 import { plainText, toJson } from '../../core/text.ts';
+import type { TextStyle } from '../../review/blocks.ts';
 
 export const print = (text: string | Buffer): void => void process.stdout.write(text);
 
@@ -9,7 +10,10 @@ export const tell = (text: string): void => void process.stderr.write(`${plainTe
 
 export const isLive = (stream: NodeJS.WriteStream): boolean => Boolean(stream.isTTY) && process.env.TERM !== 'dumb';
 
-export const useColour = (): boolean => isLive(process.stdout) && !process.env.NO_COLOR;
+export function textStyle(): TextStyle {
+  const live = isLive(process.stdout);
+  return { colour: live && !process.env.NO_COLOR, width: (live && process.stdout.columns) || undefined };
+}
 
 export function table(rows: string[][]): string {
   const width = (column: number): number => rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0);

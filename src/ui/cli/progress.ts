@@ -2,8 +2,8 @@
 import type { RunEvent } from '../../core/events.ts';
 import type { Streamed } from '../../core/ports.ts';
 import { absorb, initialState, type State } from '../../core/state.ts';
-import { estimateTokens, formatSeconds, oneLine } from '../../core/text.ts';
-import { describeUsage } from '../../review/figures.ts';
+import { estimateTokens, formatSeconds, oneLine, shorten } from '../../core/text.ts';
+import { briefUsage } from '../../review/figures.ts';
 import { describeEvent, describeStart } from '../../review/trace.ts';
 import { isLive } from './output.ts';
 
@@ -21,12 +21,12 @@ export function progress(): { show(event: RunEvent | Streamed): void; close(): v
 
   const status = (): string => {
     const elapsed = formatSeconds(Math.floor((performance.now() - began) / 1000));
-    const spent = state && state.usage.output > 0 ? `, ${describeUsage(state.usage)}` : '';
+    const spent = state && state.usage.output > 0 ? `, ${briefUsage(state.usage)}` : '';
     return `[${elapsed}, turn ${state?.turns}${spent}]`;
   };
   const doing = (): string => (streamed > 0 ? `the model is writing (about ${estimateTokens(streamed)} tokens)` : step);
   // With wrapping off, a status wider than the terminal cannot leave rows behind.
-  const statusLine = (): string => `\x1b[?7l${status()} ${doing()}\x1b[?7h`;
+  const statusLine = (): string => `\x1b[?7l${shorten(`${status()} ${doing()}`, (stderr.columns || 80) - 1)}\x1b[?7h`;
   const timer = setInterval(
     () => stderr.write(live ? ERASE_LINE + statusLine() : `${status()} still going: ${doing()}\n`),
     live ? TICK_MS.terminal : TICK_MS.log,
@@ -40,7 +40,8 @@ export function progress(): { show(event: RunEvent | Streamed): void; close(): v
       }
       streamed = 0;
       state = event.type === 'started' ? initialState(event) : state && absorb(state, event);
-      const line = describeEvent(event);
+      const line =
+        event.type === 'halted' && event.reasons[0]?.code === 'interrupted' ? undefined : describeEvent(event);
       step = event.type === 'request' ? 'waiting for the model' : (line?.trim() ?? '');
       if (event.type === 'started') stderr.write(`${describeStart(event).map(oneLine).join('\n')}\n`);
       if (line === undefined) return;

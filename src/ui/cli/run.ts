@@ -6,7 +6,7 @@ import { renderText } from '../../review/blocks.ts';
 import { packet } from '../../review/packet.ts';
 import { applyRun } from './apply.ts';
 import { type Args, atMostOne } from './args.ts';
-import { print, printJson, tell, useColour } from './output.ts';
+import { print, printJson, tell, textStyle } from './output.ts';
 import { progress } from './progress.ts';
 import { interruptedExit, watchSignals } from './signals.ts';
 import { goalFromStdin, NO_GOAL, taskFrom } from './task.ts';
@@ -18,7 +18,9 @@ export async function run(args: Args): Promise<number> {
   const task = await taskFrom(args, operand === undefined || operand === '-' ? {} : { goal: operand });
   const mayBePiped = operand === undefined && !args.has('contract') && !task.contract.goal && !process.stdin.isTTY;
   if (operand === '-' || mayBePiped) task.contract.goal = await goalFromStdin();
-  if (!task.contract.goal) throw new SetupError(NO_GOAL);
+  // Someone at a terminal who only wants to see the checks need not make up a goal.
+  const isLooking = args.has('dry-run') && process.stdin.isTTY && !args.has('contract');
+  if (!task.contract.goal && !isLooking) throw new SetupError(NO_GOAL);
   if (args.has('dry-run')) return (await import('./dry-run.ts')).dryRun(task, args);
   return carryOut(task, args);
 }
@@ -31,7 +33,7 @@ export async function carryOut(task: Task, args: Args): Promise<number> {
   );
   if (!started) return interruptedExit(signal) ?? 2;
   signal.addEventListener('abort', () =>
-    started.send({ type: 'cancel', why: `Interrupted by ${signal.reason}. The work so far is in the patch.` }),
+    started.send({ type: 'cancel', why: `${signal.reason} was received. The work so far is in the patch.` }),
   );
 
   const follow = async (): Promise<void> => {
@@ -56,5 +58,5 @@ export async function carryOut(task: Task, args: Args): Promise<number> {
 function report({ places }: Task, result: Result, args: Args): void {
   if (args.has('events')) print(`${toJson(result)}\n`);
   else if (args.has('json')) printJson(result);
-  else print(`\n${renderText(packet(readRun(places.runs, result.run), true), useColour())}`);
+  else print(`\n${renderText(packet(readRun(places.runs, result.run), true), textStyle())}`);
 }

@@ -8,7 +8,7 @@ import { renderMarkdown, renderText } from '../../review/blocks.ts';
 import { packet } from '../../review/packet.ts';
 import { describeEvent } from '../../review/trace.ts';
 import { type Args, atMostOne } from './args.ts';
-import { print, printJson, table, useColour } from './output.ts';
+import { print, printJson, table, textStyle } from './output.ts';
 
 export function show(args: Args): number {
   const view = atMostOne(args, Object.keys(args.spec.flags));
@@ -46,7 +46,7 @@ export function show(args: Args): number {
       );
       break;
     default:
-      print(renderText(packet(record), useColour()));
+      print(renderText(packet(record), textStyle()));
   }
   return 0;
 }

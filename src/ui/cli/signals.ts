@@ -13,7 +13,7 @@ export function watchSignals(): AbortSignal {
     process.on(name, () => {
       if (!stopper.signal.aborted) {
         first = Date.now();
-        tell(`\n${name}: stopping, and keeping the work.`);
+        tell(`\nStopping on ${name}.`);
         stopper.abort(name);
       } else if (Date.now() - first > ECHO_MS) process.exit(exitCodeFor(name));
     });
