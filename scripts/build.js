@@ -1,10 +1,24 @@
 // Builds dist/: the code-split bundle, the sandbox's executor, the price table and the licence notices.
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { isBuiltin } from 'node:module';
 import { build } from 'esbuild';
 import { priceTable } from './prices.js';
 
 const { version, dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 const common = { bundle: true, platform: 'node', target: 'node20.19', metafile: true, logLevel: 'warning' };
+
+// Importing one of Node's modules as ESM loads every part that it would otherwise put off, about 40 ms in all.
+const lazyBuiltins = {
+  name: 'lazy-builtins',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^[\w:/]+$/ }, ({ path }) =>
+      isBuiltin(path) ? { path, namespace: 'builtin' } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({
+      contents: `module.exports = process.getBuiltinModule('${path}');`,
+    }));
+  },
+};
 
 rmSync('dist', { recursive: true, force: true });
 const results = await Promise.all([
@@ -14,10 +28,9 @@ const results = await Promise.all([
     outdir: 'dist',
     format: 'esm',
     splitting: true,
+    plugins: [lazyBuiltins],
     external: Object.keys(dependencies),
     define: { ASSAY_VERSION: JSON.stringify(version) },
-    // Bundled CommonJS packages call `require` for Node's own modules.
-    banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
   }),
   build({ ...common, entryPoints: ['src/sandbox/executor/main.ts'], outfile: 'dist/executor.cjs', format: 'cjs' }),
 ]);

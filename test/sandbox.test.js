@@ -59,7 +59,9 @@ describe.each(Object.keys(MACHINES))('on %s', (machine) => {
     );
     w.env.PATH += `:${w.home}/.cargo/bin:${w.home}/app/bin:${w.home}/bin:${w.home}`;
     let connections = 0;
-    const [tcp, unix] = [0, 1].map(() => createServer((socket) => socket.end(String(++connections))));
+    const [tcp, unix] = [0, 1].map(() =>
+      createServer((socket) => socket.on('error', () => {}).end(String(++connections))),
+    );
     await Promise.all([
       new Promise((resolve) => tcp.listen(0, '127.0.0.1', resolve)),
       new Promise((resolve) => unix.listen(join(w.root, 'socket'), resolve)),
@@ -138,6 +140,29 @@ test('pnpm is told where its store is, since it would not find one on another mo
   const w = world({ ...SUM, 'pnpm-lock.yaml': '' });
   writeFiles(w.home, { '.local/share/pnpm/store/v10/kept': 'stored' });
   expect((await w.run([bash('cat "$npm_config_store_dir/v10/kept"'), FIX])).told[0]).toBe('stored');
+});
+
+test("the git that reads the agent's files sees no more of the host than the agent does", async () => {
+  const w = world();
+  writeFiles(w.home, { secret: SECRET });
+  // This git fails if it can see the secret when it comes to read the agent's files, as it would through a link.
+  const isReadingAgent = 'case "$* $PWD" in *"update-index --add"*/agent/files) true;; *) false;; esac';
+  w.shim({
+    git: `#!/bin/sh\nif ${isReadingAgent} && test -e ${w.home}/secret; then exit 9; fi\nexec ${which('git')} "$@"\n`,
+  });
+  expect((await w.run([FIX])).code).toBe(0);
+  expect((await w.run([FIX], [...CHECK, '--sandbox', 'none'])).code).toBe(5);
+});
+
+test('in place, a covered file cannot be moved out from under its cover', async () => {
+  const w = world({ ...SUM, '.gitignore': '.env\n', 'api/a': '' });
+  w.write({ 'api/.env': SECRET });
+  const { told } = await w.run(
+    [bash('mv api moved'), bash('kill -9 $PPID'), bash('cat */.env')],
+    [...CHECK, '--in-place', '--attempts', '1'],
+  );
+  expect(told[0]).toContain('busy');
+  expect(told[2]).toBe('(no output)');
 });
 
 test('a program planted in the repository never runs outside the sandbox', async () => {

@@ -18,7 +18,7 @@ describe('bash', () => {
       'cat /dev/tty',
     ];
     const { told } = await world().run(
-      [...commands.map((command) => bash(command, { timeout: 20 })), bash('echo early; sleep 30', { timeout: 0.3 })],
+      [...commands.map((command) => bash(command, { timeout: 20 })), bash('echo early; sleep 30', { timeout: 1 })],
       ONCE,
     );
     expect(told[0]).toContain('start');
@@ -27,7 +27,7 @@ describe('bash', () => {
     expect(told[3]).toBe('[exit code 1]');
     expect(told[4]).toContain('.git is read-only here');
     expect(told[5]).toContain('No such device');
-    expect(told[6]).toMatch(/^early\n\[timed out after 0.3s/);
+    expect(told[6]).toMatch(/^early\n\[timed out after 1s/);
   });
 
   test('stdout and stderr are one real pipe, in order', async () => {

@@ -63,8 +63,8 @@ test('nothing that the agent leaves outside its patch helps a check, and no chec
 
 test('the patch is the tree that was checked, whatever runs on in the background', async () => {
   const { result, file } = await world().run(
-    [FIX, bash('(sleep 1; echo broken > sum.sh) &')],
-    ['--check', 'sleep 2; sh test.sh'],
+    [FIX, bash('(sleep 3; echo broken > sum.sh) &')],
+    ['--check', 'sleep 4; sh test.sh'],
   );
   expect(result.verdict).toBe('verified');
   expect(file('patch.diff')).not.toContain('broken');

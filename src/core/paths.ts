@@ -3,6 +3,15 @@ import picomatch from 'picomatch';
 export const isInside = (path: string, folder: string): boolean =>
   path === folder || path.startsWith(folder.endsWith('/') ? folder : `${folder}/`);
 
+/** For a relative path. The root is the empty string. */
+export const parentOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf('/')));
+
+/** Nearest first, without the root. */
+export function ancestorsOf(path: string): string[] {
+  const parent = parentOf(path);
+  return parent ? [parent, ...ancestorsOf(parent)] : [];
+}
+
 /** Templates such as `.env.example` hold no secrets. */
 export const isEnvFile = (path: string): boolean =>
   /(^|\/)\.env(rc|\.(?!example$|sample$|template$)[^/]*)?$/.test(path);

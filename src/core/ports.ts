@@ -35,6 +35,8 @@ export interface Sandbox {
   exec(command: string, options: ExecOptions): Promise<ExecResult>;
   read(path: string): Promise<Entry>;
   write(path: string, bytes: Buffer): Promise<void>;
+  /** Words to put before a host command that reads this sandbox's files, so that no link there leads it anywhere else. */
+  confine?(writable: string[]): string[];
   close(): Promise<void>;
 }
 

@@ -18,7 +18,7 @@ const proxyAgents = new Map<string, Agent>();
 /** Redirects are not followed, so a key goes to no host but the one named. */
 export async function send(wanted: HttpRequest): Promise<IncomingMessage> {
   const { url, headers, body, idleSeconds, signal } = wanted;
-  // An `import` of node:http also loads the fetch implementation, which costs tens of milliseconds.
+  // Only the one that is needed: TLS takes a while to load.
   const client = process.getBuiltinModule(url.protocol === 'https:' ? 'node:https' : 'node:http');
   const agent = await proxyAgent(url);
   const content = body ? { 'content-type': 'application/json', 'content-length': body.length } : {};

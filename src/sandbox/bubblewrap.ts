@@ -6,12 +6,13 @@ import { attempt, SetupError } from '../core/errors.ts';
 import { hostPath } from '../core/paths.ts';
 import type { SandboxHost, Site } from '../core/ports.ts';
 import { oneLine, shellQuote } from '../core/text.ts';
+import { bwrapCommand } from './bwrap-command.ts';
 import { cacheVariables, packageCaches } from './caches.ts';
 import { connect } from './client.ts';
 import { commandEnvironment, OFFLINE, withContract } from './environment.ts';
 import { toolchainPaths } from './exposure.ts';
 import { executorCommand, findProgram, type HostOptions } from './launch.ts';
-import { type Plan, RUNTIME_FOLDER, type Strategy, sandboxCommand } from './mounts.ts';
+import { type Plan, RUNTIME_FOLDER, readerMounts, type Strategy, sandboxMounts } from './mounts.ts';
 
 const DETAILS: Record<Strategy, string> = {
   overlay: 'ignored files and package caches are copy-on-write',
@@ -57,7 +58,7 @@ export async function bubblewrapHost(options: HostOptions): Promise<SandboxHost>
         site.env,
       );
       return connect({
-        argv: sandboxCommand(plan, site, executorCommand(EXECUTOR)),
+        argv: [...bwrapCommand(plan, sandboxMounts(plan, site), site.state), ...executorCommand(EXECUTOR)],
         path: hostPath(options.env, options.repository),
         init: {
           op: 'init',
@@ -69,6 +70,7 @@ export async function bubblewrapHost(options: HostOptions): Promise<SandboxHost>
           writable: [site.repository, '/tmp'],
         },
         ripgrep: RIPGREP,
+        confine: (writable) => bwrapCommand(plan, readerMounts(plan, site, writable), site.state, site.files),
       });
     },
   };
@@ -105,7 +107,7 @@ function probe(plan: Plan, folder: string): Promise<string | undefined> {
   };
   const out = shellQuote(join(plan.repository, 'out'));
   const script = `PATH=/usr/bin:/bin:$PATH; rm -rf ${out} && mkdir ${out} && test -x ${shellQuote(process.execPath)}`;
-  const [program = '', ...args] = sandboxCommand(plan, site, ['/bin/sh', '-c', script]);
+  const [program = '', ...args] = [...bwrapCommand(plan, sandboxMounts(plan, site), state), '/bin/sh', '-c', script];
   return new Promise((resolve) => {
     execFile(
       program,

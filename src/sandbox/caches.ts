@@ -33,6 +33,7 @@ export function packageCaches({ env, userHome, repository, own }: Surroundings):
       join(cargo, 'registry'),
       join(cargo, 'git'),
       join(javaHome, '.m2/repository'),
+      home('.m2/repository'),
       home('.m2/wrapper'),
       home('.julia/packages'),
     ],

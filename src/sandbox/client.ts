@@ -12,6 +12,7 @@ export interface Launch {
   path: string;
   init: Extract<Request, { op: 'init' }>;
   ripgrep: string;
+  confine?: Sandbox['confine'];
 }
 
 /** `response` is missing if the executor died first. */
@@ -58,6 +59,7 @@ export async function connect(launch: Launch): Promise<Sandbox> {
   return {
     root,
     ripgrep: launch.ripgrep,
+    confine: launch.confine,
     async exec(command, { timeout, background, signal }) {
       if (Buffer.byteLength(command) > LIMITS.commandBytes || command.includes('\0')) {
         throw new Error(

@@ -90,6 +90,9 @@ const NAMES = new Set([
   ],
   ...['npm_config_cache', 'PIP_CACHE_DIR', 'UV_CACHE_DIR', 'COREPACK_HOME', 'YARN_CACHE_FOLDER'],
 ]);
+/** Passed only if they hold nothing like a credential. */
+const OPTION_LISTS = /^(MAVEN_OPTS|MAVEN_ARGS|GRADLE_OPTS|JAVA_TOOL_OPTIONS)$/;
+export const CREDENTIAL = /token|passw|passphrase|secret|auth|key|header|:\/\/[^/\s]*@/i;
 const FAMILIES = /^(LC|OMP|OPENBLAS|MKL)_/;
 
 /** Nothing may wait for a person, and package managers should use their caches instead of retrying the network. */
@@ -119,7 +122,9 @@ export const OFFLINE = {
 
 export function commandEnvironment(host: NodeJS.ProcessEnv): Record<string, string> {
   const passed = Object.entries(host).filter(
-    ([name, value]) => value !== undefined && (NAMES.has(name) || FAMILIES.test(name)),
+    ([name, value]) =>
+      value !== undefined &&
+      (NAMES.has(name) || FAMILIES.test(name) || (OPTION_LISTS.test(name) && !CREDENTIAL.test(value))),
   );
   return {
     PATH: '/usr/local/bin:/usr/bin:/bin',

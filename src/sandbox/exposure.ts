@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import { attempt } from '../core/errors.ts';
 import { isInside } from '../core/paths.ts';
-import { FOLDER_VARIABLES } from './environment.ts';
+import { CREDENTIAL, FOLDER_VARIABLES } from './environment.ts';
 
 export interface Surroundings {
   env: NodeJS.ProcessEnv;
@@ -65,7 +65,6 @@ const HOME_SETTINGS = [
   '.config/mise/config.toml',
   '.m2/settings.xml',
 ];
-const CREDENTIAL = /token|passw|passphrase|secret|auth|key|header|:\/\/[^/\s]*@/i;
 /** A `bin` folder beside one of these is part of an installation that needs the rest. */
 const PREFIX_SIGNS = ['lib', 'lib64', 'libexec', 'share', 'versions', 'pyvenv.cfg'];
 /** What installations are made of. The folder above a `bin` may just as well be another project, with its secrets. */

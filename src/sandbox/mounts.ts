@@ -1,9 +1,8 @@
-// The file system of one bubblewrap sandbox, as a list of mounts and then as a command line.
+// The file system of one bubblewrap sandbox, as a list of mounts.
 import { existsSync, lstatSync, mkdirSync, readlinkSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { isInside } from '../core/paths.ts';
+import { ancestorsOf, isInside } from '../core/paths.ts';
 import type { GitStandIn, Site } from '../core/ports.ts';
-import { shellQuote } from '../core/text.ts';
 import type { Cache } from './caches.ts';
 import { type Surroundings, SYSTEM_FOLDERS, SYSTEM_SECRETS } from './exposure.ts';
 
@@ -19,7 +18,7 @@ export interface Plan extends Surroundings {
   programs: Record<string, string>;
 }
 
-type Mount = { target: string } & ({ args: string[] } | { upper: string; lowers: string[] });
+export type Mount = { target: string } & ({ args: string[] } | { upper: string; lowers: string[] });
 
 export const RUNTIME_FOLDER = '/run/assay';
 
@@ -29,15 +28,13 @@ const empty = (target: string): Mount => ({ target, args: ['--tmpfs', target] })
 const layered = (target: string, upper: string, lowers: string[]): Mount =>
   lowers.length > 0 ? { target, upper, lowers } : bind(upper, target);
 
-function made(...parts: string[]): string {
+export function made(...parts: string[]): string {
   mkdirSync(join(...parts), { recursive: true });
   return join(...parts);
 }
 
-function mountsOf(plan: Plan, site: Site): Mount[] {
-  const overlays = plan.strategy !== 'copy';
-  const seeded = (name: string): string[] =>
-    overlays && site.seed && existsSync(join(site.seed, name)) ? [join(site.seed, name)] : [];
+/** What any program needs in order to start. */
+function systemMounts(plan: Plan): Mount[] {
   const visible = [...SYSTEM_FOLDERS, ...plan.toolchains];
   return [
     ...SYSTEM_FOLDERS.filter(existsSync).map((path) =>
@@ -48,15 +45,22 @@ function mountsOf(plan: Plan, site: Site): Mount[] {
     ...(process.getuid?.() === 0 ? SYSTEM_SECRETS.filter(existsSync) : []).map((path) =>
       statSync(path).isDirectory() ? empty(path) : readOnly('/dev/null', path),
     ),
-    { target: '/proc', args: ['--proc', '/proc'] },
     { target: '/dev', args: ['--dev', '/dev'] },
+    ...[plan.userHome, ...plan.own].filter((folder) => visible.some((path) => isInside(folder, path))).map(empty),
+    ...plan.toolchains.map((path) => readOnly(path)),
+  ];
+}
+
+export function sandboxMounts(plan: Plan, site: Site): Mount[] {
+  const overlays = plan.strategy !== 'copy';
+  const seeded = (name: string): string[] =>
+    overlays && site.seed && existsSync(join(site.seed, name)) ? [join(site.seed, name)] : [];
+  return [
+    ...systemMounts(plan),
+    { target: '/proc', args: ['--proc', '/proc'] },
     bind(made(site.state, 'tmp'), '/tmp'),
     bind(made(site.state, 'var-tmp'), '/var/tmp'),
     ...(plan.userHome === '/' ? [] : [layered(plan.userHome, made(site.state, 'home'), seeded('home'))]),
-    ...plan.own
-      .filter((folder) => !isInside(folder, plan.userHome) && visible.some((path) => isInside(folder, path)))
-      .map(empty),
-    ...plan.toolchains.map((path) => readOnly(path)),
     ...Object.entries(plan.programs).map(([inside, source]) => readOnly(source, inside)),
     ...plan.caches.flatMap(({ path, readable }) => {
       const name = join('caches', path);
@@ -64,9 +68,33 @@ function mountsOf(plan: Plan, site: Site): Mount[] {
       return readable ? [readOnly(path)] : [];
     }),
     layered(site.repository, site.files, site.layers),
+    ...covers(site),
+  ];
+}
+
+/** For a program of assay's own that reads the agent's files where they lie on the host, and sees no more than the agent. */
+export const readerMounts = (plan: Plan, site: Site, writable: string[]): Mount[] => [
+  ...systemMounts(plan),
+  readOnly(site.files),
+  ...(site.files === site.repository ? covers(site) : []),
+  ...writable.map((folder) => bind(folder, folder)),
+];
+
+/** What lies over parts of the repository. */
+function covers(site: Site): Mount[] {
+  const inRepository = (path: string): string => join(site.repository, path);
+  const nothing = join(made(site.state), 'empty');
+  writeFileSync(nothing, '');
+  // In place, moving a folder would take what it holds out from under its cover. A mount point cannot be moved.
+  const covered =
+    site.files === site.repository
+      ? [...site.git.map(({ at }) => join(at, '.git')), ...site.frozen, ...site.hidden]
+      : [];
+  return [
+    ...[...new Set(covered.flatMap(ancestorsOf))].map(inRepository).map((folder) => bind(folder, folder)),
     ...site.git.flatMap((git, index) => gitMounts(git, site, index)),
-    ...site.frozen.map((path) => readOnly(join(site.repository, path))),
-    ...site.hidden.map((path) => readOnly(join(site.state, 'empty'), join(site.repository, path))),
+    ...site.frozen.map((path) => readOnly(inRepository(path))),
+    ...site.hidden.map((path) => readOnly(nothing, inRepository(path))),
   ];
 }
 
@@ -83,52 +111,4 @@ function gitMounts(git: GitStandIn, site: Site, index: number): Mount[] {
   const pointer = join(site.state, `git-${index}`);
   writeFileSync(pointer, `gitdir: ${RUNTIME_FOLDER}/git-${index}\n`);
   return [readOnly(pointer, dotGit), ...at(`${RUNTIME_FOLDER}/git-${index}`)];
-}
-
-/** Makes the folders that the sandbox needs under `site.state`, and returns the command that runs `command` in it. */
-export function sandboxCommand(plan: Plan, site: Site, command: string[]): string[] {
-  const depth = (mount: Mount): number => mount.target.split('/').length;
-  const outerMounts: string[] = [];
-  writeFileSync(join(made(site.state), 'empty'), '');
-  const args = mountsOf(plan, site)
-    .sort((a, b) => depth(a) - depth(b))
-    .flatMap((mount, index) => {
-      if ('args' in mount) return mount.args;
-      const { target, upper, lowers } = mount;
-      const work = made(site.state, `work-${index}`);
-      if (plan.strategy === 'overlay')
-        return [...lowers.toReversed().flatMap((lower) => ['--overlay-src', lower]), '--overlay', upper, work, target];
-      const merged = made(site.state, `merged-${index}`);
-      const escaped = (path: string): string => path.replace(/[\\,:]/g, '\\$&');
-      const options = `userxattr,lowerdir=${lowers.map(escaped).join(':')},upperdir=${escaped(upper)},workdir=${escaped(work)}`;
-      outerMounts.push(['mount', '-t', 'overlay', 'overlay', '-o', options, merged].map(shellQuote).join(' '));
-      return ['--bind', merged, target];
-    });
-
-  // A shell is process 1: it reaps orphans, and by the time it is gone the kernel has ended everything else.
-  const isolation = [
-    '--unshare-all',
-    '--die-with-parent',
-    '--new-session',
-    '--as-pid-1',
-    '--cap-drop',
-    'ALL',
-    '--chdir',
-    '/',
-  ];
-  const inner = [...isolation, ...args, '--', '/bin/sh', '-c', '"$@"; exit', 'sh', ...command];
-  if (outerMounts.length === 0) return [plan.bwrap, ...inner];
-  // The outer namespace makes us root, and some programs refuse to run as root, so the inner one maps back.
-  const identity = ['--unshare-user', '--uid', String(process.getuid?.()), '--gid', String(process.getgid?.())];
-  return [
-    'unshare',
-    '-Urm',
-    '/bin/sh',
-    '-c',
-    `${outerMounts.join(' && ')} && exec "$@"`,
-    'sh',
-    plan.bwrap,
-    ...identity,
-    ...inner,
-  ];
 }

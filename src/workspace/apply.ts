@@ -16,9 +16,10 @@ import {
 } from 'node:fs';
 import { messageOf, Refusal } from '../core/errors.ts';
 import type { TreeId } from '../core/events.ts';
+import { ancestorsOf } from '../core/paths.ts';
 import { listSome } from '../core/text.ts';
 import { type Applied, type Content, isSame, MODES, mergeContent } from './merge.ts';
-import { ancestorsOf, at, type RawPath, shown, statOf, under } from './raw-paths.ts';
+import { at, type RawPath, shown, statOf, under } from './raw-paths.ts';
 import type { Store, Version } from './store.ts';
 
 interface Step {

@@ -3,10 +3,11 @@ import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Refusal, SetupError } from '../core/errors.ts';
 import type { TreeId } from '../core/events.ts';
+import { ancestorsOf } from '../core/paths.ts';
 import { listSome } from '../core/text.ts';
 import { line } from './git.ts';
 import { type Applied, type Content, isSame, MODES, mergeContent } from './merge.ts';
-import { ancestorsOf, fromList, shown, toList } from './raw-paths.ts';
+import { fromList, shown, toList } from './raw-paths.ts';
 import { EMPTY_TREE, type Store, type Version } from './store.ts';
 
 const GITLINK = '160000';

@@ -3,9 +3,9 @@ import { copyFileSync, existsSync, readdirSync, renameSync, rmSync, statSync, ut
 import { dirname, join } from 'node:path';
 import { attempt } from '../core/errors.ts';
 import type { TreeId } from '../core/events.ts';
-import { globBase, pathMatcher } from '../core/paths.ts';
+import { ancestorsOf, globBase, pathMatcher } from '../core/paths.ts';
 import { Inventory } from './inventory.ts';
-import { ancestorsOf, at, fromList, type RawPath, shown, statOf, toRaw, under } from './raw-paths.ts';
+import { at, fromList, type RawPath, shown, statOf, toRaw, under } from './raw-paths.ts';
 import type { Store } from './store.ts';
 
 export interface Checkout {

@@ -1,8 +1,9 @@
 // A tree laid out as files, with modification times that make a build do just the work it would do in the checkout.
 import { chmodSync, existsSync, mkdirSync, utimesSync } from 'node:fs';
 import type { TreeId } from '../core/events.ts';
+import { ancestorsOf } from '../core/paths.ts';
 import type { Checkout } from './checkout.ts';
-import { ancestorsOf, at } from './raw-paths.ts';
+import { at } from './raw-paths.ts';
 import type { Staging, Store } from './store.ts';
 import { keepTimes } from './transfer.ts';
 

@@ -6,6 +6,8 @@ export interface GitOptions {
   cwd: string;
   env?: Record<string, string>;
   input?: Buffer | string;
+  /** Words to put before `git`. */
+  wrapper?: string[];
 }
 
 /** Runs git outside the sandbox, and returns its output. Any exit but 0 throws. */
@@ -25,10 +27,11 @@ export function gitRunner(hostEnv: NodeJS.ProcessEnv, repository: string): Git {
     GIT_OPTIONAL_LOCKS: '0',
     GIT_TERMINAL_PROMPT: '0',
   };
-  return (args, { cwd, env, input }) =>
+  return (args, { cwd, env, input, wrapper = [] }) =>
     new Promise((resolve, reject) => {
+      const [program = '', ...words] = [...wrapper, 'git', '-c', 'core.fsmonitor=false', ...args];
       // Detached, so that Ctrl-C does not kill the snapshot that keeps the work.
-      const child = spawn('git', ['-c', 'core.fsmonitor=false', ...args], {
+      const child = spawn(program, words, {
         cwd,
         env: { ...base, ...env },
         detached: true,

@@ -1,8 +1,9 @@
 import { accessSync, constants, type Stats } from 'node:fs';
 import { SetupError } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
+import { parentOf } from '../core/paths.ts';
 import { count } from '../core/text.ts';
-import { at, parentOf, type RawPath, statOf } from './raw-paths.ts';
+import { at, type RawPath, statOf } from './raw-paths.ts';
 
 /** What some paths that git listed really are on disk. */
 export class Inventory {

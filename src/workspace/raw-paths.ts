@@ -12,14 +12,6 @@ export const at = (root: string, path: RawPath): Buffer =>
 
 export const under = (folder: RawPath, name: RawPath): RawPath => (folder ? `${folder}/${name}` : name);
 
-export const parentOf = (path: RawPath): RawPath => path.slice(0, Math.max(0, path.lastIndexOf('/')));
-
-/** Nearest first, without the root. */
-export function ancestorsOf(path: RawPath): RawPath[] {
-  const parent = parentOf(path);
-  return parent ? [parent, ...ancestorsOf(parent)] : [];
-}
-
 export const fromList = (output: Buffer): RawPath[] => output.toString('latin1').split('\0').slice(0, -1);
 
 export const toList = (paths: Iterable<RawPath>): Buffer =>

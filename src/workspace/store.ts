@@ -34,6 +34,8 @@ export interface Difference {
 export interface Staging {
   index: string;
   folder: string;
+  /** Confines the one command that reads the folder's files. */
+  reader?: string[];
 }
 
 export class Store {
@@ -47,7 +49,7 @@ export class Store {
   }
 
   /** Reads no configuration but assay's own. */
-  run(args: string[], staging?: Staging, input?: GitOptions['input']): Promise<Buffer> {
+  run(args: string[], staging?: Staging, more?: Pick<GitOptions, 'input' | 'wrapper'>): Promise<Buffer> {
     const { folder = this.dir, index = join(this.dir, 'no-index') } = staging ?? {};
     const env = {
       GIT_DIR: this.dir,
@@ -57,7 +59,7 @@ export class Store {
       GIT_CONFIG_NOSYSTEM: '1',
       GIT_CONFIG_COUNT: '0',
     };
-    return this.git(args, { cwd: folder, env, input });
+    return this.git(args, { cwd: folder, env, ...more });
   }
 
   /** Makes the index hold `files` as they are now, and `kept` as it had them. Only what changed is read. */
@@ -70,8 +72,12 @@ export class Store {
       wanted,
     ]);
     const stale = indexed.filter((path) => !files.has(path) && !kept?.includes(path));
-    if (stale.length > 0) await this.run(['update-index', '--force-remove', '-z', '--stdin'], staging, toList(stale));
-    await this.run(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], staging, toList(files.keys()));
+    if (stale.length > 0)
+      await this.run(['update-index', '--force-remove', '-z', '--stdin'], staging, { input: toList(stale) });
+    await this.run(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], staging, {
+      input: toList(files.keys()),
+      wrapper: staging.reader,
+    });
     return line(await this.run(['write-tree'], staging));
   }
 

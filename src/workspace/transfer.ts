@@ -13,7 +13,8 @@ import {
 } from 'node:fs';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { codeOf } from '../core/errors.ts';
-import { at, parentOf, type RawPath, statOf, under } from './raw-paths.ts';
+import { parentOf } from '../core/paths.ts';
+import { at, type RawPath, statOf, under } from './raw-paths.ts';
 
 export interface TransferOptions {
   /** Whether this file may be shared by a hard link instead of copied. */

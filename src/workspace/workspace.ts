@@ -1,5 +1,5 @@
 // One run's files: the agent's own copy, and a fresh one for each check.
-import { realpathSync } from 'node:fs';
+import { mkdirSync, realpathSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { attempt, messageOf, SetupError } from '../core/errors.ts';
 import type { TreeId } from '../core/events.ts';
@@ -44,9 +44,17 @@ export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
 
   async function snapshot(): Promise<TreeId> {
     // Until its sandbox has started, the agent has changed nothing, and its copy may be only half there.
-    if (!(await agent?.catch(() => undefined))) return checkout.tree;
+    const started = await agent?.catch(() => undefined);
+    if (!started) return checkout.tree;
     const excludeFiles = (await sites.standIns()).find(({ at }) => at === '')?.excludeFiles ?? [];
-    const staging = { folder: files, index: join(scratch, 'agent-index') };
+    const indexFolder = join(agentFolder, 'staging');
+    mkdirSync(indexFolder, { recursive: true });
+    // A process of the agent's could swap a folder for a link while git reads, and so have it read the person's home.
+    const staging = {
+      folder: files,
+      index: join(indexFolder, 'index'),
+      reader: started.confine?.([store.dir, indexFolder]),
+    };
     const { tree, inventory } = await snapshotFiles(store, checkout, staging, {
       excludeFiles,
       installed: seed && join(seed, 'files'),

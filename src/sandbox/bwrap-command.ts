@@ -1,0 +1,35 @@
+// From a list of mounts to the command line that makes them.
+import { shellQuote } from '../core/text.ts';
+import { type Mount, made, type Plan } from './mounts.ts';
+
+const ISOLATION = ['--unshare-all', '--die-with-parent', '--new-session', '--as-pid-1', '--cap-drop', 'ALL'];
+/** A shell is process 1: it reaps orphans, and by the time it is gone the kernel has ended everything else. */
+const INIT = ['/bin/sh', '-c', '"$@"; exit', 'sh'];
+
+/** The words to put before a command. Overlays keep their working folders in `state`. */
+export function bwrapCommand(plan: Plan, mounts: Mount[], state: string, cwd = '/'): string[] {
+  const depth = (mount: Mount): number => mount.target.split('/').length;
+  const outerMounts: string[] = [];
+  const args = mounts
+    .toSorted((a, b) => depth(a) - depth(b))
+    .flatMap((mount, index) => {
+      if ('args' in mount) return mount.args;
+      const { target, upper, lowers } = mount;
+      const work = made(state, `work-${index}`);
+      if (plan.strategy === 'overlay') {
+        return [...lowers.toReversed().flatMap((lower) => ['--overlay-src', lower]), '--overlay', upper, work, target];
+      }
+      const merged = made(state, `merged-${index}`);
+      const escaped = (path: string): string => path.replace(/[\\,:]/g, '\\$&');
+      const options = `userxattr,lowerdir=${lowers.map(escaped).join(':')},upperdir=${escaped(upper)},workdir=${escaped(work)}`;
+      outerMounts.push(['mount', '-t', 'overlay', 'overlay', '-o', options, merged].map(shellQuote).join(' '));
+      return ['--bind', merged, target];
+    });
+
+  const inner = [...ISOLATION, ...args, '--chdir', cwd, '--', ...INIT];
+  if (outerMounts.length === 0) return [plan.bwrap, ...inner];
+  // The outer namespace makes us root, and some programs refuse to run as root, so the inner one maps back.
+  const identity = ['--unshare-user', '--uid', String(process.getuid?.()), '--gid', String(process.getgid?.())];
+  const outer = ['unshare', '-Urm', '/bin/sh', '-c', `${outerMounts.join(' && ')} && exec "$@"`, 'sh'];
+  return [...outer, plan.bwrap, ...identity, ...inner];
+}
