@@ -8,15 +8,24 @@ const { version, dependencies } = JSON.parse(readFileSync('package.json', 'utf8'
 const common = { bundle: true, platform: 'node', target: 'node20.19', metafile: true, logLevel: 'warning' };
 
 // Importing one of Node's modules as ESM loads every part that it would otherwise put off, about 40 ms in all.
+// These stand-ins read only the names that the bundle uses.
 const lazyBuiltins = {
   name: 'lazy-builtins',
   setup(bundler) {
-    bundler.onResolve({ filter: /^[\w:/]+$/ }, ({ path }) =>
-      isBuiltin(path) ? { path, namespace: 'builtin' } : undefined,
+    bundler.onResolve({ filter: /^[\w:/]+$/ }, ({ path, kind }) =>
+      isBuiltin(path) ? { path, namespace: kind === 'require-call' ? 'required' : 'imported' } : undefined,
     );
-    bundler.onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({
+    bundler.onLoad({ filter: /./, namespace: 'required' }, ({ path }) => ({
       contents: `module.exports = process.getBuiltinModule('${path}');`,
     }));
+    bundler.onLoad({ filter: /./, namespace: 'imported' }, ({ path }) => {
+      const names = Object.keys(process.getBuiltinModule(path)).map(
+        (name) => `export const ${name} = /* @__PURE__ */ part('${name}');`,
+      );
+      return {
+        contents: `const whole = process.getBuiltinModule('${path}'), part = (name) => whole[name];\nexport default whole;\n${names.join('\n')}`,
+      };
+    });
   },
 };
 
@@ -28,6 +37,9 @@ const results = await Promise.all([
     outdir: 'dist',
     format: 'esm',
     splitting: true,
+    // Less to parse at each start. Names are kept, for stack traces.
+    minifyWhitespace: true,
+    minifySyntax: true,
     plugins: [lazyBuiltins],
     external: Object.keys(dependencies),
     define: { ASSAY_VERSION: JSON.stringify(version) },

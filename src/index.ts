@@ -69,7 +69,7 @@ export async function start(task: Task, { signal: cancel, notify }: StartOptions
       snapshot(task, scratch),
       readInstructions(places.repository),
     ]);
-    if (contract.budget.cost !== undefined && model.pricing === 'unknown') {
+    if (contract.budget.cost !== undefined && model.pricing() === 'unknown') {
       const price = `prices: { ${JSON.stringify(model.name)}: { input: 3, output: 15 } }`;
       throw new SetupError(
         `A cost budget cannot hold, as the price of ${model.name} is not known. Give it in dollars per million tokens in ${places.userConfig}:\n  ${price}`,

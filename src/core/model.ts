@@ -91,7 +91,7 @@ export interface Model {
   /** Tokens, as the person or a local server gave it. A hosted model says so itself when it is full. */
   window: number | null;
   /** Whether replies will come with a cost. `free` is a model on the person's own machine, or a script. */
-  pricing: 'known' | 'unknown' | 'free';
+  pricing(): 'known' | 'unknown' | 'free';
   /** Sends exactly one request, and never throws: a failure is a value. */
   request(prompt: Prompt, options: RequestOptions): Promise<Outcome>;
 }

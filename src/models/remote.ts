@@ -11,6 +11,7 @@ import {
   type RequestOptions,
   type Usage,
 } from '../core/model.ts';
+import { once } from '../core/once.ts';
 import { estimateTokens } from '../core/text.ts';
 import { anthropic } from './anthropic.ts';
 import { bodyBuilder } from './body.ts';
@@ -48,18 +49,26 @@ export async function remoteModel(
 ): Promise<Model> {
   const endpoint = withKey(endpointOf(choice), env);
   const isLocalPreset = endpoint.selfHosted && endpoint.provider !== 'openai-compatible';
-  const listing = isLocalPreset ? undefined : lookUp(priceTable, endpoint.provider, endpoint.id);
-  const tiers = choice.price ? [{ ...choice.price, above: 0 }] : (listing?.tiers ?? []);
+  // Looked up when first needed, which is usually after the first request has left.
+  const tiers = once((): Listing['tiers'] => {
+    if (choice.price) return [{ ...choice.price, above: 0 }];
+    return isLocalPreset ? [] : (lookUp(priceTable, endpoint.provider, endpoint.id)?.tiers ?? []);
+  });
   const window = choice.contextWindow ?? (endpoint.selfHosted ? await discoverWindow(endpoint, signal) : null) ?? null;
   return {
     name: choice.name,
     window,
-    pricing: tiers.length > 0 ? 'known' : isLocalPreset ? 'free' : 'unknown',
+    pricing: () => (tiers().length > 0 ? 'known' : isLocalPreset ? 'free' : 'unknown'),
     request: requester(endpoint, choice.name, tiers, userAgent),
   };
 }
 
-function requester(endpoint: Endpoint, name: string, tiers: Listing['tiers'], userAgent: string): Model['request'] {
+function requester(
+  endpoint: Endpoint,
+  name: string,
+  tiers: () => Listing['tiers'],
+  userAgent: string,
+): Model['request'] {
   const wire = WIRES[endpoint.wire];
   const url = route(endpoint.baseUrl, wire.path);
   const headers = { accept: 'text/event-stream', 'user-agent': userAgent, ...wire.headers(endpoint.key) };
@@ -113,7 +122,7 @@ function requester(endpoint: Endpoint, name: string, tiers: Listing['tiers'], us
     });
     await readStream(response, draft, take);
     const sent = [...imageSizes.values()].reduce((size, image) => size - image + IMAGE_AS_CHARACTERS, body.length);
-    const usage = usageOf(draft, tiers, sent, streamed);
+    const usage = usageOf(draft, tiers(), sent, streamed);
     if (draft.error) return { fault: serverFault(endpoint, draft.error), usage: streamed > 0 ? usage : undefined };
     const tools = prompt.tools.map((tool) => tool.name);
     return { ...readDraft(draft, name, tools), usage };

@@ -23,7 +23,7 @@ export function scriptedModel(name: string, document: unknown): Model {
   return {
     name,
     window: null,
-    pricing: 'free',
+    pricing: () => 'free',
     async request(prompt) {
       const played = prompt.messages.filter((message) => message.role === 'assistant').length;
       const next = replies[played];

@@ -73,11 +73,11 @@ export function startRun(parts: RunParts): Run {
     }
   }
 
-  // The sandbox starts beside the first request, not before it. Whoever needs it first hears of any failure.
-  const warmUp = setTimeout(() => workspace.sandbox().catch(() => {}), 2);
+  // The sandbox starts beside the first request, once a turn of I/O has let that leave. Whoever needs it hears of a failure.
+  const warmUp = (): unknown => journal.state.halted ?? journal.state.finished ?? workspace.sandbox().catch(() => {});
+  setTimeout(() => setImmediate(warmUp), 1);
   const done = climb()
     .finally(() => {
-      clearTimeout(warmUp);
       journal.ledger.close();
     })
     // The private copy is removed only once the patch is safe.

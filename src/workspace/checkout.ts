@@ -3,6 +3,7 @@ import { copyFileSync, existsSync, readdirSync, renameSync, rmSync, statSync, ut
 import { dirname, join } from 'node:path';
 import { attempt } from '../core/errors.ts';
 import type { TreeId } from '../core/events.ts';
+import { once } from '../core/once.ts';
 import { ancestorsOf, globBase, pathMatcher } from '../core/paths.ts';
 import { Inventory } from './inventory.ts';
 import { at, fromList, type RawPath, shown, statOf, toRaw, under } from './raw-paths.ts';
@@ -16,8 +17,8 @@ export interface Checkout {
   inventory: Inventory;
   /** Files and whole folders that are there but not in the tree. */
   ignored: Set<RawPath>;
-  /** Untracked folders. A tree has no place for the empty ones. */
-  looseFolders: RawPath[];
+  /** Untracked folders, since a tree has no place for the empty ones. Listed when first asked for. */
+  looseFolders(): Promise<RawPath[]>;
   /** The folders that have a `.git`: the root, submodules and nested repositories. */
   repositories: string[];
 }
@@ -27,9 +28,10 @@ export async function snapshotCheckout(root: string, store: Store, scratch: stri
   const found = {
     inventory: new Inventory(root),
     ignored: new Set<RawPath>(),
-    looseFolders: [] as RawPath[],
     repositories: [] as string[],
   };
+
+  const folderLists: (() => Promise<RawPath[]>)[] = [];
 
   async function survey(folder: RawPath): Promise<void> {
     const cwd = join(root, shown(folder));
@@ -47,29 +49,30 @@ export async function snapshotCheckout(root: string, store: Store, scratch: stri
         : store.run(args, { folder: cwd, index: join(scratch, 'no-index') });
       return fromList(await output).map((path) => under(folder, path));
     };
-    const [listed, ignored, loose] = await Promise.all([
-      list('-co'),
-      list('-oi', '--directory'),
-      list('-o', '--directory'),
-    ]);
+    const [listed, ignored] = await Promise.all([list('-co'), list('-oi', '--directory')]);
     if (hasGit) found.repositories.push(shown(folder));
     // git also lists a folder that merely holds nothing but ignored files, just before them. No rule ignores that one.
     const matched = ignored.filter(
       (path, position) => !(path.endsWith('/') && ignored[position + 1]?.startsWith(path)),
     );
     for (const path of matched) found.ignored.add(path.replace(/\/$/, ''));
-    for (const nested of found.inventory.add(listed)) {
-      found.looseFolders.push(nested);
+    const inner = found.inventory.add(listed);
+    folderLists.push(async () => [
+      ...inner,
+      ...(await list('-o', '--directory')).flatMap((path) =>
+        path.endsWith('/') ? foldersFrom(path.slice(0, -1)) : [],
+      ),
+    ]);
+    for (const nested of inner) {
       // Unless git went in itself, it is a repository of its own or a submodule, with or without its `.git`.
       if (!listed.some((path) => path.startsWith(`${nested}/`) && path !== `${nested}/`)) await survey(nested);
     }
-    for (const path of loose) if (path.endsWith('/')) addFolders(path.slice(0, -1));
   }
 
-  function addFolders(folder: RawPath): void {
-    if (found.ignored.has(folder) || /(^|\/)\.git$/.test(folder) || !statOf(root, folder)?.isDirectory()) return;
-    found.looseFolders.push(folder);
-    for (const name of attempt(() => readdirSync(at(root, folder), 'latin1')) ?? []) addFolders(under(folder, name));
+  function foldersFrom(folder: RawPath): RawPath[] {
+    if (found.ignored.has(folder) || /(^|\/)\.git$/.test(folder) || !statOf(root, folder)?.isDirectory()) return [];
+    const names = attempt(() => readdirSync(at(root, folder), 'latin1')) ?? [];
+    return [folder, ...names.flatMap((name) => foldersFrom(under(folder, name)))];
   }
 
   // Each run starts from the last one's index, so only files that changed since are read.
@@ -86,7 +89,8 @@ export async function snapshotCheckout(root: string, store: Store, scratch: stri
       copyIndex(own, index);
       renameSync(own, shared);
     }
-    return { root, tree, index, ...found };
+    const looseFolders = once(async () => (await Promise.all(folderLists.map((list) => list()))).flat());
+    return { root, tree, index, looseFolders, ...found };
   } finally {
     rmSync(own, { force: true });
   }

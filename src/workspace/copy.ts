@@ -3,19 +3,23 @@ import { chmodSync, existsSync, mkdirSync, utimesSync } from 'node:fs';
 import type { TreeId } from '../core/events.ts';
 import { ancestorsOf } from '../core/paths.ts';
 import type { Checkout } from './checkout.ts';
-import { at } from './raw-paths.ts';
+import { at, statOf } from './raw-paths.ts';
 import type { Staging, Store } from './store.ts';
 import { keepTimes } from './transfer.ts';
 
 export async function layOut(store: Store, checkout: Checkout, tree: TreeId, staging: Staging): Promise<void> {
   const { folder } = staging;
   mkdirSync(folder, { recursive: true });
-  const [differences] = await Promise.all([store.differences(checkout.tree, tree), store.checkOut(tree, staging)]);
+  const [differences, looseFolders] = await Promise.all([
+    store.differences(checkout.tree, tree),
+    checkout.looseFolders(),
+    store.checkOut(tree, staging),
+  ]);
   const touched = new Set(differences.flatMap(({ path }) => [path, ...ancestorsOf(path)]));
 
-  for (const loose of checkout.looseFolders) {
-    const isReplaced = differences.some(({ path, after }) => after && ancestorsOf(loose).includes(path));
-    if (!touched.has(loose) && !isReplaced) mkdirSync(at(folder, loose), { recursive: true });
+  for (const loose of looseFolders) {
+    const isTaken = [loose, ...ancestorsOf(loose)].some((path) => statOf(folder, path)?.isDirectory() === false);
+    if (!touched.has(loose) && !isTaken) mkdirSync(at(folder, loose), { recursive: true });
   }
   // With an old time a changed file is not rebuilt, and broken code passes. With a new one everything is.
   const { files, folders } = checkout.inventory;

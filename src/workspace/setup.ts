@@ -5,10 +5,11 @@ import { dirname, join } from 'node:path';
 import { DEFAULT_TIMEOUT } from '../core/contract.ts';
 import type { TreeId } from '../core/events.ts';
 import { describeEnding, succeeded } from '../core/exec.ts';
+import { once } from '../core/once.ts';
 import { ancestorsOf, parentOf } from '../core/paths.ts';
 import type { Sandbox, SetupFailure } from '../core/ports.ts';
 import { at, type RawPath, statOf, toRaw, under } from './raw-paths.ts';
-import { once, type SiteOptions, type Sites } from './sites.ts';
+import type { SiteOptions, Sites } from './sites.ts';
 import { EMPTY_TREE, type Store } from './store.ts';
 import { removeFolder } from './transfer.ts';
 

@@ -3,6 +3,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Contract } from '../core/contract.ts';
 import type { TreeId } from '../core/events.ts';
+import { once } from '../core/once.ts';
 import { ancestorsOf } from '../core/paths.ts';
 import type { Sandbox, SandboxHost, Site } from '../core/ports.ts';
 import { type Checkout, ignoredAmong } from './checkout.ts';
@@ -31,14 +32,6 @@ export interface CopyOptions {
   /** Copy the ignored files in, even where an overlay could supply them. */
   plain?: boolean;
 }
-
-export const once = <T>(make: () => T): (() => T) => {
-  let made: T | undefined;
-  return () => {
-    made ??= make();
-    return made;
-  };
-};
 
 export class Sites {
   private readonly options: SiteOptions;
