@@ -8,7 +8,8 @@ const { version, dependencies } = JSON.parse(readFileSync('package.json', 'utf8'
 const common = { bundle: true, platform: 'node', target: 'node20.19', metafile: true, logLevel: 'warning' };
 
 // Importing one of Node's modules as ESM loads every part that it would otherwise put off, about 40 ms in all.
-// These stand-ins read only the names that the bundle uses.
+// These stand-ins read only the names that the bundle uses. Of these modules it only calls functions, and late.
+const LOADED_ON_CALL = ['node:crypto', 'node:vm'];
 const lazyBuiltins = {
   name: 'lazy-builtins',
   setup(bundler) {
@@ -19,11 +20,13 @@ const lazyBuiltins = {
       contents: `module.exports = process.getBuiltinModule('${path}');`,
     }));
     bundler.onLoad({ filter: /./, namespace: 'imported' }, ({ path }) => {
+      const whole = `process.getBuiltinModule('${path}')`;
+      const part = LOADED_ON_CALL.includes(path) ? `(...args) => ${whole}[name](...args)` : `${whole}[name]`;
       const names = Object.keys(process.getBuiltinModule(path)).map(
         (name) => `export const ${name} = /* @__PURE__ */ part('${name}');`,
       );
       return {
-        contents: `const whole = process.getBuiltinModule('${path}'), part = (name) => whole[name];\nexport default whole;\n${names.join('\n')}`,
+        contents: `const part = (name) => ${part};\nexport default /* @__PURE__ */ ${whole};\n${names.join('\n')}`,
       };
     });
   },

@@ -12,6 +12,7 @@ import type { Run, RunRecord, SandboxHost, Workspace } from './core/ports.ts';
 import { absorb } from './core/state.ts';
 import { endpointOf } from './models/providers.ts';
 import { remoteModel } from './models/remote.ts';
+import { scriptedModel } from './models/scripted.ts';
 import { openLedger } from './record/ledger.ts';
 import { findRun, newRunId, readRun } from './record/runs.ts';
 import { renderMarkdown } from './review/blocks.ts';
@@ -21,7 +22,7 @@ import { sandboxHost } from './sandbox/host.ts';
 import { BUILTIN_TOOLS } from './tools/builtin.ts';
 import { type CheckResult, runCheck } from './verify/check.ts';
 import { type Checkout, snapshotCheckout, unmatched } from './workspace/checkout.ts';
-import type { DeliverOptions } from './workspace/deliver.ts';
+import { type DeliverOptions, deliver } from './workspace/deliver.ts';
 import { gitRunner } from './workspace/git.ts';
 import type { Applied } from './workspace/merge.ts';
 import { inScratch } from './workspace/scratch.ts';
@@ -106,10 +107,7 @@ export async function openModel({ model: choice, places, env }: Task, signal: Ab
   }
   if (!isScripted(choice.name))
     return remoteModel(choice, { env, signal, priceTable: shipped('prices.json'), userAgent: `assay/${VERSION}` });
-  const [{ scriptedModel }, { readDocument }] = await Promise.all([
-    import('./models/scripted.ts'),
-    import('./config/document.ts'),
-  ]);
+  const { readDocument } = await import('./config/document.ts');
   const script = await readDocument(resolve(places.cwd, choice.name.slice('scripted/'.length)), LIMITS.scriptBytes);
   return { ...scriptedModel(choice.name, script), window: choice.contextWindow ?? null };
 }
@@ -143,7 +141,6 @@ export async function apply(
   options: DeliverOptions,
 ): Promise<Applied> {
   const record = readRun(places.runs, findRun(places.runs, prefix));
-  const { deliver } = await import('./workspace/deliver.ts');
   const { event, ...applied } = await deliver(openStore(places, env), record.state, options);
   if (!event) return applied;
   const ledger = openLedger(record.folder, record.events.length);
@@ -161,8 +158,7 @@ const openStore = ({ store, repository }: Places, env: NodeJS.ProcessEnv): Store
 const snapshot = async ({ places, env }: Task, scratch: string): Promise<Checkout> =>
   snapshotCheckout(places.repository, openStore(places, env), scratch);
 
-async function openHost({ places, env, unsandboxed }: Task, scratch: string): Promise<SandboxHost> {
-  const { rgPath } = await import('@vscode/ripgrep');
+function openHost({ places, env, unsandboxed }: Task, scratch: string): Promise<SandboxHost> {
   return sandboxHost({
     env,
     none: unsandboxed,
@@ -170,7 +166,7 @@ async function openHost({ places, env, unsandboxed }: Task, scratch: string): Pr
     userHome: resolve(env.HOME || homedir()),
     own: [places.home, places.scratchRoot],
     executor: shipped('executor.cjs'),
-    ripgrep: rgPath,
+    ripgrep: async () => (await import('@vscode/ripgrep')).rgPath,
     probeFolder: join(scratch, 'probe'),
   });
 }

@@ -211,7 +211,7 @@ test.each([
   expect((await w.assay(['list', '--json'])).stdout).toBe('[]\n');
 });
 
-test('the macOS profile denies the home and the checkout, and allows the copy', () => {
+test('the macOS profile denies the home and the checkout, and allows the copy', async () => {
   const w = world();
   const [files, state] = [join(w.state, 'files'), join(w.state, 'own')];
   const options = {
@@ -220,9 +220,9 @@ test('the macOS profile denies the home and the checkout, and allows the copy', 
     repository: w.repo,
     own: [w.state],
     executor: '/usr/lib/assay/executor.cjs',
-    ripgrep: '/usr/lib/assay/rg',
+    ripgrep: () => '/usr/lib/assay/rg',
   };
-  const { argv, init } = seatbeltLaunch(options, {
+  const { argv, init } = await seatbeltLaunch(options, {
     repository: w.repo,
     files,
     state,

@@ -1,5 +1,4 @@
 // Where the repository is, and where assay keeps its own files.
-import { createHash } from 'node:crypto';
 import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
@@ -29,10 +28,9 @@ export function locate(from: string, env: NodeJS.ProcessEnv): Places {
   const repository = findRoot(cwd, userHome);
   const home = realPath(env.ASSAY_HOME || xdg('XDG_STATE_HOME', '.local/state'));
   const scratchRoot = realPath(env.ASSAY_SCRATCH || join(home, 'scratch'));
-  const hash = createHash('sha256').update(repository).digest('hex').slice(0, 10);
   const key = `${basename(repository)
     .replace(/[^\w.-]/g, '_')
-    .slice(0, 40)}-${hash}`;
+    .slice(0, 40)}-${shortHash(repository)}`;
 
   if (isInside(userHome, repository)) {
     throw new SetupError(`${repository} is or holds your home folder. Start assay inside a project's folder.`);
@@ -55,6 +53,12 @@ export function locate(from: string, env: NodeJS.ProcessEnv): Places {
     scratchRoot,
     scratch: join(scratchRoot, key),
   };
+}
+
+/** 64-bit FNV-1a. It only tells folders apart, and loading node:crypto would add a twentieth to the start-up. */
+function shortHash(text: string): string {
+  const step = (hash: bigint, byte: number): bigint => BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  return [...Buffer.from(text)].reduce(step, 0xcbf29ce484222325n).toString(36);
 }
 
 /** The nearest folder with a `.git`, short of a home kept under git; with none, the folder itself. */

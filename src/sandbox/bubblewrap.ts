@@ -36,9 +36,8 @@ export async function bubblewrapHost(options: HostOptions): Promise<SandboxHost>
       `The sandbox needs bubblewrap, and there is no \`bwrap\` on PATH. Install it with one of:\n  ${commands.join('\n  ')}\n${WITHOUT}`,
     );
   }
-  const programs = { [EXECUTOR]: options.executor, [RIPGREP]: options.ripgrep };
   const plan = await firstThatWorks(
-    { ...options, bwrap, programs, toolchains: toolchainPaths(options), caches: packageCaches(options) },
+    { ...options, bwrap, toolchains: toolchainPaths(options), caches: packageCaches(options) },
     options.probeFolder,
   );
   return {
@@ -47,6 +46,7 @@ export async function bubblewrapHost(options: HostOptions): Promise<SandboxHost>
     overlays: plan.strategy !== 'copy',
     mounts: true,
     async open(site) {
+      const programs = { [EXECUTOR]: options.executor, [RIPGREP]: await options.ripgrep() };
       const env = withContract(
         {
           ...commandEnvironment(options.env),
@@ -58,7 +58,7 @@ export async function bubblewrapHost(options: HostOptions): Promise<SandboxHost>
         site.env,
       );
       return connect({
-        argv: [...bwrapCommand(plan, sandboxMounts(plan, site), site.state), ...executorCommand(EXECUTOR)],
+        argv: [...bwrapCommand(plan, sandboxMounts(plan, site, programs), site.state), ...executorCommand(EXECUTOR)],
         path: hostPath(options.env, options.repository),
         init: {
           op: 'init',

@@ -7,7 +7,8 @@ import type { Surroundings } from './exposure.ts';
 export interface HostOptions extends Surroundings {
   bash: string;
   executor: string;
-  ripgrep: string;
+  /** Looked for only when a sandbox opens, which is after the first request. */
+  ripgrep(): Promise<string>;
   /** For trial sandboxes. The caller removes it. */
   probeFolder: string;
 }

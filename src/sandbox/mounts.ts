@@ -14,8 +14,6 @@ export interface Plan extends Surroundings {
   strategy: Strategy;
   toolchains: string[];
   caches: Cache[];
-  /** assay's own programs: the path inside, and the path on the host. */
-  programs: Record<string, string>;
 }
 
 export type Mount = { target: string } & ({ args: string[] } | { upper: string; lowers: string[] });
@@ -51,7 +49,8 @@ function systemMounts(plan: Plan): Mount[] {
   ];
 }
 
-export function sandboxMounts(plan: Plan, site: Site): Mount[] {
+/** `programs` are assay's own: the path inside, and the path on the host. */
+export function sandboxMounts(plan: Plan, site: Site, programs: Record<string, string> = {}): Mount[] {
   const overlays = plan.strategy !== 'copy';
   const seeded = (name: string): string[] =>
     overlays && site.seed && existsSync(join(site.seed, name)) ? [join(site.seed, name)] : [];
@@ -61,7 +60,7 @@ export function sandboxMounts(plan: Plan, site: Site): Mount[] {
     bind(made(site.state, 'tmp'), '/tmp'),
     bind(made(site.state, 'var-tmp'), '/var/tmp'),
     ...(plan.userHome === '/' ? [] : [layered(plan.userHome, made(site.state, 'home'), seeded('home'))]),
-    ...Object.entries(plan.programs).map(([inside, source]) => readOnly(source, inside)),
+    ...Object.entries(programs).map(([inside, source]) => readOnly(source, inside)),
     ...plan.caches.flatMap(({ path, readable }) => {
       const name = join('caches', path);
       if (overlays) return [layered(path, made(site.state, name), [...seeded(name), path])];

@@ -13,11 +13,11 @@ export function unsandboxedHost(options: HostOptions): SandboxHost {
     detail: 'commands run with all of your own access',
     overlays: false,
     mounts: false,
-    open: async (site) => connect(relocatedLaunch(options, site)),
+    open: async (site) => connect(await relocatedLaunch(options, site)),
   };
 }
 
-export function relocatedLaunch(options: HostOptions, site: Site): Launch {
+export async function relocatedLaunch(options: HostOptions, site: Site): Promise<Launch> {
   const tmp = join(site.state, 'tmp');
   mkdirSync(tmp, { recursive: true });
   for (const git of site.git) {
@@ -43,6 +43,6 @@ export function relocatedLaunch(options: HostOptions, site: Site): Launch {
       env,
       writable: [site.files, tmp],
     },
-    ripgrep: options.ripgrep,
+    ripgrep: await options.ripgrep(),
   };
 }

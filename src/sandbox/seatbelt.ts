@@ -29,12 +29,12 @@ export function seatbeltHost(options: HostOptions): SandboxHost {
     detail: 'ignored files are copied for each sandbox',
     overlays: false,
     mounts: false,
-    open: async (site) => connect(seatbeltLaunch(options, site)),
+    open: async (site) => connect(await seatbeltLaunch(options, site)),
   };
 }
 
-export function seatbeltLaunch(options: HostOptions, site: Site): Launch {
-  const launch = relocatedLaunch(options, site);
+export async function seatbeltLaunch(options: HostOptions, site: Site): Promise<Launch> {
+  const launch = await relocatedLaunch(options, site);
   const home = join(site.state, 'home');
   mkdirSync(home, { recursive: true });
   const stores = packageCaches(options)
@@ -59,7 +59,7 @@ export function seatbeltLaunch(options: HostOptions, site: Site): Launch {
         site.files,
         site.state,
         dirname(options.executor),
-        options.ripgrep,
+        launch.ripgrep,
         ...toolchainPaths(options),
         ...stores,
         ...objects,

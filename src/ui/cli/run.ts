@@ -6,6 +6,7 @@ import { renderText } from '../../review/blocks.ts';
 import { packet } from '../../review/packet.ts';
 import { applyRun } from './apply.ts';
 import { type Args, atMostOne } from './args.ts';
+import { dryRun } from './dry-run.ts';
 import { print, printJson, tell, textStyle } from './output.ts';
 import { progress } from './progress.ts';
 import { interruptedExit, watchSignals } from './signals.ts';
@@ -21,7 +22,7 @@ export async function run(args: Args): Promise<number> {
   // Someone at a terminal who only wants to see the checks need not make up a goal.
   const isLooking = args.has('dry-run') && process.stdin.isTTY && !args.has('contract');
   if (!task.contract.goal && !isLooking) throw new SetupError(NO_GOAL);
-  if (args.has('dry-run')) return (await import('./dry-run.ts')).dryRun(task, args);
+  if (args.has('dry-run')) return dryRun(task, args);
   return carryOut(task, args);
 }
 
