@@ -1,5 +1,4 @@
 // The entry point, and the one place where adapters are put together.
-import { homedir } from 'node:os';
 import { join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { readInstructions } from './config/instructions.ts';
@@ -163,7 +162,7 @@ function openHost({ places, env, unsandboxed }: Task, scratch: string): Promise<
     env,
     none: unsandboxed,
     repository: places.repository,
-    userHome: resolve(env.HOME || homedir()),
+    userHome: places.userHome,
     own: [places.home, places.scratchRoot],
     executor: shipped('executor.cjs'),
     ripgrep: async () => (await import('@vscode/ripgrep')).rgPath,

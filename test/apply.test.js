@@ -1,3 +1,4 @@
+import { watch } from 'node:fs';
 import { expect, test } from 'vitest';
 import { bash, CHECK, edit, FIX, fingerprint, SUM, world, write } from './support/world.js';
 
@@ -37,6 +38,17 @@ test('a conflict of any kind is named, and changes nothing', async () => {
     expect([code, fingerprint(w.home)], meddling).toEqual([1, before]);
     expect(stderr).toContain(`in ${path}. Nothing was changed.`);
   }
+});
+
+test('a signal while the files are being written does not leave the patch half applied', async () => {
+  const w = world(Object.fromEntries(Array.from({ length: 1500 }, (_, n) => [`many/${n}`, 'old\n'])));
+  await w.run([bash('sed -i s/old/new/ many/*')], ['--check', 'true']);
+  const onStart = (child) => {
+    const watcher = watch(w.repo, () => child.kill('SIGTERM') && watcher.close());
+    child.on('close', () => watcher.close());
+  };
+  expect((await w.assay(['apply'], { onStart })).code).toBe(0);
+  expect(w.sh('cat many/* | grep -c new; ls -A')).toBe('1500\n.git\nmany\n');
 });
 
 test('only a verified patch applies without --force, and forcing is recorded', async () => {

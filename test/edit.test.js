@@ -75,6 +75,7 @@ const REFUSALS = {
   'several loose matches': ['\ta = 1\n\t\ta = 1\n', 'a  = 1', /2 places/],
   'overlapping matches': ['aaa', 'aa', /2 places/],
   'a loose match inside a longer word': ['\tmax = 1\n', '  x = 1', /not in/],
+  'a loose match that starts inside a word': ['max = 1\n', 'x  = 1', /not in/],
   'an empty search': ['a', '', /empty/],
 };
 

@@ -165,6 +165,38 @@ test('in place, a covered file cannot be moved out from under its cover', async 
   expect(told[2]).toBe('(no output)');
 });
 
+test.skipIf(!canDrop)('a folder that the agent makes unreadable is not taken for deleted', async () => {
+  const w = world({ ...SUM, 'src/deep/notes': 'mine' });
+  dropPrivileges(w);
+  const { result, file } = await w.run([FIX, bash('chmod 644 src')]);
+  expect(result.changed).toEqual(['sum.sh']);
+  expect(file('packet.md')).toMatch(/Unreadable.*src\/deep\/notes/);
+});
+
+test.each(Object.keys(MACHINES))(
+  'a home and a repository reached through links are there by both names, on %s',
+  async (machine) => {
+    const w = world();
+    MACHINES[machine](w);
+    writeFiles(w.home, { '.local/share/t/bin/t': '#!/bin/sh\necho tool\n', '.npm/_cacache/kept': '' });
+    w.sh(
+      'mkdir ../.local/bin; ln -s ../share/t/bin/t ../.local/bin/t; ln -s project ../alias; ln -s home ../../linked',
+    );
+    const home = join(w.root, 'linked');
+    const env = { HOME: home, PWD: join(home, 'alias'), PATH: `${w.env.PATH}:${home}/.local/bin` };
+    const { code, told } = await w.run(
+      [FIX, bash('kill -9 $PPID'), bash('t')],
+      ['--check', `t && cd ${env.PWD} && sh test.sh`],
+      { env },
+    );
+    expect([code, told[2]]).toEqual([0, 'tool']);
+  },
+);
+
+test('a home of /, as containers have it, works', async () => {
+  expect((await world().run([FIX], CHECK, { env: { HOME: '/' } })).code).toBe(0);
+});
+
 test('a program planted in the repository never runs outside the sandbox', async () => {
   const w = world({ ...SUM, '.gitignore': 'node_modules\n' });
   const planted = `#!/bin/sh\ntouch ${w.root}/escaped\n`;

@@ -79,7 +79,8 @@ test('sloppy chat streams are understood', async () => {
     fragments([named('g', head), named('g', tail(11)), named('g', '')]),
     fragments([named('h', head), named('i', head), more(tail(12), 0, 'h'), more(tail(13), 0, 'i')]),
     fragments([named('same', echo(14)), named('same', echo(15), 1)], 'stop'),
-    fragments([named('j', JSON.stringify(echo(16)))]),
+    fragments([named('a', JSON.stringify(echo(16)))]),
+    fragments([]),
     { events: [{ choices: null }, chunk(null), chunk({ tool_calls: [named('k', echo(17))] }, 'tool_calls')] },
     { events: [chunk({ tool_calls: [named('l', echo(18))] }, 'tool_calls')], end: 'drop' },
     { events: [chunk({ tool_calls: [named('m', echo(19))] }, 'tool_calls'), '[DONE]'], end: 'hang' },
@@ -87,7 +88,7 @@ test('sloppy chat streams are understood', async () => {
       status: 200,
       body: { choices: [{ message: { tool_calls: [named('n', echo(20))] }, finish_reason: 'tool_calls' }] },
     },
-    fragments([{ index: 0, id: 'o', function: { name: 'search', arguments: '' } }]),
+    fragments([{ index: 0, id: 'o', function: { name: 'functions.search', arguments: '' } }]),
   ];
   const { told, requests } = await world().run(steps, [...CHECK, '--attempts', '1']);
   expect(told).toEqual([...Array.from({ length: 20 }, (_, n) => String(n + 1)), 'sum.sh\ntest.sh']);

@@ -64,6 +64,10 @@ const CHECKOUTS = {
     );
     return { holds: `cat caf* new?line ./-rf 'a "b" *' ünï && test -L broken`, odd: true };
   },
+  'objects borrowed at two removes': (w) => {
+    w.sh('git clone -q --shared . ../second; git clone -q --shared ../second ../third');
+    return { cwd: join(w.home, 'third'), holds: 'git show HEAD:sum.sh' };
+  },
   'an empty excludesFile': (w) => void w.sh('git config core.excludesFile ""'),
   'a hook and a monitor in its config': (w) => void w.sh('git config core.fsmonitor "touch $PWD/ran; false"'),
 };
@@ -82,14 +86,15 @@ test.each(Object.keys(CHECKOUTS))('with %s, a run works and leaves the checkout 
   expect(result).toMatchObject({ verdict: 'verified', changed: ['sum.sh'] });
   expect(state()).toEqual(before);
   expect((await w.assay(['apply'], options)).code).toBe(0);
-  w.sh('sh test.sh', name === 'a linked worktree' ? options.cwd : w.repo);
+  w.sh('sh test.sh', name === 'a subfolder' ? w.repo : options.cwd);
 });
 
 test.skipIf(lacks('git lfs version'))('LFS files are their content in the copy, and pointers on a branch', async () => {
   const w = world();
   w.sh('git lfs install --local; git lfs track "*.bin"; echo payload > data.bin; git add .; git commit -qm lfs');
   const before = fingerprint(w.repo);
-  const { code } = await w.run([bash('echo more >> data.bin')], ['--check', 'grep -q payload data.bin']);
+  const diff = 'git -c filter.lfs.required=true -c "filter.lfs.process=git-lfs filter-process" diff';
+  const { code } = await w.run([bash('echo more >> data.bin')], ['--check', `grep -q payload data.bin && ${diff}`]);
   expect([code, fingerprint(w.repo)]).toEqual([0, before]);
   await w.assay(['apply', '--branch', 'b']);
   expect(w.sh('git show b:data.bin')).toContain('git-lfs');
@@ -280,4 +285,12 @@ test('work that cannot be snapshotted is kept, and its place is named', async ()
   const { code, result } = await w.run([FIX, damage]);
   expect([code, result.reasons.length]).toEqual([5, 1]);
   expect(w.sh(`cat ${/kept in (\S+):/.exec(result.reasons[0].message)[1]}/sum.sh`)).toContain('$1 + $2');
+});
+
+test('in place, a protected file that is made too large to snapshot is still a change', async () => {
+  const { codes } = await world({ ...SUM, golden: 'x' }).run(
+    [FIX, bash('truncate -s 120M golden')],
+    [...CHECK, '--in-place', '--protect', 'golden', '--attempts', '1'],
+  );
+  expect(codes).toEqual(['out-of-scope']);
 });

@@ -1,13 +1,15 @@
 // Where the repository is, and where assay keeps its own files.
 import { existsSync, realpathSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { userInfo } from 'node:os';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
-import { SetupError } from '../core/errors.ts';
+import { attempt, SetupError } from '../core/errors.ts';
 import { isInside } from '../core/paths.ts';
 
 export interface Places {
   cwd: string;
   repository: string;
+  /** As the environment names it, links and all. */
+  userHome: string;
   /** assay's home: every repository's runs. */
   home: string;
   userConfig: string;
@@ -21,7 +23,8 @@ export interface Places {
 }
 
 export function locate(from: string, env: NodeJS.ProcessEnv): Places {
-  const userHome = realPath(env.HOME || homedir());
+  const namedHome = resolve(env.HOME || attempt(() => userInfo().homedir) || '/');
+  const userHome = realPath(namedHome);
   const xdg = (variable: string, fallback: string): string =>
     join(isAbsolute(env[variable] ?? '') ? (env[variable] as string) : join(userHome, fallback), 'assay');
   const cwd = realPath(from);
@@ -45,6 +48,7 @@ export function locate(from: string, env: NodeJS.ProcessEnv): Places {
   return {
     cwd,
     repository,
+    userHome: namedHome,
     home,
     userConfig: join(env.ASSAY_HOME ? home : xdg('XDG_CONFIG_HOME', '.config'), 'config.yaml'),
     projectConfig: join(repository, '.assay', 'config.yaml'),

@@ -62,6 +62,7 @@ export const anthropic: Wire<Item, Event> = {
     const finish = (reason: Anthropic.StopReason | null): void => {
       if (!reason || draft.finish) return;
       draft.finish = FINISHES[reason] ?? 'complete';
+      draft.promisesCalls = reason === 'tool_use';
       draft.native = [...blocks.values()];
       for (const [index, block] of blocks) {
         if (block.type === 'text') draft.text += block.text;

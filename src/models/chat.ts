@@ -92,6 +92,7 @@ export const chat: Wire<Item, Chunk> = {
         if (typeof fragment.function?.arguments === 'string') onText(fragment.function.arguments);
       }
       if (choice?.finish_reason) draft.finish ??= FINISHES[choice.finish_reason] ?? 'complete';
+      draft.promisesCalls ||= choice?.finish_reason === 'tool_calls';
       draft.error ??= chunk.error ?? choice?.error ?? undefined;
       const usage = chunk.usage ?? chunk.x_groq?.usage;
       if (usage?.prompt_tokens) {

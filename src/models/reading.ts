@@ -32,19 +32,33 @@ const FAULTS = {
   },
 } satisfies Record<string, Fault>;
 
-export function readDraft(draft: Draft, model: string, tools: string[]): { reply: Reply } | { fault: Fault } {
+/** `usedIds` are the ids of this conversation's calls so far, and gains those of this reply. */
+export function readDraft(
+  draft: Draft,
+  model: string,
+  tools: string[],
+  usedIds: Set<string>,
+): { reply: Reply } | { fault: Fault } {
   if (draft.finish !== 'complete') return { fault: FAULTS[draft.finish ?? 'unfinished'] };
   const { text, calls: drafted } = (draft.calls.length === 0 && callsInText(draft.text, tools)) || draft;
   if (drafted.length === 0 && [text, draft.reasoning].some((words) => looksLikeCall(words, tools)))
     return { fault: FAULTS.text };
 
+  if (drafted.length === 0 && draft.promisesCalls) return { fault: FAULTS.arguments };
+
   const calls: ToolCall[] = [];
   for (const call of drafted) {
     const args = argumentsOf(call);
     if (!args || !call.name || typeof call.name !== 'string') return { fault: FAULTS.arguments };
-    const id =
-      typeof call.id === 'string' && call.id && !calls.some((other) => other.id === call.id) ? call.id : newCallId();
-    calls.push({ id, name: call.name, arguments: args });
+    const id = typeof call.id === 'string' && call.id && !usedIds.has(call.id) ? call.id : newCallId();
+    usedIds.add(id);
+    // Some servers leave their model's own markup on a name, and none would take it back.
+    const name =
+      call.name
+        .replace(/^functions\.|<\|.*$/gs, '')
+        .replace(/[^\w-]/g, '_')
+        .slice(0, 64) || '_';
+    calls.push({ id, name, arguments: args });
   }
   return { reply: { model, text: text.toWellFormed(), reasoning: draft.reasoning, calls, native: draft.native } };
 }

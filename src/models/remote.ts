@@ -81,6 +81,7 @@ function requester(
     cacheKey: `assay-${newCallId()}`,
     omitted: new Set<string>(),
   };
+  const usedIds = new Set<string>();
   const imageSizes = new Map<string, number>();
   let buildBody = bodyBuilder(wire);
 
@@ -125,7 +126,7 @@ function requester(
     const usage = usageOf(draft, tiers(), sent, streamed);
     if (draft.error) return { fault: serverFault(endpoint, draft.error), usage: streamed > 0 ? usage : undefined };
     const tools = prompt.tools.map((tool) => tool.name);
-    return { ...readDraft(draft, name, tools), usage };
+    return { ...readDraft(draft, name, tools, usedIds), usage };
   }
 
   return (prompt, request) => exchange(prompt, request).catch((error) => ({ fault: connectionFault(endpoint, error) }));

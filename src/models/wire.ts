@@ -16,6 +16,8 @@ export interface Draft {
   native?: unknown;
   finish?: 'complete' | 'length' | 'refused' | 'overflow' | 'error';
   usage?: Omit<Usage, 'costUsd'> & { costUsd?: number };
+  /** The finish reason says that there are calls. */
+  promisesCalls?: boolean;
   error?: unknown;
   /** The format's last event has come. */
   closed?: boolean;

@@ -12,6 +12,7 @@ import { connect } from './client.ts';
 import { commandEnvironment, OFFLINE, withContract } from './environment.ts';
 import { toolchainPaths } from './exposure.ts';
 import { executorCommand, findProgram, type HostOptions } from './launch.ts';
+import { linksOnTheWay } from './links.ts';
 import { type Plan, RUNTIME_FOLDER, readerMounts, type Strategy, sandboxMounts } from './mounts.ts';
 
 const DETAILS: Record<Strategy, string> = {
@@ -21,6 +22,12 @@ const DETAILS: Record<Strategy, string> = {
 };
 const EXECUTOR = `${RUNTIME_FOLDER}/executor.cjs`;
 const RIPGREP = `${RUNTIME_FOLDER}/rg`;
+/** Git LFS writes even to answer `git status`, and `.git` is read-only. */
+const LFS_SCRATCH = {
+  GIT_CONFIG_COUNT: '1',
+  GIT_CONFIG_KEY_0: 'lfs.storage',
+  GIT_CONFIG_VALUE_0: `${RUNTIME_FOLDER}/lfs`,
+};
 const WITHOUT = 'To run with no sandbox at all, pass --sandbox none.';
 
 export async function bubblewrapHost(options: HostOptions): Promise<SandboxHost> {
@@ -37,7 +44,13 @@ export async function bubblewrapHost(options: HostOptions): Promise<SandboxHost>
     );
   }
   const plan = await firstThatWorks(
-    { ...options, bwrap, toolchains: toolchainPaths(options), caches: packageCaches(options) },
+    {
+      ...options,
+      bwrap,
+      toolchains: toolchainPaths(options),
+      caches: packageCaches(options),
+      links: linksOnTheWay(options),
+    },
     options.probeFolder,
   );
   return {
@@ -51,6 +64,7 @@ export async function bubblewrapHost(options: HostOptions): Promise<SandboxHost>
         {
           ...commandEnvironment(options.env),
           ...OFFLINE,
+          ...LFS_SCRATCH,
           ...cacheVariables(options),
           HOME: options.userHome,
           ASSAY_SANDBOX: 'bubblewrap',
@@ -62,6 +76,7 @@ export async function bubblewrapHost(options: HostOptions): Promise<SandboxHost>
         path: hostPath(options.env, options.repository),
         init: {
           op: 'init',
+          links: plan.links,
           bash: options.bash,
           root: site.repository,
           tmp: '/tmp',

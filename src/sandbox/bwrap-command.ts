@@ -1,5 +1,6 @@
 // From a list of mounts to the command line that makes them.
 import { shellQuote } from '../core/text.ts';
+import { through } from './links.ts';
 import { type Mount, made, type Plan } from './mounts.ts';
 
 const ISOLATION = ['--unshare-all', '--die-with-parent', '--new-session', '--as-pid-1', '--cap-drop', 'ALL'];
@@ -11,9 +12,10 @@ export function bwrapCommand(plan: Plan, mounts: Mount[], state: string, cwd = '
   const depth = (mount: Mount): number => mount.target.split('/').length;
   const outerMounts: string[] = [];
   const args = mounts
-    .toSorted((a, b) => depth(a) - depth(b))
+    .map((mount) => ({ ...mount, target: through(plan.links, mount.target) }))
+    .sort((a, b) => depth(a) - depth(b))
     .flatMap((mount, index) => {
-      if ('args' in mount) return mount.args;
+      if ('args' in mount) return mount.args.with(-1, mount.target);
       const { target, upper, lowers } = mount;
       const work = made(state, `work-${index}`);
       if (plan.strategy === 'overlay') {

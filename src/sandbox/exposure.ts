@@ -81,7 +81,7 @@ const folders = (list: string | undefined): string[] =>
 
 /** Read-only paths outside the system folders, none of which holds the home, the repository or assay's own folders. */
 export function toolchainPaths({ env, userHome, repository, own }: Surroundings): string[] {
-  const homes = [userHome, real(userHome) ?? userHome];
+  const homes = [userHome, real(userHome) ?? userHome].filter((home) => home !== '/');
   const guarded = [
     ...homes,
     repository,
@@ -89,7 +89,7 @@ export function toolchainPaths({ env, userHome, repository, own }: Surroundings)
     '/tmp',
     '/run',
     '/var',
-    ...['.local', '.local/share', '.config', '.cache'].map((name) => join(userHome, name)),
+    ...homes.flatMap((home) => ['.local', '.local/share', '.config', '.cache'].map((name) => join(home, name))),
   ];
   const mayExpose = (path: string): boolean =>
     [path, real(path)].every(

@@ -5,6 +5,7 @@ import { ancestorsOf, isInside } from '../core/paths.ts';
 import type { GitStandIn, Site } from '../core/ports.ts';
 import type { Cache } from './caches.ts';
 import { type Surroundings, SYSTEM_FOLDERS, SYSTEM_SECRETS } from './exposure.ts';
+import type { Links } from './links.ts';
 
 /** bubblewrap mounts overlays itself from 0.11; before that, an outer namespace can. Otherwise files are copied. */
 export type Strategy = 'overlay' | 'unshare' | 'copy';
@@ -14,6 +15,7 @@ export interface Plan extends Surroundings {
   strategy: Strategy;
   toolchains: string[];
   caches: Cache[];
+  links: Links;
 }
 
 export type Mount = { target: string } & ({ args: string[] } | { upper: string; lowers: string[] });

@@ -5,6 +5,7 @@ export type Request =
   /** The first message. `writable` bounds the file tools where the system does not. */
   | {
       op: 'init';
+      links?: [link: string, target: string][];
       bash: string;
       root: string;
       tmp: string;

@@ -55,7 +55,11 @@ export const edit = defineTool({
     await sandbox.write(path, Buffer.from(bom + edited.text, 'latin1'));
     const where =
       edited.replaced > 1 ? `in ${count(edited.replaced, 'place')}` : `at line ${lineAt(spans[0]?.start ?? 0)}`;
-    return { text: `Edited ${path} ${where}${loose ? ', matching despite whitespace or quotes' : ''}.` };
+    const isMixed = replacement !== new_string && !isUtf8(entry.bytes);
+    const warning = isMixed
+      ? ' The file is not UTF-8, and the new text went in as UTF-8. Keep to ASCII, or convert it with iconv.'
+      : '';
+    return { text: `Edited ${path} ${where}${loose ? ', matching despite whitespace or quotes' : ''}.${warning}` };
   },
 });
 

@@ -34,7 +34,10 @@ export function findMatches(text: string, wanted: string): Matches {
     const startsWell =
       !indented || span.start < start || start === 0 || /[\r\n]/.test(text.slice(start - 1, start + 1));
     const endsWell = !spaced || span.end > end || text[end - 1] === '\n' || /^[\r\n]?$/.test(text[end] ?? '');
-    return startsWell && endsWell ? [span] : [];
+    const splitsWord = [span.start, span.end].some((edge) =>
+      /^\w\w$/.test(text.slice(Math.max(0, edge - 1), edge + 1)),
+    );
+    return startsWell && endsWell && !splitsWord ? [span] : [];
   });
   return { spans, loose: true };
 }

@@ -14,7 +14,7 @@ import {
   unlinkSync,
   writeFileSync,
 } from 'node:fs';
-import { messageOf, Refusal } from '../core/errors.ts';
+import { attempt, messageOf, Refusal } from '../core/errors.ts';
 import type { TreeId } from '../core/events.ts';
 import { ancestorsOf } from '../core/paths.ts';
 import { listSome } from '../core/text.ts';
@@ -28,11 +28,17 @@ interface Step {
   content: Content;
 }
 
-export async function applyToCheckout(store: Store, root: string, from: TreeId, to: TreeId): Promise<Applied> {
+export async function applyToCheckout(
+  store: Store,
+  root: string,
+  from: TreeId,
+  to: TreeId,
+  signal?: AbortSignal,
+): Promise<Applied> {
   const differences = await store.differences(from, to);
   const deleted = new Set(differences.filter(({ after }) => !after).map(({ path }) => path));
-  const load = async (version?: Version): Promise<Content> =>
-    version && { mode: version.mode, bytes: await store.read(version.object) };
+  const bytesOf = await store.read(differences.flatMap(({ before, after }) => [before, after]));
+  const load = (version?: Version): Content => version && { mode: version.mode, bytes: bytesOf(version) };
   const emptiedByPatch = (folder: RawPath): boolean =>
     readdirSync(at(root, folder), 'latin1')
       .map((name) => under(folder, name))
@@ -49,8 +55,8 @@ export async function applyToCheckout(store: Store, root: string, from: TreeId, 
         ? !emptiedByPatch(path)
         : old && !old.isFile() && !old.isSymbolicLink();
     const current = contentOf(root, path, old);
-    const wanted = await load(after);
-    const content = inTheWay && after ? 'conflict' : await mergeContent(store, await load(before), wanted, current);
+    const wanted = load(after);
+    const content = inTheWay && after ? 'conflict' : await mergeContent(store, load(before), wanted, current);
     if (content === 'conflict') conflicts.push(shown(path));
     else if (!isSame(content, current)) {
       steps.push({ path, old, content });
@@ -62,6 +68,7 @@ export async function applyToCheckout(store: Store, root: string, from: TreeId, 
       `The patch conflicts with changes made in the checkout since the run began, in ${listSome(conflicts)}. Nothing was changed.`,
     );
   }
+  if (signal?.aborted) throw new Refusal('Interrupted. Nothing was changed.');
   commit(root, steps);
   return { written: steps.map(({ path }) => shown(path)), merged };
 }
@@ -73,7 +80,7 @@ function contentOf(root: string, path: RawPath, stat: Stats | undefined): Conten
     : undefined;
 }
 
-/** Old files are moved aside, not overwritten, so that every step can be taken back even on a full disk. */
+/** Old files are moved aside, not overwritten, so that every step can be taken back even on a full disk. No signal handler can run meanwhile. */
 function commit(root: string, steps: Step[]): void {
   const undo: (() => void)[] = [];
   const asides: Buffer[] = [];
@@ -105,7 +112,7 @@ function commit(root: string, steps: Step[]): void {
   }
   for (const aside of asides) rmSync(aside, { recursive: true });
   for (const folder of steps.filter(({ content }) => !content).flatMap(({ path }) => ancestorsOf(path))) {
-    if (statOf(root, folder)?.isDirectory() && readdirSync(at(root, folder)).length === 0) rmdirSync(at(root, folder));
+    attempt(() => rmdirSync(at(root, folder))); // only an empty one goes
   }
 }
 

@@ -46,7 +46,7 @@ export async function applyToBranch(
   const inSubmodule = (path: string): boolean =>
     [path, ...ancestorsOf(path)].some((part) => committed.get(part)?.mode === GITLINK);
   const hash = async (bytes: Buffer, filters: string): Promise<string> =>
-    line(await git(['hash-object', '-w', filters, '--stdin'], bytes));
+    line(await git(['-c', 'core.safecrlf=false', 'hash-object', '-w', filters, '--stdin'], bytes));
   const load = async (version?: Version): Promise<Content> =>
     version && { mode: version.mode, bytes: await git(['cat-file', 'blob', version.object]) };
   /** A run's trees hold files as they are on disk. A commit holds them after the repository's line-end and LFS filters. */
@@ -55,7 +55,7 @@ export async function applyToBranch(
     load({
       mode: version.mode,
       object: await hash(
-        await store.read(version.object),
+        (await store.read([version]))(version),
         version.mode === MODES.link ? '--no-filters' : `--path=${shown(path)}`,
       ),
     });
@@ -90,9 +90,15 @@ export async function applyToBranch(
 
   // Uncommitted work at the start, or commits since, make the branch something other than what was checked.
   const checked = new Map((await store.differences(EMPTY_TREE, to)).map(({ path, after }) => [path, after]));
+  const sparse = new Set(
+    fromList(await git(['ls-files', '-t', '-z'])).flatMap((entry) => (entry.startsWith('S ') ? entry.slice(2) : [])),
+  );
   const suspects = [...new Set([...checked.keys(), ...committed.keys()])].filter(
     (path) =>
-      checked.get(path)?.object !== committed.get(path)?.object && !inSubmodule(path) && !written.includes(shown(path)),
+      checked.get(path)?.object !== committed.get(path)?.object &&
+      !inSubmodule(path) &&
+      !sparse.has(path) &&
+      !written.includes(shown(path)),
   );
   const differing: string[] = [];
   for (const path of suspects) {

@@ -1,6 +1,6 @@
 // `apply`: from a finished run to the checkout or a branch, and the event that records it.
 import { userInfo } from 'node:os';
-import { Refusal } from '../core/errors.ts';
+import { attempt, Refusal } from '../core/errors.ts';
 import type { EventBody } from '../core/events.ts';
 import type { State } from '../core/state.ts';
 import { oneLine, plainText, shorten } from '../core/text.ts';
@@ -14,13 +14,14 @@ export interface DeliverOptions {
   branch?: string;
   force?: boolean;
   reason?: string;
+  signal?: AbortSignal;
 }
 
 /** There is no event if the patch was there already. */
 export async function deliver(
   store: Store,
   { started, finished }: State,
-  { branch, force, reason }: DeliverOptions,
+  { branch, force, reason, signal }: DeliverOptions,
 ): Promise<Applied & { event?: EventBody }> {
   const { run, repository, base, contract, model } = started;
   if (!finished) throw new Refusal(`Run ${run} has not finished, so it has no patch.`);
@@ -37,16 +38,13 @@ export async function deliver(
   const body = subject === contract.goal ? '' : `${plainText(contract.goal)}\n\n`;
   const message = (isAsChecked: boolean): string =>
     `${subject}\n\n${body}Assay-Run: ${run}\nAssay-Verdict: ${verdict}${isAsChecked ? '' : ', on files that differ from this commit'}\nAssay-Model: ${oneLine(model)}\n`;
+  const account = attempt(() => userInfo().username) ?? `user ${process.getuid?.()}`;
+  const by = await store.git(['config', 'user.name'], { cwd: repository }).then(line, () => account);
   const applied =
     branch === undefined
-      ? await applyToCheckout(store, repository, base, finished.tree)
+      ? await applyToCheckout(store, repository, base, finished.tree, signal)
       : await applyToBranch(store, repository, base, finished.tree, { branch, message });
   if (applied.written.length === 0) return applied;
 
-  const by = await store
-    .git(['config', 'user.name'], { cwd: repository })
-    .then(line)
-    .catch(() => userInfo().username)
-    .catch(() => `user ${process.getuid?.()}`);
   return { ...applied, event: { type: 'applied', by, forced, reason, branch, merged: applied.merged } };
 }

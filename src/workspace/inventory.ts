@@ -1,5 +1,5 @@
-import { accessSync, constants, type Stats } from 'node:fs';
-import { SetupError } from '../core/errors.ts';
+import { accessSync, constants, lstatSync, type Stats } from 'node:fs';
+import { codeOf, SetupError } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
 import { parentOf } from '../core/paths.ts';
 import { count } from '../core/text.ts';
@@ -34,6 +34,7 @@ export class Inventory {
       else if (stat?.isFile() && (stat.size > LIMITS.treeFileBytes || !this.isReadable(path, stat)))
         this.leftOut.push(path);
       else if (stat?.isFile() || stat?.isSymbolicLink()) this.files.set(path, stat);
+      else if (!stat && this.isOutOfReach(path)) this.leftOut.push(path);
     }
     return [...nested];
   }
@@ -45,6 +46,16 @@ export class Inventory {
       this.folders.set(path, stat?.isDirectory() ? stat : undefined);
     }
     return this.folders.get(path) !== undefined;
+  }
+
+  /** In a folder that cannot be entered, which is not the same as gone. */
+  private isOutOfReach(path: RawPath): boolean {
+    try {
+      lstatSync(at(this.root, path), { throwIfNoEntry: false });
+      return false;
+    } catch (error) {
+      return codeOf(error) === 'EACCES';
+    }
   }
 
   private isReadable(path: RawPath, stat: Stats): boolean {

@@ -43,6 +43,8 @@ export async function snapshotFiles(
   }
 
   if (!existsSync(staging.index) && existsSync(checkout.index)) copyIndex(checkout.index, staging.index);
-  const wanted = gather('', checkout.index).then(() => ({ files: inventory.files, kept: inventory.leftOut }));
+  // What cannot be read stays as it was. In place, though, the damage is real, so there it counts as a deletion.
+  const kept = staging.folder === checkout.root ? [] : inventory.leftOut;
+  const wanted = gather('', checkout.index).then(() => ({ files: inventory.files, kept }));
   return { tree: await store.writeTree(staging, wanted), inventory };
 }

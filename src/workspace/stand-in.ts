@@ -9,8 +9,9 @@ import { type Git, line } from './git.ts';
 const SAFE_SETTINGS = new RegExp(
   `^(${[
     'core\\.(repositoryformatversion|filemode|ignorecase|symlinks|autocrlf|eol|precomposeunicode|sparsecheckout\\w*)',
-    'extensions\\.(objectformat|refstorage)',
-    'remote\\.[^"\\\\]+\\.(url|fetch)',
+    'extensions\\.(objectformat|refstorage|partialclone)',
+    'index\\.sparse',
+    'remote\\.[^"\\\\]+\\.(url|fetch|promisor|partialclonefilter)',
     'branch\\.[^"\\\\]+\\.(remote|merge)',
     'submodule\\.[^"\\\\]+\\.(url|active)',
     'user\\.(name|email)',
@@ -49,6 +50,7 @@ export async function makeStandIn(
   copy(common, ['refs', 'packed-refs', 'reftable', 'shallow', 'info/exclude']);
   copy(own, [
     'HEAD',
+    'MERGE_HEAD',
     'index',
     'info/sparse-checkout',
     ...readdirSync(own).filter((name) => name.startsWith('sharedindex.')),
@@ -81,8 +83,12 @@ function configEntry([key, value = 'true']: [string, string?]): string {
   return `[${section}${rest.length > 0 ? ` "${maskUrls(rest.join('.'))}"` : ''}]\n${name} = ${JSON.stringify(maskUrls(value))}\n`;
 }
 
-function borrowedFrom(objects: string): string[] {
+/** git follows such borrowing five levels down. */
+function borrowedFrom(objects: string, levels = 5): string[] {
   const file = join(objects, 'info/alternates');
-  const lines = existsSync(file) ? readFileSync(file, 'utf8').split('\n') : [];
-  return lines.map((path) => resolve(objects, path)).filter((path) => path !== objects && basename(path) === 'objects');
+  const lines = levels > 0 && existsSync(file) ? readFileSync(file, 'utf8').split('\n') : [];
+  return lines
+    .map((path) => resolve(objects, path))
+    .filter((path) => path !== objects && basename(path) === 'objects')
+    .flatMap((path) => [path, ...borrowedFrom(path, levels - 1)]);
 }

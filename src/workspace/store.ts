@@ -1,6 +1,7 @@
 // assay's own git directory for one repository. It holds trees byte for byte, and borrows no object from the user's.
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { SetupError } from '../core/errors.ts';
 import type { Change, TreeId } from '../core/events.ts';
 import { type Git, type GitOptions, line } from './git.ts';
 import { fromList, type RawPath, shown, toList } from './raw-paths.ts';
@@ -118,8 +119,23 @@ export class Store {
     return from === to ? Buffer.alloc(0) : this.run(['diff-tree', '-r', '-p', '--binary', '--no-renames', from, to]);
   }
 
-  read(object: string): Promise<Buffer> {
-    return this.run(['cat-file', 'blob', object]);
+  /** Fetches these versions in one go, and returns a function that gives each one's bytes. */
+  async read(versions: (Version | undefined)[]): Promise<(version: Version) => Buffer> {
+    const objects = [...new Set(versions.flatMap((version) => version?.object ?? []))];
+    const output = await this.run(['cat-file', '--batch'], undefined, {
+      input: objects.map((object) => `${object}\n`).join(''),
+    });
+    const contents = new Map<string, Buffer>();
+    let offset = 0;
+    for (const object of objects) {
+      const start = output.indexOf('\n', offset) + 1;
+      const size = Number(output.toString('latin1', offset, start).split(' ')[2]);
+      if (Number.isNaN(size))
+        throw new SetupError(`${this.dir} has lost the object ${object}. \`git apply\` the run's patch.diff instead.`);
+      contents.set(object, output.subarray(start, start + size));
+      offset = start + size + 1;
+    }
+    return ({ object }) => contents.get(object) as Buffer;
   }
 }
 

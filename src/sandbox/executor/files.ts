@@ -7,9 +7,11 @@ import {
   readlinkSync,
   realpathSync,
   statSync,
+  symlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { attempt } from '../../core/errors.ts';
 import { LIMITS, MB } from '../../core/limits.ts';
 import type { Response } from '../protocol.ts';
 
@@ -38,6 +40,14 @@ export function writeFile(path: string, bytes: Buffer, writable: string[]): void
   if (existsSync(target) && !statSync(target).isFile()) throw new Error('it is not a regular file');
   mkdirSync(dirname(target), { recursive: true });
   writeFileSync(target, bytes);
+}
+
+/** It may be there already, from a mount or from before a restart. */
+export function makeLink(link: string, target: string): void {
+  attempt(() => {
+    mkdirSync(dirname(link), { recursive: true });
+    symlinkSync(target, link);
+  });
 }
 
 /** Where a write would land, through links, even to what does not exist yet. */

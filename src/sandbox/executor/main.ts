@@ -1,7 +1,7 @@
 // The small program inside each sandbox. It lives until its stdin closes, and takes every process with it.
 import { codeOf, messageOf } from '../../core/errors.ts';
 import { frame, frameReader, type Request, type Response } from '../protocol.ts';
-import { readEntry, writeFile } from './files.ts';
+import { makeLink, readEntry, writeFile } from './files.ts';
 import { Shell } from './shell.ts';
 
 // Neither `pkill node` nor the signal that opens Node's debugger should reach it.
@@ -17,6 +17,7 @@ function handle(request: Request & { id: number }, body: Buffer): void {
   try {
     if (request.op === 'init') {
       settings = request;
+      for (const [link, target] of request.links ?? []) makeLink(link, target);
       shell = new Shell(settings);
     }
     if (request.op === 'write') writeFile(request.path, body, settings.writable);

@@ -2,9 +2,15 @@ import { count, listSome } from '../../core/text.ts';
 import { type Applied, apply as applyPatch, type DeliverOptions, locate, type Places } from '../../index.ts';
 import type { Args } from './args.ts';
 import { printJson, tell } from './output.ts';
+import { watchSignals } from './signals.ts';
 
 export async function apply(args: Args): Promise<number> {
-  const options = { branch: args.value('branch'), force: args.has('force'), reason: args.value('reason') };
+  const options = {
+    branch: args.value('branch'),
+    force: args.has('force'),
+    reason: args.value('reason'),
+    signal: watchSignals(),
+  };
   const { written, merged } = await applyRun(locate(process.cwd(), process.env), args.operand, options);
   if (args.has('json')) printJson({ version: 1, written, merged, branch: options.branch ?? null });
   return 0;

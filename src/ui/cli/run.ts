@@ -49,7 +49,7 @@ export async function carryOut(task: Task, args: Args): Promise<number> {
   const applies = args.has('apply') && result.verdict === 'verified' && !signal.aborted;
   if (args.has('apply') && !applies) tell('Not applied: --apply takes only a verified patch.');
   try {
-    if (applies) await applyRun(task.places, result.run, {});
+    if (applies) await applyRun(task.places, result.run, { signal });
   } finally {
     report(task, result, args);
   }
