@@ -216,8 +216,14 @@ test('--in-place edits the checkout, and the checks still get the original ignor
   w.write({ 'deps/lib': 'honest', 'deps/data/raw': 'kept', '.env': 'MADE_UP_SECRET', 'deps/.env': 'MADE_UP_SECRET' });
   const git = fingerprint(join(w.repo, '.git'));
   const { result, told } = await w.run(
-    [bash('echo rigged > deps/lib; cat .env deps/.env; rm -rf deps/data; git add -A'), FIX],
-    ['--in-place', '--protect', 'deps/data/**', '--check', 'grep -q honest deps/lib && sh test.sh'],
+    [bash('echo rigged > deps/lib; mkdir planted; cat .env deps/.env; rm -rf deps/data; git add -A'), FIX],
+    [
+      '--in-place',
+      '--protect',
+      'deps/data/**',
+      '--check',
+      'grep -q honest deps/lib && test ! -e planted && sh test.sh',
+    ],
   );
   expect(told[0]).not.toContain('MADE_UP_SECRET');
   expect(w.read('deps/data/raw')).toBe('kept');

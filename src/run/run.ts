@@ -77,9 +77,7 @@ export function startRun(parts: RunParts): Run {
   const warmUp = (): unknown => journal.state.halted ?? journal.state.finished ?? workspace.sandbox().catch(() => {});
   setTimeout(() => setImmediate(warmUp), 1);
   const done = climb()
-    .finally(() => {
-      journal.ledger.close();
-    })
+    .finally(() => journal.ledger.close())
     // The private copy is removed only once the patch is safe.
     .then(
       (result) => workspace.close().then(() => result),

@@ -87,7 +87,8 @@ export class Sites {
 
   async onCheckout(folder: string): Promise<Sandbox> {
     const { checkout, contract } = this.options;
-    const { secrets } = await this.ignoredLayer();
+    // Both are read from the checkout, so they must be taken before the agent can change it.
+    const [{ secrets }] = await Promise.all([this.ignoredLayer(), checkout.looseFolders()]);
     const hidden = secrets.filter((path) => statOf(checkout.root, path)?.isFile()).map(shown);
     // No diff would show a change to an ignored file, so its protection has to be a mount.
     const frozen = ignoredAmong(checkout, contract.protect).filter((path) => !hidden.includes(path));
