@@ -16,7 +16,7 @@ export function describeUsage(usage: Usage): string {
 }
 
 export const describeModel = (name: string): string =>
-  isScripted(name) ? `${name} (scripted: replies are played from a file, and no real model is involved)` : name;
+  isScripted(name) ? `${name} (scripted: played from a file, not a real model)` : name;
 
 const SMALL_WINDOW = 16_000;
 

@@ -8,8 +8,9 @@ import { print, tell } from './output.ts';
 import { carryOut } from './run.ts';
 import { taskFrom } from './task.ts';
 
-const INTRODUCTION = `This demo's model is scripted: its replies are played from a file. The sandbox, the checks and the verdict are real.
-The script first makes a wrong fix and falsely says that the tests pass. assay refuses that. Then it makes the right fix.
+const INTRODUCTION = `This demo's model is scripted: its replies are played from a file. The sandbox,
+the checks and the verdict are real. The script makes a wrong fix and falsely
+says that the tests pass. assay refuses that. Then it makes the right fix.
 `;
 
 export async function demo(args: Args): Promise<number> {
@@ -37,7 +38,7 @@ export async function demo(args: Args): Promise<number> {
 The commands above work in ${repository}
 
 With a real model, in your own repository:
-  assay run "fix the empty last page" --check "npm test" --model ollama/qwen3-coder
+  assay run "fix the paging" --check "npm test" --model ollama/qwen3-coder
 or, with ANTHROPIC_API_KEY set, --model anthropic/claude-sonnet-5-5`;
   if (forProgram) tell(next);
   else print(`${next}\n`);
