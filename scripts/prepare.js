@@ -1,7 +1,7 @@
 // npm's `prepare`: builds, also under `npm install --global GIT_URL`. There npm passes --global on to its own install in
 // the temporary clone, which so gets no packages and is itself linked in where the real package is about to go.
 import { execFileSync } from 'node:child_process';
-import { existsSync, lstatSync, mkdirSync, realpathSync, unlinkSync } from 'node:fs';
+import { cpSync, existsSync, lstatSync, realpathSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
 
 const {
@@ -21,5 +21,6 @@ const isLinkedClone =
   /\/git-clone[^/]*$/.test(process.cwd()) && existsSync(installed) && lstatSync(installed).isSymbolicLink();
 if (!isInnerInstall && isLinkedClone && realpathSync(installed) === process.cwd()) {
   unlinkSync(installed);
-  mkdirSync(installed);
+  // The link also took the place of the one dependency that npm had already put there.
+  cpSync('node_modules/@vscode', join(installed, 'node_modules/@vscode'), { recursive: true });
 }
