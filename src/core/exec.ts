@@ -1,5 +1,6 @@
+import { DEFAULT_TIMEOUT } from './contract.ts';
 import { LIMITS } from './limits.ts';
-import type { Ending, ExecResult } from './ports.ts';
+import type { Ending, ExecResult, Sandbox, SetupFailure } from './ports.ts';
 import { formatBytes, formatSeconds } from './text.ts';
 
 export const succeeded = ({ ending }: ExecResult): boolean => ending.how === 'exit' && ending.code === 0;
@@ -23,3 +24,27 @@ export function describeEnding(ending: Ending, timeout: number): string {
 
 /** What a program prints when an overlay refuses to rename a folder of a lower layer. */
 export const RENAME_REFUSED = /\bEXDEV\b|cross-device link/i;
+
+/** Runs a contract's `setup` or `build` commands, up to the first that fails. */
+export async function runInTurn(
+  sandbox: Sandbox,
+  field: 'setup' | 'build',
+  commands: string[],
+  signal: AbortSignal,
+): Promise<SetupFailure | undefined> {
+  for (const command of commands) {
+    const result = await sandbox.exec(command, { timeout: DEFAULT_TIMEOUT, signal });
+    if (succeeded(result)) continue;
+    return {
+      failure: `${field} \`${command}\` failed (${describeEnding(result.ending, DEFAULT_TIMEOUT)})`,
+      output: result.output,
+    };
+  }
+  return undefined;
+}
+
+/** A check's result, in a word or three. */
+export function standing({ ran, passed }: { ran: boolean; passed: boolean }): string {
+  if (passed) return 'passed';
+  return ran ? 'failed' : 'did not run';
+}

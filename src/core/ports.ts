@@ -73,12 +73,10 @@ export interface SandboxHost {
   /** How files are mounted, in a few words. */
   detail: string;
   overlays: boolean;
-  /** Whether a copy appears at the repository's own path. */
-  mounts: boolean;
   open(site: Site): Promise<Sandbox>;
 }
 
-/** The contract's `setup` failed on a tree. */
+/** The contract's `setup` or `build` failed on a tree. */
 export interface SetupFailure {
   failure: string;
   output: Buffer;

@@ -1,4 +1,5 @@
 // What an adapter for one wire format provides. It maps shapes, and judges nothing.
+import { attempt } from '../core/errors.ts';
 import type { Image, Message, Prompt, Usage } from '../core/model.ts';
 
 export interface DraftCall {
@@ -69,10 +70,4 @@ export function splitInput(
 }
 
 /** The value, or undefined for text that is not JSON. Nothing is ever repaired. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
+export const parseJson = (text: string): unknown => attempt(() => JSON.parse(text));

@@ -1,6 +1,7 @@
 // The review packet: what a person needs in order to stand behind a run, derived from its ledger.
 import type { Check } from '../core/contract.ts';
 import type { Change } from '../core/events.ts';
+import { standing } from '../core/exec.ts';
 import type { RunRecord } from '../core/ports.ts';
 import type { Verdict } from '../core/result.ts';
 import { checkRunOn, elapsedSeconds, type State } from '../core/state.ts';
@@ -86,10 +87,7 @@ function checkBlocks({ state, readBlob }: RunRecord, check: Check, brief: boolea
     check.detectedFrom ? `, detected from ${check.detectedFrom}: ` : ': ',
   ];
   if (!run) return [{ line: [...name, 'not run on the final files.'] }];
-  const line = [
-    ...name,
-    `${run.passed ? 'passed' : run.ran ? 'failed' : 'did not run'}; ${run.outcome}, ${formatSeconds(run.seconds)}.`,
-  ];
+  const line = [...name, `${standing(run)}; ${run.outcome}, ${formatSeconds(run.seconds)}.`];
   const whole = plainText(readBlob(run.output).toString()).trim();
   const counted = run.passed && !check.failIf ? FAILURE_COUNT.exec(whole.slice(-2000))?.[0] : undefined;
   if (counted)

@@ -1,5 +1,6 @@
 // One line for an event, for live progress and for `show --trace`.
 import type { RunEvent, Started } from '../core/events.ts';
+import { standing } from '../core/exec.ts';
 import { formatSeconds, oneLine, shorten } from '../core/text.ts';
 import { describeModel, smallWindowWarning } from './figures.ts';
 
@@ -43,7 +44,7 @@ export function describeEvent(event: RunEvent): string | undefined {
     case 'checking':
       return `checking: ${brief(event.name)}`;
     case 'checked':
-      return `  ${event.passed ? 'passed' : event.ran ? 'failed' : 'did not run'} (${brief(event.outcome)}, ${formatSeconds(event.seconds)})`;
+      return `  ${standing(event)} (${brief(event.outcome)}, ${formatSeconds(event.seconds)})`;
     case 'judged':
       return event.verdict === 'verified'
         ? 'claim verified'

@@ -3,6 +3,7 @@ import * as v from 'valibot';
 import { failureOutputs } from '../context/feedback.ts';
 import type { Check } from '../core/contract.ts';
 import type { CheckRun, TreeId } from '../core/events.ts';
+import { standing } from '../core/exec.ts';
 import type { Trees } from '../core/ports.ts';
 import { checkRunOn } from '../core/state.ts';
 import { about, defineTool, type Tool } from '../core/tool.ts';
@@ -77,7 +78,7 @@ export function checkTool(journalOf: () => Journal, trees: Trees): Tool {
             ? ', run whole as its runner takes no filter from assay'
             : ', filtered'
           : '';
-        return `${run.name}: ${run.passed ? 'passed' : run.ran ? 'FAILED' : 'DID NOT RUN'} (${run.outcome}${scope})`;
+        return `${run.name}: ${run.passed ? standing(run) : standing(run).toUpperCase()} (${run.outcome}${scope})`;
       });
       const isError = strays.length > 0 || runs.some((run) => !run.passed);
       const allPass = !isError && !filter && chosen.length === contract.checks.length;

@@ -14,13 +14,13 @@ export async function finish(
 ): Promise<Result> {
   const { run, contract, assay, model, sandbox } = state.started;
   await workspace.quiet();
-  // The patch is the tree that was judged, whatever a process in the background has written since.
   const reasons = [...judgement.reasons];
   const unsaved = (error: unknown): TreeId => {
     if (!reasons.some(({ message }) => message.includes(messageOf(error))))
       reasons.push({ code: 'interrupted', message: `The patch is empty: ${messageOf(error)}` });
     return workspace.base;
   };
+  // The patch is the tree that was judged, whatever a process in the background has written since.
   const tree = judgement.tree ?? (await workspace.snapshot().catch(unsaved));
   const [changes, patch] = await Promise.all([workspace.changes(tree), workspace.patch(tree)]);
   const result: Result = {

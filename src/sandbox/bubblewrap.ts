@@ -1,8 +1,8 @@
 // The Linux back end. It tries what this machine can do instead of trusting version numbers.
 import { execFile } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { attempt, SetupError } from '../core/errors.ts';
+import { SetupError } from '../core/errors.ts';
 import { hostPath } from '../core/paths.ts';
 import type { SandboxHost, Site } from '../core/ports.ts';
 import { oneLine, shellQuote } from '../core/text.ts';
@@ -14,6 +14,7 @@ import { toolchainPaths } from './exposure.ts';
 import { executorCommand, findProgram, type HostOptions } from './launch.ts';
 import { linksOnTheWay } from './links.ts';
 import { type Plan, RUNTIME_FOLDER, readerMounts, type Strategy, sandboxMounts } from './mounts.ts';
+import { remedy } from './remedy.ts';
 
 const DETAILS: Record<Strategy, string> = {
   overlay: 'ignored files and package caches are copy-on-write',
@@ -57,7 +58,6 @@ export async function bubblewrapHost(options: HostOptions): Promise<SandboxHost>
     kind: 'bubblewrap',
     detail: DETAILS[plan.strategy],
     overlays: plan.strategy !== 'copy',
-    mounts: true,
     async open(site) {
       const programs = { [EXECUTOR]: options.executor, [RIPGREP]: await options.ripgrep() };
       const env = withContract(
@@ -132,29 +132,4 @@ function probe(plan: Plan, folder: string): Promise<string | undefined> {
         resolve(error ? oneLine(stderr) || `bwrap ended with ${error.code ?? error.signal} and no message` : undefined),
     );
   });
-}
-
-function remedy(bwrap: string, complaint: string): string {
-  const setting = (name: string): string | undefined =>
-    attempt(() => readFileSync(`/proc/sys/${name.replace('.', '/')}`, 'utf8').trim());
-  if (
-    setting('kernel.apparmor_restrict_unprivileged_userns') === '1' ||
-    /RTM_NEWADDR|uid map: Permission denied/.test(complaint)
-  ) {
-    const profile = `abi <abi/4.0>,\\nprofile assay-bwrap "${bwrap}" flags=(unconfined) {\\n  userns,\\n}\\n`;
-    return [
-      'AppArmor restricts user namespaces, as on Ubuntu 24.04 (kernel.apparmor_restrict_unprivileged_userns). Allow them for bubblewrap:',
-      `  printf ${shellQuote(profile)} | sudo tee /etc/apparmor.d/assay-bwrap`,
-      '  sudo apparmor_parser -r /etc/apparmor.d/assay-bwrap',
-    ].join('\n');
-  }
-  const off = Object.entries({ 'kernel.unprivileged_userns_clone': 1, 'user.max_user_namespaces': 15000 }).find(
-    ([name]) => setting(name) === '0',
-  );
-  const sysctl = off ? `${off[0]}=${off[1]}` : 'kernel.unprivileged_userns_clone=1 user.max_user_namespaces=15000';
-  return [
-    'bubblewrap needs user namespaces.',
-    `  On a host, allow them: sudo sysctl -w ${sysctl}`,
-    '  In Docker, start the container with: --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined',
-  ].join('\n');
 }

@@ -1,32 +1,10 @@
 // A `Sandbox` over an executor process, whichever back end starts it. One that dies is started again.
-import { spawn } from 'node:child_process';
 import { resolve as resolvePath } from 'node:path';
-import { LIMITS, MB } from '../core/limits.ts';
+import { LIMITS } from '../core/limits.ts';
 import type { ExecResult, Sandbox } from '../core/ports.ts';
-import { count, formatBytes, oneLine } from '../core/text.ts';
-import { frame, frameReader, NO_BYTES, type Request, type Response } from './protocol.ts';
-
-export interface Launch {
-  argv: string[];
-  /** PATH for `argv` itself. */
-  path: string;
-  init: Extract<Request, { op: 'init' }>;
-  ripgrep: string;
-  confine?: Sandbox['confine'];
-}
-
-/** `response` is missing if the executor died first. */
-type Answer = { response?: Response; earlier: Buffer[]; body: Buffer };
-
-interface Connection {
-  alive: boolean;
-  ask(request: Request, options: { body?: Buffer; seconds: number; signal?: AbortSignal }): Promise<Answer>;
-  close(): Promise<string>;
-}
-
-/** Past this, an executor that has not answered is taken to be stopped or hung, and is killed. */
-const PATIENCE_SECONDS = { start: 120, file: 60, pastTimeout: 10, stop: 2 };
-const MOST_BYTES = LIMITS.toolFileBytes + LIMITS.outputHeadBytes + MB;
+import { count, formatBytes } from '../core/text.ts';
+import { type Answer, type Connection, type Launch, PATIENCE_SECONDS, start } from './connection.ts';
+import { NO_BYTES } from './protocol.ts';
 
 const FILE_FAULTS: Record<string, string> = {
   ENOENT: 'there is no such file. Find it with search',
@@ -94,83 +72,4 @@ function execResult({ response, earlier, body }: Answer): ExecResult {
   const { ending, dropped } = response;
   const gap = dropped > 0 ? Buffer.from(`\n[… ${count(dropped, 'byte')} were not kept …]\n`) : NO_BYTES;
   return { ending, output: Buffer.concat([...earlier, gap, body]), dropped };
-}
-
-async function start({ argv: [program = '', ...args], path, init }: Launch): Promise<Connection> {
-  // Its own session, so that Ctrl-C reaches assay alone; and none of the contract's variables, which are for commands.
-  const child = spawn(program, args, { cwd: '/', env: { PATH: path }, detached: true });
-  const waiting = new Map<
-    number,
-    { earlier: Buffer[]; bytes: number; settle(response?: Response, body?: Buffer): void }
-  >();
-  const kill = (): void => void child.kill('SIGKILL');
-  let complaint = '';
-  let lastId = 0;
-
-  const read = frameReader<Response>(MOST_BYTES, (response, body) => {
-    const request = waiting.get(response.id);
-    if (!request) return;
-    if (response.is !== 'output') return request.settle(response, body);
-    request.earlier.push(body);
-    request.bytes += body.length;
-    if (request.bytes > MOST_BYTES) kill();
-  });
-  child.stdout.on('data', (chunk: Buffer) => {
-    try {
-      read(chunk);
-    } catch {
-      kill();
-    }
-  });
-  child.stderr.on('data', (chunk: Buffer) => {
-    complaint = (complaint + chunk).slice(0, 2000);
-  });
-  child.on('error', (error) => {
-    complaint += error.message;
-  });
-  child.stdin.on('error', () => {}); // its death is handled below
-  const gone = new Promise<void>((resolve) => {
-    child.on('close', () => {
-      connection.alive = false;
-      for (const request of waiting.values()) request.settle();
-      resolve();
-    });
-  });
-
-  const connection: Connection = {
-    alive: true,
-    ask: (request, { body, seconds, signal }) =>
-      new Promise((resolve) => {
-        const id = ++lastId;
-        const earlier: Buffer[] = [];
-        const timer = setTimeout(kill, seconds * 1000);
-        const cancel = (): void =>
-          void connection.ask({ op: 'cancel', target: id }, { seconds: PATIENCE_SECONDS.stop });
-        const settle = (response?: Response, last: Buffer = NO_BYTES): void => {
-          waiting.delete(id);
-          clearTimeout(timer);
-          signal?.removeEventListener('abort', cancel);
-          resolve({ response, earlier, body: last });
-        };
-        if (!connection.alive) return settle();
-        waiting.set(id, { earlier, bytes: 0, settle });
-        child.stdin.write(frame(id, request, body));
-        if (signal?.aborted) cancel();
-        else signal?.addEventListener('abort', cancel);
-      }),
-    async close() {
-      const timer = setTimeout(kill, PATIENCE_SECONDS.stop * 1000);
-      child.stdin.end();
-      await gone;
-      clearTimeout(timer);
-      return complaint;
-    },
-  };
-
-  const { response } = await connection.ask(init, { seconds: PATIENCE_SECONDS.start });
-  if (response?.is === 'done') return connection;
-  const said = await connection.close();
-  throw new Error(
-    `The sandbox did not start: ${oneLine(response?.is === 'error' ? response.message : said)}. Run \`assay doctor\`.`,
-  );
 }

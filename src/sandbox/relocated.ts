@@ -3,7 +3,8 @@ import { cpSync, existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { hostPath, isInside } from '../core/paths.ts';
 import type { SandboxHost, Site } from '../core/ports.ts';
-import { connect, type Launch } from './client.ts';
+import { connect } from './client.ts';
+import type { Launch } from './connection.ts';
 import { commandEnvironment, withContract } from './environment.ts';
 import { executorCommand, type HostOptions } from './launch.ts';
 
@@ -12,7 +13,6 @@ export function unsandboxedHost(options: HostOptions): SandboxHost {
     kind: 'none',
     detail: 'commands run with all of your own access',
     overlays: false,
-    mounts: false,
     open: async (site) => connect(await relocatedLaunch(options, site)),
   };
 }

@@ -7,7 +7,8 @@ import { messageOf, SetupError } from '../core/errors.ts';
 import type { SandboxHost, Site } from '../core/ports.ts';
 import { oneLine, shellQuote } from '../core/text.ts';
 import { packageCaches } from './caches.ts';
-import { connect, type Launch } from './client.ts';
+import { connect } from './client.ts';
+import type { Launch } from './connection.ts';
 import { OFFLINE } from './environment.ts';
 import { toolchainPaths } from './exposure.ts';
 import type { HostOptions } from './launch.ts';
@@ -28,7 +29,6 @@ export function seatbeltHost(options: HostOptions): SandboxHost {
     kind: 'seatbelt',
     detail: 'ignored files are copied for each sandbox',
     overlays: false,
-    mounts: false,
     open: async (site) => connect(await seatbeltLaunch(options, site)),
   };
 }

@@ -1,8 +1,8 @@
 // One check on one exact tree, in a sandbox of its own.
-import { type Check, DEFAULT_TIMEOUT } from '../core/contract.ts';
+import type { Check } from '../core/contract.ts';
 import type { CheckRun, TreeId } from '../core/events.ts';
-import { describeEnding, RENAME_REFUSED, succeeded } from '../core/exec.ts';
-import type { ExecResult, Sandbox, Trees } from '../core/ports.ts';
+import { describeEnding, RENAME_REFUSED, runInTurn, succeeded } from '../core/exec.ts';
+import type { ExecResult, Sandbox, SetupFailure, Trees } from '../core/ports.ts';
 import { oneLine, plainText, shorten } from '../core/text.ts';
 
 export type CheckResult = Omit<CheckRun, 'output'> & { output: Buffer };
@@ -21,7 +21,7 @@ export async function runCheck(
   const started = performance.now();
   const examine = async (plain: boolean): Promise<Finding> => {
     const sandbox = await trees.open(tree, { signal, plain });
-    if ('failure' in sandbox) return { ran: false, passed: false, outcome: sandbox.failure, output: sandbox.output };
+    if ('failure' in sandbox) return notRun(sandbox);
     return buildAndCheck(sandbox, check, build, signal).finally(sandbox.close);
   };
   let finding = await examine(false);
@@ -36,17 +36,16 @@ export async function runCheck(
   };
 }
 
+const notRun = ({ failure, output }: SetupFailure): Finding => ({
+  ran: false,
+  passed: false,
+  outcome: failure,
+  output,
+});
+
 async function buildAndCheck(sandbox: Sandbox, check: Check, build: string[], signal: AbortSignal): Promise<Finding> {
-  for (const command of build) {
-    const built = await sandbox.exec(command, { timeout: DEFAULT_TIMEOUT, signal });
-    if (succeeded(built)) continue;
-    return {
-      ran: false,
-      passed: false,
-      outcome: `build \`${command}\` failed (${describeEnding(built.ending, DEFAULT_TIMEOUT)})`,
-      output: built.output,
-    };
-  }
+  const unbuilt = await runInTurn(sandbox, 'build', build, signal);
+  if (unbuilt) return notRun(unbuilt);
   const result = await sandbox.exec(check.run, { timeout: check.timeout, signal });
   return { ...assess(check, result), output: result.output };
 }

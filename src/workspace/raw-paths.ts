@@ -1,5 +1,6 @@
 // File names are bytes, and not always UTF-8. Inside this folder a relative path is those bytes, one to a character.
 import { lstatSync, type Stats } from 'node:fs';
+import { attempt } from '../core/errors.ts';
 
 export type RawPath = string;
 
@@ -18,10 +19,5 @@ export const toList = (paths: Iterable<RawPath>): Buffer =>
   Buffer.from([...paths].map((path) => `${path}\0`).join(''), 'latin1');
 
 /** Does not follow a link. Anything that cannot be reached counts as absent. */
-export function statOf(root: string, path: RawPath): Stats | undefined {
-  try {
-    return lstatSync(at(root, path), { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
-}
+export const statOf = (root: string, path: RawPath): Stats | undefined =>
+  attempt(() => lstatSync(at(root, path), { throwIfNoEntry: false }));

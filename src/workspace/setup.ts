@@ -2,12 +2,11 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { DEFAULT_TIMEOUT } from '../core/contract.ts';
 import type { TreeId } from '../core/events.ts';
-import { describeEnding, succeeded } from '../core/exec.ts';
+import { runInTurn } from '../core/exec.ts';
 import { once } from '../core/once.ts';
 import { ancestorsOf, parentOf } from '../core/paths.ts';
-import type { Sandbox, SetupFailure } from '../core/ports.ts';
+import type { SetupFailure } from '../core/ports.ts';
 import { at, type RawPath, statOf, toRaw, under } from './raw-paths.ts';
 import type { SiteOptions, Sites } from './sites.ts';
 import { EMPTY_TREE, type Store } from './store.ts';
@@ -54,7 +53,7 @@ export function installer(
     const source = isStock ? checkout.tree : tree;
     const folder = join(scratch, `setup-${++runs}`);
     const sandbox = await sites.onCopy(source, folder);
-    const failure = await runSetup(sandbox, setup, signal).finally(sandbox.close);
+    const failure = await runInTurn(sandbox, 'setup', setup, signal).finally(sandbox.close);
     if (failure) return failure;
     const dotGits = checkout.repositories.map((at) => under(toRaw(at), '.git'));
     stripTree(join(folder, 'files'), [
@@ -78,23 +77,6 @@ async function setupKey(store: Store, tree: TreeId, commands: string[], inputs: 
     .update(JSON.stringify([commands, inputs, manifests]))
     .digest('hex')
     .slice(0, 24);
-}
-
-export async function runSetup(
-  sandbox: Sandbox,
-  commands: string[],
-  signal: AbortSignal,
-): Promise<SetupFailure | undefined> {
-  for (const command of commands) {
-    const result = await sandbox.exec(command, { timeout: DEFAULT_TIMEOUT, signal });
-    if (!succeeded(result)) {
-      return {
-        failure: `setup \`${command}\` failed (${describeEnding(result.ending, DEFAULT_TIMEOUT)})`,
-        output: result.output,
-      };
-    }
-  }
-  return undefined;
 }
 
 /** Takes the tree's own files out of a copy, leaving what `setup` made. */

@@ -3,11 +3,12 @@ import { mkdirSync, realpathSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { attempt, messageOf, SetupError } from '../core/errors.ts';
 import type { TreeId } from '../core/events.ts';
+import { runInTurn } from '../core/exec.ts';
 import { LIMITS } from '../core/limits.ts';
 import type { Sandbox, SetupFailure, Workspace } from '../core/ports.ts';
 import { formatBytes, headAndTail, listSome, plainText } from '../core/text.ts';
 import { shown, toRaw } from './raw-paths.ts';
-import { installer, runSetup, type SetupOptions } from './setup.ts';
+import { installer, type SetupOptions } from './setup.ts';
 import { Sites } from './sites.ts';
 import { snapshotFiles } from './snapshot.ts';
 import { removeFolder } from './transfer.ts';
@@ -70,7 +71,7 @@ export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
   }
 
   if (inPlace && contract.setup.length > 0) {
-    const failure = await runSetup(await sandbox(), contract.setup, signal);
+    const failure = await runInTurn(await sandbox(), 'setup', contract.setup, signal);
     if (failure) await quiet().then(() => orThrow(failure));
   }
   return {

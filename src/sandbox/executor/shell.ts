@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { appendFileSync, closeSync, readdirSync, readFileSync } from 'node:fs';
 import { constants } from 'node:os';
+import { attempt } from '../../core/errors.ts';
 import { LIMITS } from '../../core/limits.ts';
 import type { Ending } from '../../core/ports.ts';
 import type { Request, Response } from '../protocol.ts';
@@ -81,13 +82,7 @@ export class Shell {
   }
 }
 
-function signal(pid: number, name: NodeJS.Signals | 0): boolean {
-  try {
-    return process.kill(pid, name);
-  } catch {
-    return false;
-  }
-}
+const signal = (pid: number, name: NodeJS.Signals | 0): boolean => attempt(() => process.kill(pid, name)) ?? false;
 
 /** Sends the head as it comes and the tail at the end, and drops what lies between. */
 function boundedOutput(respond: Respond, log?: string): { add(bytes: Buffer): number; finish(ending: Ending): void } {
@@ -98,7 +93,8 @@ function boundedOutput(respond: Respond, log?: string): { add(bytes: Buffer): nu
   let finished = false;
   return {
     add(bytes) {
-      if (log && total < LIMITS.backgroundLogBytes) appendQuietly(log, bytes);
+      // A full disk or a removed folder costs the log, not the sandbox.
+      if (log && total < LIMITS.backgroundLogBytes) attempt(() => appendFileSync(log, bytes));
       const inHead = total < LIMITS.outputHeadBytes;
       total += bytes.length;
       if (finished) return total;
@@ -119,12 +115,4 @@ function boundedOutput(respond: Respond, log?: string): { add(bytes: Buffer): nu
       respond({ is: 'ended', ending, dropped }, Buffer.concat(tail.splice(0)));
     },
   };
-}
-
-function appendQuietly(file: string, bytes: Buffer): void {
-  try {
-    appendFileSync(file, bytes);
-  } catch {
-    // A full disk or a removed folder costs the log, not the sandbox.
-  }
 }
