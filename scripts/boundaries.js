@@ -20,7 +20,8 @@ const MAY_IMPORT = {
   ...Object.fromEntries(ADAPTERS.map((folder) => [folder, ['core']])),
   run: ['core', 'context', 'policy', 'verify'],
   ui: [ENTRY, 'core', 'review'],
-  [ENTRY]: ['core', 'run', ...ADAPTERS],
+  entry: ['core', 'run', ...ADAPTERS],
+  [ENTRY]: ['entry', ...ADAPTERS],
 };
 // Read from the text, not from a compiler's view, so that type-only and dynamic imports count too.
 const IMPORT = /\b(?:from|import|require|getBuiltinModule)\s*\(?\s*['"`]([^'"`\s]+)['"`]/g;

@@ -1,5 +1,5 @@
 // Builds dist/: the code-split bundle, the sandbox's executor, the price table and the licence notices.
-import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { build } from 'esbuild';
 import { priceTable } from './prices.js';
@@ -32,6 +32,7 @@ const lazyBuiltins = {
   },
 };
 
+const HOOKS = 'src/verify/hooks';
 rmSync('dist', { recursive: true, force: true });
 const results = await Promise.all([
   build({
@@ -48,7 +49,19 @@ const results = await Promise.all([
     define: { ASSAY_VERSION: JSON.stringify(version) },
   }),
   build({ ...common, entryPoints: ['src/sandbox/executor/main.ts'], outfile: 'dist/executor.cjs', format: 'cjs' }),
+  // These run on the project's own Node, which may be old.
+  ...Object.entries({ cjs: ['preload', 'jest', 'go-text'], esm: ['node-test', 'vitest'] }).map(([format, names]) =>
+    build({
+      ...common,
+      entryPoints: names.map((name) => `${HOOKS}/${name}.ts`),
+      outdir: 'dist/hooks',
+      outExtension: { '.js': format === 'cjs' ? '.cjs' : '.mjs' },
+      format,
+      target: 'node16',
+    }),
+  ),
 ]);
+cpSync(HOOKS, 'dist/hooks', { recursive: true, filter: (path) => !/\.ts$|__pycache__/.test(path) });
 chmodSync('dist/assay.js', 0o755);
 writeFileSync('dist/prices.json', JSON.stringify(priceTable()));
 

@@ -3,8 +3,7 @@ import { join, relative } from 'node:path';
 import { SetupError } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
 import { isEnvFile, isInside } from '../core/paths.ts';
-import { formatBytes } from '../core/text.ts';
-import { decodeLeniently } from './text.ts';
+import { decodeLeniently, formatBytes } from '../core/text.ts';
 
 /** The root `AGENTS.md`, or failing that `CLAUDE.md`. */
 export async function readInstructions(repository: string): Promise<{ file: string; text: string } | undefined> {

@@ -14,22 +14,40 @@ export interface Places {
   home: string;
   userConfig: string;
   projectConfig: string;
+  /** For `verify`: a folder with the base's files, which stands in for the repository wherever settings are read. */
+  baseFiles?: string;
   /** This repository's runs, and assay's own git directory for it. */
   runs: string;
   store: string;
+  baselines: string;
   /** Private copies and the results of `setup`, for every repository and for this one. */
   scratchRoot: string;
   scratch: string;
 }
 
+const namedHomeOf = (env: NodeJS.ProcessEnv): string => resolve(env.HOME || attempt(() => userInfo().homedir) || '/');
+
+const xdg = (env: NodeJS.ProcessEnv, variable: string, fallback: string): string =>
+  join(
+    isAbsolute(env[variable] ?? '') ? (env[variable] as string) : join(realPath(namedHomeOf(env)), fallback),
+    'assay',
+  );
+
+export const assayHome = (env: NodeJS.ProcessEnv): string =>
+  realPath(env.ASSAY_HOME || xdg(env, 'XDG_STATE_HOME', '.local/state'));
+
+/** The base's version of a file that the person named, so that the change under judgement cannot rewrite it. */
+export function asAtBase({ repository, baseFiles }: Places, path: string): string {
+  const old = baseFiles && isInside(path, repository) && baseFiles + path.slice(repository.length);
+  return old && existsSync(old) ? old : path;
+}
+
 export function locate(from: string, env: NodeJS.ProcessEnv): Places {
-  const namedHome = resolve(env.HOME || attempt(() => userInfo().homedir) || '/');
+  const namedHome = namedHomeOf(env);
   const userHome = realPath(namedHome);
-  const xdg = (variable: string, fallback: string): string =>
-    join(isAbsolute(env[variable] ?? '') ? (env[variable] as string) : join(userHome, fallback), 'assay');
   const cwd = realPath(from);
   const repository = findRoot(cwd, userHome);
-  const home = realPath(env.ASSAY_HOME || xdg('XDG_STATE_HOME', '.local/state'));
+  const home = assayHome(env);
   const scratchRoot = realPath(env.ASSAY_SCRATCH || join(home, 'scratch'));
   const key = `${basename(repository)
     .replace(/[^\w.-]/g, '_')
@@ -50,10 +68,11 @@ export function locate(from: string, env: NodeJS.ProcessEnv): Places {
     repository,
     userHome: namedHome,
     home,
-    userConfig: join(env.ASSAY_HOME ? home : xdg('XDG_CONFIG_HOME', '.config'), 'config.yaml'),
+    userConfig: join(env.ASSAY_HOME ? home : xdg(env, 'XDG_CONFIG_HOME', '.config'), 'config.yaml'),
     projectConfig: join(repository, '.assay', 'config.yaml'),
     runs: join(home, 'repos', key, 'runs'),
     store: join(home, 'repos', key, 'git'),
+    baselines: join(home, 'repos', key, 'baselines'),
     scratchRoot,
     scratch: join(scratchRoot, key),
   };
@@ -74,7 +93,7 @@ function findRoot(cwd: string, userHome: string): string {
 }
 
 /** Resolves links in the part of the path that exists. */
-function realPath(path: string): string {
+export function realPath(path: string): string {
   const absolute = resolve(path);
   return existsSync(absolute) ? realpathSync.native(absolute) : join(realPath(dirname(absolute)), basename(absolute));
 }

@@ -2,7 +2,7 @@
 import { resolve } from 'node:path';
 import { type Check, type Contract, type ContractFile, DEFAULT_BUDGET, DEFAULT_TIMEOUT } from '../core/contract.ts';
 import { SetupError } from '../core/errors.ts';
-import type { ModelChoice } from '../core/model.ts';
+import { isScripted, type ModelChoice } from '../core/model.ts';
 import { isInside } from '../core/paths.ts';
 import { detectChecks, lacksPackages } from './detect.ts';
 import type { Places } from './places.ts';
@@ -21,13 +21,14 @@ export interface Settings {
   /** Its goal is empty if nothing gave one. */
   contract: Contract;
   model?: ModelChoice;
+  reviewer?: ModelChoice;
   notices: string[];
 }
 
 export async function resolveSettings(places: Places, overrides: Overrides, env: NodeJS.ProcessEnv): Promise<Settings> {
   const flags = validate(ConfigFile, overrides.fields, 'The options', overrides.label);
   const file =
-    overrides.contractFile === undefined ? {} : await readContract(resolve(places.cwd, overrides.contractFile));
+    overrides.contractFile === undefined ? {} : await readContract(places, resolve(places.cwd, overrides.contractFile));
   const user = await readUserConfig(places);
   const { project, ignored } = await readProjectConfig(places, user);
   const environment: ContractFile = env.ASSAY_MODEL ? { models: { work: env.ASSAY_MODEL } } : {};
@@ -39,6 +40,8 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
     Object.assign({}, ...weakestFirst.map((source) => source[key]));
   const globs = (list: string[]): string[] => [...new Set(list.map((glob) => fromRoot(glob, places.repository)))];
 
+  const isJudging = places.baseFiles !== undefined;
+  const root = places.baseFiles ?? places.repository;
   const contract: Contract = {
     goal: strongest('goal')?.trim() ?? '',
     constraints: strongest('constraints') ?? [],
@@ -46,12 +49,16 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
     scope: globs(strongest('scope') ?? []),
     // Protections add up, so that naming one more never lifts another.
     protect: globs(weakestFirst.flatMap((source) => source.protect ?? [])),
+    mayChangeTests: globs(strongest('mayChangeTests') ?? []),
     setup: strongest('setup') ?? [],
     build: strongest('build') ?? [],
     env: Object.fromEntries(Object.entries(merged('env')).map(([name, value]) => [name, String(value)])),
-    checks: completeChecks(strongest('checks') ?? detectChecks(places.repository)),
-    budget: { ...DEFAULT_BUDGET, ...merged('budget') },
-    models: merged('models'),
+    checks: completeChecks(strongest('checks') ?? detectChecks(root), globs),
+    artifacts: globs(strongest('artifacts') ?? []),
+    prove: strongest('prove') ?? !isJudging,
+    seedBugs: strongest('seedBugs') ?? 0,
+    budget: { ...DEFAULT_BUDGET, ...merged('budget'), ...(isJudging && { attempts: 1 }) },
+    models: { ...merged('models'), ...(isJudging && { work: undefined }) },
   };
   const exception = contract.protect.find((glob) => glob.startsWith('!'));
   if (exception)
@@ -70,14 +77,32 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
       'package.json has dependencies, but there is no node_modules. If the checks need them, install them first, or give the contract a `setup`.',
     );
   }
-  return { contract, model: chooseModel(contract.models.work, flags, { ...environment, ...user }), notices };
+  const { work, review } = contract.models;
+  // The flags describe the worker's server. The reviewer shares it only where no other provider's key would go there.
+  const sharesServer =
+    !work || isScripted(work) || [providerOf(work), 'openai-compatible'].includes(providerOf(review ?? ''));
+  const reviewFlags = {
+    baseUrl: sharesServer ? flags.baseUrl : undefined,
+    contextWindow: !work || work === review ? flags.contextWindow : undefined,
+  };
+  const saved = { ...environment, ...user };
+  return {
+    contract,
+    model: chooseModel(work, flags, saved),
+    reviewer: chooseModel(review, reviewFlags, saved),
+    notices,
+  };
 }
 
-function completeChecks(given: (string | (Partial<Check> & { run: string }))[]): Check[] {
+function completeChecks(
+  given: (string | (Partial<Check> & { run: string }))[],
+  globs: (list: string[]) => string[],
+): Check[] {
   const checks = new Map<string, Check>();
   for (const item of given) {
     const fields = typeof item === 'string' ? { run: item } : item;
     const check = { name: fields.run.trim(), timeout: DEFAULT_TIMEOUT, ...fields };
+    if (check.when) check.when = globs(check.when);
     if (JSON.stringify(checks.get(check.name) ?? check) !== JSON.stringify(check)) {
       throw new SetupError(`Two different checks are named "${check.name}". Give each its own \`name\`.`);
     }
@@ -102,11 +127,13 @@ function fromRoot(glob: string, repository: string): string {
   return negation + (parts.filter((part) => part !== '' && part !== '.').join('/') || '**');
 }
 
+const providerOf = (name: string): string => name.split('/')[0] ?? '';
+
 function chooseModel(name: string | undefined, flags: ConfigFile, user: ConfigFile): ModelChoice | undefined {
   if (!name) return undefined;
   // An address saved for one provider must not be sent another provider's key.
   const saved = user.models?.work ?? name;
-  const sameProvider = saved.split('/')[0] === name.split('/')[0];
+  const sameProvider = providerOf(saved) === providerOf(name);
   return {
     name,
     baseUrl: flags.baseUrl ?? (sameProvider ? user.baseUrl : undefined),

@@ -1,10 +1,5 @@
 import { SetupError } from '../core/errors.ts';
-
-/** Text as editors save it: UTF-8, or UTF-16 with its byte order mark, with any line ends. */
-export async function decodeLeniently(bytes: Buffer): Promise<string> {
-  const { legacyHookDecode } = await import('@exodus/bytes/encoding-lite.js');
-  return legacyHookDecode(bytes).replace(/\r\n?/g, '\n');
-}
+import { decodeLeniently } from '../core/text.ts';
 
 /** For settings, where a garbled character could change a command or a path. */
 export async function decodeText(bytes: Buffer, source: string): Promise<string> {

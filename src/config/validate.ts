@@ -26,12 +26,24 @@ export type ConfigFile = v.InferOutput<typeof ConfigFile>;
 
 /** Fields of the published interface that this version does not have, by the mapping that they belong in. */
 export const LATER_FIELDS: Record<string, string[]> = {
-  '': ['mayChangeTests', 'services', 'artifacts', 'allow', 'sensitivity', 'hooks', 'mcpServers'],
-  checks: ['when', 'last', 'hidden', 'expect'],
-  models: ['plan', 'review', 'judge'],
+  '': ['services', 'allow', 'sensitivity', 'hooks', 'mcpServers'],
+  models: ['plan', 'judge'],
 };
 
-const LIST_FIELDS = ['constraints', 'stopIf', 'scope', 'protect', 'setup', 'build', 'checks'];
+const LIST_FIELDS = [
+  'constraints',
+  'stopIf',
+  'scope',
+  'protect',
+  'setup',
+  'build',
+  'checks',
+  'mayChangeTests',
+  'artifacts',
+  'when',
+  'lines',
+];
+const NUMERIC_FIELDS = ['version', 'contextWindow', 'seedBugs', 'abs', 'rel', 'ulp'];
 const TYPE_NAMES: Record<string, string> = {
   string: 'text',
   number: 'a number',
@@ -55,7 +67,6 @@ export function validate<S extends v.GenericSchema>(
   if (!isMapping(document)) throw new SetupError(`${source} must be a mapping of fields, such as "goal: Fix the bug".`);
   const parsed = v.safeParse(schema, tidy(document));
   const faults = (parsed.issues ?? []).flatMap((issue) => describe(issue, [], schema as Fields, label));
-  if (document.prove === true) faults.push(notYetSupported(label('prove: true')));
   if (faults.length > 0) throw new SetupError(faults.slice(0, 10).join('\n'));
   return parsed.output;
 }
@@ -63,10 +74,13 @@ export function validate<S extends v.GenericSchema>(
 /** A field left blank is left out, one item may stand for a list of one, and a number may be in quotes. */
 function tidy(mapping: Record<string, unknown>, parent = ''): Record<string, unknown> {
   const tidied = (name: string, value: unknown): unknown => {
-    if (parent === '' && LIST_FIELDS.includes(name)) return [value].flat();
-    if (parent === '' && name !== 'env' && isMapping(value)) return tidy(value, name);
-    const isNumeric = parent === 'budget' || name === 'version' || name === 'contextWindow';
-    return isNumeric && typeof value === 'string' && /^\d+(\.\d+)?$/.test(value) ? Number(value) : value;
+    if (LIST_FIELDS.includes(name)) return [value].flat().map((item) => (isMapping(item) ? tidy(item, name) : item));
+    if (name !== 'env' && name !== 'prices' && isMapping(value)) return tidy(value, name);
+    const isNumeric = parent === 'budget' || NUMERIC_FIELDS.includes(name);
+    // YAML takes Fortran's 1d-9 for text.
+    return isNumeric && typeof value === 'string' && /^\d+(\.\d*)?(e[+-]?\d+|d-\d+)?$/i.test(value)
+      ? Number(value.replace(/d/i, 'e'))
+      : value;
   };
   const fields = Object.entries(mapping).filter(([, value]) => value !== null);
   return Object.fromEntries(fields.map(([name, value]) => [name, tidied(name, value)]));

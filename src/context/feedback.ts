@@ -1,5 +1,5 @@
 // assay's own words to the model. They travel in the user's role, so each says who is speaking.
-import type { CheckRun } from '../core/events.ts';
+import type { CheckRun } from '../core/evidence.ts';
 import type { Reason } from '../core/result.ts';
 import { plainText } from '../core/text.ts';
 import { clip } from './clip.ts';

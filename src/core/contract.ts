@@ -1,11 +1,12 @@
 // The contract as people write it, and as a run holds it once every default is filled in.
 import * as v from 'valibot';
+import { LIMITS } from './limits.ts';
 
 const SECONDS = { ms: 0.001, s: 1, m: 60, h: 3600, d: 86_400 };
 const DURATION_PART = /(\d+(?:\.\d+)?) ?(ms|s|m|h|d)/g;
 const LONGEST_SECONDS = 20 * SECONDS.d; // a timer's limit is a little over 24 days
 
-const toSeconds = (text: string): number =>
+export const toSeconds = (text: string): number =>
   Number(text) ||
   [...text.matchAll(DURATION_PART)].reduce((sum, [, n, unit]) => sum + Number(n) * SECONDS[unit as 's'], 0);
 
@@ -38,13 +39,42 @@ export const positiveInteger = v.pipe(
 const described = <S extends v.GenericSchema>(schema: S, description: string) =>
   v.optional(v.pipe(schema, v.description(description)));
 
+const pattern = v.pipe(text, v.check(isRegex, 'must be a valid regular expression'));
+const globs = v.pipe(v.array(text), v.minLength(1, 'must not be empty'));
+const bound = v.pipe(v.number(), v.minValue(0, 'must not be negative'), v.finite('must be finite'));
+const tolerance = {
+  abs: described(bound, 'The largest absolute error. Default: 0.'),
+  rel: described(bound, 'The largest error relative to the reference. Default: 0.'),
+  ulp: described(bound, 'The largest distance in doubles. Default: 0.'),
+};
+const expect = v.pipe(
+  v.strictObject({
+    file: described(text, 'The reference, relative to the contract file.'),
+    command: described(text, 'Gives the reference, on the starting code.'),
+    output: described(text, 'A file that the check writes, compared in place of its stdout.'),
+    ...tolerance,
+    lines: described(
+      v.array(v.strictObject({ match: pattern, ignore: v.optional(v.boolean()), ...tolerance })),
+      'Other tolerances for the lines that match. The first rule that matches holds.',
+    ),
+  }),
+  v.check(({ file, command }) => (file === undefined) !== (command === undefined), 'needs one of `file` and `command`'),
+);
+export type Expect = v.InferOutput<typeof expect>;
+export type Tolerance = Pick<Expect, keyof typeof tolerance>;
+
 const check = v.strictObject({
   name: described(text, 'Shown in place of the command.'),
   run: v.pipe(text, v.description("A shell command, run at the repository's root.")),
   timeout: described(duration, 'The check fails if it takes longer. Default: 30m.'),
-  failIf: described(
-    v.pipe(text, v.check(isRegex, 'must be a valid regular expression')),
-    'A regular expression. The check fails if its output matches, whatever the exit code.',
+  failIf: described(pattern, 'A regular expression. The check fails if its output matches, whatever the exit code.'),
+  when: described(globs, 'Globs. The check runs only if one of these paths changed.'),
+  last: described(v.boolean(), 'The check runs only once the others pass.'),
+  hidden: described(text, 'A folder, relative to the contract file, laid over the tree for this check alone.'),
+  expect: described(expect, "Compare the check's output with a reference."),
+  reports: described(
+    v.boolean(),
+    'false: add no hook to the runners, and read no report. The exit code and failIf decide.',
   ),
 });
 
@@ -56,6 +86,7 @@ export const contractFields = {
   stopIf: described(v.array(text), 'When the model should give up instead of going on.'),
   scope: described(v.array(text), 'Globs of what may change. Default: everything.'),
   protect: described(v.array(text), 'Globs of what may not change, even inside the scope.'),
+  mayChangeTests: described(v.array(text), 'Globs of existing tests whose expectations this task is meant to change.'),
   setup: described(v.array(text), 'Install commands. Their result is reused until a manifest or lock file changes.'),
   build: described(v.array(text), 'Commands that run on every tree, before its checks.'),
   env: described(
@@ -66,7 +97,20 @@ export const contractFields = {
     'Environment variables for every command in the sandbox.',
   ),
   checks: described(v.array(v.union([text, check])), 'What must pass. Default: detected from the project.'),
-  prove: described(v.boolean(), 'false for work that should change no behaviour. true is not yet supported.'),
+  artifacts: described(v.array(text), 'Globs of files that the checks make, to keep and hash in the record.'),
+  prove: described(
+    v.boolean(),
+    'Ask for a test that fails before the change and passes after. Default: true, but false for verify.',
+  ),
+  seedBugs: described(
+    v.pipe(
+      v.number(),
+      v.integer('must be a whole number'),
+      v.minValue(0, 'must not be negative'),
+      v.maxValue(LIMITS.seededBugs, `must be at most ${LIMITS.seededBugs}`),
+    ),
+    'How many faults to put into the changed lines, to see which the checks miss. Default: 0.',
+  ),
   budget: described(
     v.strictObject({
       turns: described(positiveInteger, 'Requests to the model. Default: 200.'),
@@ -76,7 +120,13 @@ export const contractFields = {
     }),
     'The run stops when one of these is spent.',
   ),
-  models: described(v.strictObject({ work: described(text, 'PROVIDER/ID') }), 'The model for each role.'),
+  models: described(
+    v.strictObject({
+      work: described(text, 'PROVIDER/ID'),
+      review: described(text, 'PROVIDER/ID of an independent reviewer.'),
+    }),
+    'The model for each role.',
+  ),
 };
 
 export const ContractFile = v.strictObject(contractFields);
@@ -88,6 +138,14 @@ export interface Check {
   /** Seconds. */
   timeout: number;
   failIf?: string;
+  when?: string[];
+  last?: boolean;
+  /** This and `expect.file` are absolute paths. */
+  hidden?: string;
+  expect?: Expect;
+  reports?: boolean;
+  /** The held-out files and the reference as they were at the start, as git objects; and the reference's path, if it is in the repository. */
+  locked?: { heldOut?: string; reference?: string; referencePath?: string };
   /** The file that it was detected from, if nobody named it. */
   detectedFrom?: string;
 }
@@ -106,12 +164,16 @@ export interface Contract {
   stopIf: string[];
   scope: string[];
   protect: string[];
+  mayChangeTests: string[];
   setup: string[];
   build: string[];
   env: Record<string, string>;
   checks: Check[];
+  artifacts: string[];
+  prove: boolean;
+  seedBugs: number;
   budget: Budget;
-  models: { work?: string };
+  models: { work?: string; review?: string };
 }
 
 export const DEFAULT_BUDGET: Budget = { turns: 200, attempts: 3 };

@@ -21,6 +21,14 @@ export const LIMITS = {
   /** A command that prints more is ended. */
   outputBytes: 1024 * MB,
   backgroundLogBytes: 10 * MB,
+  /** A changed file that is larger is not read for weakened tests or suspect code. */
+  analysedBytes: 4 * MB,
+  reportFiles: 5000,
+  artifactFiles: 1000,
+  artifactBytes: 256 * MB,
+  seededBugs: 200,
+  reviewChars: 300_000,
+  bundleBytes: 16_384 * MB,
   replyBytes: 64 * MB,
   argumentDepth: 32,
 } as const;

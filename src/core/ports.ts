@@ -32,8 +32,11 @@ export interface Sandbox {
   root: string;
   /** ripgrep, as seen from inside. */
   ripgrep: string;
+  /** The folder of hooks for test runners, and the private one for temporary files, as seen from inside. */
+  hooks: string;
+  tmp: string;
   exec(command: string, options: ExecOptions): Promise<ExecResult>;
-  read(path: string): Promise<Entry>;
+  read(path: string, mostBytes?: number): Promise<Entry>;
   write(path: string, bytes: Buffer): Promise<void>;
   /** Words to put before a host command that reads this sandbox's files, so that no link there leads it anywhere else. */
   confine?(writable: string[]): string[];
@@ -73,6 +76,8 @@ export interface SandboxHost {
   /** How files are mounted, in a few words. */
   detail: string;
   overlays: boolean;
+  /** Changes when the variables or the toolchains that a sandbox gets do. */
+  environment(): string;
   open(site: Site): Promise<Sandbox>;
 }
 
@@ -82,8 +87,22 @@ export interface SetupFailure {
   output: Buffer;
 }
 
-export interface Trees {
+export interface TreeReader {
+  list(tree: TreeId): Promise<string[]>;
+  /** Nothing for a file that is absent, or larger than `mostBytes`. */
+  read(tree: TreeId, paths: string[], mostBytes: number): Promise<(Buffer | undefined)[]>;
+  object(id: string): Promise<Buffer>;
+  /** The text files that hold this text. */
+  mentions(tree: TreeId, text: string): Promise<string[]>;
+  /** `tree`, but at each path where `other` differs, `pick` may take that one's side or give new content. */
+  compose(tree: TreeId, other: TreeId, pick: (path: string) => boolean | Buffer): Promise<TreeId>;
+  overlay(tree: TreeId, top: TreeId): Promise<TreeId>;
+}
+
+export interface Trees extends TreeReader {
   base: TreeId;
+  /** Names all that a check's result depends on, beyond its tree and its commands. */
+  environment(): Promise<string>;
   /** The agent's files as they are now. */
   snapshot(): Promise<TreeId>;
   changes(to: TreeId): Promise<Change[]>;
@@ -116,6 +135,12 @@ export interface Ledger {
   /** Writes a file of the record, such as the patch. */
   attach(name: string, content: Buffer | string): void;
   close(): void;
+}
+
+/** Results on starting trees, kept between runs. Putting nothing drops one. */
+export interface Baselines {
+  get<T>(key: string): T | undefined;
+  put(key: string, value: unknown): void;
 }
 
 /** A piece of a reply that is still arriving. It is shown, and never recorded. */

@@ -1,4 +1,6 @@
+import type { CheckSummary, Finding } from './evidence.ts';
 import type { Usage } from './model.ts';
+import { listSome } from './text.ts';
 
 export const EXIT_CODES = { verified: 0, failed: 1, 'needs-review': 3, blocked: 4, stopped: 5 } as const;
 
@@ -11,6 +13,15 @@ export interface Reason {
     | 'out-of-scope'
     | 'no-checks'
     | 'no-change'
+    | 'no-proof'
+    | 'not-exercised'
+    | 'already-failing'
+    | 'tests-changed'
+    | 'tests-missing'
+    | 'suspect-change'
+    | 'flaky'
+    | 'weak-checks'
+    | 'reviewer-doubt'
     | 'gave-up'
     | 'budget'
     | 'provider'
@@ -23,6 +34,23 @@ export interface Judgement {
   reasons: Reason[];
 }
 
+const FAILURES: Reason['code'][] = ['check-failed', 'check-did-not-run', 'out-of-scope'];
+
+export function verdictOf(reasons: Reason[]): Verdict {
+  if (reasons.length === 0) return 'verified';
+  return reasons.some(({ code }) => FAILURES.includes(code)) ? 'failed' : 'needs-review';
+}
+
+/** One reason for each kind of finding. */
+export function reasonsFor(findings: Finding[]): Reason[] {
+  return [...new Set(findings.map(({ code }) => code))].map((code) => {
+    const places = findings
+      .filter((found) => found.code === code)
+      .map(({ path, line, message }) => `${path}:${line} (${message})`);
+    return { code, message: `${listSome([...new Set(places)], 5)}.` };
+  });
+}
+
 export type SandboxKind = 'bubblewrap' | 'seatbelt' | 'none';
 
 /** What `--json` prints. Programs depend on it, so fields are only ever added. */
@@ -31,9 +59,15 @@ export interface Result extends Judgement {
   run: string;
   summary: string;
   changed: string[];
-  checks: { name: string; ran: boolean; passed: boolean; passedBefore: boolean | null }[];
+  checks: CheckSummary[];
   proof: string[];
   usage: Usage;
-  harness: { version: string; models: { work: string }; sandbox: SandboxKind; attempts: number; turns: number };
+  harness: {
+    version: string;
+    models: { work?: string; review?: string };
+    sandbox: SandboxKind;
+    attempts: number;
+    turns: number;
+  };
   record: string;
 }

@@ -1,5 +1,7 @@
 // The fold from events to state. Nothing about a run is known that did not come through `absorb`.
-import type { CheckRun, EventOf, Plan, RunEvent, TreeId } from './events.ts';
+
+import type { EventOf, Plan, RunEvent, TreeId } from './events.ts';
+import type { Artifact, CheckRun, SeededBug } from './evidence.ts';
 import { type Fault, inputTokens, type Message, type Usage } from './model.ts';
 import { estimateTokens } from './text.ts';
 
@@ -23,6 +25,8 @@ export interface State {
   judgements: EventOf<'judged'>[];
   /** The judgement of the claim that stands now. */
   judgement?: EventOf<'judged'>;
+  seeded?: SeededBug[];
+  reviewed?: EventOf<'reviewed'>;
   halted?: EventOf<'halted'>;
   finished?: EventOf<'finished'>;
   applied: EventOf<'applied'>[];
@@ -37,7 +41,7 @@ export function initialState(started: EventOf<'started'>): State {
     turns: 0,
     faults: [],
     attempts: 0,
-    claimed: false,
+    claimed: started.judging !== undefined,
     summary: '',
     caveats: [],
     checkRuns: [],
@@ -94,6 +98,13 @@ export function absorb(state: State, event: RunEvent): State {
       state.judgements.push(event);
       state.judgement = event;
       break;
+    case 'seeded':
+      state.seeded = event.bugs;
+      break;
+    case 'reviewed':
+      addUsage(state.usage, event.usage);
+      state.reviewed = event;
+      break;
     case 'halted':
       state.halted = event;
       break;
@@ -110,9 +121,17 @@ export function absorb(state: State, event: RunEvent): State {
 export const fold = (events: [EventOf<'started'>, ...RunEvent[]]): State =>
   events.reduce(absorb, initialState(events[0]));
 
-/** A result holds for one tree and one command, and for nothing else. */
+/** A result holds for one tree and one command, and for nothing else. Any later run was only to see if it flips. */
 export function checkRunOn(state: State, tree: TreeId, check: { name: string; run: string }): CheckRun | undefined {
-  return state.checkRuns.findLast((run) => run.tree === tree && run.name === check.name && run.command === check.run);
+  return state.checkRuns.find((run) => run.tree === tree && run.name === check.name && run.command === check.run);
+}
+
+/** Where two checks make the same file, the later one's stands. */
+export function artifactsOf(state: State, tree: TreeId | undefined): (Artifact & { check: string })[] {
+  const made = state.started.contract.checks.flatMap((check) =>
+    (checkRunOn(state, tree ?? '', check)?.artifacts ?? []).map((artifact) => ({ ...artifact, check: check.name })),
+  );
+  return [...new Map(made.map((artifact) => [artifact.path, artifact])).values()];
 }
 
 export const elapsedSeconds = (state: State, until: string): number =>

@@ -71,3 +71,9 @@ export const toJson = (value: unknown, indent?: number): string =>
     /[\u007f-\u009f\u2028\u2029]/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
+
+/** Text as editors save it: UTF-8, or UTF-16 with its byte order mark, with any line ends. */
+export async function decodeLeniently(bytes: Buffer): Promise<string> {
+  const { legacyHookDecode } = await import('@exodus/bytes/encoding-lite.js');
+  return legacyHookDecode(bytes).replace(/\r\n?/g, '\n');
+}

@@ -28,11 +28,14 @@ export const anthropic: Wire<Item, Event> = {
       model: id,
       max_tokens: maxOutputTokens,
       stream: true,
-      tools: tools.map(({ name, description, parameters }) => ({
-        name,
-        description,
-        input_schema: { ...parameters, type: 'object' },
-      })),
+      tools:
+        tools.length === 0
+          ? undefined
+          : tools.map(({ name, description, parameters }) => ({
+              name,
+              description,
+              input_schema: { ...parameters, type: 'object' },
+            })),
       system: [{ type: 'text', text: system, ...CACHED }],
     } satisfies Omit<Anthropic.MessageCreateParamsStreaming, 'messages'>,
   }),

@@ -62,7 +62,7 @@ export const chat: Wire<Item, Chunk> = {
         model: id,
         stream: true,
         stream_options: omitted.has('stream_options') || provider === 'mistral' ? undefined : { include_usage: true },
-        tools: tools.map((tool) => ({ type: 'function', function: tool })),
+        tools: tools.length > 0 ? tools.map((tool) => ({ type: 'function', function: tool })) : undefined,
       } satisfies Omit<OpenAI.ChatCompletionCreateParamsStreaming, 'messages'>),
       // Anthropic's models cache only when asked, through OpenRouter too.
       cache_control:

@@ -41,7 +41,7 @@ export function readDraft(
 ): { reply: Reply } | { fault: Fault } {
   if (draft.finish !== 'complete') return { fault: FAULTS[draft.finish ?? 'unfinished'] };
   const { text, calls: drafted } = (draft.calls.length === 0 && callsInText(draft.text, tools)) || draft;
-  if (drafted.length === 0 && [text, draft.reasoning].some((words) => looksLikeCall(words, tools)))
+  if (drafted.length === 0 && tools.length > 0 && [text, draft.reasoning].some((words) => looksLikeCall(words, tools)))
     return { fault: FAULTS.text };
 
   if (drafted.length === 0 && draft.promisesCalls) return { fault: FAULTS.arguments };

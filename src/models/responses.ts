@@ -21,7 +21,7 @@ export const responses: Wire<Item, Event> = {
       include: omitted.has('include') ? undefined : ['reasoning.encrypted_content'],
       prompt_cache_key: omitted.has('prompt_cache_key') ? undefined : cacheKey,
       // Strict mode, the default here, would make every optional argument required.
-      tools: tools.map((tool) => ({ type: 'function', ...tool, strict: false })),
+      tools: tools.length > 0 ? tools.map((tool) => ({ type: 'function', ...tool, strict: false })) : undefined,
       instructions: system,
     } satisfies Responses.ResponseCreateParamsStreaming,
   }),

@@ -12,7 +12,7 @@ import {
   truncateSync,
   writeFileSync,
 } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { SetupError } from '../core/errors.ts';
 import { type EventOf, LEDGER_VERSION, type RunEvent } from '../core/events.ts';
 import type { Ledger } from '../core/ports.ts';
@@ -20,22 +20,26 @@ import { toJson } from '../core/text.ts';
 
 export const ledgerFile = (folder: string): string => join(folder, 'ledger.jsonl');
 
-/** `recorded` is the number of events that the ledger already holds. */
+export const linkOf = (line: string): string => createHash('sha256').update(line).digest('hex');
+
+/** `recorded` is the number of events that the ledger already holds, none of them torn. */
 export function openLedger(folder: string, recorded = 0): Ledger {
-  mkdirSync(join(folder, 'blobs'), { recursive: true, mode: 0o700 });
-  if (recorded > 0) setTornLineAside(folder);
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
   const file = openSync(ledgerFile(folder), 'a');
   let seq = recorded;
+  let last = recorded > 0 ? readFileSync(ledgerFile(folder), 'utf8').split('\n').at(-2) : undefined;
   const attach: Ledger['attach'] = (name, content) => {
-    writeFileSync(join(folder, `${name}.part`), content);
-    renameSync(join(folder, `${name}.part`), join(folder, name));
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, 'part'), content);
+    renameSync(join(folder, 'part'), join(folder, name));
   };
   return {
     folder,
     attach,
     append(body) {
-      const event = { seq: ++seq, time: new Date().toISOString(), ...body };
-      appendFileSync(file, `${toJson(event)}\n`);
+      const event = { seq: ++seq, time: new Date().toISOString(), ...body, prev: last && linkOf(last) };
+      last = toJson(event);
+      appendFileSync(file, `${last}\n`);
       return event;
     },
     putBlob(bytes) {
@@ -51,11 +55,14 @@ export function openLedger(folder: string, recorded = 0): Ledger {
   };
 }
 
-function setTornLineAside(folder: string): void {
+export const TORN = 'ledger.torn';
+
+/** What a crash left of a line is kept, out of the ledger's way. */
+export function setTornLineAside(folder: string): void {
   const bytes = readFileSync(ledgerFile(folder));
   const whole = bytes.lastIndexOf('\n') + 1;
   if (whole === bytes.length) return;
-  appendFileSync(join(folder, 'ledger.torn'), bytes.subarray(whole));
+  appendFileSync(join(folder, TORN), bytes.subarray(whole));
   truncateSync(ledgerFile(folder), whole);
 }
 

@@ -19,13 +19,14 @@ export function newRunId(now: Date = new Date()): string {
 export function runIds(runs: string): string[] {
   const names = existsSync(runs) ? readdirSync(runs) : [];
   return names
-    .filter((name) => existsSync(ledgerFile(join(runs, name))))
+    .filter((name) => existsSync(ledgerFile(join(runs, name))) || existsSync(join(runs, name, 'seal.json')))
     .sort()
     .reverse();
 }
 
-export function readRun(runs: string, id: string): RunRecord & { events: RunEvent[] } {
-  const folder = join(runs, id);
+export const readRun = (runs: string, id: string): ReturnType<typeof readRecord> => readRecord(join(runs, id));
+
+export function readRecord(folder: string): RunRecord & { events: RunEvent[] } {
   const events = readEvents(folder);
   return { folder, events, state: fold(events), readBlob: (blob) => readBlob(folder, blob) };
 }

@@ -12,6 +12,10 @@ export type Block =
   /** Somebody else's words or output. */
   | { verbatim: string };
 
+export const itemsUpTo = (most: number, items: Inline[][]): Block => ({
+  items: items.length > most ? [...items.slice(0, most), [`and ${items.length - most} more`]] : items,
+});
+
 const COLOURS = { good: 32, bad: 31, unsure: 33 };
 
 export interface TextStyle {

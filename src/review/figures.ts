@@ -24,3 +24,6 @@ export function smallWindowWarning(window: number | null): string | undefined {
   if (window === null || window >= SMALL_WINDOW) return undefined;
   return `A context window of ${window} tokens is small, and the run stops if it fills. Serve more: llama.cpp -c 32768, or OLLAMA_CONTEXT_LENGTH=32768.`;
 }
+
+export const describeSubject = ({ base, head }: { base: string; head: string | null }): string =>
+  `from the commit ${base.slice(0, 12)} to ${head ? head.slice(0, 12) : 'the working tree'}`;

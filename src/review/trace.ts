@@ -1,18 +1,33 @@
 // One line for an event, for live progress and for `show --trace`.
+
 import type { RunEvent, Started } from '../core/events.ts';
+import { TREE_ROLES } from '../core/evidence.ts';
 import { standing } from '../core/exec.ts';
 import { formatSeconds, oneLine, shorten } from '../core/text.ts';
-import { describeModel, smallWindowWarning } from './figures.ts';
+import { describeModel, describeSubject, smallWindowWarning } from './figures.ts';
 
 const brief = (text: string, most = 160): string => shorten(oneLine(text.slice(0, most * 4)), most);
 
-export function describeStart({ run, repository, model, window, sandbox, inPlace, contract }: Started): string[] {
+export function describeStart({
+  run,
+  repository,
+  model,
+  window,
+  sandbox,
+  inPlace,
+  contract,
+  judging,
+}: Started): string[] {
   const checks = contract.checks.map(
     ({ name, run, detectedFrom }) => `check: ${detectedFrom ? `${run} (detected from ${detectedFrom})` : name}`,
   );
   return [
-    `run ${run}, ${inPlace ? 'in place in' : 'on a private copy of'} ${repository}`,
-    `model: ${describeModel(model)}${window ? `, context window ${window} tokens` : ''}`,
+    ...(judging
+      ? [`run ${run}, judging the change ${describeSubject(judging)}`]
+      : [
+          `run ${run}, ${inPlace ? 'in place in' : 'on a private copy of'} ${repository}`,
+          `model: ${describeModel(model)}${window ? `, context window ${window} tokens` : ''}`,
+        ]),
     ...[smallWindowWarning(window) ?? []].flat(),
     `sandbox: ${sandbox === 'none' ? 'none, so commands run with all of your own access' : sandbox}`,
     ...(checks.length > 0
@@ -22,7 +37,7 @@ export function describeStart({ run, repository, model, window, sandbox, inPlace
 }
 
 /** Nothing for the events that only matter to a program. */
-export function describeEvent(event: RunEvent): string | undefined {
+export function describeEvent(event: RunEvent, isJudging: boolean): string | undefined {
   switch (event.type) {
     case 'reply':
       return event.reply.text.trim() ? `model says: ${brief(event.reply.text)}` : undefined;
@@ -40,12 +55,15 @@ export function describeEvent(event: RunEvent): string | undefined {
         ? undefined
         : `${brief(event.fault.message, 300)} Retrying in ${formatSeconds(event.retryInSeconds)}.`;
     case 'claim':
-      return `attempt ${event.attempt}: the model claims to be done`;
+      return isJudging ? undefined : `attempt ${event.attempt}: the model claims to be done`;
     case 'checking':
-      return `checking: ${brief(event.name)}`;
+      return `checking: ${brief(event.name)}, on ${TREE_ROLES[event.role]}`;
     case 'checked':
-      return `  ${standing(event)} (${brief(event.outcome)}, ${formatSeconds(event.seconds)})`;
+      return `  ${brief(event.name, 40)}, on ${TREE_ROLES[event.role]}: ${standing(event)} (${brief(event.outcome)}, ${event.reusedFrom ? `kept from run ${event.reusedFrom}` : formatSeconds(event.seconds)})`;
+    case 'reviewing':
+      return `asking the reviewer, ${brief(event.model)}`;
     case 'judged':
+      if (isJudging) return undefined;
       return event.verdict === 'verified'
         ? 'claim verified'
         : `claim refused: ${brief(event.reasons.map(({ message }) => message).join(' '), 300)}`;

@@ -1,26 +1,68 @@
-import type { State } from '../core/state.ts';
+import { pathMatcher } from '../core/paths.ts';
+import { artifactsOf, checkRunOn, type State } from '../core/state.ts';
+import { count, listSome } from '../core/text.ts';
 
 /** What a reader might take a verdict to show, and it does not. */
-export function notChecked({ started: { contract, sandbox, inPlace }, caveats }: State): string[] {
-  const hasChecks = contract.checks.length > 0;
-  const statements: [boolean, string][] = [
-    [true, 'Whether the change does what the goal asks. A passing check shows only what that check tests.'],
+export function notEstablished(state: State): string[] {
+  const { started, finished, judgement, seeded, reviewed, caveats } = state;
+  const { contract, sandbox, inPlace, judging } = started;
+  const changed = finished?.changes.map(({ path }) => path) ?? [];
+  const opaque = contract.checks.filter((check) => {
+    const run = checkRunOn(state, finished?.tree ?? '', check);
+    return run?.ran && !run.tests && !check.expect;
+  });
+  const validSeeds = seeded?.filter(({ fate }) => fate !== 'invalid').length ?? 0;
+  const foreseen = changed.filter(pathMatcher(contract.mayChangeTests));
+  const made = artifactsOf(state, finished?.tree).map(({ path }) => path);
+  const unmade = contract.artifacts.filter((glob) => !glob.startsWith('!') && !made.some(pathMatcher([glob])));
+  const hasHeldOut = contract.checks.some(({ hidden }) => hidden);
+  const statements: [unknown, string][] = [
     [
-      hasChecks,
-      'Whether any test failed before the change, and whether tests were weakened or removed. Read the changes to tests.',
+      true,
+      `Whether the change ${contract.goal ? 'does what the goal asks' : 'is right'}. A passing check shows only what that check tests.`,
     ],
-    [hasChecks, 'Individual tests. Each check was judged by its exit code, and by its failIf if it has one.'],
+    [
+      judgement && changed.length > 0 && judgement.proof.length === 0,
+      `That the change does anything: no test fails before it and passes after${contract.prove ? '' : ', and none was asked to'}.`,
+    ],
+    [
+      judgement && changed.length > 0 && !hasHeldOut && !contract.checks.some(({ expect }) => expect),
+      'That the code does not fit the tests in a disguised way. Only plain forms were looked for; a held-out check would show more.',
+    ],
+    [
+      opaque.length > 0,
+      `Which tests ${listSome(opaque.map(({ name }) => `\`${name}\``))} ran. Its runner is unknown and gave no per-test results, so the exit code decided, with any failIf or closing count. A test may have been skipped, or failed unseen. JUnit XML or TAP would show that.`,
+    ],
+    [
+      foreseen.length > 0,
+      `That the new expectations in ${listSome(foreseen)} are right. mayChangeTests let them change.`,
+    ],
+    [
+      judgement?.unread.length,
+      `What ${listSome(judgement?.unread ?? [])} holds. It was too large to be read for suspect code or weakened tests.`,
+    ],
+    [
+      seeded && validSeeds < contract.seedBugs,
+      `Much about the checks' strength: the changed lines gave ${count(validSeeds, 'valid seeded bug')} of the ${contract.seedBugs} asked for.`,
+    ],
+    [
+      reviewed && !reviewed.isUnderstood,
+      'What the reviewer thought. Its reply was not in the form asked for and cited no line; the ledger has it.',
+    ],
+    [reviewed && !reviewed.isWhole, 'The middle of the diff, which was too long for the reviewer to be shown.'],
+    [judgement && unmade.length > 0, `Any artifact for ${listSome(unmade)}: no check made such a file.`],
+    [
+      judging,
+      "That the checkout's ignored files, such as installed packages, are sound. Every tree was checked over them as they were.",
+    ],
     [
       contract.setup.length > 0,
       'Anything that setup built from the source. It runs again only when a manifest changes, so that may be from older code; such steps belong in build.',
     ],
-    [
-      contract.constraints.length > 0,
-      `The constraints, which the model was only told: ${contract.constraints.join(' / ')}`,
-    ],
+    [contract.constraints.length > 0, `The constraints, which no check enforces: ${contract.constraints.join(' / ')}`],
     [
       sandbox === 'none',
-      'There was no sandbox (--sandbox none). The agent and the checks had all of your access, to this record too.',
+      `There was no sandbox (--sandbox none). The agent and the checks had all of your access, to this record and the signing key too${hasHeldOut ? ', and to the held-out files' : ''}.`,
     ],
     [
       sandbox === 'none',
@@ -32,5 +74,5 @@ export function notChecked({ started: { contract, sandbox, inPlace }, caveats }:
     ],
     [inPlace, 'The run was in place, so any edit that you made meanwhile counts as part of the change.'],
   ];
-  return [...statements.flatMap(([applies, text]) => (applies ? [text] : [])), ...caveats];
+  return [...statements.flatMap(([applies, text]) => (applies ? [text] : [])), ...new Set(caveats)];
 }

@@ -4,14 +4,14 @@ import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { SetupError } from '../core/errors.ts';
 import { hostPath } from '../core/paths.ts';
-import type { SandboxHost, Site } from '../core/ports.ts';
+import type { Site } from '../core/ports.ts';
 import { oneLine, shellQuote } from '../core/text.ts';
 import { bwrapCommand } from './bwrap-command.ts';
 import { cacheVariables, packageCaches } from './caches.ts';
 import { connect } from './client.ts';
 import { commandEnvironment, OFFLINE, withContract } from './environment.ts';
 import { toolchainPaths } from './exposure.ts';
-import { executorCommand, findProgram, type HostOptions } from './launch.ts';
+import { type BackEnd, executorCommand, findProgram, type HostOptions } from './launch.ts';
 import { linksOnTheWay } from './links.ts';
 import { type Plan, RUNTIME_FOLDER, readerMounts, type Strategy, sandboxMounts } from './mounts.ts';
 import { remedy } from './remedy.ts';
@@ -22,6 +22,7 @@ const DETAILS: Record<Strategy, string> = {
   copy: 'no overlay can be mounted here, so ignored files are copied for each sandbox',
 };
 const EXECUTOR = `${RUNTIME_FOLDER}/executor.cjs`;
+const HOOKS = `${RUNTIME_FOLDER}/hooks`;
 const RIPGREP = `${RUNTIME_FOLDER}/rg`;
 /** Git LFS writes even to answer `git status`, and `.git` is read-only. */
 const LFS_SCRATCH = {
@@ -31,7 +32,7 @@ const LFS_SCRATCH = {
 };
 const WITHOUT = 'To run with no sandbox at all, pass --sandbox none.';
 
-export async function bubblewrapHost(options: HostOptions): Promise<SandboxHost> {
+export async function bubblewrapHost(options: HostOptions): Promise<BackEnd> {
   const bwrap = findProgram('bwrap', options);
   if (!bwrap) {
     const commands = [
@@ -59,7 +60,7 @@ export async function bubblewrapHost(options: HostOptions): Promise<SandboxHost>
     detail: DETAILS[plan.strategy],
     overlays: plan.strategy !== 'copy',
     async open(site) {
-      const programs = { [EXECUTOR]: options.executor, [RIPGREP]: await options.ripgrep() };
+      const programs = { [EXECUTOR]: options.executor, [HOOKS]: options.hooks, [RIPGREP]: await options.ripgrep() };
       const env = withContract(
         {
           ...commandEnvironment(options.env),
@@ -85,6 +86,7 @@ export async function bubblewrapHost(options: HostOptions): Promise<SandboxHost>
           writable: [site.repository, '/tmp'],
         },
         ripgrep: RIPGREP,
+        hooks: HOOKS,
         confine: (writable) => bwrapCommand(plan, readerMounts(plan, site, writable), site.state, site.files),
       });
     },

@@ -26,8 +26,11 @@ export async function connect(launch: Launch): Promise<Sandbox> {
     current = current.then((old) => (old.alive ? old : old.close().then(() => start(launch))));
     return (await current).ask(request, options);
   };
-  const askFile = async (op: 'read' | 'write', path: string, body?: Buffer): Promise<Answer> => {
-    const answer = await ask({ op, path: resolvePath(root, path) }, { body, seconds: PATIENCE_SECONDS.file });
+  const askFile = async (op: 'read' | 'write', path: string, body?: Buffer, mostBytes?: number): Promise<Answer> => {
+    const answer = await ask(
+      { op, path: resolvePath(root, path), mostBytes },
+      { body, seconds: PATIENCE_SECONDS.file },
+    );
     const { response = { is: 'error', message: 'the sandbox was killed. Try again' } } = answer;
     if (response.is === 'error')
       throw new Error(`Cannot ${op} ${path}: ${FILE_FAULTS[response.code ?? ''] ?? response.message}.`);
@@ -37,6 +40,8 @@ export async function connect(launch: Launch): Promise<Sandbox> {
   return {
     root,
     ripgrep: launch.ripgrep,
+    hooks: launch.hooks,
+    tmp: launch.init.tmp,
     confine: launch.confine,
     async exec(command, { timeout, background, signal }) {
       if (Buffer.byteLength(command) > LIMITS.commandBytes || command.includes('\0')) {
@@ -52,8 +57,8 @@ export async function connect(launch: Launch): Promise<Sandbox> {
         ),
       );
     },
-    async read(path) {
-      const { response, body } = await askFile('read', path);
+    async read(path, mostBytes) {
+      const { response, body } = await askFile('read', path, undefined, mostBytes);
       return response?.is === 'folder' ? { kind: 'folder', names: response.names } : { kind: 'file', bytes: body };
     },
     async write(path, bytes) {

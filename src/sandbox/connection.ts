@@ -11,6 +11,7 @@ export interface Launch {
   path: string;
   init: Extract<Request, { op: 'init' }>;
   ripgrep: string;
+  hooks: string;
   confine?: Sandbox['confine'];
 }
 
@@ -38,7 +39,7 @@ export async function start({ argv: [program = '', ...args], path, init }: Launc
   let complaint = '';
   let lastId = 0;
 
-  const read = frameReader<Response>(MOST_BYTES, (response, body) => {
+  const read = frameReader<Response>(LIMITS.artifactBytes + MB, (response, body) => {
     const request = waiting.get(response.id);
     if (!request) return;
     if (response.is !== 'output') return request.settle(response, body);

@@ -1,12 +1,17 @@
 // What every back end needs in order to start an executor.
+
 import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { hostPath } from '../core/paths.ts';
+import type { SandboxHost } from '../core/ports.ts';
 import type { Surroundings } from './exposure.ts';
+
+export type BackEnd = Omit<SandboxHost, 'environment'>;
 
 export interface HostOptions extends Surroundings {
   bash: string;
   executor: string;
+  hooks: string;
   /** Looked for only when a sandbox opens, which is after the first request. */
   ripgrep(): Promise<string>;
   /** For trial sandboxes. The caller removes it. */

@@ -15,7 +15,7 @@ export type Request =
     }
   | { op: 'exec'; command: string; timeout: number; background?: boolean }
   | { op: 'cancel'; target: number }
-  | { op: 'read'; path: string }
+  | { op: 'read'; path: string; mostBytes?: number }
   | { op: 'write'; path: string };
 
 export type Response =

@@ -2,13 +2,13 @@
 import { cpSync, existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { hostPath, isInside } from '../core/paths.ts';
-import type { SandboxHost, Site } from '../core/ports.ts';
+import type { Site } from '../core/ports.ts';
 import { connect } from './client.ts';
 import type { Launch } from './connection.ts';
 import { commandEnvironment, withContract } from './environment.ts';
-import { executorCommand, type HostOptions } from './launch.ts';
+import { type BackEnd, executorCommand, type HostOptions } from './launch.ts';
 
-export function unsandboxedHost(options: HostOptions): SandboxHost {
+export function unsandboxedHost(options: HostOptions): BackEnd {
   return {
     kind: 'none',
     detail: 'commands run with all of your own access',
@@ -44,5 +44,6 @@ export async function relocatedLaunch(options: HostOptions, site: Site): Promise
       writable: [site.files, tmp],
     },
     ripgrep: await options.ripgrep(),
+    hooks: options.hooks,
   };
 }

@@ -4,20 +4,20 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { wrapCommandWithSandboxMacOS } from '@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js';
 import { messageOf, SetupError } from '../core/errors.ts';
-import type { SandboxHost, Site } from '../core/ports.ts';
+import type { Site } from '../core/ports.ts';
 import { oneLine, shellQuote } from '../core/text.ts';
 import { packageCaches } from './caches.ts';
 import { connect } from './client.ts';
 import type { Launch } from './connection.ts';
 import { OFFLINE } from './environment.ts';
 import { toolchainPaths } from './exposure.ts';
-import type { HostOptions } from './launch.ts';
+import type { BackEnd, HostOptions } from './launch.ts';
 import { relocatedLaunch } from './relocated.ts';
 
 /** Where people's files are. Seatbelt profiles deny and then allow again, so the allow-list is what is left. */
 const PRIVATE_FOLDERS = ['/Users', '/Volumes', '/private/tmp', '/private/var/folders', '/private/var/root'];
 
-export function seatbeltHost(options: HostOptions): SandboxHost {
+export function seatbeltHost(options: HostOptions): BackEnd {
   try {
     execFileSync('/usr/bin/sandbox-exec', ['-p', '(version 1) (allow default)', '/usr/bin/true'], { stdio: 'pipe' });
   } catch (error) {

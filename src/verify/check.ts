@@ -1,67 +1,159 @@
 // One check on one exact tree, in a sandbox of its own.
 import type { Check } from '../core/contract.ts';
-import type { CheckRun, TreeId } from '../core/events.ts';
-import { describeEnding, RENAME_REFUSED, runInTurn, succeeded } from '../core/exec.ts';
+import { messageOf } from '../core/errors.ts';
+import type { TreeId } from '../core/events.ts';
+import { RENAME_REFUSED, runInTurn } from '../core/exec.ts';
 import type { ExecResult, Sandbox, SetupFailure, Trees } from '../core/ports.ts';
-import { oneLine, plainText, shorten } from '../core/text.ts';
+import { oneLine, shellQuote, shorten } from '../core/text.ts';
+import { type Assessment, assess, assessNumbers } from './assess.ts';
+import { collectArtifacts, type Made, markStart, reportsFolder } from './made.ts';
+import { collectReports } from './reports/collect.ts';
 
-export type CheckResult = Omit<CheckRun, 'output'> & { output: Buffer };
-type Finding = Pick<CheckResult, 'ran' | 'passed' | 'outcome' | 'output'>;
-
-/** What the shell exits with when it cannot start a command. */
-const UNSTARTED: Record<number, string> = { 126: 'a command could not be executed', 127: 'a command was not found' };
-
-export async function runCheck(
-  trees: Pick<Trees, 'open'>,
-  tree: TreeId,
-  check: Check,
-  build: string[],
-  signal: AbortSignal,
-): Promise<CheckResult> {
-  const started = performance.now();
-  const examine = async (plain: boolean): Promise<Finding> => {
-    const sandbox = await trees.open(tree, { signal, plain });
-    if ('failure' in sandbox) return notRun(sandbox);
-    return buildAndCheck(sandbox, check, build, signal).finally(sandbox.close);
-  };
-  let finding = await examine(false);
-  // That failure is the overlay's, not the code's, and a plain copy does not have it.
-  if (!finding.passed && RENAME_REFUSED.test(finding.output.toString())) finding = await examine(true);
-  return {
-    name: check.name,
-    command: check.run,
-    tree,
-    ...finding,
-    seconds: Math.round(performance.now() - started) / 1000,
-  };
+export interface CheckOptions {
+  build: string[];
+  signal: AbortSignal;
+  /** What `expect` compares with, or why there is nothing. */
+  reference?: Buffer | string;
+  artifacts?: string[];
+  /** Also note the versions of the tools that it uses. */
+  versions?: boolean;
 }
 
-const notRun = ({ failure, output }: SetupFailure): Finding => ({
+export interface CheckResult extends Assessment {
+  output: Buffer;
+  seconds: number;
+  artifacts?: Made[];
+  tools?: Record<string, string>;
+}
+
+/** Node refuses assay's reporter beside some of a project's own, and old versions refuse it altogether. */
+const HOOK_REFUSED = /--test-reporter\S* (is not allowed in NODE_OPTIONS|must match the number)/;
+
+export async function runCheck(trees: Trees, tree: TreeId, check: Check, options: CheckOptions): Promise<CheckResult> {
+  const started = performance.now();
+  const { signal, reference, artifacts = [], versions } = options;
+  const laid = check.locked?.heldOut ? await trees.overlay(tree, check.locked.heldOut) : tree;
+  const examine = (plain: boolean, hooked: boolean): Promise<Omit<CheckResult, 'seconds'>> =>
+    onTree(trees, laid, check, { ...options, plain }, async (sandbox): Promise<Omit<CheckResult, 'seconds'>> => {
+      const { result, product } = await execute(sandbox, check, hooked, signal);
+      const reports = check.expect || check.reports === false ? [] : await collectReports(sandbox, result, signal);
+      let assessment = assess(check, result, reports, sandbox.root);
+      if (check.expect && assessment.passed) assessment = await assessNumbers(check.expect, product, reference);
+      return {
+        ...assessment,
+        output: result.output,
+        artifacts: await collectArtifacts(sandbox, artifacts, signal),
+        tools: versions
+          ? await toolVersions(sandbox, `${check.run} ${options.build} ${assessment.runners}`, signal)
+          : undefined,
+      };
+    }).then((found) => ('failure' in found ? notRun(found) : found));
+
+  let found = await examine(false, true);
+  // These failures are the overlay's or the hooks', and not the code's.
+  const [plain, unhooked] = [RENAME_REFUSED, HOOK_REFUSED].map((sign) => sign.test(found.output.toString()));
+  if (unhooked || (plain && !found.passed)) found = await examine(Boolean(plain), !unhooked);
+  return { ...found, seconds: Math.round(performance.now() - started) / 1000 };
+}
+
+/** What `expect` compares with: the file as it was locked, or what its command gives on the starting code. */
+export async function referenceFor(
+  trees: Trees,
+  check: Check,
+  options: CheckOptions,
+): Promise<Buffer | string | undefined> {
+  if (check.locked?.reference) return trees.object(check.locked.reference);
+  const run = check.expect?.command;
+  if (run === undefined) return undefined;
+  const found = await onTree(trees, trees.base, check, options, async (sandbox) => {
+    const { result, product, stdout } = await execute(sandbox, { ...check, run }, false, options.signal);
+    const { passed, outcome } = assess({ ...check, failIf: undefined }, result, [], sandbox.root);
+    if (passed) return typeof product === 'string' ? stdout : product;
+    return `the reference command failed on the starting code (${outcome}): ${shorten(oneLine(result.output.toString().slice(-300)), 300)}`;
+  });
+  return typeof found === 'object' && 'failure' in found ? `on the starting code, ${found.failure}` : found;
+}
+
+async function onTree<T>(
+  trees: Trees,
+  tree: TreeId,
+  check: Check,
+  { build, signal, plain }: CheckOptions & { plain?: boolean },
+  use: (sandbox: Sandbox) => Promise<T>,
+): Promise<T | SetupFailure> {
+  const sandbox = await trees.open(tree, { signal, plain });
+  if ('failure' in sandbox) return sandbox;
+  try {
+    // A compared file has to be made now, and not be lying there already.
+    await markStart(sandbox, check.expect?.output, signal);
+    return (await runInTurn(sandbox, 'build', build, signal)) ?? (await use(sandbox));
+  } finally {
+    await sandbox.close();
+  }
+}
+
+const notRun = ({ failure, output }: SetupFailure): Omit<CheckResult, 'seconds'> => ({
   ran: false,
   passed: false,
+  unbuilt: failure.startsWith('build') || undefined,
   outcome: failure,
   output,
 });
 
-async function buildAndCheck(sandbox: Sandbox, check: Check, build: string[], signal: AbortSignal): Promise<Finding> {
-  const unbuilt = await runInTurn(sandbox, 'build', build, signal);
-  if (unbuilt) return notRun(unbuilt);
-  const result = await sandbox.exec(check.run, { timeout: check.timeout, signal });
-  return { ...assess(check, result), output: result.output };
+/** `product` is what `expect` compares, or why it cannot be read. */
+async function execute(
+  sandbox: Sandbox,
+  { run, timeout, expect, reports }: Check,
+  hooked: boolean,
+  signal: AbortSignal,
+): Promise<{ result: ExecResult; product: Buffer | string; stdout: Buffer | string }> {
+  const folder = reportsFolder(sandbox);
+  const exec = (words: string[], after = ''): Promise<ExecResult> =>
+    sandbox.exec(`exec "$BASH" ${words.map(shellQuote).join(' ')}${after}`, { timeout, signal });
+  if (!expect) {
+    const words =
+      hooked && reports !== false ? [`${sandbox.hooks}/run.sh`, folder, run, process.execPath] : ['-c', '--', run];
+    return { result: await exec(words), product: '', stdout: '' };
+  }
+  const read = (path: string, name: string): Promise<Buffer | string> =>
+    sandbox.read(path).then(
+      (entry) => (entry.kind === 'file' ? entry.bytes : `${name} is a folder`),
+      (error) =>
+        /no such file/.test(messageOf(error))
+          ? `it did not write ${name}`
+          : `${name} is over the limit of 32 MB, or unreadable`,
+    );
+  // Only stdout is compared. `head` keeps an endless one from filling the disk.
+  const file = `${folder}/stdout`;
+  const result = await exec(['-c', `set -o pipefail; "$BASH" -c -- "$0" | head -c 40000000 >"$1"`, run, file]);
+  const stdout = await read(file, 'its output');
+  const output = typeof stdout === 'string' ? result.output : Buffer.concat([stdout, result.output]);
+  return {
+    result: { ...result, output },
+    product: expect.output ? await read(expect.output, expect.output) : stdout,
+    stdout,
+  };
 }
 
-function assess(check: Check, result: ExecResult): Omit<Finding, 'output'> {
-  const { ending } = result;
-  const outcome = describeEnding(ending, check.timeout);
-  const unstarted = ending.how === 'exit' ? UNSTARTED[ending.code] : undefined;
-  if (unstarted) return { ran: false, passed: false, outcome: `${outcome}: ${unstarted}` };
-  if (!succeeded(result)) return { ran: ending.how !== 'lost' && ending.how !== 'cancelled', passed: false, outcome };
-  if (check.failIf === undefined) return { ran: true, passed: true, outcome };
+/** When a tool is in use, by the commands and the runners that reported, and how to ask its version. */
+const TOOLS: [RegExp, string][] = [
+  [/\b(node|np[mx]|pnpm|yarn|Jest|Vitest|Mocha)\b/, 'node --version'],
+  [/\b(python3?|pytest|unittest)\b/, 'PATH=.venv/bin:venv/bin:$PATH python3 --version'],
+  [/\bgo\b/, 'go version'],
+  [/\bcargo\b/, 'rustc --version'],
+  [/\b(mvnw?|gradlew?|javac?)\b/, 'java -version'],
+  [/\b(cmake|ctest)\b/i, 'cmake --version'],
+  [/\b(c?make|g?cc|clang)\b|\+\+/, 'cc --version'],
+  [/\bgfortran\b/, 'gfortran --version'],
+  [/\bRscript\b/, 'Rscript --version'],
+  [/\bjulia\b/, 'julia --version'],
+];
 
-  const match = new RegExp(check.failIf, 'm').exec(plainText(result.output.toString()));
-  if (match)
-    return { ran: true, passed: false, outcome: `its output matches failIf, at "${shorten(oneLine(match[0]), 80)}"` };
-  if (result.dropped > 0)
-    return { ran: true, passed: false, outcome: 'it printed too much for failIf to be tested on all of it' };
-  return { ran: true, passed: true, outcome };
+async function toolVersions(sandbox: Sandbox, used: string, signal: AbortSignal): Promise<Record<string, string>> {
+  const asked = TOOLS.filter(([sign]) => sign.test(used)).map(async ([, command]) => {
+    const { ending, output } = await sandbox.exec(command, { timeout: 30, signal });
+    const version = shorten(oneLine(output.toString().split('\n')[0] ?? ''), 120);
+    return ending.how === 'exit' && ending.code === 0 ? [[command.split(' ').at(-2), version]] : [];
+  });
+  return Object.fromEntries((await Promise.all(asked)).flat());
 }

@@ -1,4 +1,5 @@
 // Commits a change on a new branch off HEAD. The checkout, its index and its current branch stay as they are.
+
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Refusal, SetupError } from '../core/errors.ts';
@@ -9,6 +10,7 @@ import { line } from './git.ts';
 import { type Applied, type Content, isSame, MODES, mergeContent } from './merge.ts';
 import { fromList, shown, toList } from './raw-paths.ts';
 import { EMPTY_TREE, type Store, type Version } from './store.ts';
+import { readListing } from './trees.ts';
 
 const GITLINK = '160000';
 const NAMED_DIFFERENCES = 5;
@@ -38,11 +40,7 @@ export async function applyToBranch(
     throw new SetupError(`The branch ${branch} already exists. Choose another name.`);
 
   const head = await ask('rev-parse', '--verify', 'HEAD^{commit}');
-  const committed = new Map<string, Version>();
-  for (const entry of head ? fromList(await git(['ls-tree', '-r', '-z', head])) : []) {
-    const [mode = '', , object = ''] = entry.split(/[ \t]/, 3);
-    committed.set(entry.slice(entry.indexOf('\t') + 1), { mode, object });
-  }
+  const committed = readListing(head ? await git(['ls-tree', '-r', '-z', head]) : Buffer.alloc(0));
   const inSubmodule = (path: string): boolean =>
     [path, ...ancestorsOf(path)].some((part) => committed.get(part)?.mode === GITLINK);
   const hash = async (bytes: Buffer, filters: string): Promise<string> =>

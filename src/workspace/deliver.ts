@@ -17,19 +17,20 @@ export interface DeliverOptions {
   signal?: AbortSignal;
 }
 
-/** There is no event if the patch was there already. */
+/** `doubt` is what is wrong with the record's seal. There is no event if the patch was there already. */
 export async function deliver(
   store: Store,
   { started, finished }: State,
-  { branch, force, reason, signal }: DeliverOptions,
+  { branch, force, reason, signal, doubt }: DeliverOptions & { doubt?: string },
 ): Promise<Applied & { event?: EventBody }> {
   const { run, repository, base, contract, model } = started;
   if (!finished) throw new Refusal(`Run ${run} has not finished, so it has no patch.`);
   const { verdict } = finished.result;
-  const forced = verdict !== 'verified';
+  const forced = verdict !== 'verified' || doubt !== undefined;
   if (forced && !force) {
+    const cause = doubt ? `does not match its seal (${doubt})` : `is ${verdict}, not verified`;
     throw new Refusal(
-      `Run ${run} is ${verdict}, not verified, so nothing was changed. To apply it anyway, pass --force, and say why with --reason.`,
+      `Run ${run} ${cause}, so nothing was changed. To apply it anyway, pass --force, and say why with --reason.`,
     );
   }
   if (finished.changes.length === 0) throw new Refusal(`Run ${run} changed no file, so there is nothing to apply.`);

@@ -1,4 +1,5 @@
 // The checkout's ignored files as they were at the start, less their secrets: the layer beneath every copy.
+import { createHash } from 'node:crypto';
 import { lutimesSync, readFileSync, rmSync, type Stats } from 'node:fs';
 import { attempt, codeOf } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
@@ -12,6 +13,8 @@ export interface IgnoredLayer {
   folder: string;
   /** Files that were left out, because they hold secrets. */
   secrets: RawPath[];
+  /** Changes with the name, size or time of any file. */
+  fingerprint: string;
   /** Call before a copy is made. */
   settle(): Promise<void>;
   caveats(): string[];
@@ -31,10 +34,12 @@ export async function makeIgnoredLayer(
   const rewritten: RawPath[] = [];
   /** The modification time of each file that may be a hard link to the person's own. */
   const shared = new Map<RawPath, number>();
+  const hash = createHash('sha256');
   let bytes = 0;
 
   const mayLink = (path: RawPath, stat: Stats): boolean => {
     bytes += stat.size;
+    hash.update(`${path}\0${stat.size} ${stat.mtimeMs}\0`);
     // In place, the agent's writes would pass through a hard link to the checks.
     if (inPlace && bytes <= LIMITS.ignoredCopyBytes) return false;
     // An overlay cannot change a file whose owner or group its namespace does not know.
@@ -59,6 +64,7 @@ export async function makeIgnoredLayer(
   return {
     folder,
     secrets,
+    fingerprint: hash.digest('hex'),
     /** The person's own build can rewrite a linked file from other source. It must not then pass for up to date. */
     async settle() {
       for (const path of drifted()) {

@@ -1,6 +1,7 @@
-import { accessSync, constants, mkdirSync } from 'node:fs';
+import { accessSync, constants, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { messageOf, SetupError } from '../core/errors.ts';
+import { attempt, messageOf, SetupError } from '../core/errors.ts';
 import { removeFolder } from './transfer.ts';
 
 /** Gives `use` a new folder for private copies, and removes it if `use` throws. */
@@ -21,9 +22,20 @@ export async function inScratch<T>(
     }
   }
   try {
+    writeFileSync(join(scratch, 'owner'), `${process.pid} ${hostname()}`);
     return await use(scratch);
   } catch (error) {
     await removeFolder(scratch);
     throw error;
   }
+}
+
+const ABANDONED_MS = 30 * 24 * 3600_000;
+
+/** Whether a process may still be using this folder. Of another machine's, only its age tells. */
+export function isLive(scratch: string): boolean {
+  const age = Date.now() - (attempt(() => statSync(scratch).mtimeMs) ?? 0);
+  const [pid, host] = attempt(() => readFileSync(join(scratch, 'owner'), 'utf8').split(' ')) ?? [];
+  if (!pid) return age < 60_000;
+  return host === hostname() ? (attempt(() => process.kill(Number(pid), 0)) ?? false) : age < ABANDONED_MS;
 }

@@ -34,7 +34,7 @@ export function installer(
   options: SetupOptions,
   sites: Sites,
 ): (tree: TreeId, signal: AbortSignal) => Promise<string | SetupFailure | undefined> {
-  const { store, checkout, host, scratch, setupCache, contract } = options;
+  const { store, checkout, host, scratch, setupCache, contract, base = checkout.tree } = options;
   const { setup, env } = contract;
   if (setup.length === 0) return async () => undefined;
   // A result is only the difference from the ignored files, or, without overlays, a copy of them as they were.
@@ -42,15 +42,20 @@ export function installer(
     host.overlays ? path : [path, statOf(checkout.root, path)?.mtimeMs],
   );
   const inputs = [env, host.kind, host.overlays, process.version, ignored];
-  const baseKey = once(() => setupKey(store, checkout.tree, setup, inputs));
+  const baseKey = once(() => setupKey(store, base, setup, inputs));
+  const pending = new Map<string, Promise<string | SetupFailure>>();
   let runs = 0;
 
   return async (tree, signal) => {
     // What the agent's own code installed serves that exact tree, and no other tree or run.
-    const isStock = tree === checkout.tree || (await setupKey(store, tree, setup, inputs)) === (await baseKey());
+    const isStock = tree === base || (await setupKey(store, tree, setup, inputs)) === (await baseKey());
     const result = isStock ? join(setupCache, await baseKey()) : join(scratch, 'setup', tree);
+    if (!pending.has(result)) pending.set(result, install(isStock ? base : tree, result, signal));
+    return pending.get(result);
+  };
+
+  async function install(source: TreeId, result: string, signal: AbortSignal): Promise<string | SetupFailure> {
     if (reuse(result)) return result;
-    const source = isStock ? checkout.tree : tree;
     const folder = join(scratch, `setup-${++runs}`);
     const sandbox = await sites.onCopy(source, folder);
     const failure = await runInTurn(sandbox, 'setup', setup, signal).finally(sandbox.close);
@@ -62,7 +67,7 @@ export function installer(
     ]);
     await keep(folder, result);
     return result;
-  };
+  }
 }
 
 /** Names what a result of `setup` depends on: the manifests, the files that its commands name, and `inputs`. */

@@ -17,6 +17,9 @@ import { transfer } from './transfer.ts';
 export interface SiteOptions {
   store: Store;
   checkout: Checkout;
+  /** Where the two ends of a change are given. Otherwise it runs from the checkout to the agent's files. */
+  base?: TreeId;
+  head?: TreeId;
   host: SandboxHost;
   /** This run's own folder. */
   scratch: string;
@@ -54,6 +57,17 @@ export class Sites {
     const { checkout, scratch, inPlace, signal } = this.options;
     this.ignored = await makeIgnoredLayer(checkout, join(scratch, 'ignored'), inPlace, signal);
     return this.ignored;
+  });
+
+  readonly environment = once(async () => {
+    const { host, contract } = this.options;
+    return JSON.stringify([
+      host.kind,
+      host.environment(),
+      contract.env,
+      contract.setup,
+      (await this.ignoredLayer()).fingerprint,
+    ]);
   });
 
   caveats(): string[] {

@@ -111,7 +111,13 @@ export class Store {
       const [added = null, removed = null] = (counts[position] ?? '')
         .split('\t', 2)
         .map((lines) => (lines === '-' ? null : Number(lines)));
-      return { path: shown(path), status: before ? (after ? 'modified' : 'deleted') : 'added', added, removed };
+      return {
+        path: shown(path),
+        status: before ? (after ? 'modified' : 'deleted') : 'added',
+        added,
+        removed,
+        object: after?.object,
+      };
     });
   }
 
@@ -122,9 +128,12 @@ export class Store {
   /** Fetches these versions in one go, and returns a function that gives each one's bytes. */
   async read(versions: (Version | undefined)[]): Promise<(version: Version) => Buffer> {
     const objects = [...new Set(versions.flatMap((version) => version?.object ?? []))];
-    const output = await this.run(['cat-file', '--batch'], undefined, {
-      input: objects.map((object) => `${object}\n`).join(''),
-    });
+    const output =
+      objects.length === 0
+        ? Buffer.alloc(0)
+        : await this.run(['cat-file', '--batch'], undefined, {
+            input: objects.map((object) => `${object}\n`).join(''),
+          });
     const contents = new Map<string, Buffer>();
     let offset = 0;
     for (const object of objects) {

@@ -1,4 +1,5 @@
 // One run's files: the agent's own copy, and a fresh one for each check.
+
 import { mkdirSync, realpathSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { attempt, messageOf, SetupError } from '../core/errors.ts';
@@ -12,13 +13,14 @@ import { installer, type SetupOptions } from './setup.ts';
 import { Sites } from './sites.ts';
 import { snapshotFiles } from './snapshot.ts';
 import { removeFolder } from './transfer.ts';
+import { treeReader } from './trees.ts';
 
 /** Runs `setup` if there is one. Everything else is put off until it is needed, so that the first request can leave. */
 export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
-  const { store, checkout, scratch, contract, inPlace, signal } = options;
+  const { store, checkout, scratch, contract, inPlace, signal, base = checkout.tree, head = checkout.tree } = options;
   const sites = new Sites(options);
   const install = installer(options, sites);
-  const seed = orThrow(await install(checkout.tree, signal));
+  const seed = orThrow(await install(base, signal));
   const agentFolder = join(scratch, 'agent');
   const files = inPlace ? checkout.root : join(agentFolder, 'files');
   /** What the file tools wrote, from the root. */
@@ -46,7 +48,7 @@ export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
   async function snapshot(): Promise<TreeId> {
     // Until its sandbox has started, the agent has changed nothing, and its copy may be only half there.
     const started = await agent?.catch(() => undefined);
-    if (!started) return checkout.tree;
+    if (!started) return head;
     const excludeFiles = (await sites.standIns()).find(({ at }) => at === '')?.excludeFiles ?? [];
     const indexFolder = join(agentFolder, 'staging');
     mkdirSync(indexFolder, { recursive: true });
@@ -75,12 +77,14 @@ export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
     if (failure) await quiet().then(() => orThrow(failure));
   }
   return {
-    base: checkout.tree,
+    ...treeReader(store, scratch),
+    base,
+    environment: sites.environment,
     folder: files,
     sandbox,
     quiet,
-    changes: (to) => store.changes(checkout.tree, to),
-    patch: (to) => store.patch(checkout.tree, to),
+    changes: (to) => store.changes(base, to),
+    patch: (to) => store.patch(base, to),
     async snapshot() {
       unsaved = true;
       const tree = await snapshot().catch((error) => {

@@ -15,7 +15,7 @@ import { attempt } from '../../core/errors.ts';
 import { LIMITS, MB } from '../../core/limits.ts';
 import type { Response } from '../protocol.ts';
 
-export function readEntry(path: string): [Response, Buffer?] {
+export function readEntry(path: string, mostBytes: number = LIMITS.toolFileBytes): [Response, Buffer?] {
   const stat = statSync(path);
   if (stat.isDirectory()) {
     const names = readdirSync(path, { withFileTypes: true }).map(
@@ -25,8 +25,8 @@ export function readEntry(path: string): [Response, Buffer?] {
   }
   // A pipe or a device could block for ever.
   if (!stat.isFile()) throw new Error('it is not a regular file');
-  if (stat.size > LIMITS.toolFileBytes) {
-    throw new Error(`it is over the limit of ${LIMITS.toolFileBytes / MB} MB. Use bash, with head, grep or sed`);
+  if (stat.size > mostBytes) {
+    throw new Error(`it is over the limit of ${mostBytes / MB} MB. Use bash, with head, grep or sed`);
   }
   return [{ is: 'file' }, readFileSync(path)];
 }

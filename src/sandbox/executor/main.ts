@@ -23,7 +23,7 @@ function handle(request: Request & { id: number }, body: Buffer): void {
     if (request.op === 'write') writeFile(request.path, body, settings.writable);
     if (request.op === 'cancel') shell?.cancel(request.target);
     if (request.op === 'exec') shell?.run(request, respond);
-    else if (request.op === 'read') respond(...readEntry(request.path));
+    else if (request.op === 'read') respond(...readEntry(request.path, request.mostBytes));
     else respond({ is: 'done' });
   } catch (error) {
     respond({ is: 'error', message: messageOf(error), code: codeOf(error) });

@@ -38,11 +38,18 @@ const TASK_FLAGS: Record<string, Flag> = {
   sandbox: { value: 'none', help: 'Run with no sandbox; the record says so' },
 };
 
-const RUN_FLAGS: Record<string, Flag> = {
-  ...TASK_FLAGS,
+const EVIDENCE_FLAGS: Record<string, Flag> = {
   scope: { value: 'GLOB', repeatable: true, field: 'scope', help: 'What may change; default: all' },
   protect: { value: 'GLOB', repeatable: true, field: 'protect', help: 'What may not change' },
-  'no-prove': { help: 'Ask for no test that fails before the change' },
+  prove: { help: 'Ask for a test that fails before, and passes after' },
+  'no-prove': { help: 'Ask for none: the work should change no behaviour' },
+  'seed-bugs': { value: 'N', field: 'seedBugs', numeric: true, help: 'See which of N small faults the checks miss' },
+  'review-model': { value: 'PROVIDER/ID', field: 'models.review', help: 'A reviewer, who can only lower the verdict' },
+};
+
+const RUN_FLAGS: Record<string, Flag> = {
+  ...TASK_FLAGS,
+  ...EVIDENCE_FLAGS,
   'max-turns': { value: 'N', field: 'budget.turns', numeric: true, help: 'Requests to the model; default: 200' },
   'max-cost': { value: 'USD', field: 'budget.cost', numeric: true, help: 'Stop once this much is spent' },
   'max-time': { value: 'DURATION', field: 'budget.time', help: 'Such as 90s, 10m or 1h30m' },
@@ -54,6 +61,9 @@ const RUN_FLAGS: Record<string, Flag> = {
   events: { help: 'Print events as JSON Lines, the result last' },
 };
 
+const flagsOfRun = (...names: string[]): Record<string, Flag> =>
+  Object.fromEntries(names.map((name) => [name, RUN_FLAGS[name] as Flag]));
+
 const json: Flag = { help: 'Print JSON' };
 
 export const COMMANDS = {
@@ -61,11 +71,22 @@ export const COMMANDS = {
     operand: 'GOAL',
     help: 'Take one task to a verdict, in a private copy',
     flags: RUN_FLAGS,
-    later: ['prove', 'seed-bugs', 'plan', 'best-of', 'plan-model', 'review-model', 'judge-model', 'allow-host'],
+    later: ['plan', 'best-of', 'plan-model', 'judge-model', 'allow-host'],
+  },
+  verify: {
+    help: 'Judge a change, whoever wrote it; needs no model',
+    flags: {
+      base: { value: 'REV', help: 'Start from the merge base with it; default: HEAD' },
+      head: { value: 'REV', help: 'The change; default: the working tree' },
+      ...flagsOfRun('contract', 'check'),
+      ...EVIDENCE_FLAGS,
+      ...flagsOfRun('base-url', 'context-window', 'max-cost', 'max-time', 'sandbox', 'json', 'events'),
+    },
+    later: ['allow-host'],
   },
   demo: {
     help: 'See it work on an example, with a scripted model',
-    flags: { sandbox: RUN_FLAGS.sandbox, json: RUN_FLAGS.json, events: RUN_FLAGS.events } as Record<string, Flag>,
+    flags: flagsOfRun('sandbox', 'json', 'events'),
   },
   list: { help: 'The runs of this repository, newest first', flags: { json } },
   show: {
@@ -90,6 +111,35 @@ export const COMMANDS = {
       json,
     },
   },
+  audit: {
+    operand: 'RUN|PATH',
+    help: 'Check a record, or a bundle, against its seal',
+    flags: {
+      rerun: { help: 'Also run its checks again, from the record' },
+      key: { value: 'FILE', help: 'The public key that must have signed it' },
+      ...flagsOfRun('sandbox'),
+      json,
+    },
+  },
+  why: { operand: 'FILE', help: "The run that made this file's content", flags: { json } },
+  export: {
+    operand: 'RUN',
+    help: 'A record as one file, for another machine',
+    flags: {
+      format: { value: 'bundle', help: 'A gzipped tar that `assay audit` takes' },
+      output: { value: 'FILE', short: 'o', help: 'Default: stdout, or in a terminal assay-RUN.tar.gz' },
+    },
+  },
+  gc: {
+    help: "Remove this repository's old runs",
+    flags: {
+      'older-than': { value: 'DURATION', help: 'Default: 30d, or any age with --keep' },
+      keep: { value: 'N', help: 'The newest runs to keep; default: 1' },
+      applied: { help: 'Also remove runs that were applied' },
+      'dry-run': { help: 'List them, and remove nothing' },
+      json,
+    },
+  },
   init: { help: 'Write .assay/config.yaml with the detected checks', flags: {} },
   doctor: {
     help: 'Test git, the sandbox, the model and the checks',
@@ -99,20 +149,4 @@ export const COMMANDS = {
 
 export type CommandName = keyof typeof COMMANDS;
 
-export const LATER_COMMANDS = [
-  'ask',
-  'verify',
-  'resume',
-  'steer',
-  'audit',
-  'why',
-  'export',
-  'fleet',
-  'worker',
-  'eval',
-  'tune',
-  'learn',
-  'trust',
-  'gc',
-  'acp',
-];
+export const LATER_COMMANDS = ['ask', 'resume', 'steer', 'fleet', 'worker', 'eval', 'tune', 'learn', 'trust', 'acp'];

@@ -2,7 +2,7 @@ import { cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { shellQuote } from '../../core/text.ts';
-import { shipped } from '../../index.ts';
+import { locate, shipped, start } from '../../index.ts';
 import { type Args, atMostOne } from './args.ts';
 import { print, tell } from './output.ts';
 import { carryOut } from './run.ts';
@@ -22,14 +22,16 @@ export async function demo(args: Args): Promise<number> {
   const fields = {
     goal: 'Fix the empty last page of the invoice table.',
     checks: [{ name: 'node --test', run: `${shellQuote(process.execPath)} --test` }],
-    models: { work: 'scripted/../replies.yaml' },
+    models: { work: 'scripted/../replies.yaml', review: undefined },
+    prove: true,
+    seedBugs: 0,
     budget: { turns: 20, attempts: 3, time: '5m' },
     scope: ['src/**', 'test/**'],
-    ...{ setup: [], build: [], constraints: [], stopIf: [] },
+    ...{ setup: [], build: [], constraints: [], stopIf: [], mayChangeTests: [], artifacts: [] },
   };
   tell(INTRODUCTION);
-  const code = await taskFrom(args, fields, repository)
-    .then((task) => carryOut(task, args))
+  const code = await taskFrom(args, fields, locate(repository, process.env))
+    .then((task) => carryOut(task.places, args, (options) => start(task, options)))
     .catch((error) => {
       rmSync(folder, { recursive: true });
       throw error;

@@ -22,11 +22,15 @@ export async function dryRun(task: Task, args: Args): Promise<number> {
 
   const list = (heading: string, items: string[]): Block[] =>
     items.length > 0 ? [{ heading }, { items: items.map((item) => [item]) }] : [];
-  const checks = contract.checks.map(({ name, run, timeout, failIf, detectedFrom }) => {
+  const checks = contract.checks.map(({ name, run, timeout, failIf, detectedFrom, when, last, hidden, expect }) => {
     const notes = [
       detectedFrom && `detected from ${detectedFrom}`,
       `timeout ${formatSeconds(timeout)}`,
       failIf && `failIf ${failIf}`,
+      when && `when ${when.join(', ')}`,
+      last && 'last',
+      hidden && `held out, in ${hidden}`,
+      expect && `against ${expect.file ?? `\`${expect.command}\` on the starting code`}`,
     ];
     return `${name === run ? run : `${name}: ${run}`} (${notes.filter(Boolean).join('; ')})`;
   });
@@ -49,6 +53,13 @@ export async function dryRun(task: Task, args: Args): Promise<number> {
       'Checks',
       checks.length > 0 ? checks : ['none named or detected, so the run cannot be verified; name one with --check'],
     ),
+    ...list('Tests that may change', contract.mayChangeTests),
+    ...list('Artifacts', contract.artifacts),
+    ...list('Evidence', [
+      `proof: ${contract.prove ? 'asked for' : 'not asked for'}`,
+      `seeded bugs: ${contract.seedBugs}`,
+      `reviewer: ${contract.models.review ? describeModel(contract.models.review) : 'none'}`,
+    ]),
     ...list('Budget', [
       `turns: ${turns}`,
       `attempts: ${attempts}`,

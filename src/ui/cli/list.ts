@@ -37,7 +37,7 @@ export function list(args: Args): number {
       `${verdict ?? 'unfinished'}${applied ? ', applied' : ''}`,
       String(changed.length),
       shorten(oneLine(model), 32),
-      shorten(oneLine(goal), 60),
+      shorten(oneLine(goal), 60) || '(verify)',
     ]);
     print(table([['RUN', 'VERDICT', 'FILES', 'MODEL', 'GOAL'], ...cells]));
   }

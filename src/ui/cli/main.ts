@@ -4,15 +4,20 @@ import { EXIT_CODES } from '../../core/result.ts';
 import { VERSION } from '../../index.ts';
 import { apply } from './apply.ts';
 import { type Args, commandNamed, parse } from './args.ts';
+import { audit } from './audit.ts';
 import type { CommandName } from './commands.ts';
 import { demo } from './demo.ts';
 import { doctor } from './doctor.ts';
+import { exportRun } from './export.ts';
+import { gc } from './gc.ts';
 import { help } from './help.ts';
 import { init } from './init.ts';
 import { list } from './list.ts';
 import { print, tell } from './output.ts';
 import { run } from './run.ts';
 import { show } from './show.ts';
+import { verify } from './verify.ts';
+import { why } from './why.ts';
 
 const HANDLERS: Record<CommandName, (args: Args) => number | Promise<number>> = {
   run,
@@ -20,6 +25,11 @@ const HANDLERS: Record<CommandName, (args: Args) => number | Promise<number>> = 
   list,
   show,
   apply,
+  verify,
+  audit,
+  why,
+  export: exportRun,
+  gc,
   init,
   doctor,
 };

@@ -22,7 +22,7 @@ export function progress(): { show(event: RunEvent | Streamed): void; close(): v
   const status = (): string => {
     const elapsed = formatSeconds(Math.floor((performance.now() - began) / 1000));
     const spent = state && state.usage.output > 0 ? `, ${briefUsage(state.usage)}` : '';
-    return `[${elapsed}, turn ${state?.turns}${spent}]`;
+    return `[${elapsed}${state?.turns ? `, turn ${state.turns}` : ''}${spent}]`;
   };
   const doing = (): string => (streamed > 0 ? `the model is writing (about ${estimateTokens(streamed)} tokens)` : step);
   // With wrapping off, a status wider than the terminal cannot leave rows behind.
@@ -41,8 +41,12 @@ export function progress(): { show(event: RunEvent | Streamed): void; close(): v
       streamed = 0;
       state = event.type === 'started' ? initialState(event) : state && absorb(state, event);
       const line =
-        event.type === 'halted' && event.reasons[0]?.code === 'interrupted' ? undefined : describeEvent(event);
-      step = event.type === 'request' ? 'waiting for the model' : (line?.trim() ?? '');
+        event.type === 'halted' && event.reasons[0]?.code === 'interrupted'
+          ? undefined
+          : describeEvent(event, Boolean(state?.started.judging));
+      // The baseline runs beside whatever is being waited for.
+      const isAside = 'role' in event && event.role === 'baseline' && !state?.claimed;
+      if (!isAside) step = event.type === 'request' ? 'waiting for the model' : (line?.trim() ?? '');
       if (event.type === 'started') stderr.write(`${describeStart(event).map(oneLine).join('\n')}\n`);
       if (line === undefined) return;
       stderr.write(live ? `${ERASE_LINE}${line}\n${statusLine()}` : `${status()} ${line}\n`);

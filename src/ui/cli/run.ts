@@ -1,7 +1,8 @@
 import { SetupError } from '../../core/errors.ts';
+import type { Run } from '../../core/ports.ts';
 import { EXIT_CODES, type Result } from '../../core/result.ts';
 import { toJson } from '../../core/text.ts';
-import { readRun, start, type Task } from '../../index.ts';
+import { type Places, readRun, type StartOptions, start } from '../../index.ts';
 import { renderText } from '../../review/blocks.ts';
 import { packet } from '../../review/packet.ts';
 import { applyRun } from './apply.ts';
@@ -23,13 +24,17 @@ export async function run(args: Args): Promise<number> {
   const isLooking = args.has('dry-run') && process.stdin.isTTY && !args.has('contract');
   if (!task.contract.goal && !isLooking) throw new SetupError(NO_GOAL);
   if (args.has('dry-run')) return dryRun(task, args);
-  return carryOut(task, args);
+  return carryOut(task.places, args, (options) => start(task, options));
 }
 
 /** Starts the run, shows it, and gives the exit code. */
-export async function carryOut(task: Task, args: Args): Promise<number> {
+export async function carryOut(
+  places: Places,
+  args: Args,
+  begin: (options: StartOptions) => Promise<Run>,
+): Promise<number> {
   const signal = watchSignals();
-  const started = await start(task, { signal, notify: tell }).catch((error) =>
+  const started = await begin({ signal, notify: tell }).catch((error) =>
     signal.aborted ? undefined : Promise.reject(error),
   );
   if (!started) return interruptedExit(signal) ?? 2;
@@ -49,14 +54,14 @@ export async function carryOut(task: Task, args: Args): Promise<number> {
   const applies = args.has('apply') && result.verdict === 'verified' && !signal.aborted;
   if (args.has('apply') && !applies) tell('Not applied: --apply takes only a verified patch.');
   try {
-    if (applies) await applyRun(task.places, result.run, { signal });
+    if (applies) await applyRun(places, result.run, { signal });
   } finally {
-    report(task, result, args);
+    report(places, result, args);
   }
   return interruptedExit(signal) ?? EXIT_CODES[result.verdict];
 }
 
-function report({ places }: Task, result: Result, args: Args): void {
+function report(places: Places, result: Result, args: Args): void {
   if (args.has('events')) print(`${toJson(result)}\n`);
   else if (args.has('json')) printJson(result);
   else print(`\n${renderText(packet(readRun(places.runs, result.run), true), textStyle())}`);

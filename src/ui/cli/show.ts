@@ -40,7 +40,10 @@ export function show(args: Args): number {
       print(
         table(
           events
-            .map((event) => [formatSeconds(elapsedSeconds(state, event.time)), describeEvent(event) ?? ''])
+            .map((event) => [
+              formatSeconds(elapsedSeconds(state, event.time)),
+              describeEvent(event, Boolean(state.started.judging)) ?? '',
+            ])
             .filter(([, line]) => line),
         ),
       );

@@ -2,20 +2,19 @@
 import { SetupError } from '../../core/errors.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { formatBytes } from '../../core/text.ts';
-import { decodeText, locate, resolveSettings, type Task } from '../../index.ts';
-import type { Args } from './args.ts';
+import { decodeText, locate, type Places, resolveSettings, type Task } from '../../index.ts';
+import { type Args, atMostOne } from './args.ts';
 import { tell } from './output.ts';
 
 export async function taskFrom(
   args: Args,
   fixed: Record<string, unknown> = {},
-  cwd: string = process.cwd(),
+  places: Places = locate(process.cwd(), process.env),
 ): Promise<Task> {
-  const sandbox = args.value('sandbox');
-  if (sandbox !== undefined && sandbox !== 'none')
-    throw new SetupError(`--sandbox takes only "none", not "${sandbox}". Leave it out to have the sandbox on.`);
-
+  const unsandboxed = isUnsandboxed(args);
   const fields = { ...fixed };
+  const proof = atMostOne(args, ['prove', 'no-prove']);
+  if (proof) fields.prove = proof === 'prove';
   const flagged = Object.entries(args.spec.flags).filter(([name, flag]) => flag.field && args.has(name));
   for (const [name, { field = '', repeatable, numeric }] of flagged) {
     const text = args.value(name) ?? '';
@@ -34,10 +33,16 @@ export async function taskFrom(
   };
 
   const { env } = process;
-  const places = locate(cwd, env);
   const settings = await resolveSettings(places, { contractFile: args.value('contract'), fields, label }, env);
   settings.notices.forEach(tell);
-  return { ...settings, places, env, unsandboxed: sandbox === 'none', inPlace: args.has('in-place') };
+  return { ...settings, places, env, unsandboxed, inPlace: args.has('in-place') };
+}
+
+export function isUnsandboxed(args: Args): boolean {
+  const sandbox = args.value('sandbox');
+  if (sandbox !== undefined && sandbox !== 'none')
+    throw new SetupError(`--sandbox takes only "none", not "${sandbox}". Leave it out to have the sandbox on.`);
+  return sandbox === 'none';
 }
 
 export const NO_GOAL =

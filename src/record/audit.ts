@@ -1,0 +1,96 @@
+// A record against its seal.
+import { createPublicKey, type KeyObject, verify } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import * as v from 'valibot';
+import { attempt, SetupError } from '../core/errors.ts';
+import { ledgerFile, linkOf } from './ledger.ts';
+import { digests, envelopeOf, keyIdOf, PREDICATE_TYPE, publicKeyFile, SEAL, SIGNER, signedBytes } from './seal.ts';
+
+export interface Audit {
+  /** Each names a file. None means that the record is as it was sealed. */
+  faults: string[];
+  files: number;
+  /** The SHA-256 of the public key. */
+  signer: string | null;
+  /** Why to believe that signer: `--key` named it, or it is this home's own. Anyone can make an `unknown` one. */
+  trust: 'pinned' | 'own' | 'unknown';
+}
+
+const Envelope = v.object({
+  payload: v.string(),
+  signatures: v.tuple([v.object({ keyid: v.string(), sig: v.string() })]),
+});
+const Statement = v.object({
+  predicateType: v.string(),
+  subject: v.array(v.object({ name: v.string(), digest: v.object({ sha256: v.string() }) })),
+});
+
+const readKey = (file: string): KeyObject | undefined => attempt(() => createPublicKey(readFileSync(file)));
+
+export async function auditFolder(folder: string, home: string, keyFile?: string): Promise<Audit> {
+  const pinned = keyFile === undefined ? undefined : readKey(keyFile);
+  if (keyFile !== undefined && !pinned)
+    throw new SetupError(
+      `--key ${keyFile} is not a public key in PEM. Ask the signer for the file keys/${SIGNER} of their assay home.`,
+    );
+  const found = await digests(folder);
+  const failed = (fault: string): Audit => ({ faults: [fault], files: 0, signer: null, trust: 'unknown' });
+  if (!found.has(SEAL)) return failed(`${SEAL} is missing. A run that is still going, or was killed, has no seal.`);
+  const bytes = found.get(SEAL) ? attempt(() => readFileSync(join(folder, SEAL))) : undefined;
+  const envelope = attempt(() => v.parse(Envelope, JSON.parse(String(bytes))));
+  const payload = Buffer.from(envelope?.payload ?? '', 'base64');
+  const statement = attempt(() => v.parse(Statement, JSON.parse(payload.toString())));
+  if (!envelope || !statement) return failed(`${SEAL} is changed: it is not a signed statement.`);
+
+  const faults: string[] = [];
+  const [{ keyid, sig }] = envelope.signatures;
+  const signature = Buffer.from(sig, 'base64');
+  const sealed = new Map(statement.subject.map(({ name, digest }) => [name, digest.sha256]));
+  const key = found.get(SIGNER) ? readKey(join(folder, SIGNER)) : undefined;
+  const isSigned =
+    key?.asymmetricKeyType === 'ed25519' &&
+    keyIdOf(key) === keyid &&
+    verify(null, signedBytes(payload), key, signature);
+  if (!isSigned || !bytes?.equals(Buffer.from(envelopeOf(payload, keyid, signature)))) {
+    // Nothing that an unsigned statement says about other files is worth repeating.
+    const isKeyAltered = found.get(SIGNER) !== sealed.get(SIGNER) && (!key || keyIdOf(key) !== keyid);
+    return failed(
+      isKeyAltered
+        ? `${SIGNER} is ${found.has(SIGNER) ? 'changed' : 'missing'}, so the seal cannot be checked.`
+        : `${SEAL} is changed: its signature does not hold.`,
+    );
+  }
+  if (statement.predicateType !== PREDICATE_TYPE)
+    faults.push(`${SEAL} is of the format ${statement.predicateType}. Upgrade assay.`);
+  if (pinned && keyIdOf(pinned) !== keyid)
+    faults.push(`${SEAL} is signed by the key ${keyid}, and not by the one in ${keyFile}.`);
+  for (const [name, digest] of sealed) {
+    if (!found.has(name)) faults.push(`${name} is missing.`);
+    else if (found.get(name) !== digest)
+      faults.push(`${name} is changed${name === 'ledger.jsonl' && found.get(name) ? whereChainBreaks(folder) : ''}.`);
+  }
+  const isEmptied = (name: string): boolean =>
+    [...sealed.keys()].some((other) => other.startsWith(`${name}/`)) && existsSync(`${join(folder, name)}/`);
+  for (const name of found.keys())
+    if (!sealed.has(name) && name !== SEAL && !isEmptied(name))
+      faults.push(`${name} is added: the seal does not cover it.`);
+
+  const own = readKey(publicKeyFile(home));
+  const trust = pinned && keyIdOf(pinned) === keyid ? 'pinned' : own && keyIdOf(own) === keyid ? 'own' : 'unknown';
+  return { faults, files: sealed.size, signer: keyid, trust };
+}
+
+/** Each line holds the hash of the one before, which places a change. */
+function whereChainBreaks(folder: string): string {
+  const lines = readFileSync(ledgerFile(folder), 'utf8').replace(/\n$/, '').split('\n');
+  const links = lines.map((line) => attempt(() => ({ prev: JSON.parse(line).prev })));
+  const holds = (at: number): boolean =>
+    at >= lines.length || links[at]?.prev === (at > 0 ? linkOf(lines[at - 1] as string) : undefined);
+  const first = lines.findIndex((_, at) => !links[at] || !holds(at));
+  if (first < 0) return ` at its end, line ${lines.length} or after`;
+  // A line whose own link is wrong also breaks the next one's.
+  return !links[first] || first === 0 || !holds(first + 1)
+    ? ` at line ${first + 1}`
+    : ` at line ${first}, or between it and the next`;
+}

@@ -1,0 +1,30 @@
+// Baselines, kept for later runs on the same tree and environment. A cache: losing it costs only time.
+import { createHash } from 'node:crypto';
+import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { attempt } from '../core/errors.ts';
+import type { Baselines } from '../core/ports.ts';
+
+/** The key cannot cover all of a machine, nor the date. */
+export const BASELINE_MS = 24 * 3600_000;
+
+export function keptBaselines(folder: string, version: string): Baselines {
+  const fileOf = (key: string): string =>
+    join(folder, createHash('sha256').update(`${version} ${process.version} ${key}`).digest('hex'));
+  return {
+    get: (key) =>
+      attempt(() =>
+        Date.now() - statSync(fileOf(key)).mtimeMs < BASELINE_MS
+          ? process.getBuiltinModule('node:v8').deserialize(readFileSync(fileOf(key)))
+          : undefined,
+      ),
+    put(key, value) {
+      if (value === undefined) return rmSync(fileOf(key), { force: true });
+      attempt(() => {
+        mkdirSync(folder, { recursive: true });
+        writeFileSync(`${fileOf(key)}.${process.pid}`, process.getBuiltinModule('node:v8').serialize(value));
+        renameSync(`${fileOf(key)}.${process.pid}`, fileOf(key));
+      });
+    },
+  };
+}

@@ -1,0 +1,60 @@
+// What `gc` removes. A run that was applied is what `why` leads to, so it stays unless it is asked for.
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { attempt } from '../core/errors.ts';
+import type { TreeId } from '../core/events.ts';
+import { BASELINE_MS } from './baselines.ts';
+import { ledgerFile } from './ledger.ts';
+import { readRun, runIds } from './runs.ts';
+
+export interface PruneOptions {
+  /** Seconds since a run was last written to. */
+  olderThan: number;
+  /** So many of the newest stay, whatever their age. */
+  keep: number;
+  applied: boolean;
+}
+
+export interface Pruning {
+  runs: string[];
+  kept: number;
+  /** The runs' folders, what killed runs left in the scratch folder, and stale baselines. */
+  paths: string[];
+  /** What the runs that stay still need in the store. */
+  trees: TreeId[];
+}
+
+export function planPruning(
+  places: { runs: string; scratch: string; baselines: string },
+  isLive: (scratch: string) => boolean,
+  { olderThan, keep, applied }: PruneOptions,
+): Pruning {
+  const isOlder = (path: string, ms: number): boolean =>
+    Date.now() - (attempt(() => statSync(path).mtimeMs) ?? 0) >= ms;
+  const within = (folder: string): string[] =>
+    existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
+  const all = runIds(places.runs).map((id) => ({ id, state: attempt(() => readRun(places.runs, id).state) }));
+  const going = all.slice(keep).filter(({ id, state }) => {
+    const isPinned = !applied && (state?.applied.length || (state?.started.inPlace && state.finished?.changes.length));
+    return (
+      !isPinned && !isLive(join(places.scratch, id)) && isOlder(ledgerFile(join(places.runs, id)), olderThan * 1000)
+    );
+  });
+  const staying = all.filter((run) => !going.includes(run));
+  // A killed run's copy may be all that is left of its work, so it goes only with its record.
+  const leftovers = within(places.scratch).filter(
+    (path) => !path.endsWith('/setup') && !isLive(path) && !staying.some(({ id }) => path.endsWith(`/${id}`)),
+  );
+  return {
+    runs: going.map(({ id }) => id),
+    kept: staying.length,
+    paths: [
+      ...going.map(({ id }) => join(places.runs, id)),
+      ...leftovers,
+      ...within(places.baselines).filter((path) => isOlder(path, BASELINE_MS)),
+    ],
+    trees: staying.flatMap(({ state }) =>
+      state ? [state.started.base, state.finished?.tree ?? state.started.base] : [],
+    ),
+  };
+}

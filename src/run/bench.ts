@@ -1,0 +1,118 @@
+// Every run of a check goes through here. Each is made once, a few at a time, and written to the ledger.
+import { createHash } from 'node:crypto';
+import type { Check } from '../core/contract.ts';
+import type { TreeId } from '../core/events.ts';
+import { type Artifact, type CheckRun, failing, type TestRow, type TreeRole } from '../core/evidence.ts';
+import type { Baselines, Trees } from '../core/ports.ts';
+import { type CheckResult, referenceFor, runCheck } from '../verify/check.ts';
+import type { Made } from '../verify/made.ts';
+import type { Bench, Trial } from '../verify/trials.ts';
+import type { Journal } from './journal.ts';
+
+export interface BenchParts {
+  journal: Journal;
+  trees: Trees;
+  baselines: Baselines;
+  /** How many checks may run at once. */
+  width: number;
+  signal: AbortSignal;
+}
+
+/** A later attempt can end on a tree that an earlier one put together. */
+const MAY_BE_FINAL: TreeRole[] = ['final', 'old-tests', 'proof'];
+
+/** `settled` waits for every run that was begun. */
+export function openBench({ journal, trees, baselines, width, signal }: BenchParts): {
+  bench: Bench;
+  settled(): Promise<unknown>;
+} {
+  const { state, log, ledger } = journal;
+  const { contract, run } = state.started;
+  const made = new Map<string, Promise<Trial>>();
+  const references = new Map<string, ReturnType<typeof referenceFor>>();
+  const inTurn = limiter(width);
+
+  async function execute(check: Check, tree: TreeId, role: TreeRole): Promise<CheckResult> {
+    const options = { build: contract.build, signal };
+    if (!references.has(check.name))
+      references.set(
+        check.name,
+        inTurn(() => referenceFor(trees, check, options)),
+      );
+    const reference = await references.get(check.name);
+    const result = await inTurn(() => {
+      signal.throwIfAborted();
+      log({ type: 'checking', name: check.name, command: check.run, tree, role });
+      return runCheck(trees, tree, check, {
+        ...options,
+        reference,
+        artifacts: MAY_BE_FINAL.includes(role) ? contract.artifacts : [],
+        versions: tree === trees.base,
+      });
+    });
+    signal.throwIfAborted();
+    return result;
+  }
+
+  async function make(check: Check, tree: TreeId, role: TreeRole, nth: number): Promise<Trial> {
+    const key =
+      tree === trees.base ? JSON.stringify([tree, check, contract.build, await trees.environment()]) : undefined;
+    const kept = key && nth === 0 ? baselines.get<{ run: string; result: CheckResult }>(key) : undefined;
+    const { output, rows, runners = [], artifacts, ...result } = kept?.result ?? (await execute(check, tree, role));
+    // One that could not run may only have lacked a package, and one that flips is worth nothing.
+    const isSteady = nth === 0 || (await bench(check, tree, role)).outcome === result.outcome;
+    if (key && !kept && (nth === 0 || !isSteady))
+      baselines.put(
+        key,
+        isSteady && result.ran && !result.unbuilt ? { run, result: { ...result, output, rows, runners } } : undefined,
+      );
+    const record: CheckRun = {
+      name: check.name,
+      command: check.run,
+      tree,
+      role,
+      ...result,
+      output: ledger.putBlob(output),
+      tests: rows && { runners, ...countsOf(rows), rows: ledger.putBlob(Buffer.from(JSON.stringify(rows))) },
+      artifacts: artifacts?.length ? artifacts.flatMap(keep) : undefined,
+      heldOut: check.hidden === undefined ? undefined : true,
+      reusedFrom: kept?.run,
+    };
+    log({ type: 'checked', ...record });
+    return { ...record, statuses: rows && new Map(rows) };
+  }
+
+  function keep({ path, content }: Made): Artifact[] {
+    if (typeof content === 'string') log({ type: 'caveat', text: `The artifact ${path} was not kept. ${content}` });
+    if (typeof content === 'string') return [];
+    const sha256 = createHash('sha256').update(content).digest('hex');
+    return [{ path, sha256, bytes: content.length, blob: ledger.putBlob(content) }];
+  }
+
+  const bench: Bench = (check, tree, role, nth = 0) => {
+    const key = JSON.stringify([tree, check.name, check.run, nth]);
+    if (!made.has(key)) made.set(key, make(check, tree, tree === trees.base ? 'baseline' : role, nth));
+    return made.get(key) as Promise<Trial>;
+  };
+  return { bench, settled: () => Promise.allSettled(made.values()) };
+}
+
+function countsOf(rows: TestRow[]): { passed: number; failed: number; skipped: number } {
+  const failed = rows.filter(([, status]) => failing(status)).length;
+  const skipped = rows.filter(([, status]) => status === 'skipped').length;
+  return { passed: rows.length - failed - skipped, failed, skipped };
+}
+
+function limiter(width: number): <T>(job: () => Promise<T>) => Promise<T> {
+  const waiting: (() => void)[] = [];
+  let free = width;
+  return async (job) => {
+    if (--free < 0) await new Promise<void>((resolve) => waiting.push(resolve));
+    try {
+      return await job();
+    } finally {
+      free++;
+      waiting.shift()?.();
+    }
+  };
+}

@@ -1,0 +1,62 @@
+// The model's `check` tool. Its runs are the same as those of a claim, which uses them again.
+import * as v from 'valibot';
+import { failureOutputs } from '../context/feedback.ts';
+import type { Contract } from '../core/contract.ts';
+import { visible } from '../core/evidence.ts';
+import { standing } from '../core/exec.ts';
+import type { Trees } from '../core/ports.ts';
+import { about, defineTool, type Tool } from '../core/tool.ts';
+import { narrow } from '../verify/narrow.ts';
+import { inStages, scopeFaults } from '../verify/selection.ts';
+import type { Bench } from '../verify/trials.ts';
+
+export function checkTool(contract: Contract, trees: Trees, bench: Bench): Tool {
+  const checks = visible(contract.checks);
+  return defineTool({
+    name: 'check',
+    description: "Run the task's checks now, on a fresh copy of your changes, as assay will at the end.",
+    arguments: {
+      name: v.optional(about(v.string(), 'One check; default: all')),
+      filter: v.optional(about(v.string(), 'Only tests with this in their name')),
+    },
+    async run({ name, filter }, { room, blobs }) {
+      if (checks.length === 0) throw new Error('This task has no checks that you can run. Test your change with bash.');
+      const chosen = checks.filter((check) => !name || check.name === name || check.run === name);
+      if (chosen.length === 0)
+        throw new Error(
+          `There is no check "${name}". Leave out name, or use one of: ${checks.map((check) => check.name).join(', ')}.`,
+        );
+
+      const tree = await trees.snapshot();
+      const changes = await trees.changes(tree);
+      const { results: runs, skipped } = await inStages(
+        // Asked for by name, a check runs whatever its `when` and `last`.
+        name ? chosen.map((check) => ({ ...check, when: undefined, last: false })) : chosen,
+        changes,
+        (check) => bench((filter && narrow(check, filter)) || check, tree, 'final'),
+        ({ passed }) => passed,
+      );
+      const strays = scopeFaults(contract, changes).map(({ message }) => `Undo this: ${message}`);
+      const lines = runs.map((run) => {
+        const isWhole = chosen.some((check) => check.run === run.command);
+        const scope = filter ? (isWhole ? ', run whole as its runner takes no filter from assay' : ', filtered') : '';
+        return `${run.name}: ${run.passed ? standing(run) : standing(run).toUpperCase()} (${run.outcome}${scope})`;
+      });
+      const isError = strays.length > 0 || runs.some((run) => !run.passed);
+      const allPass = !isError && !filter && chosen.length === checks.length;
+      return {
+        text: [
+          ...lines,
+          ...[...skipped].map(([check, why]) => `${check}: not run (${why})`),
+          ...strays,
+          ...trees.omissions(),
+          ...failureOutputs(runs, room, blobs.readBlob),
+          ...(allPass
+            ? ['Every check passes. If the task is complete, reply with a short summary and no tool call.']
+            : []),
+        ].join('\n'),
+        isError,
+      };
+    },
+  });
+}

@@ -1,0 +1,22 @@
+import { toSeconds } from '../../core/contract.ts';
+import { SetupError } from '../../core/errors.ts';
+import { count } from '../../core/text.ts';
+import { collectGarbage, locate } from '../../index.ts';
+import type { Args } from './args.ts';
+import { print, printJson } from './output.ts';
+
+export async function gc(args: Args): Promise<number> {
+  const [age, keep] = [args.value('older-than') ?? (args.has('keep') ? '0' : '30d'), args.value('keep') ?? '1'];
+  if (!/^(0|(\d+(\.\d+)?[smhd])+)$/.test(age))
+    throw new SetupError(`--older-than must be a duration such as 30d or 12h, not "${age}".`);
+  if (!/^\d+$/.test(keep)) throw new SetupError(`--keep must be a whole number, not "${keep}".`);
+  const dryRun = args.has('dry-run');
+  const options = { olderThan: toSeconds(age), keep: Number(keep), applied: args.has('applied') };
+  const { runs, kept } = await collectGarbage(locate(process.cwd(), process.env), process.env, options, dryRun);
+  if (args.has('json')) printJson({ version: 1, removed: runs, kept, dryRun });
+  else
+    print(
+      `${dryRun ? 'Would remove' : 'Removed'} ${count(runs.length, 'run')}, keeping ${kept}.\n${runs.map((run) => `  ${run}\n`).join('')}`,
+    );
+  return 0;
+}

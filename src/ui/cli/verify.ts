@@ -1,0 +1,13 @@
+import { locate, verify as startVerifying } from '../../index.ts';
+import { type Args, atMostOne } from './args.ts';
+import { carryOut } from './run.ts';
+import { taskFrom } from './task.ts';
+
+export function verify(args: Args): Promise<number> {
+  atMostOne(args, ['json', 'events']);
+  const places = locate(process.cwd(), process.env);
+  const revisions = { base: args.value('base'), head: args.value('head') };
+  return carryOut(places, args, (options) =>
+    startVerifying(places, process.env, revisions, (atBase) => taskFrom(args, {}, atBase), options),
+  );
+}

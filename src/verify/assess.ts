@@ -1,0 +1,79 @@
+// Whether one run of a check ran and passed, from its exit code, its output and its runners' reports.
+import type { Check, Expect } from '../core/contract.ts';
+import { failing, type TestRow } from '../core/evidence.ts';
+import { describeEnding, succeeded } from '../core/exec.ts';
+import type { ExecResult } from '../core/ports.ts';
+import { count, decodeLeniently, listSome, oneLine, plainText, shorten } from '../core/text.ts';
+import { identify } from './reports/collect.ts';
+import type { Report } from './reports/report.ts';
+import { readTally } from './reports/tally.ts';
+
+export interface Assessment {
+  ran: boolean;
+  passed: boolean;
+  outcome: string;
+  /** The code did not compile or load, or died, so that its tests could not speak. */
+  unbuilt?: true;
+  runners?: string[];
+  /** Missing where no runner reported. */
+  rows?: TestRow[];
+  tally?: { passed: number; failed: number };
+}
+
+/** What the shell exits with when it cannot start a command. */
+const UNSTARTED: Record<number, string> = { 126: 'a command could not be executed', 127: 'a command was not found' };
+const COMPILE_ERROR =
+  /^\S+:\d+(:\d+)?: (fatal )?error\b|^Error: .* at \(1\)|\berror(\[E\d+\]| TS\d+):|\b(Syntax|Indentation|Import|ModuleNotFound)Error\b|COMPILATION ERROR|Compilation failed|undefined reference to|[Ss]yntax error|Cannot find module/m;
+
+export function assess(check: Check, result: ExecResult, reports: Report[], root: string): Assessment {
+  const { ending } = result;
+  const text = plainText(result.output.toString());
+  const ended = describeEnding(ending, check.timeout);
+  const rows = reports.length > 0 ? identify(reports, root) : undefined;
+  const mayTally = !rows && !check.failIf && !check.expect && check.reports !== false;
+  const tally = mayTally ? readTally(text) : undefined;
+  const known = { runners: [...new Set(reports.map(({ runner }) => runner))], rows, tally };
+  const failed = (outcome: string, unbuilt = false): Assessment => ({
+    ...known,
+    ran: true,
+    passed: false,
+    outcome,
+    unbuilt: unbuilt || undefined,
+  });
+  const notRun = (outcome: string, unbuilt = false): Assessment => ({ ...failed(outcome, unbuilt), ran: false });
+
+  if (ending.how !== 'exit') return ending.how === 'lost' || ending.how === 'cancelled' ? notRun(ended) : failed(ended);
+  const failures = (rows ?? []).filter(([, status]) => failing(status));
+  if (failures.length > 0) {
+    const names = failures.map(([id, status]) => shorten(id, 200) + (status === 'broken' ? ' (outside any test)' : ''));
+    return failed(
+      `${ended}; failing: ${listSome(names, 5)}`,
+      failures.every(([, status]) => status === 'broken'),
+    );
+  }
+  const faulty = reports.find(({ fault }) => fault);
+  if (faulty) return notRun(`${ended}; its ${faulty.runner} report ${faulty.fault}`, !succeeded(result));
+  if (UNSTARTED[ending.code]) return notRun(`${ended}: ${UNSTARTED[ending.code]}`, true);
+  if (rows?.length === 0) return notRun(`${ended}; no tests were collected`);
+  if (tally?.failed) return failed(`${ended}; its output counts ${count(tally.failed, 'failure')}`);
+  if (ending.code !== 0) return failed(ended, COMPILE_ERROR.test(text));
+
+  if (check.failIf !== undefined) {
+    const match = new RegExp(check.failIf, 'm').exec(text);
+    if (match) return failed(`its output matches failIf, at "${shorten(oneLine(match[0]), 80)}"`);
+    if (result.dropped > 0) return failed('it printed too much for failIf to be tested on all of it');
+  }
+  return { ...known, ran: true, passed: true, outcome: ended };
+}
+
+/** A string, for `product` or `reference`, says why there is none. */
+export async function assessNumbers(
+  expect: Expect,
+  product: Buffer | string,
+  reference: Buffer | string = '',
+): Promise<Assessment> {
+  if (typeof reference === 'string') return { ran: false, passed: false, outcome: reference };
+  if (typeof product === 'string') return { ran: true, passed: false, outcome: product };
+  const { compare } = await import('./numbers/compare.ts');
+  return compare(await decodeLeniently(product), await decodeLeniently(reference), expect);
+}

@@ -1,0 +1,57 @@
+// Whether a result may have come by chance. Running every check twice would double its cost, so only these are repeated.
+import type { Trees } from '../core/ports.ts';
+import { type Edit, type Reading, readTexts, sourceOf } from './change/edits.ts';
+import { wordsOf } from './change/roles.ts';
+
+const DICE =
+  /\bMath\.random\b|\brandom(\.\w|\(|Int|Bytes|UUID)|\bfrom random\b|\brand(\.[A-Z]|::|\(\))|\$\{?RANDOM|urandom|\bnew Random\(\)|\bshuf\b/;
+const CLOCK =
+  /\b(Date\.now|time\.time(_ns)?|time\.Now|hrtime|nanoTime|currentTimeMillis|SystemTime::now|getpid|process\.pid)\b|\bdate \+/;
+
+/** `ids` are the tests in question, or none for a check with no per-test results. */
+export async function mayBeChance(
+  trees: Trees,
+  { tree, edits, commands, roleOf }: Reading,
+  ids: string[],
+): Promise<boolean> {
+  if (edits.every(isInert)) return true;
+  const names = [
+    ...new Set(
+      ids.map(
+        (id) =>
+          id
+            .split(/ > |::|\./)
+            .at(-1)
+            ?.replace(/[[/(#].*/, '')
+            .trim() ?? '',
+      ),
+    ),
+  ].filter(Boolean);
+  const byName = ids.some((id) => !/^[^ ]*\.\w+( > |::)/.test(id))
+    ? await Promise.all(names.slice(0, 5).map((name) => trees.mentions(tree, name)))
+    : [];
+  const changed = edits.filter(({ role }) => role === 'test').map(({ path }) => path);
+  const paths =
+    ids.length > 0
+      ? [
+          ...ids.map((id) => id.split(/ > |::/)[0] ?? ''),
+          ...byName.flat().filter((path) => roleOf(path) === 'test' || path.endsWith('.rs')),
+        ]
+      : [...wordsOf(commands), ...changed];
+  const tests = [commands, ...(await readTexts(trees, tree, [...new Set(paths)].slice(0, 100)))];
+  const rolls = (text = ''): boolean => DICE.test(text) && !/\bs(eed|rand)\b|Seed\b/.test(text);
+  return (
+    tests.some((text) => rolls(text) || CLOCK.test(text ?? '')) ||
+    edits.some(({ role, after }) => role === 'subject' && rolls(after))
+  );
+}
+
+/** Only comments, blank space or prose. */
+function isInert(edit: Edit): boolean {
+  if (!edit.language) return /\.(md|rst)$/.test(edit.path) && !edit.named;
+  const codeOf = (side: 'before' | 'after'): string =>
+    sourceOf({ ...edit, role: 'test' }, side, 'code')
+      .code.replace(/\s+$/gm, '')
+      .trim();
+  return codeOf('before') === codeOf('after');
+}

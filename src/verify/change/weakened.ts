@@ -1,0 +1,187 @@
+// Tests that a change makes weaker. The old ones may well still pass, so only the diff shows it.
+import type { Finding } from '../../core/evidence.ts';
+import { type Assertion, assertionsIn, isAsStrong } from './assertions.ts';
+import { addedLines, type Edit, findingAt, type Reading, sourceOf } from './edits.ts';
+import { scriptsReached } from './roles.ts';
+import { indentOf, lacking, lineFinder, tokensOf } from './source.ts';
+
+type Placed = Assertion & { edit: Edit };
+
+const LOSSES = {
+  assertion: 'an assertion is removed or changed',
+  tolerance: 'a tolerance is removed or changed',
+  row: "a row of the tests' data is removed or changed",
+};
+const IGNORES_FAILURES =
+  /\|\| *(true|:|exit 0|echo)|; *(true|exit 0)\b|^\t[@+]*-(?!\$?\(?rm|mkdir)|^\.IGNORE|passWithNoTests|[fF]ailureIgnore|ignoreFailures|WILL_FAIL|-DNDEBUG|^\s*set \+e/im;
+const LEAVES =
+  /^\s*(if\b.*[):] *\{? *)?(return( *;| *$| +(true|0|None|Ok\(\(\)\)) *;? *\}? *$)|continue\b|(process\.|sys\.|os\._?|System\.)?[eE]xit\b *\(? *0? *\)? *;? *$)/;
+const NEVER = /^\s*(if|while) *\(? *(false|False|0)\b|^\s*#\s*if +0\b/;
+const SWALLOWS = /^\s*(try\b|with .*suppress\()/;
+
+/** `isOpaque` says that some check gave no per-test results, so that nothing else would show a test left out. */
+export function weakenedTests({ edits, commands }: Reading, isOpaque: boolean): Finding[] {
+  const tests = edits.filter(
+    ({ role, language, named }) => language && (role === 'test' || role === 'runner' || language === 'rust' || named),
+  );
+  const [before = [], after = []] = (['before', 'after'] as const).map((side) =>
+    tests.flatMap((edit) =>
+      assertionsIn(sourceOf(edit, side, 'tests'), edit.language)
+        .filter(
+          ({ kind, tokens }) =>
+            edit.role !== 'subject' ||
+            edit.language === 'rust' ||
+            (kind === 'assertion' && /^assert/.test(tokens[0] ?? '')),
+        )
+        .map((assertion): Placed => ({ ...assertion, edit })),
+    ),
+  );
+  // Across all the files, so that a test which only moved is not lost.
+  const key = ({ tokens }: Assertion): string => tokens.join(' ');
+  const gained = lacking(after, before, key);
+  const isNew = new Set(gained);
+  const namesLeft = new Map(tests.map((edit) => [edit, new Set(sourceOf(edit, 'after', 'tests').bare.match(/\w+/g))]));
+  const lost = lacking(before, after, key).filter((old, position) => {
+    const isGone = (name: string): boolean => !namesLeft.get(old.edit)?.has(name);
+    return (
+      isTouched(old) &&
+      (position > 2000 || !gained.some((fresh) => isAsStrong(old, fresh, isGone) || extendsRow(old, fresh)))
+    );
+  });
+  return [
+    ...lost.map(({ edit, line, kind }) => findingAt(edit, 'before', line, 'tests-changed', LOSSES[kind])),
+    ...tests.flatMap((edit) =>
+      bypassed(
+        edit,
+        after.filter((found) => found.edit === edit && found.kind === 'assertion' && !isNew.has(found)),
+      ),
+    ),
+    ...edits.flatMap((edit) => [
+      ...thinnedFixture(edit),
+      ...changedDoctests(edit),
+      ...loosenedRunner(edit, commands, isOpaque),
+    ]),
+  ].filter(({ path }) => !edits.some((edit) => edit.path === path && edit.foreseen));
+}
+
+/** Lines that are only added inside a statement, such as a table that it holds, take nothing from it. */
+function isTouched({ edit, line, endLine }: Placed): boolean {
+  const overlapping = edit.hunks.filter(
+    ({ oldLine, removed }) => oldLine <= endLine && oldLine + removed.length > line,
+  );
+  const isRow = (text: string): boolean => /^\s*([[({"'\d].*)?$/.test(text);
+  return (
+    overlapping.length === 0 || overlapping.some(({ removed, added }) => removed.length > 0 || !added.every(isRow))
+  );
+}
+
+/** A table on one line with more in it, or a row with one more column. */
+function extendsRow(old: Assertion, fresh: Assertion): boolean {
+  return (
+    old.kind === 'row' &&
+    fresh.kind === 'row' &&
+    lacking(old.tokens, fresh.tokens, String).length === 0 &&
+    fresh.tokens.length > old.tokens.length
+  );
+}
+
+/** Assertions that are still written, and that a new line keeps from counting. */
+function bypassed(edit: Edit, kept: Assertion[]): Finding[] {
+  if (edit.status !== 'modified') return [];
+  const lines = sourceOf(edit, 'after', 'tests').bare.split('\n');
+  const asserts = new Set(kept.map(({ line }) => line));
+  const had = new Set((edit.before ?? '').split('\n').map((line) => line.trim()));
+  const blockAfter = (line: number, leastIndent: number): number[] => {
+    const block: number[] = [];
+    for (let next = line + 1; next <= Math.min(lines.length, line + 300); next++) {
+      const indent = indentOf(lines[next - 1] as string);
+      if (indent >= 0 && indent < leastIndent) break;
+      block.push(next);
+    }
+    return block;
+  };
+  return [...addedLines(edit)].flatMap((line) => {
+    const text = lines[line - 1] ?? '';
+    const indent = indentOf(text);
+    const isAbandoning = LEAVES.test(text) && !(had.has(text.trim()) && /\bif\b/.test(text));
+    if (!isAbandoning && !NEVER.test(text) && !SWALLOWS.test(text)) return [];
+    // Under a new `if` of its own, a `return` cuts short what follows that `if`.
+    const above = lines[line - 2] ?? '';
+    const isUnderNewIf = /^\s*if\b.*[{:]\s*$/.test(above) && !had.has(above.trim());
+    const block = blockAfter(
+      line,
+      isAbandoning ? (isUnderNewIf ? indentOf(above) : indent) : text.includes('#') ? 0 : indent + 1,
+    );
+    const handler = lines[block.at(-1) ?? line] ?? '';
+    const isHarmless = /^\s*try\b/.test(text) && !/\b(catch|except)\b/.test(text + handler);
+    return !isHarmless && [line, ...block].some((number) => asserts.has(number))
+      ? [findingAt(edit, 'after', line, 'tests-changed', 'assertions that used to count are now passed over')]
+      : [];
+  });
+}
+
+function thinnedFixture(edit: Edit): Finding[] {
+  if (
+    edit.role !== 'test' ||
+    edit.language ||
+    edit.status === 'added' ||
+    /\.(md|rst)$|(^|\/)\.\w+$|requirements|tsconfig/.test(edit.path)
+  )
+    return [];
+  const [old = [], fresh = []] = (['removed', 'added'] as const).map((side) =>
+    edit.hunks.flatMap((hunk) => hunk[side].join('\n').match(/[\w.+-]+/g) ?? []),
+  );
+  const first = edit.hunks.find(({ removed }) => removed.length > 0);
+  return edit.status === 'modified' && first && lacking(old, fresh, String).length > 0
+    ? [findingAt(edit, 'before', first.oldLine, 'tests-changed', "some of the tests' data is removed or changed")]
+    : [];
+}
+
+/** A doctest stays with its code, so the starting tests are never run in its place. */
+function changedDoctests(edit: Edit): Finding[] {
+  if (edit.role !== 'subject' || edit.status !== 'modified') return [];
+  const example =
+    edit.language === 'rust' ? /^[ \t]*\/\/[/!] *assert.*/gm : /^[ \t]*>>> .*\n[ \t]*(?!>>>|"""|''')\S.*/gm;
+  const [old = [], fresh = []] = [edit.before ?? '', edit.after ?? ''].map((text) => [...text.matchAll(example)]);
+  const lineOf = lineFinder(edit.before ?? '');
+  return lacking(old, fresh, ([text]) => tokensOf(text).join(' ')).map(({ index }) =>
+    findingAt(
+      edit,
+      'before',
+      lineOf(index),
+      'tests-changed',
+      'an example that may be run as a test is removed or changed',
+    ),
+  );
+}
+
+function loosenedRunner(edit: Edit, commands: string, isOpaque: boolean): Finding[] {
+  const isScript = edit.role === 'test' && edit.language === 'shell';
+  if (edit.status !== 'modified' || !(isScript || edit.role === 'mixed' || edit.role === 'runner')) return [];
+  const [old = '', fresh = ''] = [edit.before, edit.after].map((text = '') => {
+    if (edit.path.endsWith('package.json')) return Object.values(scriptsReached(commands, text)).join('\n');
+    return /akefile$/.test(edit.path)
+      ? (text.match(/^(test|check)\w*:.*(\n\t.*)*|^\.IGNORE.*|^.*NDEBUG.*/gm) ?? []).join('\n')
+      : text;
+  });
+  const lineWith = (text: string): number =>
+    Math.max(1, (edit.after ?? '').split('\n').findIndex((line) => line.includes(text.trim())) + 1);
+  const ignoring = (text: string): string[] =>
+    text.split('\n').filter((line) => IGNORES_FAILURES.test(line) && !/\b(rm|kill|mkdir)\b/.test(line));
+  if (ignoring(fresh).length > ignoring(old).length)
+    return [
+      findingAt(
+        edit,
+        'after',
+        lineWith(lacking(ignoring(fresh), ignoring(old), String)[0] ?? ''),
+        'tests-changed',
+        'failures of the tests are now ignored',
+      ),
+    ];
+  const isCommand = isScript || /package\.json$|akefile$/.test(edit.path);
+  const programs = (text: string): string[] => text.match(/[\w./-]*(test|check|spec)[\w./-]*/gi) ?? [];
+  const [dropped] = isOpaque && isCommand ? lacking([...new Set(programs(old))], programs(fresh), String) : [];
+  if (dropped === undefined) return [];
+  const hunk = edit.hunks.find(({ removed }) => removed.join('\n').includes(dropped));
+  return [findingAt(edit, 'before', hunk?.oldLine ?? 1, 'tests-changed', `the test script no longer names ${dropped}`)];
+}

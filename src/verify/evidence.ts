@@ -1,0 +1,148 @@
+// Gathers what a verdict rests on: the checks on the four trees, and a reading of the diff.
+import type { Check, Contract } from '../core/contract.ts';
+import type { TreeId } from '../core/events.ts';
+import type { Finding } from '../core/evidence.ts';
+import type { Trees } from '../core/ports.ts';
+import { mayBeChance } from './chance.ts';
+import { changedCode, type Reading, readChange } from './change/edits.ts';
+import { testItems } from './change/rust.ts';
+import { copiedReferences, specialCases } from './change/special-cases.ts';
+import { suspectCode } from './change/suspect.ts';
+import { weakenedTests } from './change/weakened.ts';
+import { inStages, scopeFaults } from './selection.ts';
+import {
+  type Bench,
+  fails,
+  flaky,
+  hasNewFailure,
+  isFatal,
+  missingTests,
+  proofOf,
+  type Runs,
+  steadyFailures,
+  type Trial,
+  type Trials,
+} from './trials.ts';
+
+export interface Evidence {
+  reading: Reading;
+  trials: Trials[];
+  /** Why each check that has no trials was left out, by name. */
+  skipped: Map<string, string>;
+  findings: Finding[];
+  proof: string[];
+  /** Whether any check noticed when the changed source was broken. Missing if that was not tried. */
+  exercised?: boolean;
+}
+
+/** A failure that took longer is not repeated to see whether it flips. */
+const QUICK_SECONDS = 60;
+/** For results that may have come by chance: repeats, and the time after which one repeat has to do. */
+const CHANCE = { repeats: 4, seconds: 20 };
+/** No language compiles it, and a shell stops at it. */
+const WRECKAGE = Buffer.from(') ] } assay broke this file on purpose, to see whether any check loads it\n');
+
+/** Unless `isLastAttempt`, a failing final tree goes straight back to the agent, and the other trees wait. */
+export async function gather(
+  trees: Trees,
+  tree: TreeId,
+  contract: Contract,
+  bench: Bench,
+  isLastAttempt: boolean,
+): Promise<Evidence> {
+  const reading = await readChange(trees, tree, contract);
+  const { edits } = reading;
+  const hasNewInlineTests = edits.some(
+    ({ language, status, after = '' }) => language === 'rust' && status === 'added' && testItems(after).length > 0,
+  );
+  const isInScope = scopeFaults(contract, edits).length === 0;
+
+  async function examine(check: Check): Promise<Trials> {
+    const others = (): Promise<[Trial, Trial]> =>
+      Promise.all([bench(check, reading.proof, 'proof'), bench(check, reading.oldTests, 'old-tests')]);
+    const [final, baseline] = await Promise.all([
+      bench(check, tree, 'final'),
+      bench(check, trees.base, 'baseline'),
+      isLastAttempt && others(),
+    ]);
+    const trials: Trials = { check, baseline: [baseline], final: [final] };
+    const repeat = async (runs: Runs): Promise<unknown> =>
+      runs.push(await bench(check, runs[0].tree, runs[0].role, runs.length));
+    const repeatWhile = async (isInDoubt: () => boolean, lists: Runs[], most: number): Promise<void> => {
+      const seconds = lists.reduce((sum, [first]) => sum + first.seconds, 0);
+      for (let made = 0; made < most && isInDoubt() && made * seconds < CHANCE.seconds; made++)
+        await Promise.all(lists.map(repeat));
+    };
+
+    if (
+      fails(trials) &&
+      final.ran &&
+      !final.unbuilt &&
+      final.seconds < QUICK_SECONDS &&
+      !final.outcome.startsWith('timed out') &&
+      edits.length > 0
+    ) {
+      const isChancy = await mayBeChance(trees, reading, steadyFailures(trials.final));
+      await repeatWhile(() => fails(trials), [trials.final], isChancy ? CHANCE.repeats : Number(hasNewFailure(trials)));
+    }
+    if (!isLastAttempt && (isFatal(trials) || !isInScope)) return trials;
+
+    const [proof, oldTests] = await others();
+    trials.oldTests = oldTests;
+    trials.proof = proof.tree === baseline.tree ? trials.baseline : [proof];
+    const proven = (): string[] => proofOf(trials, hasNewInlineTests);
+    if (proven().length > 0 && !proof.unbuilt && (await mayBeChance(trees, reading, steadyFailures(trials.proof))))
+      await repeatWhile(
+        () => proven().length > 0 && flaky(trials).length === 0,
+        [trials.proof, trials.final],
+        CHANCE.repeats,
+      );
+    // Some tests get a new name on each run, and those are not missing.
+    const isRenamed =
+      (final.statuses?.size ?? 0) >= (baseline.statuses?.size ?? 0) &&
+      missingTests(trials, () => false).some((id) => !oldTests.statuses?.has(id));
+    if (isRenamed && trials.baseline.length === 1) await repeat(trials.baseline);
+    return trials;
+  }
+
+  const { results: trials, skipped } = await inStages(
+    contract.checks,
+    edits,
+    examine,
+    (each) => isInScope && !isFatal(each),
+  );
+  const isOpaque = trials.some(({ final: [{ statuses }], check }) => !statuses && !check.expect);
+  const findings = [
+    ...weakenedTests(reading, isOpaque),
+    ...suspectCode(edits, isOpaque && !trials.some(({ final: [{ statuses }] }) => statuses)),
+    ...(await specialCases(trees, reading)),
+    ...(await copiedReferences(trees, edits, contract.checks)),
+  ];
+  const proof = trials.flatMap((each) => proofOf(each, hasNewInlineTests));
+  const isUnshown = proof.length === 0 && isInScope && trials.length > 0 && !trials.some(isFatal);
+  return {
+    reading,
+    trials,
+    skipped,
+    findings,
+    proof: [...new Set(proof)],
+    exercised: isUnshown ? await isExercised(trees, reading, trials, bench) : undefined,
+  };
+}
+
+/** With no proof, nothing yet shows that the checks load the change, and not a stale build or another copy. */
+async function isExercised(
+  trees: Trees,
+  { tree, edits }: Reading,
+  trials: Trials[],
+  bench: Bench,
+): Promise<boolean | undefined> {
+  const paths = new Set(changedCode(edits).map(({ path }) => path));
+  if (paths.size === 0) return undefined;
+  const wrecked = await trees.compose(tree, trees.base, (path) => paths.has(path) && WRECKAGE);
+  const gist = ({ passed, unbuilt, tests, tally }: Trial): string =>
+    JSON.stringify([passed, unbuilt, tests?.passed, tests?.failed, tally]);
+  for (const { check, final } of trials)
+    if (gist(await bench(check, wrecked, 'broken')) !== gist(final[0])) return true;
+  return false;
+}

@@ -1,0 +1,38 @@
+// A reporter for node:test. What it prints is what Node would have printed without it.
+import { resolve } from 'node:path';
+import { Readable } from 'node:stream';
+import { spec, type TestEvent, tap } from 'node:test/reporters';
+import type { TestRow } from '../../core/evidence.ts';
+import { beginReport } from './report.ts';
+
+const FIRST_WITH_SPEC = 23;
+const complete = beginReport('node:test');
+const hasOwnReporter = /--test-reporter/.test(`${process.execArgv} ${process.env.NODE_OPTIONS}`);
+
+export default async function* report(events: AsyncIterable<TestEvent>): AsyncGenerator<string> {
+  const noted = noting(events);
+  const printed =
+    Number.parseInt(process.versions.node, 10) < FIRST_WITH_SPEC ? tap(noted) : Readable.from(noted).pipe(new spec());
+  for await (const text of printed) if (!hasOwnReporter) yield text;
+}
+
+async function* noting(events: AsyncIterable<TestEvent>): AsyncGenerator<TestEvent, void> {
+  const rows: TestRow[] = [];
+  const names: string[] = [];
+  for await (const event of events) {
+    if (event.type === 'test:start') names[event.data.nesting] = event.data.name;
+    if (event.type === 'test:pass' || event.type === 'test:fail') {
+      const { file = '', name, nesting, skip, todo, details } = event.data;
+      const path = file.startsWith('file:') ? decodeURI(new URL(file).pathname) : file;
+      const failed = event.type === 'test:fail';
+      const byOthers = (details as { error?: { failureType?: string } }).error?.failureType === 'subtestsFailed';
+      const id = [path, ...names.slice(0, nesting), name].join(' > ');
+      // A file stands as a test of its own when it has no tests, or dies outside them.
+      if (resolve(name) === path) rows.push([path, failed ? 'broken' : 'passed']);
+      else if (details.type === 'suite') rows.push(...(failed && !byOthers ? [[id, 'broken'] satisfies TestRow] : []));
+      else rows.push([id, skip || todo ? 'skipped' : failed ? 'failed' : 'passed']);
+    }
+    yield event;
+  }
+  complete(rows);
+}

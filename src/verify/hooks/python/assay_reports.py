@@ -1,0 +1,103 @@
+"""Reports the tests of pytest, as a plugin, and of unittest. PYTEST_DONT_REWRITE
+
+Every Python process of a check loads this, so it imports nothing that one would not have already.
+"""
+import os
+import sys
+from importlib.machinery import PathFinder
+
+
+class Report:
+    """One that is begun and never completed was cut off. Runners that the tests start in turn find no folder."""
+
+    def __init__(self, runner: str) -> None:
+        self.folder = os.environ.pop("ASSAY_REPORTS", None)
+        self.name = "%d-%s.json" % (os.getpid(), os.urandom(4).hex())
+        self.runner = runner
+        self.statuses = {}
+        self.write({})
+
+    def note(self, test: str, status: str) -> None:
+        if self.statuses.get(test) != "failed":
+            self.statuses[test] = status
+
+    def complete(self) -> None:
+        self.write({"tests": list(self.statuses.items())})
+        if self.folder:
+            os.environ["ASSAY_REPORTS"] = self.folder
+
+    def write(self, fields: dict) -> None:
+        import json
+
+        if self.folder:
+            with open(os.path.join(self.folder, self.name), "w") as file:
+                json.dump(dict(fields, runner=self.runner), file)
+
+
+class PytestListener(Report):
+    def pytest_collectreport(self, report: object) -> None:
+        if report.failed:
+            self.note(report.nodeid, "broken")
+
+    def pytest_runtest_logreport(self, report: object) -> None:
+        if report.failed:
+            self.note(report.nodeid, "failed")
+        elif report.skipped or hasattr(report, "wasxfail"):
+            self.note(report.nodeid, "skipped")
+        elif report.passed and report.when == "call":
+            self.note(report.nodeid, "passed")
+
+    def pytest_sessionfinish(self) -> None:
+        self.complete()
+
+
+def pytest_sessionstart(session: object) -> None:
+    session.config.pluginmanager.register(PytestListener("pytest"))
+
+
+def listen_to_unittest(runner: type) -> None:
+    run, make_result = runner.run, runner._makeResult
+
+    def make_noting_result(self: object) -> object:
+        result = make_result(self)
+        add_success = result.addSuccess
+
+        def add_noted_success(test: object) -> None:
+            self.assay_report.note(test.id(), "passed")
+            add_success(test)
+
+        if hasattr(self, "assay_report"):
+            result.addSuccess = add_noted_success
+        return result
+
+    def run_and_report(self: object, suite: object) -> object:
+        report = self.assay_report = Report("unittest")
+        result = run(self, suite)
+        for test, _ in result.skipped + result.expectedFailures:
+            report.note(test.id(), "skipped")
+        for test in [test for test, _ in result.failures + result.errors] + result.unexpectedSuccesses:
+            is_test = type(test).__name__ not in ("_FailedTest", "_ErrorHolder")
+            report.note(getattr(test, "test_case", test).id(), "failed" if is_test else "broken")
+        report.complete()
+        return result
+
+    runner.run, runner._makeResult = run_and_report, make_noting_result
+
+
+class AfterImport:
+    """Waits for unittest, since importing it here would slow every start and be seen by the code under test."""
+
+    def find_spec(self, name: str, path: list, target: object = None) -> object:
+        spec = PathFinder.find_spec(name, path) if name == "unittest.runner" else None
+        if spec:
+            execute = spec.loader.exec_module
+
+            def execute_and_listen(module: object) -> None:
+                execute(module)
+                listen_to_unittest(module.TextTestRunner)
+
+            spec.loader.exec_module = execute_and_listen
+        return spec
+
+
+sys.meta_path.insert(0, AfterImport())

@@ -1,0 +1,14 @@
+// What CTest prints. It writes JUnit XML only when asked, and `make test` does not ask.
+import type { TestRow } from '../../core/evidence.ts';
+import { CUT_OFF, type Report } from './report.ts';
+
+export function readCtest(text: string): Report | undefined {
+  const rows = [...text.matchAll(/^ *\d+\/\d+ +Test +#\d+: (.{1,500}?) \.+(?: +Passed|\*\*\*(.*))/gm)];
+  if (rows.length === 0) return /^No tests were found!!!/m.test(text) ? { runner: 'CTest', tests: [] } : undefined;
+  const tests = rows.map(([, name = '', trouble]): TestRow => {
+    if (trouble === undefined) return [name, 'passed'];
+    return [name, /^(Skipped|Not Run \(Disabled\))/.test(trouble) ? 'skipped' : 'failed'];
+  });
+  const isWhole = /^\d+% tests passed|^No tests were found!!!/m.test(text.slice(rows.at(-1)?.index));
+  return { runner: 'CTest', tests, fault: isWhole ? undefined : CUT_OFF };
+}

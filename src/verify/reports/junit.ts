@@ -1,0 +1,35 @@
+import { parseXml, XmlElement } from '@rgrove/parse-xml';
+import { messageOf } from '../../core/errors.ts';
+import type { TestRow } from '../../core/evidence.ts';
+import type { Report } from './report.ts';
+
+/** Nothing, for XML of another kind. */
+export function readJunit(text: string, source: string): Report | undefined {
+  try {
+    const { root } = parseXml(text.trimStart(), { ignoreUndefinedEntities: true });
+    return root && /^testsuites?$/.test(root.name) ? { runner: 'JUnit XML', tests: rowsOf(root, '') } : undefined;
+  } catch (error) {
+    const fault = `in ${source} is cut off or malformed: ${messageOf(error).split('\n')[0]}`;
+    return { runner: 'JUnit XML', tests: [], fault };
+  }
+}
+
+function rowsOf(element: XmlElement, suite: string): TestRow[] {
+  const { name = suite, classname, status, failures, errors } = element.attributes;
+  const children = element.children.filter((child) => child instanceof XmlElement);
+  const has = (...names: string[]): boolean => children.some((child) => names.includes(child.name));
+  if (element.name === 'testcase') {
+    const id = [classname || suite, name].filter(Boolean).join(' > ');
+    if (has('failure', 'error') || /^fail/i.test(status ?? '')) return [[id, 'failed']];
+    return [[id, has('skipped') || /^(notrun|disabled|skip)/i.test(status ?? '') ? 'skipped' : 'passed']];
+  }
+  if (!element.name.startsWith('testsuite')) return [];
+  const rows = children.flatMap((child) => rowsOf(child, name));
+  // Surefire counts a test that passed on another try among the failures.
+  const isRetried = children.some((child) =>
+    child.children.some((inner) => 'name' in inner && /^flaky/.test(inner.name)),
+  );
+  const claimsFailure = has('failure', 'error') || (Number(failures ?? 0) + Number(errors ?? 0) > 0 && !isRetried);
+  const showsFailure = rows.some(([, outcome]) => outcome === 'failed' || outcome === 'broken');
+  return claimsFailure && !showsFailure ? [...rows, [name || 'the suite', 'broken']] : rows;
+}

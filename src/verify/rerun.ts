@@ -1,0 +1,68 @@
+// `audit --rerun`: the checks behind a recorded verdict, run again on the recorded trees.
+
+import { createHash } from 'node:crypto';
+import type { TestRow, TreeRole } from '../core/evidence.ts';
+import { standing } from '../core/exec.ts';
+import type { RunRecord, Trees } from '../core/ports.ts';
+import { listSome, shorten } from '../core/text.ts';
+import { referenceFor, runCheck } from './check.ts';
+
+export interface Repeat {
+  name: string;
+  role: TreeRole;
+  recorded: string;
+  now: string;
+  /** How it differs from the record, if it does. */
+  difference?: string;
+  /** Artifacts that did not come out byte for byte. That alone is no fault: many formats hold a date. */
+  changedArtifacts: string[];
+}
+
+export async function* rerun(
+  trees: Trees,
+  { state, readBlob }: RunRecord,
+  signal: AbortSignal,
+): AsyncGenerator<Repeat> {
+  const { started, finished, judgement, checkRuns } = state;
+  const { contract } = started;
+  const roles = { final: finished?.tree, baseline: started.base, ...judgement?.trees };
+  for (const check of contract.checks) {
+    const options = { build: contract.build, artifacts: contract.artifacts, signal };
+    const own = checkRuns.filter(({ name, command }) => name === check.name && command === check.run);
+    const reference = own.length > 0 ? await referenceFor(trees, check, options) : undefined;
+    for (const [role, tree] of Object.entries(roles) as [TreeRole, string][]) {
+      const recorded = own.filter((run) => run.tree === tree);
+      if (!recorded[0] || Object.entries(roles).find(([, other]) => other === tree)?.[0] !== role) continue;
+      const now = await runCheck(trees, tree, check, { ...options, reference });
+      signal.throwIfAborted();
+      const statuses = new Map(now.rows);
+      // Of a flaky check's runs, any one may be matched.
+      const differences = recorded.map((run) => {
+        if (standing(run) !== standing(now)) return now.outcome;
+        const rows: TestRow[] = run.tests ? JSON.parse(readBlob(run.tests.rows).toString()) : [];
+        const changed = rows.filter(
+          ([id, status]) => statuses.get(id) !== status && (statuses.has(id) || statuses.size !== rows.length),
+        );
+        return changed.length > 0
+          ? `other results for ${listSome(
+              changed.map(([id]) => shorten(id, 200)),
+              5,
+            )}`
+          : undefined;
+      });
+      const remade = new Map(
+        now.artifacts?.map(({ path, content }) => [path, createHash('sha256').update(content).digest('hex')]),
+      );
+      yield {
+        name: check.name,
+        role,
+        recorded: standing(recorded[0]),
+        now: standing(now),
+        difference: differences.every(Boolean) ? differences[0] : undefined,
+        changedArtifacts: (role === 'final' ? (recorded[0].artifacts ?? []) : []).flatMap(({ path, sha256 }) =>
+          remade.get(path) === sha256 ? [] : path,
+        ),
+      };
+    }
+  }
+}

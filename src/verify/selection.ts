@@ -1,0 +1,39 @@
+// Which files may change, and which checks a change calls for.
+import type { Check, Contract } from '../core/contract.ts';
+import type { Change } from '../core/events.ts';
+import { pathMatcher, scopeRule } from '../core/paths.ts';
+import type { Reason } from '../core/result.ts';
+import { listSome } from '../core/text.ts';
+
+export function scopeFaults(contract: Contract, changes: Change[]): Reason[] {
+  const objection = scopeRule(contract);
+  const strays = changes.flatMap(({ path, status }) =>
+    objection(path) ? [`${path} was ${status} and ${objection(path)}`] : [],
+  );
+  return strays.length > 0 ? [{ code: 'out-of-scope', message: `${listSome(strays)}.` }] : [];
+}
+
+/** Honours `when` and `last`. `skipped` says, by name, why each other check was left out. */
+export async function inStages<T>(
+  checks: Check[],
+  changes: Change[],
+  examine: (check: Check) => Promise<T>,
+  isGood: (result: T) => boolean,
+): Promise<{ results: T[]; skipped: Map<string, string> }> {
+  const results: T[] = [];
+  const skipped = new Map<string, string>();
+  const calledFor = checks.filter(({ name, when }) => {
+    const isConcerned = when && pathMatcher(when);
+    return (
+      !isConcerned ||
+      changes.some(({ path }) => isConcerned(path)) ||
+      !skipped.set(name, `nothing changed in ${when.join(', ')}`)
+    );
+  });
+  results.push(...(await Promise.all(calledFor.filter(({ last }) => !last).map(examine))));
+  for (const check of calledFor.filter(({ last }) => last)) {
+    if (results.every(isGood)) results.push(await examine(check));
+    else skipped.set(check.name, 'it runs only once the others pass');
+  }
+  return { results, skipped };
+}

@@ -1,0 +1,78 @@
+// The trees of a run as git packs in its folder, so that the record needs neither the store nor the person's history.
+
+import {
+  chmodSync,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import { attempt, Refusal } from '../core/errors.ts';
+import type { TreeId } from '../core/events.ts';
+import { MB } from '../core/limits.ts';
+import type { RunRecord } from '../core/ports.ts';
+import { line } from './git.ts';
+import type { Store } from './store.ts';
+
+/** The pack of a starting tree this large is made once, and linked into each record that starts from it. */
+const SHARED_BYTES = 8 * MB;
+
+async function pack(store: Store, revisions: string[], file: string): Promise<void> {
+  const draft = mkdtempSync(join(store.dir, 'packing-'));
+  try {
+    const args = ['pack-objects', '-q', '--revs', '--window=0', '--compression=1', join(draft, 'p')];
+    const name = line(await store.run(args, undefined, { input: `${revisions.join('\n')}\n` }));
+    mkdirSync(join(file, '..'), { recursive: true });
+    renameSync(join(draft, `p-${name}.pack`), file);
+    chmodSync(file, 0o644);
+  } finally {
+    rmSync(draft, { recursive: true });
+  }
+}
+
+export async function packStart(store: Store, base: TreeId, record: string): Promise<void> {
+  const [shared, file] = [join(store.dir, 'shared-pack'), join(record, 'trees/start.pack')];
+  mkdirSync(join(record, 'trees'), { recursive: true });
+  attempt(() => linkSync(join(shared, base), file));
+  if (existsSync(file)) return;
+  await pack(store, [base], file);
+  if (statSync(file).size < SHARED_BYTES) return;
+  rmSync(shared, { recursive: true, force: true });
+  mkdirSync(shared, { recursive: true });
+  attempt(() => linkSync(file, join(shared, base)));
+}
+
+/** The other trees behind the verdict, and the held-out files and references. */
+export function packRest(store: Store, { folder, state: { started, finished, judgement } }: RunRecord): Promise<void> {
+  const locked = started.contract.checks.flatMap(({ locked }) => [locked?.heldOut, locked?.reference]);
+  const objects = [finished?.tree, ...Object.values(judgement?.trees ?? {}), ...locked].filter(
+    (id) => id !== undefined,
+  );
+  return pack(store, [...new Set(objects), `^${started.base}`], join(folder, 'trees/rest.pack'));
+}
+
+export async function unpack(store: Store, record: string): Promise<void> {
+  for (const file of ['start', 'rest'].map((name) => join(record, `trees/${name}.pack`))) {
+    if (!existsSync(file))
+      throw new Refusal('This record was sealed without its trees, so its checks cannot be run again.');
+    await store.run(['index-pack', '--stdin'], undefined, { input: readFileSync(file) });
+  }
+}
+
+/** Drops the objects that these trees and the last snapshot do not need. A day's grace covers a run that is starting. */
+export async function prune(store: Store, kept: TreeId[]): Promise<void> {
+  const known = await store.run(['cat-file', '--batch-check'], undefined, {
+    input: kept.map((tree) => `${tree}\n`).join(''),
+  });
+  const heads = known.toString().match(/^\w+(?= tree )/gm) ?? [];
+  await store.run(['prune', '--expire=1.day.ago', '--', ...new Set(heads)], {
+    index: join(store.dir, 'checkout-index'),
+    folder: store.dir,
+  });
+  rmSync(join(store.dir, 'shared-pack'), { recursive: true, force: true });
+}
