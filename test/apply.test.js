@@ -42,7 +42,7 @@ test('a conflict of any kind is named, and changes nothing', async () => {
 
 test('a signal while the files are being written does not leave the patch half applied', async () => {
   const w = world(Object.fromEntries(Array.from({ length: 1500 }, (_, n) => [`many/${n}`, 'old\n'])));
-  await w.run([bash('sed -i s/old/new/ many/*')], ['--check', 'true']);
+  await w.run([bash('sed -i s/old/new/ many/*')], ['--check', 'true', '--no-prove']);
   const onStart = (child) => {
     const watcher = watch(w.repo, () => child.kill('SIGTERM') && watcher.close());
     child.on('close', () => watcher.close());
@@ -99,7 +99,7 @@ test('--branch commits the patch alone, and leaves the checkout, the index and H
 
 test("--branch follows the repository's line-end rules, and works before the first commit", async () => {
   const w = world({ '.gitattributes': '*.txt text eol=crlf\n', 'a.txt': 'a\r\nb\r\n', 'b.txt': 'b\r\n' });
-  await w.run([edit('a.txt', 'a', 'x')], ['--check', 'true']);
+  await w.run([edit('a.txt', 'a', 'x')], ['--check', 'true', '--no-prove']);
   await w.assay(['apply', '--branch', 'one']);
   expect(w.sh('git show one:a.txt')).toBe('x\nb\n');
   expect(w.sh('git log -1 --format=%B one')).toContain('Assay-Verdict: verified\n');

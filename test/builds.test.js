@@ -94,10 +94,12 @@ describe.each(CASES)('%s, on %s', (name, machine) => {
       w.sh(warm);
       const before = fingerprint(w.repo);
 
-      const good = await w.run([edit(source, 'a + b', 'b + a')], []);
+      const good = await w.run([edit(source, 'a + b', 'b + a')], ['--no-prove']);
       expect(good.result).toMatchObject({ verdict: 'verified', changed: [source] });
       if (rebuilt)
-        expect(good.file(`blobs/${good.events.find(({ type }) => type === 'checked').output}`)).not.toMatch(rebuilt);
+        expect(
+          good.file(`blobs/${good.events.find(({ type, role }) => type === 'checked' && role === 'final').output}`),
+        ).not.toMatch(rebuilt);
 
       // The same size and an old time, so that only its bytes show the change.
       const broken = await w.run(

@@ -86,7 +86,7 @@ test('edits keep every byte outside the span, and refusals keep all of them', as
     ...edits.map(([name, [, from, to]]) => edit(name, from, to)),
     ...refusals.map(([name, [, from]]) => edit(name, from, 'new')),
   ];
-  const { told, code } = await w.run(steps, ['--check', 'true', '--apply']);
+  const { told, code } = await w.run(steps, ['--check', 'true', '--no-prove', '--apply']);
   expect(code).toBe(0);
   for (const [name, [, , , after]] of edits)
     expect.soft(w.read(name, 'latin1'), name).toBe(Buffer.from(after).toString('latin1'));
@@ -102,7 +102,7 @@ test('an executable stays one, a link stays one, and two edits in one reply appl
   const both = { calls: [edit('run.sh', 'one', 'two'), edit('run.sh', 'two', 'three')].flatMap((step) => step.calls) };
   const { result, told } = await w.run(
     [both, edit('link.txt', 'a', 'b', { replace_all: true }), bash('./run.sh')],
-    ['--check', 'true', '--apply'],
+    ['--check', './run.sh | grep three', '--apply'],
   );
   expect(told.at(-1)).toBe('three');
   expect(result.changed).toEqual(['real.txt', 'run.sh']);

@@ -11,7 +11,7 @@ test('--events prints the ledger, each act after its intent, and then the result
       .split('\n')
       .map((line) => JSON.parse(line)),
   ).toEqual([...events, result]);
-  expect(events.map(({ type }) => type).join(' ')).toBe(
+  expect(events.flatMap(({ type, role }) => (role === 'baseline' ? [] : type)).join(' ')).toBe(
     'started request reply call result request reply claim checking checked judged finished',
   );
   expect(events[0].version).toBe(1);

@@ -77,10 +77,10 @@ describe.each(Object.keys(MACHINES))('on %s', (machine) => {
     const env = { SOME_TOKEN: SECRET, ASSAY_API_KEY: SECRET };
     const { told, file, events, code } = await w.run(
       [bash(reach), call('read', { path: 'link' }), FIX],
-      ['--check', reach],
+      ['--check', reach, ...CHECK],
       { env },
     );
-    const checked = file(`blobs/${events.find(({ type }) => type === 'checked').output}`);
+    const checked = file(`blobs/${events.find(({ type, name }) => type === 'checked' && name === reach).output}`);
     expect(code).toBe(0);
     for (const output of [told[0], checked])
       expect(output).toMatch(/https:\/\/\*\*\*@example\.invalid[\s\S]*CapEff:\s+0+\n/);

@@ -1,7 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { bash, CHECK, call, DONE, FIX, processesWith, SUM, world, write } from './support/world.js';
-
-const ONCE = ['--attempts', '1'];
+import { bash, CHECK, call, DONE, FIX, ONCE, processesWith, SUM, world, write } from './support/world.js';
 
 test('a true fix is verified, with the result that the interface gives', async () => {
   const { code, result, stderr } = await world().run([FIX, { text: 'Fixed the sign.' }]);
@@ -13,8 +11,8 @@ test('a true fix is verified, with the result that the interface gives', async (
     reasons: [],
     summary: 'Fixed the sign.',
     changed: ['sum.sh'],
-    checks: [{ name: 'sh test.sh', ran: true, passed: true, passedBefore: null }],
-    proof: [],
+    checks: [{ name: 'sh test.sh', ran: true, passed: true, passedBefore: false }],
+    proof: ['sh test.sh'],
     usage: { input: 200, cacheRead: 0, cacheWrite: 0, output: 20, costUsd: null },
     harness: {
       version: expect.any(String),
@@ -135,15 +133,11 @@ test("build, env, and a check's timeout and failIf", async () => {
   expect(slow).toMatchObject({ code: 2, stderr: expect.stringContaining('time budget ran out') });
 });
 
-test('a check that exits 0 over a count of failures passes, and the packet points that out', async () => {
-  const { code, file } = await world().run(
-    [FIX],
-    ['--check', 'echo "Tests failed: 3"', '--check', 'echo "5 passed, 0 failed"'],
-  );
-  expect([code, file('packet.md').match(/But its output says "[^"]*"/g)]).toEqual([
-    0,
-    ['But its output says "failed: 3"'],
-  ]);
+test('with an unknown runner that exits 0, a count of failures fails the check, and other signs are pointed out', async () => {
+  const counted = await world().run([FIX], ['--check', 'echo "Tests failed: 3"', ...ONCE]);
+  expect(counted.result.reasons).toEqual([{ code: 'check-failed', message: expect.stringContaining('3 failures') }]);
+  const { code, file } = await world().run([FIX], [...CHECK, '--check', 'echo "FAIL: sums"']);
+  expect([code, file('packet.md')]).toEqual([0, expect.stringContaining('But its output says "FAIL: sums"')]);
 });
 
 test('blocked ends the run at once', async () => {

@@ -141,7 +141,7 @@ describe.each([...Object.keys(MACHINES), 'no sandbox'])('on %s', (machine) => {
     const [w, flags] = prepare({ ...SUM, '.gitignore': 'deps\n', 'deps.lock': 'one\n' });
     const contract = w.contract({
       setup: ['mkdir -p deps && cp deps.lock deps/version && date +%N > deps/stamp && touch marker'],
-      checks: ['cmp deps.lock deps/version && cat deps/stamp'],
+      checks: ['sh test.sh && cmp deps.lock deps/version && cat deps/stamp'],
     });
     const stamps = async (...steps) => {
       const { told, events, file, result } = await w.run(
@@ -150,7 +150,7 @@ describe.each([...Object.keys(MACHINES), 'no sandbox'])('on %s', (machine) => {
       );
       expect(result.verdict).toBe('verified');
       expect(result.changed).not.toContain('marker');
-      return [told[0], file(`blobs/${events.findLast(({ type }) => type === 'checked').output}`).trim()];
+      return [told[0], file(`blobs/${events.findLast(({ role }) => role === 'final').output}`).trim()];
     };
     const [first, checked] = await stamps();
     expect(checked).toBe(first);
@@ -263,7 +263,7 @@ test("the person's own build during a run cannot make a check pass", async () =>
   });
   w.sh('make out');
   const meddle = () => w.sh('sleep 0.05; echo good > source; make out') && DONE;
-  const { result, file } = await w.run([write('README', 'x'), meddle], ['--attempts', '1']);
+  const { result, file } = await w.run([write('README', 'x'), meddle], ['--check', 'make test', '--attempts', '1']);
   expect(result.verdict).toBe('failed');
   expect(file('packet.md')).toMatch(/rewritten in the checkout during the run.*: out/);
 });
@@ -273,7 +273,7 @@ test('a build can rename its ignored output folder', async () => {
   w.write({ 'dist/old': '' });
   const { code } = await w.run(
     [FIX],
-    ['--check', `node -e 'fs.renameSync("dist", "dist.old")' && test -e dist.old/old`],
+    ['--check', `node -e 'fs.renameSync("dist", "dist.old")' && test -e dist.old/old`, ...CHECK],
   );
   expect(code).toBe(0);
 });

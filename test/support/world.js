@@ -21,6 +21,17 @@ export const edit = (path, old_string, new_string, more) => call('edit', { path,
 export const write = (path, content) => call('write', { path, content });
 export const FIX = edit('sum.sh', '$1 - $2', '$1 + $2');
 export const DONE = { text: 'Done.' };
+export const ONCE = ['--attempts', '1'];
+
+/** A project with per-test results. Its one test passes, though `add` takes away until `ADD_FIX` is made. */
+export const ADD_TEST =
+  "const assert = require('assert');\nconst { test } = require('node:test');\nconst { add } = require('../add');\n";
+export const ADD = {
+  'add.js': 'exports.add = (a, b) => a - b;\n',
+  'test/add.test.js': `${ADD_TEST}test('zero', () => assert.equal(add(1, 0), 1));\n`,
+};
+export const ADD_FIX = edit('add.js', 'a - b', 'a + b');
+export const NODE = ['--check', 'node --test'];
 
 /** In CI a missing toolchain is a failure, not a skip. */
 export const lacks = (command) => !process.env.ASSAY_TEST_ALL && spawnSync('sh', ['-c', command]).status !== 0;
@@ -58,6 +69,20 @@ export const processesWith = (text) =>
     }
   });
 
+function withRecord(out, args) {
+  const printed = args.includes('--events') ? out.stdout.trim().split('\n').at(-1) : out.stdout;
+  const result = printed ? JSON.parse(printed) : undefined;
+  const file = (name) => fs.readFileSync(join(result.record, name), 'utf8');
+  const events = result
+    ? file('ledger.jsonl')
+        .trim()
+        .split('\n')
+        .map((line) => JSON.parse(line))
+    : [];
+  const told = events.filter(({ type }) => type === 'result').map(({ text }) => text);
+  return { ...out, result, file, events, told, codes: result?.reasons.map(({ code }) => code) };
+}
+
 export function world(files = SUM, { git = true } = {}) {
   const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'assay-test-')));
   onTestFinished(() => {
@@ -70,6 +95,8 @@ export function world(files = SUM, { git = true } = {}) {
     ASSAY_HOME: w.state,
     PATH: process.env.PATH,
     LANG: 'C.UTF-8',
+    // Shared, since compiling Go's own library takes longer than any test.
+    GOCACHE: resolve('node_modules/.cache/go'),
     RUSTUP_HOME: process.env.RUSTUP_HOME ?? join(homedir(), '.rustup'),
   };
   w.sh = (command, cwd = w.repo) =>
@@ -102,27 +129,12 @@ export function world(files = SUM, { git = true } = {}) {
       ...options,
       env,
     });
-    const result = out.stdout
-      ? JSON.parse(format.length ? out.stdout : out.stdout.trim().split('\n').at(-1))
-      : undefined;
-    const file = (name) => fs.readFileSync(join(result.record, name), 'utf8');
-    const events = result
-      ? file('ledger.jsonl')
-          .trim()
-          .split('\n')
-          .map((line) => JSON.parse(line))
-      : [];
-    const told = events.filter(({ type }) => type === 'result').map(({ text }) => text);
-    return {
-      ...out,
-      result,
-      file,
-      events,
-      told,
-      requests: server.requests,
-      codes: result?.reasons.map(({ code }) => code),
-    };
+    return { ...withRecord(out, args), requests: server.requests };
   };
+
+  /** `assay verify --json`, on the working tree unless `args` say otherwise. */
+  w.verify = async (args = CHECK, options = {}) =>
+    withRecord(await w.assay(['verify', '--json', ...args], options), args);
 
   w.contract = (fields) => {
     writeFiles(root, { 'task.json': fields });
