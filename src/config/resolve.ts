@@ -67,7 +67,7 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
     );
   const notices: string[] = [];
   if (ignored.length > 0) {
-    const rule = "A project's file may only name checks, setup and build, and tighten limits.";
+    const rule = "A project's file may only name what runs in the sandbox, and tighten limits.";
     notices.push(
       `Ignored in .assay/config.yaml: ${ignored.join(', ')}. ${rule} Use a contract or your own config.yaml for the rest.`,
     );

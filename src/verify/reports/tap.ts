@@ -10,19 +10,18 @@ const POINT = /^(not )?ok($| \S)/;
 
 export function readTap(text: string): Report[] {
   const documents: string[][] = [[]];
-  let seen = { plan: false, points: false, planLast: false };
+  let [planned, points, endsInPlan]: [number | undefined, number, boolean] = [undefined, 0, false];
   for (const line of text.split('\n')) {
     const [isPlan, isPoint] = [PLAN.test(line), POINT.test(line)];
-    const restarts = isPoint && (seen.planLast || (seen.points && /^(not )?ok 1\b/.test(line)));
-    if (/^TAP version \d+$/.test(line) || (isPlan && seen.plan) || restarts) {
+    const restarts = isPoint
+      ? endsInPlan || (points > 0 && /^(not )?ok 1\b/.test(line))
+      : line.startsWith('# Subtest') && points === planned;
+    if (/^TAP version \d+$/.test(line) || (isPlan && planned !== undefined) || restarts) {
       documents.push([]);
-      seen = { plan: false, points: false, planLast: false };
+      [planned, points, endsInPlan] = [undefined, 0, false];
     }
-    seen = {
-      plan: seen.plan || isPlan,
-      points: seen.points || isPoint,
-      planLast: seen.planLast || (isPlan && seen.points),
-    };
+    if (isPlan) [planned, endsInPlan] = [Number(PLAN.exec(line)?.[1]), points > 0];
+    if (isPoint) points++;
     if (isPlan || isPoint || /^(TAP version|Bail out!|#| {4}|$| +(---|\.\.\.)$)/.test(line))
       documents.at(-1)?.push(line);
   }
