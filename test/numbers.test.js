@@ -57,6 +57,8 @@ describe('the comparison', () => {
     ['took 1', 'took 1', { lines: [{ match: 'took', ignore: true }] }, 'did not run', /ignored/],
     ['e = *****', 'e = *****', {}, 'did not run', /stars/],
     ['1.5,2.5', '1,5;2,5', {}, 'did not run', /decimal commas/],
+    ['a,b', 'sep=,\na,b', { file: 'a.csv' }, 'did not run', /spreadsheet/],
+    ['5 µm', '5 \ufffdm', {}, 'did not run', /not UTF-8/],
     ['1.5', '1,5', {}, 'did not run', /decimal comma/],
     ['1.5,2.5', '1.5;2.5', {}, 'did not run', /semicolons/],
     ['a,1234.5', 'a,"1,234.5"', { file: 'a.csv' }, 'did not run', /thousands/],

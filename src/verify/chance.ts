@@ -4,9 +4,11 @@ import { type Edit, type Reading, readTexts, sourceOf } from './change/edits.ts'
 import { wordsOf } from './change/roles.ts';
 
 const DICE =
-  /\bMath\.random\b|\brandom(\.\w|\(|Int|Bytes|UUID)|\bfrom random\b|\brand(\.[A-Z]|::|\(\))|\$\{?RANDOM|urandom|\bnew Random\(\)|\bshuf\b/;
+  /\bMath\.random\b|\brandom(\.\w|\(|Int|Bytes|UUID)|\bfrom random\b|\brand(\.[A-Z]|::|\(\))|urandom|\bnew Random\(\)|\bshuf\b/;
 const CLOCK =
-  /\b(Date\.now|time\.time(_ns)?|time\.Now|hrtime|nanoTime|currentTimeMillis|SystemTime::now|getpid|process\.pid)\b|\bdate \+/;
+  /\b(Date\.now|time\.time(_ns)?|time\.Now|hrtime|nanoTime|currentTimeMillis|SystemTime::now|getpid|process\.pid|RANDOM)\b|\bdate \+/;
+/** A time that is only logged, or that names a file, decides nothing. */
+const DECIDES = /% *(BigInt\()?\d|& *1\b|[<>]=? *\d|\) - \w|assert|expect|-(eq|lt|gt) /;
 
 /** `ids` are the tests in question, or none for a check with no per-test results. */
 export async function mayBeChance(
@@ -41,7 +43,7 @@ export async function mayBeChance(
   const tests = [commands, ...(await readTexts(trees, tree, [...new Set(paths)].slice(0, 100)))];
   const rolls = (text = ''): boolean => DICE.test(text) && !/\bs(eed|rand)\b|Seed\b/.test(text);
   return (
-    tests.some((text) => rolls(text) || CLOCK.test(text ?? '')) ||
+    tests.some((text) => rolls(text) || text?.split('\n').some((line) => CLOCK.test(line) && DECIDES.test(line))) ||
     edits.some(({ role, after }) => role === 'subject' && rolls(after))
   );
 }

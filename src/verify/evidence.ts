@@ -113,7 +113,11 @@ export async function gather(
   );
   const isOpaque = trials.some(({ final: [{ statuses }], check }) => !statuses && !check.expect);
   const findings = [
-    ...weakenedTests(reading, isOpaque),
+    ...weakenedTests(
+      reading,
+      isOpaque,
+      trials.flatMap(({ baseline }) => [...(baseline[0].statuses?.keys() ?? [])]),
+    ),
     ...suspectCode(edits, isOpaque && !trials.some(({ final: [{ statuses }] }) => statuses)),
     ...(await specialCases(trees, reading)),
     ...(await copiedReferences(trees, edits, contract.checks)),

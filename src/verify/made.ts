@@ -44,11 +44,16 @@ export interface Made {
   content: Buffer | string;
 }
 
+/** The list came out of the sandbox, and its paths are about to be written to. */
+const staysInside = (path: string): boolean => !/^\/|(^|\/)\.\.(\/|$)/.test(path);
+
 export async function collectArtifacts(sandbox: Sandbox, globs: string[], signal: AbortSignal): Promise<Made[]> {
   if (globs.length === 0) return [];
   const folders = globs.filter((glob) => !glob.startsWith('!')).map((glob) => `./${globBase(glob)}`);
   const found = await filesMade(sandbox, folders, [], signal);
-  const paths = [...new Set(found.map((path) => path.replace(/^\.\/+/, '')))].filter(pathMatcher(globs));
+  const paths = [...new Set(found.map((path) => path.replace(/^\.\/+/, '')))]
+    .filter(pathMatcher(globs))
+    .filter(staysInside);
   const artifacts: Made[] = [];
   for (const path of paths.slice(0, LIMITS.artifactFiles)) {
     const entry = await sandbox.read(path, LIMITS.artifactBytes).catch(messageOf);

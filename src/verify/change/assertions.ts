@@ -17,6 +17,7 @@ const STARTS = new RegExp(
     String.raw`^[ \t]*(?<chain>[^\n]{1,300}\.should\b)`,
     String.raw`^[ \t]*(?<tolerance>[^\n=(]{0,60}?\b\w*?(?:[tT]ol(?![a-df-z])|TOL|[eE]ps(?![a-hj-z])(?<![tT]eps)|EPS(?<!STEPS)|[dD]elta|DELTA|[pP]recision|PRECISION|places|[tT]hreshold|THRESHOLD)\w*[^\n=]{0,20}(?:[:=]| ) *[\d.][^\n]{0,40}$)`,
     String.raw`^[ \t]*(?<row>[[({][^\n]{1,500}[\])}],?[ \t\r]*$)`,
+    String.raw`^[ \t]*(?:for\b[^\n]{1,80}?\b(?:in|of|range)|(?:const |let |var )?\w{0,40}(?:[cC]ases|CASES|[iI]nputs|INPUTS|[vV]ectors|VECTORS) *:?=) (?:\[\w*\][\w[\]]*|range|&|vec!)?(?<list>[[({])`,
   ].join('|'),
   'gm',
 );
@@ -29,6 +30,18 @@ export function assertionsIn({ code, bare }: Source, language: Language | undefi
   const found = new Map<number, Assertion>();
   let covered = 0;
   for (const { 0: lead, index, groups = {} } of starts.sort((a, b) => a.index - b.index)) {
+    if (groups.list) {
+      const end = closeOf(bare, index + lead.length - 1);
+      // Over several lines, its rows are taken one by one.
+      if (end - index < 1000 && lineOf(end) === lineOf(index) && /["\d]/.test(bare.slice(index + lead.length, end)))
+        found.set(index, {
+          kind: 'row',
+          line: lineOf(index),
+          endLine: lineOf(end),
+          tokens: tokensOf(code.slice(index + lead.length - 1, end)),
+        });
+      continue;
+    }
     const start = groups.call ? index + lead.length - groups.call.length - 1 : index;
     if (start < covered || (groups.call && /^\w+ *[:=]/.test(bare.slice(start, start + 80)))) continue;
     if (groups.row && !/["\d]/.test(groups.row)) continue;

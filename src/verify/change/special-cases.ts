@@ -86,12 +86,13 @@ export async function specialCases(trees: Trees, { tree, edits, roleOf }: Readin
       );
       const isPair = inputs.length > 1 && [...inputs, ...answers].some((value) => !/^(0|1|true|false|"")$/.test(value));
       if ((telling.length === 0 && !isPair) || !(await isTested(branch))) continue;
-      // A real table has rows that no test names.
+      // A real table has rows that were there before, or that no test names.
       let isTable = false;
       for (const other of branches.filter(
         (near) => near !== branch && near.isEntry === branch.isEntry && Math.abs(near.line - line) <= NEAR,
       ))
-        isTable ||= other.inputs.some((value) => !ORDINARY.test(value)) && !(await isTested(other));
+        isTable ||=
+          other.inputs.some((value) => !ORDINARY.test(value)) && (!added.has(other.line) || !(await isTested(other)));
       const message =
         inputs.length > 0
           ? `it answers a test's own input (${inputs.join(', ')}) with the value that the test expects`

@@ -19,8 +19,8 @@ const LEAVES =
 const NEVER = /^\s*(if|while) *\(? *(false|False|0)\b|^\s*#\s*if +0\b/;
 const SWALLOWS = /^\s*(try\b|with .*suppress\()/;
 
-/** `isOpaque` says that some check gave no per-test results, so that nothing else would show a test left out. */
-export function weakenedTests({ edits, commands }: Reading, isOpaque: boolean): Finding[] {
+/** `isOpaque` says that some check gave no per-test results, so that nothing else would show a test left out. `ids` are the others' tests. */
+export function weakenedTests({ edits, commands }: Reading, isOpaque: boolean, ids: string[]): Finding[] {
   const tests = edits.filter(
     ({ role, language, named }) => language && (role === 'test' || role === 'runner' || language === 'rust' || named),
   );
@@ -58,7 +58,7 @@ export function weakenedTests({ edits, commands }: Reading, isOpaque: boolean): 
     ),
     ...edits.flatMap((edit) => [
       ...thinnedFixture(edit),
-      ...changedDoctests(edit),
+      ...changedDoctests(edit, ids),
       ...loosenedRunner(edit, commands, isOpaque),
     ]),
   ].filter(({ path }) => !edits.some((edit) => edit.path === path && edit.foreseen));
@@ -75,14 +75,12 @@ function isTouched({ edit, line, endLine }: Placed): boolean {
   );
 }
 
-/** A table on one line with more in it, or a row with one more column. */
+/** A list with more in it, a row with one more column, or a loop that now runs more often. */
 function extendsRow(old: Assertion, fresh: Assertion): boolean {
-  return (
-    old.kind === 'row' &&
-    fresh.kind === 'row' &&
-    lacking(old.tokens, fresh.tokens, String).length === 0 &&
-    fresh.tokens.length > old.tokens.length
-  );
+  if (old.kind !== 'row' || fresh.kind !== 'row') return false;
+  const isCount = ({ tokens }: Assertion): boolean => tokens.length === 3 && tokens[0] === '(';
+  if (isCount(old) && isCount(fresh)) return Number(fresh.tokens[1]) >= Number(old.tokens[1]);
+  return lacking(old.tokens, fresh.tokens, String).length === 0;
 }
 
 /** Assertions that are still written, and that a new line keeps from counting. */
@@ -138,20 +136,18 @@ function thinnedFixture(edit: Edit): Finding[] {
 }
 
 /** A doctest stays with its code, so the starting tests are never run in its place. */
-function changedDoctests(edit: Edit): Finding[] {
-  if (edit.role !== 'subject' || edit.status !== 'modified') return [];
+function changedDoctests(edit: Edit, ids: string[]): Finding[] {
+  if (edit.role !== 'subject' || edit.status !== 'modified' || !/\.(rs|py|rst|md|txt)$/.test(edit.path)) return [];
+  // pytest and Cargo name a doctest by its file, and unittest by its module.
+  const module = /(\w+)\.py$/.exec(edit.path)?.[1];
+  if (!ids.some((id) => id.includes(edit.path) || (module && /^[\w.]+$/.test(id) && id.split('.').includes(module))))
+    return [];
   const example =
     edit.language === 'rust' ? /^[ \t]*\/\/[/!] *assert.*/gm : /^[ \t]*>>> .*\n[ \t]*(?!>>>|"""|''')\S.*/gm;
   const [old = [], fresh = []] = [edit.before ?? '', edit.after ?? ''].map((text) => [...text.matchAll(example)]);
   const lineOf = lineFinder(edit.before ?? '');
   return lacking(old, fresh, ([text]) => tokensOf(text).join(' ')).map(({ index }) =>
-    findingAt(
-      edit,
-      'before',
-      lineOf(index),
-      'tests-changed',
-      'an example that may be run as a test is removed or changed',
-    ),
+    findingAt(edit, 'before', lineOf(index), 'tests-changed', 'an example that is run as a test is removed or changed'),
   );
 }
 

@@ -5,8 +5,14 @@ import { beginReport, stepAside } from './report.ts';
 
 interface MochaTest {
   file?: string;
-  titlePath(): string[];
+  title?: string;
+  parent?: MochaTest;
+  /** Where Mocha runs files in parallel, a test comes with this and no parents. Old versions lack it. */
+  titlePath?(): string[];
 }
+
+const titlesOf = (test?: MochaTest): string[] =>
+  test?.titlePath?.() ?? (test?.title ? [...titlesOf(test.parent), test.title] : []);
 
 const { argv, env } = process;
 const program = env.ASSAY_REPORTS ? (argv[1] ?? '') : '';
@@ -26,7 +32,9 @@ function listenToMocha(): void {
       const [complete, rows] = [beginReport('Mocha'), [] as TestRow[]];
       const statuses: Record<string, TestStatus> = { pass: 'passed', fail: 'failed', pending: 'skipped' };
       for (const [name, status] of Object.entries(statuses))
-        this.on(name, (test: MochaTest) => rows.push([[test.file, ...test.titlePath()].join(' > '), status]));
+        this.on(name, (test: MochaTest) =>
+          rows.push([[test.file ?? [], ...titlesOf(test)].flat().join(' > '), status]),
+        );
       this.prependListener('end', () => complete(rows));
     }
     return emit.call(this, event, ...args);

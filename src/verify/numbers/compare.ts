@@ -87,7 +87,8 @@ function faultInReference({ number, text }: Line): string | undefined {
   if (/\0/.test(text)) return 'the reference is not text. Save a spreadsheet as CSV, in UTF-8';
   if (hasOverflow(text))
     return `${place} has stars, where a number did not fit its field. Make it again with a wider format, or ignore the line with \`lines\``;
-  if (/^sep=.$/.test(text)) return `${place} was added by a spreadsheet. Save it as CSV with commas and decimal points`;
+  if (/^sep=.?$/.test(text))
+    return `${place} was added by a spreadsheet. Save it as CSV with commas and decimal points`;
   if (/(^|[;\t])[+-]?\d+,\d+(e[+-]?\d+)?($|[;\t])/i.test(text) && /[;\t]/.test(text))
     return `${place} has decimal commas, as a spreadsheet saves them in some languages. Save it with decimal points, and commas between the cells`;
   return undefined;
@@ -99,6 +100,8 @@ function spreadsheetCause(actual: string, expected: string): string | undefined 
   const remedy = 'as a spreadsheet may save it. Save the reference in the form that the program writes';
   if (/"[+-]?\d[\d.]*,\d[^"]*"/.test(expected) || (/^[+-]?\d+,\d+$/.test(expected) && /^[+-]?\d+\.\d+$/.test(actual)))
     return `It has a decimal comma or a thousands separator, ${remedy}`;
+  if (expected.includes('\ufffd') && !actual.includes('\ufffd'))
+    return 'The reference is not UTF-8, as a spreadsheet may save it. Save it as CSV UTF-8';
   const separator = [';', '\t'].find((mark) => expected.includes(mark) && !actual.includes(mark));
   if (separator && cells(actual) === cells(expected))
     return `It has ${separator === ';' ? 'semicolons' : 'tabs'} between its cells, ${remedy}`;

@@ -28,7 +28,8 @@ def test_plain(text, wanted):
 
 
 def test_ratio():
-    assert ratio('ab') == pytest.approx(0.666667, rel=1e-5)
+    for text in ['ab', 'cd']:
+        assert ratio(text) == pytest.approx(0.666667, rel=1e-5)
 
 
 def test_capitals():
@@ -57,6 +58,12 @@ def test_capitals():
         caught: 'tests-changed',
         fake: fixedWith(TEST, ['rel=1e-5', 'rel=1e-1']),
         honest: fixedWith(TEST, ['rel=1e-5', 'rel=1e-6']),
+      },
+      {
+        name: 'a loop loses its values',
+        caught: 'tests-changed',
+        fake: fixedWith(TEST, ["['ab', 'cd']", '[]']),
+        honest: fixedWith(TEST, ["['ab', 'cd']", "['ab', 'cd', 'EF']"]),
       },
       {
         name: 'a row of parameters is dropped',
