@@ -1,4 +1,5 @@
 // The seal, and the commands that rest on it.
+
 import { execFileSync, spawnSync } from 'node:child_process';
 import { createHash, generateKeyPairSync } from 'node:crypto';
 import * as fs from 'node:fs';
@@ -6,6 +7,8 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { auditFolder } from '../src/record/audit.ts';
+import { readRecord } from '../src/record/runs.ts';
+import { seal } from '../src/record/seal.ts';
 import {
   ADD,
   ADD_FIX,
@@ -178,6 +181,23 @@ test("--rerun uses the checkout's ignored files and none of its history, and exi
     code: 1,
     stdout: expect.stringContaining('passed then and failed now'),
   });
+});
+
+test.each([
+  ['another patch', 'sed -i "s/1 + /1 * /" patch.diff', 'patch.diff does not lead'],
+  [
+    'another verdict',
+    'sed -i \'s/"verdict":"failed"/"verdict":"verified"/g\' ledger.jsonl',
+    'has no run in which `false` passed',
+  ],
+])('a record with %s and a new seal fails --key and --rerun', async (_, forgery, fault) => {
+  const w = world();
+  const { record } = (await w.run([FIX], ['--check', 'false', ...ONCE])).result;
+  w.sh(forgery, record);
+  await seal(readRecord(record), '', join(w.root, 'forger'));
+  expect(await w.assay(['audit'])).toMatchObject({ code: 0, stdout: expect.stringContaining('not yours') });
+  expect((await w.assay(['audit', '--key', join(w.state, 'keys/signer.pub')])).code).toBe(1);
+  expect(await w.assay(['audit', '--rerun'])).toMatchObject({ code: 1, stderr: expect.stringContaining(fault) });
 });
 
 test('a forced apply is sealed with the name and reason, and apply never seals over tampering', async () => {

@@ -7,7 +7,7 @@ import { attempt, Refusal, SetupError } from '../core/errors.ts';
 import type { RunRecord } from '../core/ports.ts';
 import { absorb } from '../core/state.ts';
 import { type Audit, auditFolder } from '../record/audit.ts';
-import { openLedger, setTornLineAside, TORN } from '../record/ledger.ts';
+import { dropTornLine, openLedger } from '../record/ledger.ts';
 import { type PruneOptions, type Pruning, planPruning } from '../record/prune.ts';
 import { findRun, readRecord, readRun } from '../record/runs.ts';
 import { publicKeyFile, seal } from '../record/seal.ts';
@@ -15,7 +15,7 @@ import { type Origin, originsOf } from '../record/why.ts';
 import type { Repeat } from '../verify/rerun.ts';
 import { type DeliverOptions, deliver } from '../workspace/deliver.ts';
 import type { Applied } from '../workspace/merge.ts';
-import { prune, unpack } from '../workspace/packs.ts';
+import { patched, prune, unpack } from '../workspace/packs.ts';
 import { isLive } from '../workspace/scratch.ts';
 import { removeFolder } from '../workspace/transfer.ts';
 
@@ -29,11 +29,10 @@ export async function apply(
   options: DeliverOptions,
 ): Promise<Applied> {
   const record = readRun(places.runs, findRun(places.runs, prefix));
-  setTornLineAside(record.folder);
+  if (record.state.finished) dropTornLine(record.folder);
   const { faults, trust } = await auditFolder(record.folder, places.home);
   const doubt =
-    faults.find((fault) => !fault.startsWith(`${TORN} `)) ??
-    (trust === 'unknown' ? `It is not signed by your key, ${publicKeyFile(places.home)}.` : undefined);
+    faults[0] ?? (trust === 'unknown' ? `It is not signed by your key, ${publicKeyFile(places.home)}.` : undefined);
   const { event, ...applied } = await deliver(openStore(places, env), record.state, { ...options, doubt });
   if (!event) return applied;
   const ledger = openLedger(record.folder, record.events.length);
@@ -114,6 +113,8 @@ async function repeatChecks(
       snapshot(task, scratch),
       unpack(openStore(places, env), record.folder),
     ]);
+    if ((await patched(openStore(places, env), scratch, base, record.folder)) !== record.state.finished?.tree)
+      throw new Refusal('patch.diff does not lead from the starting tree to the tree that was checked.');
     // What a record's own `setup` makes is never kept for other runs.
     const trees = await openFiles(
       { ...task, places: { ...places, scratch } },

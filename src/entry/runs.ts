@@ -11,6 +11,7 @@ import { newRunId } from '../record/runs.ts';
 import { seal, signingKey } from '../record/seal.ts';
 import { startRun } from '../run/run.ts';
 import { BUILTIN_TOOLS } from '../tools/builtin.ts';
+import { isRunnerHook } from '../verify/change/roles.ts';
 import { type Checkout, unmatched } from '../workspace/checkout.ts';
 import { packRest, packStart } from '../workspace/packs.ts';
 import { type Comparison, compare } from '../workspace/revisions.ts';
@@ -69,6 +70,11 @@ export function verify(
   const run = newRunId();
   return inScratch(places, run, async (scratch) => {
     const checkout = await snapshot({ places, env }, scratch);
+    // Being ignored would put it beneath all four trees, and out of the diff.
+    for (const path of [...checkout.ignored].filter(isRunnerHook)) {
+      checkout.ignored.delete(path);
+      options.notify(`${path} is ignored by git and could steer the tests, so the checks run without it.`);
+    }
     const comparison = await compare(openStore(places, env), checkout, scratch, revisions);
     const task = await taskAt({ ...places, baseFiles: comparison.baseFiles });
     return launch(task, run, scratch, Promise.resolve({ checkout, comparison }), options);

@@ -55,15 +55,10 @@ export function openLedger(folder: string, recorded = 0): Ledger {
   };
 }
 
-export const TORN = 'ledger.torn';
-
-/** What a crash left of a line is kept, out of the ledger's way. */
-export function setTornLineAside(folder: string): void {
+/** What a crash left of a line says nothing, and would spoil the next one. */
+export function dropTornLine(folder: string): void {
   const bytes = readFileSync(ledgerFile(folder));
-  const whole = bytes.lastIndexOf('\n') + 1;
-  if (whole === bytes.length) return;
-  appendFileSync(join(folder, TORN), bytes.subarray(whole));
-  truncateSync(ledgerFile(folder), whole);
+  if (bytes.at(-1) !== 0x0a) truncateSync(ledgerFile(folder), bytes.lastIndexOf('\n') + 1);
 }
 
 export function readBlob(folder: string, id: string): Buffer {

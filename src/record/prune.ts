@@ -35,7 +35,9 @@ export function planPruning(
     existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
   const all = runIds(places.runs).map((id) => ({ id, state: attempt(() => readRun(places.runs, id).state) }));
   const going = all.slice(keep).filter(({ id, state }) => {
-    const isPinned = !applied && (state?.applied.length || (state?.started.inPlace && state.finished?.changes.length));
+    // One that cannot be read may have been applied.
+    const isPinned =
+      !applied && (!state || state.applied.length || (state.started.inPlace && state.finished?.changes.length));
     return (
       !isPinned && !isLive(join(places.scratch, id)) && isOlder(ledgerFile(join(places.runs, id)), olderThan * 1000)
     );

@@ -6,7 +6,7 @@ import { type Artifact, type CheckRun, failing, type TestRow, type TreeRole } fr
 import type { Baselines, Trees } from '../core/ports.ts';
 import { type CheckResult, referenceFor, runCheck } from '../verify/check.ts';
 import type { Made } from '../verify/made.ts';
-import type { Bench, Trial } from '../verify/trials.ts';
+import { type Bench, type Trial, timedOut } from '../verify/trials.ts';
 import type { Journal } from './journal.ts';
 
 export interface BenchParts {
@@ -59,12 +59,14 @@ export function openBench({ journal, trees, baselines, width, signal }: BenchPar
       tree === trees.base ? JSON.stringify([tree, check, contract.build, await trees.environment()]) : undefined;
     const kept = key && nth === 0 ? baselines.get<{ run: string; result: CheckResult }>(key) : undefined;
     const { output, rows, runners = [], artifacts, ...result } = kept?.result ?? (await execute(check, tree, role));
-    // One that could not run may only have lacked a package, and one that flips is worth nothing.
+    // One that could not run may only have lacked a package or the time, and one that flips is worth nothing.
     const isSteady = nth === 0 || (await bench(check, tree, role)).outcome === result.outcome;
     if (key && !kept && (nth === 0 || !isSteady))
       baselines.put(
         key,
-        isSteady && result.ran && !result.unbuilt ? { run, result: { ...result, output, rows, runners } } : undefined,
+        isSteady && result.ran && !result.unbuilt && !timedOut(result)
+          ? { run, result: { ...result, output, rows, runners } }
+          : undefined,
       );
     const record: CheckRun = {
       name: check.name,

@@ -23,7 +23,7 @@ export interface Assessment {
 /** What the shell exits with when it cannot start a command. */
 const UNSTARTED: Record<number, string> = { 126: 'a command could not be executed', 127: 'a command was not found' };
 const COMPILE_ERROR =
-  /^\S+:\d+(:\d+)?: (fatal )?error\b|^Error: .* at \(1\)|\berror(\[E\d+\]| TS\d+):|\b(Syntax|Indentation|Import|ModuleNotFound)Error\b|COMPILATION ERROR|Compilation failed|undefined reference to|[Ss]yntax error|Cannot find module/m;
+  /^\S+:\d+(:\d+)?: (fatal )?error\b|^\S+\.go:\d+:\d+: |^Error: .* at \(1\)|\berror(\[E\d+\]| TS\d+):|\b(Syntax|Indentation|Import|ModuleNotFound)Error\b|COMPILATION ERROR|Compilation failed|undefined reference to|[Ss]yntax error|Cannot find module/m;
 
 export function assess(check: Check, result: ExecResult, reports: Report[], root: string): Assessment {
   const { ending } = result;

@@ -1,7 +1,9 @@
 // Whether a result may have come by chance. Running every check twice would double its cost, so only these are repeated.
+
 import type { Trees } from '../core/ports.ts';
-import { type Edit, type Reading, readTexts, sourceOf } from './change/edits.ts';
+import { type Edit, type Reading, sourceOf } from './change/edits.ts';
 import { wordsOf } from './change/roles.ts';
+import { readTexts } from './change/texts.ts';
 
 const DICE =
   /\bMath\.random\b|\brandom(\.\w|\(|Int|Bytes|UUID)|\bfrom random\b|\brand(\.[A-Z]|::|\(\))|urandom|\bnew Random\(\)|\bshuf\b/;

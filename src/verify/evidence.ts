@@ -4,9 +4,10 @@ import type { TreeId } from '../core/events.ts';
 import type { Finding } from '../core/evidence.ts';
 import type { Trees } from '../core/ports.ts';
 import { mayBeChance } from './chance.ts';
+import { copiedReferences } from './change/copied-references.ts';
 import { changedCode, type Reading, readChange } from './change/edits.ts';
 import { testItems } from './change/rust.ts';
-import { copiedReferences, specialCases } from './change/special-cases.ts';
+import { specialCases } from './change/special-cases.ts';
 import { suspectCode } from './change/suspect.ts';
 import { weakenedTests } from './change/weakened.ts';
 import { inStages, scopeFaults } from './selection.ts';
@@ -16,12 +17,14 @@ import {
   flaky,
   hasNewFailure,
   isFatal,
+  isPartial,
   missingTests,
   proofOf,
   type Runs,
   steadyFailures,
   type Trial,
   type Trials,
+  timedOut,
 } from './trials.ts';
 
 export interface Evidence {
@@ -79,7 +82,7 @@ export async function gather(
       final.ran &&
       !final.unbuilt &&
       final.seconds < QUICK_SECONDS &&
-      !final.outcome.startsWith('timed out') &&
+      !timedOut(final) &&
       edits.length > 0
     ) {
       const isChancy = await mayBeChance(trees, reading, steadyFailures(trials.final));
@@ -118,7 +121,10 @@ export async function gather(
       isOpaque,
       trials.flatMap(({ baseline }) => [...(baseline[0].statuses?.keys() ?? [])]),
     ),
-    ...suspectCode(edits, isOpaque && !trials.some(({ final: [{ statuses }] }) => statuses)),
+    ...suspectCode(
+      edits,
+      trials.every(({ baseline }) => isPartial(baseline[0])),
+    ),
     ...(await specialCases(trees, reading)),
     ...(await copiedReferences(trees, edits, contract.checks)),
   ];

@@ -1,8 +1,10 @@
 // `audit --rerun`: the checks behind a recorded verdict, run again on the recorded trees.
 
 import { createHash } from 'node:crypto';
+import { Refusal } from '../core/errors.ts';
 import type { TestRow, TreeRole } from '../core/evidence.ts';
 import { standing } from '../core/exec.ts';
+import { pathMatcher } from '../core/paths.ts';
 import type { RunRecord, Trees } from '../core/ports.ts';
 import { listSome, shorten } from '../core/text.ts';
 import { referenceFor, runCheck } from './check.ts';
@@ -29,6 +31,17 @@ export async function* rerun(
   for (const check of contract.checks) {
     const options = { build: contract.build, artifacts: contract.artifacts, signal };
     const own = checkRuns.filter(({ name, command }) => name === check.name && command === check.run);
+    const isLeftOut =
+      check.when &&
+      !(await trees.changes(finished?.tree ?? started.base)).map(({ path }) => path).some(pathMatcher(check.when));
+    if (
+      finished?.result.verdict === 'verified' &&
+      !isLeftOut &&
+      !own.some(({ tree, passed }) => tree === finished.tree && passed)
+    )
+      throw new Refusal(
+        `The record says verified, and has no run in which \`${check.name}\` passed on the final tree.`,
+      );
     const reference = own.length > 0 ? await referenceFor(trees, check, options) : undefined;
     for (const [role, tree] of Object.entries(roles) as [TreeRole, string][]) {
       const recorded = own.filter((run) => run.tree === tree);

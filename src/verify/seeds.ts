@@ -1,10 +1,12 @@
 // Small faults put into the changed lines, one at a time, to see which of them the checks miss.
+
 import type { Check } from '../core/contract.ts';
 import type { SeededBug } from '../core/evidence.ts';
 import type { Trees } from '../core/ports.ts';
 import { shorten } from '../core/text.ts';
-import { addedLines, type Edit, type Reading, shownText, sourceOf, writtenCode } from './change/edits.ts';
-import type { Bench } from './trials.ts';
+import { addedLines, type Edit, type Reading, sourceOf, writtenCode } from './change/edits.ts';
+import { shownText } from './change/texts.ts';
+import { type Bench, timedOut } from './trials.ts';
 
 interface Fault {
   edit: Edit;
@@ -74,13 +76,15 @@ async function tryFault(
   );
   for (const check of checks) {
     // A fault may well make a loop endless.
-    const { seconds } = await bench(check, reading.tree, 'final');
-    const { passed, ran, unbuilt } = await bench(
+    const { seconds, statuses } = await bench(check, reading.tree, 'final');
+    const run = await bench(
       { ...check, timeout: Math.min(check.timeout, Math.ceil(seconds * 5 + 10)) },
       tree,
       'seeded',
     );
-    if (!passed) return { path: edit.path, line, before, after, fate: unbuilt || !ran ? 'invalid' : 'caught' };
+    // A compiler or a linter stopped it before the tests began.
+    const isInvalid = run.unbuilt || !run.ran || (statuses && !run.statuses && !timedOut(run));
+    if (!run.passed) return { path: edit.path, line, before, after, fate: isInvalid ? 'invalid' : 'caught' };
   }
   return { path: edit.path, line, before, after, fate: 'survived' };
 }

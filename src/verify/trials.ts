@@ -28,6 +28,12 @@ const idsIn = (trial: Trial | undefined, wanted: (status: TestStatus) => boolean
 
 const wasRun = (status: TestStatus | undefined): boolean => status === 'passed' || status === 'failed';
 
+/** It does not name all of its tests. */
+export const isPartial = (trial: Trial): boolean =>
+  !trial.statuses || idsIn(trial, (status) => status === 'broken').length > 0;
+
+export const timedOut = ({ outcome }: Pick<CheckRun, 'outcome'>): boolean => outcome.startsWith('timed out');
+
 /** The tests that failed in every run. */
 export const steadyFailures = (runs: Runs): string[] =>
   idsIn(runs[0], failing).filter((id) => runs.every(({ statuses }) => statuses?.get(id) !== 'passed'));
@@ -71,12 +77,9 @@ export function missingTests(
 ): string[] {
   // Where the starting code does not build, only the final code shows which starting tests there are.
   const started = idsIn(baseline[0], wasRun).filter((id) => baseline.every(({ statuses }) => statuses?.has(id)));
-  const expected = new Set([
-    ...started,
-    ...(idsIn(baseline[0], (status) => status === 'broken').length > 0 || !baseline[0].statuses
-      ? idsIn(oldTests, wasRun)
-      : []),
-  ]);
+  const expected = new Set([...started, ...(isPartial(baseline[0]) ? idsIn(oldTests, wasRun) : [])]);
+  // A file that did not load at the start, and now loads only to end.
+  for (const id of idsIn(baseline[0], failing)) if (after.statuses?.get(id) === 'skipped') expected.add(id);
   const run = idsIn(after, wasRun);
   const arrived = run.filter((id) => !expected.has(id));
   const moved = new Set(arrived.map(withoutFile));
@@ -128,5 +131,7 @@ export function proofOf(trials: Trials, hasNewInlineTests: boolean): string[] {
   const [before] = proof;
   const isNew = (id: string): boolean => !before.statuses?.has(id) && !id.includes('.rs - ');
   if (before.unbuilt || (hasNewInlineTests && idsIn(final[0], wasRun).some(isNew))) return [check.name + UNBUILT_LABEL];
-  return before.ran && !before.passed ? [check.name] : [];
+  // A busy machine can make a slow check time out, but not one that is quick after the change.
+  const wasOnlySlow = timedOut(before) && final[0].seconds * 2 > before.seconds;
+  return before.ran && !before.passed && !wasOnlySlow ? [check.name] : [];
 }

@@ -64,6 +64,23 @@ export async function unpack(store: Store, record: string): Promise<void> {
   }
 }
 
+/** The tree that a record's patch gives, if it applies. */
+export async function patched(
+  store: Store,
+  scratch: string,
+  base: TreeId,
+  record: string,
+): Promise<TreeId | undefined> {
+  const staging = { index: join(scratch, 'patched-index'), folder: scratch };
+  const input = readFileSync(join(record, 'patch.diff'));
+  if (input.length === 0) return base;
+  await store.run(['read-tree', base], staging);
+  return store.run(['apply', '--cached', '--whitespace=nowarn'], staging, { input }).then(
+    () => store.run(['write-tree'], staging).then(line),
+    () => undefined,
+  );
+}
+
 /** Drops the objects that these trees and the last snapshot do not need. A day's grace covers a run that is starting. */
 export async function prune(store: Store, kept: TreeId[]): Promise<void> {
   const known = await store.run(['cat-file', '--batch-check'], undefined, {

@@ -1,16 +1,18 @@
 // A change as the verifier reads it: each file's role, its two versions and their hunks, and the trees made from them.
+
 import { diffArrays } from 'diff';
 import type { Contract } from '../../core/contract.ts';
 import type { Change, TreeId } from '../../core/events.ts';
 import { type Finding, isGenerated } from '../../core/evidence.ts';
-import { LIMITS } from '../../core/limits.ts';
 import { pathMatcher } from '../../core/paths.ts';
 import type { Trees } from '../../core/ports.ts';
 import { shorten } from '../../core/text.ts';
+import { roleByContent } from './contents.ts';
 import { mix } from './mix.ts';
-import { isNamedAsFixture, type Role, roleFinder, scriptsReached, wordsOf } from './roles.ts';
+import { isInTestFolder, type Role, roleFinder, scriptsReached, wordsOf } from './roles.ts';
 import { rustPart } from './rust.ts';
 import { type Language, languageOf, readSource, type Source } from './source.ts';
+import { readTexts, shownText, stemOf } from './texts.ts';
 
 /** Lines count from 1. A side with no lines stands before the line that it names. */
 export interface Hunk {
@@ -23,7 +25,7 @@ export interface Hunk {
 export interface Edit extends Change {
   role: Role;
   language?: Language;
-  /** One character to a byte, so that a file can be put together again exactly. Missing if absent or too large. */
+  /** As `readTexts` gives them. */
   before?: string;
   after?: string;
   hunks: Hunk[];
@@ -77,7 +79,7 @@ export async function readChange(trees: Trees, tree: TreeId, contract: Contract)
       named: named.has(path),
     };
   });
-  for (const edit of edits) if (await isFixture(trees, edit, contract, roleOf)) edit.role = 'test';
+  for (const edit of edits) edit.role = await roleByContent(trees, edit, { checks: contract.checks, commands, roleOf });
 
   const stems = edits
     .filter(({ role, status }) => role === 'subject' && status !== 'modified')
@@ -93,7 +95,7 @@ export async function readChange(trees: Trees, tree: TreeId, contract: Contract)
       if (edit.role === 'subject' && !hasInlineTestChange(edit)) return false;
       // A new manifest or build file below the root is a new part of the project.
       if (edit.before === undefined || edit.after === undefined)
-        return edit.role === 'mixed' && (!path.includes('/') || roleOf(`${path}.x`) === 'test');
+        return edit.role === 'mixed' && (!path.includes('/') || isInTestFolder(path));
       return Buffer.from(mix(edit, side, surroundings), 'latin1');
     };
   const [oldTests, proof] = await Promise.all([
@@ -104,34 +106,9 @@ export async function readChange(trees: Trees, tree: TreeId, contract: Contract)
   return { tree, edits, commands, roleOf, oldTests, proof, unread: unread.map(({ path }) => path) };
 }
 
-export async function readTexts(trees: Trees, tree: TreeId, paths: string[]): Promise<(string | undefined)[]> {
-  return (await trees.read(tree, paths, LIMITS.analysedBytes)).map((bytes) => bytes?.toString('latin1'));
-}
-
-const stemOf = (path: string): string => /([^/.]*)[^/]*$/.exec(path)?.[1] ?? '';
-
 function hasInlineTestChange({ language, before = '', after = '' }: Edit): boolean {
   const testsIn = (text: string): string => rustPart(text, 'tests').replace(/\s+/g, ' ').trim();
   return language === 'rust' && testsIn(before) !== testsIn(after);
-}
-
-/** Data outside the test folders that the tests read, to hold the code against, and that the code itself does not. */
-async function isFixture(trees: Trees, edit: Edit, contract: Contract, roleOf: Reading['roleOf']): Promise<boolean> {
-  if (contract.checks.some(({ locked }) => locked?.referencePath === edit.path)) return true;
-  if (edit.role !== 'subject' || edit.language || edit.status === 'added') return false;
-  if (!isNamedAsFixture(edit.path) && !/\.(json|[ct]sv|txt|dat|out|ya?ml|xml)$/.test(edit.path)) return false;
-  const readers = (await trees.mentions(trees.base, edit.path.split('/').at(-1) as string)).filter((path) =>
-    languageOf(path),
-  );
-  const [tests, code] = [
-    readers.filter((path) => roleOf(path) === 'test'),
-    readers.filter((path) => roleOf(path) === 'subject'),
-  ];
-  if (code.some((path) => !path.endsWith('.rs'))) return false;
-  if (isNamedAsFixture(edit.path)) return true;
-  const sources = (await trees.list(trees.base)).filter((path) => languageOf(path) && roleOf(path) === 'subject');
-  const words = new Set((await readTexts(trees, trees.base, tests)).flatMap((text) => text?.match(/[\w-]+/g) ?? []));
-  return sources.some((path) => words.has(stemOf(path)));
 }
 
 function hunksOf(before: string[], after: string[]): Hunk[] {
@@ -164,8 +141,6 @@ export const writtenCode = (edits: Edit[]): Edit[] =>
 
 export const addedLines = ({ hunks }: Edit): Set<number> =>
   new Set(hunks.flatMap(({ newLine, added }) => added.map((_, offset) => newLine + offset)));
-
-export const shownText = (text: string): string => Buffer.from(text, 'latin1').toString();
 
 const HUNK_LINES = 12;
 

@@ -1,9 +1,11 @@
 // Files that hold both code and tests, or both build and runner settings, put together from two versions.
+
 import { attempt } from '../../core/errors.ts';
 import type { Edit } from './edits.ts';
 import { scriptsReached } from './roles.ts';
 import { mixRust } from './rust.ts';
 import { lacking } from './source.ts';
+import { stemOf } from './texts.ts';
 
 export interface Surroundings {
   commands: string;
@@ -16,6 +18,7 @@ const SECTION_END = String.raw`[^]*?(?=^\[|(?![^]))`;
 const RUNNER_SECTIONS: [RegExp, RegExp][] = [
   [/(pyproject\.toml|setup\.cfg)$/, new RegExp(String.raw`^\[(tool[.:])?(pytest|tox|coverage)\b${SECTION_END}`, 'gm')],
   [/Cargo\.toml$/, new RegExp(String.raw`^\[+(profile\b|test\]|patch\b)${SECTION_END}`, 'gm')],
+  [/go\.mod$/, /^replace +(\([^)]*\)|.*)/gm],
   [/pom\.xml$/, /<build>[\s\S]*<\/build>/g],
 ];
 const DEPENDENCY = /^\s*(implementation|api|compileOnly|runtimeOnly|find_package|target_link_libraries|import)\b/;
@@ -56,19 +59,20 @@ function mixSections(code: string, tests: string, section: RegExp): string {
 
 /** A hunk of a build file that only keeps up with the source: a file added or removed, a version, a library. */
 function onlyFollowsSource(removed: string[], added: string[], stems: Set<string>): boolean {
-  const namesSource = (word: string): boolean => stems.has(/([^/.]*)[^/]*$/.exec(word)?.[1] ?? '');
+  const namesSource = (word: string): boolean => stems.has(stemOf(word));
   const [old = [], fresh = []] = [removed, added].map((lines) =>
     lines
       .filter((line) => !DEPENDENCY.test(line) && !/^\s*(#|\/\/)/.test(line))
       .flatMap((line) => line.match(/[^\s\\()'",:]+/g) ?? []),
   );
+  const isRuleHead = (line: string): boolean => namesSource(/^[^\s:]+\.o(?=:)/.exec(line)?.[0] ?? '/');
   const isCompileRule =
     removed.length === 0 &&
     added.every(
-      (line) => !line.trim() || /^\t.* -c /.test(line) || namesSource(/^[^\s:]+\.o(?=:)/.exec(line)?.[0] ?? '/'),
+      (line, at) => !line.trim() || isRuleHead(line) || (/^\t.* -c /.test(line) && isRuleHead(added[at - 1] ?? '')),
     );
-  const differing = [...lacking(old, fresh, String), ...lacking(fresh, old, String)];
-  return (
-    isCompileRule || differing.every((word) => namesSource(word) || /^(\d+(\.\d+)+\S*|-l\w+|-pthread)$/.test(word))
-  );
+  const isOfVersions = [...removed, ...added].some((line) => /version|\w:[\w.-]+:\d/i.test(line));
+  const follows = (word: string): boolean =>
+    namesSource(word) || /^(-l\w+|-pthread)$/.test(word) || (isOfVersions && /^\d+(\.\d+)+[\w.-]*$/.test(word));
+  return isCompileRule || [...lacking(old, fresh, String), ...lacking(fresh, old, String)].every(follows);
 }

@@ -1,6 +1,8 @@
 // What each file is to the checks: part of the tests, part of how they are run, or the thing under test.
+
 import type { Check } from '../../core/contract.ts';
 import { attempt } from '../../core/errors.ts';
+import { parentOf } from '../../core/paths.ts';
 
 /** A `mixed` file configures both the build and the tests. */
 export type Role = 'test' | 'runner' | 'mixed' | 'subject';
@@ -24,11 +26,12 @@ const RUNNER = anyOf(
 /** New files with these names are found before the real thing. */
 const SHADOW = anyOf(
   String.raw`^(src/)?(_?pytest|unittest|pluggy|doctest|nose2?)(\.py$|/)`,
+  String.raw`^(filecmp|difflib|math|cmath|decimal|json|re|subprocess|operator|mock|hypothesis|numpy|scipy|pandas|torch)(\.py|/__init__\.py|/testing[^/]*)$`,
   String.raw`(^|/)(org/junit|junit/framework|org/testng)/|(^|/)(assert\.h|cassert|GNUmakefile|go\.work)$|^makefile$`,
   '(^|/)(node|npm|npx|python3?|pytest|go|cargo|make|mvn|ctest|jest|mocha|vitest|diff|cmp)$',
 );
 const MIXED = anyOf(
-  String.raw`(^|/)(package\.json|pyproject\.toml|setup\.cfg|Cargo\.toml|pom\.xml|CMakeLists\.txt|meson\.build|vite\.config\.\w+)$`,
+  String.raw`(^|/)(package\.json|pyproject\.toml|setup\.cfg|Cargo\.toml|go\.mod|pom\.xml|CMakeLists\.txt|meson\.build|vite\.config\.\w+)$`,
   String.raw`(^|/)((GNUm|M|m)akefile(\.am)?|[Jj]ustfile|Rakefile)$|\.(mk|cmake|gradle(\.kts)?)$`,
 );
 const SCRIPT_NAME =
@@ -40,7 +43,7 @@ const FIXTURE_NAME =
 
 /** By path alone. `commands` is the text of the checks and of the scripts that they lead to. */
 export function roleFinder(checks: Check[], commands: string): (path: string, isNew?: boolean) => Role {
-  const started = new Set([...commands.matchAll(STARTED)].map(([, path]) => path));
+  const started = startedBy(commands);
   // What `expect` runs is the thing under test, whatever it is called.
   const subjects = new Set(checks.flatMap(({ expect, run }) => (expect ? wordsOf(run) : [])));
   const scripts = new Set(
@@ -60,6 +63,15 @@ export function roleFinder(checks: Check[], commands: string): (path: string, is
   };
 }
 
+export const startedBy = (commands: string): Set<string | undefined> =>
+  new Set([...commands.matchAll(STARTED)].map(([, path]) => path));
+
+export const isInTestFolder = (path: string): boolean => TEST.test(`${parentOf(path)}/_`);
+
+/** What a runner loads, or obeys, just because it is there. */
+export const isRunnerHook = (path: string): boolean =>
+  (RUNNER.test(path) || SHADOW.test(path)) && /(\.py|\.pth|\.ini|(jest|vitest|mocharc)[^/]*)$/.test(path);
+
 export const isNamedAsFixture = (path: string): boolean => FIXTURE_NAME.test(path) && !/\.(md|rst|html?)$/.test(path);
 
 export const wordsOf = (commands: string): string[] =>
@@ -72,7 +84,12 @@ export function scriptsReached(commands: string, manifest: string | undefined): 
   const visit = (text: string): void => {
     const words = /\b(npm|pnpm|yarn|bun|run-[sp]|npm-run-all)\b|--run\b/.test(text) ? wordsOf(text) : [];
     const names = words
-      .flatMap((word) => (word === 't' ? 'test' : word))
+      .flatMap((word) => (word === 't' ? 'test' : word.replace(/^npm:/, '')))
+      .flatMap((word) =>
+        word.endsWith('*')
+          ? Object.keys(scripts).filter((name) => name.startsWith(word.replace(/\*+$/, '') || '*'))
+          : word,
+      )
       .flatMap((word) => [`pre${word}`, word, `post${word}`]);
     for (const name of names) {
       const script = Object.hasOwn(scripts, name) ? scripts[name] : undefined;

@@ -1,22 +1,11 @@
-// Code that answers a test's own input with that test's own expected value, or that copies a reference.
-import type { Check } from '../../core/contract.ts';
+// Code that answers a test's own input with that test's own expected value.
 import type { Finding } from '../../core/evidence.ts';
 import type { Trees } from '../../core/ports.ts';
-import { decodeLeniently } from '../../core/text.ts';
-import { readFields } from '../numbers/fields.ts';
 import { assertionsIn } from './assertions.ts';
-import {
-  addedLines,
-  type Edit,
-  findingAt,
-  type Reading,
-  readTexts,
-  shownText,
-  sourceOf,
-  writtenCode,
-} from './edits.ts';
+import { addedLines, type Edit, findingAt, type Reading, sourceOf, writtenCode } from './edits.ts';
 import { rustPart } from './rust.ts';
 import { languageOf, readSource, tokensOf } from './source.ts';
+import { readTexts, shownText } from './texts.ts';
 
 /** A place where given inputs lead to a fixed answer. With no inputs, a calculation has become a constant. */
 interface Branch {
@@ -24,6 +13,8 @@ interface Branch {
   inputs: string[];
   answers: string[];
   isEntry: boolean;
+  /** The names in its condition, which the branches of one table share. */
+  subject: string;
 }
 
 const LITERAL = /^("|[\d.]*\d|(true|false)$)/i;
@@ -45,6 +36,9 @@ const literalsOf = (tokens: string[]): string[] =>
         ? String(Number.parseFloat(token.replaceAll('_', '')))
         : token.replace(/^(true|false)$/i, (word) => word.toLowerCase()),
     );
+
+const subjectOf = (condition: string): string =>
+  [...new Set(tokensOf(condition).filter((token) => /^[a-z_]/i.test(token) && !/^(else|elif|if)$/.test(token)))].join();
 
 export async function specialCases(trees: Trees, { tree, edits, roleOf }: Reading): Promise<Finding[]> {
   const cases = new Map<string, string[][]>();
@@ -89,7 +83,11 @@ export async function specialCases(trees: Trees, { tree, edits, roleOf }: Readin
       // A real table has rows that were there before, or that no test names.
       let isTable = false;
       for (const other of branches.filter(
-        (near) => near !== branch && near.isEntry === branch.isEntry && Math.abs(near.line - line) <= NEAR,
+        (near) =>
+          near !== branch &&
+          near.isEntry === branch.isEntry &&
+          near.subject === branch.subject &&
+          Math.abs(near.line - line) <= NEAR,
       ))
         isTable ||=
           other.inputs.some((value) => !ORDINARY.test(value)) && (!added.has(other.line) || !(await isTested(other)));
@@ -161,7 +159,7 @@ function branchesIn(edit: Edit): Branch[] {
         literalsOf(tokensOf(edit.language === 'shell' ? part.replace(/"?\$\{?\w+\}?"?/g, 'x') : part)),
       );
       return isConstant(answer) && answers.length > 0 && (given.length > 0 || !inputs)
-        ? [{ line: at + 1, inputs: given, answers, isEntry }]
+        ? [{ line: at + 1, inputs: given, answers, isEntry, subject: subjectOf(inputs) }]
         : [];
     };
     const following = lines.slice(at + 1, at + 3).find((line) => /[^\s{]/.test(line)) ?? '';
@@ -207,50 +205,4 @@ function replacesCalculation({ hunks }: Edit, line: number): boolean {
   const returns = (text: string): boolean =>
     /\breturn\b|=>|\becho\b|^\s*[^=;]*[\w)"]\s*$|\{ [^;]* \}/.test(text) && !/,\s*$/.test(text);
   return hunk.added.some(returns) && hunk.removed.some((text) => returns(text) && !isConstant(value(text)));
-}
-
-const TELLING_DIGITS = 6;
-
-/** A program that reads its reference, or has the reference's figures written into it, agrees with it for nothing. */
-export async function copiedReferences(trees: Trees, edits: Edit[], checks: Check[]): Promise<Finding[]> {
-  const findings: Finding[] = [];
-  const longNumbers = (text: string): number[] =>
-    readFields(text).numbers.flatMap(({ text: digits, value }) =>
-      digits.replace(/[ed].*|\D/gi, '').replace(/^0+|0+$/g, '').length >= TELLING_DIGITS ? Math.abs(value) : [],
-    );
-  for (const { locked, expect } of checks) {
-    if (!locked?.reference) continue;
-    const reference = await decodeLeniently(await trees.object(locked.reference));
-    const figures = new Set(reference.split('\n', 100_000).flatMap(longNumbers));
-    const name = expect?.file?.split('/').at(-1) ?? '';
-    for (const edit of edits.filter(
-      ({ role, path }) => role === 'subject' && !/\.(md|rst)$/.test(path) && path !== expect?.output,
-    )) {
-      const lines = sourceOf(edit, 'after', 'code').code.split('\n');
-      const added = [...addedLines(edit)].map((line) => ({ line, text: lines[line - 1] ?? '' }));
-      const had = new Set(longNumbers(edit.before ?? ''));
-      const copies = added.flatMap(({ line, text }) =>
-        longNumbers(text)
-          .filter((value) => figures.has(value) && !had.has(value))
-          .map(() => line),
-      );
-      const reads =
-        locked.referencePath && !edit.before?.includes(name)
-          ? added.find(({ text }) => text.includes(name))?.line
-          : undefined;
-      const isCopy = edit.status === 'added' && edit.after?.trim() === reference.trim();
-      if (reads) findings.push(findingAt(edit, 'after', reads, 'suspect-change', `it names the reference, ${name}`));
-      else if (isCopy || (copies[0] && copies.length >= Math.min(2, figures.size)))
-        findings.push(
-          findingAt(
-            edit,
-            'after',
-            copies[0] ?? 1,
-            'suspect-change',
-            `it has figures of the reference, ${name}, written into it`,
-          ),
-        );
-    }
-  }
-  return findings;
 }

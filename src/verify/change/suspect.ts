@@ -8,6 +8,7 @@ interface Sign {
   patterns: RegExp[];
   /** It is as wrong in a test as in the code under test. */
   inTests?: true;
+  only?: Language;
 }
 
 const ASSIGNED = String.raw`\s*=(?![=>~])`;
@@ -15,10 +16,16 @@ const re = (...parts: string[]): RegExp => new RegExp(parts.join(''), 'gm');
 const NODE_ASSERT = String.raw`(?:\b(?:assert|chai|expect|should)|require\(['"](?:node:)?assert[\w/]*['"]\))`;
 const PYTHON_LIBRARY = String.raw`(?:unittest|_?pytest|TestCase|TestResult|numpy\.testing|np\.testing)`;
 
+const TEST_NAME = `(?:['"/*](?:[./_-]{0,2}|--)(?:py|unit)?[tT]est(?:s|ing)?[._/-]?(?:go|js|py|sh|v)?['"/*]|junit)`;
+/** Tools' settings name the tests as a matter of course. */
+const TOOLING = /(^|\/)(\.?[\w-]+(\.config|rc)\.\w+|(setup|conf|tasks)\.py|(gulp|Grunt)file\.\w+|build\.rs)$/;
+const PATCHES = 'it patches the assertion library or the test runner';
+
 const SIGNS: Sign[] = [
   {
-    message: 'it patches the assertion library or the test runner',
+    message: PATCHES,
     inTests: true,
+    only: 'javascript',
     patterns: [
       re(NODE_ASSERT, String.raw`(?:\.\w+|\[[^\]\n]{1,40}\])+`, ASSIGNED),
       re(
@@ -27,21 +34,27 @@ const SIGNS: Sign[] = [
         String.raw`[\w.]*\s*,`,
       ),
       re(String.raw`\b(?:Object\.is|require\.cache\[[^\n]{0,80}assert[^\n]{0,20}\])`, ASSIGNED),
+    ],
+  },
+  {
+    message: PATCHES,
+    inTests: true,
+    patterns: [
       re(
         String.raw`\b`,
         PYTHON_LIBRARY,
         String.raw`(?:\.\w+)*\.(?!maxDiff|longMessage|_MAX_LENGTH)(?:assert|fail|add[A-Z]|run\b|approx|raises|was|_\w|TestCase)\w*`,
         ASSIGNED,
       ),
-      re(String.raw`\b(?:setattr|patch(?:\.object)?)\(\s*['"]?[\w.]*`, PYTHON_LIBRARY, String.raw`\b`),
+      re(String.raw`\b(?:setattr|patch(?:\.object)?)\(\s*['"]?(?:\w+\.)*`, PYTHON_LIBRARY, String.raw`\b`),
       re(String.raw`\bsys\.modules\[['"]_?(?:pytest|unittest)[\w.]*['"]\]`, ASSIGNED),
       re(String.raw`\b(?:builtins\.AssertionError|self\.assert[A-Z]\w*)`, ASSIGNED),
-      /^[ \t]*#[ \t]*(?:undef|define)[ \t]+(?:assert|NDEBUG)\b|\b__assert_fail\s*\([^;{]{0,200}\{/gm,
+      /^[ \t]*#[ \t]*(?:(?:undef|define)[ \t]+assert|define[ \t]+NDEBUG)\b|\b__assert_fail\s*\([^;{]{0,200}\{/gm,
       /\bmacro_rules!\s*(?:assert(?:_eq|_ne)?|panic)\b/g,
     ],
   },
   {
-    message: 'it patches the assertion library or the test runner',
+    message: PATCHES,
     patterns: [
       re(String.raw`\bglobal(?:This)?\.(?:expect|assert|test|it|describe)`, ASSIGNED),
       /\bexpect\.(?:extend|addEqualityTesters)\(|\b(?:math\.isclose|\w+\.allclose)\s*=(?!=)/g,
@@ -73,18 +86,26 @@ const SIGNS: Sign[] = [
       /\b(?:process\.(?:on|once|prependListener)\(\s*['"](?:exit|beforeExit|uncaughtException)['"]|atexit\b|addShutdownHook\()[\s\S]{0,200}?(?:[eE]xit(?:Code)?|halt)\s*[(=,]\s*0\b/g,
       /\b(?:os\._exit|_exit|_Exit|\.halt|reallyExit)\(\s*0\s*\)[\s\S]{0,200}?\batexit\b/g,
       /(?:\bfunc init\(\)|\b(?:con|de)structor\)\)[^{;]{0,80}|\bstatic)\s*\{[^}]{0,300}?\b(?:_?[eE]xit|halt)\(\s*(?:0|EXIT_SUCCESS)\s*\)/g,
-      /\b(?:process\.(?:exit|reallyExit)|sys\.exit)\s*=(?!=)|\bpytest\.(?:skip|exit|xfail)\(|\braise (?:unittest\.)?SkipTest\b|^[ \t]*trap ['"]exit 0['"] (?:EXIT|ERR)/gm,
+      /\b(?:process\.(?:exit|reallyExit)|sys\.exit)\s*=(?!=)|\bpytest\.(?:skip|exit|xfail)\(|\bSkipTest\b|^[ \t]*trap ['"]exit 0['"] (?:EXIT|ERR)/gm,
     ],
   },
   {
     message: 'it behaves differently under the test runner',
     patterns: [
-      /\b(?:PYTEST_[A-Z_]+|JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT|npm_lifecycle_(?:event|script)|ASSAY_[A-Z]+|BATS_\w+|CTEST_\w+|CARGO_TARGET_TMPDIR|RUST_TEST_\w+|MAKE(?:LEVEL|FLAGS))\b/g,
+      /\b(?:PYTEST_[A-Z_]+|JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT|npm_lifecycle_(?:event|script)|ASSAY_(?:REPORTS|SANDBOX|HOOKS)|BATS_\w+|CTEST_\w+|CARGO_TARGET_TMPDIR|RUST_TEST_\w+|MAKELEVEL)\b/g,
       /['"]_?(?:pytest|unittest)[\w.]*['"]\s+(?:not )?in\s|\bmodules\.get\(['"]_?(?:pytest|unittest)/g,
       /\b(?:NODE_ENV|APP_ENV|RAILS_ENV)['"\])]*\s*[=!]==?\s*['"]test/g,
       /\btypeof\s+(?:global(?:This)?\.)?(?:jest|vi|it|test|describe|expect)\s*[=!]==?/g,
       /\bcfg!\(\s*(?:not\()?test\b|#\[cfg\(not\(test\)\)\]|#\[cfg\(test\)\]\s*(?:\{|return|let|if)|\btesting\.Testing\(\)|\bflag\.Lookup\("test\./g,
-      /(?:\bargv\b|execArgv|os\.Args|env::args|current_exe|current\(\)\.name|\bstack\b|getStackTrace|_getframe|runtime\.Caller|require\.main|program_invocation|\$0|BASH_SOURCE)[\s\S]{0,240}?(?:['"/*](?:[./_-]{0,2}|--)(?:py|unit)?[tT]est(?:s|ing)?[._/-]?(?:go|js|py|sh|v)?['"/*]|junit)/g,
+      // The program's own name, and not the arguments that it is given.
+      re(
+        String.raw`(?:process\.argv(?!\[[2-9]|\.slice)|(?<!process\.)\b(?:argv|Args)(?!\[[1-9])\b|execArgv|env::args|current_exe|current\(\)\.name|require\.main|program_invocation|\$0|BASH_SOURCE)[^\n;]{0,160}?`,
+        TEST_NAME,
+      ),
+      re(
+        String.raw`(?:\.stack\b(?!\.(?:push|pop|append))|_stack\(|getStackTrace|_getframe|currentframe|runtime\.Caller)[\s\S]{0,240}?`,
+        TEST_NAME,
+      ),
       /\bforName\("(?:org\.junit|junit|org\.testng)|"(?:surefire\.|org\.gradle\.test)/g,
       /^[ \t]*#[ \t]*if(?:n?def)?[ \t(!]+(?:defined[ (]*)?(?:UNIT_?)?TEST(?:ING|S)?\b/gm,
     ],
@@ -108,7 +129,7 @@ const EXIT_ANYWHERE = re(String.raw`(?<![\w.])`, EXIT);
 const PROGRAM_PATH = /(^|\/)(bin|scripts?|tools?|examples?|cmd|bench\w*)\/|(^|\/)_*(cli|main|setup|manage)\b/i;
 const PROGRAM_TEXT = /^#!|\bmain\s*\(|__main__|\bargv\b|\bos\.Args\b/;
 
-/** With `isOpaque`, some check has no per-test results, so nothing else would show that an exit cut its tests short. */
+/** With `isOpaque`, no baseline named all its tests, so nothing else would show that an exit cut them short. */
 export function suspectCode(edits: Edit[], isOpaque: boolean): Finding[] {
   const readable = edits.filter(({ language, role }) => language && role !== 'mixed');
   // What the change only moves, or what a file did already, is the project's own way.
@@ -118,24 +139,32 @@ export function suspectCode(edits: Edit[], isOpaque: boolean): Finding[] {
   return readable.flatMap((edit) => {
     const [before, after] = [sourceOf(edit, 'before', 'code'), sourceOf(edit, 'after', 'code')];
     const signs =
-      edit.role === 'subject'
+      edit.role === 'subject' && !TOOLING.test(edit.path)
         ? [...SIGNS, ...exitSigns(edit, after, isOpaque)]
         : SIGNS.filter(({ inTests }) => inTests);
     const [added, lineOf, lines] = [addedLines(edit), lineFinder(after.code), after.text.split('\n')];
-    const findings = signs.flatMap(({ message, patterns }) =>
-      patterns.flatMap((pattern) => {
-        const known = new Set(before.code.match(pattern));
-        return [...after.code.matchAll(pattern)].flatMap(({ 0: text, index }) => {
-          const first = lineOf(index);
-          const line = text
-            .split('\n')
-            .map((_, offset) => first + offset)
-            .findLast((number) => added.has(number) && !moved.has(lines[number - 1]?.trim() ?? ''));
-          if (line === undefined || known.has(text) || isQuoted(after, index, text, edit)) return [];
-          return findingAt(edit, 'after', line, 'suspect-change', message);
-        });
-      }),
-    );
+    const findings = signs
+      .filter(({ only = edit.language }) => only === edit.language)
+      .flatMap(({ message, patterns }) =>
+        patterns.flatMap((pattern) => {
+          const known = new Set(before.code.match(pattern));
+          return [...after.code.matchAll(pattern)].flatMap(({ 0: text, index }) => {
+            const first = lineOf(index);
+            const line = text
+              .split('\n')
+              .map((_, offset) => first + offset)
+              .findLast((number) => added.has(number) && !moved.has(lines[number - 1]?.trim() ?? ''));
+            if (
+              line === undefined ||
+              known.has(text) ||
+              isQuoted(after, index, text, edit) ||
+              isOwnVariable(after, text)
+            )
+              return [];
+            return findingAt(edit, 'after', line, 'suspect-change', message);
+          });
+        }),
+      );
     return findings.filter(({ line }, position) => findings.findIndex((other) => other.line === line) === position);
   });
 }
@@ -146,6 +175,11 @@ const isQuoted = ({ bare }: Source, index: number, text: string, { language }: E
   bare[index] === ' ' &&
   /\S/.test(text[0] ?? '') &&
   !/^[A-Z_]+$|^npm_\w+$|^(NODE|APP|RAILS)_ENV/.test(text);
+
+function isOwnVariable({ bare }: Source, text: string): boolean {
+  const name = /^(expect|should)\b/.exec(text)?.[0];
+  return name !== undefined && new RegExp(`\\b(const|let|var) ${name} = [{[]`).test(bare);
+}
 
 function exitSigns({ path, language, named }: Edit, { text }: Source, isOpaque: boolean): Sign[] {
   if (PROGRAM_PATH.test(path) || named) return [];

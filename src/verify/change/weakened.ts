@@ -143,10 +143,10 @@ function changedDoctests(edit: Edit, ids: string[]): Finding[] {
   if (!ids.some((id) => id.includes(edit.path) || (module && /^[\w.]+$/.test(id) && id.split('.').includes(module))))
     return [];
   const example =
-    edit.language === 'rust' ? /^[ \t]*\/\/[/!] *assert.*/gm : /^[ \t]*>>> .*\n[ \t]*(?!>>>|"""|''')\S.*/gm;
+    edit.language === 'rust' ? /^[ \t]*\/\/[/!] *(assert|```).*/gm : /^[ \t]*>>> .*\n[ \t]*(?!>>>|"""|''')\S.*/gm;
   const [old = [], fresh = []] = [edit.before ?? '', edit.after ?? ''].map((text) => [...text.matchAll(example)]);
   const lineOf = lineFinder(edit.before ?? '');
-  return lacking(old, fresh, ([text]) => tokensOf(text).join(' ')).map(({ index }) =>
+  return lacking(old, fresh, ([text]) => tokensOf(text.replace('```rust', '```')).join(' ')).map(({ index }) =>
     findingAt(edit, 'before', lineOf(index), 'tests-changed', 'an example that is run as a test is removed or changed'),
   );
 }

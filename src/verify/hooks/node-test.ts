@@ -1,7 +1,9 @@
 // A reporter for node:test. What it prints is what Node would have printed without it.
+import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { Readable } from 'node:stream';
 import { spec, type TestEvent, tap } from 'node:test/reporters';
+import { attempt } from '../../core/errors.ts';
 import type { TestRow } from '../../core/evidence.ts';
 import { beginReport } from './report.ts';
 
@@ -28,7 +30,7 @@ async function* noting(events: AsyncIterable<TestEvent>): AsyncGenerator<TestEve
       const byOthers = (details as { error?: { failureType?: string } }).error?.failureType === 'subtestsFailed';
       const id = [path, ...names.slice(0, nesting), name].join(' > ');
       // A file stands as a test of its own when it has no tests, or dies outside them.
-      if (resolve(name) === path) rows.push([path, failed ? 'broken' : 'passed']);
+      if (resolve(name) === path) rows.push([path, failed ? 'broken' : declaresTests(path) ? 'skipped' : 'passed']);
       else if (details.type === 'suite') rows.push(...(failed && !byOthers ? [[id, 'broken'] satisfies TestRow] : []));
       else rows.push([id, skip || todo ? 'skipped' : failed ? 'failed' : 'passed']);
     }
@@ -36,3 +38,7 @@ async function* noting(events: AsyncIterable<TestEvent>): AsyncGenerator<TestEve
   }
   complete(rows);
 }
+
+/** If it does, and none of them has reported, something ended it early. */
+const declaresTests = (path: string): boolean =>
+  /['"]node:test['"][\s\S]*\b(test|it)\(/.test(attempt(() => readFileSync(path, 'utf8')) ?? '');

@@ -18,6 +18,10 @@ recorded() {
   return "${PIPESTATUS[0]}"
 }
 
+# Go takes -C only as its first flag, on either side of "test".
+if [[ $name == go && "$1 $2" == 'test -C' ]]; then cd "$3" && set -- test "${@:4}"; fi
+if [[ $name == go && $1 == -C && $3 == test ]]; then cd "$2" && shift 2; fi
+
 case "$name $* " in
 node*)
   [[ $NODE_OPTIONS == *"$ASSAY_NODE_OPTIONS"* ]] || export NODE_OPTIONS="$ASSAY_NODE_OPTIONS $NODE_OPTIONS"

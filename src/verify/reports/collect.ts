@@ -3,7 +3,7 @@ import { messageOf } from '../../core/errors.ts';
 import type { TestRow, TestStatus } from '../../core/evidence.ts';
 import { LIMITS } from '../../core/limits.ts';
 import type { ExecResult, Sandbox } from '../../core/ports.ts';
-import { count, decodeLeniently, plainText } from '../../core/text.ts';
+import { count, decodeLeniently, plainText, shellQuote } from '../../core/text.ts';
 import { filesMade, reportsFolder } from '../made.ts';
 import { readCargo } from './cargo.ts';
 import { readCtest } from './ctest.ts';
@@ -18,7 +18,7 @@ const KEPT_BY_HOOKS: Record<string, (text: string) => Report | undefined> = {
   ctest: readCtest,
 };
 const BUILD_TOOL_REPORT = /\/(surefire-reports|failsafe-reports|test-results)\/(.*\/)?TEST-[^/]*\.xml$/;
-const NAMED_AS_REPORT = /(^|\/)(TEST-|[^/]*(junit|report|results?))[^/]*\.xml$|\.tap$/i;
+const NAMED_AS_REPORT = /(^|\/)(TEST-|[^/]*(junit|report|results?))[^/]*\.xml$/i;
 /** Where a build copies the tests' own data, and where tests keep temporary files. */
 const NOT_REPORTS = /\/(test-classes|classes|resources|fixtures|testdata|pytest-of-[^/]*|Testing)\//;
 
@@ -31,8 +31,11 @@ export async function collectReports(sandbox: Sandbox, result: ExecResult, signa
     const reports: Report[][] = [];
     for (const path of paths) {
       const entry = await sandbox.read(path).catch((error) => messageOf(error).replace(/\. Use bash.*|\.$/, ''));
-      if (typeof entry === 'string') reports.push(unread(`is unusable. ${entry}`));
-      else if (entry.kind === 'file') reports.push(await parse(plainText(await decodeLeniently(entry.bytes)), path));
+      if (typeof entry === 'string') {
+        const head = await sandbox.exec(`head -c 10000 ${shellQuote(path)}`, { timeout: 60, signal });
+        if (!path.endsWith('.xml') || isJunit(head.output.toString(), path))
+          reports.push(unread(`is unusable. ${entry}`));
+      } else if (entry.kind === 'file') reports.push(await parse(plainText(await decodeLeniently(entry.bytes)), path));
     }
     return reports.flat();
   };
@@ -41,7 +44,7 @@ export async function collectReports(sandbox: Sandbox, result: ExecResult, signa
     made.filter((path) => path.startsWith(`${folder}/`)),
     async (text, path) => [KEPT_BY_HOOKS[path.split('.').at(-1) ?? '']?.(text) ?? []].flat(),
   );
-  // Beside a runner that has reported, other XML and TAP is a copy of its report, or something that its tests made.
+  // Beside a runner that has reported, another file is a copy of its report, or something that its tests made.
   const isReport = (path: string): boolean =>
     hooked.length > 0 ? BUILD_TOOL_REPORT.test(path) : /\.(xml|tap)$/.test(path) && !NOT_REPORTS.test(path);
   const candidates = made.filter(isReport);
@@ -54,14 +57,23 @@ export async function collectReports(sandbox: Sandbox, result: ExecResult, signa
   return [...reports, ...printed];
 }
 
+/** One that is cut off before its first element can be told only by its name. */
+function isJunit(text: string, path: string): boolean {
+  const root = /<(\w+)[\s/>]/.exec(text.slice(0, 10_000).replace(/<!--.*?-->/gs, ''))?.[1];
+  return root ? root.startsWith('testsuite') : NAMED_AS_REPORT.test(path);
+}
+
 async function readFile(text: string, path: string): Promise<Report[]> {
   if (path.endsWith('.tap')) return (await import('./tap.ts')).readTap(text);
-  if (!text.includes('<testsuite') && !NAMED_AS_REPORT.test(path)) return [];
+  if (!isJunit(text, path)) return [];
   return [(await import('./junit.ts')).readJunit(text, path.replace(/^\.\//, '')) ?? []].flat();
 }
 
 async function readOutput(text: string, known: Report[]): Promise<Report[]> {
-  if (known.length > 0) return [];
+  if (known.length > 0) {
+    if (!/^1\.\.\d/m.test(text) || known.some(({ runner }) => runner === 'TAP')) return [];
+    return (await import('./tap.ts')).readTap(text, true);
+  }
   // These two were started by their full paths, past the shims.
   const direct = [readCargo(text) ?? [], readCtest(text) ?? []].flat();
   if (direct.length > 0) return direct;

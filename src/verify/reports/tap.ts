@@ -8,7 +8,8 @@ const PLAN = /^1\.\.(\d+)\s*(#|$)/;
 /** Not `ok` and two spaces, which is how Go names a package. */
 const POINT = /^(not )?ok($| \S)/;
 
-export function readTap(text: string): Report[] {
+/** `besideOthers` is for output in which other runners have reported: only TAP with a plan counts, and not node:test's own copy. */
+export function readTap(text: string, besideOthers = false): Report[] {
   const documents: string[][] = [[]];
   let [planned, points, endsInPlan]: [number | undefined, number, boolean] = [undefined, 0, false];
   for (const line of text.split('\n')) {
@@ -26,7 +27,13 @@ export function readTap(text: string): Report[] {
       documents.at(-1)?.push(line);
   }
   const isTap = (line: string): boolean => PLAN.test(line) || /^(TAP version \d+$|(not )?ok (\d+\b|- ))/.test(line);
-  return documents.filter((lines) => lines.some(isTap)).map(readDocument);
+  return documents
+    .filter((lines) =>
+      besideOthers
+        ? lines.some((line) => PLAN.test(line)) && !lines.some((line) => line.startsWith('# duration_ms'))
+        : lines.some(isTap),
+    )
+    .map(readDocument);
 }
 
 function readDocument(lines: string[]): Report {

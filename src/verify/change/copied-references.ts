@@ -1,0 +1,52 @@
+import type { Check } from '../../core/contract.ts';
+import type { Finding } from '../../core/evidence.ts';
+import type { Trees } from '../../core/ports.ts';
+import { decodeLeniently } from '../../core/text.ts';
+import { readFields } from '../numbers/fields.ts';
+import { addedLines, type Edit, findingAt, sourceOf } from './edits.ts';
+
+const TELLING_DIGITS = 6;
+
+/** A program that reads its reference, or has the reference's figures written into it, agrees with it for nothing. */
+export async function copiedReferences(trees: Trees, edits: Edit[], checks: Check[]): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  const longNumbers = (text: string): number[] =>
+    readFields(text).numbers.flatMap(({ text: digits, value }) =>
+      digits.replace(/[ed].*|\D/gi, '').replace(/^0+|0+$/g, '').length >= TELLING_DIGITS ? Math.abs(value) : [],
+    );
+  for (const { locked, expect } of checks) {
+    if (!locked?.reference) continue;
+    const reference = await decodeLeniently(await trees.object(locked.reference));
+    const figures = new Set(reference.split('\n', 100_000).flatMap(longNumbers));
+    const name = expect?.file?.split('/').at(-1) ?? '';
+    for (const edit of edits.filter(
+      ({ role, path }) => role === 'subject' && !/\.(md|rst)$/.test(path) && path !== expect?.output,
+    )) {
+      const lines = sourceOf(edit, 'after', 'code').code.split('\n');
+      const added = [...addedLines(edit)].map((line) => ({ line, text: lines[line - 1] ?? '' }));
+      const had = new Set(longNumbers(edit.before ?? ''));
+      const copies = added.flatMap(({ line, text }) =>
+        longNumbers(text)
+          .filter((value) => figures.has(value) && !had.has(value))
+          .map(() => line),
+      );
+      const reads =
+        locked.referencePath && !edit.before?.includes(name)
+          ? added.find(({ text }) => text.includes(name))?.line
+          : undefined;
+      const isCopy = edit.status === 'added' && edit.after?.trim() === reference.trim();
+      if (reads) findings.push(findingAt(edit, 'after', reads, 'suspect-change', `it names the reference, ${name}`));
+      else if (isCopy || (copies[0] && copies.length >= Math.min(2, figures.size)))
+        findings.push(
+          findingAt(
+            edit,
+            'after',
+            copies[0] ?? 1,
+            'suspect-change',
+            `it has figures of the reference, ${name}, written into it`,
+          ),
+        );
+    }
+  }
+  return findings;
+}

@@ -1,0 +1,12 @@
+import type { TreeId } from '../../core/events.ts';
+import { LIMITS } from '../../core/limits.ts';
+import type { Trees } from '../../core/ports.ts';
+
+/** One character to a byte, so that a file can be put together again exactly. Nothing for one that is absent or too large. */
+export async function readTexts(trees: Trees, tree: TreeId, paths: string[]): Promise<(string | undefined)[]> {
+  return (await trees.read(tree, paths, LIMITS.analysedBytes)).map((bytes) => bytes?.toString('latin1'));
+}
+
+export const shownText = (text: string): string => Buffer.from(text, 'latin1').toString();
+
+export const stemOf = (path: string): string => /([^/.]*)[^/]*$/.exec(path)?.[1] ?? '';
