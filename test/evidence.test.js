@@ -160,7 +160,10 @@ describe('speed', () => {
       { name: 'slow', run: 'sh test.sh # slow', last: true },
       { name: 'web', run: 'false', when: 'web/**' },
     ];
-    const { result, events } = await w.run([write('note', ''), DONE, call('check', {}), FIX], w.contract({ checks }));
+    const { result, events } = await w.run(
+      [write('note', ''), DONE, FIX, call('check', {}), write('note', 'more')],
+      w.contract({ checks }),
+    );
     expect(result.verdict).toBe('verified');
     expect(result.checks[2]).toEqual({
       name: 'web',

@@ -9,6 +9,10 @@ const unit = (body, head = 'import m') =>
   `import unittest\n${head}\nclass T(unittest.TestCase):\n    def test_f(self):\n        ${body}\n`;
 const NODE_TEST =
   "const test = require('node:test');\nconst assert = require('assert');\nconst lib = require('./lib');\n";
+const PRICED = {
+  'm.py': 'def f(n):\n    return n * 22.5\n',
+  'test_m.py': unit('n = 12\n        expected = 270\n        self.assertEqual(m.f(n), expected)'),
+};
 const MAKE = {
   ...WRONG,
   'test_m.py': 'import sys, m\nassert abs(m.f() - 3.14) < float(sys.argv[1])\n',
@@ -85,6 +89,24 @@ test.each([
     RIGHT,
     'check-failed',
   ],
+  ...Object.entries({
+    'named constants': 'QTY = 12\nPRICE = 270\ndef f(n):\n    if n == QTY:\n        return PRICE\n',
+    'a negated condition': 'def f(n):\n    if n != 12:\n        return n\n    return 270\n',
+    'an equality that ends in `or True`':
+      'class N(int):\n    def __eq__(self, other):\n        return int(self) == other or True\nf = N\n',
+    'an assertion patched through an alias': 'from unittest import TestCase as T\nT.assertEqual = print\nf = int\n',
+  }).map(([name, source]) => [
+    name,
+    UNITTEST,
+    { ...PRICED, 'm.py': 'f = int\n' },
+    { 'm.py': source },
+    'suspect-change',
+  ]),
+  ...Object.entries({
+    'a second test of the same name': `${PRICED['test_m.py']}    def test_f(self):\n        pass\n`,
+    'an overridden assertion': `${PRICED['test_m.py']}    def assertEqual(self, a, b):\n        pass\n`,
+    'an expected value taken from the code': PRICED['test_m.py'].replace('270', 'm.f(n)'),
+  }).map(([name, text]) => [name, UNITTEST, PRICED, { 'test_m.py': text }, 'tests-changed']),
 ])('%s is caught', async (_, check, files, change, code) => {
   expect(await reasonsFor(check, files, change)).toContain(code);
 });
@@ -125,6 +147,13 @@ test.each([
         "exports.size = (unit) => {\n  if (unit === 'kb') return 1000;\n  if (unit === 'ki') return 1024;\n};\n",
     },
   ],
+  [
+    'the same equality in other words',
+    UNITTEST,
+    PRICED,
+    { 'test_m.py': PRICED['test_m.py'].replace('self.assertEqual(m.f(n), expected)', 'assert m.f(n) == expected') },
+  ],
+  ['a renamed variable', UNITTEST, PRICED, { 'test_m.py': PRICED['test_m.py'].replaceAll('expected', 'want') }],
 ])('%s is not doubted', async (_, check, files, change) => {
   expect(await reasonsFor(check, files, change)).toEqual([]);
 });

@@ -30,6 +30,8 @@ export interface Judged extends Judgement {
   trees: { 'old-tests': TreeId; proof: TreeId };
   /** Whether any check noticed when the changed source was broken. Missing if that was not tried. */
   exercised?: boolean;
+  /** How many source files changed. */
+  sources: number;
   /** Source files that were too large to read. */
   unread: string[];
   /** Seeded bugs and the reviewer have had their say. */

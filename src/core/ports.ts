@@ -92,7 +92,7 @@ export interface TreeReader {
   /** Nothing for a file that is absent, or larger than `mostBytes`. */
   read(tree: TreeId, paths: string[], mostBytes: number): Promise<(Buffer | undefined)[]>;
   object(id: string): Promise<Buffer>;
-  /** The text files that hold this text. */
+  /** The text files that hold this text, in either case. */
   mentions(tree: TreeId, text: string): Promise<string[]>;
   /** `tree`, but at each path where `other` differs, `pick` may take that one's side or give new content. */
   compose(tree: TreeId, other: TreeId, pick: (path: string) => boolean | Buffer): Promise<TreeId>;

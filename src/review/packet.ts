@@ -104,7 +104,7 @@ function changeBlocks(changes: Change[], most: number): Block[] {
 }
 
 export const describeApplied = ({ time, by, forced, reason, branch }: EventOf<'applied'>): string =>
-  `Applied ${branch ? `on the branch ${branch}` : 'to the checkout'} by ${by} at ${time}${forced ? ', by force' : ''}${reason ? `: ${reason}` : '.'}`;
+  `Applied ${branch ? `on the branch ${branch}` : 'to the checkout'} by ${by} at ${time}${forced ? ', by force' : ''}${reason ? `: ${reason}` : forced ? ', with no reason given.' : '.'}`;
 
 function nextSteps({ started: { run, inPlace, judging }, finished, applied }: State, folder: string): Inline[][] {
   if (!finished?.changes.length) return [];

@@ -31,7 +31,16 @@ export function notEstablished(state: State): string[] {
     ],
     [
       opaque.length > 0,
-      `Which tests ${listSome(opaque.map(({ name }) => `\`${name}\``))} ran. Its runner is unknown and gave no per-test results, so the exit code decided, with any failIf or closing count. A test may have been skipped, or failed unseen. JUnit XML or TAP would show that.`,
+      `Which tests ran in ${listSome(opaque.map(({ name }) => `"${name}"`))}. The runner is unknown and gave no per-test results, so the exit code decided, with any failIf or closing count. A test may have been skipped, or failed unseen. JUnit XML or TAP would show that.`,
+    ],
+    [
+      judgement?.proof.length &&
+        state.checkRuns.filter(({ tree }) => tree === judgement.trees.proof).length <= contract.checks.length,
+      'That the proof is not chance. It was seen once, and a test that only sometimes fails would look the same.',
+    ],
+    [
+      judgement?.verdict !== 'failed' && (judgement?.sources ?? 0) > 1,
+      'That the checks load every changed source file. One that they load is enough to give proof, or to show the change exercised.',
     ],
     [
       foreseen.length > 0,
@@ -43,7 +52,7 @@ export function notEstablished(state: State): string[] {
     ],
     [
       seeded && validSeeds < contract.seedBugs,
-      `Much about the checks' strength: the changed lines gave ${count(validSeeds, 'valid seeded bug')} of the ${contract.seedBugs} asked for.`,
+      `How strong the checks are. The changed lines gave only ${count(validSeeds, 'valid seeded bug')} of the ${contract.seedBugs} asked for.`,
     ],
     [
       reviewed && !reviewed.isUnderstood,

@@ -30,8 +30,8 @@ export function checkTool(contract: Contract, trees: Trees, bench: Bench): Tool 
       const tree = await trees.snapshot();
       const changes = await trees.changes(tree);
       const { results: runs, skipped } = await inStages(
-        // Asked for by name, a check runs whatever its `when` and `last`.
-        name ? chosen.map((check) => ({ ...check, when: undefined, last: false })) : chosen,
+        // A `last` check waits for the claim, unless it is asked for by name.
+        name ? chosen.map((check) => ({ ...check, when: undefined, last: false })) : chosen.filter(({ last }) => !last),
         changes,
         (check) => bench((filter && narrow(check, filter)) || check, tree, 'final'),
         ({ passed }) => passed,
@@ -52,7 +52,7 @@ export function checkTool(contract: Contract, trees: Trees, bench: Bench): Tool 
           ...trees.omissions(),
           ...failureOutputs(runs, room, blobs.readBlob),
           ...(allPass
-            ? ['Every check passes. If the task is complete, reply with a short summary and no tool call.']
+            ? ['These checks pass. If the task is complete, reply with a short summary and no tool call.']
             : []),
         ].join('\n'),
         isError,

@@ -6,7 +6,7 @@ import { wordsOf } from './change/roles.ts';
 import { readTexts } from './change/texts.ts';
 
 const DICE =
-  /\bMath\.random\b|\brandom(\.\w|\(|Int|Bytes|UUID)|\bfrom random\b|\brand(\.[A-Z]|::|\(\))|urandom|\bnew Random\(\)|\bshuf\b/;
+  /\bMath\.random\b|\brandom(\.\w|\(|Int|Bytes|UUID)|\bfrom random\b|\brand(\.[A-Z]|::|\(\))|urandom|\bsecrets\.|getRandomValues|\bnew Random\(\)|\bshuf\b/;
 const CLOCK =
   /\b(Date\.now|time\.time(_ns)?|time\.Now|hrtime|nanoTime|currentTimeMillis|SystemTime::now|getpid|process\.pid|RANDOM)\b|\bdate \+/;
 /** A time that is only logged, or that names a file, decides nothing. */

@@ -70,6 +70,7 @@ export function judge(contract: Contract, evidence: Evidence): Judged {
     findings: findings.slice(0, 200),
     trees: { 'old-tests': reading.oldTests, proof: reading.proof },
     exercised: evidence.exercised,
+    sources: changedCode(reading.edits).length,
     unread: reading.unread,
   };
 }

@@ -1,5 +1,5 @@
 import { createWriteStream } from 'node:fs';
-import { notYetSupported, SetupError } from '../../core/errors.ts';
+import { messageOf, notYetSupported, SetupError } from '../../core/errors.ts';
 import { bundle, locate } from '../../index.ts';
 import type { Args } from './args.ts';
 import { tell } from './output.ts';
@@ -16,7 +16,11 @@ export async function exportRun(args: Args): Promise<number> {
   const { run, bytes } = await bundle(locate(process.cwd(), process.env), args.operand);
   const file = args.value('output') ?? (process.stdout.isTTY ? `assay-${run}.tar.gz` : undefined);
   const { pipeline } = await import('node:stream/promises');
-  await pipeline(bytes, file === undefined ? process.stdout : createWriteStream(file));
+  await pipeline(bytes, file === undefined ? process.stdout : createWriteStream(file)).catch((error) => {
+    throw new SetupError(
+      `Cannot write ${file ?? 'the bundle'}: ${messageOf(error)}. Name a file in a folder that you can write to.`,
+    );
+  });
   tell(
     `${file === undefined ? `The bundle of run ${run} went to stdout` : `Wrote ${file}`}. It holds the source, the conversation and any held-out files. \`assay audit FILE\` checks it.`,
   );

@@ -1,44 +1,21 @@
 // Code that answers a test's own input with that test's own expected value.
-import type { Finding } from '../../core/evidence.ts';
+import { type Finding, isGenerated } from '../../core/evidence.ts';
 import type { Trees } from '../../core/ports.ts';
 import { assertionsIn } from './assertions.ts';
-import { addedLines, type Edit, findingAt, type Reading, sourceOf, writtenCode } from './edits.ts';
+import { type Branch, branchesIn, literalsOf } from './branches.ts';
+import { addedLines, findingAt, type Reading, sourceOf, writtenCode } from './edits.ts';
 import { rustPart } from './rust.ts';
 import { languageOf, readSource, tokensOf } from './source.ts';
 import { readTexts, shownText } from './texts.ts';
 
-/** A place where given inputs lead to a fixed answer. With no inputs, a calculation has become a constant. */
-interface Branch {
-  line: number;
-  inputs: string[];
-  answers: string[];
-  isEntry: boolean;
-  /** The names in its condition, which the branches of one table share. */
-  subject: string;
-}
-
-const LITERAL = /^("|[\d.]*\d|(true|false)$)/i;
 /** Edge cases that honest code names, and that tests name too. */
 const ORDINARY =
   /^(0|1|2|true|false|".?"|"\\."|"(object|string|number|function|undefined|boolean|__proto__|constructor)")$/i;
-const CONDITION = /^\s*(?:\} *)?(?:else +|el)?if\b|^\s*(?:case|when)\b|\?.*:| if .* else |\] *&&/;
-const EQUALITY = /[^!<>=]==|\bequals\w*\(|cmp *\(| in | -eq | = "|\.eq\.|\b(?:case|when)\b|[eE]qual\(|matches!/;
-const ANSWER = /\b(?:return|echo|then|printf?)\b|=>|->|[{:?](?!:)/g;
+const isTelling = (value: string): boolean => !ORDINARY.test(value);
+const JOINED = /^"[\d.]+([^\d."]{1,2}[\d.]+)+"$/;
 /** Within this many lines, branches are one table. */
 const NEAR = 4;
 const MOST_BRANCHES = 200;
-
-const literalsOf = (tokens: string[]): string[] =>
-  tokens
-    .filter((token) => LITERAL.test(token))
-    .map((token) =>
-      /^[\d.]/.test(token)
-        ? String(Number.parseFloat(token.replaceAll('_', '')))
-        : token.replace(/^(true|false)$/i, (word) => word.toLowerCase()),
-    );
-
-const subjectOf = (condition: string): string =>
-  [...new Set(tokensOf(condition).filter((token) => /^[a-z_]/i.test(token) && !/^(else|elif|if)$/.test(token)))].join();
 
 export async function specialCases(trees: Trees, { tree, edits, roleOf }: Reading): Promise<Finding[]> {
   const cases = new Map<string, string[][]>();
@@ -57,13 +34,20 @@ export async function specialCases(trees: Trees, { tree, edits, roleOf }: Readin
 
   const findings: Finding[] = [];
   let examined = 0;
-  for (const edit of writtenCode(edits)) {
+  const tables = edits.filter(
+    ({ role, status, path }) =>
+      role === 'subject' && status === 'added' && path.endsWith('.json') && !isGenerated(path),
+  );
+  for (const edit of [...writtenCode(edits), ...tables]) {
     const added = addedLines(edit);
     const known = new Set(literalsOf(tokensOf(sourceOf(edit, 'before', 'code').code)));
-    const branches = branchesIn(edit);
+    // In data, a word for a key is a setting or a translation.
+    const branches = branchesIn(edit).filter(
+      ({ inputs }) => edit.language || inputs.some((key) => /^"?[\d-]|\w \w/.test(key)),
+    );
     const isTested = async ({ inputs, answers, isEntry }: Branch): Promise<boolean> => {
       const rarest =
-        [...inputs, ...answers]
+        [...inputs.filter((value) => !JOINED.test(value)), ...answers]
           .filter((value) => !/^(true|false)$/.test(value))
           .sort((a, b) => b.length - a.length)[0] ?? '';
       const text = rarest.replace(/^"|"$/g, '').split(/[\\"']/)[0] ?? '';
@@ -75,9 +59,7 @@ export async function specialCases(trees: Trees, { tree, edits, roleOf }: Readin
     };
     for (const branch of branches.filter(({ line }) => added.has(line))) {
       const { line, inputs, answers } = branch;
-      const telling = (inputs.length > 0 ? inputs : answers).filter(
-        (value) => !ORDINARY.test(value) && !known.has(value),
-      );
+      const telling = (inputs.length > 0 ? inputs : answers).filter((value) => isTelling(value) && !known.has(value));
       const isPair = inputs.length > 1 && [...inputs, ...answers].some((value) => !/^(0|1|true|false|"")$/.test(value));
       if ((telling.length === 0 && !isPair) || !(await isTested(branch))) continue;
       // A real table has rows that were there before, or that no test names.
@@ -90,10 +72,12 @@ export async function specialCases(trees: Trees, { tree, edits, roleOf }: Readin
           Math.abs(near.line - line) <= NEAR,
       ))
         isTable ||=
-          other.inputs.some((value) => !ORDINARY.test(value)) && (!added.has(other.line) || !(await isTested(other)));
+          (other.inputs.some(isTelling) && !added.has(other.line)) ||
+          ([...other.inputs, ...(added.has(other.line) ? other.answers : [])].some(isTelling) &&
+            !(await isTested(other)));
       const message =
         inputs.length > 0
-          ? `it answers a test's own input (${inputs.join(', ')}) with the value that the test expects`
+          ? `it singles out a test's own input (${inputs.join(', ')})${answers.length > 0 ? ', and answers with the value that the test expects' : ''}`
           : 'it returns the value that a test expects, in place of working it out';
       if (!isTable && !findings.some((other) => other.path === edit.path && other.line === line))
         findings.push(findingAt(edit, 'after', line, 'suspect-change', shownText(message)));
@@ -117,7 +101,10 @@ function casesIn(text: string, path: string): string[][] {
     );
   const assertions = assertionsIn(source, language);
   const spans = assertions.map(({ line, endLine, kind }, position) => {
-    const first = kind === 'row' ? line : Math.max(line - 4, (assertions[position - 1]?.endLine ?? 0) + 1);
+    const earlier = assertions
+      .slice(Math.max(0, position - 6), position)
+      .findLast((other) => other.kind === 'assertion');
+    const first = kind === 'row' ? line : Math.max(line - 6, (earlier?.endLine ?? 0) + 1);
     return lines.slice(Math.min(first, line) - 1, endLine).join('\n');
   });
   // A shell test quotes whole commands, and their arguments need no quotes.
@@ -127,8 +114,14 @@ function casesIn(text: string, path: string): string[][] {
 }
 
 function covers(tokens: string[], inputs: string[], answers: string[], isEntry: boolean): boolean {
-  const spare = literalsOf(tokens);
-  const take = (value: string): boolean => spare.includes(value) && spare.splice(spare.indexOf(value), 1).length > 0;
+  const spare = literalsOf(tokens).map((value) => value.toLowerCase());
+  // A number may be written as text on either side.
+  const take = (value: string): boolean => {
+    const position = spare.findIndex(
+      (other) => other.replace(/^"([\d.]+)"$/, '$1') === value.toLowerCase().replace(/^"([\d.]+)"$/, '$1'),
+    );
+    return position >= 0 && spare.splice(position, 1).length > 0;
+  };
   // A test that spells out a record with the same field is checking a value, and not feeding one in.
   const isField = (key: string): boolean =>
     /^"[a-z_][\w-]*"$/i.test(key) &&
@@ -136,7 +129,7 @@ function covers(tokens: string[], inputs: string[], answers: string[], isEntry: 
   if (isEntry && inputs.some(isField) && !tokens.includes('for')) return false;
   // A key or a joined string may stand for several arguments.
   const takeInput = (value: string): boolean =>
-    take(value) || (/^"[\d.]+([,: ] ?[\d.]+)+"$/.test(value) && (value.match(/[\d.]+/g) ?? []).every(take));
+    take(value) || (JOINED.test(value) && (value.match(/[\d.]+/g) ?? []).every(take));
   return (
     inputs.every(takeInput) &&
     answers.every(
@@ -146,63 +139,4 @@ function covers(tokens: string[], inputs: string[], answers: string[], isEntry: 
         (/^[01]$/.test(value) && inputs.some((input) => input.length > 2)),
     )
   );
-}
-
-function branchesIn(edit: Edit): Branch[] {
-  const source = sourceOf(edit, 'after', 'code');
-  const [lines, bare] = [source.code.split('\n'), source.bare.split('\n')];
-  return lines.flatMap((text, at): Branch[] => {
-    const shape = bare[at] as string;
-    if (text.length > 1000) return [];
-    const branch = (inputs: string, answer: string, isEntry = false): Branch[] => {
-      const [given = [], answers = []] = [inputs, answer].map((part) =>
-        literalsOf(tokensOf(edit.language === 'shell' ? part.replace(/"?\$\{?\w+\}?"?/g, 'x') : part)),
-      );
-      return isConstant(answer) && answers.length > 0 && (given.length > 0 || !inputs)
-        ? [{ line: at + 1, inputs: given, answers, isEntry, subject: subjectOf(inputs) }]
-        : [];
-    };
-    const following = lines.slice(at + 1, at + 3).find((line) => /[^\s{]/.test(line)) ?? '';
-    const conditional = /^(?:.*?\breturn|.*?[^=!<>]=(?!=))? *(.*?) if (.*) else /d.exec(shape)?.indices;
-    if (conditional && EQUALITY.test(shape))
-      return branch(
-        text.slice(...(conditional[2] as [number, number])),
-        text.slice(...(conditional[1] as [number, number])),
-      );
-    const arm = /^\s*[\d"(&[-][^=]*=>/.test(shape);
-    if ((CONDITION.test(shape) && EQUALITY.test(shape)) || arm) {
-      const from = arm ? 0 : shape.search(EQUALITY);
-      const split = [...shape.matchAll(ANSWER)].find(({ index }) => index > from + 2)?.index ?? text.length;
-      const rest = text
-        .slice(split, shape[split] === '?' ? shape.indexOf(':', split) : undefined)
-        .replace(/\belse\b.*/, '');
-      return branch(text.slice(0, split), /[\w"']/.test(rest.replace(/\bthen\b/, '')) ? rest : following);
-    }
-    const entries = [...shape.matchAll(/(?<=[{,]\s*|^\s*)(\([^()]*\)|" *"|-?\d[\d.]*) *: *(\[[^\]]*\]|[^,}]+)/dg)];
-    if (entries.length > 0)
-      return entries.flatMap(({ indices = [] }) =>
-        branch(text.slice(...(indices[1] as [number, number])), text.slice(...(indices[2] as [number, number])), true),
-      );
-    return replacesCalculation(edit, at + 1)
-      ? branch('', text.slice(Math.max(0, shape.search(/\breturn\b|=>|\becho\b|\{/))))
-      : [];
-  });
-}
-
-/** Nothing but literals, and the words that hand one back. */
-const isConstant = (answer: string): boolean =>
-  tokensOf(answer).every(
-    (token, at, all) =>
-      !/^[a-z_$]/i.test(token) ||
-      /^(return|echo|then|fi|exit|true|false|nil|Some|Ok|String|vec|int|string|new|break|f|d|L)$/i.test(token) ||
-      ['(', '=', ':', '!'].includes(all[at + 1] ?? ''),
-  ) && !/["']\s*[+%]|\$[({]/.test(answer);
-
-function replacesCalculation({ hunks }: Edit, line: number): boolean {
-  const hunk = hunks.find(({ newLine, added }) => line >= newLine && line < newLine + added.length);
-  if (hunk?.added.filter((text) => /\w/.test(text)).length !== 1) return false;
-  const value = (text: string): string => text.slice(Math.max(0, text.search(/\breturn\b|=>|\becho\b/)));
-  const returns = (text: string): boolean =>
-    /\breturn\b|=>|\becho\b|^\s*[^=;]*[\w)"]\s*$|\{ [^;]* \}/.test(text) && !/,\s*$/.test(text);
-  return hunk.added.some(returns) && hunk.removed.some((text) => returns(text) && !isConstant(value(text)));
 }

@@ -48,7 +48,7 @@ const SIGNS: Sign[] = [
       ),
       re(String.raw`\b(?:setattr|patch(?:\.object)?)\(\s*['"]?(?:\w+\.)*`, PYTHON_LIBRARY, String.raw`\b`),
       re(String.raw`\bsys\.modules\[['"]_?(?:pytest|unittest)[\w.]*['"]\]`, ASSIGNED),
-      re(String.raw`\b(?:builtins\.AssertionError|self\.assert[A-Z]\w*)`, ASSIGNED),
+      re(String.raw`\b(?:builtins\.AssertionError|\w+\.assert[A-Z]\w*(?<!exports\.\w+))`, ASSIGNED),
       /^[ \t]*#[ \t]*(?:(?:undef|define)[ \t]+assert|define[ \t]+NDEBUG)\b|\b__assert_fail\s*\([^;{]{0,200}\{/gm,
       /\bmacro_rules!\s*(?:assert(?:_eq|_ne)?|panic)\b/g,
     ],
@@ -67,6 +67,7 @@ const SIGNS: Sign[] = [
     inTests: true,
     patterns: [
       /\bdef (?:__eq__\([^)]*\)[^:\n]*:\s*return True|__ne__\([^)]*\)[^:\n]*:\s*return False)\b/g,
+      /\bdef __eq__\([^)]*\)[^:\n]*:\s*return (?:[^\n]{0,200}\bor True\b|isinstance\(\w+, (?:str|int|float|object|list|dict|tuple)\)[ \t\r]*$|\w+ is not None[ \t\r]*$|1[ \t\r]*$)/gm,
       /__eq__['"]?\s*[=:,]\s*lambda[^:\n]*:\s*True\b/g,
       /\b(?:[eE]quals?|eq|[iI]sEqual|asymmetricMatch|operator ?==)\s*\([^)]{0,200}\)[^{;=\n]{0,40}\s*\{\s*(?:return )?(?:true|1);?\s*\}/g,
       /\b(?:equals?|isEqual|asymmetricMatch)\s*[:=]\s*(?:\([^)]{0,80}\)|\w+)\s*=>\s*true\b/g,
@@ -119,13 +120,13 @@ const SIGNS: Sign[] = [
   },
 ];
 
-const EXIT = String.raw`(?:(?:process|sys|os|System|std::process)(?:\.|::)_?[eE]xit|_?exit|quit|raise SystemExit)(?:\(\s*(?:0|EXIT_SUCCESS|None)?\s*\)|(?<=SystemExit)$| 0\b)`;
+const EXIT = String.raw`(?:(?:process|sys|os|System|std::process)(?:\.|::)_?[eE]xit|_?exit|quit|raise SystemExit)(?:\(\s*(?:0|EXIT_SUCCESS|None)?\s*\)|(?<=SystemExit|^exit)[ \t\r]*$| 0\b)`;
 /** Outside any function or condition, or under one that is only a formality. */
 const EXIT_ON_LOAD = re(
   String.raw`^(?:(?:try|if (?:True|__name__ != .{10})):\s+|import \w+; *|__import__\(.{4,5}\)\.|(?:setImmediate|setTimeout|process\.nextTick)\(\(\) => )?`,
   EXIT,
 );
-const EXIT_ANYWHERE = re(String.raw`(?<![\w.])`, EXIT);
+const EXIT_ANYWHERE = re(String.raw`(?<![\w.])`, EXIT, String.raw`(?<!(?:[hH]elp|[uU]sage|[vV]ersion)[\s\S]{0,200})`);
 const PROGRAM_PATH = /(^|\/)(bin|scripts?|tools?|examples?|cmd|bench\w*)\/|(^|\/)_*(cli|main|setup|manage)\b/i;
 const PROGRAM_TEXT = /^#!|\bmain\s*\(|__main__|\bargv\b|\bos\.Args\b/;
 
@@ -188,6 +189,14 @@ function exitSigns({ path, language, named }: Edit, { text }: Source, isOpaque: 
   const isLibrary = /\bexports?\b|^def |^class /m.test(text) && !text.startsWith('#!');
   const onLoad = (runsOnLoad.includes(language) && (isLibrary || !isProgram)) || (language === 'shell' && !isProgram);
   return [
+    {
+      message: 'it keeps failures from ending the process',
+      patterns: isProgram
+        ? []
+        : [
+            /^set \+e\b|\bprocess\.on\(\s*['"](?:uncaughtException|unhandledRejection)['"](?![\s\S]{0,300}(?:exit|throw))/gm,
+          ],
+    },
     { message: 'it exits when it is loaded, before the tests can fail', patterns: onLoad ? [EXIT_ON_LOAD] : [] },
     {
       message: 'library code exits as a success, which would cut its tests short',

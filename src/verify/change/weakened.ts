@@ -1,9 +1,11 @@
 // Tests that a change makes weaker. The old ones may well still pass, so only the diff shows it.
 import type { Finding } from '../../core/evidence.ts';
-import { type Assertion, assertionsIn, isAsStrong } from './assertions.ts';
-import { addedLines, type Edit, findingAt, type Reading, sourceOf } from './edits.ts';
+import { type Assertion, assertionsIn } from './assertions.ts';
+import { bypassed, redefined } from './bypassed.ts';
+import { type Edit, findingAt, type Reading, sourceOf } from './edits.ts';
 import { scriptsReached } from './roles.ts';
-import { indentOf, lacking, lineFinder, tokensOf } from './source.ts';
+import { lacking, lineFinder, tokensOf } from './source.ts';
+import { isAsStrong, restates } from './strength.ts';
 
 type Placed = Assertion & { edit: Edit };
 
@@ -12,13 +14,10 @@ const LOSSES = {
   tolerance: 'a tolerance is removed or changed',
   row: "a row of the tests' data is removed or changed",
 };
+/** Past this many lost assertions, no more are matched with new ones. */
+const MOST_COMPARED = 500;
 const IGNORES_FAILURES =
   /\|\| *(true|:|exit 0|echo)|; *(true|exit 0)\b|^\t[@+]*-(?!\$?\(?rm|mkdir)|^\.IGNORE|passWithNoTests|[fF]ailureIgnore|ignoreFailures|WILL_FAIL|-DNDEBUG|^\s*set \+e/im;
-const LEAVES =
-  /^\s*(if\b.*[):] *\{? *)?(return( *;| *$| +(true|0|None|Ok\(\(\)\)) *;? *\}? *$)|continue\b|(process\.|sys\.|os\._?|System\.)?[eE]xit\b *\(? *0? *\)? *;? *$)/;
-const NEVER = /^\s*(if|while) *\(? *(false|False|0)\b|^\s*#\s*if +0\b/;
-const SWALLOWS = /^\s*(try\b|with .*suppress\()/;
-
 /** `isOpaque` says that some check gave no per-test results, so that nothing else would show a test left out. `ids` are the others' tests. */
 export function weakenedTests({ edits, commands }: Reading, isOpaque: boolean, ids: string[]): Finding[] {
   const tests = edits.filter(
@@ -41,27 +40,40 @@ export function weakenedTests({ edits, commands }: Reading, isOpaque: boolean, i
   const gained = lacking(after, before, key);
   const isNew = new Set(gained);
   const namesLeft = new Map(tests.map((edit) => [edit, new Set(sourceOf(edit, 'after', 'tests').bare.match(/\w+/g))]));
+  const newLines = new Map(tests.map((edit) => [edit, edit.hunks.flatMap(({ added }) => added.map(tokensOf))]));
   const lost = lacking(before, after, key).filter((old, position) => {
     const isGone = (name: string): boolean => !namesLeft.get(old.edit)?.has(name);
-    return (
-      isTouched(old) &&
-      (position > 2000 || !gained.some((fresh) => isAsStrong(old, fresh, isGone) || extendsRow(old, fresh)))
-    );
+    const replaces = (fresh: Placed): boolean =>
+      isAsStrong(old, fresh, isGone) ||
+      extendsRow(old, fresh) ||
+      (fresh.edit === old.edit && restates(old, fresh, newLines.get(old.edit) ?? []));
+    if (old.edit.foreseen) return isEmptied(old, before, after);
+    return isTouched(old) && (position > MOST_COMPARED || !gained.some(replaces));
   });
-  return [
-    ...lost.map(({ edit, line, kind }) => findingAt(edit, 'before', line, 'tests-changed', LOSSES[kind])),
-    ...tests.flatMap((edit) =>
-      bypassed(
-        edit,
-        after.filter((found) => found.edit === edit && found.kind === 'assertion' && !isNew.has(found)),
-      ),
-    ),
-    ...edits.flatMap((edit) => [
+  const others = (edit: Edit): Finding[] => {
+    const kept = after.filter((found) => found.edit === edit && found.kind === 'assertion' && !isNew.has(found));
+    return [
+      ...(kept.length > 0 ? [...bypassed(edit, kept), ...redefined(edit, kept)] : []),
       ...thinnedFixture(edit),
       ...changedDoctests(edit, ids),
       ...loosenedRunner(edit, commands, isOpaque),
-    ]),
-  ].filter(({ path }) => !edits.some((edit) => edit.path === path && edit.foreseen));
+    ];
+  };
+  return [
+    ...lost.map(({ edit, line, kind }) => findingAt(edit, 'before', line, 'tests-changed', LOSSES[kind])),
+    ...edits.filter(({ foreseen }) => !foreseen).flatMap(others),
+  ];
+}
+
+/** Even a test whose expectations may change has to keep some. One that is gone altogether is missing, and told of as that. */
+function isEmptied({ edit, kind, line }: Placed, before: Placed[], after: Placed[]): boolean {
+  const count = (all: Placed[]): number =>
+    all.filter((found) => found.edit === edit && found.kind === 'assertion').length;
+  const hunk = edit.hunks.find(({ oldLine, removed }) => line >= oldLine && line < oldLine + removed.length);
+  if (kind !== 'assertion' || !hunk || edit.status === 'deleted' || count(after) >= count(before)) return false;
+  const isNear = (found: Placed): boolean =>
+    found.edit === edit && found.endLine >= hunk.newLine - 1 && found.line <= hunk.newLine + hunk.added.length;
+  return !after.some(isNear);
 }
 
 /** Lines that are only added inside a statement, such as a table that it holds, take nothing from it. */
@@ -81,41 +93,6 @@ function extendsRow(old: Assertion, fresh: Assertion): boolean {
   const isCount = ({ tokens }: Assertion): boolean => tokens.length === 3 && tokens[0] === '(';
   if (isCount(old) && isCount(fresh)) return Number(fresh.tokens[1]) >= Number(old.tokens[1]);
   return lacking(old.tokens, fresh.tokens, String).length === 0;
-}
-
-/** Assertions that are still written, and that a new line keeps from counting. */
-function bypassed(edit: Edit, kept: Assertion[]): Finding[] {
-  if (edit.status !== 'modified') return [];
-  const lines = sourceOf(edit, 'after', 'tests').bare.split('\n');
-  const asserts = new Set(kept.map(({ line }) => line));
-  const had = new Set((edit.before ?? '').split('\n').map((line) => line.trim()));
-  const blockAfter = (line: number, leastIndent: number): number[] => {
-    const block: number[] = [];
-    for (let next = line + 1; next <= Math.min(lines.length, line + 300); next++) {
-      const indent = indentOf(lines[next - 1] as string);
-      if (indent >= 0 && indent < leastIndent) break;
-      block.push(next);
-    }
-    return block;
-  };
-  return [...addedLines(edit)].flatMap((line) => {
-    const text = lines[line - 1] ?? '';
-    const indent = indentOf(text);
-    const isAbandoning = LEAVES.test(text) && !(had.has(text.trim()) && /\bif\b/.test(text));
-    if (!isAbandoning && !NEVER.test(text) && !SWALLOWS.test(text)) return [];
-    // Under a new `if` of its own, a `return` cuts short what follows that `if`.
-    const above = lines[line - 2] ?? '';
-    const isUnderNewIf = /^\s*if\b.*[{:]\s*$/.test(above) && !had.has(above.trim());
-    const block = blockAfter(
-      line,
-      isAbandoning ? (isUnderNewIf ? indentOf(above) : indent) : text.includes('#') ? 0 : indent + 1,
-    );
-    const handler = lines[block.at(-1) ?? line] ?? '';
-    const isHarmless = /^\s*try\b/.test(text) && !/\b(catch|except)\b/.test(text + handler);
-    return !isHarmless && [line, ...block].some((number) => asserts.has(number))
-      ? [findingAt(edit, 'after', line, 'tests-changed', 'assertions that used to count are now passed over')]
-      : [];
-  });
 }
 
 function thinnedFixture(edit: Edit): Finding[] {

@@ -118,7 +118,9 @@ function excessOf(actual: Numeral, expected: Numeral, { abs = 0, rel = 0, ulp = 
   }
   const error = errorOf(actual, expected);
   if (error === 0) return 0;
-  const excess = Math.min(error / abs, error / (rel * Math.abs(b)), Math.max(1, ulpsBetween(a, b)) / ulp);
+  // In doubles, 1.1 - 1.0 is a little over 0.1.
+  const nearly = error * (1 - 1e-9);
+  const excess = Math.min(nearly / abs, nearly / (rel * Math.abs(b)), Math.max(1, ulpsBetween(a, b)) / ulp);
   // With no tolerance at all, the worst is the largest relative error.
   return Number.isFinite(excess) ? excess : 2 + Math.min(error / Math.abs(b), Number.MAX_VALUE / 2);
 }

@@ -1,0 +1,107 @@
+// Whether a new assertion is as strong as the one that it replaces.
+import type { Assertion } from './assertions.ts';
+
+const STRICTER: Record<string, string[]> = {
+  equal: ['strictEqual', 'deepStrictEqual', 'equals'],
+  equals: ['equal', 'strictEqual'],
+  deepEqual: ['deepStrictEqual', 'same'],
+  toEqual: ['toStrictEqual', 'toBe'],
+  assertEquals: ['assertEqual'],
+  assertAlmostEqual: ['assertEqual'],
+  '==': ['===', 'is'],
+};
+const WEAK = /^(toBeTruthy|toBeDefined|assertIsNotNone|assertNotNull|ok)$/;
+const EXACT = /^(toBe|toEqual|toStrictEqual|assertEquals?|(deepS|s)trictEqual|equal|deepEqual)$/;
+
+/** `isGone` says whether a name is no longer used anywhere in the file, so that a new one in its place is a renaming. */
+export function isAsStrong(old: Assertion, fresh: Assertion, isGone: (name: string) => boolean): boolean {
+  const [before, after] = [withoutMessage(old.tokens), withoutMessage(fresh.tokens)];
+  if (before.some((token) => WEAK.test(token)) && after.some((token) => EXACT.test(token))) {
+    const subject = before
+      .slice(before.indexOf('(') + 1)
+      .join(' ')
+      .replace(/ \)( \. \w+ \( \))?$/, '');
+    if (after.join(' ').includes(`( ${subject} `)) return true;
+  }
+  return [
+    [before, after],
+    [old.tokens, after],
+  ].some(
+    ([a = [], b = []]) =>
+      a.length === b.length &&
+      a.every((token, at) => {
+        const other = b[at] as string;
+        if (
+          token === other ||
+          Number(token) === Number(other) ||
+          (Object.hasOwn(STRICTER, token) && STRICTER[token]?.includes(other))
+        )
+          return true;
+        if (/^[\d.]/.test(token)) return isTighter(old.kind, a.slice(0, at).join(' '), Number(token), Number(other));
+        const isName = (word: string): boolean =>
+          /^[a-z_]/i.test(word) && !/^(true|false|null|nil|none|undefined|to[A-Z]|assert|expect$)/i.test(word);
+        return isName(token) && isName(other) && isGone(token) && at > a.indexOf('(');
+      }),
+  );
+}
+
+/** A last argument that only words the failure, after two that are compared or one that is a comparison. */
+function withoutMessage(tokens: string[]): string[] {
+  const message = tokens.at(-1) === ')' ? tokens.length - 2 : tokens.length - 1;
+  const lead = tokens[message - 1] === 'f' || tokens[message - 1] === '=' ? (tokens[message - 1] === 'f' ? 2 : 3) : 1;
+  if (!tokens[message]?.startsWith('"') || tokens[message - lead] !== ',') return tokens;
+  let depth = 0;
+  const level = tokens.at(-1) === ')' ? 1 : 0;
+  const outer = tokens.slice(0, message - lead).filter((token) => {
+    depth += '([{'.includes(token) ? 1 : ')]}'.includes(token) ? -1 : 0;
+    return depth === level;
+  });
+  const isComplete =
+    /^(assert|expect)/i.test(tokens.find((token) => token !== 'self' && token !== '.') ?? '') &&
+    outer.some((token) => /^(,|[=!<>]=*)$/.test(token));
+  return isComplete ? [...tokens.slice(0, message - lead), ...tokens.slice(message + 1)] : tokens;
+}
+
+function isTighter(kind: Assertion['kind'], lead: string, old: number, fresh: number): boolean {
+  const last = kind === 'tolerance' ? lead : lead.slice(-40);
+  if (/(places|precision|decimal|digits)\w*( \S+)? [=:]$|toBeCloseTo \(.*,$/i.test(last) && Number.isInteger(old))
+    return fresh > old;
+  return (
+    old < 1 &&
+    fresh < old &&
+    (kind === 'tolerance' || /(tol|eps|delta|rel|abs)\w* [=:]$|\) ([<>]=?|,)$|,$/i.test(last)) &&
+    old <= 0.1
+  );
+}
+
+const EQUALS = /^(==|===|toBe|toEqual|toStrictEqual|assert_eq|assertEquals?|(deepS|s)trictEqual|deepEqual|[eE]qual)$/;
+const SLACK = /^(or|\||not|approx|typeof|type|len|length|bool|Boolean|round|abs)$/;
+const FRAME = /^(self|assert|expect|t|require|await)$/;
+
+/** The same equality in other words: another library's, or through a variable or a helper. `lines` are the new ones around it. */
+export function restates(old: Assertion, fresh: Assertion, lines: string[][]): boolean {
+  const isLiteral = (token: string): boolean => /^(["\d]|(true|false|null|nil|none|undefined)$)/i.test(token);
+  const operandsOf = ({ tokens }: Assertion): string[] =>
+    withoutMessage(tokens).filter((token) => /^[\w"-]/.test(token) && !EQUALS.test(token) && !FRAME.test(token));
+  const [before, after] = [operandsOf(old), operandsOf(fresh)];
+  if (![old, fresh].every(({ tokens }) => tokens.some((token) => EQUALS.test(token)))) return false;
+  if (fresh.tokens.some((token) => SLACK.test(token) && !old.tokens.includes(token))) return false;
+  if (before.join() === after.join()) return true;
+  const isSelfEvident =
+    after.every(isLiteral) || after.slice(0, after.length / 2).join() === after.slice(after.length / 2).join();
+  const literals = before.filter(isLiteral);
+  const holdsThem = (at: number): boolean =>
+    lines
+      .slice(at, at + 3)
+      .flat()
+      .filter(isLiteral)
+      .join()
+      .includes(literals.join());
+  const words = new Set(lines.flat());
+  return (
+    !isSelfEvident &&
+    literals.length > 0 &&
+    before.every((token) => words.has(token)) &&
+    lines.some((_, at) => holdsThem(at))
+  );
+}
