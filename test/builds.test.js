@@ -13,7 +13,7 @@ const PROJECTS = {
   go: {
     needs: 'go version',
     source: 'add/add.go',
-    warm: 'go test ./...',
+    warm: 'go test -json ./...',
     rebuilt: /m\/other\s+\d/,
     files: {
       'go.mod': 'module m\n\ngo 1.18\n',

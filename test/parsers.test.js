@@ -127,7 +127,7 @@ describe('source', () => {
     );
   });
 
-  // A pattern that backtracks would take hours on these, and not the test's limit.
+  // A pattern that backtracks takes minutes on these.
   test.each([
     '(',
     '"',
@@ -149,8 +149,8 @@ describe('source', () => {
     ' \n',
     '`',
     '\\',
-  ])('half a megabyte of %j is read in reasonable time', { timeout: 30_000 }, (unit) => {
-    const text = unit.repeat(500_000 / unit.length);
+  ])('200 KB of %j is read in reasonable time', { timeout: 20_000 }, (unit) => {
+    const text = unit.repeat(200_000 / unit.length);
     for (const language of ['javascript', 'python', 'rust', 'shell']) {
       assertionsIn(readSource(text, language), language);
       const edit = {

@@ -202,7 +202,11 @@ describe('signals', () => {
   test('after SIGKILL nothing runs on, and the ledger has the call that was under way', async () => {
     const { w, mark } = await interrupt('SIGKILL');
     await expect.poll(() => processesWith(mark)).toEqual([]);
-    const last = JSON.parse((await w.assay(['show', '--events'])).stdout.trim().split('\n').at(-1));
+    const events = (await w.assay(['show', '--events'])).stdout
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    const last = events.findLast(({ role }) => role !== 'baseline');
     expect(last).toMatchObject({ type: 'call', name: 'bash' });
     expect((await w.assay(['list'])).stdout).toContain('unfinished');
     expect((await w.assay(['apply', '--force'])).code).toBe(1);
