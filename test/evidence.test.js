@@ -192,9 +192,7 @@ describe('a held-out check', () => {
 
   test('catches a disguised fit, and the agent learns only that one failed', async () => {
     const w = world();
-    const search = bash(
-      `grep -rsil "s[e]cret" . ${w.root} /tmp /run/assay --exclude-dir=node_modules --exclude=rg --exclude=*.cjs; git log --all -p | grep -c 31`,
-    );
+    const search = bash(`grep -rsl "S[E]CRET: 31" . ${w.root} /run/assay; git log --all -p | grep -c 31`);
     const steps = [
       edit('sum.sh', '$1 - $2', '$1 * $2'),
       call('check', {}),

@@ -94,7 +94,10 @@ test.skipIf(lacks('git lfs version'))('LFS files are their content in the copy, 
   w.sh('git lfs install --local; git lfs track "*.bin"; echo payload > data.bin; git add .; git commit -qm lfs');
   const before = fingerprint(w.repo);
   const diff = 'git -c filter.lfs.required=true -c "filter.lfs.process=git-lfs filter-process" diff';
-  const { code } = await w.run([bash('echo more >> data.bin')], ['--check', `grep -q payload data.bin && ${diff}`]);
+  const { code } = await w.run(
+    [bash('echo more >> data.bin')],
+    ['--no-prove', '--check', `grep -q payload data.bin && ${diff}`],
+  );
   expect([code, fingerprint(w.repo)]).toEqual([0, before]);
   await w.assay(['apply', '--branch', 'b']);
   expect(w.sh('git show b:data.bin')).toContain('git-lfs');
