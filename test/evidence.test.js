@@ -21,7 +21,7 @@ import {
 } from './support/world.js';
 
 const runs = (events) => events.filter(({ type }) => type === 'checked');
-const notes = (events) => events.filter(({ type }) => type === 'note').map(({ text }) => text);
+const notes = (events) => events.filter(({ type, text }) => type === 'rung' && text).map(({ text }) => text);
 const addTest = (name, body) => write(`test/${name}.test.js`, `${ADD_TEST}test('${name}', () => { ${body} });\n`);
 
 describe('proof', () => {

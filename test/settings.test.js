@@ -141,7 +141,7 @@ describe('bad input exits 2 before anything starts', () => {
     const w = world({ ...SUM, 'replies.yaml': 'replies: []' });
     const cases = [
       ['rn', /`assay run`/],
-      ['resume', /not yet supported/],
+      ['fleet', /not yet supported/],
       ['run', /no goal/],
       ['run two words', /quotes/],
       ['run g --chek x', /Did you mean --check\?/],
@@ -191,7 +191,7 @@ describe('bad input exits 2 before anything starts', () => {
         'goal: g\nchecks: [{ run: a, expect: { file: r, rtol: 1 } }]',
         /expect\.rtol` is not a known field. Did you mean `rel`/,
       ],
-      ['goal: g\nallow: { hosts: [a] }\nmodels: { plan: a/b }', /models\.plan` is not yet[\s\S]*allow` is not yet/],
+      ['goal: g\nallow: { hosts: [a] }\nmodels: { judge: a/b }', /models\.judge` is not yet[\s\S]*allow` is not yet/],
       ['goal: g\nversion: 2', /newer assay/],
       ['goal: g\ngoal: h', /line 2.*duplicate/],
       ['goal: g\nbudget:\n\tturns: 1', /line 3[\s\S]*spaces, not tabs/],

@@ -245,6 +245,7 @@ test('the prompt holds the contract and AGENTS.md, and with the tools stays with
     'read',
     'recall',
     'search',
+    'use',
     'write',
   ]);
 

@@ -14,6 +14,7 @@ test('a true fix is verified, with the result that the interface gives', async (
     checks: [{ name: 'sh test.sh', ran: true, passed: true, passedBefore: false }],
     proof: ['sh test.sh'],
     usage: { input: 200, cacheRead: 0, cacheWrite: 0, output: 20, costUsd: null },
+    usageByRole: { work: { ...result.usage, models: ['openai-compatible/test'], requests: 2 } },
     harness: {
       version: expect.any(String),
       models: { work: 'openai-compatible/test' },

@@ -229,7 +229,7 @@ describe('server faults', () => {
     ['an empty balance', refusal(400, 'Your credit balance is too low'), 1, /add credit/],
     ['an unknown model', refusal(404, 'model not found'), 1, /--base-url.*"test"/],
     ['a redirect', { status: 307, headers: { location: '/elsewhere/chat/completions' } }, 1, /--base-url/],
-    ['an overflow', refusal(400, 'the request exceeds the available context size'), 1, /larger context window/],
+    ['endless overflow', refusal(400, 'the request exceeds the available context size'), 4, /larger context window/],
     ['endless cut arguments', { calls: [{ name: 'bash', json: '{"command": "ls' }] }, 4, /not a JSON object/],
   ])('%s is a clear stop that keeps the work', async (_, step, tries, message) => {
     const { code, result, requests } = await world().run([FIX, ...Array(10).fill(step)]);
@@ -319,7 +319,7 @@ describe('local servers', () => {
     expect(stderr).toContain('context window 4096 tokens');
     expect(told[0].length).toBeLessThan(2500);
     expect(requests).toHaveLength(1);
-    expect(result.reasons[0].message).toContain('filled the context window of 4096');
+    expect(result.reasons[0].message).toMatch(/needs a context window of about [\d,]+ tokens, and \S+ has 4096/);
   });
 
   test('LM Studio is made to load a model, so that its window is known', async () => {

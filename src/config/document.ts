@@ -6,7 +6,7 @@ import { formatBytes } from '../core/text.ts';
 import { decodeText } from './text.ts';
 
 // Aliases can make a small file stand for a huge one.
-const YAML_LIMITS = { maxDepth: LIMITS.settingsDepth, maxAliases: 20 };
+export const YAML_LIMITS = { maxDepth: LIMITS.settingsDepth, maxAliases: 20 };
 
 /** One YAML or JSON document. An empty file is an empty mapping. */
 export async function readDocument(file: string, mostBytes: number = LIMITS.settingsBytes): Promise<unknown> {

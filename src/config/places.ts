@@ -3,7 +3,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { attempt, SetupError } from '../core/errors.ts';
-import { isInside } from '../core/paths.ts';
+import { isEnvFile, isInside } from '../core/paths.ts';
 
 export interface Places {
   cwd: string;
@@ -20,6 +20,11 @@ export interface Places {
   runs: string;
   store: string;
   baselines: string;
+  lessons: string;
+  /** The hash of each skill when a run last had it. */
+  lastSkills: string;
+  /** A socket for each run that is going. */
+  live: string;
   /** Private copies and the results of `setup`, for every repository and for this one. */
   scratchRoot: string;
   scratch: string;
@@ -41,6 +46,10 @@ export function asAtBase({ repository, baseFiles }: Places, path: string): strin
   const old = baseFiles && isInside(path, repository) && baseFiles + path.slice(repository.length);
   return old && existsSync(old) ? old : path;
 }
+
+/** For a file that is read outside the sandbox and sent to the model: a link must not lead to what the sandbox hides. */
+export const mayBeSent = (real: string, repository: string): boolean =>
+  isInside(real, repository) && !isEnvFile(real) && !real.slice(repository.length).includes('/.git/');
 
 export function locate(from: string, env: NodeJS.ProcessEnv): Places {
   const namedHome = namedHomeOf(env);
@@ -73,6 +82,9 @@ export function locate(from: string, env: NodeJS.ProcessEnv): Places {
     runs: join(home, 'repos', key, 'runs'),
     store: join(home, 'repos', key, 'git'),
     baselines: join(home, 'repos', key, 'baselines'),
+    lessons: join(home, 'repos', key, 'lessons'),
+    lastSkills: join(home, 'repos', key, 'skills.json'),
+    live: join(home, 'live'),
     scratchRoot,
     scratch: join(scratchRoot, key),
   };

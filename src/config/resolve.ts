@@ -2,8 +2,10 @@
 import { resolve } from 'node:path';
 import { type Check, type Contract, type ContractFile, DEFAULT_BUDGET, DEFAULT_TIMEOUT } from '../core/contract.ts';
 import { SetupError } from '../core/errors.ts';
-import { isScripted, type ModelChoice } from '../core/model.ts';
+import type { Started } from '../core/events.ts';
+import type { ModelChoices } from '../core/model.ts';
 import { isInside } from '../core/paths.ts';
+import { chooseModels } from './choices.ts';
 import { detectChecks, lacksPackages } from './detect.ts';
 import type { Places } from './places.ts';
 import { readContract, readProjectConfig, readUserConfig } from './sources.ts';
@@ -15,13 +17,14 @@ export interface Overrides {
   fields: Record<string, unknown>;
   /** What the person typed for a field, for messages. */
   label?(path: string): string;
+  /** A run that is resumed. Its settings stand in for both config files and the environment. */
+  earlier?: Started;
 }
 
 export interface Settings {
   /** Its goal is empty if nothing gave one. */
   contract: Contract;
-  model?: ModelChoice;
-  reviewer?: ModelChoice;
+  choices: ModelChoices;
   notices: string[];
 }
 
@@ -30,10 +33,11 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
   const file =
     overrides.contractFile === undefined ? {} : await readContract(places, resolve(places.cwd, overrides.contractFile));
   const user = await readUserConfig(places);
-  const { project, ignored } = await readProjectConfig(places, user);
+  const { earlier } = overrides;
+  const { project, ignored } = earlier ? { project: {}, ignored: [] } : await readProjectConfig(places, user);
   const environment: ContractFile = env.ASSAY_MODEL ? { models: { work: env.ASSAY_MODEL } } : {};
 
-  const weakestFirst: ContractFile[] = [user, project, environment, file, flags];
+  const weakestFirst: ContractFile[] = [...(earlier ? [earlier.contract] : [user, project, environment]), file, flags];
   const strongest = <Key extends keyof ContractFile>(key: Key): ContractFile[Key] =>
     weakestFirst.findLast((source) => source[key] !== undefined)?.[key];
   const merged = (key: 'budget' | 'env' | 'models'): object =>
@@ -57,8 +61,9 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
     artifacts: globs(strongest('artifacts') ?? []),
     prove: strongest('prove') ?? !isJudging,
     seedBugs: strongest('seedBugs') ?? 0,
+    plan: (!isJudging && strongest('plan')) || undefined,
     budget: { ...DEFAULT_BUDGET, ...merged('budget'), ...(isJudging && { attempts: 1 }) },
-    models: { ...merged('models'), ...(isJudging && { work: undefined }) },
+    models: { ...merged('models'), ...(isJudging && { work: undefined, plan: undefined }) },
   };
   const exception = contract.protect.find((glob) => glob.startsWith('!'));
   if (exception)
@@ -77,19 +82,9 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
       'package.json has dependencies, but there is no node_modules. If the checks need them, install them first, or give the contract a `setup`.',
     );
   }
-  const { work, review } = contract.models;
-  // The flags describe the worker's server. The reviewer shares it only where no other provider's key would go there.
-  const sharesServer =
-    !work || isScripted(work) || [providerOf(work), 'openai-compatible'].includes(providerOf(review ?? ''));
-  const reviewFlags = {
-    baseUrl: sharesServer ? flags.baseUrl : undefined,
-    contextWindow: !work || work === review ? flags.contextWindow : undefined,
-  };
-  const saved = { ...environment, ...user };
   return {
     contract,
-    model: chooseModel(work, flags, saved),
-    reviewer: chooseModel(review, reviewFlags, saved),
+    choices: chooseModels(contract.models, flags, { ...environment, ...user }, places.cwd, earlier?.choices),
     notices,
   };
 }
@@ -125,19 +120,4 @@ function fromRoot(glob: string, repository: string): string {
     );
   }
   return negation + (parts.filter((part) => part !== '' && part !== '.').join('/') || '**');
-}
-
-const providerOf = (name: string): string => name.split('/')[0] ?? '';
-
-function chooseModel(name: string | undefined, flags: ConfigFile, user: ConfigFile): ModelChoice | undefined {
-  if (!name) return undefined;
-  // An address saved for one provider must not be sent another provider's key.
-  const saved = user.models?.work ?? name;
-  const sameProvider = providerOf(saved) === providerOf(name);
-  return {
-    name,
-    baseUrl: flags.baseUrl ?? (sameProvider ? user.baseUrl : undefined),
-    contextWindow: flags.contextWindow ?? (saved === name ? user.contextWindow : undefined),
-    price: user.prices?.[name],
-  };
 }

@@ -27,7 +27,7 @@ export type ConfigFile = v.InferOutput<typeof ConfigFile>;
 /** Fields of the published interface that this version does not have, by the mapping that they belong in. */
 export const LATER_FIELDS: Record<string, string[]> = {
   '': ['services', 'allow', 'sensitivity', 'hooks', 'mcpServers'],
-  models: ['plan', 'judge'],
+  models: ['judge'],
 };
 
 const LIST_FIELDS = [

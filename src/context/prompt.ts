@@ -1,10 +1,11 @@
 // The frozen start of every request. Each line here answers a failure that was seen without it.
 
-import type { Contract } from '../core/contract.ts';
 import type { Started } from '../core/events.ts';
 import { visible } from '../core/evidence.ts';
+import type { Guidance } from '../core/guidance.ts';
 import type { Prompt, ToolSpec } from '../core/model.ts';
 import type { State } from '../core/state.ts';
+import { listSome } from '../core/text.ts';
 
 const SYSTEM = `You are assay, a coding agent. You work alone in a repository, through tools, and nobody can answer questions.
 
@@ -18,17 +19,14 @@ const SYSTEM = `You are assay, a coding agent. You work alone in a repository, t
 const PROOF =
   'Prove the change: a test must fail on the starting code and pass on yours. If none fails yet, first add one that does.';
 
-export interface PrefixParts {
-  contract: Contract;
-  tools: ToolSpec[];
-  instructions?: { file: string; text: string };
-  /** Where the person started assay, from the repository's root. */
-  subfolder: string;
-}
+const PLANNED = `This task is planned first, and until then no file can be changed. Look at the code, then call \`plan\` with small steps in order. Give each step its \`files\`, and as its \`check\` a shell command that passes only once that step is right. assay then hands out the steps one at a time, and checks each.`;
 
-export function buildPrefix({ contract, tools, instructions, subfolder }: PrefixParts): Started['prefix'] {
-  const list = (title: string, items: string[]): string[] =>
-    items.length > 0 ? [`${title}:\n${items.map((item) => `- ${item}`).join('\n')}`] : [];
+type Facts = Pick<Started, 'contract' | 'subfolder'>;
+
+const list = (title: string, items: string[]): string[] =>
+  items.length > 0 ? [`${title}:\n${items.map((item) => `- ${item}`).join('\n')}`] : [];
+
+export function taskText({ contract, subfolder }: Facts): string {
   const task = [
     contract.goal,
     ...list('Constraints', contract.constraints),
@@ -46,15 +44,35 @@ export function buildPrefix({ contract, tools, instructions, subfolder }: Prefix
     ),
     ...(contract.prove && contract.checks.length > 0 ? [PROOF] : []),
     ...(subfolder ? [`This task was given in the folder ${subfolder}/.`] : []),
+    ...(contract.plan ? [PLANNED] : []),
   ];
-  const rules = instructions
-    ? `\n\nThe project's instructions, from ${instructions.file}:\n\n${instructions.text}`
-    : '';
-  return { system: SYSTEM + rules, tools, task: task.join('\n\n').toWellFormed() };
+  return task.join('\n\n').toWellFormed();
 }
 
-export const promptOf = ({ started: { prefix }, messages }: State): Prompt => ({
+export function buildPrefix(
+  facts: Facts,
+  { instructions, skills, lessons }: Guidance,
+  tools: ToolSpec[],
+): Started['prefix'] {
+  const system = [
+    SYSTEM,
+    ...(instructions ? [`The project's instructions, from ${instructions.file}:\n\n${instructions.text}`] : []),
+    ...list(
+      'Skills. When one fits the work, open it with `use` and follow it',
+      skills.map(({ name, description }) => `${name}: ${description}`),
+    ),
+    ...list(
+      'Lessons from earlier runs, which the person has accepted',
+      lessons.map(({ text, stale }) =>
+        stale.length > 0 ? `(stale, so check it first: ${listSome(stale, 3)} changed since) ${text}` : text,
+      ),
+    ),
+  ];
+  return { system: system.join('\n\n').toWellFormed(), tools, task: taskText(facts) };
+}
+
+export const promptOf = ({ started: { prefix }, conversation }: State): Prompt => ({
   system: prefix.system,
   tools: prefix.tools,
-  messages,
+  messages: conversation.messages,
 });

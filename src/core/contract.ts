@@ -102,6 +102,7 @@ export const contractFields = {
     v.boolean(),
     'Ask for a test that fails before the change and passes after. Default: true, but false for verify.',
   ),
+  plan: described(v.boolean(), 'Have a planner write steps, and check each before the next. Default: false.'),
   seedBugs: described(
     v.pipe(
       v.number(),
@@ -116,13 +117,14 @@ export const contractFields = {
       turns: described(positiveInteger, 'Requests to the model. Default: 200.'),
       cost: described(v.pipe(v.number(), v.gtValue(0, 'must be more than zero')), 'US dollars.'),
       time: described(duration, 'For the whole run, checks included.'),
-      attempts: described(positiveInteger, 'Claims to be done. Default: 3.'),
+      attempts: described(positiveInteger, 'Claims to be done, for the task and for each step of a plan. Default: 3.'),
     }),
     'The run stops when one of these is spent.',
   ),
   models: described(
     v.strictObject({
       work: described(text, 'PROVIDER/ID'),
+      plan: described(text, 'PROVIDER/ID of the planner, which also takes over work that keeps failing.'),
       review: described(text, 'PROVIDER/ID of an independent reviewer.'),
     }),
     'The model for each role.',
@@ -173,10 +175,20 @@ export interface Contract {
   prove: boolean;
   seedBugs: number;
   budget: Budget;
-  models: { work?: string; review?: string };
+  plan?: boolean;
+  models: { work?: string; plan?: string; review?: string };
 }
 
 export const DEFAULT_BUDGET: Budget = { turns: 200, attempts: 3 };
 
 /** For a check, a `build` command and a `setup` command. */
 export const DEFAULT_TIMEOUT = 30 * SECONDS.m;
+
+/** What the work is held to, as against who does it and for how long. */
+export const termsOf = ({ budget: _, models, ...terms }: Contract): string =>
+  JSON.stringify([
+    Object.entries(terms)
+      .filter(([, value]) => value !== undefined)
+      .sort(),
+    models.review,
+  ]);

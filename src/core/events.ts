@@ -2,7 +2,8 @@
 
 import type { Contract } from './contract.ts';
 import type { CheckRun, CheckSummary, Finding, SeededBug, TreeRole } from './evidence.ts';
-import type { Fault, Reply, ToolResult, ToolSpec, Usage } from './model.ts';
+import type { Skill } from './guidance.ts';
+import type { Fault, ModelChoices, Reply, Role, ToolResult, ToolSpec, Usage } from './model.ts';
 import type { Judgement, Reason, Result, SandboxKind } from './result.ts';
 
 export const LEDGER_VERSION = 1;
@@ -38,10 +39,54 @@ export interface Judged extends Judgement {
   appraised?: true;
 }
 
+export interface PlanStep {
+  step: string;
+  done?: boolean;
+  files?: string[];
+  check?: string;
+}
+
 export interface Plan {
-  steps: { step: string; done?: boolean; files?: string[]; check?: string }[];
+  steps: PlanStep[];
   notes?: string;
 }
+
+/** One result, or one argument of a call, by its message and its place in that. The blob `ref` holds it. */
+export interface Eviction {
+  at: number;
+  position: number;
+  argument?: string;
+  ref: string;
+}
+
+/** What stands in for all but the newest `keep` messages. `account` is in the model's voice, and `facts` in assay's. */
+export interface Recap {
+  keep: number;
+  account: string;
+  facts: string;
+  summary?: string;
+}
+
+export type Rung = 'retry' | 'fresh' | 'replan' | 'stronger' | 'stop';
+
+/** The ladder's answer to a refused claim, a failed step or a rut. */
+export interface Climbed {
+  rung: Rung;
+  turn: number;
+  step?: number;
+  /** As the agent may hear them. */
+  reasons: Reason[];
+  isStuck?: true;
+  /** What the model said of its try. */
+  said: string;
+  /** `patch` is a blob: the work that was undone. */
+  rolledBack?: { from: TreeId; patch: string };
+  /** What the model is told, and whether in a new context. */
+  text?: string;
+  fresh?: Recap;
+}
+
+export type Steering = { command: 'message'; text: string } | { command: 'pause' | 'continue' };
 
 export interface Started {
   type: 'started';
@@ -59,23 +104,61 @@ export interface Started {
   judging?: { base: string; head: string | null };
   /** The frozen start of every request. */
   prefix: { system: string; tools: ToolSpec[]; task: string };
+  /** How each model was reached, with credentials masked. */
+  choices?: ModelChoices;
+  /** Where the private copy lies, and where in the repository the person was. */
+  scratch?: string;
+  subfolder?: string;
+  /** For each folder below the root that has instructions, the file that holds them. */
+  nested?: Record<string, string>;
+  skills?: Pick<Skill, 'name' | 'path' | 'sha256' | 'changedSince'>[];
+  /** Those in the prompt. */
+  lessons?: { id: string; isStale: boolean }[];
+}
+
+export interface Resumed {
+  type: 'resumed';
+  settings: Pick<Started, 'contract' | 'assay' | 'model' | 'window' | 'choices' | 'scratch'>;
+  message?: string;
+  /** It had come to a verdict other than `stopped`. */
+  isReopened: boolean;
+  /** Earlier results of checks no longer count, as the person may have changed what they depend on. */
+  rechecks: boolean;
 }
 
 export type Decision = { allow: true } | { allow: false; reason: string };
 
 export type EventBody =
   | Started
+  | Resumed
+  | ({ type: 'steered' } & Steering)
   /** A limit on what this run can establish. */
   | { type: 'caveat'; text: string }
-  | { type: 'request'; turn: number }
-  | { type: 'reply'; reply: Reply; usage: Usage }
+  | { type: 'request'; turn: number; role?: Role; model?: string }
+  | { type: 'reply'; reply: Reply; usage: Usage; savedUsd?: number }
   | { type: 'fault'; fault: Fault; usage?: Usage; retryInSeconds?: number }
   | { type: 'call'; id: string; name: string; arguments: Record<string, unknown>; decision: Decision }
   | ({ type: 'result' } & ToolResult)
-  | ({ type: 'plan' } & Plan)
-  /** assay's own words to the model. */
-  | { type: 'note'; text: string }
-  | { type: 'claim'; attempt: number; tree: TreeId }
+  /** The agent's files at this point. */
+  | { type: 'saved'; tree: TreeId }
+  | { type: 'opened'; skill: string }
+  | { type: 'proposed'; id: string; text: string }
+  /** Words to the model from assay, or through it from the person. With `pin`, every later request holds them. */
+  | { type: 'note'; text: string; pin?: string; by?: 'person' }
+  | { type: 'evicted'; items: Eviction[] }
+  | { type: 'summarising'; model: string }
+  | { type: 'summarised'; model: string; usage?: Usage; fault?: Fault }
+  | ({ type: 'recapped' } & Recap)
+  /** `staged` is a plan whose steps assay will check. */
+  | ({ type: 'plan'; staged?: true } & Plan)
+  /** The planner replied with no plan. */
+  | { type: 'unplanned'; text: string }
+  | { type: 'step'; index: number; text: string; fresh?: Recap }
+  /** With no reasons, the step passed. */
+  | { type: 'stepped'; index: number; tree: TreeId; reasons: Reason[]; checks: { name: string; run: string }[] }
+  | ({ type: 'rung' } & Climbed)
+  /** `isForced` where the ladder is spent, and the files are judged as they are. */
+  | { type: 'claim'; attempt: number; tree: TreeId; isForced?: true }
   | { type: 'checking'; name: string; command: string; tree: TreeId; role: TreeRole }
   | ({ type: 'checked' } & CheckRun)
   | ({ type: 'judged' } & Judged)

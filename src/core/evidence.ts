@@ -16,6 +16,7 @@ export const TREE_ROLES = {
   proof: 'starting code, final tests',
   broken: 'changed files broken on purpose',
   seeded: 'a seeded bug',
+  step: 'the work so far',
 } as const;
 
 export type TreeRole = keyof typeof TREE_ROLES;

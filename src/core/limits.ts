@@ -8,6 +8,15 @@ export const LIMITS = {
   settingsDepth: 20,
   scriptBytes: 32 * MB,
   instructionsBytes: 256 * KB,
+  skillFiles: 2000,
+  skillDescriptionChars: 1024,
+  lessonChars: 1000,
+  lessonsInRun: 10,
+  /** Of all the lessons in one prompt. */
+  promptLessonChars: 8000,
+  /** From `steer` or `resume`. */
+  messageBytes: 100 * KB,
+  planSteps: 100,
   treeFiles: 500_000,
   treeFileBytes: 100 * MB,
   /** With `--in-place`, ignored files past this are shared with the checks instead of copied. */

@@ -11,6 +11,9 @@ export interface Usage {
   estimated?: true;
 }
 
+/** What a request was for. `escalation` is work that the stronger model took over. */
+export type Role = 'plan' | 'work' | 'escalation' | 'summary' | 'review';
+
 export const inputTokens = (usage: Usage): number => usage.input + usage.cacheRead + usage.cacheWrite;
 
 /** US dollars for a million tokens. */
@@ -68,7 +71,7 @@ export interface Prompt {
 export interface Fault {
   /**
    * `busy`, `dropped` and `malformed` may pass on another try. `adjusted` is a refused option that the adapter
-   * has since left out. The others are final.
+   * has since left out. `overflow` may pass with less in the prompt. The others are final.
    */
   kind: 'busy' | 'dropped' | 'malformed' | 'adjusted' | 'auth' | 'quota' | 'overflow' | 'rejected';
   /** For the person, with the remedy. */
@@ -76,13 +79,18 @@ export interface Fault {
   /** For the model, where it could do better next time. */
   advice?: string;
   retryAfterSeconds?: number;
+  /** The context window, where an overflow error names it. */
+  window?: number;
 }
 
-export type Outcome = { reply: Reply; usage: Usage } | { fault: Fault; usage?: Usage };
+/** `savedUsd` is what the provider's cache took off the price. */
+export type Outcome = { reply: Reply; usage: Usage; savedUsd?: number } | { fault: Fault; usage?: Usage };
 
 export interface RequestOptions {
   signal: AbortSignal;
   readBlob(id: string): Buffer;
+  /** How many replies this model has given in the run, which is a script's place. */
+  played?: number;
   onText?(text: string): void;
 }
 
@@ -102,6 +110,10 @@ export interface ModelChoice {
   baseUrl?: string;
   contextWindow?: number;
   price?: Price;
+  /** For a scripted model, the full path of its file. */
+  script?: string;
 }
+
+export type ModelChoices = Partial<Record<'work' | 'plan' | 'review', ModelChoice>>;
 
 export const isScripted = (modelName: string): boolean => modelName.startsWith('scripted/');

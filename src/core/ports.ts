@@ -1,5 +1,5 @@
 // What the folders offer one another. src/index.ts plugs them together.
-import type { Change, EventBody, RunEvent, TreeId } from './events.ts';
+import type { Change, EventBody, RunEvent, Steering, TreeId } from './events.ts';
 import type { Result, SandboxKind } from './result.ts';
 import type { State } from './state.ts';
 
@@ -106,7 +106,8 @@ export interface Trees extends TreeReader {
   /** The agent's files as they are now. */
   snapshot(): Promise<TreeId>;
   changes(to: TreeId): Promise<Change[]>;
-  patch(to: TreeId): Promise<Buffer>;
+  /** From the starting tree, unless `from` is given. */
+  patch(to: TreeId, from?: TreeId): Promise<Buffer>;
   /** What the latest snapshot had to leave out, in words. */
   omissions(): string[];
   /** A fresh sandbox on a fresh copy of exactly this tree, over the original ignored files. `plain` avoids an overlay. */
@@ -122,8 +123,12 @@ export interface Workspace extends Trees {
   caveats(): string[];
   /** Ends the agent's processes. Its files stay. */
   quiet(): Promise<void>;
-  /** Removes the private copies, unless they hold work that could not be saved. */
-  close(): Promise<void>;
+  /** Ends the agent's processes, and puts its files back to this tree. Ignored files stay. */
+  restore(tree: TreeId): Promise<void>;
+  /** Throws if the disk is full, as whatever fails then says nothing about the work. */
+  assertRoom(): void;
+  /** Removes the private copies. The agent's stays for a run that may be resumed, or if it could not be saved. */
+  close(isResumable: boolean): Promise<void>;
 }
 
 export interface Ledger {
@@ -149,13 +154,15 @@ export interface Streamed {
   text: string;
 }
 
-export type Command = { type: 'cancel'; why: string };
+export type Command = Steering | { command: 'cancel'; why: string };
 
 /** The one handle on a run, whichever surface holds it. */
 export interface Run {
-  /** Every event from the first, ending with `finished`. For one reader. */
+  state: Readonly<State>;
+  /** Every event from `started` or `resumed` on, ending with `finished`. For one reader. */
   events(): AsyncIterable<RunEvent | Streamed>;
-  send(command: Command): void;
+  /** False if the run is already ending, or has no model to give a message to. */
+  send(command: Command): boolean;
   done: Promise<Result>;
 }
 

@@ -1,5 +1,7 @@
+import type { Contract } from './contract.ts';
 import type { CheckSummary, Finding } from './evidence.ts';
 import type { Usage } from './model.ts';
+import type { Spending } from './spending.ts';
 import { listSome } from './text.ts';
 
 export const EXIT_CODES = { verified: 0, failed: 1, 'needs-review': 3, blocked: 4, stopped: 5 } as const;
@@ -23,6 +25,7 @@ export interface Reason {
     | 'weak-checks'
     | 'reviewer-doubt'
     | 'gave-up'
+    | 'stuck'
     | 'budget'
     | 'provider'
     | 'interrupted';
@@ -62,9 +65,10 @@ export interface Result extends Judgement {
   checks: CheckSummary[];
   proof: string[];
   usage: Usage;
+  usageByRole: Spending['usageByRole'];
   harness: {
     version: string;
-    models: { work?: string; review?: string };
+    models: Contract['models'];
     sandbox: SandboxKind;
     attempts: number;
     turns: number;

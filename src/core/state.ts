@@ -1,28 +1,61 @@
-// The fold from events to state. Nothing about a run is known that did not come through `absorb`.
+// What is known of a run, and the questions that several folders ask of it.
+import type { Conversation } from './conversation.ts';
+import type { Course } from './course.ts';
+import type { EventOf, TreeId } from './events.ts';
+import type { Artifact, CheckRun, SeededBug, TreeRole } from './evidence.ts';
+import type { Fault, Role, ToolCall } from './model.ts';
+import type { Deed } from './repeats.ts';
+import type { Spending } from './spending.ts';
 
-import type { EventOf, Plan, RunEvent, TreeId } from './events.ts';
-import type { Artifact, CheckRun, SeededBug } from './evidence.ts';
-import { type Fault, inputTokens, type Message, type Usage } from './model.ts';
-import { estimateTokens } from './text.ts';
+/** What a server's answers have shown of one model's window. */
+export interface Gauge {
+  /** The server's tokens to each estimated one. */
+  scale: number;
+  /** As an overflow error gave it. */
+  window?: number;
+  /** The estimated size of the smallest request that overflowed. */
+  overflowedAt?: number;
+}
 
-export interface State {
+export interface State extends Spending {
+  /** With the settings of the latest `resume`. */
   started: EventOf<'started'>;
-  messages: Message[];
-  /** Tokens that the next request will hold: the last reported size, and an estimate of what came since. */
-  promptTokens: number;
-  usage: Usage;
+  conversation: Conversation;
+  course: Course;
+  gauges: Map<string, Gauge>;
   turns: number;
+  /** How many each model has given. */
+  replies: Map<string, number>;
+  /** Who was last asked for a reply. */
+  asked: { role: Role; model: string };
   /** The kinds of the faulty replies since the last good one. */
   faults: Fault['kind'][];
+  /** The last reply's calls that have no result. `acting` is one that has begun. */
+  pending: ToolCall[];
+  acting?: ToolCall;
+  deeds: Deed[];
+  /** The agent's files when they were last saved, and whether a call may have changed them since. */
+  saved: { tree: TreeId; isBehind: boolean };
+  /** The person's messages that the model has yet to be given. */
+  inbox: string[];
+  isPaused: boolean;
   attempts: number;
   /** The model has said that it is done, and has not been sent back to work. */
   claimed: boolean;
+  /** That claim has been counted as an attempt. */
+  isCounted: boolean;
   /** The model's latest words. */
   summary: string;
-  plan?: Plan;
+  opened: string[];
+  proposed: EventOf<'proposed'>[];
+  /** All that the person said after the start. */
+  said: string[];
+  resumes: number;
+  /** The time of the latest event, and the seconds for which no process had the run. */
+  time: string;
+  idleSeconds: number;
   caveats: string[];
   checkRuns: CheckRun[];
-  judgements: EventOf<'judged'>[];
   /** The judgement of the claim that stands now. */
   judgement?: EventOf<'judged'>;
   seeded?: SeededBug[];
@@ -32,98 +65,18 @@ export interface State {
   applied: EventOf<'applied'>[];
 }
 
-export function initialState(started: EventOf<'started'>): State {
-  return {
-    started,
-    messages: [{ role: 'user', text: started.prefix.task }],
-    promptTokens: estimateTokens(JSON.stringify(started.prefix).length),
-    usage: { input: 0, cacheRead: 0, cacheWrite: 0, output: 0, costUsd: null },
-    turns: 0,
-    faults: [],
-    attempts: 0,
-    claimed: started.judging !== undefined,
-    summary: '',
-    caveats: [],
-    checkRuns: [],
-    judgements: [],
-    applied: [],
-  };
-}
+export const gaugeOf = ({ gauges }: State, model: string): Gauge => gauges.get(model) ?? { scale: 1 };
 
-/** Updates in place, so that an event costs the same however long the run is. */
-export function absorb(state: State, event: RunEvent): State {
-  switch (event.type) {
-    case 'caveat':
-      state.caveats.push(event.text);
-      break;
-    case 'request':
-      state.turns = event.turn;
-      break;
-    case 'reply':
-      addUsage(state.usage, event.usage);
-      state.messages.push({ role: 'assistant', reply: event.reply });
-      state.promptTokens = inputTokens(event.usage) + event.usage.output;
-      state.faults = [];
-      state.claimed = event.reply.calls.length === 0;
-      state.summary = event.reply.text.trim() || state.summary;
-      break;
-    case 'fault':
-      if (event.usage) addUsage(state.usage, event.usage);
-      state.faults.push(event.fault.kind);
-      break;
-    case 'result': {
-      const { id, text, isError, image } = event;
-      const last = state.messages.at(-1);
-      if (last?.role === 'tool') last.results.push({ id, text, isError, image });
-      else state.messages.push({ role: 'tool', results: [{ id, text, isError, image }] });
-      state.promptTokens += estimateTokens(text.length);
-      break;
-    }
-    case 'note':
-      state.messages.push({ role: 'user', text: event.text });
-      state.promptTokens += estimateTokens(event.text.length);
-      state.claimed = false;
-      state.judgement = undefined;
-      break;
-    case 'plan':
-      state.plan = { steps: event.steps, notes: event.notes };
-      break;
-    case 'claim':
-      state.attempts = event.attempt;
-      break;
-    case 'checked':
-      state.checkRuns.push(event);
-      break;
-    case 'judged':
-      state.judgements.push(event);
-      state.judgement = event;
-      break;
-    case 'seeded':
-      state.seeded = event.bugs;
-      break;
-    case 'reviewed':
-      addUsage(state.usage, event.usage);
-      state.reviewed = event;
-      break;
-    case 'halted':
-      state.halted = event;
-      break;
-    case 'finished':
-      state.finished = event;
-      break;
-    case 'applied':
-      state.applied.push(event);
-      break;
-  }
-  return state;
-}
+/** A result holds for one tree and one command, and for nothing else. Any after the first were to see if it flips. */
+export const checkRunsOn = (state: State, tree: TreeId, check: { name: string; run: string }): CheckRun[] =>
+  state.checkRuns.filter((run) => run.tree === tree && run.name === check.name && run.command === check.run);
 
-export const fold = (events: [EventOf<'started'>, ...RunEvent[]]): State =>
-  events.reduce(absorb, initialState(events[0]));
+export const checkRunOn = (...args: Parameters<typeof checkRunsOn>): CheckRun | undefined => checkRunsOn(...args)[0];
 
-/** A result holds for one tree and one command, and for nothing else. Any later run was only to see if it flips. */
-export function checkRunOn(state: State, tree: TreeId, check: { name: string; run: string }): CheckRun | undefined {
-  return state.checkRuns.find((run) => run.tree === tree && run.name === check.name && run.command === check.run);
+/** The trees behind a finished run's verdict, each under the first role that it had. */
+export function verdictTrees({ started, finished, judgement }: State): [TreeRole, TreeId][] {
+  const trees = Object.entries({ final: finished?.tree, baseline: started.base, ...judgement?.trees });
+  return trees.filter(([, tree], at) => trees.findIndex(([, other]) => other === tree) === at) as [TreeRole, TreeId][];
 }
 
 /** Where two checks make the same file, the later one's stands. */
@@ -134,14 +87,6 @@ export function artifactsOf(state: State, tree: TreeId | undefined): (Artifact &
   return [...new Map(made.map((artifact) => [artifact.path, artifact])).values()];
 }
 
-export const elapsedSeconds = (state: State, until: string): number =>
-  (Date.parse(until) - Date.parse(state.started.time)) / 1000;
-
-function addUsage(total: Usage, usage: Usage): void {
-  total.input += usage.input;
-  total.cacheRead += usage.cacheRead;
-  total.cacheWrite += usage.cacheWrite;
-  total.output += usage.output;
-  if (usage.costUsd !== null) total.costUsd = Number(((total.costUsd ?? 0) + usage.costUsd).toFixed(9));
-  if (usage.estimated) total.estimated = true;
-}
+/** For which some process has had the run. */
+export const activeSeconds = ({ started, finished, time, idleSeconds }: State): number =>
+  (Date.parse(finished?.time ?? time) - Date.parse(started.time)) / 1000 - idleSeconds;

@@ -3,20 +3,26 @@ import * as v from 'valibot';
 import type { EventBody } from './events.ts';
 import type { Image, ToolSpec } from './model.ts';
 import type { Ledger, Sandbox } from './ports.ts';
+import type { State } from './state.ts';
 
 export interface ToolContext {
   sandbox: Sandbox;
   blobs: Pick<Ledger, 'putBlob' | 'readBlob'>;
+  state: Readonly<State>;
   log(event: EventBody): void;
   signal: AbortSignal;
   /** Characters of a result that will reach the model unclipped. */
   room: number;
+  /** `room` is less than this while the window is filling fast. */
+  fullRoom: number;
 }
 
 export interface ToolOutput {
   text: string;
   isError?: boolean;
   image?: Image;
+  /** It may take `fullRoom`. */
+  isWhole?: boolean;
 }
 
 /** What a call says it will do, for policy to decide on. */

@@ -1,11 +1,11 @@
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { asAtBase, type Places, realPath } from '../config/places.ts';
 import type { Settings } from '../config/resolve.ts';
 import type { Check, Contract } from '../core/contract.ts';
 import { SetupError } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
-import { isScripted, type Model, type ModelChoice } from '../core/model.ts';
+import type { Model, ModelChoice } from '../core/model.ts';
 import type { RunRecord, SandboxHost, Workspace } from '../core/ports.ts';
 import { remoteModel } from '../models/remote.ts';
 import { scriptedModel } from '../models/scripted.ts';
@@ -46,15 +46,15 @@ export async function openModel(
       `No model is set. Pass --model PROVIDER/ID (such as ollama/qwen3-coder), set ASSAY_MODEL, or put \`models: { work: PROVIDER/ID }\` in ${places.userConfig}. \`assay demo\` needs none.`,
     );
   }
-  if (!isScripted(choice.name))
+  if (!choice.script)
     return remoteModel(choice, { env, signal, priceTable: shipped('prices.json'), userAgent: `assay/${VERSION}` });
   const { readDocument } = await import('../config/document.ts');
-  const script = await readDocument(resolve(places.cwd, choice.name.slice('scripted/'.length)), LIMITS.scriptBytes);
+  const script = await readDocument(choice.script, LIMITS.scriptBytes);
   return { ...scriptedModel(choice.name, script), window: choice.contextWindow ?? null };
 }
 
 /** The part of a task that its files and sandboxes depend on. */
-type Ground = Pick<Task, 'places' | 'env' | 'unsandboxed' | 'inPlace'> & { contract: Contract };
+type Ground = Pick<Task, 'places' | 'env' | 'unsandboxed' | 'inPlace'> & { contract: Contract; isResumed?: boolean };
 
 export const packetFile = (record: RunRecord): string => renderMarkdown(packet(record));
 
@@ -96,7 +96,7 @@ export function openHost({ places, env, unsandboxed, contract }: Ground, scratch
 }
 
 export function openFiles(
-  { places, env, contract, inPlace }: Ground,
+  { places, env, contract, inPlace, isResumed }: Ground,
   scratch: string,
   host: SandboxHost,
   { checkout, comparison }: { checkout: Checkout; comparison?: Partial<Comparison> },
@@ -111,6 +111,7 @@ export function openFiles(
     host,
     scratch,
     inPlace,
+    isResumed,
     contract,
     setupCache,
     signal,

@@ -3,11 +3,12 @@ import { existsSync, mkdirSync, mkdtempSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, relative, resolve } from 'node:path';
 import { assayHome, locate, type Places, realPath } from '../config/places.ts';
-import { attempt, Refusal, SetupError } from '../core/errors.ts';
+import { attempt, messageOf, Refusal, SetupError } from '../core/errors.ts';
+import { absorb } from '../core/fold.ts';
 import type { RunRecord } from '../core/ports.ts';
-import { absorb } from '../core/state.ts';
 import { type Audit, auditFolder } from '../record/audit.ts';
-import { dropTornLine, openLedger } from '../record/ledger.ts';
+import { openLedger, setAsideTornLine } from '../record/ledger.ts';
+import { takeOver } from '../record/presence.ts';
 import { type PruneOptions, type Pruning, planPruning } from '../record/prune.ts';
 import { findRun, readRecord, readRun } from '../record/runs.ts';
 import { publicKeyFile, seal } from '../record/seal.ts';
@@ -28,11 +29,24 @@ export async function apply(
   prefix: string | undefined,
   options: DeliverOptions,
 ): Promise<Applied> {
-  const record = readRun(places.runs, findRun(places.runs, prefix));
-  if (record.state.finished) dropTornLine(record.folder);
+  const run = findRun(places.runs, prefix);
+  // A resume must not add to the ledger meanwhile.
+  const presence = await takeOver(places.live, run).catch((error) => Promise.reject(new Refusal(messageOf(error))));
+  return applyHeld(places, env, run, options).finally(presence.release);
+}
+
+async function applyHeld(
+  places: Places,
+  env: NodeJS.ProcessEnv,
+  run: string,
+  options: DeliverOptions,
+): Promise<Applied> {
+  const record = readRun(places.runs, run);
+  if (record.state.finished) setAsideTornLine(record.folder);
   const { faults, trust } = await auditFolder(record.folder, places.home);
+  const fault = faults.find((fault) => !/^torn-\w+\.txt is added/.test(fault));
   const doubt =
-    faults[0] ?? (trust === 'unknown' ? `It is not signed by your key, ${publicKeyFile(places.home)}.` : undefined);
+    fault ?? (trust === 'unknown' ? `It is not signed by your key, ${publicKeyFile(places.home)}.` : undefined);
   const { event, ...applied } = await deliver(openStore(places, env), record.state, { ...options, doubt });
   if (!event) return applied;
   const ledger = openLedger(record.folder, record.events.length);

@@ -11,7 +11,13 @@ const QUOTA =
 const AUTH = /authentication_error|permission_error|invalid[_ ](x-)?api[-_ ]key|api key not valid/i;
 const BUSY = /overloaded|rate[_ ]limit/i;
 const OVERFLOW =
-  /context[_ ](length|size|window)|prompt (is )?too long|too many tokens|maximum (prompt|model) length|request_too_large|reduce the length/i;
+  /context[_ ](length|size|window|limit)|maximum number of tokens allowed|prompt (is )?too long|too many tokens|maximum (prompt|model) length|request_too_large|reduce the length/i;
+const WINDOW = [
+  /"n_ctx": ?(\d+)/,
+  /\d(?: tokens)? > (\d[\d,]*)/,
+  /(\d[\d,]*)(?:[ -]tokens?)? (?:maximum )?context/,
+  /(?:context[_ ](?:length|size|window|limit)|(?:prompt|model) length|tokens allowed)(?: is| of| only|[ (:=]){1,5}(\d[\d,]*)/i,
+];
 const BAD_CALL = /tool_use_failed|(error parsing|failed to parse) tool call/i;
 
 export const OVERFLOW_REMEDY = 'Serve the model with a larger context window, or give it a smaller task.';
@@ -43,7 +49,8 @@ export function serverFault(
     return fault('quota', "The account's quota is spent: add credit, or choose another --model.");
   if (code === 401 || code === 403 || AUTH.test(text))
     return fault('auth', `Check the key in ${endpoint.keyVariable}, and that it may use this model.`);
-  if (code !== 429 && (code === 413 || OVERFLOW.test(text))) return fault('overflow', OVERFLOW_REMEDY);
+  if (code !== 429 && (code === 413 || OVERFLOW.test(text)))
+    return { ...fault('overflow', OVERFLOW_REMEDY), window: windowIn(JSON.stringify(error)) };
   if (headers['x-should-retry'] !== 'false') {
     const retryAfterSeconds = retryAfter(headers);
     if ([429, 503, 529].includes(code) || (BUSY.test(text) && !status)) return { ...fault('busy'), retryAfterSeconds };
@@ -72,6 +79,12 @@ export function connectionFault(endpoint: Endpoint, error: unknown): Fault {
     : 'Check the network, and HTTPS_PROXY if you need one.';
   return { kind: 'dropped', message: `${failed} ${remedy}` };
 }
+
+/** A figure too small to be any model's window is a count of something else. */
+const windowIn = (error: string): number | undefined =>
+  WINDOW.map((form) => Number(form.exec(error.slice(0, 4000))?.[1]?.replaceAll(',', ''))).find(
+    (tokens) => tokens >= 512,
+  );
 
 function wordsOf(error: unknown): string {
   if (typeof error !== 'object' || error === null) return String(error) || 'no explanation';

@@ -26,3 +26,9 @@ export function costOf(usage: Usage, tiers: Listing['tiers']): number | null {
     usage.output * price.output;
   return perMillion / 1e6;
 }
+
+/** Against the same request with no cache. It is negative where more was written than read. */
+export function savedBy(usage: Usage, tiers: Listing['tiers']): number | undefined {
+  const uncached = costOf({ ...usage, input: inputTokens(usage), cacheRead: 0, cacheWrite: 0 }, tiers);
+  return uncached === null ? undefined : uncached - (costOf(usage, tiers) ?? 0);
+}

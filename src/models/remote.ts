@@ -19,7 +19,7 @@ import { chat } from './chat.ts';
 import { connectionFault, serverFault } from './faults.ts';
 import { repairHistory } from './history.ts';
 import { readBody, send } from './http.ts';
-import { costOf, type Listing, lookUp } from './prices.ts';
+import { costOf, type Listing, lookUp, savedBy } from './prices.ts';
 import { type Endpoint, endpointOf, route, withKey } from './providers.ts';
 import { newCallId, readDraft } from './reading.ts';
 import { responses } from './responses.ts';
@@ -81,7 +81,6 @@ function requester(
     cacheKey: `assay-${newCallId()}`,
     omitted: new Set<string>(),
   };
-  const usedIds = new Set<string>();
   const imageSizes = new Map<string, number>();
   let buildBody = bodyBuilder(wire);
 
@@ -122,11 +121,17 @@ function requester(
       onText?.(text);
     });
     await readStream(response, draft, take);
-    const sent = [...imageSizes.values()].reduce((size, image) => size - image + IMAGE_AS_CHARACTERS, body.length);
+    const images = prompt.messages.flatMap((one) =>
+      one.role === 'tool' ? one.results.flatMap(({ image }) => imageSizes.get(image?.blob ?? '') ?? []) : [],
+    );
+    const sent = images.reduce((size, image) => size - image + IMAGE_AS_CHARACTERS, body.length);
     const usage = usageOf(draft, tiers(), sent, streamed);
     if (draft.error) return { fault: serverFault(endpoint, draft.error), usage: streamed > 0 ? usage : undefined };
     const tools = prompt.tools.map((tool) => tool.name);
-    return { ...readDraft(draft, name, tools, usedIds), usage };
+    const usedIds = new Set(
+      prompt.messages.flatMap((one) => (one.role === 'assistant' ? one.reply.calls.map(({ id }) => id) : [])),
+    );
+    return { ...readDraft(draft, name, tools, usedIds), usage, savedUsd: savedBy(usage, tiers()) };
   }
 
   return (prompt, request) => exchange(prompt, request).catch((error) => ({ fault: connectionFault(endpoint, error) }));

@@ -2,7 +2,7 @@
 import type { Responses } from 'openai/resources/responses/responses';
 import type { Reply, ToolResult } from '../core/model.ts';
 import { bearer } from './providers.ts';
-import { type Draft, dataUrl, type EncodeOptions, NO_WORDS, splitInput, type Wire } from './wire.ts';
+import { type Draft, dataUrl, type EncodeOptions, NO_WORDS, parseJson, splitInput, type Wire } from './wire.ts';
 
 type Item = Responses.ResponseInputItem;
 type Event = Responses.ResponseStreamEvent | (Responses.Response & { type?: undefined });
@@ -95,9 +95,9 @@ function replyItems(reply: Reply): Item[] {
   const items = given.map((item): Item => {
     const call = item.type === 'function_call' ? calls.shift() : undefined;
     const { arguments: asSent } = item as Responses.ResponseFunctionToolCall;
-    return call
-      ? ({ ...item, ...call, arguments: (typeof asSent === 'string' && asSent) || call.arguments } as Item)
-      : item;
+    // The model's own spelling goes back, unless eviction has changed what it says.
+    const isIntact = typeof asSent === 'string' && JSON.stringify(parseJson(asSent)) === call?.arguments;
+    return call ? ({ ...item, ...call, arguments: isIntact ? asSent : call.arguments } as Item) : item;
   });
   items.push(...calls);
   // The API refuses a reasoning item that nothing follows.

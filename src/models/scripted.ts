@@ -24,8 +24,7 @@ export function scriptedModel(name: string, document: unknown): Model {
     name,
     window: null,
     pricing: () => 'free',
-    async request(prompt) {
-      const played = prompt.messages.filter((message) => message.role === 'assistant').length;
+    async request(prompt, { played = 0 }) {
       const next = replies[played];
       if (!next)
         return { fault: { kind: 'rejected', message: `The script has no reply ${played + 1}. Add one to it.` } };

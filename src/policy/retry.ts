@@ -6,6 +6,7 @@ const WAITS: Partial<Record<Fault['kind'], number[]>> = {
   busy: [1, 2, 4, 8, 16],
   dropped: [0.25, 0.5, 1, 2, 4],
   malformed: [0, 0, 0],
+  overflow: [0, 0, 0],
   adjusted: [0, 0, 0, 0, 0, 0, 0, 0],
 };
 const LONGEST_WAIT = 300;

@@ -68,7 +68,7 @@ export async function auditFolder(folder: string, home: string, keyFile?: string
   for (const [name, digest] of sealed) {
     if (!found.has(name)) faults.push(`${name} is missing.`);
     else if (found.get(name) !== digest)
-      faults.push(`${name} is changed${name === 'ledger.jsonl' && found.get(name) ? whereChainBreaks(folder) : ''}.`);
+      faults.push(`${name} is changed${name === 'ledger.jsonl' && found.get(name) ? whereChanged(folder) : ''}.`);
   }
   const isEmptied = (name: string): boolean =>
     [...sealed.keys()].some((other) => other.startsWith(`${name}/`)) && existsSync(`${join(folder, name)}/`);
@@ -81,16 +81,20 @@ export async function auditFolder(folder: string, home: string, keyFile?: string
   return { faults, files: sealed.size, signer: keyid, trust };
 }
 
-/** Each line holds the hash of the one before, which places a change. */
-function whereChainBreaks(folder: string): string {
+function whereChanged(folder: string): string {
   const lines = readFileSync(ledgerFile(folder), 'utf8').replace(/\n$/, '').split('\n');
+  return ` ${whereChainBreaks(lines) ?? `at its end, line ${lines.length} or after`}`;
+}
+
+/** Each line holds the hash of the one before, which places a change. */
+export function whereChainBreaks(lines: string[]): string | undefined {
   const links = lines.map((line) => attempt(() => ({ prev: JSON.parse(line).prev })));
   const holds = (at: number): boolean =>
     at >= lines.length || links[at]?.prev === (at > 0 ? linkOf(lines[at - 1] as string) : undefined);
   const first = lines.findIndex((_, at) => !links[at] || !holds(at));
-  if (first < 0) return ` at its end, line ${lines.length} or after`;
+  if (first < 0) return undefined;
   // A line whose own link is wrong also breaks the next one's.
   return !links[first] || first === 0 || !holds(first + 1)
-    ? ` at line ${first + 1}`
-    : ` at line ${first}, or between it and the next`;
+    ? `at line ${first + 1}`
+    : `at line ${first}, or between it and the next`;
 }

@@ -5,6 +5,7 @@ import {
   closeSync,
   existsSync,
   fsyncSync,
+  ftruncateSync,
   mkdirSync,
   openSync,
   readFileSync,
@@ -20,14 +21,15 @@ import { toJson } from '../core/text.ts';
 
 export const ledgerFile = (folder: string): string => join(folder, 'ledger.jsonl');
 
-export const linkOf = (line: string): string => createHash('sha256').update(line).digest('hex');
+export const linkOf = (line: string | Buffer): string => createHash('sha256').update(line).digest('hex');
 
 /** `recorded` is the number of events that the ledger already holds, none of them torn. */
 export function openLedger(folder: string, recorded = 0): Ledger {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const file = openSync(ledgerFile(folder), 'a');
-  let seq = recorded;
-  let last = recorded > 0 ? readFileSync(ledgerFile(folder), 'utf8').split('\n').at(-2) : undefined;
+  const held = recorded > 0 ? readFileSync(ledgerFile(folder)) : undefined;
+  let [seq, size] = [recorded, held?.length ?? 0];
+  let last: Buffer | undefined = held && Buffer.from(held.subarray(held.lastIndexOf('\n', -2) + 1, -1));
   const attach: Ledger['attach'] = (name, content) => {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
     writeFileSync(join(folder, 'part'), content);
@@ -37,9 +39,16 @@ export function openLedger(folder: string, recorded = 0): Ledger {
     folder,
     attach,
     append(body) {
-      const event = { seq: ++seq, time: new Date().toISOString(), ...body, prev: last && linkOf(last) };
-      last = toJson(event);
-      appendFileSync(file, `${last}\n`);
+      const event = { seq: seq + 1, time: new Date().toISOString(), ...body, prev: last && linkOf(last) };
+      const line = Buffer.from(`${toJson(event)}\n`);
+      try {
+        appendFileSync(file, line);
+      } catch (error) {
+        // A full disk takes part of a line, which would spoil the next one.
+        ftruncateSync(file, size);
+        throw error;
+      }
+      [seq, size, last] = [event.seq, size + line.length, line.subarray(0, -1)];
       return event;
     },
     putBlob(bytes) {
@@ -55,10 +64,17 @@ export function openLedger(folder: string, recorded = 0): Ledger {
   };
 }
 
-/** What a crash left of a line says nothing, and would spoil the next one. */
-export function dropTornLine(folder: string): void {
+export const isTorn = (ledger: Buffer): boolean => ledger.at(-1) !== 0x0a;
+
+/** What a crash left of a line would spoil the next one. It moves to a file of its own, whose name is returned. */
+export function setAsideTornLine(folder: string): string | undefined {
   const bytes = readFileSync(ledgerFile(folder));
-  if (bytes.at(-1) !== 0x0a) truncateSync(ledgerFile(folder), bytes.lastIndexOf('\n') + 1);
+  if (!isTorn(bytes)) return undefined;
+  const end = bytes.lastIndexOf('\n') + 1;
+  const name = `torn-${linkOf(bytes).slice(0, 8)}.txt`;
+  writeFileSync(join(folder, name), bytes.subarray(end));
+  truncateSync(ledgerFile(folder), end);
+  return name;
 }
 
 export function readBlob(folder: string, id: string): Buffer {
@@ -79,10 +95,11 @@ export function readEvents(folder: string): [EventOf<'started'>, ...RunEvent[]] 
       // Reported below, with its place.
     }
     throw new SetupError(
-      `${file} is damaged at line ${index + 1}. The patch and the packet beside it may still be whole.`,
+      `${file} is damaged at line ${index + 1}. Nothing was changed. The patch and the packet beside it may still be whole.`,
     );
   });
-  if (first?.type !== 'started') throw new SetupError(`${file} does not open with the start of a run.`);
+  if (first?.type !== 'started')
+    throw new SetupError(`${file} does not open with the start of a run. If it was killed at once, start a new one.`);
   if (first.version > LEDGER_VERSION) {
     throw new SetupError(
       `${file} is of format ${first.version}, and this assay reads up to ${LEDGER_VERSION}. Upgrade assay.`,

@@ -56,7 +56,14 @@ export function planPruning(
       ...within(places.baselines).filter((path) => isOlder(path, BASELINE_MS)),
     ],
     trees: staying.flatMap(({ state }) =>
-      state ? [state.started.base, state.finished?.tree ?? state.started.base] : [],
+      state
+        ? [
+            state.started.base,
+            state.saved.tree,
+            state.course.goodTree,
+            ...state.started.contract.checks.flatMap(({ locked }) => locked?.heldOut ?? []),
+          ]
+        : [],
     ),
   };
 }

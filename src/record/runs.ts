@@ -3,8 +3,8 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { SetupError } from '../core/errors.ts';
 import type { RunEvent } from '../core/events.ts';
+import { fold } from '../core/fold.ts';
 import type { RunRecord } from '../core/ports.ts';
-import { fold } from '../core/state.ts';
 import { listSome } from '../core/text.ts';
 import { ledgerFile, readBlob, readEvents } from './ledger.ts';
 

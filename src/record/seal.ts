@@ -129,6 +129,7 @@ function predicateOf(state: State): object {
     })),
     artifacts: artifactsOf(state, finished?.tree).map(({ path, sha256 }) => ({ path, sha256 })),
     models: contract.models,
+    skills: started.skills?.map(({ name, sha256 }) => ({ name, sha256 })),
     settings: { sandbox, inPlace, window },
     tools: Object.assign(
       { assay, host: `Node ${process.version} on ${process.platform} ${release()} ${process.arch}` },

@@ -12,6 +12,9 @@ export type Block =
   /** Somebody else's words or output. */
   | { verbatim: string };
 
+export const section = (heading: string, ...blocks: Block[]): Block[] =>
+  blocks.length > 0 ? [{ heading }, ...blocks] : [];
+
 export const itemsUpTo = (most: number, items: Inline[][]): Block => ({
   items: items.length > most ? [...items.slice(0, most), [`and ${items.length - most} more`]] : items,
 });

@@ -1,9 +1,10 @@
 // The packet's two answers: what ran, and what passed.
+
 import type { Check } from '../core/contract.ts';
-import { type CheckRun, type Finding, type SeededBug, TREE_ROLES, type TreeRole } from '../core/evidence.ts';
+import { type CheckRun, type Finding, type SeededBug, TREE_ROLES } from '../core/evidence.ts';
 import { standing } from '../core/exec.ts';
 import type { RunRecord } from '../core/ports.ts';
-import { checkRunOn, type State } from '../core/state.ts';
+import { checkRunOn, checkRunsOn, type State, verdictTrees } from '../core/state.ts';
 import { count, formatSeconds, headAndTail, plainText } from '../core/text.ts';
 import { type Block, type Inline, itemsUpTo } from './blocks.ts';
 import { describeModel } from './figures.ts';
@@ -44,15 +45,10 @@ export function ranBlocks({ state, readBlob }: RunRecord, brief: boolean): Block
 }
 
 export function passedBlocks(state: State, brief: boolean): Block[] {
-  const { started, finished, judgement, checkRuns, seeded, reviewed } = state;
-  const trees = Object.entries({ final: finished?.tree, baseline: started.base, ...judgement?.trees }) as [
-    TreeRole,
-    string,
-  ][];
-  const distinct = trees.filter(([, tree], position) => trees.findIndex(([, other]) => other === tree) === position);
+  const { started, finished, judgement, seeded, reviewed } = state;
   const checks = started.contract.checks.flatMap((check): Block[] => {
-    const items = distinct.flatMap(([role, tree]): Inline[][] => {
-      const runs = checkRuns.filter((run) => run.tree === tree && run.name === check.name && run.command === check.run);
+    const items = verdictTrees(state).flatMap(([role, tree]): Inline[][] => {
+      const runs = checkRunsOn(state, tree, check);
       return runs.length > 0 ? [[`${TREE_ROLES[role]}: ${runs.map(describeRun).join('; then ')}`]] : [];
     });
     return items.length > 0 ? [{ line: [{ code: check.name }, ', on each tree:'] }, { items }] : [];

@@ -1,4 +1,6 @@
 import { inputTokens, isScripted, type Usage } from '../core/model.ts';
+import type { Spending } from '../core/spending.ts';
+import { count } from '../core/text.ts';
 
 const tokens = (n: number): string => (n < 10_000 ? String(n) : `${(n / 1000).toFixed(n < 100_000 ? 1 : 0)}k`);
 
@@ -18,11 +20,21 @@ export function describeUsage(usage: Usage): string {
 export const describeModel = (name: string): string =>
   isScripted(name) ? `${name} (scripted: played from a file, not a real model)` : name;
 
+/** Nothing where one model did it all. */
+export function describeRoles({ usageByRole }: Spending): string[] {
+  const roles = Object.entries(usageByRole);
+  if (roles.flatMap(([, { models }]) => models).length < 2) return [];
+  return roles.map(
+    ([role, share]) =>
+      `${role}: ${count(share.requests, 'request')} to ${share.models.map(describeModel).join(' and ')}; ${describeUsage(share)}`,
+  );
+}
+
 const SMALL_WINDOW = 16_000;
 
 export function smallWindowWarning(window: number | null): string | undefined {
   if (window === null || window >= SMALL_WINDOW) return undefined;
-  return `A context window of ${window} tokens is small, and the run stops if it fills. Serve more: llama.cpp -c 32768, or OLLAMA_CONTEXT_LENGTH=32768.`;
+  return `A context window of ${window} tokens is small, so the model will see little at a time. Serve more: llama.cpp -c 32768, or OLLAMA_CONTEXT_LENGTH=32768.`;
 }
 
 export const describeSubject = ({ base, head }: { base: string; head: string | null }): string =>

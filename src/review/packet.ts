@@ -3,11 +3,12 @@ import type { Change, EventOf } from '../core/events.ts';
 import { isGenerated } from '../core/evidence.ts';
 import type { RunRecord } from '../core/ports.ts';
 import type { Verdict } from '../core/result.ts';
-import { artifactsOf, elapsedSeconds, type State } from '../core/state.ts';
+import { activeSeconds, artifactsOf, type State } from '../core/state.ts';
 import { count, formatBytes, formatSeconds, headAndTail, listSome, shellQuote } from '../core/text.ts';
-import { type Block, type Inline, itemsUpTo } from './blocks.ts';
+import { type Block, type Inline, itemsUpTo, section } from './blocks.ts';
+import { guidanceBlocks, stepBlocks, triedBlocks } from './course.ts';
 import { findingBlocks, passedBlocks, ranBlocks } from './evidence.ts';
-import { describeModel, describeSubject, describeUsage } from './figures.ts';
+import { describeModel, describeRoles, describeSubject, describeUsage } from './figures.ts';
 import { notEstablished } from './unchecked.ts';
 
 const TONES = {
@@ -21,8 +22,8 @@ const TONES = {
 /** `brief` is for the end of a run: it leaves out the output of checks that passed. */
 export function packet(record: RunRecord, brief = false): Block[] {
   const { state, folder } = record;
-  const { started, finished, summary, plan } = state;
-  const section = (heading: string, ...blocks: Block[]): Block[] => (blocks.length > 0 ? [{ heading }, ...blocks] : []);
+  const { started, finished, summary, course } = state;
+  const { plan } = course;
   const { contract, judging } = started;
   const goal = [
     ...section('Goal', ...(contract.goal ? [{ verbatim: headAndTail(contract.goal, brief ? 600 : 20_000) }] : [])),
@@ -34,6 +35,8 @@ export function packet(record: RunRecord, brief = false): Block[] {
       { title: `unfinished: run ${started.run}`, tone: 'unsure' },
       { line: [line] },
       ...goal,
+      ...section('Plan', ...stepBlocks(state)),
+      ...section('Next', ...waysOn(state).map((line) => ({ line }))),
       ...section('Record', { line: [{ code: folder }] }),
     ];
   }
@@ -43,11 +46,12 @@ export function packet(record: RunRecord, brief = false): Block[] {
     { code },
     `: ${code === 'gave-up' ? 'the model says: ' : ''}${message}`,
   ]);
-  const steps = plan?.steps.map(({ step, done }) => `[${done ? 'x' : ' '}] ${step}`) ?? [];
+  const steps = (!course.isStaged && plan?.steps.map(({ step, done }) => `[${done ? 'x' : ' '}] ${step}`)) || [];
   const account = [summary, ...(brief ? [] : [steps.join('\n'), plan?.notes])].filter(Boolean).join('\n\n');
   const effort = [
     ...(judging ? [] : [count(state.turns, 'turn'), count(state.attempts, 'attempt')]),
-    formatSeconds(elapsedSeconds(state, finished.time)),
+    ...(state.resumes > 0 ? [count(state.resumes, 'resume')] : []),
+    formatSeconds(activeSeconds(state)),
   ].join(', ');
   const artifacts = artifactsOf(state, finished.tree).map(({ path, bytes, sha256, check }): Inline[] => [
     { code: `artifacts/${path}` },
@@ -64,10 +68,18 @@ export function packet(record: RunRecord, brief = false): Block[] {
         },
     ...goal,
     ...section('What changed', ...changeBlocks(finished.changes, brief ? 20 : 500)),
+    ...section('Plan, with each step checked by assay', ...(course.isStaged ? stepBlocks(state) : [])),
     ...section('Lines to read', ...findingBlocks(state.judgement?.findings ?? [], brief ? 5 : 100)),
     ...section('Ran', ...ranBlocks(record, brief)),
     ...section('Passed', ...passedBlocks(state, brief)),
     ...section('True? Not checked, and so not established', { items: notEstablished(state).map((text) => [text]) }),
+    ...section(
+      'What was tried',
+      ...(course.rungs.some(({ rung, step }) => rung !== 'stop' || step !== undefined)
+        ? triedBlocks(state, brief ? 10 : 100)
+        : []),
+    ),
+    ...section('Guidance', ...guidanceBlocks(state, brief)),
     ...section('Artifacts', ...(artifacts.length > 0 ? [itemsUpTo(brief ? 10 : 1000, artifacts)] : [])),
     ...section(
       "The model's own account (not evidence)",
@@ -78,10 +90,12 @@ export function packet(record: RunRecord, brief = false): Block[] {
         ...(judging ? [] : [[`Model: ${describeModel(started.model)}`]]),
         [`${effort}; sandbox: ${started.sandbox}`],
         ...(judging && !state.reviewed ? [] : [[describeUsage(state.usage)]]),
+        ...describeRoles(state).map((line) => [line]),
       ],
     }),
     ...section('Next', {
       items: [
+        ...waysOn(state),
         ...nextSteps(state, folder),
         ['Record: ', { code: folder }],
         ['Check its seal: ', { code: `assay audit ${started.run}` }],
@@ -105,6 +119,14 @@ function changeBlocks(changes: Change[], most: number): Block[] {
 
 export const describeApplied = ({ time, by, forced, reason, branch }: EventOf<'applied'>): string =>
   `Applied ${branch ? `on the branch ${branch}` : 'to the checkout'} by ${by} at ${time}${forced ? ', by force' : ''}${reason ? `: ${reason}` : forced ? ', with no reason given.' : '.'}`;
+
+function waysOn({ started: { run, judging }, finished, applied }: State): Inline[][] {
+  const verdict = finished?.result.verdict;
+  if (judging || applied.length > 0 || verdict === 'verified') return [];
+  return verdict === undefined || verdict === 'stopped'
+    ? [['Carry on: ', { code: `assay resume ${run}` }]]
+    : [['Send it back to work: ', { code: `assay resume ${run} --message TEXT` }]];
+}
 
 function nextSteps({ started: { run, inPlace, judging }, finished, applied }: State, folder: string): Inline[][] {
   if (!finished?.changes.length) return [];

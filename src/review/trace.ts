@@ -3,7 +3,8 @@
 import type { RunEvent, Started } from '../core/events.ts';
 import { TREE_ROLES } from '../core/evidence.ts';
 import { standing } from '../core/exec.ts';
-import { formatSeconds, oneLine, shorten } from '../core/text.ts';
+import { count, formatSeconds, oneLine, shorten } from '../core/text.ts';
+import { describeRung } from './course.ts';
 import { describeModel, describeSubject, smallWindowWarning } from './figures.ts';
 
 const brief = (text: string, most = 160): string => shorten(oneLine(text.slice(0, most * 4)), most);
@@ -28,6 +29,7 @@ export function describeStart({
           `run ${run}, ${inPlace ? 'in place in' : 'on a private copy of'} ${repository}`,
           `model: ${describeModel(model)}${window ? `, context window ${window} tokens` : ''}`,
         ]),
+    ...(contract.models.plan ? [`planner and stronger model: ${describeModel(contract.models.plan)}`] : []),
     ...[smallWindowWarning(window) ?? []].flat(),
     `sandbox: ${sandbox === 'none' ? 'none, so commands run with all of your own access' : sandbox}`,
     ...(checks.length > 0
@@ -55,7 +57,29 @@ export function describeEvent(event: RunEvent, isJudging: boolean): string | und
         ? undefined
         : `${brief(event.fault.message, 300)} Retrying in ${formatSeconds(event.retryInSeconds)}.`;
     case 'claim':
-      return isJudging ? undefined : `attempt ${event.attempt}: the model claims to be done`;
+      return isJudging
+        ? undefined
+        : event.isForced
+          ? 'judging the files as they are'
+          : `attempt ${event.attempt}: the model claims to be done`;
+    case 'resumed':
+      return `resumed${event.message ? `, with your message: ${brief(event.message)}` : ''}`;
+    case 'steered':
+      return event.command === 'message'
+        ? `you said: ${brief(event.text)}`
+        : { pause: 'paused, until `assay steer --continue`', continue: 'continued' }[event.command];
+    case 'evicted':
+      return event.items.length > 0 ? `context: evicted ${count(event.items.length, 'item')}` : undefined;
+    case 'summarising':
+      return 'context: summarising earlier turns';
+    case 'summarised':
+      return event.fault && `  no summary: ${brief(event.fault.message)}`;
+    case 'step':
+      return `step ${event.index + 1} of the plan`;
+    case 'stepped':
+      return `step ${event.index + 1} ${event.reasons.length > 0 ? 'failed' : 'passed'}`;
+    case 'rung':
+      return `${event.isStuck ? `stuck: ${brief(event.reasons[0]?.message ?? '')} Next` : 'next'}: ${describeRung(event)}`;
     case 'checking':
       return `checking: ${brief(event.name)}, on ${TREE_ROLES[event.role]}`;
     case 'checked':

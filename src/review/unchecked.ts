@@ -59,6 +59,10 @@ export function notEstablished(state: State): string[] {
       'What the reviewer thought. Its reply was not in the form asked for and cited no line; the ledger has it.',
     ],
     [reviewed && !reviewed.isWhole, 'The middle of the diff, which was too long for the reviewer to be shown.'],
+    [
+      state.course.isStaged,
+      "That each step's check still passes. The planner wrote those checks, and each ran only on the files as they were after its own step.",
+    ],
     [judgement && unmade.length > 0, `Any artifact for ${listSome(unmade)}: no check made such a file.`],
     [
       judging,

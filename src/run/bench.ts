@@ -1,9 +1,11 @@
 // Every run of a check goes through here. Each is made once, a few at a time, and written to the ledger.
+
 import { createHash } from 'node:crypto';
 import type { Check } from '../core/contract.ts';
 import type { TreeId } from '../core/events.ts';
 import { type Artifact, type CheckRun, failing, type TestRow, type TreeRole } from '../core/evidence.ts';
 import type { Baselines, Trees } from '../core/ports.ts';
+import { checkRunsOn } from '../core/state.ts';
 import { type CheckResult, referenceFor, runCheck } from '../verify/check.ts';
 import type { Made } from '../verify/made.ts';
 import { type Bench, type Trial, timedOut } from '../verify/trials.ts';
@@ -19,7 +21,7 @@ export interface BenchParts {
 }
 
 /** A later attempt can end on a tree that an earlier one put together. */
-const MAY_BE_FINAL: TreeRole[] = ['final', 'old-tests', 'proof'];
+const MAY_BE_FINAL: TreeRole[] = ['final', 'old-tests', 'proof', 'step'];
 
 /** `settled` waits for every run that was begun. */
 export function openBench({ journal, trees, baselines, width, signal }: BenchParts): {
@@ -55,6 +57,12 @@ export function openBench({ journal, trees, baselines, width, signal }: BenchPar
   }
 
   async function make(check: Check, tree: TreeId, role: TreeRole, nth: number): Promise<Trial> {
+    // After a kill, what the ledger holds is not run again.
+    const recorded = checkRunsOn(state, tree, check)[nth];
+    if (recorded) {
+      const { tests } = recorded;
+      return { ...recorded, statuses: tests && new Map(JSON.parse(ledger.readBlob(tests.rows).toString())) };
+    }
     const key =
       tree === trees.base ? JSON.stringify([tree, check, contract.build, await trees.environment()]) : undefined;
     const kept = key && nth === 0 ? baselines.get<{ run: string; result: CheckResult }>(key) : undefined;

@@ -1,54 +1,42 @@
-// A claim to be done: its verification, what goes back to the agent, and the last looks that can only lower its verdict.
-import { setTimeout as sleep } from 'node:timers/promises';
-import { roomFor } from '../context/clip.ts';
-import { failureOutputs, refusal } from '../context/feedback.ts';
+// A claim to be done: its verification, and the last looks that can only lower its verdict.
 import type { EventOf, Judged } from '../core/events.ts';
-import { type Finding, type SeededBug, visible } from '../core/evidence.ts';
+import type { Finding, SeededBug } from '../core/evidence.ts';
 import { LIMITS } from '../core/limits.ts';
 import type { Model } from '../core/model.ts';
-import type { Trees } from '../core/ports.ts';
 import { type Reason, reasonsFor, verdictOf } from '../core/result.ts';
-import { checkRunOn } from '../core/state.ts';
 import { count, listSome } from '../core/text.ts';
 import { costSpent } from '../policy/budget.ts';
-import { afterFault } from '../policy/retry.ts';
 import { readChange } from '../verify/change/edits.ts';
 import { gather } from '../verify/evidence.ts';
 import { readReview, reviewPrompt } from '../verify/reviewer.ts';
 import { seedBugs } from '../verify/seeds.ts';
-import type { Bench } from '../verify/trials.ts';
 import { judge } from '../verify/verdict.ts';
-import type { Journal } from './journal.ts';
+import type { Rig } from './rig.ts';
+import { recover } from './turn.ts';
 
-export interface ClaimParts {
-  journal: Journal;
-  trees: Trees;
-  bench: Bench;
-  reviewer?: Model;
-  signal: AbortSignal;
-}
-
-export async function verifyClaim({ journal: { state, log }, trees, bench }: ClaimParts): Promise<void> {
+export async function verifyClaim({ journal: { state, log }, workspace, bench }: Rig): Promise<void> {
   const { contract } = state.started;
-  const tree = await trees.snapshot();
-  log({ type: 'claim', attempt: state.attempts + 1, tree });
-  const evidence = await gather(trees, tree, contract, bench, state.attempts >= contract.budget.attempts);
-  log({ type: 'judged', ...judge(contract, evidence) });
-}
-
-export function sendBack({ journal: { state, log, ledger }, trees }: ClaimParts, { tree, mendable }: Judged): void {
-  const { contract, window } = state.started;
-  const runs = visible(contract.checks).flatMap((check) => checkRunOn(state, tree, check) ?? []);
-  const outputs = [...trees.omissions(), ...failureOutputs(runs, roomFor(window), ledger.readBlob)];
-  log({ type: 'note', text: refusal(mendable, outputs, contract.budget.attempts - state.attempts) });
+  const { course } = state;
+  const tree = await workspace.snapshot();
+  log({
+    type: 'claim',
+    attempt: state.attempts + Number(state.claimed && !state.isCounted),
+    tree,
+    isForced: course.gaveUp && true,
+  });
+  const isLast = course.gaveUp !== undefined || course.tries >= contract.budget.attempts;
+  const judged = judge(contract, await gather(workspace, tree, contract, bench, isLast));
+  const reasons = [...(course.gaveUp ?? []), ...judged.reasons];
+  workspace.assertRoom();
+  log({ type: 'judged', ...judged, reasons, verdict: verdictOf(reasons) });
 }
 
 /** Seeded bugs and the reviewer. Both are dear, so they wait for the claim that will stand. */
 export async function appraise(
-  parts: ClaimParts,
+  rig: Rig,
   { seq: _seq, time: _time, prev: _prev, ...judged }: EventOf<'judged'>,
 ): Promise<void> {
-  const { journal, trees, bench, reviewer } = parts;
+  const { journal, workspace: trees, bench, models } = rig;
   const { contract } = journal.state.started;
   const reasons = [...judged.reasons];
   const passing = contract.checks.filter(({ name }) =>
@@ -66,7 +54,7 @@ export async function appraise(
     journal.log({ type: 'seeded', bugs });
     reasons.push(...weakChecks(bugs));
   }
-  const doubts = reviewer ? await review(parts, reviewer, { ...judged, reasons }) : [];
+  const doubts = models.review ? await review(rig, models.review, { ...judged, reasons }) : [];
   if (!doubts) return;
   reasons.push(...reasonsFor(doubts));
   journal.log({
@@ -88,39 +76,26 @@ function weakChecks(bugs: SeededBug[]): Reason[] {
 }
 
 /** Nothing, having halted the run, if the review that was asked for cannot be had. */
-async function review(
-  { journal, trees, signal }: ClaimParts,
-  model: Model,
-  judged: Judged,
-): Promise<Finding[] | undefined> {
+async function review(rig: Rig, model: Model, judged: Judged): Promise<Finding[] | undefined> {
+  const { journal, workspace, signal } = rig;
   const { state, log, ledger } = journal;
   const room = Math.min(LIMITS.reviewChars, (model.window ?? Number.POSITIVE_INFINITY) * 2);
-  const { prompt, isWhole } = reviewPrompt(state.started.contract, judged, await trees.patch(judged.tree), room);
-  const halt = (reason: Reason): undefined => void log({ type: 'halted', verdict: 'stopped', reasons: [reason] });
-  for (;;) {
+  const patch = await workspace.patch(judged.tree);
+  while (!state.halted) {
     const spent = costSpent(state);
-    if (spent) return halt(spent);
+    if (spent) return void journal.halt(spent);
+    const overflows = state.faults.filter((kind) => kind === 'overflow').length;
+    const { prompt, isWhole } = reviewPrompt(state.started.contract, judged, patch, Math.floor(room / 4 ** overflows));
     log({ type: 'reviewing', model: model.name, prompt: ledger.putBlob(Buffer.from(JSON.stringify(prompt))) });
     const outcome = await model.request(prompt, { signal, readBlob: ledger.readBlob });
     signal.throwIfAborted();
     if ('reply' in outcome) {
-      const { text } = outcome.reply;
-      const { doubts, ...reading } = await readReview(trees, judged.tree, text);
-      log({
-        type: 'reviewed',
-        model: model.name,
-        text,
-        usage: outcome.usage,
-        doubts: doubts.length,
-        isWhole,
-        ...reading,
-      });
+      const { reply, usage } = outcome;
+      const { doubts, ...reading } = await readReview(workspace, judged.tree, reply.text);
+      log({ type: 'reviewed', model: model.name, text: reply.text, usage, doubts: doubts.length, isWhole, ...reading });
       return doubts;
     }
-    const next = afterFault(outcome.fault, state.faults);
-    log({ type: 'fault', ...outcome, retryInSeconds: 'wait' in next ? next.wait : undefined });
-    if ('giveUp' in next)
-      return halt({ code: 'provider', message: `The reviewer, ${model.name}, gave no review. ${next.giveUp}` });
-    await sleep(next.wait * 1000, undefined, { signal });
+    await recover(rig, outcome, `The reviewer, ${model.name}, gave no review. `);
   }
+  return undefined;
 }

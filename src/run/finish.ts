@@ -7,11 +7,8 @@ import type { Judgement, Result } from '../core/result.ts';
 import { artifactsOf, checkRunOn } from '../core/state.ts';
 import type { Journal } from './journal.ts';
 
-export async function finish(
-  { state, log, ledger }: Journal,
-  workspace: Workspace,
-  ending: Judgement,
-): Promise<Result> {
+export async function finish({ state, log, ledger }: Journal, workspace: Workspace): Promise<Result> {
+  const ending = (state.halted ?? state.judgement) as Judgement;
   const { run, contract, assay, sandbox, base } = state.started;
   await workspace.quiet();
   const reasons = [...ending.reasons];
@@ -38,6 +35,7 @@ export async function finish(
     checks: judgement?.checks ?? unjudged,
     proof: judgement?.proof ?? [],
     usage: state.usage,
+    usageByRole: state.usageByRole,
     harness: { version: assay, models: contract.models, sandbox, attempts: state.attempts, turns: state.turns },
     record: ledger.folder,
   };

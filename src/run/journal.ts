@@ -1,7 +1,9 @@
 // The only way that a run's state changes: an event is written, then folded in, then shown.
 import type { EventBody, EventOf, RunEvent, Started } from '../core/events.ts';
+import { absorb, initialState } from '../core/fold.ts';
 import type { Ledger, Streamed } from '../core/ports.ts';
-import { absorb, initialState, type State } from '../core/state.ts';
+import type { Reason } from '../core/result.ts';
+import type { State } from '../core/state.ts';
 
 export class Journal {
   readonly state: State;
@@ -10,11 +12,11 @@ export class Journal {
   private wake?: () => void;
   private ended = false;
 
-  constructor(ledger: Ledger, started: Started) {
-    const first = ledger.append(started) as EventOf<'started'>;
+  /** From the start of a new run, or from the fold of what the ledger holds already. */
+  constructor(ledger: Ledger, from: Started | State) {
     this.ledger = ledger;
-    this.state = initialState(first);
-    this.unread.push(first);
+    this.state = 'type' in from ? initialState(ledger.append(from) as EventOf<'started'>) : from;
+    if ('type' in from) this.unread.push(this.state.started);
   }
 
   readonly log = (body: EventBody): void => {
@@ -22,6 +24,10 @@ export class Journal {
     absorb(this.state, event);
     this.show(event);
   };
+
+  halt(reason: Reason): void {
+    this.log({ type: 'halted', verdict: 'stopped', reasons: [reason] });
+  }
 
   show(event: RunEvent | Streamed): void {
     this.unread.push(event);

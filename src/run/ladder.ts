@@ -1,28 +1,87 @@
-// What a run does next, from its state alone.
-import type { EventOf } from '../core/events.ts';
-import type { Judgement } from '../core/result.ts';
+// What a run does next, from its state alone. So to resume is to fold the ledger and ask again.
+import { canReplan, stepDue } from '../core/course.ts';
+import type { EventOf, Rung } from '../core/events.ts';
+import type { ToolCall } from '../core/model.ts';
+import { rutIn } from '../core/repeats.ts';
+import type { Reason } from '../core/result.ts';
 import type { State } from '../core/state.ts';
 
+export interface Climb {
+  do: 'climb';
+  rung: Rung;
+  reasons: Reason[];
+  isStuck?: true;
+}
+
 export type Step =
-  | { do: 'work' | 'verify' }
-  | { do: 'retry' | 'appraise'; judgement: EventOf<'judged'> }
-  | { do: 'finish'; judgement: Judgement };
+  | { do: 'wait' | 'hear' | 'turn' | 'askForPlan' | 'verify' }
+  | { do: 'act'; call: ToolCall }
+  | { do: 'beginStep' | 'verifyStep'; index: number }
+  | Climb
+  | { do: 'appraise'; judgement: EventOf<'judged'> }
+  | { do: 'finish' };
+
+/** A warning, a fresh context, and then the work changes hands or ends. */
+const RUTS_ALLOWED = 3;
+/** A rut this many turns ago was got out of. */
+const RUT_MEMORY = 100;
 
 export function next(state: State): Step {
-  const { halted, claimed, judgement, attempts } = state;
-  const { budget, seedBugs, models } = state.started.contract;
-  if (halted) return { do: 'finish', judgement: halted };
-  if (!claimed) return { do: 'work' };
-  if (!judgement) return { do: 'verify' };
-  if (judgement.appraised) return { do: 'finish', judgement };
-  if (attempts < budget.attempts && isWorthRetrying(judgement, state.judgements)) return { do: 'retry', judgement };
-  const isEmpty = judgement.tree === state.started.base;
-  const canBeLowered = (seedBugs > 0 || models.review) && judgement.verdict !== 'failed' && !isEmpty;
-  return canBeLowered ? { do: 'appraise', judgement } : { do: 'finish', judgement };
+  const { halted, claimed, judgement, course, pending } = state;
+  if (halted) return { do: 'finish' };
+  if (state.isPaused) return { do: 'wait' };
+  if (pending[0]) return { do: 'act', call: pending[0] };
+  if (state.inbox.length > 0) return { do: 'hear' };
+  if (course.gaveUp) return { do: judgement ? 'finish' : 'verify' };
+
+  const index = course.isPlanning ? undefined : stepDue(course);
+  if (index !== undefined && index !== course.step) return { do: 'beginStep', index };
+  const rut = !claimed && rutIn(state.deeds);
+  if (rut) return { do: 'climb', rung: rungAfterRut(state), reasons: [{ code: 'stuck', message: rut }], isStuck: true };
+  if (!claimed) return { do: 'turn' };
+  if (course.isPlanning && course.isStaged && course.isReminded)
+    return { do: 'climb', rung: 'stop', reasons: course.rungs.findLast(({ rolledBack }) => rolledBack)?.reasons ?? [] };
+  if (course.isPlanning) return { do: 'askForPlan' };
+  if (course.setback) return { do: 'climb', rung: rungAfterFailure(state), reasons: course.setback.reasons };
+  if (index !== undefined) return { do: 'verifyStep', index };
+  return judgement ? afterJudgement(state, judgement) : { do: 'verify' };
 }
 
 /** A failure goes back every time. Of a doubt the agent is told once: if that stands, the agent means it. */
-function isWorthRetrying(judgement: EventOf<'judged'>, all: EventOf<'judged'>[]): boolean {
-  const told = all.filter((other) => other !== judgement).flatMap(({ mendable }) => mendable.map(({ code }) => code));
-  return judgement.verdict === 'failed' || judgement.mendable.some(({ code }) => !told.includes(code));
+function afterJudgement(state: State, judgement: EventOf<'judged'>): Step {
+  const { contract, base, judging } = state.started;
+  const { tries, told } = state.course;
+  const { mendable: reasons, verdict, appraised, tree } = judgement;
+  if (verdict === 'failed' && !judging) return { do: 'climb', rung: rungAfterFailure(state), reasons };
+  if (appraised || verdict === 'failed') return { do: 'finish' };
+  if (tries < contract.budget.attempts && reasons.some(({ code }) => !told.includes(code)))
+    return { do: 'climb', rung: 'retry', reasons };
+  const canBeLowered = (contract.seedBugs > 0 || contract.models.review) && tree !== base;
+  return canBeLowered ? { do: 'appraise', judgement } : { do: 'finish' };
+}
+
+function rungAfterFailure(state: State): Rung {
+  const { tries, step } = state.course;
+  if (tries >= state.started.contract.budget.attempts) return step === undefined ? 'stop' : lastResort(state);
+  if (tries === 3 && step === undefined) return canEscalate(state) ? 'stronger' : 'replan';
+  return tries % 3 === 2 ? 'fresh' : 'retry';
+}
+
+function rungAfterRut(state: State): Rung {
+  const ruts = 1 + state.course.ruts.filter((turn) => state.turns - turn < RUT_MEMORY).length;
+  if (ruts < RUTS_ALLOWED) return ruts === 1 ? 'retry' : 'fresh';
+  return lastResort(state);
+}
+
+/** The stronger model may replan for itself, so nothing comes after it. */
+function lastResort(state: State): Rung {
+  const { course } = state;
+  if (course.isEscalated || course.isPlanning || state.started.contract.budget.attempts === 1) return 'stop';
+  if (canEscalate(state)) return 'stronger';
+  return course.step !== undefined && canReplan(course) ? 'replan' : 'stop';
+}
+
+function canEscalate({ started, course }: State): boolean {
+  const { work, plan = work } = started.contract.models;
+  return plan !== work && !course.isEscalated;
 }

@@ -1,44 +1,36 @@
 // A `Run`: it takes the ladder's steps until one of them is the last.
-import { buildPrefix, type PrefixParts } from '../context/prompt.ts';
-import { messageOf, SetupError, Stranded } from '../core/errors.ts';
-import { LEDGER_VERSION, type Started } from '../core/events.ts';
-import type { Model } from '../core/model.ts';
+import { personsNote } from '../context/feedback.ts';
+import { messageOf, Stranded } from '../core/errors.ts';
 import { once } from '../core/once.ts';
-import type { Baselines, Ledger, Run, RunRecord, Workspace } from '../core/ports.ts';
+import type { Baselines, Command, Run, RunRecord } from '../core/ports.ts';
 import type { Reason, Result } from '../core/result.ts';
-import { estimateTokens } from '../core/text.ts';
+import type { State } from '../core/state.ts';
 import type { Tool } from '../core/tool.ts';
-import { outOfTime } from '../policy/budget.ts';
+import { LONGEST_PAUSE_MS, outOfPatience, outOfTime } from '../policy/budget.ts';
 import type { Bench } from '../verify/trials.ts';
 import { actor } from './act.ts';
 import { checkTool } from './check-tool.ts';
 import { finish } from './finish.ts';
-import { Journal } from './journal.ts';
-import { next } from './ladder.ts';
-import { work } from './loop.ts';
+import { next, type Step } from './ladder.ts';
+import { type OpeningParts, openJournal } from './opening.ts';
+import type { Rig } from './rig.ts';
+import { turn } from './turn.ts';
 
-export interface RunParts extends Pick<PrefixParts, 'instructions' | 'subfolder'> {
-  facts: Pick<Started, 'run' | 'repository' | 'contract' | 'assay' | 'sandbox' | 'inPlace' | 'judging'>;
-  /** Missing where the change is already made, and is only to be judged. */
-  model?: Model;
-  reviewer?: Model;
-  workspace: Workspace;
+export interface RunParts extends OpeningParts, Pick<Rig, 'workspace'> {
   baselines: Baselines;
   /** How many checks may run at once. */
   width: number;
   tools: Tool[];
   /** Fires when the time budget is spent. */
   deadline: AbortSignal;
-  /** Called once nothing can refuse the start, so that a refused one leaves no record. */
-  openLedger(): Ledger;
+  /** The plan and what was tried, for a person to read. */
+  planFile(state: State): string;
   /** Completes the folder of a finished run. */
   seal(record: RunRecord): Promise<void>;
 }
 
-const NO_PREFIX: Started['prefix'] = { system: '', tools: [], task: '' };
-
 export function startRun(parts: RunParts): Run {
-  const { facts, model, workspace } = parts;
+  const { facts, models, workspace } = parts;
   const { contract } = facts;
   // The verifier is loaded only after the first request has left.
   const openedBench = once(async () =>
@@ -46,76 +38,108 @@ export function startRun(parts: RunParts): Run {
   );
   const bench: Bench = async (...args) => (await openedBench()).bench(...args);
   const tools = [...parts.tools, checkTool(contract, workspace, bench)];
-  const prefix = model ? buildPrefix({ ...parts, contract, tools: tools.map((tool) => tool.spec) }) : NO_PREFIX;
-  const needed = estimateTokens(JSON.stringify(prefix).length);
-  if (model?.window && needed >= model.window) {
-    throw new SetupError(
-      `The task, instructions and tools take about ${needed} tokens, and the model's context window is ${model.window}. Serve it with a larger one.`,
-    );
-  }
-  const journal: Journal = new Journal(parts.openLedger(), {
-    type: 'started',
-    version: LEDGER_VERSION,
-    ...facts,
-    base: workspace.base,
-    model: model?.name ?? 'none',
-    window: model?.window ?? null,
-    prefix,
-  });
-  const { state, ledger } = journal;
+  const journal = openJournal(
+    parts,
+    tools.map((tool) => tool.spec),
+  );
+  const { state, log, ledger } = journal;
 
   const stopper = new AbortController();
-  const stop = (reason?: Reason): void => stopper.abort(reason);
   const { signal } = stopper;
+  let wake = (): void => {};
+  const stop = (reason?: Reason): void => {
+    stopper.abort(reason);
+    wake();
+  };
   parts.deadline.addEventListener('abort', () => stop(outOfTime(contract.budget)));
-  const act = actor(journal, tools, workspace.sandbox, signal);
-  const claim = { journal, trees: workspace, bench, reviewer: parts.reviewer, signal };
+  const rig: Rig = { journal, workspace, bench, models, signal };
+  const hands = actor(rig, tools);
 
-  async function climb(): Promise<Result> {
-    for (;;) {
-      const step = next(state);
-      if (step.do === 'finish') {
-        // A baseline that no verdict has waited for is of no more use.
-        stop();
-        await (await openedBench()).settled();
-        return finish(journal, workspace, step.judgement);
+  async function take(step: Exclude<Step, { do: 'finish' }>): Promise<void> {
+    switch (step.do) {
+      case 'turn':
+        return turn(rig);
+      case 'act':
+        return hands.act(step.call);
+      case 'hear':
+        return log({
+          type: 'note',
+          text: personsNote(state.inbox[0] as string),
+          pin: `person ${state.said.length}`,
+          by: 'person',
+        });
+      case 'wait': {
+        const timer = setTimeout(() => stop(outOfPatience), LONGEST_PAUSE_MS);
+        return new Promise<void>((resolve) => (wake = resolve)).finally(() => clearTimeout(timer));
       }
-      try {
-        if (step.do === 'work') await work(journal, model as Model, act, signal);
-        else if (step.do === 'retry') (await import('./claim.ts')).sendBack(claim, step.judgement);
-        else if (step.do === 'appraise') await (await import('./claim.ts')).appraise(claim, step.judgement);
-        else await (await import('./claim.ts')).verifyClaim(claim);
-      } catch (error) {
-        const reason: Reason = signal.aborted
-          ? signal.reason
-          : { code: 'interrupted', message: `assay could not go on: ${messageOf(error)}` };
-        journal.log({ type: 'halted', verdict: 'stopped', reasons: [reason] });
-      }
+      case 'askForPlan':
+      case 'beginStep':
+      case 'verifyStep':
+        return (await import('./steps.ts'))[step.do](rig, 'index' in step ? step.index : 0);
+      case 'verify':
+        return (await import('./claim.ts')).verifyClaim(rig);
+      case 'climb':
+        return (await import('./climb.ts')).climb(rig, step);
+      case 'appraise':
+        return (await import('./claim.ts')).appraise(rig, step.judgement);
     }
+  }
+
+  async function drive(): Promise<Result> {
+    let filed = [undefined, 0] as unknown[];
+    try {
+      for (let step = next(state); step.do !== 'finish'; step = next(state)) {
+        try {
+          signal.throwIfAborted();
+          await take(step);
+          workspace.assertRoom();
+          const { plan, rungs } = state.course;
+          if (plan !== filed[0] || rungs.length !== filed[1]) ledger.attach('plan.md', parts.planFile(state));
+          filed = [plan, rungs.length];
+        } catch (error) {
+          const failure: Reason = { code: 'interrupted', message: `assay could not go on: ${messageOf(error)}` };
+          if (!state.halted) journal.halt(signal.aborted ? signal.reason : failure);
+        }
+      }
+    } finally {
+      // A baseline that no verdict has waited for is of no more use.
+      stop();
+      await Promise.all([(await openedBench()).settled(), hands.close()]);
+    }
+    return finish(journal, workspace);
+  }
+
+  function send(command: Command): boolean {
+    if (signal.aborted || state.halted || (command.command === 'message' && !models.work)) return false;
+    if (command.command === 'cancel') stop({ code: 'interrupted', message: command.why });
+    else log({ type: 'steered', ...command });
+    wake();
+    return true;
   }
 
   /** Whoever needs the sandbox or a baseline hears of its failure. */
   async function warmUp(): Promise<void> {
-    if (model && !signal.aborted) await workspace.sandbox();
+    if (models.work && !signal.aborted) await workspace.sandbox();
     // The others may never be needed.
     const eager = contract.checks.filter(({ when, last }) => !when && !last && !signal.aborted);
     await Promise.all(eager.map((check) => bench(check, workspace.base, 'baseline')));
   }
   // Beside the first request, once a turn of I/O has let that leave.
   setTimeout(() => setImmediate(() => warmUp().catch(() => {})), 1);
-  const done = climb()
+  const done = drive()
     .finally(() => ledger.close())
     .then((result) => parts.seal({ folder: ledger.folder, state, readBlob: ledger.readBlob }).then(() => result))
     // The private copy is removed only once the patch is safe.
     .then(
-      (result) => workspace.close().then(() => result),
+      (result) => workspace.close(result.verdict === 'stopped' && state.turns > 0).then(() => result),
       async (error) => {
         await workspace.quiet();
+        const remedy = facts.judging ? '' : ` Once that is mended, go on with: assay resume ${facts.run}`;
         throw new Stranded(
-          `The record could not be finished: ${messageOf(error)}. The agent's files are kept in ${workspace.folder}.`,
+          `The record could not be finished: ${messageOf(error)}. The agent's files are kept in ${workspace.folder}.${remedy}`,
         );
       },
     )
     .finally(() => journal.end());
-  return { events: () => journal.events(), send: ({ why }) => stop({ code: 'interrupted', message: why }), done };
+  return { state, events: () => journal.events(), send, done };
 }

@@ -1,3 +1,4 @@
+import type { Proposal, Skill } from '../core/guidance.ts';
 import type { Tool } from '../core/tool.ts';
 import { bash } from './bash.ts';
 import { blocked } from './blocked.ts';
@@ -6,7 +7,17 @@ import { plan } from './plan.ts';
 import { read } from './read.ts';
 import { recall } from './recall.ts';
 import { search } from './search.ts';
+import { useTool } from './use.ts';
 import { write } from './write.ts';
 
 /** All but `check`, which a run builds for itself. */
-export const BUILTIN_TOOLS: Tool[] = [read, search, edit, write, bash, plan, recall, blocked];
+export function builtinTools(skills: Skill[], propose: (proposal: Proposal) => Promise<string>): Tool[] {
+  const use = useTool(
+    {
+      map: async () => (await import('./map/map.ts')).map,
+      remember: async () => (await import('./remember.ts')).rememberTool(propose),
+    },
+    skills,
+  );
+  return [read, search, edit, write, bash, plan, recall, use, blocked];
+}

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { LIMITS } from '../core/limits.ts';
 import { count } from '../core/text.ts';
 import { about, defineTool } from '../core/tool.ts';
 
@@ -23,10 +24,31 @@ export const plan = defineTool({
     steps: v.array(v.pipe(v.unknown(), v.transform(asStep), Step)),
     notes: v.optional(about(v.string(), 'What was tried and learnt')),
   },
-  async run({ steps, notes }, { log }) {
-    log({ type: 'plan', steps, notes });
+  async run({ steps, notes }, { state: { course }, log, fullRoom }) {
+    // Every later request holds the plan.
+    if (JSON.stringify([steps, notes]).length > fullRoom || steps.length > LIMITS.planSteps)
+      throw new Error(`The plan was not recorded. Keep it to ${LIMITS.planSteps} steps and ${fullRoom} characters.`);
+    if (!course.isStaged && !course.isPlanning) {
+      log({ type: 'plan', steps, notes });
+      return {
+        text: `Plan recorded: ${steps.filter((step) => step.done).length} of ${count(steps.length, 'step')} done.`,
+      };
+    }
+
+    // From here on, only assay says that a step is done.
+    const standing = course.plan?.steps ?? [];
+    const passed = standing.filter(({ done }) => done);
+    const left = steps
+      .filter(({ step }) => !passed.some((other) => other.step === step))
+      .map(({ done: _, ...step }) => step);
+    if (course.mayReplan && left.length > 0) {
+      log({ type: 'plan', steps: [...passed, ...left], notes, staged: true });
+      return { text: `Plan recorded: ${count(left.length, 'step')} to go.` };
+    }
+    if (course.isPlanning) throw new Error('The plan was not recorded. Give at least one step that is still to do.');
+    log({ type: 'plan', steps: standing, notes: notes ?? course.plan?.notes });
     return {
-      text: `Plan recorded: ${steps.filter((step) => step.done).length} of ${count(steps.length, 'step')} done.`,
+      text: "Only your notes were recorded. The steps are the planner's, and assay marks each one that passes.",
     };
   },
 });

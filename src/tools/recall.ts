@@ -9,24 +9,27 @@ const MATCH_MS = 5000;
 
 export const recall = defineTool({
   name: 'recall',
-  description: 'Read output that was left out, by the ref given in its place.',
+  description: 'Read what was clipped or evicted, by the ref given in its place.',
   arguments: {
     ref: v.string(),
     offset: v.optional(about(wholeNumber, 'First line, from 1')),
     pattern: v.optional(about(v.string(), 'Only lines matching this regular expression')),
   },
-  async run({ ref, offset, pattern }, { blobs, room }) {
+  async run({ ref, offset, pattern }, { blobs, fullRoom }) {
+    const whole = blobs.readBlob(ref.trim()).toString();
+    if (!offset && !pattern && whole.length <= fullRoom) return { text: whole || '(nothing)', isWhole: true };
     // Long lines are folded, so that every part of one can be reached.
-    const lines = splitLines(plainText(blobs.readBlob(ref.trim()).toString())).flatMap(fold);
+    const lines = splitLines(plainText(whole)).flatMap(fold);
     const matching = pattern ? matchingLines(lines, pattern) : undefined;
     const text = page(lines, {
       first: offset || 1,
       most: Number.POSITIVE_INFINITY,
-      room,
+      room: fullRoom,
       wanted: matching && ((line) => matching.has(line)),
     });
     return {
       text: text || `Nothing is there. The output has ${count(lines.length, 'line')}; try another offset or pattern.`,
+      isWhole: true,
     };
   },
 });

@@ -6,6 +6,7 @@ import type { TestRow, TreeRole } from '../core/evidence.ts';
 import { standing } from '../core/exec.ts';
 import { pathMatcher } from '../core/paths.ts';
 import type { RunRecord, Trees } from '../core/ports.ts';
+import { verdictTrees } from '../core/state.ts';
 import { listSome, shorten } from '../core/text.ts';
 import { referenceFor, runCheck } from './check.ts';
 
@@ -25,9 +26,8 @@ export async function* rerun(
   { state, readBlob }: RunRecord,
   signal: AbortSignal,
 ): AsyncGenerator<Repeat> {
-  const { started, finished, judgement, checkRuns } = state;
+  const { started, finished, checkRuns } = state;
   const { contract } = started;
-  const roles = { final: finished?.tree, baseline: started.base, ...judgement?.trees };
   for (const check of contract.checks) {
     const options = { build: contract.build, artifacts: contract.artifacts, signal };
     const own = checkRuns.filter(({ name, command }) => name === check.name && command === check.run);
@@ -43,9 +43,9 @@ export async function* rerun(
         `The record says verified, and has no run in which \`${check.name}\` passed on the final tree.`,
       );
     const reference = own.length > 0 ? await referenceFor(trees, check, options) : undefined;
-    for (const [role, tree] of Object.entries(roles) as [TreeRole, string][]) {
+    for (const [role, tree] of verdictTrees(state)) {
       const recorded = own.filter((run) => run.tree === tree);
-      if (!recorded[0] || Object.entries(roles).find(([, other]) => other === tree)?.[0] !== role) continue;
+      if (!recorded[0]) continue;
       const now = await runCheck(trees, tree, check, { ...options, reference });
       signal.throwIfAborted();
       const statuses = new Map(now.rows);

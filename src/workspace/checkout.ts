@@ -96,7 +96,7 @@ export async function snapshotCheckout(root: string, store: Store, scratch: stri
   }
 }
 
-export const wasIgnored = (checkout: Checkout, path: RawPath): boolean =>
+export const wasIgnored = (checkout: Pick<Checkout, 'ignored'>, path: RawPath): boolean =>
   [path, ...ancestorsOf(path)].some((part) => checkout.ignored.has(part));
 
 /** The ignored files and folders that these globs cover, or start from. Links are left out. */

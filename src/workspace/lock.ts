@@ -23,7 +23,8 @@ export interface LockOptions {
 export const lockChecks = (checks: Check[], options: LockOptions): Promise<Check[]> =>
   Promise.all(
     checks.map(async (check, position) => {
-      const { hidden, expect } = check;
+      const { hidden, expect, locked } = check;
+      if (locked) return check;
       const heldOut = hidden && (await lockFolder(hidden, `held-out-${position}`, options));
       const reference = expect?.file && (await lockReference(expect.file, check.name, options));
       return heldOut || reference ? { ...check, locked: { heldOut, ...reference } } : check;

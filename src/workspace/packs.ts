@@ -48,9 +48,10 @@ export async function packStart(store: Store, base: TreeId, record: string): Pro
 }
 
 /** The other trees behind the verdict, and the held-out files and references. */
-export function packRest(store: Store, { folder, state: { started, finished, judgement } }: RunRecord): Promise<void> {
+export function packRest(store: Store, { folder, state }: RunRecord): Promise<void> {
+  const { started, finished, judgement, course } = state;
   const locked = started.contract.checks.flatMap(({ locked }) => [locked?.heldOut, locked?.reference]);
-  const objects = [finished?.tree, ...Object.values(judgement?.trees ?? {}), ...locked].filter(
+  const objects = [finished?.tree, course.goodTree, ...Object.values(judgement?.trees ?? {}), ...locked].filter(
     (id) => id !== undefined,
   );
   return pack(store, [...new Set(objects), `^${started.base}`], join(folder, 'trees/rest.pack'));
@@ -58,10 +59,15 @@ export function packRest(store: Store, { folder, state: { started, finished, jud
 
 export async function unpack(store: Store, record: string): Promise<void> {
   for (const file of ['start', 'rest'].map((name) => join(record, `trees/${name}.pack`))) {
-    if (!existsSync(file))
-      throw new Refusal('This record was sealed without its trees, so its checks cannot be run again.');
+    if (!existsSync(file)) throw new Refusal('This record lacks its trees, so it can be neither rerun nor resumed.');
     await store.run(['index-pack', '--stdin'], undefined, { input: readFileSync(file) });
   }
+}
+
+/** For a resume: `gc` may have dropped from the store what only the record now has. */
+export async function unpackIfPruned(store: Store, record: string, objects: string[]): Promise<void> {
+  const found = await store.run(['cat-file', '--batch-check'], undefined, { input: `${objects.join('\n')}\n` });
+  if (found.includes(' missing')) await unpack(store, record);
 }
 
 /** The tree that a record's patch gives, if it applies. */

@@ -4,13 +4,21 @@ import { join } from 'node:path';
 import { attempt, messageOf, SetupError } from '../core/errors.ts';
 import { removeFolder } from './transfer.ts';
 
+type Places = { home: string; scratch: string };
+
 /** Gives `use` a new folder for private copies, and removes it if `use` throws. */
-export async function inScratch<T>(
-  places: { home: string; scratch: string },
-  name: string,
-  use: (scratch: string) => Promise<T>,
-): Promise<T> {
-  const scratch = join(places.scratch, name);
+export async function inScratch<T>(places: Places, name: string, use: (scratch: string) => Promise<T>): Promise<T> {
+  const scratch = ownScratch(places, join(places.scratch, name));
+  try {
+    return await use(scratch);
+  } catch (error) {
+    await removeFolder(scratch);
+    throw error;
+  }
+}
+
+/** Makes the folder if need be, and marks it as this process's. */
+export function ownScratch(places: Places, scratch: string): string {
   for (const [variable, folder] of Object.entries({ ASSAY_HOME: places.home, ASSAY_SCRATCH: scratch })) {
     try {
       mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -21,13 +29,8 @@ export async function inScratch<T>(
       );
     }
   }
-  try {
-    writeFileSync(join(scratch, 'owner'), `${process.pid} ${hostname()}`);
-    return await use(scratch);
-  } catch (error) {
-    await removeFolder(scratch);
-    throw error;
-  }
+  writeFileSync(join(scratch, 'owner'), `${process.pid} ${hostname()}`);
+  return scratch;
 }
 
 const ABANDONED_MS = 30 * 24 * 3600_000;

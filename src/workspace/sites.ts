@@ -25,6 +25,7 @@ export interface SiteOptions {
   scratch: string;
   contract: Pick<Contract, 'env' | 'protect' | 'setup'>;
   inPlace: boolean;
+  isResumed?: boolean;
   /** Ends any copying that is under way. */
   signal: AbortSignal;
 }
@@ -34,6 +35,8 @@ export interface CopyOptions {
   seed?: string;
   /** Copy the ignored files in, even where an overlay could supply them. */
   plain?: boolean;
+  /** The folder holds the copy already. */
+  isLaidOut?: boolean;
 }
 
 export class Sites {
@@ -75,7 +78,7 @@ export class Sites {
   }
 
   /** `folder` takes the copy in `files`, and the sandbox's own things in `state`. */
-  async onCopy(tree: TreeId, folder: string, { seed, plain }: CopyOptions = {}): Promise<Sandbox> {
+  async onCopy(tree: TreeId, folder: string, { seed, plain, isLaidOut }: CopyOptions = {}): Promise<Sandbox> {
     const { store, checkout, host, signal } = this.options;
     const [files, state] = [join(folder, 'files'), join(folder, 'state')];
     const copyIn = (from: string, to: string): Promise<void> =>
@@ -86,9 +89,11 @@ export class Sites {
 
     // Without overlays, what `setup` left already includes the ignored files. With them, only an overlay can read it.
     const overlaid = host.overlays && (seed !== undefined || !plain);
-    if (!overlaid) await copyIn(layers[0] as string, files);
-    if (!overlaid && seed) await copyIn(join(seed, 'state/home'), join(state, 'home'));
-    await layOut(store, checkout, tree, { folder: files, index: join(folder, 'index') });
+    if (!isLaidOut) {
+      if (!overlaid) await copyIn(layers[0] as string, files);
+      if (!overlaid && seed) await copyIn(join(seed, 'state/home'), join(state, 'home'));
+      await layOut(store, checkout, tree, { folder: files, index: join(folder, 'index') });
+    }
     return this.open({
       files,
       state,

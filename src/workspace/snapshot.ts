@@ -7,9 +7,15 @@ import { Inventory } from './inventory.ts';
 import { fromList, type RawPath, shown, statOf, under } from './raw-paths.ts';
 import type { Staging, Store } from './store.ts';
 
+/** The starting tree's index and files, and what was ignored then. */
+export interface Origin extends Pick<Checkout, 'index' | 'ignored'> {
+  files: { has(path: RawPath): boolean };
+}
+
 export interface SnapshotOptions {
   /** The person's own ignore files, which lie outside the tree. */
   excludeFiles: string[];
+  inPlace: boolean;
   /** The files that `setup` made. */
   installed?: string;
 }
@@ -17,15 +23,15 @@ export interface SnapshotOptions {
 /** Holds every file of the starting tree that is still there, and each new one that is not ignored and never was. */
 export async function snapshotFiles(
   store: Store,
-  checkout: Checkout,
+  origin: Origin,
   staging: Staging,
-  { excludeFiles, installed }: SnapshotOptions,
+  { excludeFiles, inPlace, installed }: SnapshotOptions,
 ): Promise<{ tree: TreeId; inventory: Inventory }> {
   const inventory = new Inventory(staging.folder);
   const excludes = excludeFiles.map((file) => `--exclude-from=${file}`);
   const belongs = (path: RawPath): boolean => {
-    if (checkout.inventory.files.has(path)) return true;
-    return !wasIgnored(checkout, path) && !(installed && statOf(installed, path)?.isDirectory() === false);
+    if (origin.files.has(path)) return true;
+    return !wasIgnored(origin, path) && !(installed && statOf(installed, path)?.isDirectory() === false);
   };
 
   async function gather(folder: RawPath, index: string): Promise<void> {
@@ -42,9 +48,9 @@ export async function snapshotFiles(
     }
   }
 
-  if (!existsSync(staging.index) && existsSync(checkout.index)) copyIndex(checkout.index, staging.index);
+  if (!existsSync(staging.index) && existsSync(origin.index)) copyIndex(origin.index, staging.index);
   // What cannot be read stays as it was. In place, though, the damage is real, so there it counts as a deletion.
-  const kept = staging.folder === checkout.root ? [] : inventory.leftOut;
-  const wanted = gather('', checkout.index).then(() => ({ files: inventory.files, kept }));
+  const kept = inPlace ? [] : inventory.leftOut;
+  const wanted = gather('', origin.index).then(() => ({ files: inventory.files, kept }));
   return { tree: await store.writeTree(staging, wanted), inventory };
 }

@@ -4,6 +4,7 @@
 //   { status, headers, body }      this response exactly
 //   { reset: true }                the connection closes with no response
 //   (body) => step                 decided when the request comes
+// One function in place of the list decides every step. Its requests are then kept only if it keeps them.
 import { createServer } from 'node:http';
 import { onTestFinished } from 'vitest';
 
@@ -106,17 +107,20 @@ export const FORMATS = {
 /** `routes` answers anything that is not a request for a reply. */
 export async function serve(steps, routes = {}) {
   const requests = [];
+  let turns = 0;
   const server = createServer(async (request, response) => {
-    const raw = Buffer.concat(await request.toArray()).toString();
+    const raw = Buffer.concat(await request.toArray().catch(() => [])).toString();
+    if (!request.complete) return; // assay was killed
     const format = Object.keys(FORMATS).find((suffix) => request.url.endsWith(`/${suffix}`));
     if (!format) {
       const answer = typeof routes[request.url] === 'function' ? routes[request.url]() : routes[request.url];
       return response.writeHead(answer ? 200 : 404).end(JSON.stringify(answer ?? {}));
     }
     const body = JSON.parse(raw);
-    const turn = requests.push({ url: request.url, headers: request.headers, raw, body, at: Date.now() });
-    const planned = steps[turn - 1] ?? { text: 'Done.' };
-    const step = typeof planned === 'function' ? await planned(body) : planned;
+    const turn = ++turns;
+    if (Array.isArray(steps)) requests.push({ url: request.url, headers: request.headers, raw, body, at: Date.now() });
+    const planned = Array.isArray(steps) ? (steps[turn - 1] ?? { text: 'Done.' }) : steps;
+    const step = typeof planned === 'function' ? await planned(body, raw) : planned;
     if (step.reset) return request.socket.destroy();
     if (step.status)
       return response

@@ -132,6 +132,9 @@ export function world(files = SUM, { git = true } = {}) {
     return { ...withRecord(out, args), requests: server.requests };
   };
 
+  /** `assay resume --json`. The server that the run began with is still there. */
+  w.resume = async (args = [], options = {}) => withRecord(await w.assay(['resume', '--json', ...args], options), args);
+
   /** `assay verify --json`, on the working tree unless `args` say otherwise. */
   w.verify = async (args = CHECK, options = {}) =>
     withRecord(await w.assay(['verify', '--json', ...args], options), args);

@@ -6,12 +6,13 @@ import {
   readFileSync,
   readlinkSync,
   realpathSync,
+  rmSync,
   statSync,
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { attempt } from '../../core/errors.ts';
+import { attempt, codeOf } from '../../core/errors.ts';
 import { LIMITS, MB } from '../../core/limits.ts';
 import type { Response } from '../protocol.ts';
 
@@ -39,7 +40,14 @@ export function writeFile(path: string, bytes: Buffer, writable: string[]): void
   }
   if (existsSync(target) && !statSync(target).isFile()) throw new Error('it is not a regular file');
   mkdirSync(dirname(target), { recursive: true });
-  writeFileSync(target, bytes);
+  const old = attempt(() => (statSync(target).size <= LIMITS.toolFileBytes ? readFileSync(target) : undefined));
+  try {
+    writeFileSync(target, bytes);
+  } catch (error) {
+    // On a full disk the file has been emptied by now, and the room that this made holds what it had.
+    attempt(() => (old ? writeFileSync(target, old) : codeOf(error) === 'ENOSPC' && rmSync(target)));
+    throw error;
+  }
 }
 
 /** It may be there already, from a mount or from before a restart. */

@@ -6,6 +6,7 @@ import { COMMANDS, type CommandName, type CommandSpec, LATER_COMMANDS } from './
 export interface Args {
   spec: CommandSpec;
   operand?: string;
+  operands: string[];
   has(flag: string): boolean;
   /** The last one given. */
   value(flag: string): string | undefined;
@@ -62,15 +63,17 @@ export function parse(command: CommandName, args: string[]): Args {
       throw new SetupError(`${rawName} takes no value. Pass it alone, or leave it out.`);
     given.set(name, [...(given.get(name) ?? []), value ?? '']);
   }
-  if (positionals.length > (spec.operand ? 1 : 0)) {
-    const takes = spec.operand ? `one ${spec.operand}` : 'only flags';
+  const names = spec.operand?.split(' ') ?? [];
+  if (positionals.length > names.length) {
+    const takes = names.map((name) => `one ${name}`).join(' and ') || 'only flags';
     throw new SetupError(
-      `\`assay ${command}\` takes ${takes}, and was also given "${positionals[spec.operand ? 1 : 0]}". Put quotes around any text, command or glob.`,
+      `\`assay ${command}\` takes ${takes}, and was also given "${positionals[names.length]}". Put quotes around any text, command or glob.`,
     );
   }
   return {
     spec,
     operand: positionals[0],
+    operands: positionals,
     has: (flag) => given.has(flag),
     value: (flag) => given.get(flag)?.at(-1),
     values: (flag) => given.get(flag) ?? [],

@@ -12,6 +12,7 @@ export interface Flag {
 }
 
 export interface CommandSpec {
+  /** Their names, with spaces between. */
   operand?: string;
   help: string;
   flags: Record<string, Flag>;
@@ -50,6 +51,8 @@ const EVIDENCE_FLAGS: Record<string, Flag> = {
 const RUN_FLAGS: Record<string, Flag> = {
   ...TASK_FLAGS,
   ...EVIDENCE_FLAGS,
+  plan: { help: 'Plan first, and check each step before the next' },
+  'plan-model': { value: 'PROVIDER/ID', field: 'models.plan', help: 'Plans, and takes over work that keeps failing' },
   'max-turns': { value: 'N', field: 'budget.turns', numeric: true, help: 'Requests to the model; default: 200' },
   'max-cost': { value: 'USD', field: 'budget.cost', numeric: true, help: 'Stop once this much is spent' },
   'max-time': { value: 'DURATION', field: 'budget.time', help: 'Such as 90s, 10m or 1h30m' },
@@ -71,7 +74,27 @@ export const COMMANDS = {
     operand: 'GOAL',
     help: 'Take one task to a verdict, in a private copy',
     flags: RUN_FLAGS,
-    later: ['plan', 'best-of', 'plan-model', 'judge-model', 'allow-host'],
+    later: ['best-of', 'judge-model', 'allow-host'],
+  },
+  resume: {
+    operand: 'RUN',
+    help: 'Carry on with a run, with its own settings',
+    flags: {
+      message: { value: 'TEXT', help: 'Redirect it; this also renews its attempts' },
+      ...flagsOfRun(...Object.keys(RUN_FLAGS).filter((name) => !['plan', 'in-place', 'dry-run'].includes(name))),
+    },
+    later: ['judge-model', 'allow-host'],
+  },
+  steer: {
+    operand: 'RUN',
+    help: 'Redirect, pause or cancel a run that is going',
+    flags: {
+      message: { value: 'TEXT', help: 'Goes to the model, and stays in its context' },
+      pause: { help: 'Wait, once the step in hand has ended' },
+      continue: { help: 'End a pause' },
+      cancel: { help: 'Stop it; it can be resumed' },
+      json,
+    },
   },
   verify: {
     help: 'Judge a change, whoever wrote it; needs no model',
@@ -98,8 +121,9 @@ export const COMMANDS = {
       diff: { help: 'The patch' },
       trace: { help: 'Each step, a line each' },
       events: { help: "The ledger's events" },
+      context: { help: 'What filled the window, and what the cache saved' },
     },
-    later: ['context', 'html'],
+    later: ['html'],
   },
   apply: {
     operand: 'RUN',
@@ -140,6 +164,11 @@ export const COMMANDS = {
       json,
     },
   },
+  lessons: {
+    operand: 'ACTION ID',
+    help: 'What runs have learnt: list, show, accept, edit, drop',
+    flags: { text: { value: 'TEXT', help: 'For edit: the new text; default: open $EDITOR' }, json },
+  },
   init: { help: 'Write .assay/config.yaml with the detected checks', flags: {} },
   doctor: {
     help: 'Test git, the sandbox, the model and the checks',
@@ -149,4 +178,4 @@ export const COMMANDS = {
 
 export type CommandName = keyof typeof COMMANDS;
 
-export const LATER_COMMANDS = ['ask', 'resume', 'steer', 'fleet', 'worker', 'eval', 'tune', 'learn', 'trust', 'acp'];
+export const LATER_COMMANDS = ['ask', 'fleet', 'worker', 'eval', 'tune', 'learn', 'trust', 'acp'];

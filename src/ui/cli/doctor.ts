@@ -63,7 +63,7 @@ export async function doctor(args: Args): Promise<number> {
 }
 
 async function examineModel(task: Task, signal: AbortSignal): Promise<Finding[]> {
-  const model = await openModel(task, task.model, signal);
+  const model = await openModel(task, task.choices.work, signal);
   const outcome = await model.request(TRIAL, {
     signal: AbortSignal.any([signal, AbortSignal.timeout(MODEL_SECONDS * 1000)]),
     readBlob: () => Buffer.alloc(0),

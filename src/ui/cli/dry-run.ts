@@ -6,7 +6,8 @@ import type { Args } from './args.ts';
 import { print, textStyle } from './output.ts';
 
 export async function dryRun(task: Task, args: Args): Promise<number> {
-  const { contract, places, model, inPlace } = task;
+  const { contract, places, inPlace } = task;
+  const model = task.choices.work;
   const address = modelAddress(task);
   const baseUrl = address && maskUrls(address);
   const { kind, detail } = await trySandbox(task);
@@ -70,6 +71,8 @@ export async function dryRun(task: Task, args: Args): Promise<number> {
       model
         ? describeModel(model.name) + (baseUrl ? ` at ${baseUrl}` : '')
         : 'none is set; a run needs --model or ASSAY_MODEL',
+      ...(contract.models.plan ? [`planner and stronger model: ${describeModel(contract.models.plan)}`] : []),
+      ...(contract.plan ? ['the task is planned first, and each step is checked'] : []),
     ]),
     ...list('Sandbox', [`${kind}: ${detail}`, inPlace ? 'edits the checkout in place' : 'works on a private copy']),
   ];

@@ -12,8 +12,10 @@ import { exportRun } from './export.ts';
 import { gc } from './gc.ts';
 import { help } from './help.ts';
 import { init } from './init.ts';
+import { lessons } from './lessons.ts';
 import { list } from './list.ts';
 import { print, tell } from './output.ts';
+import { resume, steer } from './resume.ts';
 import { run } from './run.ts';
 import { show } from './show.ts';
 import { verify } from './verify.ts';
@@ -21,6 +23,9 @@ import { why } from './why.ts';
 
 const HANDLERS: Record<CommandName, (args: Args) => number | Promise<number>> = {
   run,
+  resume,
+  steer,
+  lessons,
   demo,
   list,
   show,

@@ -1,7 +1,7 @@
 // Live progress on stderr: a line for each step, and in a terminal a status line that keeps moving.
 import type { RunEvent } from '../../core/events.ts';
 import type { Streamed } from '../../core/ports.ts';
-import { absorb, initialState, type State } from '../../core/state.ts';
+import type { State } from '../../core/state.ts';
 import { estimateTokens, formatSeconds, oneLine, shorten } from '../../core/text.ts';
 import { briefUsage } from '../../review/figures.ts';
 import { describeEvent, describeStart } from '../../review/trace.ts';
@@ -11,18 +11,19 @@ import { isLive } from './output.ts';
 const TICK_MS = { terminal: 200, log: 30_000 };
 const ERASE_LINE = '\r\x1b[K';
 
-export function progress(): { show(event: RunEvent | Streamed): void; close(): void } {
+export function progress(state: Readonly<State>): { show(event: RunEvent | Streamed): void; close(): void } {
   const { stderr } = process;
   const live = isLive(stderr);
   const began = performance.now();
-  let state: State | undefined;
   let step = '';
+  // The state can be some events ahead of the one that is shown.
+  let turn = state.turns;
   let streamed = 0;
 
   const status = (): string => {
     const elapsed = formatSeconds(Math.floor((performance.now() - began) / 1000));
-    const spent = state && state.usage.output > 0 ? `, ${briefUsage(state.usage)}` : '';
-    return `[${elapsed}${state?.turns ? `, turn ${state.turns}` : ''}${spent}]`;
+    const spent = state.usage.output > 0 ? `, ${briefUsage(state.usage)}` : '';
+    return `[${elapsed}${turn ? `, turn ${turn}` : ''}${spent}]`;
   };
   const doing = (): string => (streamed > 0 ? `the model is writing (about ${estimateTokens(streamed)} tokens)` : step);
   // With wrapping off, a status wider than the terminal cannot leave rows behind.
@@ -39,15 +40,16 @@ export function progress(): { show(event: RunEvent | Streamed): void; close(): v
         return;
       }
       streamed = 0;
-      state = event.type === 'started' ? initialState(event) : state && absorb(state, event);
+      if (event.type === 'request') turn = event.turn;
       const line =
         event.type === 'halted' && event.reasons[0]?.code === 'interrupted'
           ? undefined
-          : describeEvent(event, Boolean(state?.started.judging));
+          : describeEvent(event, Boolean(state.started.judging));
       // The baseline runs beside whatever is being waited for.
-      const isAside = 'role' in event && event.role === 'baseline' && !state?.claimed;
+      const isAside = 'role' in event && event.role === 'baseline' && !state.claimed;
       if (!isAside) step = event.type === 'request' ? 'waiting for the model' : (line?.trim() ?? '');
-      if (event.type === 'started') stderr.write(`${describeStart(event).map(oneLine).join('\n')}\n`);
+      if (event.type === 'started' || event.type === 'resumed')
+        stderr.write(`${describeStart(state.started).map(oneLine).join('\n')}\n`);
       if (line === undefined) return;
       stderr.write(live ? `${ERASE_LINE}${line}\n${statusLine()}` : `${status()} ${line}\n`);
       if (!live) timer.refresh();

@@ -39,11 +39,11 @@ export async function carryOut(
   );
   if (!started) return interruptedExit(signal) ?? 2;
   signal.addEventListener('abort', () =>
-    started.send({ type: 'cancel', why: `${signal.reason} was received. The work so far is in the patch.` }),
+    started.send({ command: 'cancel', why: `${signal.reason} was received. The work so far is in the patch.` }),
   );
 
   const follow = async (): Promise<void> => {
-    const display = progress();
+    const display = progress(started.state);
     for await (const event of started.events()) {
       display.show(event);
       if (args.has('events') && event.type !== 'streamed') print(`${toJson(event)}\n`);

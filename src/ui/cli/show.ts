@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Refusal } from '../../core/errors.ts';
-import { elapsedSeconds } from '../../core/state.ts';
 import { formatSeconds, plainText, toJson } from '../../core/text.ts';
 import { findRun, locate, readRun } from '../../index.ts';
 import { renderMarkdown, renderText } from '../../review/blocks.ts';
@@ -10,8 +9,9 @@ import { describeEvent } from '../../review/trace.ts';
 import { type Args, atMostOne } from './args.ts';
 import { print, printJson, table, textStyle } from './output.ts';
 
-export function show(args: Args): number {
-  const view = atMostOne(args, Object.keys(args.spec.flags));
+export async function show(args: Args): Promise<number> {
+  const views = Object.keys(args.spec.flags).filter((flag) => flag !== 'json' || !args.has('context'));
+  const view = atMostOne(args, views);
   const { runs } = locate(process.cwd(), process.env);
   const record = readRun(runs, findRun(runs, args.operand));
   const { state, events, folder } = record;
@@ -30,6 +30,13 @@ export function show(args: Args): number {
       print(process.stdout.isTTY ? plainText(patch.toString().replaceAll('\x1b', '␛')) : patch);
       break;
     }
+    case 'context': {
+      const { contextBlocks, contextReport } = await import('../../review/context.ts');
+      const report = contextReport(events);
+      if (args.has('json')) printJson({ version: 1, ...report });
+      else print(renderText(contextBlocks(state.started.run, report), textStyle()));
+      break;
+    }
     case 'markdown':
       print(renderMarkdown(packet(record)));
       break;
@@ -41,7 +48,7 @@ export function show(args: Args): number {
         table(
           events
             .map((event) => [
-              formatSeconds(elapsedSeconds(state, event.time)),
+              formatSeconds((Date.parse(event.time) - Date.parse(state.started.time)) / 1000),
               describeEvent(event, Boolean(state.started.judging)) ?? '',
             ])
             .filter(([, line]) => line),

@@ -1,5 +1,7 @@
 // From the command line to a task.
+
 import { SetupError } from '../../core/errors.ts';
+import type { Started } from '../../core/events.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { formatBytes } from '../../core/text.ts';
 import { decodeText, locate, type Places, resolveSettings, type Task } from '../../index.ts';
@@ -10,9 +12,15 @@ export async function taskFrom(
   args: Args,
   fixed: Record<string, unknown> = {},
   places: Places = locate(process.cwd(), process.env),
+  earlier?: Started,
 ): Promise<Task> {
-  const unsandboxed = isUnsandboxed(args);
+  const unsandboxed = isUnsandboxed(args) || earlier?.sandbox === 'none';
+  if (earlier && unsandboxed && earlier.sandbox !== 'none')
+    throw new SetupError('A run that began in the sandbox stays in it. Leave out --sandbox none.');
+  const inPlace = earlier?.inPlace ?? args.has('in-place');
+  if (earlier && inPlace && args.has('apply')) throw new SetupError('This run is in place, so leave out --apply.');
   const fields = { ...fixed };
+  if (args.has('plan')) fields.plan = true;
   const proof = atMostOne(args, ['prove', 'no-prove']);
   if (proof) fields.prove = proof === 'prove';
   const flagged = Object.entries(args.spec.flags).filter(([name, flag]) => flag.field && args.has(name));
@@ -33,9 +41,9 @@ export async function taskFrom(
   };
 
   const { env } = process;
-  const settings = await resolveSettings(places, { contractFile: args.value('contract'), fields, label }, env);
+  const settings = await resolveSettings(places, { contractFile: args.value('contract'), fields, label, earlier }, env);
   settings.notices.forEach(tell);
-  return { ...settings, places, env, unsandboxed, inPlace: args.has('in-place') };
+  return { ...settings, places, env, unsandboxed, inPlace };
 }
 
 export function isUnsandboxed(args: Args): boolean {

@@ -1,0 +1,48 @@
+// How each role's model is reached. An address that was given for one provider must not be sent another's key.
+import { resolve } from 'node:path';
+import type { Contract } from '../core/contract.ts';
+import { SetupError } from '../core/errors.ts';
+import { isScripted, type ModelChoice, type ModelChoices } from '../core/model.ts';
+import { maskUrls } from '../core/text.ts';
+import type { ConfigFile } from './validate.ts';
+
+const providerOf = (name: string): string => name.split('/')[0] ?? '';
+
+/** `earlier` is what a resumed run used. */
+export function chooseModels(
+  names: Contract['models'],
+  flags: ConfigFile,
+  user: ConfigFile,
+  cwd: string,
+  earlier: ModelChoices = {},
+): ModelChoices {
+  const { work } = names;
+  function choose(role: keyof ModelChoices): ModelChoice | undefined {
+    const name = names[role];
+    if (!name) return undefined;
+    // The flags describe the worker's server.
+    const sharesServer =
+      !work || isScripted(work) || [providerOf(work), 'openai-compatible'].includes(providerOf(name));
+    const configured = { ...user, name: user.models?.work ?? name } as ModelChoice;
+    const saved = [earlier[role], earlier.work, configured].find(
+      (one) => one && providerOf(one.name) === providerOf(name),
+    );
+    const same = saved?.name === name ? saved : undefined;
+    return {
+      name,
+      baseUrl: (sharesServer ? flags.baseUrl : undefined) ?? unmasked(saved?.baseUrl, user.baseUrl),
+      contextWindow: (!work || work === name ? flags.contextWindow : undefined) ?? same?.contextWindow,
+      price: user.prices?.[name] ?? same?.price,
+      script: isScripted(name) ? (same?.script ?? resolve(cwd, name.slice('scripted/'.length))) : undefined,
+    };
+  }
+  return { work: choose('work'), plan: choose('plan'), review: choose('review') };
+}
+
+function unmasked(recorded: string | undefined, configured: string | undefined): string | undefined {
+  if (!recorded?.includes('***')) return recorded;
+  if (configured && maskUrls(configured) === recorded) return configured;
+  throw new SetupError(
+    `The address ${recorded} had a credential, which a record does not keep. Give it again with --base-url.`,
+  );
+}

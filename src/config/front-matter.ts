@@ -1,0 +1,31 @@
+// A Markdown file that opens with YAML between two `---` lines: a skill, or a lesson.
+import { readFileSync, statSync } from 'node:fs';
+import { dump, FAILSAFE_SCHEMA, loadAll } from 'js-yaml';
+import { messageOf } from '../core/errors.ts';
+import { LIMITS } from '../core/limits.ts';
+import { decodeLeniently, formatBytes } from '../core/text.ts';
+import { YAML_LIMITS } from './document.ts';
+import { isMapping } from './validate.ts';
+
+/** Other agents accept a description with ": " in it and no quotes, so many skills have one. */
+const BARE_DESCRIPTION = /^(description: +)([^\s'"|>[{].*(?:\n +\S.*)*)/m;
+
+/** Every value is read as text. Throws what is wrong with the file. */
+export async function readFrontMatter(file: string): Promise<{ fields: Record<string, unknown>; body: string }> {
+  const stat = statSync(file);
+  if (!stat.isFile() || stat.size > LIMITS.instructionsBytes)
+    throw new Error(`it is not a file of at most ${formatBytes(LIMITS.instructionsBytes)}`);
+  const text = await decodeLeniently(readFileSync(file));
+  const [, yaml, body = ''] = /^\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)/ms.exec(text.trimStart()) ?? [];
+  if (yaml === undefined || !text.trimStart().startsWith('---'))
+    throw new Error('it must open with its fields, between two lines of ---');
+  const quoted = yaml.replace(BARE_DESCRIPTION, (_, key, value) => key + JSON.stringify(value.replace(/\s+/g, ' ')));
+  try {
+    const [fields] = loadAll(quoted, { ...YAML_LIMITS, schema: FAILSAFE_SCHEMA });
+    return { fields: isMapping(fields) ? fields : {}, body: body.trim() };
+  } catch (error) {
+    throw new Error(`its fields are not valid YAML (${messageOf(error).split('\n')[0]})`);
+  }
+}
+
+export const withFrontMatter = (fields: object, body: string): string => `---\n${dump(fields)}---\n\n${body}\n`;

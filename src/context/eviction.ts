@@ -1,0 +1,76 @@
+// When the working set shrinks, and what leaves it: rarely and deeply, since each time costs a cold cache.
+import { type Conversation, isStub, messageTokens, resultTokens, totalTokens } from '../core/conversation.ts';
+import type { Eviction } from '../core/events.ts';
+import type { Message, ToolCall } from '../core/model.ts';
+import { REPLIES_BETWEEN, type Space } from './window.ts';
+
+/** The newest stay whole. Estimates err on the high side, and this is enough for 16,000. */
+const TAIL_TOKENS = 18_500;
+/** Past this much growth, sending it all again at the cached price costs more than one cold cache. */
+const GROWTH_TOKENS = 20_000;
+/** Of stubs and the model's words, before they are summarised. */
+const RESIDUE_TOKENS = 24_000;
+const CURRENT_READ_TOKENS = 2000;
+/** A stub in place of less saves too little. */
+const LEAST_CHARS = 160;
+
+export function isDue({ tokens, shrunkTo, repliesSinceShrunk }: Conversation, space: Space): boolean {
+  const growth = tokens - Math.max(shrunkTo, space.fixed + TAIL_TOKENS);
+  return tokens > space.limit || (growth >= GROWTH_TOKENS && repliesSinceShrunk >= REPLIES_BETWEEN);
+}
+
+/**
+ * The first message of the turns that stay whole, given `room` for all that is not fixed. A turn that would take them
+ * past a quarter of that is left out, unless it is the newest, whose results the model has not yet seen.
+ */
+export function tailStart({ messages, opening }: Conversation, room: number): number {
+  let [start, size] = [messages.length, 0];
+  for (let at = messages.length - 1; at >= opening; at--) {
+    size += messageTokens(messages[at] as Message);
+    if (messages[at]?.role !== 'assistant') continue;
+    if (size > room / 4 && start < messages.length) break;
+    start = at;
+    if (size >= Math.min(TAIL_TOKENS, room / 8)) break;
+  }
+  return start;
+}
+
+export const needsSummary = ({ messages, opening }: Conversation, { limit, fixed }: Space, start: number): boolean =>
+  totalTokens(messages.slice(opening, start)) > Math.min(RESIDUE_TOKENS, (limit - fixed) / 4);
+
+/** The results and long arguments before `start`. Reads that are still true go last: the newest may stay. */
+export function evictable(
+  { messages, opening }: Conversation,
+  start: number,
+  room: number,
+): (Omit<Eviction, 'ref'> & { text: string })[] {
+  const found: ReturnType<typeof evictable> = [];
+  const later: ToolCall[] = [];
+  let left = Math.min(CURRENT_READ_TOKENS, room / 16);
+  for (let at = messages.length - 1; at >= opening; at--) {
+    const [message, answer] = [messages[at], messages[at + 1]];
+    if (message?.role !== 'assistant') continue;
+    for (const [position, call] of [...message.reply.calls.entries()].reverse()) {
+      const result = answer?.role === 'tool' ? answer.results[position] : undefined;
+      const isCurrent = call.name === 'read' && !later.some((other) => supersedes(other, call));
+      later.push(call);
+      if (at >= start) continue;
+      if (result && (result.image || result.text.length >= LEAST_CHARS)) {
+        if (isCurrent && resultTokens(result) <= left) left -= resultTokens(result);
+        else found.push({ at: at + 1, position, text: result.text });
+      }
+      // The plan must stay verbatim. Only a recap, which repeats it, takes these calls away.
+      for (const [argument, value] of call.name === 'plan' ? [] : Object.entries(call.arguments)) {
+        if (typeof value === 'string' && value.length >= LEAST_CHARS && !isStub(value))
+          found.push({ at, position, argument, text: value });
+      }
+    }
+  }
+  return found;
+}
+
+function supersedes({ name, arguments: later }: ToolCall, { arguments: read }: ToolCall): boolean {
+  const [path, other] = [read.path, later.path].map((given) => String(given).replace(/^\.\//, ''));
+  if (name === 'bash') return String(later.command).includes(path as string);
+  return path === other && (name === 'edit' || name === 'write' || (name === 'read' && later.offset === read.offset));
+}

@@ -1,0 +1,214 @@
+// The fold from events to state. Nothing about a run is known that did not come through `absorb`.
+import { append, evict, openConversation, restart } from './conversation.ts';
+import { advance, openCourse } from './course.ts';
+import type { EventOf, RunEvent } from './events.ts';
+import { inputTokens } from './model.ts';
+import { deedOf, REMEMBERED_DEEDS } from './repeats.ts';
+import { charge, openSpending } from './spending.ts';
+import { type Gauge, gaugeOf, type State } from './state.ts';
+
+/** No tokeniser is denser than one token to a byte. */
+const MOST_SCALE = 4;
+
+export function initialState(started: EventOf<'started'>): State {
+  return {
+    started,
+    conversation: openConversation(started.prefix),
+    course: openCourse(started),
+    gauges: new Map(),
+    ...openSpending(),
+    turns: 0,
+    replies: new Map(),
+    asked: { role: 'work', model: started.model },
+    faults: [],
+    pending: [],
+    deeds: [],
+    saved: { tree: started.base, isBehind: false },
+    inbox: [],
+    isPaused: false,
+    attempts: 0,
+    claimed: started.judging !== undefined,
+    isCounted: false,
+    summary: '',
+    opened: [],
+    proposed: [],
+    said: [],
+    resumes: 0,
+    time: started.time,
+    idleSeconds: 0,
+    caveats: [],
+    checkRuns: [],
+    applied: [],
+  };
+}
+
+/** Updates in place, so that an event costs the same however long the run is. */
+export function absorb(state: State, event: RunEvent): State {
+  advance(state.course, event);
+  absorbTurn(state, event);
+  absorbWords(state, event);
+  absorbEvidence(state, event);
+  if (event.type === 'resumed') reopen(state, event);
+  state.time = event.time;
+  return state;
+}
+
+function absorbTurn(state: State, event: RunEvent): void {
+  const { conversation, asked } = state;
+  const gauge = (more: Partial<Gauge>): unknown =>
+    state.gauges.set(asked.model, { ...gaugeOf(state, asked.model), ...more });
+  switch (event.type) {
+    case 'request':
+      state.turns = event.turn;
+      state.asked = { role: event.role ?? 'work', model: event.model ?? state.started.model };
+      break;
+    case 'reviewing':
+      state.asked = { role: 'review', model: event.model };
+      break;
+    case 'reply': {
+      const { reply, usage } = event;
+      charge(state, asked, event);
+      if (!usage.estimated)
+        gauge({ scale: Math.min(MOST_SCALE, Math.max(1, inputTokens(usage) / conversation.tokens)) });
+      append(conversation, { role: 'assistant', reply });
+      state.replies.set(asked.model, (state.replies.get(asked.model) ?? 0) + 1);
+      state.faults = [];
+      state.pending = [...reply.calls];
+      state.claimed = reply.calls.length === 0;
+      state.summary = reply.text.trim() || state.summary;
+      break;
+    }
+    case 'fault':
+      charge(state, asked, event);
+      state.faults.push(event.fault.kind);
+      if (event.fault.kind === 'overflow' && asked.role !== 'review')
+        gauge({ overflowedAt: conversation.tokens, ...(event.fault.window && { window: event.fault.window }) });
+      break;
+    case 'call':
+      state.acting = event;
+      state.saved.isBehind ||= asked.role !== 'plan' && ['bash', 'edit', 'write'].includes(event.name);
+      break;
+    case 'result': {
+      const { id, text, isError, image } = event;
+      append(conversation, { role: 'tool', results: [{ id, text, isError, image }] });
+      if (state.acting) state.deeds = [...state.deeds.slice(1 - REMEMBERED_DEEDS), deedOf(state.acting, event)];
+      state.pending.shift();
+      state.acting = undefined;
+      break;
+    }
+    case 'opened':
+      if (!state.opened.includes(event.skill)) state.opened.push(event.skill);
+      break;
+    case 'proposed':
+      state.proposed.push(event);
+      break;
+    case 'evicted':
+      evict(conversation, event.items);
+      break;
+    case 'summarised':
+      charge(state, { role: 'summary', model: event.model }, event);
+      break;
+    case 'recapped':
+      restart(conversation, event);
+      break;
+  }
+}
+
+/** What assay and the person say to the model. */
+function absorbWords(state: State, event: RunEvent): void {
+  const { conversation } = state;
+  const say = ({ text, pin, fresh }: Pick<EventOf<'rung'>, 'text' | 'fresh'> & { pin?: string }): void => {
+    if (text === undefined) return;
+    if (pin) {
+      conversation.pinned.delete(pin);
+      conversation.pinned.set(pin, text);
+    }
+    if (fresh) restart(conversation, fresh);
+    else append(conversation, { role: 'user', text });
+    Object.assign(state, { claimed: false, isCounted: false, judgement: undefined });
+  };
+  switch (event.type) {
+    case 'steered':
+      if (event.command === 'message') state.inbox.push(event.text);
+      else state.isPaused = event.command === 'pause';
+      break;
+    case 'note':
+      say(event);
+      if (event.by !== 'person') break;
+      state.said.push(...state.inbox.splice(0, 1));
+      state.deeds = [];
+      break;
+    case 'unplanned':
+      say(event);
+      break;
+    case 'step':
+      conversation.pinned.delete('setback');
+      say({ ...event, pin: 'step' });
+      state.deeds = [];
+      break;
+    case 'stepped':
+      if (event.reasons.length === 0) for (const pin of ['step', 'setback']) conversation.pinned.delete(pin);
+      break;
+    case 'rung':
+      say({ ...event, pin: 'setback' });
+      state.deeds = [];
+      if (event.rolledBack) state.saved = { tree: state.course.goodTree, isBehind: false };
+      break;
+  }
+}
+
+function absorbEvidence(state: State, event: RunEvent): void {
+  if (event.type === 'saved' || event.type === 'claim' || event.type === 'stepped' || event.type === 'finished')
+    state.saved = { tree: event.tree, isBehind: false };
+  switch (event.type) {
+    case 'caveat':
+      state.caveats.push(event.text);
+      break;
+    case 'saved': {
+      const last = state.deeds.at(-1);
+      if (last) last.tree = event.tree;
+      break;
+    }
+    case 'claim':
+      if (event.attempt > state.attempts) state.course.tries++;
+      state.attempts = event.attempt;
+      state.isCounted = true;
+      break;
+    case 'checked':
+      state.checkRuns.push(event);
+      break;
+    case 'judged':
+      state.judgement = event;
+      break;
+    case 'seeded':
+      state.seeded = event.bugs;
+      break;
+    case 'reviewed':
+      charge(state, { role: 'review', model: event.model }, event);
+      state.reviewed = event;
+      break;
+    case 'halted':
+      state.halted = event;
+      break;
+    case 'finished':
+      state.finished = event;
+      break;
+    case 'applied':
+      state.applied.push(event);
+      break;
+  }
+}
+
+function reopen(state: State, { settings, message, rechecks, time }: EventOf<'resumed'>): void {
+  state.started = { ...state.started, ...settings };
+  state.resumes++;
+  state.idleSeconds += (Date.parse(time) - Date.parse(state.time)) / 1000;
+  state.gauges.clear();
+  Object.assign(state, { finished: undefined, faults: [], isPaused: false });
+  if (message !== undefined) state.inbox.push(message);
+  if (state.halted?.verdict === 'stopped' || state.inbox.length > 0) state.halted = undefined;
+  if (rechecks) Object.assign(state, { checkRuns: [], judgement: undefined, seeded: undefined, reviewed: undefined });
+}
+
+export const fold = (events: [EventOf<'started'>, ...RunEvent[]]): State =>
+  events.reduce(absorb, initialState(events[0]));

@@ -1,0 +1,99 @@
+// Carrying on with a run that was stopped or killed, and steering one that is going.
+import { existsSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Places } from '../config/places.ts';
+import { termsOf } from '../core/contract.ts';
+import { SetupError } from '../core/errors.ts';
+import type { Started } from '../core/events.ts';
+import type { Command, Ledger, Run } from '../core/ports.ts';
+import type { State } from '../core/state.ts';
+import { openLedger, setAsideTornLine } from '../record/ledger.ts';
+import { holdersOf, sendTo, takeOver } from '../record/presence.ts';
+import { examine, unseal } from '../record/reopen.ts';
+import { findRun, readRun } from '../record/runs.ts';
+import { clearScratch, hasOwnCopy } from '../workspace/own-copy.ts';
+import { unpackIfPruned } from '../workspace/packs.ts';
+import { ownScratch } from '../workspace/scratch.ts';
+import { launch, type StartOptions } from './launch.ts';
+import { openStore, snapshot, type Task } from './parts.ts';
+
+const ENDING_MS = 60_000;
+
+/** `taskFrom` lays the person's flags over the run's own settings. */
+export async function resume(
+  places: Places,
+  { prefix, message }: { prefix?: string; message?: string },
+  taskFrom: (earlier: Started) => Promise<Task>,
+  options: StartOptions,
+): Promise<Run> {
+  const run = findRun(places.runs, prefix);
+  const presence = await takeOver(places.live, run);
+  try {
+    const { state, events, folder } = readRun(places.runs, run);
+    const { started, finished, saved } = state;
+    const { isSealed, isIntact } = await examine(folder, places.home);
+    if (started.judging) throw new SetupError(`Run ${run} only judged a change. Run \`assay verify\` again.`);
+    const task = await taskFrom(started);
+    const hasVerdict = isSealed && finished !== undefined && finished.result.verdict !== 'stopped';
+    if (hasVerdict && isIntact && message === undefined && !hasMoreToDo(state, task)) {
+      options.notify(`Run ${run} is over. To send it back to work, say what to do with --message.`);
+      presence.release();
+      return { state, async *events() {}, send: () => false, done: Promise.resolve(finished.result) };
+    }
+    if (state.applied.length > 0)
+      throw new SetupError(`Run ${run} has been applied, so its starting files are out of date. Start a new run.`);
+
+    // The copy is looked for where it was made, whatever ASSAY_SCRATCH says now.
+    const isThere = started.scratch && basename(started.scratch) === run && existsSync(started.scratch);
+    const scratch = ownScratch(places, isThere ? (started.scratch as string) : join(places.scratch, run));
+    await clearScratch(scratch, !hasVerdict);
+    const locked = started.contract.checks.flatMap(({ locked }) =>
+      [locked?.heldOut ?? [], locked?.reference ?? []].flat(),
+    );
+    await unpackIfPruned(openStore(places, task.env), folder, [started.base, saved.tree, ...locked]);
+    const caveats = started.inPlace
+      ? [
+          'That the ignored files are sound. The run was resumed in place, so its checks saw them as the agent had left them.',
+        ]
+      : [];
+    const reopenLedger = (): Ledger => {
+      unseal(folder, events.length);
+      const torn = setAsideTornLine(folder);
+      if (torn) caveats.push(`What a torn last line of the ledger said. It was set aside as ${torn}.`);
+      return openLedger(folder, events.length);
+    };
+    const isCopyLost = !started.inPlace && !hasOwnCopy(scratch);
+    const earlier = { state, message, wasSealed: isSealed, isCopyLost, caveats };
+    const subject = snapshot(task, scratch).then((checkout) => ({
+      checkout,
+      comparison: { base: started.base, head: started.inPlace ? checkout.tree : saved.tree },
+    }));
+    return await launch(
+      task,
+      { run, scratch, subject, resumed: { earlier, presence, openLedger: reopenLedger } },
+      options,
+    );
+  } catch (error) {
+    presence.release();
+    throw error;
+  }
+}
+
+/** Other models or budgets change no verdict, but more attempts or other terms can. */
+function hasMoreToDo({ started: { contract }, finished, inbox }: State, { contract: now }: Task): boolean {
+  if (inbox.length > 0) return true;
+  if (finished?.result.verdict === 'blocked') return false;
+  const isRetried = now.budget.attempts > contract.budget.attempts && finished?.result.verdict !== 'verified';
+  return isRetried || termsOf(now) !== termsOf(contract);
+}
+
+/** After a cancel it returns once the run has ended, so that `resume` or `apply` can follow. */
+export async function steer(places: Places, prefix: string | undefined, command: Command): Promise<string> {
+  const run = findRun(places.runs, prefix);
+  await sendTo(places.live, run, command);
+  const until = Date.now() + ENDING_MS;
+  while (command.command === 'cancel' && Date.now() < until && (await holdersOf(places.live, run)).length > 0)
+    await sleep(50);
+  return run;
+}

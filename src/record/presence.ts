@@ -1,0 +1,113 @@
+// Whoever has a run listens on a socket. That is both its lock and the way to steer it, and the kernel frees it after a kill.
+import { once } from 'node:events';
+import { mkdirSync, openSync, readdirSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { connect, createServer, type Socket } from 'node:net';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { attempt, codeOf, messageOf, Refusal, SetupError } from '../core/errors.ts';
+import type { Command } from '../core/ports.ts';
+
+export interface Presence {
+  /** Commands that come earlier wait for this. */
+  serve(obey: (command: Command) => boolean): void;
+  release(): void;
+}
+
+/** A socket on a shared disk answers only on its own machine. From any other, its time shows that it lives. */
+const BEAT_MS = 10_000;
+const SILENCE_MS = 45_000;
+const ANSWER_MS = 20_000;
+const LONGEST_ADDRESS = 100;
+const MACHINE = Buffer.from(hostname())
+  .reduce((hash, byte) => (hash * 31 + byte) % 36 ** 5, 0)
+  .toString(36);
+
+const opened = new Map<string, number>();
+
+function addressOf(folder: string, name: string): string {
+  if (Buffer.byteLength(join(folder, name)) <= LONGEST_ADDRESS) return join(folder, name);
+  if (!opened.has(folder)) opened.set(folder, openSync(folder, 'r'));
+  return `/proc/self/fd/${opened.get(folder)}/${name}`;
+}
+
+/** The sockets of this run that somebody holds. Those of dead processes are removed. */
+export async function holdersOf(folder: string, run: string): Promise<string[]> {
+  const live: string[] = [];
+  for (const name of (attempt(() => readdirSync(folder)) ?? []).filter((name) => name.startsWith(`${run}.`))) {
+    const socket = connect(addressOf(folder, name));
+    const answers = await once(socket, 'connect').then(Boolean, (error) => codeOf(error) === 'EAGAIN');
+    socket.destroy();
+    const silence = Date.now() - (attempt(() => statSync(join(folder, name)).mtimeMs) ?? 0);
+    if (answers || (!name.endsWith(`.${MACHINE}`) && silence < SILENCE_MS)) live.push(name);
+    else rmSync(join(folder, name), { force: true });
+  }
+  return live;
+}
+
+export async function announce(folder: string, run: string): Promise<Presence> {
+  const name = `${run}.${Math.random().toString(36).slice(2, 8)}.${MACHINE}`;
+  let serve: Presence['serve'] = () => {};
+  const ready = new Promise<Parameters<Presence['serve']>[0]>((resolve) => (serve = resolve));
+  const server = createServer({ allowHalfOpen: true }, async (socket) => {
+    try {
+      const command = JSON.parse(await readAll(socket.unref()));
+      socket.end((await ready)(command) ? 'taken' : 'ending');
+    } catch {
+      socket.destroy(); // only a look at whether anyone is here
+    }
+  });
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    await once(server.listen(addressOf(folder, name)).unref(), 'listening');
+  } catch (error) {
+    throw new SetupError(
+      `assay cannot make a socket in ${folder} (${messageOf(error)}). Set ASSAY_HOME to another folder.`,
+    );
+  }
+  const beat = setInterval(
+    () => attempt(() => utimesSync(join(folder, name), new Date(), new Date())),
+    BEAT_MS,
+  ).unref();
+  return {
+    serve,
+    release() {
+      clearInterval(beat);
+      server.close();
+    },
+  };
+}
+
+/** Each contender shows itself before it looks, so two can both give way but never both go. */
+export async function takeOver(folder: string, run: string): Promise<Presence> {
+  for (let tries = 0; tries < 5 && (await holdersOf(folder, run)).length === 0; tries++) {
+    const presence = await announce(folder, run);
+    if ((await holdersOf(folder, run)).length === 1) return presence;
+    presence.release();
+    await sleep(Math.random() * 100);
+  }
+  throw new SetupError(
+    `Run ${run} is still going, in another process. Wait for it, or end it with: assay steer ${run} --cancel`,
+  );
+}
+
+/** Returns once the run has recorded the command. */
+export async function sendTo(folder: string, run: string, command: Command): Promise<void> {
+  const [name] = await holdersOf(folder, run);
+  if (!name)
+    throw new Refusal(`Run ${run} is not going, so it cannot be steered. Continue it with: assay resume ${run}`);
+  const socket = connect(addressOf(folder, name)).end(JSON.stringify(command));
+  const answer = await readAll(socket.setTimeout(ANSWER_MS, () => socket.destroy())).catch(() => '');
+  if (answer === 'ending')
+    throw new Refusal(`Run ${run} is already ending, or has no model. \`assay resume ${run}\` takes a message too.`);
+  if (answer !== 'taken')
+    throw new Refusal(`Run ${run} did not answer. It may be suspended, or on another machine: steer it from there.`);
+}
+
+/** Unlike iterating over the socket, this leaves it open for the answer. */
+async function readAll(socket: Socket): Promise<string> {
+  let text = '';
+  socket.setEncoding('utf8').on('data', (part) => (text += part));
+  await new Promise((resolve, reject) => socket.on('end', resolve).on('close', resolve).on('error', reject));
+  return text;
+}

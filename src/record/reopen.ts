@@ -1,0 +1,38 @@
+// Readies a record to be added to. Nothing is written until all of it is known to be whole.
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { SetupError } from '../core/errors.ts';
+import { auditFolder, whereChainBreaks } from './audit.ts';
+import { isTorn, ledgerFile } from './ledger.ts';
+import { publicKeyFile, SEAL } from './seal.ts';
+
+/** Throws what is damaged. Otherwise says whether there is a seal, and whether it still holds. */
+export async function examine(folder: string, home: string): Promise<{ isSealed: boolean; isIntact: boolean }> {
+  const refuse = (fault: string): never => {
+    throw new SetupError(
+      `${fault} Nothing was changed. Restore the record in ${folder} from a copy, or start a new run.`,
+    );
+  };
+  const bytes = readFileSync(ledgerFile(folder));
+  const broken = whereChainBreaks(bytes.toString().split('\n').slice(0, -1));
+  if (broken) refuse(`ledger.jsonl is damaged ${broken}.`);
+  if (!existsSync(join(folder, SEAL))) return { isSealed: false, isIntact: false };
+
+  const { faults, trust } = await auditFolder(folder, home);
+  // A torn last line is a change too, but not one that stands in the way.
+  const [fault] = faults.filter((fault) => !(isTorn(bytes) && fault.startsWith('ledger.jsonl is changed')));
+  if (fault) refuse(`The record does not match its seal: ${fault}`);
+  if (trust === 'unknown') refuse(`The record is not signed by your key, ${publicKeyFile(home)}.`);
+  return { isSealed: true, isIntact: faults.length === 0 };
+}
+
+/** The seal of the ledger's first `events` lines is kept, and what a kill left half written goes. */
+export function unseal(folder: string, events: number): void {
+  for (const name of ['part', `${SEAL}.part`]) rmSync(join(folder, name), { force: true });
+  if (existsSync(join(folder, SEAL))) {
+    mkdirSync(join(folder, 'earlier'), { recursive: true });
+    renameSync(join(folder, SEAL), join(folder, `earlier/seal-${events}.json`));
+  }
+  // The next finish makes these again.
+  for (const name of ['artifacts', 'packet.md']) rmSync(join(folder, name), { recursive: true, force: true });
+}

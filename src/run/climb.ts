@@ -1,0 +1,45 @@
+// Takes one rung of the ladder: what the model is told, in which context, and on which files.
+import { clip } from '../context/clip.ts';
+import { failureOutputs, setbackNote } from '../context/feedback.ts';
+import { type RecapParts, recapOf } from '../context/recap.ts';
+import { fullRoom, spaceOf } from '../context/window.ts';
+import type { Climbed, Recap, TreeId } from '../core/events.ts';
+import { visible } from '../core/evidence.ts';
+import { checkRunOn } from '../core/state.ts';
+import { plainText } from '../core/text.ts';
+import type { Climb } from './ladder.ts';
+import { modelOf, type Rig } from './rig.ts';
+
+export async function climb(rig: Rig, { rung, reasons, isStuck }: Climb): Promise<void> {
+  const { journal, workspace } = rig;
+  const { state, log, ledger } = journal;
+  const { course, judgement } = state;
+  const { checks, budget } = state.started.contract;
+  const step = course.step;
+  const tree = course.setback?.tree ?? judgement?.tree ?? (await workspace.snapshot());
+  const climbed: Climbed = { rung, turn: state.turns, step, reasons, isStuck, said: isStuck ? '' : state.summary };
+
+  if (step !== undefined && !course.isPlanning && rung !== 'retry' && rung !== 'fresh') {
+    climbed.rolledBack = { from: tree, patch: ledger.putBlob(await workspace.patch(tree, course.goodTree)) };
+    await workspace.restore(course.goodTree);
+  }
+  if (rung === 'stop') return log({ type: 'rung', ...climbed });
+
+  const failed = isStuck ? [] : (course.setback?.checks ?? visible(checks));
+  const runs = failed.flatMap((check) => checkRunOn(state, tree, check) ?? []);
+  const room = fullRoom(spaceOf(state, modelOf(rig)));
+  const outputs = [...workspace.omissions(), ...failureOutputs(runs, room / 2, ledger.readBlob)];
+  const text = setbackNote(climbed, outputs, budget.attempts - course.tries);
+  const fresh =
+    rung === 'retry' ? undefined : await freshContext(rig, climbed.rolledBack ? course.goodTree : tree, climbed);
+  log({ type: 'rung', ...climbed, text, fresh });
+}
+
+/** Beside the contract and what is pinned, it holds only the plan, what was tried and the diff. */
+export async function freshContext(rig: Rig, tree: TreeId, latest?: RecapParts['latest']): Promise<Recap> {
+  const { journal, workspace } = rig;
+  const { state, ledger } = journal;
+  const [changes, patch] = await Promise.all([workspace.changes(tree), workspace.patch(tree)]);
+  const diff = clip(plainText(patch.toString()), fullRoom(spaceOf(state, modelOf(rig))), () => ledger.putBlob(patch));
+  return { keep: 0, ...recapOf(state, { changes, diff, latest }) };
+}

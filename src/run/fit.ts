@@ -1,0 +1,93 @@
+// Makes the next request fit: evict first, and summarise last.
+import { evictable, isDue, needsSummary, tailStart } from '../context/eviction.ts';
+import { recapOf, summaryPrompt, transcript } from '../context/recap.ts';
+import { type Space, spaceOf } from '../context/window.ts';
+import { tokensOf } from '../core/conversation.ts';
+import { isScripted, type Model } from '../core/model.ts';
+import type { Workspace } from '../core/ports.ts';
+import type { Reason } from '../core/result.ts';
+import { count, headAndTail, plainText } from '../core/text.ts';
+import type { Journal } from './journal.ts';
+
+interface FitParts {
+  journal: Journal;
+  workspace: Pick<Workspace, 'snapshot' | 'changes'>;
+  signal: AbortSignal;
+}
+
+const MOST_SUMMARY_CHARS = 8000;
+/** Too little to say anything in. */
+const LEAST_SUMMARY_CHARS = 200;
+
+/** Gives a reason to stop if even what must be kept is too much. */
+export async function fit(parts: FitParts, model: Model): Promise<Reason | undefined> {
+  const { state, log, ledger } = parts.journal;
+  const { conversation, faults } = state;
+  const space = spaceOf(state, model);
+  const overflows = faults.at(-1) === 'overflow' ? faults.filter((kind) => kind === 'overflow').length : 0;
+  if (overflows === 0 && !isDue(conversation, space)) return undefined;
+
+  const evictBefore = (start: number, room: number): void => {
+    const items = evictable(conversation, start, room);
+    log({
+      type: 'evicted',
+      items: items.map(({ text, ...item }) => ({ ...item, ref: ledger.putBlob(Buffer.from(text)) })),
+    });
+  };
+  const before = conversation.tokens;
+  const isEnough = (): boolean =>
+    conversation.tokens <= space.limit && (!overflows || conversation.tokens < before * 0.9);
+  // The server has refused what the estimates allowed, so they are not trusted to say how much can stay.
+  const room = (overflows ? Math.min(before, space.limit) : space.limit) - space.fixed;
+  const start = tailStart(conversation, room);
+  evictBefore(start, room);
+  if (needsSummary(conversation, space, start)) await recap(parts, model, space, start);
+  if (!isEnough()) evictBefore(conversation.messages.length, 0);
+  if ((conversation.tokens > space.limit || overflows > 1) && conversation.messages.length > 1)
+    await recap(parts, undefined, space, conversation.messages.length);
+  if (conversation.tokens <= space.most) return undefined;
+  const needed = Math.ceil((conversation.tokens / space.most) * (space.window ?? 0));
+  return {
+    code: 'provider',
+    message: `What every request must hold (the task, the instructions, your messages and the plan) needs a context window of about ${count(needed, 'token')}, and ${model.name} has ${space.window}. Serve it with a larger one, and resume with --context-window.`,
+  };
+}
+
+/** With no `model`, or one that gives no summary, the last summary stands. */
+async function recap(parts: FitParts, model: Model | undefined, space: Space, start: number): Promise<void> {
+  const { journal, workspace } = parts;
+  const { state, log, ledger } = journal;
+  const { messages, summary: last } = state.conversation;
+  const turns = transcript(messages.slice(1, start));
+  const chars = Math.min(MOST_SUMMARY_CHARS, Math.floor((space.limit - space.fixed) / 4));
+  const isAsked = model && !isScripted(model.name) && chars >= LEAST_SUMMARY_CHARS;
+  const written = (isAsked && (await summarise(parts, model, space, turns, chars))) || last;
+  const summary = chars < LEAST_SUMMARY_CHARS ? '' : headAndTail(written, chars);
+  const tree = await workspace.snapshot();
+  const texts = recapOf(state, {
+    changes: await workspace.changes(tree),
+    ref: ledger.putBlob(Buffer.from(turns)),
+    summary,
+  });
+  log({ type: 'saved', tree });
+  log({ type: 'recapped', keep: messages.length - start, summary, ...texts });
+}
+
+/** Asked once: the run does not depend on it. */
+async function summarise(
+  { journal: { state, log, ledger }, signal }: FitParts,
+  model: Model,
+  { limit, fixed }: Space,
+  turns: string,
+  chars: number,
+): Promise<string> {
+  const share = Math.min(1, ((limit - fixed) * 0.9) / tokensOf(turns));
+  let shown = headAndTail(turns, Math.floor(turns.length * share));
+  while (tokensOf(shown) > limit - fixed) shown = headAndTail(shown, Math.floor(shown.length / 4));
+  log({ type: 'summarising', model: model.name });
+  const outcome = await model.request(summaryPrompt(state, shown, chars), { signal, readBlob: ledger.readBlob });
+  signal.throwIfAborted();
+  const fault = 'fault' in outcome ? outcome.fault : undefined;
+  log({ type: 'summarised', model: model.name, usage: outcome.usage, fault });
+  return 'reply' in outcome ? plainText(outcome.reply.text).trim() : '';
+}

@@ -1,0 +1,57 @@
+// One turn: test the budgets, fit the context, and send one request. A failure is a value, and a retry is the next turn.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { noteFromAssay } from '../context/feedback.ts';
+import { foldersTouched, instructionsNote, pinFor } from '../context/nested.ts';
+import { promptOf } from '../context/prompt.ts';
+import { LIMITS } from '../core/limits.ts';
+import type { Fault, Usage } from '../core/model.ts';
+import { decodeLeniently, formatBytes } from '../core/text.ts';
+import { spent } from '../policy/budget.ts';
+import { afterFault } from '../policy/retry.ts';
+import { fit } from './fit.ts';
+import { modelOf, type Rig, roleOf } from './rig.ts';
+
+export async function turn(rig: Rig): Promise<void> {
+  const { journal, signal } = rig;
+  const { state, log, ledger } = journal;
+  const model = modelOf(rig);
+  for (const folder of foldersTouched(state)) await giveInstructions(rig, folder);
+  // A summary costs money too, so the budget is tested on both sides of it.
+  const reason = spent(state) ?? (await fit(rig, model)) ?? spent(state);
+  if (reason) return journal.halt(reason);
+  if (state.isPaused || state.inbox.length > 0) return; // the person spoke meanwhile
+
+  log({ type: 'request', turn: state.turns + 1, role: roleOf(state), model: model.name });
+  const outcome = await model.request(promptOf(state), {
+    signal,
+    readBlob: ledger.readBlob,
+    played: state.replies.get(model.name),
+    onText: (text) => journal.show({ type: 'streamed', text }),
+  });
+  if ('fault' in outcome) return recover(rig, outcome);
+  log({ type: 'reply', ...outcome });
+}
+
+/** Records a fault, and waits for the next try or halts the run. */
+export async function recover(
+  { journal, signal }: Rig,
+  outcome: { fault: Fault; usage?: Usage },
+  preface = '',
+): Promise<void> {
+  const { state, log } = journal;
+  signal.throwIfAborted();
+  const next = afterFault(outcome.fault, state.faults);
+  log({ type: 'fault', ...outcome, retryInSeconds: 'wait' in next ? next.wait : undefined });
+  if ('giveUp' in next) return journal.halt({ code: 'provider', message: preface + next.giveUp });
+  if (outcome.fault.advice && !state.claimed) log({ type: 'note', text: noteFromAssay(outcome.fault.advice) });
+  if (state.claimed || !spent(state)) await sleep(next.wait * 1000, undefined, { signal });
+}
+
+async function giveInstructions({ journal: { state, log }, workspace }: Rig, folder: string): Promise<void> {
+  const file = state.started.nested?.[folder] as string;
+  const [bytes] = await workspace.read(workspace.base, [file], LIMITS.instructionsBytes);
+  const why = `${file} is ignored by git or over ${formatBytes(LIMITS.instructionsBytes)}`;
+  if (!bytes) log({ type: 'caveat', text: `${why}, so the model was only told where it is.` });
+  const text = bytes ? (await decodeLeniently(bytes)).trim() : `(Not shown, as ${why}. Read it.)`;
+  log({ type: 'note', text: instructionsNote(folder, file, text), pin: pinFor(folder) });
+}

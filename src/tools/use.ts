@@ -1,0 +1,43 @@
+// One tool for everything that is seldom needed, so that each costs the prompt a line and no schema.
+import * as v from 'valibot';
+import type { Skill } from '../core/guidance.ts';
+import { listSome, nearest, shellQuote, shorten } from '../core/text.ts';
+import { about, defineTool, type Tool, type ToolContext } from '../core/tool.ts';
+
+export function useTool(tools: Record<string, () => Promise<Tool>>, skills: Skill[]): Tool {
+  const names = [...Object.keys(tools), ...skills.map(({ name }) => name)];
+  return defineTool({
+    name: 'use',
+    description:
+      'Open a skill, or call `map` (a ranked outline of the code) or `remember` (propose a lesson for later runs). With no arguments, you get its instructions.',
+    arguments: { name: v.string(), arguments: v.optional(about(v.record(v.string(), v.unknown()), 'May be {}')) },
+    async run({ name, arguments: args }, context) {
+      const skill = skills.find((skill) => skill.name === name);
+      if (skill) return { text: await open(skill, context) };
+      const tool = Object.hasOwn(tools, name) ? await tools[name]?.() : undefined;
+      if (!tool)
+        throw new Error(
+          `There is nothing named "${shorten(name, 60)}". Did you mean ${nearest(name, names)}? There are: ${listSome(names, 50)}.`,
+        );
+      if (!args)
+        return {
+          text: `${tool.spec.description}\nCall use again with name "${name}" and these arguments:\n${JSON.stringify(tool.spec.parameters)}`,
+        };
+      const valid = tool.validate(args);
+      if ('invalid' in valid) throw new Error(`${valid.invalid} Those go in the \`arguments\` of use.`);
+      return valid.run(context);
+    },
+  });
+}
+
+/** The sandbox has no view of the person's home, so a skill from there is copied in. */
+async function open({ name, body, path, files }: Skill, { sandbox, signal, log }: ToolContext): Promise<string> {
+  const folder = files ? `${sandbox.tmp}/skills/${name}` : path;
+  for (const file of files?.() ?? []) {
+    const target = `${folder}/${file.path}`;
+    await sandbox.write(target, file.bytes);
+    if (file.isExecutable) await sandbox.exec(`chmod +x ${shellQuote(target)}`, { timeout: 10, signal });
+  }
+  log({ type: 'opened', skill: name });
+  return `The skill ${name}. The paths in it start from ${folder}/.\n\n${body}`;
+}

@@ -1,0 +1,135 @@
+// The agent's own files. They outlive its sandbox, so that a run can be rolled back, or resumed after a kill.
+import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
+import { join, relative, resolve } from 'node:path';
+import { attempt, messageOf } from '../core/errors.ts';
+import type { TreeId } from '../core/events.ts';
+import { LIMITS } from '../core/limits.ts';
+import { once } from '../core/once.ts';
+import type { Sandbox, Workspace } from '../core/ports.ts';
+import { formatBytes, listSome } from '../core/text.ts';
+import { fromList, shown, toList, toRaw } from './raw-paths.ts';
+import type { SiteOptions, Sites } from './sites.ts';
+import { type Origin, snapshotFiles } from './snapshot.ts';
+import type { Staging } from './store.ts';
+import { removeFolder } from './transfer.ts';
+
+type OwnCopy = Pick<Workspace, 'folder' | 'sandbox' | 'quiet' | 'snapshot' | 'restore' | 'omissions' | 'close'>;
+
+/** Written once the copy is whole. It lists what was ignored at the start. */
+const markerIn = (scratch: string): string => join(scratch, 'agent/ready');
+
+export const hasOwnCopy = (scratch: string): boolean => existsSync(markerIn(scratch));
+
+/** Leaves only the agent's files and home, or with `isKept` false nothing of them. */
+export async function clearScratch(scratch: string, isKept: boolean): Promise<void> {
+  const kept = ['owner', ...(isKept && hasOwnCopy(scratch) ? ['agent'] : [])];
+  attempt(() => kept.includes('agent') || renameSync(markerIn(scratch), join(scratch, 'unready')));
+  const others = (attempt(() => readdirSync(scratch)) ?? []).filter((name) => !kept.includes(name));
+  await Promise.all([...others, 'agent/staging'].map((name) => removeFolder(join(scratch, name))));
+}
+
+export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undefined): OwnCopy {
+  const { store, checkout, scratch, inPlace, isResumed, base = checkout.tree, head = checkout.tree } = options;
+  const home = join(scratch, 'agent');
+  const folder = inPlace ? checkout.root : join(home, 'files');
+  const index = join(home, 'staging/index');
+  /** What the file tools wrote, from the root. */
+  const written = new Set<string>();
+  let omitted = { large: checkout.inventory.leftOut.map(shown), ignored: [] as string[] };
+  let unsaved = false;
+  let agent: Promise<Sandbox> | undefined;
+
+  /** The checkout may have moved on while the run was stopped. */
+  const origin = once(async (): Promise<Origin> => {
+    const { index, inventory, ignored } = checkout;
+    if (!isResumed) return { index, files: inventory.files, ignored };
+    const staging = { index: join(scratch, 'origin-index'), folder: scratch };
+    await store.run(['read-tree', base], staging);
+    const files = new Set(fromList(await store.run(['ls-files', '-z'], staging)));
+    return {
+      index: staging.index,
+      files,
+      ignored: new Set([...ignored, ...fromList(readFileSync(markerIn(scratch)))]),
+    };
+  });
+
+  async function open(): Promise<Sandbox> {
+    const isLaidOut = hasOwnCopy(scratch);
+    const inner = await (inPlace ? sites.onCheckout(home) : sites.onCopy(head, home, { seed, isLaidOut }));
+    try {
+      if (!isLaidOut) writeFileSync(markerIn(scratch), toList(checkout.ignored));
+    } catch (error) {
+      await inner.close();
+      throw error;
+    }
+    const write: Sandbox['write'] = async (path, bytes) => {
+      await inner.write(path, bytes);
+      written.add(relative(inner.root, resolve(inner.root, path)));
+    };
+    return { ...inner, write };
+  }
+  const sandbox = (): Promise<Sandbox> => {
+    mkdirSync(home, { recursive: true });
+    agent ??= open();
+    return agent;
+  };
+  const quiet = async (): Promise<void> => (await agent?.catch(() => undefined))?.close();
+
+  async function takeSnapshot(): Promise<TreeId> {
+    await agent?.catch(() => undefined);
+    // Until then the agent has changed nothing, and its copy may be only half there.
+    if (!hasOwnCopy(scratch)) return head;
+    const { confine } = await sandbox();
+    const excludeFiles = (await sites.standIns()).find(({ at }) => at === '')?.excludeFiles ?? [];
+    mkdirSync(join(index, '..'), { recursive: true });
+    // A process of the agent's could swap a folder for a link while git reads, and so have it read the person's home.
+    const staging: Staging = { folder, index, reader: confine?.([store.dir, join(index, '..')]) };
+    const { tree, inventory } = await snapshotFiles(store, await origin(), staging, {
+      excludeFiles,
+      inPlace,
+      installed: seed && join(seed, 'files'),
+    });
+    const present = [...written].flatMap(
+      (path) => attempt(() => relative(folder, realpathSync(join(folder, path)))) ?? [],
+    );
+    omitted = {
+      large: [...new Set([...checkout.inventory.leftOut, ...inventory.leftOut])].map(shown),
+      ignored: present.filter((path) => !path.startsWith('../') && !inventory.files.has(toRaw(path))),
+    };
+    return tree;
+  }
+
+  async function snapshot(): Promise<TreeId> {
+    unsaved = true;
+    const tree = await takeSnapshot().catch((error) => {
+      throw new Error(`the agent's files could not be saved, and are kept in ${folder}: ${messageOf(error)}`);
+    });
+    unsaved = false;
+    return tree;
+  }
+
+  return {
+    folder,
+    sandbox,
+    quiet,
+    snapshot,
+    async restore(tree) {
+      // An overlay's folders must not be changed beneath it, and no process may move one while git writes.
+      await sandbox().then(quiet);
+      if ((await snapshot()) !== tree) await store.run(['read-tree', '--reset', '-u', tree], { folder, index });
+      agent = undefined;
+    },
+    omissions() {
+      const naming = (paths: string[], what: string): string[] =>
+        paths.length > 0 ? [`${what}, so not in the patch: ${listSome(paths)}.`] : [];
+      return [
+        ...naming(omitted.ignored, 'Written by the model, but ignored by git or made by setup'),
+        ...naming(omitted.large, `Unreadable or over ${formatBytes(LIMITS.treeFileBytes)}`),
+      ];
+    },
+    async close(isResumable) {
+      await quiet();
+      await (unsaved || isResumable ? clearScratch(scratch, true) : removeFolder(scratch));
+    },
+  };
+}
