@@ -16,10 +16,12 @@ export async function readFrontMatter(file: string): Promise<{ fields: Record<st
   if (!stat.isFile() || stat.size > LIMITS.instructionsBytes)
     throw new Error(`it is not a file of at most ${formatBytes(LIMITS.instructionsBytes)}`);
   const text = await decodeLeniently(readFileSync(file));
-  const [, yaml, body = ''] = /^\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)/ms.exec(text.trimStart()) ?? [];
-  if (yaml === undefined || !text.trimStart().startsWith('---'))
-    throw new Error('it must open with its fields, between two lines of ---');
-  const quoted = yaml.replace(BARE_DESCRIPTION, (_, key, value) => key + JSON.stringify(value.replace(/\s+/g, ' ')));
+  const [, yaml, body = ''] = /^---[^\S\n]*\n((?:[^\n]*\n)*?)---[^\S\n]*(?:\n|$)(.*)/s.exec(text.trimStart()) ?? [];
+  if (yaml === undefined) throw new Error('it must open with its fields, between two lines of ---');
+  // Text copied from a web page has no-break spaces.
+  const quoted = yaml
+    .replaceAll('\u00a0', ' ')
+    .replace(BARE_DESCRIPTION, (_, key, value) => key + JSON.stringify(value.replace(/\s+/g, ' ')));
   try {
     const [fields] = loadAll(quoted, { ...YAML_LIMITS, schema: FAILSAFE_SCHEMA });
     return { fields: isMapping(fields) ? fields : {}, body: body.trim() };

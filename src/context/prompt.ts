@@ -5,7 +5,7 @@ import { visible } from '../core/evidence.ts';
 import type { Guidance } from '../core/guidance.ts';
 import type { Prompt, ToolSpec } from '../core/model.ts';
 import type { State } from '../core/state.ts';
-import { listSome } from '../core/text.ts';
+import { listSome, shorten } from '../core/text.ts';
 
 const SYSTEM = `You are assay, a coding agent. You work alone in a repository, through tools, and nobody can answer questions.
 
@@ -53,13 +53,16 @@ export function buildPrefix(
   facts: Facts,
   { instructions, skills, lessons }: Guidance,
   tools: ToolSpec[],
+  window: number | null,
 ): Started['prefix'] {
+  // A shelf of skills must not crowd a small window: together they get about a tenth of it.
+  const share = Math.max(40, ((window ?? Number.POSITIVE_INFINITY) * 0.4) / skills.length);
   const system = [
     SYSTEM,
     ...(instructions ? [`The project's instructions, from ${instructions.file}:\n\n${instructions.text}`] : []),
     ...list(
       'Skills. When one fits the work, open it with `use` and follow it',
-      skills.map(({ name, description }) => `${name}: ${description}`),
+      skills.map(({ name, description }) => `${name}: ${shorten(description, share)}`),
     ),
     ...list(
       'Lessons from earlier runs, which the person has accepted',

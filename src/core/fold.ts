@@ -3,7 +3,7 @@ import { append, evict, openConversation, restart } from './conversation.ts';
 import { advance, openCourse } from './course.ts';
 import type { EventOf, RunEvent } from './events.ts';
 import { inputTokens } from './model.ts';
-import { deedOf, REMEMBERED_DEEDS } from './repeats.ts';
+import { DEEDS_PAST_EVICTION, deedOf, REMEMBERED_DEEDS } from './repeats.ts';
 import { charge, openSpending } from './spending.ts';
 import { type Gauge, gaugeOf, type State } from './state.ts';
 
@@ -104,6 +104,7 @@ function absorbTurn(state: State, event: RunEvent): void {
       break;
     case 'evicted':
       evict(conversation, event.items);
+      if (event.items.length > 0) state.deeds = state.deeds.slice(-DEEDS_PAST_EVICTION);
       break;
     case 'summarised':
       charge(state, { role: 'summary', model: event.model }, event);

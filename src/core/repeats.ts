@@ -12,6 +12,8 @@ export interface Deed {
 }
 
 export const REMEMBERED_DEEDS = 48;
+/** To fetch again what was evicted is no rut, but the shortest rounds must still be seen. */
+export const DEEDS_PAST_EVICTION = 8;
 const LONGEST_ROUND = 6;
 const ROUNDS = { rut: 4, waiting: 20 };
 

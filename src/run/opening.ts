@@ -30,7 +30,9 @@ const LEAST_WORKING_TOKENS = 500;
 
 export function openJournal(parts: OpeningParts, tools: ToolSpec[]): Journal {
   const { facts, guidance, models, earlier } = parts;
-  const prefix = earlier?.state.started.prefix ?? (models.work ? buildPrefix(facts, guidance, tools) : NO_PREFIX);
+  const prefix =
+    earlier?.state.started.prefix ??
+    (models.work ? buildPrefix(facts, guidance, tools, models.work.window) : NO_PREFIX);
   for (const model of [models.work, models.plan]) if (model) refuseSmallWindow(prefix, model);
   const using = { model: models.work?.name ?? 'none', window: models.work?.window ?? null };
   if (earlier) {
