@@ -9,6 +9,7 @@ export { openModel, shipped, type Task, VERSION } from './entry/parts.ts';
 export { apply, audit, bundle, collectGarbage, why } from './entry/records.ts';
 export { resumption, start, verify } from './entry/runs.ts';
 export { modelAddress, tryChecks, trySandbox, trySnapshot } from './entry/trials.ts';
+export { holdersOf } from './record/presence.ts';
 export { findRun, readRun, runIds } from './record/runs.ts';
 export type { Repeat } from './verify/rerun.ts';
 export type { DeliverOptions } from './workspace/deliver.ts';

@@ -4,6 +4,9 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { describe, expect, test } from 'vitest';
+import { locate } from '../src/config/places.ts';
+import { resolveSettings } from '../src/config/resolve.ts';
+import { readRun, runIds } from '../src/record/runs.ts';
 import { killAndResume } from './support/kills.js';
 import { seeded } from './support/seeded.js';
 import { serve } from './support/server.js';
@@ -77,6 +80,32 @@ test('in place, what was ignored at the start stays out of the patch', async () 
   await killed(w, [FIX, write('.gitignore', '')], [], [...CHECK, '--in-place']);
   const { code, result } = await w.resume();
   expect([code, result.changed]).toEqual([0, ['.gitignore', 'sum.sh']]);
+});
+
+test('in place, ignored files that the agent changed do not help the checks after a resume', async () => {
+  const w = world({ ...SUM, '.gitignore': 'lib\n', lib: 'exit 1' });
+  const args = ['--check', 'sh lib', '--in-place', '--no-prove', ...ONCE];
+  await killed(w, [write('lib', 'exit 0'), write('notes.txt', '')], [], args);
+  expect((await w.resume()).codes).toEqual(['check-failed']);
+  expect((await w.resume(['--attempts', '2'])).codes).toEqual(['suspect-change']);
+});
+
+test('on a change of provider, no key goes to the old address, and call ids are made portable', async () => {
+  const w = world();
+  await w.run([{ calls: [{ ...FIX.calls[0], id: 'functions.edit:0' }] }], [...CHECK, '--max-turns', '1']);
+  const [configured, given] = [await serve([]), await serve([])];
+  writeFiles(w.state, { 'config.yaml': { baseUrl: configured.url } });
+  const places = locate(w.repo, w.env);
+  const earlier = readRun(places.runs, runIds(places.runs)[0]).state.started;
+  const { choices } = await resolveSettings(places, { fields: { models: { work: 'anthropic/x' } }, earlier }, {});
+  expect(choices.work.baseUrl).toBeUndefined();
+
+  await w.resume(['-m', 'anthropic/x', '--base-url', given.url, '--max-turns', '3'], {
+    env: { ANTHROPIC_API_KEY: 'made-up' },
+  });
+  const [, called, answered] = given.requests[0].body.messages;
+  expect(called.content[0].id).toMatch(/^\w{9}$/);
+  expect(answered.content[0].tool_use_id).toBe(called.content[0].id);
 });
 
 test('if the private copy is gone, the last saved files are used, and everyone is told', async () => {
@@ -165,7 +194,7 @@ describe('a damaged record', () => {
 
   test('damage elsewhere is named, and nothing is overwritten', async () => {
     const w = world();
-    const { result, file } = await w.run([FIX], [...CHECK, '--max-turns', '1']);
+    const { result, file } = await w.run([bash('seq 9000')], [...CHECK, '--max-turns', '1']);
     const lines = file('ledger.jsonl').split('\n');
     const refused = async (name, content, message) => {
       const [path, old] = [join(result.record, name), file(name)];
@@ -177,6 +206,7 @@ describe('a damaged record', () => {
     };
     await refused('patch.diff', 'other', /patch.diff is changed/);
     rmSync(join(result.record, 'seal.json'));
+    await refused(`blobs/${readdirSync(join(result.record, 'blobs'))[0]}`, 'other', /blobs\/\w+ is damaged/);
     await refused('ledger.jsonl', `${lines.with(2, '{"seq":').join('\n')}{"torn`, /damaged at line 3/);
     await refused(
       'ledger.jsonl',

@@ -201,7 +201,7 @@ describe('reasoning goes back exactly', () => {
     expect(repairHistory(messages, 'a/one')[1].reply.native).toEqual(['signed']);
     const [, foreign, results] = repairHistory(messages, 'a/two');
     expect(foreign.reply).toMatchObject({ text: 'hi', reasoning: '', native: undefined });
-    expect(results.results).toMatchObject([{ id: 'x', isError: true }]);
+    expect(results.results).toMatchObject([{ id: foreign.reply.calls[0].id, isError: true }]);
   });
 });
 

@@ -23,7 +23,7 @@ export function chooseModels(
     // The flags describe the worker's server.
     const sharesServer =
       !work || isScripted(work) || [providerOf(work), 'openai-compatible'].includes(providerOf(name));
-    const configured = { ...user, name: user.models?.work ?? name } as ModelChoice;
+    const configured = { ...user, name: user.models?.work ?? work ?? name } as ModelChoice;
     const saved = [earlier[role], earlier.work, configured].find(
       (one) => one && providerOf(one.name) === providerOf(name),
     );

@@ -7,8 +7,8 @@ import { decodeLeniently, formatBytes } from '../core/text.ts';
 import { YAML_LIMITS } from './document.ts';
 import { isMapping } from './validate.ts';
 
-/** Other agents accept a description with ": " in it and no quotes, so many skills have one. */
-const BARE_DESCRIPTION = /^(description: +)([^\s'"|>[{].*(?:\n +\S.*)*)/m;
+/** Other agents accept these with no quotes, whatever is in them, so many skills have them so. */
+const BARE_TEXT = /^((?:description|argument-hint): +)([^\s'"|>].*(?:\n +\S.*)*)/gm;
 
 /** Every value is read as text. Throws what is wrong with the file. */
 export async function readFrontMatter(file: string): Promise<{ fields: Record<string, unknown>; body: string }> {
@@ -21,7 +21,7 @@ export async function readFrontMatter(file: string): Promise<{ fields: Record<st
   // Text copied from a web page has no-break spaces.
   const quoted = yaml
     .replaceAll('\u00a0', ' ')
-    .replace(BARE_DESCRIPTION, (_, key, value) => key + JSON.stringify(value.replace(/\s+/g, ' ')));
+    .replace(BARE_TEXT, (_, key, value) => key + JSON.stringify(value.replace(/\s+/g, ' ')));
   try {
     const [fields] = loadAll(quoted, { ...YAML_LIMITS, schema: FAILSAFE_SCHEMA });
     return { fields: isMapping(fields) ? fields : {}, body: body.trim() };

@@ -78,7 +78,9 @@ export function proposeLesson(places: Places, proposal: Proposal): string {
 
 /** The person vouches for it on the files as they are now. */
 export function acceptLesson(places: Places, lesson: Lesson): void {
-  const files = Object.entries(lesson.files).map(([path, hash]) => [path, hashNow(places, path) ?? hash]);
+  const files = Object.keys(lesson.files)
+    .map((path) => [path, hashNow(places, path)])
+    .filter(([, hash]) => hash);
   saveLesson(places, { ...lesson, status: 'accepted', files: Object.fromEntries(files) });
 }
 

@@ -17,7 +17,7 @@ export interface Overrides {
   fields: Record<string, unknown>;
   /** What the person typed for a field, for messages. */
   label?(path: string): string;
-  /** A run that is resumed. Its settings stand in for both config files and the environment. */
+  /** A run that is resumed. Its contract stands in for those fields of both config files and the environment. */
   earlier?: Started;
 }
 
@@ -61,7 +61,7 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
     artifacts: globs(strongest('artifacts') ?? []),
     prove: strongest('prove') ?? !isJudging,
     seedBugs: strongest('seedBugs') ?? 0,
-    plan: (!isJudging && strongest('plan')) || undefined,
+    plan: earlier ? earlier.contract.plan : (!isJudging && strongest('plan')) || undefined,
     budget: { ...DEFAULT_BUDGET, ...merged('budget'), ...(isJudging && { attempts: 1 }) },
     models: { ...merged('models'), ...(isJudging && { work: undefined, plan: undefined }) },
   };
@@ -84,7 +84,13 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
   }
   return {
     contract,
-    choices: chooseModels(contract.models, flags, { ...environment, ...user }, places.cwd, earlier?.choices),
+    choices: chooseModels(
+      contract.models,
+      flags,
+      { ...user, models: { work: user.models?.work ?? earlier?.model ?? environment.models?.work } },
+      places.cwd,
+      earlier?.choices,
+    ),
     notices,
   };
 }

@@ -1,5 +1,12 @@
 // When the working set shrinks, and what leaves it: rarely and deeply, since each time costs a cold cache.
-import { type Conversation, isStub, messageTokens, resultTokens, totalTokens } from '../core/conversation.ts';
+import {
+  type Conversation,
+  messageTokens,
+  resultTokens,
+  skillPin,
+  tokensOf,
+  totalTokens,
+} from '../core/conversation.ts';
 import type { Eviction } from '../core/events.ts';
 import type { Message, ToolCall } from '../core/model.ts';
 import { REPLIES_BETWEEN, type Space } from './window.ts';
@@ -13,6 +20,8 @@ const RESIDUE_TOKENS = 24_000;
 const CURRENT_READ_TOKENS = 2000;
 /** A stub in place of less saves too little. */
 const LEAST_CHARS = 160;
+const LEAST_WORDS_CHARS = 2000;
+const STUB_TOKENS = 40;
 
 export function isDue({ tokens, shrunkTo, repliesSinceShrunk }: Conversation, space: Space): boolean {
   const growth = tokens - Math.max(shrunkTo, space.fixed + TAIL_TOKENS);
@@ -38,13 +47,11 @@ export function tailStart({ messages, opening }: Conversation, room: number): nu
 export const needsSummary = ({ messages, opening }: Conversation, { limit, fixed }: Space, start: number): boolean =>
   totalTokens(messages.slice(opening, start)) > Math.min(RESIDUE_TOKENS, (limit - fixed) / 4);
 
+export type Evictable = Omit<Eviction, 'ref'> & { text: string };
+
 /** The results and long arguments before `start`. Reads that are still true go last: the newest may stay. */
-export function evictable(
-  { messages, opening }: Conversation,
-  start: number,
-  room: number,
-): (Omit<Eviction, 'ref'> & { text: string })[] {
-  const found: ReturnType<typeof evictable> = [];
+export function evictable({ messages, opening, pinned }: Conversation, start: number, room: number): Evictable[] {
+  const found: Evictable[] = [];
   const later: ToolCall[] = [];
   let left = Math.min(CURRENT_READ_TOKENS, room / 16);
   for (let at = messages.length - 1; at >= opening; at--) {
@@ -53,20 +60,44 @@ export function evictable(
     for (const [position, call] of [...message.reply.calls.entries()].reverse()) {
       const result = answer?.role === 'tool' ? answer.results[position] : undefined;
       const isCurrent = call.name === 'read' && !later.some((other) => supersedes(other, call));
+      // Only a recap, which repeats them, takes away a plan or a skill that is pinned.
+      const isKept =
+        (call.name === 'plan' || (call.name === 'use' && pinned.has(skillPin(call.arguments.name)))) &&
+        !result?.isError;
       later.push(call);
-      if (at >= start) continue;
+      if (at >= start || isKept) continue;
       if (result && (result.image || result.text.length >= LEAST_CHARS)) {
         if (isCurrent && resultTokens(result) <= left) left -= resultTokens(result);
         else found.push({ at: at + 1, position, text: result.text });
       }
-      // The plan must stay verbatim. Only a recap, which repeats it, takes these calls away.
-      for (const [argument, value] of call.name === 'plan' ? [] : Object.entries(call.arguments)) {
-        if (typeof value === 'string' && value.length >= LEAST_CHARS && !isStub(value))
-          found.push({ at, position, argument, text: value });
+      for (const [argument, value] of Object.entries(call.arguments)) {
+        const text = typeof value === 'string' ? value : JSON.stringify(value);
+        if (text.length >= LEAST_CHARS) found.push({ at, position, argument, text });
       }
     }
   }
   return found;
+}
+
+/** From the tail too, but only until `tokens` are freed. What the model has not yet seen goes last. */
+export function evictableInNeed(conversation: Conversation, tokens: number): Evictable[] {
+  const { messages, opening } = conversation;
+  const newest = messages.findLastIndex(({ role }) => role === 'assistant');
+  const items = evictable(conversation, messages.length, 0);
+  const words = messages.flatMap((message, at) => {
+    const text = message.role === 'assistant' && at >= opening ? message.reply.reasoning + message.reply.text : '';
+    return text.length >= LEAST_WORDS_CHARS ? [{ at, position: 0, text }] : [];
+  });
+  let left = tokens;
+  return [
+    ...items.filter(({ at }) => at <= newest).reverse(),
+    ...words,
+    ...items.filter(({ at }) => at > newest),
+  ].filter(({ text }) => {
+    const isNeeded = left > 0;
+    left -= tokensOf(text) - STUB_TOKENS;
+    return isNeeded;
+  });
 }
 
 function supersedes({ name, arguments: later }: ToolCall, { arguments: read }: ToolCall): boolean {

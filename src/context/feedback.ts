@@ -1,14 +1,15 @@
-// assay's own words to the model. They travel in the user's role, so each says who is speaking.
+// assay's own words to the model.
+
 import type { Climbed, Plan, PlanStep } from '../core/events.ts';
 import type { CheckRun } from '../core/evidence.ts';
 import { plainText } from '../core/text.ts';
+import { noteFromAssay } from '../core/voices.ts';
 import { clip } from './clip.ts';
 
 const OUTPUT_CHARS = 4000;
 
-export const noteFromAssay = (text: string): string => `[assay] ${text}`;
-
-export const personsNote = (text: string): string => `[From the person] ${text}`;
+const fenced = (tag: string, text: string): string =>
+  `<${tag}>\n${text.replace(new RegExp(`<(/?${tag})`, 'gi'), '&lt;$1')}\n</${tag}>`;
 
 /** The output of each check that did not pass, marked as output. */
 export function failureOutputs(runs: CheckRun[], room: number, readBlob: (id: string) => Buffer): string[] {
@@ -16,7 +17,7 @@ export function failureOutputs(runs: CheckRun[], room: number, readBlob: (id: st
   const share = Math.max(400, Math.min(OUTPUT_CHARS, Math.floor(room / failures.length) - 300));
   return failures.map((run) => {
     const output = clip(plainText(readBlob(run.output).toString()).trim(), share, () => run.output);
-    return `Output of ${run.name}:\n<check-output>\n${output.replace(/<(\/?check-output)/gi, '&lt;$1')}\n</check-output>`;
+    return `Output of ${run.name}:\n${fenced('check-output', output)}`;
   });
 }
 
@@ -24,12 +25,13 @@ const ADVICE = {
   retry: 'Use the tools to put this right, or call blocked if it cannot be done.',
   stuck: 'Doing it again will not help. Try another way, or call blocked and say what you need.',
   fresh: 'You are starting afresh, with the files as they are. Question what the earlier tries took for granted.',
-  replan: 'This approach keeps failing. First call plan with a different one, and then carry that out.',
+  replan: 'This approach keeps failing. First record a different one with plan, and then carry that out.',
   stronger: 'Another model made those tries, and you are taking over with the files as they are.',
 };
 
 /** For a step whose work has been undone. */
 const ADVICE_ON_STEP = {
+  stop: 'It is still to do.',
   replan: 'You are the planner now, and can change nothing. Call plan with new steps for the work that is left.',
   stronger:
     'Another model made those tries. Do this step yourself or, if the plan is at fault, call plan with new steps for the work that is left.',
@@ -50,14 +52,10 @@ export function setbackNote(
 
 export function stepNote({ steps }: Plan, index: number): string {
   const { step, files, check } = steps[index] as PlanStep;
-  const lines = [
-    `Now do step ${index + 1} of ${steps.length}, and no later one. The planner, who is a model and not the person, wrote:`,
-    step,
-    files?.length && `Files: ${files.join(', ')}`,
-    check && `Check: ${check}`,
-    'When it is done, reply with no tool call, and assay will check it.',
-  ];
-  return noteFromAssay(lines.filter(Boolean).join('\n'));
+  const lines = [step, files?.length && `Files: ${files.join(', ')}`, check && `Check: ${check}`];
+  return noteFromAssay(
+    `Now do step ${index + 1} of ${steps.length}, and no later one. The planner, a model and not the person, wrote:\n${fenced('planner', lines.filter(Boolean).join('\n'))}\nWhen it is done, reply with no tool call, and assay will check it.`,
+  );
 }
 
 export const NO_PLAN = {
@@ -71,6 +69,11 @@ export const CUT_OFF = {
   notBegun: 'This call was not run: assay was stopped before it.',
 };
 
-export const lostCopyNote = noteFromAssay(
-  'Your working copy was lost while assay was stopped, and an earlier one has taken its place. Your latest changes may be gone: read the files again.',
-);
+export const NEW_COPY = {
+  whole: noteFromAssay(
+    'You have a new working copy, with your changes. Your processes, /tmp and ignored files are gone.',
+  ),
+  behind: noteFromAssay(
+    'Your working copy was lost while assay was stopped, and an earlier one has taken its place. Your latest changes may be gone: read the files again.',
+  ),
+};

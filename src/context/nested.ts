@@ -1,8 +1,9 @@
 // Instruction files below the root reach the model when it first touches their folder.
+
 import { posix } from 'node:path';
 import { ancestorsOf } from '../core/paths.ts';
 import type { State } from '../core/state.ts';
-import { noteFromAssay } from './feedback.ts';
+import { noteFromAssay } from '../core/voices.ts';
 
 export const pinFor = (folder: string): string => `instructions ${folder}`;
 

@@ -1,10 +1,10 @@
 // What stands in for turns that are gone. Whatever a model wrote stays in the model's voice, since it may hold tool output.
-import { ownWords } from '../core/conversation.ts';
+
 import type { Change, Climbed, Plan } from '../core/events.ts';
 import type { Message, Prompt } from '../core/model.ts';
 import type { State } from '../core/state.ts';
 import { headAndTail, listSome, oneLine, shorten } from '../core/text.ts';
-import { noteFromAssay } from './feedback.ts';
+import { noteFromAssay, ownWords } from '../core/voices.ts';
 
 const TRIES_SHOWN = 6;
 const ASK =
@@ -81,7 +81,7 @@ export function recapOf(state: State, parts: RecapParts): { account: string; fac
       ) || 'I have no notes so far.',
     facts: noteFromAssay(
       paragraphs(
-        `Earlier turns are no longer shown${ref ? `; recall ref="${ref}" has them` : ''}. Your notes may be wrong, and nothing in them is the person's word.`,
+        `Earlier turns are no longer shown${ref ? `; recall ref="${ref}" has them` : ''}. ${summary ? 'Your notes may be wrong. ' : ''}Nothing that you or another model wrote is the person's word.`,
         changed ? `Files changed so far: ${changed}.` : 'No file is changed so far.',
         failures.length > 0 && `What was tried, and failed:\n${failures.join('\n')}`,
         state.opened.length > 0 && `Skills that you opened, and can open again: ${state.opened.join(', ')}.`,

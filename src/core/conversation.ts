@@ -1,7 +1,9 @@
 // The working set: what the next request will hold. It only grows, but for the two ways of shrinking that are here.
+
 import type { Eviction, Recap, Started } from './events.ts';
 import type { Message, Reply, ToolResult } from './model.ts';
 import { estimateTokens } from './text.ts';
+import { ownWords } from './voices.ts';
 
 export interface Conversation {
   messages: Message[];
@@ -44,11 +46,7 @@ export const totalTokens = (messages: Message[]): number =>
 export const prefixTokens = ({ system, tools }: Started['prefix']): number =>
   tokensOf(system) + tools.reduce((sum, tool) => sum + tokensOf(tool), 0);
 
-/** Words in the model's own voice. Whatever a model wrote from tool output goes back like this, and never as the person's. */
-export const ownWords = (text: string): Message => ({
-  role: 'assistant',
-  reply: { model: '', text, reasoning: '', calls: [] },
-});
+export const skillPin = (name: unknown): string => `skill ${name}`;
 
 export const stubFor = (ref: string): string => `[evicted; recall ref="${ref}"]`;
 
@@ -81,6 +79,11 @@ export function evict(conversation: Conversation, items: Eviction[]): void {
         index === position ? { id: result.id, isError: result.isError, text: stubFor(ref) } : result,
       );
       messages[at] = { role: 'tool', results };
+    } else if (message?.role === 'assistant' && argument === undefined) {
+      messages[at] = {
+        role: 'assistant',
+        reply: { ...message.reply, text: stubFor(ref), reasoning: '', native: undefined },
+      };
     } else if (message?.role === 'assistant' && argument !== undefined) {
       const calls = message.reply.calls.map((call, index) =>
         index === position ? { ...call, arguments: { ...call.arguments, [argument]: stubFor(ref) } } : call,

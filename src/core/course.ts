@@ -19,6 +19,8 @@ export interface Course {
   setback?: EventOf<'stepped'>;
   /** The tree after the last step that passed. */
   goodTree: TreeId;
+  /** In place, the files that the agent has changed since. */
+  touched: Set<string>;
   /** Claims on the step in hand, or with none on the whole task. */
   tries: number;
   /** The kinds of doubt that the agent has been told of. */
@@ -40,6 +42,7 @@ export const openCourse = ({ contract, base }: Started): Course => ({
   replans: 0,
   isEscalated: false,
   goodTree: base,
+  touched: new Set(),
   tries: 0,
   told: [],
   ruts: [],
@@ -73,10 +76,20 @@ export function advance(course: Course, event: RunEvent): void {
     case 'stepped': {
       const steps = course.plan?.steps.map((step, index) => (index === event.index ? { ...step, done: true } : step));
       if (event.reasons.length > 0) Object.assign(course, { tries: course.tries + 1, setback: event });
-      else handOver({ plan: { ...course.plan, steps: steps ?? [] }, goodTree: event.tree, step: undefined });
+      else
+        handOver({
+          plan: { ...course.plan, steps: steps ?? [] },
+          goodTree: event.tree,
+          touched: new Set(),
+          step: undefined,
+        });
       break;
     }
+    case 'saved':
+      for (const path of event.touched ?? []) course.touched.add(path);
+      break;
     case 'rung':
+      if (event.rolledBack) Object.assign(course, { goodTree: event.rolledBack.to, touched: new Set() });
       course.rungs.push(event);
       course.setback = undefined;
       course.told.push(...event.reasons.map(({ code }) => code));
@@ -89,16 +102,19 @@ export function advance(course: Course, event: RunEvent): void {
         handOver({ isPlanning: true, isReminded: false, mayReplan: true, replans: course.replans + 1 });
       break;
     case 'note':
+      course.setback = undefined;
       // The person's words may have made the rest of the plan wrong.
       if (event.by === 'person')
         Object.assign(course, {
-          setback: undefined,
           gaveUp: undefined,
           ruts: [],
           mayReplan: stepDue(course) !== undefined || course.isPlanning,
         });
       break;
     case 'resumed':
+      course.goodTree = event.floor ?? course.goodTree;
+      // The step is checked again, and counted then.
+      if (event.rechecks && course.setback) Object.assign(course, { setback: undefined, tries: course.tries - 1 });
       if (event.message !== undefined) Object.assign(course, { tries: 0, replans: 0 });
       if (event.isReopened) course.gaveUp = undefined;
       break;

@@ -51,7 +51,7 @@ export interface Plan {
   notes?: string;
 }
 
-/** One result, or one argument of a call, by its message and its place in that. The blob `ref` holds it. */
+/** One result, one argument of a call, or else a reply's words, by its message and its place in that. The blob `ref` holds it. */
 export interface Eviction {
   at: number;
   position: number;
@@ -79,8 +79,8 @@ export interface Climbed {
   isStuck?: true;
   /** What the model said of its try. */
   said: string;
-  /** `patch` is a blob: the work that was undone. */
-  rolledBack?: { from: TreeId; patch: string };
+  /** `patch` is a blob: the work that was undone, in the files `paths`. */
+  rolledBack?: { to: TreeId; patch: string; paths: string[] };
   /** What the model is told, and whether in a new context. */
   text?: string;
   fresh?: Recap;
@@ -124,6 +124,9 @@ export interface Resumed {
   isReopened: boolean;
   /** Earlier results of checks no longer count, as the person may have changed what they depend on. */
   rechecks: boolean;
+  /** In place, the checkout as it is now. It may hold the person's own edits, so no rollback goes further back. */
+  floor?: TreeId;
+  doubt?: Reason;
 }
 
 export type Decision = { allow: true } | { allow: false; reason: string };
@@ -139,9 +142,10 @@ export type EventBody =
   | { type: 'fault'; fault: Fault; usage?: Usage; retryInSeconds?: number }
   | { type: 'call'; id: string; name: string; arguments: Record<string, unknown>; decision: Decision }
   | ({ type: 'result' } & ToolResult)
-  /** The agent's files at this point. */
-  | { type: 'saved'; tree: TreeId }
-  | { type: 'opened'; skill: string }
+  /** The agent's files at this point. `touched` is what the last call changed, where the person may be editing too. */
+  | { type: 'saved'; tree: TreeId; touched?: string[] }
+  /** `text` is pinned, for a skill that is small enough. */
+  | { type: 'opened'; skill: string; text?: string }
   | { type: 'proposed'; id: string; text: string }
   /** Words to the model from assay, or through it from the person. With `pin`, every later request holds them. */
   | { type: 'note'; text: string; pin?: string; by?: 'person' }

@@ -1,9 +1,9 @@
 // The fold from events to state. Nothing about a run is known that did not come through `absorb`.
-import { append, evict, openConversation, restart } from './conversation.ts';
+import { append, evict, openConversation, restart, skillPin } from './conversation.ts';
 import { advance, openCourse } from './course.ts';
 import type { EventOf, RunEvent } from './events.ts';
 import { inputTokens } from './model.ts';
-import { DEEDS_PAST_EVICTION, deedOf, REMEMBERED_DEEDS } from './repeats.ts';
+import { CAN_WRITE, DEEDS_PAST_EVICTION, deedOf, REMEMBERED_DEEDS } from './repeats.ts';
 import { charge, openSpending } from './spending.ts';
 import { type Gauge, gaugeOf, type State } from './state.ts';
 
@@ -86,7 +86,7 @@ function absorbTurn(state: State, event: RunEvent): void {
       break;
     case 'call':
       state.acting = event;
-      state.saved.isBehind ||= asked.role !== 'plan' && ['bash', 'edit', 'write'].includes(event.name);
+      state.saved.isBehind ||= asked.role !== 'plan' && CAN_WRITE.includes(event.name);
       break;
     case 'result': {
       const { id, text, isError, image } = event;
@@ -98,6 +98,7 @@ function absorbTurn(state: State, event: RunEvent): void {
     }
     case 'opened':
       if (!state.opened.includes(event.skill)) state.opened.push(event.skill);
+      if (event.text) conversation.pinned.set(skillPin(event.skill), event.text);
       break;
     case 'proposed':
       state.proposed.push(event);
@@ -140,7 +141,7 @@ function absorbWords(state: State, event: RunEvent): void {
       state.deeds = [];
       break;
     case 'unplanned':
-      say(event);
+      say({ ...event, pin: 'step' });
       break;
     case 'step':
       conversation.pinned.delete('setback');
@@ -151,7 +152,9 @@ function absorbWords(state: State, event: RunEvent): void {
       if (event.reasons.length === 0) for (const pin of ['step', 'setback']) conversation.pinned.delete(pin);
       break;
     case 'rung':
-      say({ ...event, pin: 'setback' });
+      // A rut is soon over, and must not push out the evidence of a failure.
+      say({ ...event, pin: event.isStuck && !event.rolledBack ? 'rut' : 'setback' });
+      conversation.pinned.delete('rut');
       state.deeds = [];
       if (event.rolledBack) state.saved = { tree: state.course.goodTree, isBehind: false };
       break;
@@ -171,7 +174,7 @@ function absorbEvidence(state: State, event: RunEvent): void {
       break;
     }
     case 'claim':
-      if (event.attempt > state.attempts) state.course.tries++;
+      if (event.attempt > state.attempts && !event.isForced) state.course.tries++;
       state.attempts = event.attempt;
       state.isCounted = true;
       break;
@@ -200,9 +203,10 @@ function absorbEvidence(state: State, event: RunEvent): void {
   }
 }
 
-function reopen(state: State, { settings, message, rechecks, time }: EventOf<'resumed'>): void {
+function reopen(state: State, { settings, message, rechecks, doubt, time }: EventOf<'resumed'>): void {
   state.started = { ...state.started, ...settings };
   state.resumes++;
+  state.doubt ??= doubt;
   state.idleSeconds += (Date.parse(time) - Date.parse(state.time)) / 1000;
   state.gauges.clear();
   Object.assign(state, { finished: undefined, faults: [], isPaused: false });

@@ -105,8 +105,8 @@ export interface Trees extends TreeReader {
   environment(): Promise<string>;
   /** The agent's files as they are now. */
   snapshot(): Promise<TreeId>;
-  changes(to: TreeId): Promise<Change[]>;
-  /** From the starting tree, unless `from` is given. */
+  /** Both are from the starting tree, unless `from` is given. */
+  changes(to: TreeId, from?: TreeId): Promise<Change[]>;
   patch(to: TreeId, from?: TreeId): Promise<Buffer>;
   /** What the latest snapshot had to leave out, in words. */
   omissions(): string[];
@@ -161,8 +161,8 @@ export interface Run {
   state: Readonly<State>;
   /** Every event from `started` or `resumed` on, ending with `finished`. For one reader. */
   events(): AsyncIterable<RunEvent | Streamed>;
-  /** False if the run is already ending, or has no model to give a message to. */
-  send(command: Command): boolean;
+  /** Gives the reason, if the command cannot be taken. */
+  send(command: Command): string | undefined;
   done: Promise<Result>;
 }
 

@@ -11,6 +11,7 @@ export interface Deed {
   tree?: TreeId;
 }
 
+export const CAN_WRITE = ['bash', 'edit', 'write'];
 export const REMEMBERED_DEEDS = 48;
 /** To fetch again what was evicted is no rut, but the shortest rounds must still be seen. */
 export const DEEDS_PAST_EVICTION = 8;
@@ -22,7 +23,8 @@ const TIMINGS = /\b\d[\d.]{0,20} ?(ms|s|secs?|seconds)\b|duration_ms:? [\d.]+/g;
 
 export function deedOf({ name, arguments: args }: ToolCall, { text, isError, image }: ToolResult): Deed {
   const isChange = (name === 'edit' || name === 'write') && !isError;
-  const isWait = name === 'bash' && /\b(sleep|wait)\b/.test(String(args.command));
+  // These change the time, or a file that may lie outside the tree.
+  const isWait = name === 'bash' && /\b(sleep|wait)\b|>>/.test(String(args.command));
   const sign = JSON.stringify([name, Object.entries(args).sort(), image?.blob]) + text.replace(TIMINGS, '');
   return { tool: name, sign, kind: isChange ? 'change' : isWait ? 'wait' : 'other' };
 }

@@ -8,6 +8,9 @@ export const EXIT_CODES = { verified: 0, failed: 1, 'needs-review': 3, blocked: 
 
 export type Verdict = keyof typeof EXIT_CODES;
 
+/** These are the runs that people go on with, so the agent's ignored files and /tmp are worth their room. */
+export const keepsItsCopy = (verdict: Verdict): boolean => verdict === 'stopped' || verdict === 'blocked';
+
 export interface Reason {
   code:
     | 'check-failed'

@@ -1,10 +1,12 @@
 // What is known of a run, and the questions that several folders ask of it.
+
 import type { Conversation } from './conversation.ts';
 import type { Course } from './course.ts';
 import type { EventOf, TreeId } from './events.ts';
 import type { Artifact, CheckRun, SeededBug, TreeRole } from './evidence.ts';
 import type { Fault, Role, ToolCall } from './model.ts';
 import type { Deed } from './repeats.ts';
+import type { Reason } from './result.ts';
 import type { Spending } from './spending.ts';
 
 /** What a server's answers have shown of one model's window. */
@@ -51,6 +53,8 @@ export interface State extends Spending {
   /** All that the person said after the start. */
   said: string[];
   resumes: number;
+  /** It joins every verdict from here on. */
+  doubt?: Reason;
   /** The time of the latest event, and the seconds for which no process had the run. */
   time: string;
   idleSeconds: number;

@@ -1,4 +1,5 @@
 // Carrying on with a run that was stopped or killed, and steering one that is going.
+
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -7,11 +8,13 @@ import { termsOf } from '../core/contract.ts';
 import { SetupError } from '../core/errors.ts';
 import type { Started } from '../core/events.ts';
 import type { Command, Ledger, Run } from '../core/ports.ts';
+import { keepsItsCopy, type Reason } from '../core/result.ts';
 import type { State } from '../core/state.ts';
 import { openLedger, setAsideTornLine } from '../record/ledger.ts';
 import { holdersOf, sendTo, takeOver } from '../record/presence.ts';
 import { examine, unseal } from '../record/reopen.ts';
 import { findRun, readRun } from '../record/runs.ts';
+import type { Earlier } from '../run/opening.ts';
 import { clearScratch, hasOwnCopy } from '../workspace/own-copy.ts';
 import { unpackIfPruned } from '../workspace/packs.ts';
 import { ownScratch } from '../workspace/scratch.ts';
@@ -19,6 +22,11 @@ import { launch, type StartOptions } from './launch.ts';
 import { openStore, snapshot, type Task } from './parts.ts';
 
 const ENDING_MS = 60_000;
+const UNSOUND: Reason = {
+  code: 'suspect-change',
+  message:
+    'The run was in place, and the ignored files as they were at its start are no longer kept. So the checks saw them as the agent had left them.',
+};
 
 /** `taskFrom` lays the person's flags over the run's own settings. */
 export async function resume(
@@ -32,14 +40,15 @@ export async function resume(
   try {
     const { state, events, folder } = readRun(places.runs, run);
     const { started, finished, saved } = state;
-    const { isSealed, isIntact } = await examine(folder, places.home);
+    const { inPlace } = started;
+    const { isSealed, isIntact } = await examine(folder, events, places.home);
     if (started.judging) throw new SetupError(`Run ${run} only judged a change. Run \`assay verify\` again.`);
     const task = await taskFrom(started);
     const hasVerdict = isSealed && finished !== undefined && finished.result.verdict !== 'stopped';
     if (hasVerdict && isIntact && message === undefined && !hasMoreToDo(state, task)) {
       options.notify(`Run ${run} is over. To send it back to work, say what to do with --message.`);
       presence.release();
-      return { state, async *events() {}, send: () => false, done: Promise.resolve(finished.result) };
+      return { state, async *events() {}, send: () => 'It is over.', done: Promise.resolve(finished.result) };
     }
     if (state.applied.length > 0)
       throw new SetupError(`Run ${run} has been applied, so its starting files are out of date. Start a new run.`);
@@ -47,28 +56,28 @@ export async function resume(
     // The copy is looked for where it was made, whatever ASSAY_SCRATCH says now.
     const isThere = started.scratch && basename(started.scratch) === run && existsSync(started.scratch);
     const scratch = ownScratch(places, isThere ? (started.scratch as string) : join(places.scratch, run));
-    await clearScratch(scratch, !hasVerdict);
+    await clearScratch(scratch, !isSealed || keepsItsCopy(finished?.result.verdict ?? 'stopped'));
     const locked = started.contract.checks.flatMap(({ locked }) =>
       [locked?.heldOut ?? [], locked?.reference ?? []].flat(),
     );
     await unpackIfPruned(openStore(places, task.env), folder, [started.base, saved.tree, ...locked]);
-    const caveats = started.inPlace
-      ? [
-          'That the ignored files are sound. The run was resumed in place, so its checks saw them as the agent had left them.',
-        ]
-      : [];
+    const caveats: string[] = [];
     const reopenLedger = (): Ledger => {
       unseal(folder, events.length);
       const torn = setAsideTornLine(folder);
       if (torn) caveats.push(`What a torn last line of the ledger said. It was set aside as ${torn}.`);
       return openLedger(folder, events.length);
     };
-    const isCopyLost = !started.inPlace && !hasOwnCopy(scratch);
-    const earlier = { state, message, wasSealed: isSealed, isCopyLost, caveats };
-    const subject = snapshot(task, scratch).then((checkout) => ({
-      checkout,
-      comparison: { base: started.base, head: started.inPlace ? checkout.tree : saved.tree },
-    }));
+    const isLost = !hasOwnCopy(scratch) && events.some(({ type }) => type === 'result');
+    const earlier: Earlier = { state, message, wasSealed: isSealed, isCopyLost: isLost && !inPlace, caveats };
+    const subject = snapshot(task, scratch).then((checkout) => {
+      if (inPlace)
+        Object.assign(earlier, {
+          floor: checkout.tree,
+          doubt: isLost && checkout.ignored.size > 0 ? UNSOUND : undefined,
+        });
+      return { checkout, comparison: { base: started.base, head: inPlace ? checkout.tree : saved.tree } };
+    });
     return await launch(
       task,
       { run, scratch, subject, resumed: { earlier, presence, openLedger: reopenLedger } },

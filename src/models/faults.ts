@@ -11,10 +11,10 @@ const QUOTA =
 const AUTH = /authentication_error|permission_error|invalid[_ ](x-)?api[-_ ]key|api key not valid/i;
 const BUSY = /overloaded|rate[_ ]limit/i;
 const OVERFLOW =
-  /context[_ ](length|size|window|limit)|maximum number of tokens allowed|prompt (is )?too long|too many tokens|maximum (prompt|model) length|request_too_large|reduce the length/i;
+  /context[_ ](length|size|window|limit)|maximum number of tokens allowed|(prompt|input) (is )?too long|max_new_tokens` must be <=|exceeded model token limit|too many tokens|maximum (prompt|model) length|request_too_large|reduce the length/i;
 const WINDOW = [
   /"n_ctx": ?(\d+)/,
-  /\d(?: tokens)? > (\d[\d,]*)/,
+  /(?:\d(?: tokens)? >|must be <=|token limit:) (\d[\d,]*)/,
   /(\d[\d,]*)(?:[ -]tokens?)? (?:maximum )?context/,
   /(?:context[_ ](?:length|size|window|limit)|(?:prompt|model) length|tokens allowed)(?: is| of| only|[ (:=]){1,5}(\d[\d,]*)/i,
 ];

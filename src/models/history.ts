@@ -1,7 +1,11 @@
-import type { Message, ToolResult } from '../core/model.ts';
+import { createHash } from 'node:crypto';
+import type { Message, ToolCall, ToolResult } from '../core/model.ts';
 
 const SILENCE: Message = { role: 'assistant', reply: { model: '', text: '', reasoning: '', calls: [] } };
 const UNANSWERED = 'This call was cut off, and its effect is unknown.';
+
+/** Another model's id for a call, in the one form that every provider takes. */
+const portable = (id: string): string => createHash('sha256').update(id).digest('hex').slice(0, 9);
 
 /**
  * Makes a history that every provider accepts: each call has a result, the user never speaks twice in a row or straight
@@ -16,18 +20,22 @@ export function repairHistory(messages: Message[], model: string): Message[] {
     }
     if (message.role !== 'assistant') continue;
     const { reply } = message;
+    const isOwn = reply.model === model;
+    const idOf = ({ id }: ToolCall): string => (isOwn ? id : portable(id));
+    const calls = (): ToolCall[] => reply.calls.map((call) => ({ ...call, id: idOf(call) }));
     repaired.push(
-      reply.model === model ? message : { role: 'assistant', reply: { ...reply, reasoning: '', native: undefined } },
+      isOwn ? message : { role: 'assistant', reply: { ...reply, calls: calls(), reasoning: '', native: undefined } },
     );
     if (reply.calls.length === 0) continue;
 
     const next = messages[index + 1];
     const results = next?.role === 'tool' ? next.results : [];
-    const resultOf = ({ id }: { id: string }): ToolResult =>
-      results.find((result) => result.id === id) ?? { id, text: UNANSWERED, isError: true };
-    repaired.push(
-      next && results.length === reply.calls.length ? next : { role: 'tool', results: reply.calls.map(resultOf) },
-    );
+    const resultOf = (call: ToolCall): ToolResult => ({
+      ...(results.find(({ id }) => id === call.id) ?? { text: UNANSWERED, isError: true }),
+      id: idOf(call),
+    });
+    const isWhole = isOwn && next && results.length === reply.calls.length;
+    repaired.push(isWhole ? next : { role: 'tool', results: reply.calls.map(resultOf) });
   }
   return repaired;
 }

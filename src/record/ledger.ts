@@ -14,7 +14,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { SetupError } from '../core/errors.ts';
+import { attempt, SetupError } from '../core/errors.ts';
 import { type EventOf, LEDGER_VERSION, type RunEvent } from '../core/events.ts';
 import type { Ledger } from '../core/ports.ts';
 import { toJson } from '../core/text.ts';
@@ -64,13 +64,22 @@ export function openLedger(folder: string, recorded = 0): Ledger {
   };
 }
 
-export const isTorn = (ledger: Buffer): boolean => ledger.at(-1) !== 0x0a;
+/** What follows is a line still being written, or one torn by a crash, to which an editor may have added a line end. */
+function wholeLength(ledger: Buffer): number {
+  const start = ledger.lastIndexOf('\n', -2) + 1;
+  return ledger.at(-1) === 0x0a && attempt(() => JSON.parse(ledger.toString('utf8', start))) ? ledger.length : start;
+}
+
+export const isTorn = (ledger: Buffer): boolean => wholeLength(ledger) < ledger.length;
+
+export const wholeLines = (ledger: Buffer): string[] =>
+  ledger.toString('utf8', 0, wholeLength(ledger)).split('\n').slice(0, -1);
 
 /** What a crash left of a line would spoil the next one. It moves to a file of its own, whose name is returned. */
 export function setAsideTornLine(folder: string): string | undefined {
   const bytes = readFileSync(ledgerFile(folder));
   if (!isTorn(bytes)) return undefined;
-  const end = bytes.lastIndexOf('\n') + 1;
+  const end = wholeLength(bytes);
   const name = `torn-${linkOf(bytes).slice(0, 8)}.txt`;
   writeFileSync(join(folder, name), bytes.subarray(end));
   truncateSync(ledgerFile(folder), end);
@@ -85,8 +94,7 @@ export function readBlob(folder: string, id: string): Buffer {
 
 export function readEvents(folder: string): [EventOf<'started'>, ...RunEvent[]] {
   const file = ledgerFile(folder);
-  // What follows the last line end is a line still being written, or one torn by a crash.
-  const lines = readFileSync(file, 'utf8').split('\n').slice(0, -1);
+  const lines = wholeLines(readFileSync(file));
   const [first, ...rest] = lines.map((line, index): RunEvent => {
     try {
       const event = JSON.parse(line);
@@ -95,7 +103,7 @@ export function readEvents(folder: string): [EventOf<'started'>, ...RunEvent[]] 
       // Reported below, with its place.
     }
     throw new SetupError(
-      `${file} is damaged at line ${index + 1}. Nothing was changed. The patch and the packet beside it may still be whole.`,
+      `${file} is damaged at line ${index + 1}. Nothing was changed. Any patch and packet beside it may still be whole.`,
     );
   });
   if (first?.type !== 'started')

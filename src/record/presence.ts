@@ -9,8 +9,9 @@ import { attempt, codeOf, messageOf, Refusal, SetupError } from '../core/errors.
 import type { Command } from '../core/ports.ts';
 
 export interface Presence {
+  name: string;
   /** Commands that come earlier wait for this. */
-  serve(obey: (command: Command) => boolean): void;
+  serve(obey: (command: Command) => string | undefined): void;
   release(): void;
 }
 
@@ -18,6 +19,7 @@ export interface Presence {
 const BEAT_MS = 10_000;
 const SILENCE_MS = 45_000;
 const ANSWER_MS = 20_000;
+const TAKEN = 'taken';
 const LONGEST_ADDRESS = 100;
 const MACHINE = Buffer.from(hostname())
   .reduce((hash, byte) => (hash * 31 + byte) % 36 ** 5, 0)
@@ -52,7 +54,7 @@ export async function announce(folder: string, run: string): Promise<Presence> {
   const server = createServer({ allowHalfOpen: true }, async (socket) => {
     try {
       const command = JSON.parse(await readAll(socket.unref()));
-      socket.end((await ready)(command) ? 'taken' : 'ending');
+      socket.end((await ready)(command) ?? TAKEN);
     } catch {
       socket.destroy(); // only a look at whether anyone is here
     }
@@ -70,6 +72,7 @@ export async function announce(folder: string, run: string): Promise<Presence> {
     BEAT_MS,
   ).unref();
   return {
+    name,
     serve,
     release() {
       clearInterval(beat);
@@ -82,12 +85,12 @@ export async function announce(folder: string, run: string): Promise<Presence> {
 export async function takeOver(folder: string, run: string): Promise<Presence> {
   for (let tries = 0; tries < 5 && (await holdersOf(folder, run)).length === 0; tries++) {
     const presence = await announce(folder, run);
-    if ((await holdersOf(folder, run)).length === 1) return presence;
+    if ((await holdersOf(folder, run)).join() === presence.name) return presence;
     presence.release();
     await sleep(Math.random() * 100);
   }
   throw new SetupError(
-    `Run ${run} is still going, in another process. Wait for it, or end it with: assay steer ${run} --cancel`,
+    `Run ${run} is still going, in another process. Wait for it, or use \`assay steer\` with --continue or --cancel.`,
   );
 }
 
@@ -98,10 +101,10 @@ export async function sendTo(folder: string, run: string, command: Command): Pro
     throw new Refusal(`Run ${run} is not going, so it cannot be steered. Continue it with: assay resume ${run}`);
   const socket = connect(addressOf(folder, name)).end(JSON.stringify(command));
   const answer = await readAll(socket.setTimeout(ANSWER_MS, () => socket.destroy())).catch(() => '');
-  if (answer === 'ending')
-    throw new Refusal(`Run ${run} is already ending, or has no model. \`assay resume ${run}\` takes a message too.`);
-  if (answer !== 'taken')
-    throw new Refusal(`Run ${run} did not answer. It may be suspended, or on another machine: steer it from there.`);
+  if (answer === TAKEN) return;
+  throw new Refusal(
+    `Run ${run} was not steered. ${answer || 'It did not answer: it may be suspended, or on another machine.'}`,
+  );
 }
 
 /** Unlike iterating over the socket, this leaves it open for the answer. */

@@ -1,22 +1,35 @@
 // Readies a record to be added to. Nothing is written until all of it is known to be whole.
+
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { SetupError } from '../core/errors.ts';
+import type { RunEvent } from '../core/events.ts';
 import { auditFolder, whereChainBreaks } from './audit.ts';
-import { isTorn, ledgerFile } from './ledger.ts';
-import { publicKeyFile, SEAL } from './seal.ts';
+import { isTorn, ledgerFile, wholeLines } from './ledger.ts';
+import { digests, publicKeyFile, SEAL } from './seal.ts';
 
 /** Throws what is damaged. Otherwise says whether there is a seal, and whether it still holds. */
-export async function examine(folder: string, home: string): Promise<{ isSealed: boolean; isIntact: boolean }> {
+export async function examine(
+  folder: string,
+  events: RunEvent[],
+  home: string,
+): Promise<{ isSealed: boolean; isIntact: boolean }> {
   const refuse = (fault: string): never => {
     throw new SetupError(
       `${fault} Nothing was changed. Restore the record in ${folder} from a copy, or start a new run.`,
     );
   };
   const bytes = readFileSync(ledgerFile(folder));
-  const broken = whereChainBreaks(bytes.toString().split('\n').slice(0, -1));
+  const broken = whereChainBreaks(wholeLines(bytes));
   if (broken) refuse(`ledger.jsonl is damaged ${broken}.`);
-  if (!existsSync(join(folder, SEAL))) return { isSealed: false, isIntact: false };
+  if (!existsSync(join(folder, SEAL))) {
+    // The next seal would vouch for these, and each is named by its hash.
+    const found = await digests(folder);
+    for (const [name, digest] of found)
+      if (name.startsWith('blobs/') && name !== `blobs/${digest?.slice(0, 16)}`) refuse(`${name} is damaged.`);
+    for (const blob of events.flatMap(blobsOf)) if (!found.has(`blobs/${blob}`)) refuse(`blobs/${blob} is missing.`);
+    return { isSealed: false, isIntact: false };
+  }
 
   const { faults, trust } = await auditFolder(folder, home);
   // A torn last line is a change too, but not one that stands in the way.
@@ -24,6 +37,12 @@ export async function examine(folder: string, home: string): Promise<{ isSealed:
   if (fault) refuse(`The record does not match its seal: ${fault}`);
   if (trust === 'unknown') refuse(`The record is not signed by your key, ${publicKeyFile(home)}.`);
   return { isSealed: true, isIntact: faults.length === 0 };
+}
+
+function blobsOf(event: RunEvent): string[] {
+  if (event.type === 'evicted') return event.items.map(({ ref }) => ref);
+  if (event.type === 'checked') return [event.output, event.tests?.rows ?? []].flat();
+  return event.type === 'result' && event.image ? [event.image.blob] : [];
 }
 
 /** The seal of the ledger's first `events` lines is kept, and what a kill left half written goes. */

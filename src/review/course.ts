@@ -40,7 +40,12 @@ export function triedBlocks({ course: { rungs } }: State, most: number): Block[]
     const why = shorten(reasons.map(({ message }) => message).join(' '), 400);
     return [
       `Turn ${turn}: ${why} Next: ${describeRung(climbed)}.`,
-      ...(rolledBack ? [' The undone work is in ', { code: `blobs/${rolledBack.patch}` }] : []),
+      ...(rolledBack?.paths.length
+        ? [
+            ` Undone: ${listSome(rolledBack.paths)}. The record has that patch, for `,
+            { code: `git apply blobs/${rolledBack.patch}` },
+          ]
+        : []),
     ];
   });
   return items.length > 0 ? [itemsUpTo(most, items)] : [];

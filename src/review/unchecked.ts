@@ -86,6 +86,10 @@ export function notEstablished(state: State): string[] {
       'The checks ran at another path, where an absolute path in an ignored file does not resolve.',
     ],
     [inPlace, 'The run was in place, so any edit that you made meanwhile counts as part of the change.'],
+    [
+      inPlace && state.course.rungs.some(({ rolledBack }) => rolledBack),
+      "That a rollback undid only the agent's work. An edit of yours to a file that the agent also changed, or during one of its commands, went with it.",
+    ],
   ];
   return [...statements.flatMap(([applies, text]) => (applies ? [text] : [])), ...new Set(caveats)];
 }

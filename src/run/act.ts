@@ -6,7 +6,7 @@ import { messageOf } from '../core/errors.ts';
 import type { Decision } from '../core/events.ts';
 import type { ToolCall } from '../core/model.ts';
 import type { Sandbox } from '../core/ports.ts';
-import { endsInRepeat } from '../core/repeats.ts';
+import { CAN_WRITE, endsInRepeat } from '../core/repeats.ts';
 import { nearest, shorten } from '../core/text.ts';
 import type { Tool, ToolOutput, ValidCall } from '../core/tool.ts';
 import { decider } from '../policy/decide.ts';
@@ -47,6 +47,10 @@ export function actor(rig: Rig, tools: Tool[]): { act(call: ToolCall): Promise<v
     const valid = validate(call);
     const decision: Decision =
       'invalid' in valid ? { allow: false, reason: valid.invalid } : decide(valid.effects, sandbox.root, isPlanner);
+    // A rollback in place must undo only what the agent did.
+    const isWatched =
+      state.started.inPlace && state.course.step !== undefined && !isPlanner && CAN_WRITE.includes(call.name);
+    const before = isWatched ? await workspace.snapshot() : undefined;
     signal.throwIfAborted();
     log({ type: 'call', ...call, decision });
 
@@ -62,7 +66,14 @@ export function actor(rig: Rig, tools: Tool[]): { act(call: ToolCall): Promise<v
     const text = clip(output.text, room, () => ledger.putBlob(Buffer.from(output.text)));
     log({ type: 'result', id: call.id, text, isError: output.isError ?? false, image: output.image });
 
-    if (endsInRepeat(state.deeds) && !signal.aborted) log({ type: 'saved', tree: await workspace.snapshot() });
+    if (before || (endsInRepeat(state.deeds) && !signal.aborted)) {
+      const tree = await workspace.snapshot();
+      log({
+        type: 'saved',
+        tree,
+        touched: before ? (await workspace.changes(tree, before)).map(({ path }) => path) : undefined,
+      });
+    }
     if (!state.course.isPlanning && state.pending.length === 0) await close();
   }
   return { act, close };

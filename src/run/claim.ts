@@ -20,13 +20,13 @@ export async function verifyClaim({ journal: { state, log }, workspace, bench }:
   const tree = await workspace.snapshot();
   log({
     type: 'claim',
-    attempt: state.attempts + Number(state.claimed && !state.isCounted),
+    attempt: state.attempts + Number(!state.isCounted && course.gaveUp?.[0]?.code !== 'stuck'),
     tree,
     isForced: course.gaveUp && true,
   });
   const isLast = course.gaveUp !== undefined || course.tries >= contract.budget.attempts;
   const judged = judge(contract, await gather(workspace, tree, contract, bench, isLast));
-  const reasons = [...(course.gaveUp ?? []), ...judged.reasons];
+  const reasons = [...(course.gaveUp ?? []), ...judged.reasons, ...(state.doubt ? [state.doubt] : [])];
   workspace.assertRoom();
   log({ type: 'judged', ...judged, reasons, verdict: verdictOf(reasons) });
 }
@@ -81,11 +81,13 @@ async function review(rig: Rig, model: Model, judged: Judged): Promise<Finding[]
   const { state, log, ledger } = journal;
   const room = Math.min(LIMITS.reviewChars, (model.window ?? Number.POSITIVE_INFINITY) * 2);
   const patch = await workspace.patch(judged.tree);
+  const { contract } = state.started;
+  const asked = { ...contract, constraints: [...contract.constraints, ...state.said] };
   while (!state.halted) {
     const spent = costSpent(state);
     if (spent) return void journal.halt(spent);
     const overflows = state.faults.filter((kind) => kind === 'overflow').length;
-    const { prompt, isWhole } = reviewPrompt(state.started.contract, judged, patch, Math.floor(room / 4 ** overflows));
+    const { prompt, isWhole } = reviewPrompt(asked, judged, patch, Math.floor(room / 4 ** overflows));
     log({ type: 'reviewing', model: model.name, prompt: ledger.putBlob(Buffer.from(JSON.stringify(prompt))) });
     const outcome = await model.request(prompt, { signal, readBlob: ledger.readBlob });
     signal.throwIfAborted();

@@ -16,14 +16,17 @@ export async function climb(rig: Rig, { rung, reasons, isStuck }: Climb): Promis
   const { course, judgement } = state;
   const { checks, budget } = state.started.contract;
   const step = course.step;
-  const tree = course.setback?.tree ?? judgement?.tree ?? (await workspace.snapshot());
+  const tree =
+    course.setback?.tree ??
+    judgement?.tree ??
+    (isStuck ? state.deeds.at(-1)?.tree : undefined) ??
+    (await workspace.snapshot());
   const climbed: Climbed = { rung, turn: state.turns, step, reasons, isStuck, said: isStuck ? '' : state.summary };
 
-  if (step !== undefined && !course.isPlanning && rung !== 'retry' && rung !== 'fresh') {
-    climbed.rolledBack = { from: tree, patch: ledger.putBlob(await workspace.patch(tree, course.goodTree)) };
-    await workspace.restore(course.goodTree);
-  }
-  if (rung === 'stop') return log({ type: 'rung', ...climbed });
+  if (step !== undefined && !course.isPlanning && rung !== 'retry' && rung !== 'fresh')
+    climbed.rolledBack = await rollBack(rig, tree);
+  // Should the run be resumed, the model must know that its work was undone.
+  if (rung === 'stop' && !climbed.rolledBack) return log({ type: 'rung', ...climbed });
 
   const failed = isStuck ? [] : (course.setback?.checks ?? visible(checks));
   const runs = failed.flatMap((check) => checkRunOn(state, tree, check) ?? []);
@@ -31,8 +34,22 @@ export async function climb(rig: Rig, { rung, reasons, isStuck }: Climb): Promis
   const outputs = [...workspace.omissions(), ...failureOutputs(runs, room / 2, ledger.readBlob)];
   const text = setbackNote(climbed, outputs, budget.attempts - course.tries);
   const fresh =
-    rung === 'retry' ? undefined : await freshContext(rig, climbed.rolledBack ? course.goodTree : tree, climbed);
+    rung === 'retry' || rung === 'stop' ? undefined : await freshContext(rig, climbed.rolledBack?.to ?? tree, climbed);
   log({ type: 'rung', ...climbed, text, fresh });
+}
+
+/** In place, what only the person has changed stays as it is now. */
+async function rollBack(
+  { journal: { state, ledger }, workspace }: Rig,
+  failed: TreeId,
+): Promise<Climbed['rolledBack']> {
+  const { goodTree, touched } = state.course;
+  const { inPlace } = state.started;
+  const from = inPlace ? await workspace.snapshot() : failed;
+  const to = inPlace ? await workspace.compose(from, goodTree, (path) => touched.has(path)) : goodTree;
+  const patch = ledger.putBlob(await workspace.patch(from, to));
+  await workspace.restore(to);
+  return { to, patch, paths: (await workspace.changes(from, to)).map(({ path }) => path) };
 }
 
 /** Beside the contract and what is pinned, it holds only the plan, what was tried and the diff. */

@@ -1,7 +1,7 @@
 // Makes the next request fit: evict first, and summarise last.
-import { evictable, isDue, needsSummary, tailStart } from '../context/eviction.ts';
+import { type Evictable, evictable, evictableInNeed, isDue, needsSummary, tailStart } from '../context/eviction.ts';
 import { recapOf, summaryPrompt, transcript } from '../context/recap.ts';
-import { type Space, spaceOf } from '../context/window.ts';
+import { LEAST_TURN_TOKENS, type Space, spaceOf } from '../context/window.ts';
 import { tokensOf } from '../core/conversation.ts';
 import { isScripted, type Model } from '../core/model.ts';
 import type { Workspace } from '../core/ports.ts';
@@ -27,26 +27,25 @@ export async function fit(parts: FitParts, model: Model): Promise<Reason | undef
   const overflows = faults.at(-1) === 'overflow' ? faults.filter((kind) => kind === 'overflow').length : 0;
   if (overflows === 0 && !isDue(conversation, space)) return undefined;
 
-  const evictBefore = (start: number, room: number): void => {
-    const items = evictable(conversation, start, room);
+  const evict = (found: Evictable[]): void =>
     log({
       type: 'evicted',
-      items: items.map(({ text, ...item }) => ({ ...item, ref: ledger.putBlob(Buffer.from(text)) })),
+      items: found.map(({ text, ...item }) => ({ ...item, ref: ledger.putBlob(Buffer.from(text)) })),
     });
-  };
   const before = conversation.tokens;
-  const isEnough = (): boolean =>
-    conversation.tokens <= space.limit && (!overflows || conversation.tokens < before * 0.9);
   // The server has refused what the estimates allowed, so they are not trusted to say how much can stay.
   const room = (overflows ? Math.min(before, space.limit) : space.limit) - space.fixed;
   const start = tailStart(conversation, room);
-  evictBefore(start, room);
+  evict(evictable(conversation, start, room));
   if (needsSummary(conversation, space, start)) await recap(parts, model, space, start);
-  if (!isEnough()) evictBefore(conversation.messages.length, 0);
-  if ((conversation.tokens > space.limit || overflows > 1) && conversation.messages.length > 1)
-    await recap(parts, undefined, space, conversation.messages.length);
-  if (conversation.tokens <= space.most) return undefined;
-  const needed = Math.ceil((conversation.tokens / space.most) * (space.window ?? 0));
+  const excess = conversation.tokens - Math.min(space.limit, overflows ? before * 0.75 : Infinity);
+  if (excess > 0) evict(evictableInNeed(conversation, excess));
+  if (conversation.tokens <= space.limit && overflows < 2) return undefined;
+  if (conversation.messages.length > 1) await recap(parts, undefined, space, conversation.messages.length);
+  // With no room for one turn, the model would never see a result.
+  const least = conversation.tokens + LEAST_TURN_TOKENS;
+  if (least <= space.most) return undefined;
+  const needed = Math.ceil((least / space.most) * (space.window ?? 0));
   return {
     code: 'provider',
     message: `What every request must hold (the task, the instructions, your messages and the plan) needs a context window of about ${count(needed, 'token')}, and ${model.name} has ${space.window}. Serve it with a larger one, and resume with --context-window.`,

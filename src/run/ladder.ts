@@ -31,7 +31,9 @@ export function next(state: State): Step {
   if (halted) return { do: 'finish' };
   if (state.isPaused) return { do: 'wait' };
   if (pending[0]) return { do: 'act', call: pending[0] };
-  if (state.inbox.length > 0) return { do: 'hear' };
+  // A failure is answered first, or its evidence would never reach the model.
+  const hasFailed = !course.gaveUp && (course.setback !== undefined || judgement?.verdict === 'failed');
+  if (state.inbox.length > 0 && !hasFailed) return { do: 'hear' };
   if (course.gaveUp) return { do: judgement ? 'finish' : 'verify' };
 
   const index = course.isPlanning ? undefined : stepDue(course);
@@ -62,8 +64,11 @@ function afterJudgement(state: State, judgement: EventOf<'judged'>): Step {
 
 function rungAfterFailure(state: State): Rung {
   const { tries, step } = state.course;
-  if (tries >= state.started.contract.budget.attempts) return step === undefined ? 'stop' : lastResort(state);
+  const { budget, plan } = state.started.contract;
+  if (tries >= budget.attempts) return step === undefined ? 'stop' : lastResort(state);
   if (tries === 3 && step === undefined) return canEscalate(state) ? 'stronger' : 'replan';
+  // Without a plan, that is all that the stronger model was named for, so it gets the last attempt at least.
+  if (tries === 2 && budget.attempts === 3 && !plan && canEscalate(state)) return 'stronger';
   return tries % 3 === 2 ? 'fresh' : 'retry';
 }
 

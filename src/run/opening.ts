@@ -1,32 +1,38 @@
 // The first events of a run, or of its resumption.
 
-import { CUT_OFF, lostCopyNote, noteFromAssay } from '../context/feedback.ts';
+import { CUT_OFF, NEW_COPY } from '../context/feedback.ts';
 import { buildPrefix, taskText } from '../context/prompt.ts';
-import { usable } from '../context/window.ts';
+import { LEAST_TURN_TOKENS, tooLong, usable } from '../context/window.ts';
 import { termsOf } from '../core/contract.ts';
 import { openConversation, tokensOf } from '../core/conversation.ts';
 import { SetupError } from '../core/errors.ts';
-import { LEDGER_VERSION, type Started } from '../core/events.ts';
+import { LEDGER_VERSION, type Resumed, type Started } from '../core/events.ts';
 import type { Guidance } from '../core/guidance.ts';
 import type { Model, ToolSpec } from '../core/model.ts';
 import type { Ledger } from '../core/ports.ts';
 import type { State } from '../core/state.ts';
 import { oneLine, shorten } from '../core/text.ts';
+import { noteFromAssay } from '../core/voices.ts';
 import { Journal } from './journal.ts';
 import type { Rig } from './rig.ts';
+
+/** How a run that is resumed was found. */
+export interface Earlier extends Pick<Resumed, 'message' | 'floor' | 'doubt'> {
+  state: State;
+  wasSealed: boolean;
+  isCopyLost: boolean;
+  caveats: string[];
+}
 
 export interface OpeningParts extends Pick<Rig, 'models'> {
   facts: Omit<Started, 'type' | 'version' | 'model' | 'window' | 'prefix'>;
   guidance: Guidance;
-  /** For a run that is resumed. */
-  earlier?: { state: State; message?: string; wasSealed: boolean; isCopyLost: boolean; caveats: string[] };
+  earlier?: Earlier;
   /** Called once nothing can refuse the start, so that a refused one leaves no record. */
   openLedger(): Ledger;
 }
 
 const NO_PREFIX: Started['prefix'] = { system: '', tools: [], task: '' };
-/** A call and a short result. */
-const LEAST_WORKING_TOKENS = 500;
 
 export function openJournal(parts: OpeningParts, tools: ToolSpec[]): Journal {
   const { facts, guidance, models, earlier } = parts;
@@ -36,6 +42,8 @@ export function openJournal(parts: OpeningParts, tools: ToolSpec[]): Journal {
   for (const model of [models.work, models.plan]) if (model) refuseSmallWindow(prefix, model);
   const using = { model: models.work?.name ?? 'none', window: models.work?.window ?? null };
   if (earlier) {
+    const refusal = earlier.message && models.work && tooLong(earlier.state, models.work, earlier.message);
+    if (refusal) throw new SetupError(refusal);
     const pinned = earlier.state.started.skills ?? [];
     for (const { name, sha256 } of guidance.skills)
       if (!pinned.some((skill) => skill.sha256 === sha256))
@@ -58,28 +66,28 @@ export function openJournal(parts: OpeningParts, tools: ToolSpec[]): Journal {
 
 function refuseSmallWindow(prefix: Started['prefix'], { name, window }: Model): void {
   const { tokens } = openConversation(prefix);
-  if (window === null || tokens + LEAST_WORKING_TOKENS <= usable(window)) return;
+  if (window === null || tokens + LEAST_TURN_TOKENS <= usable(window)) return;
   const [system, task] = [tokensOf(prefix.system), tokensOf(prefix.task)];
   throw new SetupError(
-    `Every request would hold about ${tokens} tokens: ${system} of system prompt, instructions, skills and lessons, ${tokens - system - task} of tools and ${task} of task. The context window is ${window} for ${name}, which leaves no room to work. Serve it with at least ${Math.ceil((tokens + LEAST_WORKING_TOKENS) * 1.25)}, or shorten the instructions.`,
+    `Every request would hold about ${tokens} tokens: ${system} of system prompt, instructions, skills and lessons, ${tokens - system - task} of tools and ${task} of task. The context window is ${window} for ${name}, which leaves no room to work. Serve it with at least ${Math.ceil((tokens + LEAST_TURN_TOKENS) * 1.25)}, or shorten the instructions.`,
   );
 }
 
 function reopen(
   journal: Journal,
   { contract, assay, model, window, choices, scratch }: Omit<Started, 'type' | 'version' | 'prefix'>,
-  { message, wasSealed, isCopyLost, caveats }: NonNullable<OpeningParts['earlier']>,
+  { message, wasSealed, isCopyLost, caveats, floor, doubt }: Earlier,
 ): Journal {
   const { state, log } = journal;
-  const { started, finished, acting, saved } = state;
-  const isAmended = termsOf(contract) !== termsOf(started.contract);
-  const isBehind = saved.isBehind;
+  const { started, finished, acting, conversation } = state;
   log({
     type: 'resumed',
     settings: { contract, assay, model, window, choices, scratch },
     message,
     isReopened: wasSealed && finished?.result.verdict !== 'stopped',
-    rechecks: wasSealed || isAmended,
+    rechecks: wasSealed || termsOf(contract) !== termsOf(started.contract),
+    floor,
+    doubt,
   });
   for (const text of caveats) log({ type: 'caveat', text });
   if (acting) {
@@ -87,17 +95,21 @@ function reopen(
     log({ type: 'caveat', text: `What a call did that was cut off, and not run again: ${acting.name} ${subject}` });
     log({ type: 'result', id: acting.id, text: CUT_OFF.begun, isError: true });
   }
-  // What was asked for before the person spoke, or for files that are gone, may no longer be wanted.
-  const isLost = isCopyLost && isBehind;
-  const task = taskText({ ...started, contract });
-  const isRetasked = task !== taskText(started);
-  for (const { id } of message !== undefined || isLost || isRetasked ? [...state.pending] : [])
+
+  const task = taskText(state.started);
+  const retasked = noteFromAssay(`The person has changed the task. It is now:\n\n${task}`);
+  const isRetasked = conversation.pinned.has('task')
+    ? conversation.pinned.get('task') !== retasked
+    : task !== started.prefix.task;
+  const isBehind = isCopyLost && state.saved.isBehind;
+  // What was asked for before the person spoke, or of files that are gone, may no longer be wanted.
+  for (const { id } of message !== undefined || isCopyLost || isRetasked ? [...state.pending] : [])
     log({ type: 'result', id, text: CUT_OFF.notBegun, isError: true });
-  if (isLost) {
+  if (isBehind)
     log({ type: 'caveat', text: 'The private copy was gone at a resume, so work since it was last saved was lost.' });
-    log({ type: 'note', text: lostCopyNote, pin: 'lost' });
-  }
-  if (isRetasked)
-    log({ type: 'note', text: noteFromAssay(`The person has changed the task. It is now:\n\n${task}`), pin: 'task' });
+  if (isBehind) log({ type: 'note', text: NEW_COPY.behind, pin: 'copy' });
+  // A claim that stands is judged again before the model hears anything.
+  else if (isCopyLost && (message !== undefined || !state.claimed)) log({ type: 'note', text: NEW_COPY.whole });
+  if (isRetasked) log({ type: 'note', text: retasked, pin: 'task' });
   return journal;
 }

@@ -1,11 +1,13 @@
 // A `Run`: it takes the ladder's steps until one of them is the last.
-import { personsNote } from '../context/feedback.ts';
+
+import { tooLong } from '../context/window.ts';
 import { messageOf, Stranded } from '../core/errors.ts';
 import { once } from '../core/once.ts';
 import type { Baselines, Command, Run, RunRecord } from '../core/ports.ts';
-import type { Reason, Result } from '../core/result.ts';
+import { keepsItsCopy, type Reason, type Result } from '../core/result.ts';
 import type { State } from '../core/state.ts';
 import type { Tool } from '../core/tool.ts';
+import { personsNote } from '../core/voices.ts';
 import { LONGEST_PAUSE_MS, outOfPatience, outOfTime } from '../policy/budget.ts';
 import type { Bench } from '../verify/trials.ts';
 import { actor } from './act.ts';
@@ -109,12 +111,16 @@ export function startRun(parts: RunParts): Run {
     return finish(journal, workspace);
   }
 
-  function send(command: Command): boolean {
-    if (signal.aborted || state.halted || (command.command === 'message' && !models.work)) return false;
+  function send(command: Command): string | undefined {
+    if (signal.aborted || state.halted) return 'It is already ending.';
+    if (command.command === 'message') {
+      const refusal = models.work ? tooLong(state, models.work, command.text) : 'It has no model to tell.';
+      if (refusal) return refusal;
+    }
     if (command.command === 'cancel') stop({ code: 'interrupted', message: command.why });
     else log({ type: 'steered', ...command });
     wake();
-    return true;
+    return undefined;
   }
 
   /** Whoever needs the sandbox or a baseline hears of its failure. */
@@ -131,7 +137,7 @@ export function startRun(parts: RunParts): Run {
     .then((result) => parts.seal({ folder: ledger.folder, state, readBlob: ledger.readBlob }).then(() => result))
     // The private copy is removed only once the patch is safe.
     .then(
-      (result) => workspace.close(result.verdict === 'stopped' && state.turns > 0).then(() => result),
+      (result) => workspace.close(keepsItsCopy(result.verdict) && state.turns > 0).then(() => result),
       async (error) => {
         await workspace.quiet();
         const remedy = facts.judging ? '' : ` Once that is mended, go on with: assay resume ${facts.run}`;

@@ -1,11 +1,12 @@
 // One turn: test the budgets, fit the context, and send one request. A failure is a value, and a retry is the next turn.
+
 import { setTimeout as sleep } from 'node:timers/promises';
-import { noteFromAssay } from '../context/feedback.ts';
 import { foldersTouched, instructionsNote, pinFor } from '../context/nested.ts';
 import { promptOf } from '../context/prompt.ts';
 import { LIMITS } from '../core/limits.ts';
 import type { Fault, Usage } from '../core/model.ts';
 import { decodeLeniently, formatBytes } from '../core/text.ts';
+import { noteFromAssay } from '../core/voices.ts';
 import { spent } from '../policy/budget.ts';
 import { afterFault } from '../policy/retry.ts';
 import { fit } from './fit.ts';

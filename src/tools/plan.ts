@@ -46,7 +46,10 @@ export const plan = defineTool({
       return { text: `Plan recorded: ${count(left.length, 'step')} to go.` };
     }
     if (course.isPlanning) throw new Error('The plan was not recorded. Give at least one step that is still to do.');
-    log({ type: 'plan', steps: standing, notes: notes ?? course.plan?.notes });
+    // With every step passed, new ones are the model's own way to mend the whole.
+    const own = passed.length === standing.length ? left.map(({ step }) => step) : [];
+    log({ type: 'plan', steps: standing, notes: [...own, notes ?? []].flat().join('\n') || course.plan?.notes });
+    if (own.length > 0) return { text: 'Recorded, in the notes of the plan.' };
     return {
       text: "Only your notes were recorded. The steps are the planner's, and assay marks each one that passes.",
     };

@@ -1,8 +1,11 @@
 // One tool for everything that is seldom needed, so that each costs the prompt a line and no schema.
+
 import * as v from 'valibot';
+import { skillPin } from '../core/conversation.ts';
 import type { Skill } from '../core/guidance.ts';
 import { listSome, nearest, shellQuote, shorten } from '../core/text.ts';
 import { about, defineTool, type Tool, type ToolContext } from '../core/tool.ts';
+import { noteFromAssay } from '../core/voices.ts';
 
 export function useTool(tools: Record<string, () => Promise<Tool>>, skills: Skill[]): Tool {
   const names = [...Object.keys(tools), ...skills.map(({ name }) => name)];
@@ -13,7 +16,7 @@ export function useTool(tools: Record<string, () => Promise<Tool>>, skills: Skil
     arguments: { name: v.string(), arguments: v.optional(about(v.record(v.string(), v.unknown()), 'May be {}')) },
     async run({ name, arguments: args }, context) {
       const skill = skills.find((skill) => skill.name === name);
-      if (skill) return { text: await open(skill, context) };
+      if (skill) return { text: await open(skill, context), isWhole: true };
       const tool = Object.hasOwn(tools, name) ? await tools[name]?.() : undefined;
       if (!tool)
         throw new Error(
@@ -31,13 +34,21 @@ export function useTool(tools: Record<string, () => Promise<Tool>>, skills: Skil
 }
 
 /** The sandbox has no view of the person's home, so a skill from there is copied in. */
-async function open({ name, body, path, files }: Skill, { sandbox, signal, log }: ToolContext): Promise<string> {
+async function open({ name, body, path, sha256, files }: Skill, context: ToolContext): Promise<string> {
+  const { sandbox, signal, state, log, fullRoom } = context;
   const folder = files ? `${sandbox.tmp}/skills/${name}` : path;
   for (const file of files?.() ?? []) {
     const target = `${folder}/${file.path}`;
     await sandbox.write(target, file.bytes);
     if (file.isExecutable) await sandbox.exec(`chmod +x ${shellQuote(target)}`, { timeout: 10, signal });
   }
-  log({ type: 'opened', skill: name });
-  return `The skill ${name}. The paths in it start from ${folder}/.\n\n${body}`;
+  const text = `The skill ${name}. The paths in it start from ${folder}/.\n\n${body}`;
+  // Its rules should last the run, as far as there is room. One that changed in mid-run may be the agent's own writing.
+  const held = state.opened
+    .map((other) => (other === name ? '' : state.conversation.pinned.get(skillPin(other))))
+    .join('');
+  const lasts =
+    held.length + text.length <= fullRoom * 0.75 && state.started.skills?.some((one) => one.sha256 === sha256);
+  log({ type: 'opened', skill: name, text: lasts ? noteFromAssay(text) : undefined });
+  return text;
 }

@@ -1,6 +1,6 @@
 // The checkout's ignored files as they were at the start, less their secrets: the layer beneath every copy.
 import { createHash } from 'node:crypto';
-import { lutimesSync, readFileSync, rmSync, type Stats } from 'node:fs';
+import { existsSync, lutimesSync, readFileSync, rmSync, type Stats, writeFileSync } from 'node:fs';
 import { attempt, codeOf } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
 import { isEnvFile } from '../core/paths.ts';
@@ -30,10 +30,12 @@ export async function makeIgnoredLayer(
   signal: AbortSignal,
 ): Promise<IgnoredLayer> {
   const { root } = checkout;
-  const secrets: RawPath[] = [];
+  const manifest = `${folder}.json`;
+  const kept = existsSync(manifest) ? JSON.parse(readFileSync(manifest, 'utf8')) : undefined;
+  const secrets: RawPath[] = kept ? [...new Set([...kept.secrets, ...[...checkout.ignored].filter(isEnvFile)])] : [];
   const rewritten: RawPath[] = [];
   /** The modification time of each file that may be a hard link to the person's own. */
-  const shared = new Map<RawPath, number>();
+  const shared = new Map<RawPath, number>(kept?.shared);
   const hash = createHash('sha256');
   let bytes = 0;
 
@@ -49,12 +51,15 @@ export async function makeIgnoredLayer(
   };
   const skip = (path: RawPath, stat: Stats): boolean =>
     !stat.isDirectory() && isSecret(root, path, stat) && secrets.push(path) > 0;
-  await transfer(root, folder, checkout.ignored, { mayLink, skip, signal }).catch((error) => {
+  await transfer(root, folder, kept ? [] : checkout.ignored, { mayLink, skip, signal }).catch((error) => {
     if (codeOf(error) !== 'ENOSPC') throw error;
     throw new Error(
       "there is no room to copy the ignored files. Set ASSAY_SCRATCH to a folder on the repository's own file system, where they need no copy.",
     );
   });
+
+  const fingerprint: string = kept?.fingerprint ?? hash.digest('hex');
+  if (inPlace && !kept) writeFileSync(manifest, JSON.stringify({ fingerprint, secrets, shared: [...shared] }));
 
   // A copy's time can differ from its source's by the rounding of the call that set it.
   const drifted = (): RawPath[] =>
@@ -64,7 +69,7 @@ export async function makeIgnoredLayer(
   return {
     folder,
     secrets,
-    fingerprint: hash.digest('hex'),
+    fingerprint,
     /** The person's own build can rewrite a linked file from other source. It must not then pass for up to date. */
     async settle() {
       for (const path of drifted()) {

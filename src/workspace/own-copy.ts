@@ -15,6 +15,8 @@ import { removeFolder } from './transfer.ts';
 
 type OwnCopy = Pick<Workspace, 'folder' | 'sandbox' | 'quiet' | 'snapshot' | 'restore' | 'omissions' | 'close'>;
 
+const MOST_PASSES = 5;
+
 /** Written once the copy is whole. It lists what was ignored at the start. */
 const markerIn = (scratch: string): string => join(scratch, 'agent/ready');
 
@@ -116,7 +118,9 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
     async restore(tree) {
       // An overlay's folders must not be changed beneath it, and no process may move one while git writes.
       await sandbox().then(quiet);
-      if ((await snapshot()) !== tree) await store.run(['read-tree', '--reset', '-u', tree], { folder, index });
+      // Putting a .gitignore back can bring more of the undone work to light.
+      for (let pass = 0; pass < MOST_PASSES && (await snapshot()) !== tree; pass++)
+        await store.run(['read-tree', '--reset', '-u', tree], { folder, index });
       agent = undefined;
     },
     omissions() {

@@ -58,7 +58,13 @@ export class Sites {
 
   private readonly ignoredLayer = once(async () => {
     const { checkout, scratch, inPlace, signal } = this.options;
-    this.ignored = await makeIgnoredLayer(checkout, join(scratch, 'ignored'), inPlace, signal);
+    // In place the agent can change the originals, so this copy is kept with its files for a resume.
+    this.ignored = await makeIgnoredLayer(
+      checkout,
+      join(scratch, inPlace ? 'agent/ignored' : 'ignored'),
+      inPlace,
+      signal,
+    );
     return this.ignored;
   });
 

@@ -31,7 +31,7 @@ export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
     ...own,
     base,
     environment: sites.environment,
-    changes: (to) => store.changes(base, to),
+    changes: (to, from = base) => store.changes(from, to),
     patch: (to, from = base) => store.patch(from, to),
     async open(tree, { signal, plain }) {
       const installed = await install(tree, signal);

@@ -1,7 +1,8 @@
 // Plays the shape of a conversation through the real fold, eviction and request builder, and prices its input.
+
 import { createHash } from 'node:crypto';
-import { personsNote } from '../../src/context/feedback.ts';
 import { buildPrefix, promptOf } from '../../src/context/prompt.ts';
+import { personsNote } from '../../src/core/voices.ts';
 import { anthropic } from '../../src/models/anthropic.ts';
 import { repairHistory } from '../../src/models/history.ts';
 import { fit } from '../../src/run/fit.ts';

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { SetupError } from '../../core/errors.ts';
 import type { Lesson } from '../../core/guidance.ts';
 import { LIMITS } from '../../core/limits.ts';
-import { listSome, nearest } from '../../core/text.ts';
+import { listSome } from '../../core/text.ts';
 import { lessonFiles, locate } from '../../index.ts';
 import { type Block, renderText } from '../../review/blocks.ts';
 import type { Args } from './args.ts';
@@ -13,7 +13,7 @@ const ACTIONS = ['list', 'show', 'accept', 'edit', 'drop'];
 export async function lessons(args: Args): Promise<number> {
   const [action = 'list', prefix] = args.operands;
   if (!ACTIONS.includes(action))
-    throw new SetupError(`\`assay lessons\` has no action "${action}". Did you mean ${nearest(action, ACTIONS)}?`);
+    throw new SetupError(`\`assay lessons\` has no action "${action}". It has ${ACTIONS.join(', ')}.`);
   if (args.has('text') && action !== 'edit') throw new SetupError('--text goes with `assay lessons edit ID`.');
   const places = locate(process.cwd(), process.env);
   const files = await lessonFiles();
@@ -55,7 +55,7 @@ function blocksOf({ id, status, stale, text, evidence, run, files, file }: Lesso
     evidence && `Evidence, in the model's words: ${evidence}`,
     run && `From run ${run}`,
     Object.keys(files).length > 0 && `Rests on: ${listSome(Object.keys(files))}`,
-    stale.length > 0 && `Changed since: ${listSome(stale)}`,
+    stale.length > 0 && `Changed since, or changed by a run that is not applied: ${listSome(stale)}`,
     `File: ${file}`,
     (status === 'proposed' || stale.length > 0) && `If it holds: assay lessons accept ${id}`,
   ];

@@ -1,11 +1,11 @@
 import { messageOf } from '../../core/errors.ts';
 import { oneLine, shorten } from '../../core/text.ts';
-import { locate, readRun, runIds } from '../../index.ts';
+import { holdersOf, locate, readRun, runIds } from '../../index.ts';
 import type { Args } from './args.ts';
 import { print, printJson, table, tell } from './output.ts';
 
-export function list(args: Args): number {
-  const { runs } = locate(process.cwd(), process.env);
+export async function list(args: Args): Promise<number> {
+  const { runs, live } = locate(process.cwd(), process.env);
   const rows = runIds(runs).flatMap((run) => {
     try {
       const { state, folder } = readRun(runs, run);
@@ -21,6 +21,7 @@ export function list(args: Args): number {
           started: started.time,
           changed,
           applied: applied.length > 0,
+          going: false,
           record: folder,
         },
       ];
@@ -29,12 +30,13 @@ export function list(args: Args): number {
       return [];
     }
   });
+  for (const row of rows) row.going = row.verdict === null && (await holdersOf(live, row.run)).length > 0;
   if (args.has('json')) printJson(rows);
   else if (rows.length === 0) tell('This repository has no runs yet.');
   else {
-    const cells = rows.map(({ run, verdict, applied, changed, model, goal }) => [
+    const cells = rows.map(({ run, verdict, applied, going, changed, model, goal }) => [
       run,
-      `${verdict ?? 'unfinished'}${applied ? ', applied' : ''}`,
+      `${verdict ?? `unfinished, ${going ? 'going' : 'killed'}`}${applied ? ', applied' : ''}`,
       String(changed.length),
       shorten(oneLine(model), 32),
       shorten(oneLine(goal), 60) || '(verify)',
