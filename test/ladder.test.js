@@ -140,9 +140,17 @@ describe('--plan', () => {
 
   test("a rollback in place spares the person's own edits", async () => {
     const w = world({ ...SUM, notes: 'old' });
-    const meanwhile = () => w.write({ notes: 'new', mine: '' }) ?? DONE;
-    const { code } = await w.run([plan(two), FIX, meanwhile], [...PLAN, ...ONCE, '--in-place']);
-    expect([code, w.read('sum.sh'), w.read('notes'), w.has('mine')]).toEqual([1, SUM['sum.sh'], 'new', true]);
+    const meanwhile = () => w.write({ notes: 'new', mine: '' }) ?? write('both', 'agent');
+    await w.run([plan(two), FIX, meanwhile], [...PLAN, ...ONCE, '--in-place', '--max-turns', '3']);
+    w.write({ both: 'person' });
+    const { code } = await w.resume(['--max-turns', '9']);
+    expect([code, ...['sum.sh', 'notes', 'mine', 'both'].map((name) => w.read(name))]).toEqual([
+      1,
+      SUM['sum.sh'],
+      'new',
+      '',
+      'person',
+    ]);
   });
 
   test('a step that was rolled back is still to do after a resume', async () => {

@@ -112,7 +112,7 @@ export function advance(course: Course, event: RunEvent): void {
         });
       break;
     case 'resumed':
-      course.goodTree = event.floor ?? course.goodTree;
+      for (const path of event.spared ?? []) course.touched.delete(path);
       // The step is checked again, and counted then.
       if (event.rechecks && course.setback) Object.assign(course, { setback: undefined, tries: course.tries - 1 });
       if (event.message !== undefined) Object.assign(course, { tries: 0, replans: 0 });

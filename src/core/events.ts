@@ -124,8 +124,8 @@ export interface Resumed {
   isReopened: boolean;
   /** Earlier results of checks no longer count, as the person may have changed what they depend on. */
   rechecks: boolean;
-  /** In place, the checkout as it is now. It may hold the person's own edits, so no rollback goes further back. */
-  floor?: TreeId;
+  /** In place, the files that changed while no process had the run. No rollback undoes those. */
+  spared?: string[];
   doubt?: Reason;
 }
 

@@ -60,7 +60,8 @@ export async function resume(
     const locked = started.contract.checks.flatMap(({ locked }) =>
       [locked?.heldOut ?? [], locked?.reference ?? []].flat(),
     );
-    await unpackIfPruned(openStore(places, task.env), folder, [started.base, saved.tree, ...locked]);
+    const store = openStore(places, task.env);
+    await unpackIfPruned(store, folder, [started.base, saved.tree, ...locked]);
     const caveats: string[] = [];
     const reopenLedger = (): Ledger => {
       unseal(folder, events.length);
@@ -68,12 +69,13 @@ export async function resume(
       if (torn) caveats.push(`What a torn last line of the ledger said. It was set aside as ${torn}.`);
       return openLedger(folder, events.length);
     };
-    const isLost = !hasOwnCopy(scratch) && events.some(({ type }) => type === 'result');
+    const hasWorked = state.usageByRole.work !== undefined && events.some(({ type }) => type === 'call');
+    const isLost = hasWorked && !hasOwnCopy(scratch);
     const earlier: Earlier = { state, message, wasSealed: isSealed, isCopyLost: isLost && !inPlace, caveats };
-    const subject = snapshot(task, scratch).then((checkout) => {
+    const subject = snapshot(task, scratch).then(async (checkout) => {
       if (inPlace)
         Object.assign(earlier, {
-          floor: checkout.tree,
+          spared: (await store.changes(saved.tree, checkout.tree)).map(({ path }) => path),
           doubt: isLost && checkout.ignored.size > 0 ? UNSOUND : undefined,
         });
       return { checkout, comparison: { base: started.base, head: inPlace ? checkout.tree : saved.tree } };

@@ -17,7 +17,7 @@ import { Journal } from './journal.ts';
 import type { Rig } from './rig.ts';
 
 /** How a run that is resumed was found. */
-export interface Earlier extends Pick<Resumed, 'message' | 'floor' | 'doubt'> {
+export interface Earlier extends Pick<Resumed, 'message' | 'spared' | 'doubt'> {
   state: State;
   wasSealed: boolean;
   isCopyLost: boolean;
@@ -76,7 +76,7 @@ function refuseSmallWindow(prefix: Started['prefix'], { name, window }: Model): 
 function reopen(
   journal: Journal,
   { contract, assay, model, window, choices, scratch }: Omit<Started, 'type' | 'version' | 'prefix'>,
-  { message, wasSealed, isCopyLost, caveats, floor, doubt }: Earlier,
+  { message, wasSealed, isCopyLost, caveats, spared, doubt }: Earlier,
 ): Journal {
   const { state, log } = journal;
   const { started, finished, acting, conversation } = state;
@@ -86,7 +86,7 @@ function reopen(
     message,
     isReopened: wasSealed && finished?.result.verdict !== 'stopped',
     rechecks: wasSealed || termsOf(contract) !== termsOf(started.contract),
-    floor,
+    spared,
     doubt,
   });
   for (const text of caveats) log({ type: 'caveat', text });
