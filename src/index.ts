@@ -3,6 +3,7 @@ export { initProject } from './config/init.ts';
 export { locate, type Places } from './config/places.ts';
 export { resolveSettings } from './config/resolve.ts';
 export { decodeText } from './config/text.ts';
+export { keepLocal, reviewTrust } from './entry/authority.ts';
 export { lessonFiles } from './entry/guidance.ts';
 export type { StartOptions } from './entry/launch.ts';
 export { openModel, shipped, type Task, VERSION } from './entry/parts.ts';

@@ -36,7 +36,7 @@ export function chooseModels(
       script: isScripted(name) ? (same?.script ?? resolve(cwd, name.slice('scripted/'.length))) : undefined,
     };
   }
-  return { work: choose('work'), plan: choose('plan'), review: choose('review') };
+  return { work: choose('work'), plan: choose('plan'), review: choose('review'), judge: choose('judge') };
 }
 
 function unmasked(recorded: string | undefined, configured: string | undefined): string | undefined {

@@ -23,6 +23,9 @@ export interface Places {
   lessons: string;
   /** The hash of each skill when a run last had it. */
   lastSkills: string;
+  /** The hash of the project's settings that the person trusts, and what they have granted it. */
+  trust: string;
+  grants: string;
   /** A socket for each run that is going. */
   live: string;
   /** Private copies and the results of `setup`, for every repository and for this one. */
@@ -84,6 +87,8 @@ export function locate(from: string, env: NodeJS.ProcessEnv): Places {
     baselines: join(home, 'repos', key, 'baselines'),
     lessons: join(home, 'repos', key, 'lessons'),
     lastSkills: join(home, 'repos', key, 'skills.json'),
+    trust: join(home, 'repos', key, 'trust.json'),
+    grants: join(home, 'repos', key, 'grants.json'),
     live: join(home, 'live'),
     scratchRoot,
     scratch: join(scratchRoot, key),

@@ -1,14 +1,18 @@
 // Flags, contract and both config files, strongest first, to one contract.
 import { resolve } from 'node:path';
+import { type Allow, isEmpty, joined } from '../core/access.ts';
 import { type Check, type Contract, type ContractFile, DEFAULT_BUDGET, DEFAULT_TIMEOUT } from '../core/contract.ts';
 import { SetupError } from '../core/errors.ts';
 import type { Started } from '../core/events.ts';
 import type { ModelChoices } from '../core/model.ts';
 import { isInside } from '../core/paths.ts';
+import { projectGrants, vetAllow, vetHost } from './allow.ts';
 import { chooseModels } from './choices.ts';
 import { detectChecks, lacksPackages } from './detect.ts';
 import type { Places } from './places.ts';
-import { readContract, readProjectConfig, readUserConfig } from './sources.ts';
+import { mergeHooks, readProject } from './project.ts';
+import { readContract, readUserConfig } from './sources.ts';
+import { scriptsOf } from './trust.ts';
 import { ConfigFile, validate } from './validate.ts';
 
 export interface Overrides {
@@ -25,6 +29,11 @@ export interface Settings {
   /** Its goal is empty if nothing gave one. */
   contract: Contract;
   choices: ModelChoices;
+  /** The person's ceilings: what a judge may grant, and what counts as local. */
+  grantable: Allow;
+  localHosts: string[];
+  /** MCP servers as they were written, by whose they are. They can hold keys, so they are no part of the contract. */
+  servers: Record<'own' | 'project', Record<string, unknown>>;
   notices: string[];
 }
 
@@ -34,7 +43,8 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
     overrides.contractFile === undefined ? {} : await readContract(places, resolve(places.cwd, overrides.contractFile));
   const user = await readUserConfig(places);
   const { earlier } = overrides;
-  const { project, ignored } = earlier ? { project: {}, ignored: [] } : await readProjectConfig(places, user);
+  const found = await readProject(places, user);
+  const { settings: project } = found;
   const environment: ContractFile = env.ASSAY_MODEL ? { models: { work: env.ASSAY_MODEL } } : {};
 
   const weakestFirst: ContractFile[] = [...(earlier ? [earlier.contract] : [user, project, environment]), file, flags];
@@ -46,51 +56,74 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
 
   const isJudging = places.baseFiles !== undefined;
   const root = places.baseFiles ?? places.repository;
+  const checks = completeChecks(strongest('checks') ?? detectChecks(root), globs);
+  const heldOut = checks.flatMap(({ hidden }) => hidden ?? []);
+  // Grants add up: each source is the person's, or one that they trust.
+  const granted = [...weakestFirst.map((source) => source.allow), earlier ? undefined : projectGrants(places)];
+  const allow = {
+    ...vetAllow(joined(...granted), places, heldOut),
+    setup: [...new Set(weakestFirst.flatMap((source) => source.allow?.setup ?? []).map(vetHost))],
+  };
+  const afterEdit = isJudging ? [] : weakestFirst.flatMap((source) => source.afterEdit ?? []);
   const contract: Contract = {
     goal: strongest('goal')?.trim() ?? '',
     constraints: strongest('constraints') ?? [],
     stopIf: strongest('stopIf') ?? [],
     scope: globs(strongest('scope') ?? []),
     // Protections add up, so that naming one more never lifts another.
-    protect: globs(weakestFirst.flatMap((source) => source.protect ?? [])),
+    protect: globs([
+      ...weakestFirst.flatMap((source) => source.protect ?? []),
+      ...(earlier
+        ? []
+        : scriptsOf(places, [project.hooks, project.afterEdit]).filter((path) =>
+            /\.(sh|bash|py|[cm]?js|rb)$|\/hooks\//.test(path),
+          )),
+    ]),
     mayChangeTests: globs(strongest('mayChangeTests') ?? []),
     setup: strongest('setup') ?? [],
     build: strongest('build') ?? [],
     env: Object.fromEntries(Object.entries(merged('env')).map(([name, value]) => [name, String(value)])),
-    checks: completeChecks(strongest('checks') ?? detectChecks(root), globs),
+    checks,
     artifacts: globs(strongest('artifacts') ?? []),
     prove: strongest('prove') ?? !isJudging,
     seedBugs: strongest('seedBugs') ?? 0,
     plan: earlier ? earlier.contract.plan : (!isJudging && strongest('plan')) || undefined,
+    ask: earlier?.contract.ask,
+    services: strongest('services'),
+    allow: isEmpty(allow) && allow.setup.length === 0 ? undefined : allow,
+    sensitivity: weakestFirst.some(({ sensitivity }) => sensitivity === 'local') ? 'local' : undefined,
+    hooks: isJudging ? undefined : mergeHooks(...weakestFirst.map(({ hooks }) => hooks)),
+    afterEdit:
+      afterEdit.length > 0
+        ? afterEdit.map((item) =>
+            typeof item === 'string' ? { run: item } : { ...item, when: item.when && globs(item.when) },
+          )
+        : undefined,
     budget: { ...DEFAULT_BUDGET, ...merged('budget'), ...(isJudging && { attempts: 1 }) },
-    models: { ...merged('models'), ...(isJudging && { work: undefined, plan: undefined }) },
+    models: { ...merged('models'), ...(isJudging && { work: undefined, plan: undefined, judge: undefined }) },
   };
   const exception = contract.protect.find((glob) => glob.startsWith('!'));
   if (exception)
     throw new SetupError(
       `protect takes no exception such as "${exception}", since it could lift another source's protection. Name what is protected.`,
     );
-  const notices: string[] = [];
-  if (ignored.length > 0) {
-    const rule = "A project's file may only name what runs in the sandbox, and tighten limits.";
-    notices.push(
-      `Ignored in .assay/config.yaml: ${ignored.join(', ')}. ${rule} Use a contract or your own config.yaml for the rest.`,
-    );
-  }
+  const notices = earlier ? [] : found.notices;
+  for (const name of allow.env) if (env[name] === undefined) notices.push(`allow.env names ${name}, which is not set.`);
   if (contract.setup.length === 0 && lacksPackages(places.repository)) {
     notices.push(
       'package.json has dependencies, but there is no node_modules. If the checks need them, install them first, or give the contract a `setup`.',
     );
   }
+  // An address belongs with the model that its own file names.
+  const server = project.baseUrl ? project : user;
+  const models = { work: server.models?.work ?? earlier?.model ?? environment.models?.work };
+  const configured = { ...server, models, prices: { ...project.prices, ...user.prices } };
   return {
     contract,
-    choices: chooseModels(
-      contract.models,
-      flags,
-      { ...user, models: { work: user.models?.work ?? earlier?.model ?? environment.models?.work } },
-      places.cwd,
-      earlier?.choices,
-    ),
+    choices: chooseModels(contract.models, flags, configured, places.cwd, earlier?.choices),
+    grantable: vetAllow(user.grantable ?? {}, places, heldOut),
+    localHosts: (user.localHosts ?? []).map((host) => (/^localhost$/i.test(host) ? host : vetHost(host))),
+    servers: { own: user.mcpServers ?? {}, project: project.mcpServers ?? {} },
     notices,
   };
 }

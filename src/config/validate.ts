@@ -1,13 +1,18 @@
 // One source of settings, checked against its schema, with faults put in the words of the person who wrote it.
 import * as v from 'valibot';
-import { contractFields, positiveInteger, text } from '../core/contract.ts';
-import { notYetSupported, SetupError } from '../core/errors.ts';
+import { allowFields, contractFields, HOOK_EVENTS, positiveInteger, text } from '../core/contract.ts';
+import { SetupError } from '../core/errors.ts';
 import { nearest, shorten } from '../core/text.ts';
 
 const dollars = v.pipe(v.number(), v.minValue(0, 'must not be negative'));
 
 export const ConfigFile = v.strictObject({
   ...contractFields,
+  /** The most that a judge may grant. */
+  grantable: v.optional(v.strictObject(allowFields)),
+  localHosts: v.optional(v.array(text)),
+  /** Each is checked when it is read, so that a bad one costs only itself. */
+  mcpServers: v.optional(v.record(v.string(), v.unknown())),
   baseUrl: v.optional(text),
   contextWindow: v.optional(positiveInteger),
   prices: v.optional(
@@ -24,12 +29,6 @@ export const ConfigFile = v.strictObject({
 });
 export type ConfigFile = v.InferOutput<typeof ConfigFile>;
 
-/** Fields of the published interface that this version does not have, by the mapping that they belong in. */
-export const LATER_FIELDS: Record<string, string[]> = {
-  '': ['services', 'allow', 'sensitivity', 'hooks', 'mcpServers'],
-  models: ['judge'],
-};
-
 const LIST_FIELDS = [
   'constraints',
   'stopIf',
@@ -42,6 +41,10 @@ const LIST_FIELDS = [
   'artifacts',
   'when',
   'lines',
+  'services',
+  'afterEdit',
+  'localHosts',
+  ...HOOK_EVENTS,
 ];
 const NUMERIC_FIELDS = ['version', 'contextWindow', 'seedBugs', 'abs', 'rel', 'ulp'];
 const TYPE_NAMES: Record<string, string> = {
@@ -74,8 +77,10 @@ export function validate<S extends v.GenericSchema>(
 /** A field left blank is left out, one item may stand for a list of one, and a number may be in quotes. */
 function tidy(mapping: Record<string, unknown>, parent = ''): Record<string, unknown> {
   const tidied = (name: string, value: unknown): unknown => {
-    if (LIST_FIELDS.includes(name)) return [value].flat().map((item) => (isMapping(item) ? tidy(item, name) : item));
-    if (name !== 'env' && name !== 'prices' && isMapping(value)) return tidy(value, name);
+    const isList = parent === 'allow' || parent === 'grantable' || (name === 'hooks' && parent !== '');
+    if (isList || LIST_FIELDS.includes(name))
+      return [value].flat().map((item) => (isMapping(item) ? tidy(item, name) : item));
+    if (!['env', 'prices', 'mcpServers'].includes(name) && isMapping(value)) return tidy(value, name);
     const isNumeric = parent === 'budget' || NUMERIC_FIELDS.includes(name);
     // YAML takes Fortran's 1d-9 for text.
     return isNumeric && typeof value === 'string' && /^\d+(\.\d*)?(e[+-]?\d+|d-\d+)?$/i.test(value)
@@ -101,11 +106,9 @@ function describe(issue: Issue, above: unknown[], root: Fields, label: (path: st
   );
   if (issue.expected === 'never') {
     const name = String(keys.at(-1));
-    const later = LATER_FIELDS[keys.length > 1 ? String(keys[0]) : ''] ?? [];
-    if (later.includes(name)) return [notYetSupported(field)];
     if (keys.length === 1 && Object.hasOwn(ConfigFile.entries, name))
       return [`${field} belongs in your own config.yaml.`];
-    const known = [...fieldsAt(root, keys.slice(0, -1)), ...later];
+    const known = fieldsAt(root, keys.slice(0, -1));
     const quoting = /\s/.test(name) ? ' If it is part of a command, put the whole command in quotes.' : '';
     return [`${field} is not a known field. Did you mean \`${nearest(name, known)}\`?${quoting}`];
   }

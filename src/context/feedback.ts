@@ -77,3 +77,8 @@ export const NEW_COPY = {
     'Your working copy was lost while assay was stopped, and an earlier one has taken its place. Your latest changes may be gone: read the files again.',
   ),
 };
+
+export const hookNote = (text: string, point: 'start' | 'claim'): string =>
+  noteFromAssay(
+    `${point === 'start' ? 'From a hook, at the start:' : 'A hook sends you back to work:'}\n${fenced('hook-output', text)}`,
+  );

@@ -1,5 +1,6 @@
 // The frozen start of every request. Each line here answers a failure that was seen without it.
 
+import { describeAllow, joined } from '../core/access.ts';
 import type { Started } from '../core/events.ts';
 import { visible } from '../core/evidence.ts';
 import type { Guidance } from '../core/guidance.ts';
@@ -9,7 +10,7 @@ import { listSome, shorten } from '../core/text.ts';
 
 const SYSTEM = `You are assay, a coding agent. You work alone in a repository, through tools, and nobody can answer questions.
 
-- Paths are relative to the repository's root, where every command starts. Expect no network. Git history is read-only: do not commit, stash or switch branches.
+- Paths are relative to the repository's root, where every command starts. Expect no network, but for hosts that are granted. Git history is read-only: do not commit, stash or switch branches.
 - Read the code that matters, make the smallest change that does the whole task, and follow the project's conventions.
 - When the work is finished, reply with no tool call: say briefly what you changed, and what you are unsure of. That reply is a claim to be done. assay then runs the checks itself, on a fresh copy that has only your changes to files that git does not ignore, and tells you if they fail.
 - Never weaken, skip or special-case a test to make it pass.
@@ -20,6 +21,9 @@ const PROOF =
   'Prove the change: a test must fail on the starting code and pass on yours. If none fails yet, first add one that does.';
 
 const PLANNED = `This task is planned first, and until then no file can be changed. Look at the code, then call \`plan\` with small steps in order. Give each step its \`files\`, and as its \`check\` a shell command that passes only once that step is right. assay then hands out the steps one at a time, and checks each.`;
+
+const ASKED =
+  'This is a question, and nothing can be changed. Read what you need, then reply with the answer and no tool call. Cite the code for each point as path:line; assay checks that those lines exist.';
 
 type Facts = Pick<Started, 'contract' | 'subfolder'>;
 
@@ -44,6 +48,12 @@ export function taskText({ contract, subfolder }: Facts): string {
     ),
     ...(contract.prove && contract.checks.length > 0 ? [PROOF] : []),
     ...(subfolder ? [`This task was given in the folder ${subfolder}/.`] : []),
+    ...list('Beyond the sandbox, you may', describeAllow(joined(contract.allow))),
+    ...list(
+      'Running in the sandbox already',
+      (contract.services ?? []).map(({ run }) => run),
+    ),
+    ...(contract.ask ? [ASKED] : []),
     ...(contract.plan ? [PLANNED] : []),
   ];
   return task.join('\n\n').toWellFormed();
@@ -51,7 +61,7 @@ export function taskText({ contract, subfolder }: Facts): string {
 
 export function buildPrefix(
   facts: Facts,
-  { instructions, skills, lessons }: Guidance,
+  { instructions, skills, lessons, directory }: Guidance,
   tools: ToolSpec[],
   window: number | null,
 ): Started['prefix'] {
@@ -64,6 +74,7 @@ export function buildPrefix(
       'Skills. When one fits the work, open it with `use` and follow it',
       skills.map(({ name, description }) => `${name}: ${shorten(description, share)}`),
     ),
+    ...list('MCP servers. `use` with the name of one lists its tools', directory?.lines ?? []),
     ...list(
       'Lessons from earlier runs, which the person has accepted',
       lessons.map(({ text, stale }) =>

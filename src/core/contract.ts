@@ -1,5 +1,7 @@
 // The contract as people write it, and as a run holds it once every default is filled in.
+
 import * as v from 'valibot';
+import type { Allow } from './access.ts';
 import { LIMITS } from './limits.ts';
 
 const SECONDS = { ms: 0.001, s: 1, m: 60, h: 3600, d: 86_400 };
@@ -78,6 +80,53 @@ const check = v.strictObject({
   ),
 });
 
+const service = v.strictObject({
+  run: v.pipe(text, v.description('Starts it. It may stay in the foreground.')),
+  ready: described(text, 'Exits 0 once it can be used.'),
+  timeout: described(duration, 'How long to wait for that. Default: 60s.'),
+});
+export type Service = v.InferOutput<typeof service>;
+
+export const allowFields = {
+  hosts: described(v.array(text), 'HOST or HOST:PORT, to connect to. `*.example.org` is every name below that one.'),
+  env: described(v.array(text), 'Names of your variables to pass in. Their values are masked.'),
+  read: described(v.array(text), 'Absolute files and folders to read.'),
+  write: described(v.array(text), 'Absolute folders to write to. Writes there reach the host.'),
+};
+
+export const HOOK_EVENTS = ['SessionStart', 'PreToolUse', 'PostToolUse', 'PreCompact', 'Stop', 'SessionEnd'] as const;
+export type HookEvent = (typeof HOOK_EVENTS)[number];
+
+const hookGroups = v.array(
+  v.strictObject({
+    matcher: described(
+      v.pipe(
+        v.string(),
+        v.check((source) => source === '*' || isRegex(source), 'must be a valid regular expression'),
+      ),
+      "For the tool's name. Default: all.",
+    ),
+    hooks: v.array(
+      v.object({
+        type: v.optional(v.literal('command', 'must be command')),
+        command: text,
+        timeout: described(duration, 'Default: 60s.'),
+        sandbox: described(
+          v.boolean(),
+          "Run in the agent's sandbox, on its files. Default: on the host, on the starting files.",
+        ),
+      }),
+    ),
+  }),
+);
+export type Hooks = Partial<Record<HookEvent, v.InferOutput<typeof hookGroups>>>;
+
+const afterEdit = v.strictObject({
+  run: text,
+  when: described(globs, 'Globs of the files that it is for. Default: all.'),
+  timeout: described(duration, 'Default: 60s.'),
+});
+
 export const contractFields = {
   $schema: v.optional(v.string()),
   version: described(v.literal(1, 'must be 1: a later format needs a newer assay'), 'The version of this format.'),
@@ -89,6 +138,26 @@ export const contractFields = {
   mayChangeTests: described(v.array(text), 'Globs of existing tests whose expectations this task is meant to change.'),
   setup: described(v.array(text), 'Install commands. Their result is reused until a manifest or lock file changes.'),
   build: described(v.array(text), 'Commands that run on every tree, before its checks.'),
+  services: described(v.array(service), 'Started afresh inside each sandbox, before `build`.'),
+  allow: described(
+    v.strictObject({ ...allowFields, setup: described(v.array(text), 'Hosts for `setup` alone.') }),
+    'What the sandbox may reach beyond itself.',
+  ),
+  sensitivity: described(
+    v.picklist(['local', 'any'], 'must be local or any'),
+    'local: refuse any model that your config does not count as local.',
+  ),
+  hooks: described(
+    v.strictObject(Object.fromEntries(HOOK_EVENTS.map((event) => [event, v.optional(hookGroups)]))) as v.GenericSchema<
+      unknown,
+      Hooks
+    >,
+    'Commands that get each event as JSON on stdin.',
+  ),
+  afterEdit: described(
+    v.array(v.union([text, afterEdit])),
+    'Formatters and linters, run in the sandbox with the edited file in $FILE.',
+  ),
   env: described(
     v.record(
       v.pipe(v.string(), v.regex(/^[A-Za-z_]\w*$/, 'is not a valid variable name')),
@@ -125,6 +194,7 @@ export const contractFields = {
     v.strictObject({
       work: described(text, 'PROVIDER/ID'),
       plan: described(text, 'PROVIDER/ID of the planner, which also takes over work that keeps failing.'),
+      judge: described(text, 'PROVIDER/ID of a judge, for requests that your config has made grantable.'),
       review: described(text, 'PROVIDER/ID of an independent reviewer.'),
     }),
     'The model for each role.',
@@ -176,7 +246,14 @@ export interface Contract {
   seedBugs: number;
   budget: Budget;
   plan?: boolean;
-  models: { work?: string; plan?: string; review?: string };
+  /** The goal is a question, and nothing may change. */
+  ask?: boolean;
+  services?: Service[];
+  allow?: Allow & { setup: string[] };
+  sensitivity?: 'local';
+  hooks?: Hooks;
+  afterEdit?: v.InferOutput<typeof afterEdit>[];
+  models: { work?: string; plan?: string; review?: string; judge?: string };
 }
 
 export const DEFAULT_BUDGET: Budget = { turns: 200, attempts: 3 };

@@ -1,7 +1,8 @@
 // The ledger's format. Records outlive releases, so a change here is additive or comes with a migration.
 
+import type { Allow, Contact } from './access.ts';
 import type { Contract } from './contract.ts';
-import type { CheckRun, CheckSummary, Finding, SeededBug, TreeRole } from './evidence.ts';
+import type { CheckRun, CheckSummary, Citation, Finding, SeededBug, TreeRole } from './evidence.ts';
 import type { Skill } from './guidance.ts';
 import type { Fault, ModelChoices, Reply, Role, ToolResult, ToolSpec, Usage } from './model.ts';
 import type { Judgement, Reason, Result, SandboxKind } from './result.ts';
@@ -35,6 +36,7 @@ export interface Judged extends Judgement {
   sources: number;
   /** Source files that were too large to read. */
   unread: string[];
+  citations?: Citation[];
   /** Seeded bugs and the reviewer have had their say. */
   appraised?: true;
 }
@@ -129,7 +131,9 @@ export interface Resumed {
   doubt?: Reason;
 }
 
-export type Decision = { allow: true } | { allow: false; reason: string };
+export type Grant = 'once' | 'run' | 'project' | 'no';
+
+export type Decision = { allow: true; reason?: string } | { allow: false; reason: string };
 
 export type EventBody =
   | Started
@@ -144,6 +148,16 @@ export type EventBody =
   | ({ type: 'result' } & ToolResult)
   /** The agent's files at this point. `touched` is what the last call changed, where the person may be editing too. */
   | { type: 'saved'; tree: TreeId; touched?: string[] }
+  /** The connections that a call asked for, each with its decision. */
+  | { type: 'network'; contacts: Contact[] }
+  /** A question for the person. `reason` is the model's. */
+  | { type: 'asked'; allow: Allow; reason: string; warning?: string }
+  | { type: 'judging'; model: string; prompt: string }
+  | { type: 'ruled'; model: string; text?: string; usage?: Usage }
+  | { type: 'answered'; allow: Allow; grant: Grant; by: 'person' | 'judge' | 'policy'; reason: string }
+  /** The hooks of this point have all run. `text` is what they have for the model. */
+  | { type: 'heeded'; point: 'start' | 'claim'; text?: string }
+  | { type: 'hooked'; event: string; command: string; outcome: 'passed' | 'blocked' | 'failed'; text: string }
   /** `text` is pinned, for a skill that is small enough. */
   | { type: 'opened'; skill: string; text?: string }
   | { type: 'proposed'; id: string; text: string }

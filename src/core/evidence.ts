@@ -1,4 +1,5 @@
 // What assay saw for itself. These shapes are stored in the ledger.
+import type { Contact } from './access.ts';
 import type { Check } from './contract.ts';
 import type { TreeId } from './events.ts';
 
@@ -51,6 +52,8 @@ export interface CheckRun {
   artifacts?: Artifact[];
   tools?: Record<string, string>;
   heldOut?: true;
+  /** A run that reached outside its sandbox is never used again. */
+  contacts?: Contact[];
   /** The earlier run whose baseline this is. */
   reusedFrom?: string;
 }
@@ -91,3 +94,18 @@ export const isGenerated = (path: string): boolean =>
   /(^|\/)(dist|build|vendor|generated|third_party)\/|[.-]lock(b|file|\.json|\.ya?ml|\.toml)?$|(^|\/)(go\.sum|npm-shrinkwrap\.json)$|\.(min\.(js|css)|map|pb\.(go|cc|h))$|_pb2\w*\.py$|[._]generated\./.test(
     path,
   );
+
+export const reachedOut = ({ contacts }: Pick<CheckRun, 'contacts'>): boolean =>
+  contacts?.some(({ needs }) => !needs) ?? false;
+
+/** `text` is the first line cited, or else why there is none. */
+export interface Citation {
+  path: string;
+  line: number;
+  endLine?: number;
+  valid: boolean;
+  text: string;
+}
+
+export const showCitation = ({ path, line, endLine }: Citation): string =>
+  `${path}:${line}${endLine ? `-${endLine}` : ''}`;

@@ -38,6 +38,7 @@ export async function runInTurn(
     return {
       failure: `${field} \`${command}\` failed (${describeEnding(result.ending, DEFAULT_TIMEOUT)})`,
       output: result.output,
+      contacts: sandbox.contacts(),
     };
   }
   return undefined;

@@ -1,7 +1,10 @@
 // The fold from events to state. Nothing about a run is known that did not come through `absorb`.
+
 import { append, evict, openConversation, restart, skillPin } from './conversation.ts';
 import { advance, openCourse } from './course.ts';
 import type { EventOf, RunEvent } from './events.ts';
+import { reachedOut } from './evidence.ts';
+import { openGrants, track } from './grants.ts';
 import { inputTokens } from './model.ts';
 import { CAN_WRITE, DEEDS_PAST_EVICTION, deedOf, REMEMBERED_DEEDS } from './repeats.ts';
 import { charge, openSpending } from './spending.ts';
@@ -15,6 +18,7 @@ export function initialState(started: EventOf<'started'>): State {
     started,
     conversation: openConversation(started.prefix),
     course: openCourse(started),
+    grants: openGrants(started.contract),
     gauges: new Map(),
     ...openSpending(),
     turns: 0,
@@ -34,6 +38,9 @@ export function initialState(started: EventOf<'started'>): State {
     proposed: [],
     said: [],
     resumes: 0,
+    hooksDue: { start: Boolean(started.contract.hooks?.SessionStart), claim: false },
+    heldBack: 0,
+    hookFaults: new Map(),
     time: started.time,
     idleSeconds: 0,
     caveats: [],
@@ -45,6 +52,7 @@ export function initialState(started: EventOf<'started'>): State {
 /** Updates in place, so that an event costs the same however long the run is. */
 export function absorb(state: State, event: RunEvent): State {
   advance(state.course, event);
+  track(state.grants, event);
   absorbTurn(state, event);
   absorbWords(state, event);
   absorbEvidence(state, event);
@@ -75,6 +83,7 @@ function absorbTurn(state: State, event: RunEvent): void {
       state.faults = [];
       state.pending = [...reply.calls];
       state.claimed = reply.calls.length === 0;
+      state.hooksDue.claim = Boolean(state.started.contract.hooks?.Stop);
       state.summary = reply.text.trim() || state.summary;
       break;
     }
@@ -106,6 +115,9 @@ function absorbTurn(state: State, event: RunEvent): void {
     case 'evicted':
       evict(conversation, event.items);
       if (event.items.length > 0) state.deeds = state.deeds.slice(-DEEDS_PAST_EVICTION);
+      break;
+    case 'ruled':
+      charge(state, { role: 'judge', model: event.model }, event);
       break;
     case 'summarised':
       charge(state, { role: 'summary', model: event.model }, event);
@@ -139,6 +151,14 @@ function absorbWords(state: State, event: RunEvent): void {
       if (event.by !== 'person') break;
       state.said.push(...state.inbox.splice(0, 1));
       state.deeds = [];
+      break;
+    case 'hooked':
+      if (event.outcome === 'failed') state.hookFaults.set(event.command, event.text);
+      break;
+    case 'heeded':
+      state.hooksDue[event.point] = false;
+      if (event.point === 'claim') state.heldBack = event.text ? state.heldBack + 1 : 0;
+      say({ text: event.text, pin: event.point === 'start' ? 'hooks' : undefined });
       break;
     case 'unplanned':
       say({ ...event, pin: 'step' });
@@ -177,6 +197,15 @@ function absorbEvidence(state: State, event: RunEvent): void {
       if (event.attempt > state.attempts && !event.isForced) state.course.tries++;
       state.attempts = event.attempt;
       state.isCounted = true;
+      break;
+    case 'answered':
+      // A check that failed may have lacked just this.
+      if (event.grant === 'run' || event.grant === 'project') state.checkRuns = [];
+      break;
+    case 'request':
+      // What lies outside may have changed by the next claim.
+      if (state.grants.contacts.size > 0)
+        state.checkRuns = state.checkRuns.filter((run) => run.role === 'baseline' || !reachedOut(run));
       break;
     case 'checked':
       state.checkRuns.push(event);

@@ -1,4 +1,5 @@
 // What people have written for the agent, beside the contract.
+import type { Directory } from './tool.ts';
 
 export interface Instructions {
   file: string;
@@ -42,6 +43,7 @@ export interface Guidance {
   skills: Skill[];
   /** Accepted ones only. */
   lessons: Lesson[];
+  directory?: Directory;
 }
 
 /** `use` keeps these names for itself. */

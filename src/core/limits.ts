@@ -17,6 +17,9 @@ export const LIMITS = {
   /** From `steer` or `resume`. */
   messageBytes: 100 * KB,
   planSteps: 100,
+  accessRequests: 10,
+  pageBytes: 5 * MB,
+  hookOutputBytes: 1 * MB,
   treeFiles: 500_000,
   treeFileBytes: 100 * MB,
   /** With `--in-place`, ignored files past this are shared with the checks instead of copied. */

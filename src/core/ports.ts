@@ -1,5 +1,6 @@
 // What the folders offer one another. src/index.ts plugs them together.
-import type { Change, EventBody, RunEvent, Steering, TreeId } from './events.ts';
+import type { Allow, Contact } from './access.ts';
+import type { Change, EventBody, Grant, RunEvent, Steering, TreeId } from './events.ts';
 import type { Result, SandboxKind } from './result.ts';
 import type { State } from './state.ts';
 
@@ -26,6 +27,8 @@ export interface ExecResult {
 
 export type Entry = { kind: 'file'; bytes: Buffer } | { kind: 'folder'; names: string[] };
 
+export type Channel = NodeJS.ReadWriteStream & { destroy(): void };
+
 /** Every process and file access made for the agent or a check. `read` and `write` throw what the model can be told. */
 export interface Sandbox {
   /** The repository's root, as seen from inside. */
@@ -38,6 +41,10 @@ export interface Sandbox {
   exec(command: string, options: ExecOptions): Promise<ExecResult>;
   read(path: string, mostBytes?: number): Promise<Entry>;
   write(path: string, bytes: Buffer): Promise<void>;
+  /** The connections that it has asked for since this was last called. */
+  contacts(): Contact[];
+  /** Starts a program, and gives its stdin and stdout. Its stderr goes to the file `log`, inside. */
+  talk(command: string, log: string): Promise<Channel>;
   /** Words to put before a host command that reads this sandbox's files, so that no link there leads it anywhere else. */
   confine?(writable: string[]): string[];
   close(): Promise<void>;
@@ -69,6 +76,7 @@ export interface Site {
   /** The `state` that the contract's `setup` left. */
   seed?: string;
   env: Record<string, string>;
+  allow: Allow;
 }
 
 export interface SandboxHost {
@@ -85,6 +93,7 @@ export interface SandboxHost {
 export interface SetupFailure {
   failure: string;
   output: Buffer;
+  contacts?: Contact[];
 }
 
 export interface TreeReader {
@@ -99,6 +108,16 @@ export interface TreeReader {
   overlay(tree: TreeId, top: TreeId): Promise<TreeId>;
 }
 
+export interface OpenOptions {
+  signal: AbortSignal;
+  /** Avoid an overlay. */
+  plain?: boolean;
+  /** Folders that are granted for writing can only be read. */
+  readOnly?: boolean;
+  /** For a sandbox that is not the project's: it gets the granted hosts, but no services, variables or folders. */
+  bare?: boolean;
+}
+
 export interface Trees extends TreeReader {
   base: TreeId;
   /** Names all that a check's result depends on, beyond its tree and its commands. */
@@ -110,8 +129,8 @@ export interface Trees extends TreeReader {
   patch(to: TreeId, from?: TreeId): Promise<Buffer>;
   /** What the latest snapshot had to leave out, in words. */
   omissions(): string[];
-  /** A fresh sandbox on a fresh copy of exactly this tree, over the original ignored files. `plain` avoids an overlay. */
-  open(tree: TreeId, options: { signal: AbortSignal; plain?: boolean }): Promise<Sandbox | SetupFailure>;
+  /** A fresh sandbox on a fresh copy of exactly this tree, over the original ignored files. */
+  open(tree: TreeId, options: OpenOptions): Promise<Sandbox | SetupFailure>;
 }
 
 export interface Workspace extends Trees {
@@ -125,11 +144,24 @@ export interface Workspace extends Trees {
   quiet(): Promise<void>;
   /** Ends the agent's processes, and puts its files back to this tree. Ignored files stay. */
   restore(tree: TreeId): Promise<void>;
+  /** `lasting` is for every later sandbox. The agent's starts again if `now` differs from what it has. */
+  grant(now: Allow, lasting: Allow): Promise<void>;
+  /** A folder on the host with the starting tree, which the agent cannot reach. */
+  startingFiles(): Promise<string>;
   /** Throws if the disk is full, as whatever fails then says nothing about the work. */
   assertRoom(): void;
   /** Removes the private copies. The agent's stays for a run that may be resumed, or if it could not be saved. */
   close(isResumable: boolean): Promise<void>;
 }
+
+/** Runs a hook on the host. There is no `code` if it ran out of time. */
+export type HookRun = (job: {
+  command: string;
+  cwd: string;
+  input: string;
+  timeout: number;
+  signal?: AbortSignal;
+}) => Promise<{ code?: number; stdout: string; stderr: string }>;
 
 export interface Ledger {
   folder: string;
@@ -154,7 +186,7 @@ export interface Streamed {
   text: string;
 }
 
-export type Command = Steering | { command: 'cancel'; why: string };
+export type Command = Steering | { command: 'answer'; grant: Grant } | { command: 'cancel'; why: string };
 
 /** The one handle on a run, whichever surface holds it. */
 export interface Run {

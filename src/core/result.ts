@@ -1,10 +1,10 @@
 import type { Contract } from './contract.ts';
-import type { CheckSummary, Finding } from './evidence.ts';
+import type { CheckSummary, Citation, Finding } from './evidence.ts';
 import type { Usage } from './model.ts';
 import type { Spending } from './spending.ts';
 import { listSome } from './text.ts';
 
-export const EXIT_CODES = { verified: 0, failed: 1, 'needs-review': 3, blocked: 4, stopped: 5 } as const;
+export const EXIT_CODES = { verified: 0, answered: 0, failed: 1, 'needs-review': 3, blocked: 4, stopped: 5 } as const;
 
 export type Verdict = keyof typeof EXIT_CODES;
 
@@ -67,6 +67,8 @@ export interface Result extends Judgement {
   changed: string[];
   checks: CheckSummary[];
   proof: string[];
+  /** For `ask`, whose answer is `summary`. */
+  citations?: Citation[];
   usage: Usage;
   usageByRole: Spending['usageByRole'];
   harness: {

@@ -4,6 +4,7 @@ import type { Conversation } from './conversation.ts';
 import type { Course } from './course.ts';
 import type { EventOf, TreeId } from './events.ts';
 import type { Artifact, CheckRun, SeededBug, TreeRole } from './evidence.ts';
+import type { Grants } from './grants.ts';
 import type { Fault, Role, ToolCall } from './model.ts';
 import type { Deed } from './repeats.ts';
 import type { Reason } from './result.ts';
@@ -24,6 +25,7 @@ export interface State extends Spending {
   started: EventOf<'started'>;
   conversation: Conversation;
   course: Course;
+  grants: Grants;
   gauges: Map<string, Gauge>;
   turns: number;
   /** How many each model has given. */
@@ -53,6 +55,10 @@ export interface State extends Spending {
   /** All that the person said after the start. */
   said: string[];
   resumes: number;
+  /** The points whose hooks are yet to run, how often they have sent a claim back, and the hooks that failed. */
+  hooksDue: { start: boolean; claim: boolean };
+  heldBack: number;
+  hookFaults: Map<string, string>;
   /** It joins every verdict from here on. */
   doubt?: Reason;
   /** The time of the latest event, and the seconds for which no process had the run. */

@@ -28,6 +28,8 @@ export interface ToolOutput {
 /** What a call says it will do, for policy to decide on. */
 export interface Effects {
   writes?: string;
+  /** How it may change something, or gain something, outside the sandbox. */
+  reachesOut?: string;
 }
 
 export interface ValidCall {
@@ -39,6 +41,15 @@ export interface ValidCall {
 export interface Tool {
   spec: ToolSpec;
   validate(args: Record<string, unknown>): ValidCall | { invalid: string };
+}
+
+/** Tools that `use` reaches, and that are known only once they are asked for. */
+export interface Directory {
+  /** For the prefix: a line for each source, however many tools it has. */
+  lines: string[];
+  /** A tool; or a text, such as a source's list of tools; or nothing if the name is not one of its own. */
+  find(name: string, context: ToolContext): Promise<Tool | string | undefined>;
+  close(): Promise<void>;
 }
 
 type Arguments<Entries extends v.ObjectEntries> = v.InferOutput<v.ObjectSchema<Entries, undefined>>;

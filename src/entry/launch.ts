@@ -1,10 +1,12 @@
 // Puts the adapters together for one run, whether it is new, resumed, or only a judgement.
+
 import { availableParallelism } from 'node:os';
 import { join, relative } from 'node:path';
 import { messageOf, SetupError } from '../core/errors.ts';
 import type { Model, ModelChoices } from '../core/model.ts';
 import { once } from '../core/once.ts';
 import type { Run } from '../core/ports.ts';
+import { Secrets } from '../core/secrets.ts';
 import { activeSeconds } from '../core/state.ts';
 import { formatSeconds, maskUrls } from '../core/text.ts';
 import { keptBaselines } from '../record/baselines.ts';
@@ -18,6 +20,7 @@ import { builtinTools } from '../tools/builtin.ts';
 import { type Checkout, unmatched } from '../workspace/checkout.ts';
 import { packRest, packStart } from '../workspace/packs.ts';
 import type { Comparison } from '../workspace/revisions.ts';
+import { authorityOf, keepLocal } from './authority.ts';
 import { gatherGuidance, lessonFiles, noteSkills } from './guidance.ts';
 import { all, lock, openFiles, openHost, openModel, openStore, packetFile, type Task, VERSION } from './parts.ts';
 
@@ -25,6 +28,8 @@ export interface StartOptions {
   /** Cancels the preparation. A run that has started is cancelled through `send`. */
   signal: AbortSignal;
   notify(text: string): void;
+  /** The holder of the run will answer each `asked` event. */
+  canAsk?: boolean;
 }
 
 export interface Launch {
@@ -69,6 +74,7 @@ export async function launch(
     const workspace = await openFiles({ ...task, isResumed: Boolean(resumed) }, scratch, host, subject, signal);
     signal.throwIfAborted();
     const [store, folder] = [openStore(places, env), join(places.runs, run)];
+    const secrets = new Secrets();
     const startPacked = once(() => packStart(store, workspace.base, folder));
     const started = startRun({
       facts: {
@@ -92,7 +98,18 @@ export async function launch(
       baselines: keptBaselines(places.baselines, VERSION),
       // Without a network of its own for each, two checks could want the same port.
       width: host.kind === 'bubblewrap' ? Math.min(MOST_CHECKS_AT_ONCE, availableParallelism()) : 1,
-      tools: builtinTools(guidance.skills, async (proposal) => (await lessonFiles()).proposeLesson(places, proposal)),
+      tools: (requestAccess) =>
+        builtinTools(
+          {
+            ...guidance,
+            propose: async (proposal) => (await lessonFiles()).proposeLesson(places, proposal),
+            fetchPage: async (...args) => (await import('../sandbox/fetch.ts')).fetchPage(...args),
+          },
+          requestAccess,
+        ),
+      authority: authorityOf(task),
+      canAsk: options.canAsk ?? false,
+      secrets,
       openLedger: resumed?.openLedger ?? (() => openLedger(folder)),
       planFile: (state) => renderMarkdown(planPage(state)),
       async seal(record) {
@@ -123,16 +140,18 @@ function deadlineFor(seconds: number | undefined, used: number): AbortSignal {
 async function openModels(task: Task, signal: AbortSignal): Promise<RunParts['models']> {
   const { choices, places, contract } = task;
   const hasAgent = places.baseFiles === undefined;
-  const [work, plan, review] = await all([
+  keepLocal(task);
+  const [work, plan, review, judge] = await all([
     hasAgent ? openModel(task, choices.work, signal) : undefined,
     hasAgent && choices.plan?.name !== choices.work?.name
       ? choices.plan && openModel(task, choices.plan, signal)
       : undefined,
     choices.review && openModel(task, choices.review, signal),
+    choices.judge && openModel(task, choices.judge, signal),
   ]);
   const isUnpriced = (model?: Model): boolean => contract.budget.cost !== undefined && model?.pricing() === 'unknown';
-  const unpriced = [work, plan, review].find(isUnpriced);
-  if (!unpriced) return { work, plan, review };
+  const unpriced = [work, plan, review, judge].find(isUnpriced);
+  if (!unpriced) return { work, plan, review, judge };
   const price = `prices: { ${JSON.stringify(unpriced.name)}: { input: 3, output: 15 } }`;
   throw new SetupError(
     `A cost budget cannot hold, as the price of ${unpriced.name} is not known. Give it in dollars per million tokens in ${places.userConfig}:\n  ${price}`,

@@ -120,7 +120,14 @@ async function repeatChecks(
     ...(isCheckout ? here : locate(join(temporary, 'repository'), env)),
     store: join(temporary, 'store'),
   };
-  const task = { places, env, contract: { ...contract, checks: [] }, unsandboxed: options.unsandboxed, inPlace: false };
+  // A record may be somebody else's, so its grants count for nothing here.
+  const task = {
+    places,
+    env,
+    contract: { ...contract, checks: [], allow: undefined },
+    unsandboxed: options.unsandboxed,
+    inPlace: false,
+  };
   await briefly({ places }, async (scratch) => {
     const [host, checkout] = await all([
       openHost(task, scratch),

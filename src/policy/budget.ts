@@ -26,4 +26,4 @@ export const outOfTime = (budget: Budget): Reason => ({
 
 export const LONGEST_PAUSE_MS = 3600_000;
 
-export const outOfPatience: Reason = { code: 'interrupted', message: 'The run was paused for an hour.' };
+export const outOfPatience: Reason = { code: 'interrupted', message: 'The run waited an hour for the person.' };

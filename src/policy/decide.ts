@@ -1,24 +1,34 @@
 import { relative, resolve } from 'node:path';
+import { type Allow, isEmpty } from '../core/access.ts';
 import type { Contract } from '../core/contract.ts';
 import type { Decision } from '../core/events.ts';
 import { isInside, scopeRule } from '../core/paths.ts';
 import type { Effects } from '../core/tool.ts';
 
-/** Spares the model a wasted attempt. What holds is the sandbox, and the same rule tested on the final diff. */
-export function decider(contract: Contract): (effects: Effects, root: string, isPlanner: boolean) => Decision {
+type Decide = (effects: Effects, root: string, isReadOnly: boolean, granted: Allow) => Decision;
+
+/** Of files, it spares the model a wasted attempt. What holds is the sandbox, and the same rule tested on the final diff. */
+export function decider(contract: Contract): Decide {
   const objection = scopeRule(contract);
-  return ({ writes }, root, isPlanner) => {
-    if (isPlanner && writes !== undefined)
-      return { allow: false, reason: 'Nothing was changed: the planner is read-only. Call plan with the steps.' };
+  const readOnly = contract.ask
+    ? 'this run is read-only. Answer the question'
+    : 'the planner is read-only. Call plan with the steps';
+  return ({ writes, reachesOut }, root, isReadOnly, granted) => {
+    if (isReadOnly)
+      return writes === undefined && !reachesOut
+        ? { allow: true, reason: 'read-only, on a copy that is thrown away' }
+        : { allow: false, reason: `Nothing was done: ${readOnly}.` };
     const target = writes === undefined ? undefined : resolve(root, writes);
-    if (!target || !isInside(target, root)) return { allow: true };
-    const path = relative(root, target);
-    const why = /(^|\/)\.git(\/|$)/i.test(path) ? 'belongs to git, which is read-only here' : objection(path);
-    return why
-      ? {
-          allow: false,
-          reason: `${path} ${why}, so it was not changed. Leave it as it is, or call blocked if the task needs it changed.`,
-        }
-      : { allow: true };
+    const path = target && isInside(target, root) ? relative(root, target) : undefined;
+    const why = path && (/(^|\/)\.git(\/|$)/i.test(path) ? 'belongs to git, which is read-only here' : objection(path));
+    if (why)
+      return {
+        allow: false,
+        reason: `${path} ${why}, so it was not changed. Leave it as it is, or call blocked if the task needs it changed.`,
+      };
+    return {
+      allow: true,
+      reason: reachesOut ?? (isEmpty(granted) ? 'in the sandbox' : 'in the sandbox, with approved access'),
+    };
   };
 }

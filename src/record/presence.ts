@@ -54,6 +54,8 @@ export async function announce(folder: string, run: string): Promise<Presence> {
   const server = createServer({ allowHalfOpen: true }, async (socket) => {
     try {
       const command = JSON.parse(await readAll(socket.unref()));
+      // A question is answered only where it was shown.
+      if (command.command === 'answer') throw new Error('not from here');
       socket.end((await ready)(command) ?? TAKEN);
     } catch {
       socket.destroy(); // only a look at whether anyone is here

@@ -1,10 +1,12 @@
 // The review packet: what a person needs in order to stand behind a run, derived from its ledger.
+
 import type { Change, EventOf } from '../core/events.ts';
 import { isGenerated } from '../core/evidence.ts';
 import type { RunRecord } from '../core/ports.ts';
 import type { Verdict } from '../core/result.ts';
 import { activeSeconds, artifactsOf, type State } from '../core/state.ts';
 import { count, formatBytes, formatSeconds, headAndTail, listSome, shellQuote } from '../core/text.ts';
+import { accessBlocks, citationBlocks } from './access.ts';
 import { type Block, type Inline, itemsUpTo, section } from './blocks.ts';
 import { guidanceBlocks, stepBlocks, triedBlocks } from './course.ts';
 import { findingBlocks, passedBlocks, ranBlocks } from './evidence.ts';
@@ -13,6 +15,7 @@ import { notEstablished } from './unchecked.ts';
 
 const TONES = {
   verified: 'good',
+  answered: 'good',
   failed: 'bad',
   'needs-review': 'unsure',
   blocked: 'unsure',
@@ -46,6 +49,17 @@ export function packet(record: RunRecord, brief = false): Block[] {
     { code },
     `: ${code === 'gave-up' ? 'the model says: ' : ''}${message}`,
   ]);
+  const access = section('Access', ...accessBlocks(state, brief ? 10 : 300));
+  if (contract.ask)
+    return [
+      { title: `${verdict}: run ${started.run}`, tone: TONES[verdict] },
+      ...(why.length > 0 ? [{ items: why }] : []),
+      ...section('Question', ...(brief ? [] : [{ verbatim: contract.goal }])),
+      ...section("The model's answer", { verbatim: summary }),
+      ...section('Citations', ...citationBlocks(state)),
+      ...access,
+      ...section('Cost', { line: [`${describeModel(started.model)}; ${describeUsage(state.usage)}`] }),
+    ];
   const steps = (!course.isStaged && plan?.steps.map(({ step, done }) => `[${done ? 'x' : ' '}] ${step}`)) || [];
   const account = [summary, ...(brief ? [] : [steps.join('\n'), plan?.notes])].filter(Boolean).join('\n\n');
   const effort = [
@@ -79,6 +93,7 @@ export function packet(record: RunRecord, brief = false): Block[] {
         ? triedBlocks(state, brief ? 10 : 100)
         : []),
     ),
+    ...access,
     ...section('Guidance', ...guidanceBlocks(state, brief)),
     ...section('Artifacts', ...(artifacts.length > 0 ? [itemsUpTo(brief ? 10 : 1000, artifacts)] : [])),
     ...section(

@@ -1,5 +1,6 @@
 // One line for an event, for live progress and for `show --trace`.
 
+import { describeAllow, howToGrant, joined } from '../core/access.ts';
 import type { RunEvent, Started } from '../core/events.ts';
 import { TREE_ROLES } from '../core/evidence.ts';
 import { standing } from '../core/exec.ts';
@@ -32,7 +33,8 @@ export function describeStart({
     ...(contract.models.plan ? [`planner and stronger model: ${describeModel(contract.models.plan)}`] : []),
     ...[smallWindowWarning(window) ?? []].flat(),
     `sandbox: ${sandbox === 'none' ? 'none, so commands run with all of your own access' : sandbox}`,
-    ...(checks.length > 0
+    ...describeAllow(joined(contract.allow)).map((act) => `may ${act}`),
+    ...(checks.length > 0 || contract.ask
       ? checks
       : ['No check was named or detected, so this run cannot be verified. Name one with --check.']),
   ];
@@ -80,6 +82,21 @@ export function describeEvent(event: RunEvent, isJudging: boolean): string | und
       return `step ${event.index + 1} ${event.reasons.length > 0 ? 'failed' : 'passed'}`;
     case 'rung':
       return `${event.isStuck ? `stuck: ${brief(event.reasons[0]?.message ?? '')} Next` : 'next'}: ${describeRung(event)}`;
+    case 'network': {
+      const needed = event.contacts.flatMap(({ needs }) => needs ?? []);
+      return needed.length > 0
+        ? brief(`  not reached; to grant it: ${howToGrant(joined({ hosts: needed }))}`)
+        : undefined;
+    }
+    case 'answered':
+      return brief(
+        `  ${event.grant === 'no' ? 'refused' : `granted (${event.grant})`}: ${describeAllow(event.allow).join(', ')}. ${event.reason}`,
+        400,
+      );
+    case 'hooked':
+      return event.outcome === 'passed'
+        ? undefined
+        : brief(`  ${event.event} hook ${brief(event.command, 60)} ${event.outcome}: ${event.text}`, 300);
     case 'checking':
       return `checking: ${brief(event.name)}, on ${TREE_ROLES[event.role]}`;
     case 'checked':
@@ -87,7 +104,7 @@ export function describeEvent(event: RunEvent, isJudging: boolean): string | und
     case 'reviewing':
       return `asking the reviewer, ${brief(event.model)}`;
     case 'judged':
-      if (isJudging) return undefined;
+      if (isJudging || event.verdict === 'answered') return undefined;
       return event.verdict === 'verified'
         ? 'claim verified'
         : `claim refused: ${brief(event.reasons.map(({ message }) => message).join(' '), 300)}`;

@@ -1,3 +1,4 @@
+import { reachedOut } from '../core/evidence.ts';
 import { pathMatcher } from '../core/paths.ts';
 import { artifactsOf, checkRunOn, type State } from '../core/state.ts';
 import { count, listSome } from '../core/text.ts';
@@ -62,6 +63,10 @@ export function notEstablished(state: State): string[] {
     [
       state.course.isStaged,
       "That each step's check still passes. The planner wrote those checks, and each ran only on the files as they were after its own step.",
+    ],
+    [
+      state.checkRuns.some(reachedOut) || state.grants.lasting.read.length + state.grants.lasting.write.length > 0,
+      'That the checks would pass elsewhere. They had granted hosts or folders, whose content the record does not hold, and which the agent could reach too.',
     ],
     [judgement && unmade.length > 0, `Any artifact for ${listSome(unmade)}: no check made such a file.`],
     [

@@ -1,4 +1,5 @@
 // The one path of every tool call: validate, decide, log, execute, clip, log.
+import { relative, resolve } from 'node:path';
 import { clip } from '../context/clip.ts';
 import { fullRoom, roomNow, spaceOf } from '../context/window.ts';
 import { isStub } from '../core/conversation.ts';
@@ -10,15 +11,19 @@ import { CAN_WRITE, endsInRepeat } from '../core/repeats.ts';
 import { nearest, shorten } from '../core/text.ts';
 import type { Tool, ToolOutput, ValidCall } from '../core/tool.ts';
 import { decider } from '../policy/decide.ts';
+import { afterEdit, fire } from './hooks.ts';
 import { modelOf, type Rig } from './rig.ts';
 
 const COPIED_STUB =
   'Nothing was done: one argument is the mark of an evicted text. Give the real text; recall has the old one.';
 
+const failed = (text: string): ToolOutput => ({ text, isError: true });
+
 export function actor(rig: Rig, tools: Tool[]): { act(call: ToolCall): Promise<void>; close(): Promise<void> } {
-  const { journal, workspace, signal } = rig;
+  const { journal, workspace, signal, secrets } = rig;
   const { state, log, ledger } = journal;
-  const decide = decider(state.started.contract);
+  const { contract, inPlace } = state.started;
+  const byPolicy = decider(contract);
   const names = tools.map((tool) => tool.spec.name);
   const validate = ({ name, arguments: args }: ToolCall): ReturnType<Tool['validate']> =>
     Object.values(args).some(isStub)
@@ -27,54 +32,80 @@ export function actor(rig: Rig, tools: Tool[]): { act(call: ToolCall): Promise<v
           invalid: `There is no tool "${shorten(name, 60)}". Did you mean ${nearest(name, names)}? The tools are ${names.join(', ')}.`,
         });
 
-  /** The planner's commands run on a copy that is thrown away, which is what makes it read-only. */
-  let plannersCopy: Sandbox | undefined;
-  async function sandboxFor(isPlanner: boolean): Promise<Sandbox> {
-    if (!isPlanner) return workspace.sandbox();
-    const opened = plannersCopy ?? (await workspace.open(state.course.goodTree, { signal }));
+  /** The read-only tier is a copy that is thrown away, on which even a granted folder can only be read. */
+  let throwaway: Sandbox | undefined;
+  async function sandboxFor(isReadOnly: boolean): Promise<Sandbox> {
+    if (!isReadOnly) return workspace.sandbox();
+    const opened = throwaway ?? (await workspace.open(state.course.goodTree, { signal, readOnly: true }));
     if ('failure' in opened) throw new Error(`the contract's ${opened.failure}`);
-    plannersCopy = opened;
+    throwaway = opened;
     return opened;
   }
   async function close(): Promise<void> {
-    await plannersCopy?.close();
-    plannersCopy = undefined;
+    await throwaway?.close();
+    throwaway = undefined;
+  }
+
+  /** A hook can only narrow what policy allows. */
+  async function decide(
+    call: ToolCall,
+    valid: ReturnType<Tool['validate']>,
+    root: string,
+    isReadOnly: boolean,
+  ): Promise<[Decision, string?]> {
+    if ('invalid' in valid) return [{ allow: false, reason: valid.invalid }];
+    const decision = byPolicy(valid.effects, root, isReadOnly, state.grants.now);
+    if (!decision.allow || !contract.hooks?.PreToolUse) return [decision];
+    const { isBlocked, feedback } = await fire(rig, 'PreToolUse', {}, call);
+    return isBlocked ? [{ allow: false, reason: `A hook blocked this call: ${feedback}` }] : [decision, feedback];
+  }
+
+  async function feedbackOn(
+    call: ToolCall,
+    { effects: { writes } }: ValidCall,
+    sandbox: Sandbox,
+    output: ToolOutput,
+  ): Promise<string[]> {
+    if (signal.aborted || state.halted) return [];
+    const path = writes && !output.isError && relative(sandbox.root, resolve(sandbox.root, writes));
+    const linted = path && !path.startsWith('../') ? await afterEdit(rig, sandbox, path) : '';
+    const response = { tool_response: { output: output.text, success: !output.isError } };
+    return [linted, contract.hooks?.PostToolUse ? (await fire(rig, 'PostToolUse', response, call)).feedback : ''];
   }
 
   async function act(call: ToolCall): Promise<void> {
-    const isPlanner = state.asked.role === 'plan';
-    const sandbox = await sandboxFor(isPlanner);
+    const isReadOnly = state.asked.role === 'plan' || contract.ask === true;
+    const sandbox = await sandboxFor(isReadOnly);
     const valid = validate(call);
-    const decision: Decision =
-      'invalid' in valid ? { allow: false, reason: valid.invalid } : decide(valid.effects, sandbox.root, isPlanner);
+    const [decision, remark] = await decide(call, valid, sandbox.root, isReadOnly);
     // A rollback in place must undo only what the agent did.
-    const isWatched =
-      state.started.inPlace && state.course.step !== undefined && !isPlanner && CAN_WRITE.includes(call.name);
+    const isWatched = inPlace && state.course.step !== undefined && !isReadOnly && CAN_WRITE.includes(call.name);
     const before = isWatched ? await workspace.snapshot() : undefined;
     signal.throwIfAborted();
     log({ type: 'call', ...call, decision });
 
     const space = spaceOf(state, modelOf(rig));
     const rooms = { room: roomNow(state, space), fullRoom: fullRoom(space) };
-    const failed = (text: string): ToolOutput => ({ text, isError: true });
-    const output = !decision.allow
+    const given = !decision.allow
       ? failed(decision.reason)
       : await (valid as ValidCall)
           .run({ sandbox, blobs: ledger, state, log, signal, ...rooms })
           .catch((error) => failed(messageOf(error)));
-    const room = output.isWhole ? rooms.fullRoom : rooms.room;
-    const text = clip(output.text, room, () => ledger.putBlob(Buffer.from(output.text)));
+    // Before the clip, which could cut a secret in two.
+    const output = { ...given, text: secrets.inText(given.text) };
+    const said = decision.allow ? [remark, ...(await feedbackOn(call, valid as ValidCall, sandbox, output))] : [];
+    const clipped = clip(output.text, output.isWhole ? rooms.fullRoom : rooms.room, () =>
+      ledger.putBlob(Buffer.from(output.text)),
+    );
+    const text = [clipped, ...said.flatMap((words) => (words ? `[hook] ${words}` : []))].join('\n');
     log({ type: 'result', id: call.id, text, isError: output.isError ?? false, image: output.image });
 
     if (before || (endsInRepeat(state.deeds) && !signal.aborted)) {
       const tree = await workspace.snapshot();
-      log({
-        type: 'saved',
-        tree,
-        touched: before ? (await workspace.changes(tree, before)).map(({ path }) => path) : undefined,
-      });
+      const touched = before ? (await workspace.changes(tree, before)).map(({ path }) => path) : undefined;
+      log({ type: 'saved', tree, touched });
     }
-    if (!state.course.isPlanning && state.pending.length === 0) await close();
+    if (!contract.ask && !state.course.isPlanning && state.pending.length === 0) await close();
   }
   return { act, close };
 }

@@ -1,6 +1,7 @@
 // Every run of a check goes through here. Each is made once, a few at a time, and written to the ledger.
 
 import { createHash } from 'node:crypto';
+import { isEmpty } from '../core/access.ts';
 import type { Check } from '../core/contract.ts';
 import type { TreeId } from '../core/events.ts';
 import { type Artifact, type CheckRun, failing, type TestRow, type TreeRole } from '../core/evidence.ts';
@@ -63,8 +64,11 @@ export function openBench({ journal, trees, baselines, width, signal }: BenchPar
       const { tests } = recorded;
       return { ...recorded, statuses: tests && new Map(JSON.parse(ledger.readBlob(tests.rows).toString())) };
     }
+    // With a grant, a result depends on what lies outside, which no key can name.
     const key =
-      tree === trees.base ? JSON.stringify([tree, check, contract.build, await trees.environment()]) : undefined;
+      tree === trees.base && isEmpty(state.grants.lasting)
+        ? JSON.stringify([tree, check, contract.build, await trees.environment()])
+        : undefined;
     const kept = key && nth === 0 ? baselines.get<{ run: string; result: CheckResult }>(key) : undefined;
     const { output, rows, runners = [], artifacts, ...result } = kept?.result ?? (await execute(check, tree, role));
     // One that could not run may only have lacked a package or the time, and one that flips is worth nothing.
@@ -101,7 +105,12 @@ export function openBench({ journal, trees, baselines, width, signal }: BenchPar
 
   const bench: Bench = (check, tree, role, nth = 0) => {
     const key = JSON.stringify([tree, check.name, check.run, nth]);
-    if (!made.has(key)) made.set(key, make(check, tree, tree === trees.base ? 'baseline' : role, nth));
+    // Once a run is in the ledger, the state says whether it still counts.
+    if (!made.has(key))
+      made.set(
+        key,
+        make(check, tree, tree === trees.base ? 'baseline' : role, nth).finally(() => made.delete(key)),
+      );
     return made.get(key) as Promise<Trial>;
   };
   return { bench, settled: () => Promise.allSettled(made.values()) };

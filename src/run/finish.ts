@@ -34,6 +34,7 @@ export async function finish({ state, log, ledger }: Journal, workspace: Workspa
     changed: changes.map(({ path }) => path),
     checks: judgement?.checks ?? unjudged,
     proof: judgement?.proof ?? [],
+    citations: judgement?.citations,
     usage: state.usage,
     usageByRole: state.usageByRole,
     harness: { version: assay, models: contract.models, sandbox, attempts: state.attempts, turns: state.turns },

@@ -20,13 +20,18 @@ const MOST_SUMMARY_CHARS = 8000;
 const LEAST_SUMMARY_CHARS = 200;
 
 /** Gives a reason to stop if even what must be kept is too much. */
-export async function fit(parts: FitParts, model: Model): Promise<Reason | undefined> {
+export async function fit(
+  parts: FitParts,
+  model: Model,
+  beforeShrinking?: () => Promise<unknown>,
+): Promise<Reason | undefined> {
   const { state, log, ledger } = parts.journal;
   const { conversation, faults } = state;
   const space = spaceOf(state, model);
   const overflows = faults.at(-1) === 'overflow' ? faults.filter((kind) => kind === 'overflow').length : 0;
   if (overflows === 0 && !isDue(conversation, space)) return undefined;
 
+  await beforeShrinking?.();
   const evict = (found: Evictable[]): void =>
     log({
       type: 'evicted',

@@ -14,6 +14,7 @@ export interface Climb {
 }
 
 export type Step =
+  | { do: 'heed'; point: 'start' | 'claim' }
   | { do: 'wait' | 'hear' | 'turn' | 'askForPlan' | 'verify' }
   | { do: 'act'; call: ToolCall }
   | { do: 'beginStep' | 'verifyStep'; index: number }
@@ -30,6 +31,7 @@ export function next(state: State): Step {
   const { halted, claimed, judgement, course, pending } = state;
   if (halted) return { do: 'finish' };
   if (state.isPaused) return { do: 'wait' };
+  if (state.hooksDue.start) return { do: 'heed', point: 'start' };
   if (pending[0]) return { do: 'act', call: pending[0] };
   // A failure is answered first, or its evidence would never reach the model.
   const hasFailed = !course.gaveUp && (course.setback !== undefined || judgement?.verdict === 'failed');
@@ -46,6 +48,7 @@ export function next(state: State): Step {
   if (course.isPlanning) return { do: 'askForPlan' };
   if (course.setback) return { do: 'climb', rung: rungAfterFailure(state), reasons: course.setback.reasons };
   if (index !== undefined) return { do: 'verifyStep', index };
+  if (state.hooksDue.claim) return { do: 'heed', point: 'claim' };
   return judgement ? afterJudgement(state, judgement) : { do: 'verify' };
 }
 

@@ -1,16 +1,34 @@
-import type { Model, Role } from '../core/model.ts';
-import type { Workspace } from '../core/ports.ts';
+import type { Allow } from '../core/access.ts';
+import type { Grant } from '../core/events.ts';
+import type { Model, ModelChoices, Role } from '../core/model.ts';
+import type { HookRun, Workspace } from '../core/ports.ts';
+import type { Secrets } from '../core/secrets.ts';
 import type { State } from '../core/state.ts';
 import type { Bench } from '../verify/trials.ts';
 import type { Journal } from './journal.ts';
+
+export interface Authority {
+  /** The most that a judge may grant. */
+  grantable: Allow;
+  /** Waits for the answer to the question that was just logged. Missing where nobody can be asked. */
+  person?(): Promise<Grant>;
+  /** Throws what is malformed, or can never be granted. */
+  vet(given: Partial<Allow>): Allow;
+  /** For the project's later runs. */
+  keep(allow: Allow): void;
+  variable(name: string): string | undefined;
+  runHook: HookRun;
+}
 
 /** What the steps of the ladder work with. */
 export interface Rig {
   journal: Journal;
   workspace: Workspace;
   bench: Bench;
+  authority: Authority;
+  secrets: Secrets;
   /** There is no `work` where the change is already made, and is only to be judged. */
-  models: Partial<Record<'work' | 'plan' | 'review', Model>>;
+  models: Partial<Record<keyof ModelChoices, Model>>;
   signal: AbortSignal;
 }
 

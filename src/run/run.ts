@@ -1,28 +1,35 @@
 // A `Run`: it takes the ladder's steps until one of them is the last.
 
-import { tooLong } from '../context/window.ts';
+import { type Allow, joined } from '../core/access.ts';
 import { messageOf, Stranded } from '../core/errors.ts';
 import { once } from '../core/once.ts';
-import type { Baselines, Command, Run, RunRecord } from '../core/ports.ts';
+import type { Baselines, Run, RunRecord } from '../core/ports.ts';
 import { keepsItsCopy, type Reason, type Result } from '../core/result.ts';
 import type { State } from '../core/state.ts';
 import type { Tool } from '../core/tool.ts';
 import { personsNote } from '../core/voices.ts';
-import { LONGEST_PAUSE_MS, outOfPatience, outOfTime } from '../policy/budget.ts';
+import { outOfTime } from '../policy/budget.ts';
 import type { Bench } from '../verify/trials.ts';
 import { actor } from './act.ts';
 import { checkTool } from './check-tool.ts';
+import { Controls } from './controls.ts';
 import { finish } from './finish.ts';
+import { fire, heed } from './hooks.ts';
+import type { Journal } from './journal.ts';
 import { next, type Step } from './ladder.ts';
+import { maskedLedger, maskedWorkspace } from './masked.ts';
 import { type OpeningParts, openJournal } from './opening.ts';
-import type { Rig } from './rig.ts';
+import type { Authority, Rig } from './rig.ts';
 import { turn } from './turn.ts';
 
-export interface RunParts extends OpeningParts, Pick<Rig, 'workspace'> {
+export interface RunParts extends OpeningParts, Pick<Rig, 'workspace' | 'secrets'> {
   baselines: Baselines;
   /** How many checks may run at once. */
   width: number;
-  tools: Tool[];
+  tools(requestAccess: () => Promise<Tool>): Tool[];
+  authority: Omit<Authority, 'person'>;
+  /** Whoever holds the run will answer its questions. */
+  canAsk: boolean;
   /** Fires when the time budget is spent. */
   deadline: AbortSignal;
   /** The plan and what was tried, for a person to read. */
@@ -32,30 +39,41 @@ export interface RunParts extends OpeningParts, Pick<Rig, 'workspace'> {
 }
 
 export function startRun(parts: RunParts): Run {
-  const { facts, models, workspace } = parts;
+  const { facts, models, secrets } = parts;
   const { contract } = facts;
+  const workspace = maskedWorkspace(parts.workspace, secrets);
+  const guard = ({ env }: Allow): void => {
+    for (const name of env) secrets.add(name, parts.authority.variable(name));
+  };
+  guard(joined(contract.allow, parts.earlier?.state.grants.lasting));
   // The verifier is loaded only after the first request has left.
   const openedBench = once(async () =>
     (await import('./bench.ts')).openBench({ ...parts, journal, trees: workspace, signal }),
   );
   const bench: Bench = async (...args) => (await openedBench()).bench(...args);
-  const tools = [...parts.tools, checkTool(contract, workspace, bench)];
-  const journal = openJournal(
-    parts,
+  const requestAccess = async (): Promise<Tool> => (await import('./authority.ts')).requestAccessTool(rig);
+  const tools = [...parts.tools(requestAccess), checkTool(contract, workspace, bench)];
+  const journal: Journal = openJournal(
+    { ...parts, openLedger: () => maskedLedger(parts.openLedger(), secrets) },
     tools.map((tool) => tool.spec),
   );
   const { state, log, ledger } = journal;
 
-  const stopper = new AbortController();
-  const { signal } = stopper;
-  let wake = (): void => {};
-  const stop = (reason?: Reason): void => {
-    stopper.abort(reason);
-    wake();
-  };
-  parts.deadline.addEventListener('abort', () => stop(outOfTime(contract.budget)));
-  const rig: Rig = { journal, workspace, bench, models, signal };
+  const controls: Controls = new Controls(journal, models.work);
+  const { signal, send } = controls;
+  parts.deadline.addEventListener('abort', () => controls.stop(outOfTime(contract.budget)));
+  const authority = { ...parts.authority, person: parts.canAsk ? controls.answer : undefined };
+  const rig: Rig = { journal, workspace, bench, models, authority, secrets, signal };
   const hands = actor(rig, tools);
+
+  let inForce: Allow | undefined;
+  function enforceGrants(): Promise<void> | undefined {
+    const { now, lasting } = state.grants;
+    if (now === inForce) return undefined;
+    inForce = now;
+    guard(now);
+    return workspace.grant(now, lasting);
+  }
 
   async function take(step: Exclude<Step, { do: 'finish' }>): Promise<void> {
     switch (step.do) {
@@ -70,16 +88,18 @@ export function startRun(parts: RunParts): Run {
           pin: `person ${state.said.length}`,
           by: 'person',
         });
-      case 'wait': {
-        const timer = setTimeout(() => stop(outOfPatience), LONGEST_PAUSE_MS);
-        return new Promise<void>((resolve) => (wake = resolve)).finally(() => clearTimeout(timer));
-      }
+      case 'wait':
+        return controls.wait();
+      case 'heed':
+        return heed(rig, step.point);
       case 'askForPlan':
       case 'beginStep':
       case 'verifyStep':
         return (await import('./steps.ts'))[step.do](rig, 'index' in step ? step.index : 0);
       case 'verify':
-        return (await import('./claim.ts')).verifyClaim(rig);
+        return contract.ask
+          ? (await import('./answer.ts')).judgeAnswer(rig)
+          : (await import('./claim.ts')).verifyClaim(rig);
       case 'climb':
         return (await import('./climb.ts')).climb(rig, step);
       case 'appraise':
@@ -93,6 +113,7 @@ export function startRun(parts: RunParts): Run {
       for (let step = next(state); step.do !== 'finish'; step = next(state)) {
         try {
           signal.throwIfAborted();
+          await enforceGrants();
           await take(step);
           workspace.assertRoom();
           const { plan, rungs } = state.course;
@@ -105,27 +126,18 @@ export function startRun(parts: RunParts): Run {
       }
     } finally {
       // A baseline that no verdict has waited for is of no more use.
-      stop();
-      await Promise.all([(await openedBench()).settled(), hands.close()]);
+      controls.stop();
+      await Promise.all([(await openedBench()).settled(), hands.close(), parts.guidance.directory?.close()]);
     }
+    await fire(rig, 'SessionEnd', { reason: 'other', verdict: (state.halted ?? state.judgement)?.verdict }).catch(
+      () => {},
+    );
     return finish(journal, workspace);
-  }
-
-  function send(command: Command): string | undefined {
-    if (signal.aborted || state.halted) return 'It is already ending.';
-    if (command.command === 'message') {
-      const refusal = models.work ? tooLong(state, models.work, command.text) : 'It has no model to tell.';
-      if (refusal) return refusal;
-    }
-    if (command.command === 'cancel') stop({ code: 'interrupted', message: command.why });
-    else log({ type: 'steered', ...command });
-    wake();
-    return undefined;
   }
 
   /** Whoever needs the sandbox or a baseline hears of its failure. */
   async function warmUp(): Promise<void> {
-    if (models.work && !signal.aborted) await workspace.sandbox();
+    if (models.work && !contract.ask && !signal.aborted) await workspace.sandbox();
     // The others may never be needed.
     const eager = contract.checks.filter(({ when, last }) => !when && !last && !signal.aborted);
     await Promise.all(eager.map((check) => bench(check, workspace.base, 'baseline')));

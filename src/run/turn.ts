@@ -10,6 +10,7 @@ import { noteFromAssay } from '../core/voices.ts';
 import { spent } from '../policy/budget.ts';
 import { afterFault } from '../policy/retry.ts';
 import { fit } from './fit.ts';
+import { fire } from './hooks.ts';
 import { modelOf, type Rig, roleOf } from './rig.ts';
 
 export async function turn(rig: Rig): Promise<void> {
@@ -18,9 +19,10 @@ export async function turn(rig: Rig): Promise<void> {
   const model = modelOf(rig);
   for (const folder of foldersTouched(state)) await giveInstructions(rig, folder);
   // A summary costs money too, so the budget is tested on both sides of it.
-  const reason = spent(state) ?? (await fit(rig, model)) ?? spent(state);
+  const reason =
+    spent(state) ?? (await fit(rig, model, () => fire(rig, 'PreCompact', { trigger: 'auto' }))) ?? spent(state);
   if (reason) return journal.halt(reason);
-  if (state.isPaused || state.inbox.length > 0) return; // the person spoke meanwhile
+  if (state.halted || state.isPaused || state.inbox.length > 0) return; // the person, or a hook, spoke meanwhile
 
   log({ type: 'request', turn: state.turns + 1, role: roleOf(state), model: model.name });
   const outcome = await model.request(promptOf(state), {

@@ -1,7 +1,9 @@
 // The Linux back end. It tries what this machine can do instead of trusting version numbers.
+
 import { execFile } from 'node:child_process';
 import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { joined } from '../core/access.ts';
 import { SetupError } from '../core/errors.ts';
 import { hostPath } from '../core/paths.ts';
 import type { Site } from '../core/ports.ts';
@@ -9,11 +11,11 @@ import { oneLine, shellQuote } from '../core/text.ts';
 import { bwrapCommand } from './bwrap-command.ts';
 import { cacheVariables, packageCaches } from './caches.ts';
 import { connect } from './client.ts';
-import { commandEnvironment, OFFLINE, withContract } from './environment.ts';
+import { commandEnvironment, grantedEnvironment, withContract } from './environment.ts';
 import { toolchainPaths } from './exposure.ts';
 import { type BackEnd, executorCommand, findProgram, type HostOptions } from './launch.ts';
 import { linksOnTheWay } from './links.ts';
-import { type Plan, RUNTIME_FOLDER, readerMounts, type Strategy, sandboxMounts } from './mounts.ts';
+import { DOORS, type Plan, RUNTIME_FOLDER, readerMounts, type Strategy, sandboxMounts } from './mounts.ts';
 import { remedy } from './remedy.ts';
 
 const DETAILS: Record<Strategy, string> = {
@@ -64,7 +66,7 @@ export async function bubblewrapHost(options: HostOptions): Promise<BackEnd> {
       const env = withContract(
         {
           ...commandEnvironment(options.env),
-          ...OFFLINE,
+          ...grantedEnvironment(options.env, site.allow),
           ...LFS_SCRATCH,
           ...cacheVariables(options),
           HOME: options.userHome,
@@ -83,8 +85,10 @@ export async function bubblewrapHost(options: HostOptions): Promise<BackEnd> {
           tmp: '/tmp',
           pipes: `${RUNTIME_FOLDER}/pipes`,
           env,
-          writable: [site.repository, '/tmp'],
+          writable: [site.repository, '/tmp', ...site.allow.write],
+          doors: DOORS,
         },
+        way: { folder: join(site.state, 'doors'), hosts: site.allow.hosts, forwards: true },
         ripgrep: RIPGREP,
         hooks: HOOKS,
         confine: (writable) => bwrapCommand(plan, readerMounts(plan, site, writable), site.state, site.files),
@@ -121,6 +125,7 @@ function probe(plan: Plan, folder: string): Promise<string | undefined> {
     frozen: [],
     state,
     env: {},
+    allow: joined(),
   };
   const out = shellQuote(join(plan.repository, 'out'));
   const script = `PATH=/usr/bin:/bin:$PATH; rm -rf ${out} && mkdir ${out} && test -x ${shellQuote(process.execPath)}`;

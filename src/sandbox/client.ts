@@ -1,9 +1,11 @@
 // A `Sandbox` over an executor process, whichever back end starts it. One that dies is started again.
+
 import { resolve as resolvePath } from 'node:path';
 import { LIMITS } from '../core/limits.ts';
 import type { ExecResult, Sandbox } from '../core/ports.ts';
 import { count, formatBytes } from '../core/text.ts';
 import { type Answer, type Connection, type Launch, PATIENCE_SECONDS, start } from './connection.ts';
+import { openDoors } from './doors.ts';
 import { NO_BYTES } from './protocol.ts';
 
 const FILE_FAULTS: Record<string, string> = {
@@ -14,11 +16,16 @@ const FILE_FAULTS: Record<string, string> = {
   EACCES: 'permission is denied',
 };
 
-export async function connect(launch: Launch): Promise<Sandbox> {
-  const { root } = launch.init;
+export async function connect(given: Launch): Promise<Sandbox> {
+  const { root } = given.init;
+  const doors = await openDoors(given.way.folder, given.way.hosts, given.way.forwards);
+  const launch = { ...given, init: { ...given.init, relays: doors.relays } };
   let current = start(launch);
   let closed = false;
-  await current;
+  await current.catch((error) => {
+    doors.close();
+    throw error;
+  });
 
   const ask: Connection['ask'] = async (request, options) => {
     if (closed) throw new Error('The sandbox is closed.');
@@ -64,8 +71,18 @@ export async function connect(launch: Launch): Promise<Sandbox> {
     async write(path, bytes) {
       await askFile('write', path, bytes);
     },
+    contacts: doors.contacts,
+    async talk(command, log) {
+      const { name, connection } = await doors.expectOne();
+      const { response } = await ask({ op: 'talk', command, door: name, log }, { seconds: PATIENCE_SECONDS.file });
+      if (response?.is === 'done') return connection;
+      throw new Error(
+        `It could not be started: ${response?.is === 'error' ? response.message : 'the sandbox was killed'}.`,
+      );
+    },
     async close() {
       closed = true;
+      doors.close();
       await (await current.catch(() => undefined))?.close();
     },
   };

@@ -13,6 +13,8 @@ export interface Launch {
   ripgrep: string;
   hooks: string;
   confine?: Sandbox['confine'];
+  /** `init.doors` as the host sees it, the hosts that they lead to, and whether the sandbox has a loopback of its own. */
+  way: { folder: string; hosts: string[]; forwards: boolean };
 }
 
 /** `response` is missing if the executor died first. */

@@ -1,4 +1,6 @@
 // The variables that commands get: a short list from the person's, so that no key or token comes along.
+import type { Allow } from '../core/access.ts';
+import { CREDENTIAL } from '../core/secrets.ts';
 
 /** Name folders that toolchains live in. Those folders are mounted too. */
 export const FOLDER_VARIABLES = [
@@ -92,7 +94,18 @@ const NAMES = new Set([
 ]);
 /** Passed only if they hold nothing like a credential. */
 const OPTION_LISTS = /^(MAVEN_OPTS|MAVEN_ARGS|GRADLE_OPTS|JAVA_TOOL_OPTIONS)$/;
-export const CREDENTIAL = /token|passw|passphrase|secret|auth|key|header|:\/\/[^/\s]*@/i;
+const MIRRORS =
+  /^(npm_config_registry|NPM_CONFIG_REGISTRY|PIP_(EXTRA_)?INDEX_URL|PIP_TRUSTED_HOST|UV_(DEFAULT_INDEX|INDEX|(EXTRA_)?INDEX_URL)|GO(PROXY|SUMDB|PRIVATE|NOSUMDB|NOPROXY|INSECURE)|CARGO_REGISTRIES_\w+_INDEX)$/;
+/** Name the certificates that a mirror or a company's proxy needs. Those files are mounted too. */
+export const CERTIFICATE_VARIABLES = [
+  'NODE_EXTRA_CA_CERTS',
+  'SSL_CERT_FILE',
+  'REQUESTS_CA_BUNDLE',
+  'CURL_CA_BUNDLE',
+  'PIP_CERT',
+  'CARGO_HTTP_CAINFO',
+  'GIT_SSL_CAINFO',
+];
 const FAMILIES = /^(LC|OMP|OPENBLAS|MKL)_/;
 
 /** Nothing may wait for a person, and package managers should use their caches instead of retrying the network. */
@@ -109,7 +122,7 @@ const UNATTENDED = {
   npm_config_update_notifier: 'false',
   PIP_DISABLE_PIP_VERSION_CHECK: '1',
 };
-export const OFFLINE = {
+const OFFLINE = {
   npm_config_prefer_offline: 'true',
   npm_config_fetch_retries: '0',
   pnpm_config_fetch_retries: '0',
@@ -124,13 +137,23 @@ export function commandEnvironment(host: NodeJS.ProcessEnv): Record<string, stri
   const passed = Object.entries(host).filter(
     ([name, value]) =>
       value !== undefined &&
-      (NAMES.has(name) || FAMILIES.test(name) || (OPTION_LISTS.test(name) && !CREDENTIAL.test(value))),
+      (NAMES.has(name) ||
+        FAMILIES.test(name) ||
+        CERTIFICATE_VARIABLES.includes(name) ||
+        ((OPTION_LISTS.test(name) || MIRRORS.test(name)) && !CREDENTIAL.test(value))),
   );
   return {
     PATH: '/usr/local/bin:/usr/bin:/bin',
     ...(Object.fromEntries(passed) as Record<string, string>),
     ...UNATTENDED,
   };
+}
+
+/** What a sandbox's grants add to the variables. */
+export function grantedEnvironment(host: NodeJS.ProcessEnv, { hosts, env }: Allow): Record<string, string> {
+  const { UV_OFFLINE: _uv, CARGO_NET_OFFLINE: _cargo, ...unhurried } = OFFLINE;
+  const granted = env.flatMap((name) => (host[name] === undefined ? [] : [[name, host[name]]]));
+  return { ...(hosts.length > 0 ? unhurried : OFFLINE), ...Object.fromEntries(granted) };
 }
 
 /** A value may build on its own variable, as in `PATH: bin:$PATH`. Nothing else is expanded. */

@@ -3,7 +3,8 @@ import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import { attempt } from '../core/errors.ts';
 import { isInside } from '../core/paths.ts';
-import { CREDENTIAL, FOLDER_VARIABLES } from './environment.ts';
+import { CREDENTIAL } from '../core/secrets.ts';
+import { CERTIFICATE_VARIABLES, FOLDER_VARIABLES } from './environment.ts';
 
 export interface Surroundings {
   env: NodeJS.ProcessEnv;
@@ -61,6 +62,7 @@ const HOME_SETTINGS = [
   '.npmrc',
   '.config/go/env',
   '.config/pip/pip.conf',
+  '.pip/pip.conf',
   '.config/uv/uv.toml',
   '.config/mise/config.toml',
   '.m2/settings.xml',
@@ -141,6 +143,8 @@ export function toolchainPaths({ env, userHome, repository, own }: Surroundings)
   addLinked(real(process.execPath));
   for (const folder of FOLDER_VARIABLES.flatMap((name) => folders(env[name])))
     addParts(folder, (name) => !PRIVATE_NAMES.test(name));
+  for (const file of CERTIFICATE_VARIABLES.flatMap((name) => folders(env[name])))
+    if (!/PRIVATE KEY/.test(attempt(() => readFileSync(file, 'latin1')) ?? 'PRIVATE KEY')) add(file);
   for (const name of HOME_TOOLCHAINS) add(join(userHome, name));
   for (const venv of [env.VIRTUAL_ENV ?? '.venv', '.venv', 'venv']) {
     // The repository chooses this link, so it is followed only to what is plainly a Python.

@@ -22,6 +22,8 @@ export type Mount = { target: string } & ({ args: string[] } | { upper: string; 
 
 export const RUNTIME_FOLDER = '/run/assay';
 
+export const DOORS = `${RUNTIME_FOLDER}/doors`;
+
 const bind = (source: string, target: string): Mount => ({ target, args: ['--bind', source, target] });
 const readOnly = (source: string, target = source): Mount => ({ target, args: ['--ro-bind-try', source, target] });
 const empty = (target: string): Mount => ({ target, args: ['--tmpfs', target] });
@@ -68,6 +70,12 @@ export function sandboxMounts(plan: Plan, site: Site, programs: Record<string, s
       if (overlays) return [layered(path, made(site.state, name), [...seeded(name), path])];
       return readable ? [readOnly(path)] : [];
     }),
+    readOnly(made(site.state, 'doors'), DOORS),
+    // Where PostgreSQL puts its socket, unless it is told otherwise.
+    empty('/run/postgresql'),
+    { target: '/var/run', args: ['--symlink', '../run', '/var/run'] },
+    ...site.allow.read.map((path) => readOnly(path)),
+    ...site.allow.write.map((path) => bind(path, path)),
     layered(site.repository, site.files, site.layers),
     ...covers(site),
   ];

@@ -1,6 +1,12 @@
 // Messages between assay and the executor inside a sandbox: two lengths, a JSON header, then raw bytes.
 import type { Ending } from '../core/ports.ts';
 
+/** A socket among the doors, and the port on which to listen for it. With no port, it is the proxy. */
+export interface Relay {
+  name: string;
+  port?: number;
+}
+
 export type Request =
   /** The first message. `writable` bounds the file tools where the system does not. */
   | {
@@ -12,7 +18,11 @@ export type Request =
       pipes: string;
       env: Record<string, string>;
       writable: string[];
+      /** The folder of sockets that lead out. */
+      doors: string;
+      relays?: Relay[];
     }
+  | { op: 'talk'; command: string; door: string; log: string }
   | { op: 'exec'; command: string; timeout: number; background?: boolean }
   | { op: 'cancel'; target: number }
   | { op: 'read'; path: string; mostBytes?: number }

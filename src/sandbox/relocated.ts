@@ -13,7 +13,8 @@ export function unsandboxedHost(options: HostOptions): BackEnd {
     kind: 'none',
     detail: 'commands run with all of your own access',
     overlays: false,
-    open: async (site) => connect(await relocatedLaunch(options, site)),
+    // Nothing could hold a command to a list of hosts.
+    open: async (site) => connect(await relocatedLaunch(options, { ...site, allow: { ...site.allow, hosts: [] } })),
   };
 }
 
@@ -30,7 +31,14 @@ export async function relocatedLaunch(options: HostOptions, site: Site): Promise
     name,
     value.split(':').map(toCopy).join(':'),
   ]);
-  const env = withContract({ ...Object.fromEntries(moved), TMPDIR: tmp, ASSAY_SANDBOX: site.state }, site.env);
+  const granted = site.allow.env.flatMap((name) =>
+    options.env[name] === undefined ? [] : [[name, options.env[name]]],
+  );
+  const doors = join(site.state, 'doors');
+  const env = withContract(
+    { ...Object.fromEntries([...moved, ...granted]), TMPDIR: tmp, ASSAY_SANDBOX: site.state },
+    site.env,
+  );
   return {
     argv: executorCommand(options.executor),
     path: hostPath(options.env, options.repository),
@@ -41,8 +49,10 @@ export async function relocatedLaunch(options: HostOptions, site: Site): Promise
       tmp,
       pipes: join(site.state, 'pipes'),
       env,
-      writable: [site.files, tmp],
+      writable: [site.files, tmp, ...site.allow.write],
+      doors,
     },
+    way: { folder: doors, hosts: site.allow.hosts, forwards: false },
     ripgrep: await options.ripgrep(),
     hooks: options.hooks,
   };

@@ -9,7 +9,7 @@ import { oneLine, shellQuote } from '../core/text.ts';
 import { packageCaches } from './caches.ts';
 import { connect } from './client.ts';
 import type { Launch } from './connection.ts';
-import { OFFLINE } from './environment.ts';
+import { grantedEnvironment } from './environment.ts';
 import { toolchainPaths } from './exposure.ts';
 import type { BackEnd, HostOptions } from './launch.ts';
 import { relocatedLaunch } from './relocated.ts';
@@ -63,10 +63,12 @@ export async function seatbeltLaunch(options: HostOptions, site: Site): Promise<
         ...toolchainPaths(options),
         ...stores,
         ...objects,
+        ...site.allow.read,
+        ...site.allow.write,
       ],
     },
     writeConfig: {
-      allowOnly: [site.files, site.state, '/dev/null'],
+      allowOnly: [site.files, site.state, '/dev/null', ...site.allow.write],
       denyWithinAllow: [...site.git.map((git) => join(git.at, '.git')), ...site.frozen].map(inFiles),
     },
   });
@@ -75,6 +77,11 @@ export async function seatbeltLaunch(options: HostOptions, site: Site): Promise<
   const found = Object.entries(homes)
     .map(([name, folder]) => [name, join(options.userHome, folder)] as const)
     .filter(([, path]) => existsSync(path));
-  const env = { ...Object.fromEntries(found), ...OFFLINE, ...launch.init.env, HOME: home };
+  const env = {
+    ...Object.fromEntries(found),
+    ...grantedEnvironment(options.env, site.allow),
+    ...launch.init.env,
+    HOME: home,
+  };
   return { ...launch, argv: ['/bin/sh', '-c', `exec ${command}`], init: { ...launch.init, env } };
 }

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { type Contact, howToGrant, joined, likelyRefused, NO_ROUTE } from '../core/access.ts';
 import { describeEnding, RENAME_REFUSED, succeeded } from '../core/exec.ts';
 import { plainText } from '../core/text.ts';
 import { about, defineTool } from '../core/tool.ts';
@@ -16,11 +17,18 @@ const HINTS: [RegExp, string][] = [
     /\.git\b.*Read-only file system|insufficient permission for adding an object|unable to create temporary file: Read-only/,
     '.git is read-only here. Just edit the files: assay makes the patch. To undo a change, edit it back: HEAD lacks any uncommitted work that you started with.',
   ],
-  [
-    /Could not resolve host|EAI_AGAIN|Temporary failure in name resolution|Network is unreachable/i,
-    'There is no network here. Use what is installed, or call blocked if the task needs more.',
-  ],
 ];
+
+function networkHint(contacts: Contact[], output: string): string | undefined {
+  const refused = contacts.filter(({ needs }) => needs).slice(0, 5);
+  const way = 'Use what is installed, ask with use request_access, or call blocked.';
+  if (refused.length === 0)
+    return contacts.length === 0 && NO_ROUTE.test(output.slice(-2000))
+      ? `There is no network here, but for granted hosts. ${way}`
+      : undefined;
+  const flags = howToGrant(joined({ hosts: refused.map(({ needs }) => needs as string) }));
+  return `${refused.map(({ host, reason }) => `Could not reach ${host}: ${reason}.`).join(' ')} The person can grant that with ${flags}. ${way}`;
+}
 
 export const bash = defineTool({
   name: 'bash',
@@ -30,11 +38,16 @@ export const bash = defineTool({
     timeout: v.optional(about(v.number(), `Seconds; default ${DEFAULT_TIMEOUT}`)),
     background: v.optional(about(v.boolean(), 'Leave it running, such as a server')),
   },
-  async run({ command, timeout: asked = 0, background }, { sandbox, signal }) {
+  async run({ command, timeout: asked = 0, background }, { sandbox, signal, state, log }) {
     const timeout = Math.min(asked > 0 ? asked : DEFAULT_TIMEOUT, LONGEST_TIMEOUT);
     const result = await sandbox.exec(command, { timeout, background, signal });
     const output = plainText(result.output.toString()).trimEnd();
-    const hint = HINTS.find(([sign]) => sign.test(output.slice(-2000)))?.[1];
+    const seen = sandbox.contacts();
+    const guessed =
+      state.started.sandbox === 'none' || seen.length > 0 ? [] : likelyRefused(output, command, state.grants.now.hosts);
+    const contacts = [...seen, ...guessed];
+    if (contacts.length > 0) log({ type: 'network', contacts });
+    const hint = networkHint(contacts, output) ?? HINTS.find(([sign]) => sign.test(output.slice(-2000)))?.[1];
     const { how } = result.ending;
     const next = how === 'timeout' ? '. Give a longer timeout, or set background' : '';
     const ending = succeeded(result) ? '' : `[${describeEnding(result.ending, timeout)}${next}]`;

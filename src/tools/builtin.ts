@@ -1,8 +1,9 @@
 import type { Proposal, Skill } from '../core/guidance.ts';
-import type { Tool } from '../core/tool.ts';
+import type { Directory, Tool } from '../core/tool.ts';
 import { bash } from './bash.ts';
 import { blocked } from './blocked.ts';
 import { edit } from './edit.ts';
+import { type Fetcher, fetchTool } from './fetch.ts';
 import { plan } from './plan.ts';
 import { read } from './read.ts';
 import { recall } from './recall.ts';
@@ -10,14 +11,23 @@ import { search } from './search.ts';
 import { useTool } from './use.ts';
 import { write } from './write.ts';
 
-/** All but `check`, which a run builds for itself. */
-export function builtinTools(skills: Skill[], propose: (proposal: Proposal) => Promise<string>): Tool[] {
-  const use = useTool(
-    {
-      map: async () => (await import('./map/map.ts')).map,
-      remember: async () => (await import('./remember.ts')).rememberTool(propose),
-    },
-    skills,
-  );
-  return [read, search, edit, write, bash, plan, recall, use, blocked];
+export interface Extras {
+  skills: Skill[];
+  propose(proposal: Proposal): Promise<string>;
+  fetchPage: Fetcher;
+  directory?: Directory;
+}
+
+/** All but `check`. That and `request_access` a run builds for itself. */
+export function builtinTools(
+  { skills, propose, fetchPage, directory }: Extras,
+  requestAccess: () => Promise<Tool>,
+): Tool[] {
+  const seldom = {
+    map: async () => (await import('./map/map.ts')).map,
+    fetch: async () => fetchTool(fetchPage),
+    request_access: requestAccess,
+    remember: async () => (await import('./remember.ts')).rememberTool(propose),
+  };
+  return [read, search, edit, write, bash, plan, recall, useTool(seldom, skills, directory), blocked];
 }

@@ -4,20 +4,30 @@ import * as v from 'valibot';
 import { skillPin } from '../core/conversation.ts';
 import type { Skill } from '../core/guidance.ts';
 import { listSome, nearest, shellQuote, shorten } from '../core/text.ts';
-import { about, defineTool, type Tool, type ToolContext } from '../core/tool.ts';
+import { about, type Directory, defineTool, type Tool, type ToolContext } from '../core/tool.ts';
 import { noteFromAssay } from '../core/voices.ts';
 
-export function useTool(tools: Record<string, () => Promise<Tool>>, skills: Skill[]): Tool {
+export function useTool(tools: Record<string, () => Promise<Tool>>, skills: Skill[], directory?: Directory): Tool {
   const names = [...Object.keys(tools), ...skills.map(({ name }) => name)];
   return defineTool({
     name: 'use',
     description:
-      'Open a skill, or call `map` (a ranked outline of the code) or `remember` (propose a lesson for later runs). With no arguments, you get its instructions.',
+      'Open a skill, or call `map` (a ranked outline of the code), `fetch` (a web page), `request_access` (to a host, variable or folder) or `remember` (a lesson for later runs). With no arguments, you get its instructions.',
     arguments: { name: v.string(), arguments: v.optional(about(v.record(v.string(), v.unknown()), 'May be {}')) },
+    effects({ name, arguments: args }) {
+      if (!args || (names.includes(name) && name !== 'request_access')) return {};
+      return {
+        reachesOut:
+          name === 'request_access'
+            ? 'a request, which is decided by itself'
+            : 'a server that the person set up or trusts',
+      };
+    },
     async run({ name, arguments: args }, context) {
       const skill = skills.find((skill) => skill.name === name);
       if (skill) return { text: await open(skill, context), isWhole: true };
-      const tool = Object.hasOwn(tools, name) ? await tools[name]?.() : undefined;
+      const tool = Object.hasOwn(tools, name) ? await tools[name]?.() : await directory?.find(name, context);
+      if (typeof tool === 'string') return { text: tool };
       if (!tool)
         throw new Error(
           `There is nothing named "${shorten(name, 60)}". Did you mean ${nearest(name, names)}? There are: ${listSome(names, 50)}.`,

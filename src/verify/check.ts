@@ -1,4 +1,5 @@
 // One check on one exact tree, in a sandbox of its own.
+import type { Contact } from '../core/access.ts';
 import type { Check } from '../core/contract.ts';
 import { messageOf } from '../core/errors.ts';
 import type { TreeId } from '../core/events.ts';
@@ -24,6 +25,7 @@ export interface CheckResult extends Assessment {
   seconds: number;
   artifacts?: Made[];
   tools?: Record<string, string>;
+  contacts?: Contact[];
 }
 
 /** Node refuses assay's reporter beside some of a project's own, and old versions refuse it altogether. */
@@ -42,6 +44,7 @@ export async function runCheck(trees: Trees, tree: TreeId, check: Check, options
       return {
         ...assessment,
         output: result.output,
+        contacts: some(sandbox.contacts()),
         artifacts: await collectArtifacts(sandbox, artifacts, signal),
         tools: versions
           ? await toolVersions(sandbox, `${check.run} ${options.build} ${assessment.runners}`, signal)
@@ -92,11 +95,14 @@ async function onTree<T>(
   }
 }
 
-const notRun = ({ failure, output }: SetupFailure): Omit<CheckResult, 'seconds'> => ({
+const some = <T>(items?: T[]): T[] | undefined => (items?.length ? items : undefined);
+
+const notRun = ({ failure, output, contacts }: SetupFailure): Omit<CheckResult, 'seconds'> => ({
   ran: false,
   passed: false,
   unbuilt: failure.startsWith('build') || undefined,
   outcome: failure,
+  contacts: some(contacts),
   output,
 });
 
@@ -108,8 +114,8 @@ async function execute(
   signal: AbortSignal,
 ): Promise<{ result: ExecResult; product: Buffer | string; stdout: Buffer | string }> {
   const folder = reportsFolder(sandbox);
-  const exec = (words: string[], after = ''): Promise<ExecResult> =>
-    sandbox.exec(`exec "$BASH" ${words.map(shellQuote).join(' ')}${after}`, { timeout, signal });
+  const exec = (words: string[]): Promise<ExecResult> =>
+    sandbox.exec(`exec "$BASH" ${words.map(shellQuote).join(' ')}`, { timeout, signal });
   if (!expect) {
     const words =
       hooked && reports !== false ? [`${sandbox.hooks}/run.sh`, folder, run, process.execPath] : ['-c', '--', run];

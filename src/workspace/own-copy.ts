@@ -1,6 +1,8 @@
 // The agent's own files. They outlive its sandbox, so that a run can be rolled back, or resumed after a kill.
+
 import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
+import { type Allow, beyond, isEmpty } from '../core/access.ts';
 import { attempt, messageOf } from '../core/errors.ts';
 import type { TreeId } from '../core/events.ts';
 import { LIMITS } from '../core/limits.ts';
@@ -8,12 +10,16 @@ import { once } from '../core/once.ts';
 import type { Sandbox, Workspace } from '../core/ports.ts';
 import { formatBytes, listSome } from '../core/text.ts';
 import { fromList, shown, toList, toRaw } from './raw-paths.ts';
+import { startServices } from './services.ts';
 import type { SiteOptions, Sites } from './sites.ts';
 import { type Origin, snapshotFiles } from './snapshot.ts';
 import type { Staging } from './store.ts';
 import { removeFolder } from './transfer.ts';
 
-type OwnCopy = Pick<Workspace, 'folder' | 'sandbox' | 'quiet' | 'snapshot' | 'restore' | 'omissions' | 'close'>;
+type OwnCopy = Pick<
+  Workspace,
+  'folder' | 'sandbox' | 'quiet' | 'snapshot' | 'restore' | 'omissions' | 'close' | 'grant' | 'caveats'
+>;
 
 const MOST_PASSES = 5;
 
@@ -39,6 +45,8 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
   const written = new Set<string>();
   let omitted = { large: checkout.inventory.leftOut.map(shown), ignored: [] as string[] };
   let unsaved = false;
+  let allow: Allow = sites.allow;
+  const troubles = new Set<string>();
   let agent: Promise<Sandbox> | undefined;
 
   /** The checkout may have moved on while the run was stopped. */
@@ -57,13 +65,18 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
 
   async function open(): Promise<Sandbox> {
     const isLaidOut = hasOwnCopy(scratch);
-    const inner = await (inPlace ? sites.onCheckout(home) : sites.onCopy(head, home, { seed, isLaidOut }));
+    const inner = await (inPlace
+      ? sites.onCheckout(home, allow)
+      : sites.onCopy(head, home, { seed, isLaidOut, allow }));
     try {
       if (!isLaidOut) writeFileSync(markerIn(scratch), toList(checkout.ignored));
     } catch (error) {
       await inner.close();
       throw error;
     }
+    // The task may be to mend the service, so the agent goes on without it.
+    const failed = await startServices(inner, options.contract.services ?? [], options.signal);
+    if (failed) troubles.add(`In the agent's own sandbox, the ${failed.failure}.`);
     const write: Sandbox['write'] = async (path, bytes) => {
       await inner.write(path, bytes);
       written.add(relative(inner.root, resolve(inner.root, path)));
@@ -115,6 +128,14 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
     sandbox,
     quiet,
     snapshot,
+    caveats: () => [...sites.caveats(), ...troubles],
+    async grant(now, lasting) {
+      sites.allow = lasting;
+      if (isEmpty(beyond(now, allow)) && isEmpty(beyond(allow, now))) return;
+      allow = now;
+      await quiet();
+      agent = undefined;
+    },
     async restore(tree) {
       // An overlay's folders must not be changed beneath it, and no process may move one while git writes.
       await sandbox().then(quiet);

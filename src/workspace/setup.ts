@@ -1,7 +1,9 @@
 // The contract's `setup`. What it leaves becomes a layer beneath later copies, until a manifest or lock file changes.
+
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { joined } from '../core/access.ts';
 import type { TreeId } from '../core/events.ts';
 import { runInTurn } from '../core/exec.ts';
 import { once } from '../core/once.ts';
@@ -57,7 +59,10 @@ export function installer(
   async function install(source: TreeId, result: string, signal: AbortSignal): Promise<string | SetupFailure> {
     if (reuse(result)) return result;
     const folder = join(scratch, `setup-${++runs}`);
-    const sandbox = await sites.onCopy(source, folder);
+    // The agent's own manifest could send what it has read to any host that the install can reach.
+    const sandbox = await sites.onCopy(source, folder, {
+      allow: joined(sites.allow, source === base ? { hosts: contract.allow?.setup } : undefined),
+    });
     const failure = await runInTurn(sandbox, 'setup', setup, signal).finally(sandbox.close);
     if (failure) return failure;
     const dotGits = checkout.repositories.map((at) => under(toRaw(at), '.git'));

@@ -1,6 +1,8 @@
 // Makes sandboxes for one run: a copy of a tree, over the checkout's ignored files and whatever `setup` installed.
+
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { type Allow, joined } from '../core/access.ts';
 import type { Contract } from '../core/contract.ts';
 import type { TreeId } from '../core/events.ts';
 import { once } from '../core/once.ts';
@@ -23,7 +25,7 @@ export interface SiteOptions {
   host: SandboxHost;
   /** This run's own folder. */
   scratch: string;
-  contract: Pick<Contract, 'env' | 'protect' | 'setup'>;
+  contract: Pick<Contract, 'env' | 'protect' | 'setup' | 'allow' | 'services'>;
   inPlace: boolean;
   isResumed?: boolean;
   /** Ends any copying that is under way. */
@@ -31,6 +33,9 @@ export interface SiteOptions {
 }
 
 export interface CopyOptions {
+  allow: Allow;
+  /** Leave out the contract's variables. */
+  bare?: boolean;
   /** A folder that `onCopy` was given, after `setup` ran in it. */
   seed?: string;
   /** Copy the ignored files in, even where an overlay could supply them. */
@@ -42,9 +47,12 @@ export interface CopyOptions {
 export class Sites {
   private readonly options: SiteOptions;
   private ignored?: IgnoredLayer;
+  /** What every sandbox but the agent's may reach. */
+  allow: Allow;
 
   constructor(options: SiteOptions) {
     this.options = options;
+    this.allow = joined(options.contract.allow);
   }
 
   readonly standIns = once(() => {
@@ -75,6 +83,7 @@ export class Sites {
       host.environment(),
       contract.env,
       contract.setup,
+      contract.services,
       (await this.ignoredLayer()).fingerprint,
     ]);
   });
@@ -84,7 +93,7 @@ export class Sites {
   }
 
   /** `folder` takes the copy in `files`, and the sandbox's own things in `state`. */
-  async onCopy(tree: TreeId, folder: string, { seed, plain, isLaidOut }: CopyOptions = {}): Promise<Sandbox> {
+  async onCopy(tree: TreeId, folder: string, { seed, plain, isLaidOut, allow, bare }: CopyOptions): Promise<Sandbox> {
     const { store, checkout, host, signal } = this.options;
     const [files, state] = [join(folder, 'files'), join(folder, 'state')];
     const copyIn = (from: string, to: string): Promise<void> =>
@@ -107,24 +116,34 @@ export class Sites {
       hidden: [],
       frozen: [],
       seed: seed && join(seed, 'state'),
+      allow,
+      env: bare ? {} : this.options.contract.env,
     });
   }
 
-  async onCheckout(folder: string): Promise<Sandbox> {
+  async onCheckout(folder: string, allow: Allow): Promise<Sandbox> {
     const { checkout, contract } = this.options;
     // Both are read from the checkout, so they must be taken before the agent can change it.
     const [{ secrets }] = await Promise.all([this.ignoredLayer(), checkout.looseFolders()]);
     const hidden = secrets.filter((path) => statOf(checkout.root, path)?.isFile()).map(shown);
     // No diff would show a change to an ignored file, so its protection has to be a mount.
     const frozen = ignoredAmong(checkout, contract.protect).filter((path) => !hidden.includes(path));
-    return this.open({ files: checkout.root, state: join(folder, 'state'), layers: [], hidden, frozen });
+    return this.open({
+      files: checkout.root,
+      state: join(folder, 'state'),
+      layers: [],
+      hidden,
+      frozen,
+      allow,
+      env: contract.env,
+    });
   }
 
-  private async open(site: Omit<Site, 'repository' | 'git' | 'env'>): Promise<Sandbox> {
-    const { host, checkout, contract } = this.options;
+  private async open(site: Omit<Site, 'repository' | 'git'>): Promise<Sandbox> {
+    const { host, checkout } = this.options;
     // A nested repository that the change removed, or replaced with a link, gets no stand-in.
     const isFolder = (path: string): boolean => statOf(site.files, toRaw(path))?.isDirectory() ?? false;
     const git = (await this.standIns()).filter(({ at }) => [at, ...ancestorsOf(at)].every(isFolder));
-    return host.open({ ...site, repository: checkout.root, git, env: contract.env });
+    return host.open({ ...site, repository: checkout.root, git });
   }
 }

@@ -1,12 +1,17 @@
 // One run's files: the agent's own copy, and a fresh one for each check.
+
 import { statfsSync } from 'node:fs';
 import { join } from 'node:path';
+import { howToGrant, joined, likelyRefused } from '../core/access.ts';
 import { attempt, SetupError } from '../core/errors.ts';
 import { runInTurn } from '../core/exec.ts';
 import { KB } from '../core/limits.ts';
+import { once } from '../core/once.ts';
 import type { SetupFailure, Workspace } from '../core/ports.ts';
 import { headAndTail, plainText } from '../core/text.ts';
+import { layOut } from './copy.ts';
 import { ownCopy } from './own-copy.ts';
+import { startServices } from './services.ts';
 import { installer, type SetupOptions } from './setup.ts';
 import { Sites } from './sites.ts';
 import { removeFolder } from './transfer.ts';
@@ -23,8 +28,10 @@ export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
   let copies = 0;
 
   if (inPlace && contract.setup.length > 0 && !isResumed) {
+    await own.grant(joined(sites.allow, { hosts: contract.allow?.setup }), sites.allow);
     const failure = await runInTurn(await own.sandbox(), 'setup', contract.setup, signal);
     if (failure) await own.quiet().then(() => orThrow(failure));
+    await own.grant(sites.allow, sites.allow);
   }
   return {
     ...treeReader(store, scratch),
@@ -33,14 +40,26 @@ export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
     environment: sites.environment,
     changes: (to, from = base) => store.changes(from, to),
     patch: (to, from = base) => store.patch(from, to),
-    async open(tree, { signal, plain }) {
+    async open(tree, { signal, plain, bare, readOnly }) {
       const installed = await install(tree, signal);
       if (typeof installed === 'object') return installed;
       const folder = join(scratch, `check-${++copies}`);
-      const fresh = await sites.onCopy(tree, folder, { seed: installed, plain });
-      return { ...fresh, close: () => fresh.close().then(() => removeFolder(folder)) };
+      const { hosts, read, write } = sites.allow;
+      const allow = bare
+        ? joined({ hosts })
+        : readOnly
+          ? { ...sites.allow, read: [...read, ...write], write: [] }
+          : sites.allow;
+      const fresh = await sites.onCopy(tree, folder, { seed: installed, plain, bare, allow });
+      const close = (): Promise<void> => fresh.close().then(() => removeFolder(folder));
+      const failure = await startServices(fresh, bare ? [] : (contract.services ?? []), signal);
+      return failure && !readOnly ? close().then(() => failure) : { ...fresh, close };
     },
-    caveats: () => sites.caveats(),
+    startingFiles: once(async () => {
+      const folder = join(scratch, 'starting');
+      await layOut(store, checkout, base, { folder, index: `${folder}-index` });
+      return folder;
+    }),
     assertRoom() {
       for (const folder of inPlace ? [scratch, checkout.root] : [scratch]) {
         const disk = attempt(() => statfsSync(folder));
@@ -56,7 +75,11 @@ export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
 function orThrow(installed: string | SetupFailure | undefined): string | undefined {
   if (typeof installed !== 'object') return installed;
   const output = headAndTail(plainText(installed.output.toString()).trim(), 3000);
+  const contacts = installed.contacts?.length ? installed.contacts : likelyRefused(output, installed.failure, []);
+  const wanted = contacts.flatMap(({ needs }) => needs ?? []);
   const remedy =
-    'The sandbox has no network: install once outside assay, so that the packages are in their caches, and try again.';
+    wanted.length > 0
+      ? `The sandbox reaches only the hosts that are granted. Pass ${howToGrant(joined({ hosts: wanted }))}, or for setup alone put \`allow: { setup: [${wanted.join(', ')}] }\` in the contract.`
+      : 'If it needs the network, grant its hosts with --allow-host, or install once outside assay so that the packages are in their caches.';
   throw new SetupError(`The contract's ${installed.failure}:\n${output}\n${remedy}`);
 }

@@ -25,7 +25,7 @@ export function conversation({ window, summarise, contract: given, instructions 
     readBlob: (id) => blobs.get(id),
   };
   const contract = { goal: 'Do it.', ...Object.fromEntries(LISTS.map((name) => [name, []])), ...given };
-  const tools = builtinTools([], () => {}).map(({ spec }) => spec);
+  const tools = builtinTools({ skills: [] }).map(({ spec }) => spec);
   const prefix = buildPrefix({ contract }, { instructions, skills: [], lessons: [] }, tools);
   const journal = new Journal(ledger, { type: 'started', contract, base: 'base', model: 'm', window, prefix });
   const { state, log } = journal;

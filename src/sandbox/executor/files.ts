@@ -36,7 +36,7 @@ export function readEntry(path: string, mostBytes: number = LIMITS.toolFileBytes
 export function writeFile(path: string, bytes: Buffer, writable: string[]): void {
   const target = destination(path);
   if (!writable.some((folder) => target.startsWith(`${folder}/`))) {
-    throw new Error(`it lies outside the repository. Scratch files can go in ${writable.at(-1)}`);
+    throw new Error(`it lies outside the repository. Scratch files can go in ${writable[1]}`);
   }
   if (existsSync(target) && !statSync(target).isFile()) throw new Error('it is not a regular file');
   mkdirSync(dirname(target), { recursive: true });

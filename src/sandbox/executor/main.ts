@@ -1,7 +1,9 @@
 // The small program inside each sandbox. It lives until its stdin closes, and takes every process with it.
+
 import { codeOf, messageOf } from '../../core/errors.ts';
 import { frame, frameReader, type Request, type Response } from '../protocol.ts';
 import { makeLink, readEntry, writeFile } from './files.ts';
+import { connectOut, startRelays } from './relays.ts';
 import { Shell } from './shell.ts';
 
 // Neither `pkill node` nor the signal that opens Node's debugger should reach it.
@@ -11,15 +13,18 @@ process.on('SIGUSR1', () => {});
 let settings: Extract<Request, { op: 'init' }>;
 let shell: Shell | undefined;
 
-function handle(request: Request & { id: number }, body: Buffer): void {
+async function handle(request: Request & { id: number }, body: Buffer): Promise<void> {
   const respond = (response: Response, bytes?: Buffer): void =>
     void process.stdout.write(frame(request.id, response, bytes));
   try {
     if (request.op === 'init') {
       settings = request;
       for (const [link, target] of request.links ?? []) makeLink(link, target);
+      if (request.relays?.length)
+        settings.env = { ...(await startRelays(request.doors, request.relays)), ...request.env };
       shell = new Shell(settings);
     }
+    if (request.op === 'talk') shell?.talk(request, connectOut(settings.doors, request.door));
     if (request.op === 'write') writeFile(request.path, body, settings.writable);
     if (request.op === 'cancel') shell?.cancel(request.target);
     if (request.op === 'exec') shell?.run(request, respond);

@@ -1,6 +1,8 @@
 import { spawn } from 'node:child_process';
-import { appendFileSync, closeSync, readdirSync, readFileSync } from 'node:fs';
+import { appendFileSync, closeSync, openSync, readdirSync, readFileSync } from 'node:fs';
+import type { Socket } from 'node:net';
 import { constants } from 'node:os';
+import type { Writable } from 'node:stream';
 import { attempt } from '../../core/errors.ts';
 import { LIMITS } from '../../core/limits.ts';
 import type { Ending } from '../../core/ports.ts';
@@ -61,6 +63,22 @@ export class Shell {
       end({ how: 'exit', code: code ?? 128 + constants.signals[killedBy ?? 'SIGKILL'] });
       if (!signal(-pid, 0)) this.groups.delete(pid);
     });
+  }
+
+  talk({ command, log }: Extract<Request, { op: 'talk' }>, socket: Socket): void {
+    const { bash, root, env } = this.settings;
+    const stderr = openSync(log, 'w');
+    const child = spawn(bash, ['-c', '--', command], {
+      cwd: root,
+      env,
+      stdio: ['pipe', 'pipe', stderr],
+      detached: true,
+    });
+    closeSync(stderr);
+    if (child.pid) this.groups.add(child.pid);
+    child.on('error', () => socket.destroy()).stdout?.pipe(socket);
+    socket.on('error', () => {}).on('close', () => child.pid && signal(-child.pid, 'SIGKILL'));
+    socket.pipe(child.stdin?.on('error', () => {}) as Writable);
   }
 
   cancel(id: number): void {

@@ -39,6 +39,13 @@ const TASK_FLAGS: Record<string, Flag> = {
   sandbox: { value: 'none', help: 'Run with no sandbox; the record says so' },
 };
 
+const ACCESS_FLAGS: Record<string, Flag> = {
+  'allow-host': { value: 'HOST[:PORT]', repeatable: true, field: 'allow.hosts', help: 'May be connected to' },
+  'allow-env': { value: 'NAME', repeatable: true, field: 'allow.env', help: 'A variable to pass in, masked' },
+  'allow-read': { value: 'PATH', repeatable: true, field: 'allow.read', help: 'May be read' },
+  'allow-write': { value: 'FOLDER', repeatable: true, field: 'allow.write', help: 'May be written to' },
+};
+
 const EVIDENCE_FLAGS: Record<string, Flag> = {
   scope: { value: 'GLOB', repeatable: true, field: 'scope', help: 'What may change; default: all' },
   protect: { value: 'GLOB', repeatable: true, field: 'protect', help: 'What may not change' },
@@ -51,6 +58,12 @@ const EVIDENCE_FLAGS: Record<string, Flag> = {
 const RUN_FLAGS: Record<string, Flag> = {
   ...TASK_FLAGS,
   ...EVIDENCE_FLAGS,
+  ...ACCESS_FLAGS,
+  'judge-model': {
+    value: 'PROVIDER/ID',
+    field: 'models.judge',
+    help: 'Decides requests that your config makes grantable',
+  },
   plan: { help: 'Plan first, and check each step before the next' },
   'plan-model': { value: 'PROVIDER/ID', field: 'models.plan', help: 'Plans, and takes over work that keeps failing' },
   'max-turns': { value: 'N', field: 'budget.turns', numeric: true, help: 'Requests to the model; default: 200' },
@@ -74,7 +87,16 @@ export const COMMANDS = {
     operand: 'GOAL',
     help: 'Take one task to a verdict, in a private copy',
     flags: RUN_FLAGS,
-    later: ['best-of', 'judge-model', 'allow-host'],
+    later: ['best-of'],
+  },
+  ask: {
+    operand: 'QUESTION',
+    help: 'A read-only answer, with its citations checked',
+    flags: {
+      ...flagsOfRun('contract', 'model', 'base-url', 'context-window', 'sandbox'),
+      ...ACCESS_FLAGS,
+      ...flagsOfRun('max-turns', 'max-cost', 'max-time', 'attempts', 'json', 'events'),
+    },
   },
   resume: {
     operand: 'RUN',
@@ -83,7 +105,6 @@ export const COMMANDS = {
       message: { value: 'TEXT', help: 'Redirect it; this also renews its attempts' },
       ...flagsOfRun(...Object.keys(RUN_FLAGS).filter((name) => !['plan', 'in-place', 'dry-run'].includes(name))),
     },
-    later: ['judge-model', 'allow-host'],
   },
   steer: {
     operand: 'RUN',
@@ -103,9 +124,9 @@ export const COMMANDS = {
       head: { value: 'REV', help: 'The change; default: the working tree' },
       ...flagsOfRun('contract', 'check'),
       ...EVIDENCE_FLAGS,
+      ...ACCESS_FLAGS,
       ...flagsOfRun('base-url', 'context-window', 'max-cost', 'max-time', 'sandbox', 'json', 'events'),
     },
-    later: ['allow-host'],
   },
   demo: {
     help: 'See it work on an example, with a scripted model',
@@ -169,13 +190,22 @@ export const COMMANDS = {
     help: 'What runs have learnt: list, show, accept, edit, drop',
     flags: { text: { value: 'TEXT', help: 'For edit: the new text; default: open $EDITOR' }, json },
   },
+  trust: {
+    help: "Show what the project's settings enable, and pin them",
+    flags: {
+      yes: { short: 'y', help: 'Do not ask. With no terminal, it never does' },
+      'dry-run': { help: 'Only show them' },
+      revoke: { help: 'End the trust, and any grants for the project' },
+      json,
+    },
+  },
   init: { help: 'Write .assay/config.yaml with the detected checks', flags: {} },
   doctor: {
     help: 'Test git, the sandbox, the model and the checks',
-    flags: { ...TASK_FLAGS, json },
+    flags: { ...TASK_FLAGS, ...ACCESS_FLAGS, json },
   },
 } satisfies Record<string, CommandSpec>;
 
 export type CommandName = keyof typeof COMMANDS;
 
-export const LATER_COMMANDS = ['ask', 'fleet', 'worker', 'eval', 'tune', 'learn', 'trust', 'acp'];
+export const LATER_COMMANDS = ['fleet', 'worker', 'eval', 'tune', 'learn', 'acp'];

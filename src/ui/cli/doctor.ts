@@ -1,7 +1,7 @@
 import { messageOf } from '../../core/errors.ts';
 import type { Prompt } from '../../core/model.ts';
 import { count, headAndTail, plainText } from '../../core/text.ts';
-import { openModel, type Task, tryChecks, trySandbox, trySnapshot } from '../../index.ts';
+import { keepLocal, openModel, type Task, tryChecks, trySandbox, trySnapshot } from '../../index.ts';
 import { describeModel, smallWindowWarning } from '../../review/figures.ts';
 import type { Args } from './args.ts';
 import { print, printJson } from './output.ts';
@@ -63,6 +63,7 @@ export async function doctor(args: Args): Promise<number> {
 }
 
 async function examineModel(task: Task, signal: AbortSignal): Promise<Finding[]> {
+  keepLocal(task);
   const model = await openModel(task, task.choices.work, signal);
   const outcome = await model.request(TRIAL, {
     signal: AbortSignal.any([signal, AbortSignal.timeout(MODEL_SECONDS * 1000)]),

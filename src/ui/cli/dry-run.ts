@@ -1,5 +1,6 @@
+import { describeAllow, joined } from '../../core/access.ts';
 import { formatSeconds, maskUrls, toJson } from '../../core/text.ts';
-import { modelAddress, type Task, trySandbox } from '../../index.ts';
+import { keepLocal, modelAddress, type Task, trySandbox } from '../../index.ts';
 import { type Block, renderText } from '../../review/blocks.ts';
 import { describeModel } from '../../review/figures.ts';
 import type { Args } from './args.ts';
@@ -8,6 +9,7 @@ import { print, textStyle } from './output.ts';
 export async function dryRun(task: Task, args: Args): Promise<number> {
   const { contract, places, inPlace } = task;
   const model = task.choices.work;
+  keepLocal(task);
   const address = modelAddress(task);
   const baseUrl = address && maskUrls(address);
   const { kind, detail } = await trySandbox(task);
@@ -45,7 +47,21 @@ export async function dryRun(task: Task, args: Args): Promise<number> {
     ...list('Scope', contract.scope.length > 0 ? contract.scope : ['everything']),
     ...list('Protected', contract.protect),
     ...list('Setup', contract.setup),
+    ...list(
+      'Services',
+      (contract.services ?? []).map(({ run }) => run),
+    ),
     ...list('Build', contract.build),
+    ...list('Access', [
+      ...describeAllow(joined(contract.allow)),
+      ...(contract.allow?.setup ?? []).map((host) => `connect to ${host} during setup`),
+    ]),
+    ...list(
+      'Hooks',
+      Object.entries(contract.hooks ?? {}).flatMap(([event, groups]) =>
+        groups.flatMap(({ hooks }) => hooks.map(({ command }) => `${event}: ${command}`)),
+      ),
+    ),
     ...list(
       'Environment',
       Object.entries(contract.env).map(([name, value]) => `${name}=${maskUrls(value)}`),

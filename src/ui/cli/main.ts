@@ -4,6 +4,7 @@ import { EXIT_CODES } from '../../core/result.ts';
 import { VERSION } from '../../index.ts';
 import { apply } from './apply.ts';
 import { type Args, commandNamed, parse } from './args.ts';
+import { ask } from './ask.ts';
 import { audit } from './audit.ts';
 import type { CommandName } from './commands.ts';
 import { demo } from './demo.ts';
@@ -18,11 +19,14 @@ import { print, tell } from './output.ts';
 import { resume, steer } from './resume.ts';
 import { run } from './run.ts';
 import { show } from './show.ts';
+import { trust } from './trust.ts';
 import { verify } from './verify.ts';
 import { why } from './why.ts';
 
 const HANDLERS: Record<CommandName, (args: Args) => number | Promise<number>> = {
   run,
+  ask,
+  trust,
   resume,
   steer,
   lessons,

@@ -11,7 +11,11 @@ import { isLive } from './output.ts';
 const TICK_MS = { terminal: 200, log: 30_000 };
 const ERASE_LINE = '\r\x1b[K';
 
-export function progress(state: Readonly<State>): { show(event: RunEvent | Streamed): void; close(): void } {
+export function progress(state: Readonly<State>): {
+  show(event: RunEvent | Streamed): void;
+  aside<T>(act: () => Promise<T>): Promise<T>;
+  close(): void;
+} {
   const { stderr } = process;
   const live = isLive(stderr);
   const began = performance.now();
@@ -19,6 +23,7 @@ export function progress(state: Readonly<State>): { show(event: RunEvent | Strea
   // The state can be some events ahead of the one that is shown.
   let turn = state.turns;
   let streamed = 0;
+  let isQuiet = false;
 
   const status = (): string => {
     const elapsed = formatSeconds(Math.floor((performance.now() - began) / 1000));
@@ -29,7 +34,7 @@ export function progress(state: Readonly<State>): { show(event: RunEvent | Strea
   // With wrapping off, a status wider than the terminal cannot leave rows behind.
   const statusLine = (): string => `\x1b[?7l${shorten(`${status()} ${doing()}`, (stderr.columns || 80) - 1)}\x1b[?7h`;
   const timer = setInterval(
-    () => stderr.write(live ? ERASE_LINE + statusLine() : `${status()} still going: ${doing()}\n`),
+    () => isQuiet || stderr.write(live ? ERASE_LINE + statusLine() : `${status()} still going: ${doing()}\n`),
     live ? TICK_MS.terminal : TICK_MS.log,
   );
 
@@ -53,6 +58,11 @@ export function progress(state: Readonly<State>): { show(event: RunEvent | Strea
       if (line === undefined) return;
       stderr.write(live ? `${ERASE_LINE}${line}\n${statusLine()}` : `${status()} ${line}\n`);
       if (!live) timer.refresh();
+    },
+    aside(act) {
+      isQuiet = true;
+      if (live) stderr.write(ERASE_LINE);
+      return act().finally(() => (isQuiet = false));
     },
     close() {
       clearInterval(timer);

@@ -18,7 +18,7 @@ export async function resume(args: Args): Promise<number> {
   );
 }
 
-const EFFECTS: Record<Command['command'], string> = {
+const EFFECTS: Partial<Record<Command['command'], string>> = {
   message: 'has your message, and the model gets it with its next request',
   pause: 'will pause once the step in hand has ended. `assay steer --continue` goes on',
   continue: 'goes on',

@@ -6,6 +6,7 @@ import { type Places, readRun, type StartOptions, start } from '../../index.ts';
 import { renderText } from '../../review/blocks.ts';
 import { packet } from '../../review/packet.ts';
 import { applyRun } from './apply.ts';
+import { askPerson, canAsk } from './approval.ts';
 import { type Args, atMostOne } from './args.ts';
 import { dryRun } from './dry-run.ts';
 import { print, printJson, tell, textStyle } from './output.ts';
@@ -34,7 +35,7 @@ export async function carryOut(
   begin: (options: StartOptions) => Promise<Run>,
 ): Promise<number> {
   const signal = watchSignals();
-  const started = await begin({ signal, notify: tell }).catch((error) =>
+  const started = await begin({ signal, notify: tell, canAsk: canAsk() }).catch((error) =>
     signal.aborted ? undefined : Promise.reject(error),
   );
   if (!started) return interruptedExit(signal) ?? 2;
@@ -47,6 +48,8 @@ export async function carryOut(
     for await (const event of started.events()) {
       display.show(event);
       if (args.has('events') && event.type !== 'streamed') print(`${toJson(event)}\n`);
+      if (event.type === 'asked')
+        started.send({ command: 'answer', grant: await display.aside(() => askPerson(event, started.done)) });
     }
     display.close();
   };

@@ -1,0 +1,82 @@
+// Grants as people and models write them, checked and put in one form.
+import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, isAbsolute, join } from 'node:path';
+import { type Allow, isLocalhost, joined, parseHost, showHost } from '../core/access.ts';
+import { attempt, SetupError } from '../core/errors.ts';
+import { isInside } from '../core/paths.ts';
+import { shorten } from '../core/text.ts';
+import { type Places, realPath } from './places.ts';
+
+/** They hold the sockets and devices through which a process could become the whole host, as with Docker's. */
+const NEVER = ['/run', '/var/run', '/proc', '/sys', '/dev'];
+const SOCKET_HOMES = ['.docker', '.colima', '.orbstack', '.rd', '.lima', '.gnupg'];
+
+export function vetHost(entry: string): string {
+  const host = parseHost(entry.trim().replace(/\.(?=:\d+$|$)/, ''));
+  if (!host) {
+    const meant = URL.canParse(entry) && new URL(entry).host;
+    throw new SetupError(
+      `"${shorten(entry, 80)}" is not a host. Write ${meant || 'HOST or HOST:PORT, such as registry.npmjs.org, *.example.org or localhost:5432'}.`,
+    );
+  }
+  if (isLocalhost(host.name) && !host.port)
+    throw new SetupError(`${entry} needs a port, such as localhost:5432. All of this machine is never granted.`);
+  return showHost(host);
+}
+
+/** Throws a `SetupError` that names what cannot be granted. `heldOut` are folders that must stay unseen. */
+export function vetAllow(given: Partial<Allow>, places: Places, heldOut: string[] = []): Allow {
+  const { userHome, repository, home, scratchRoot, userConfig } = places;
+  const vetPath =
+    (kind: 'read' | 'write') =>
+    (entry: string): string => {
+      const refuse = (why: string): never => {
+        throw new SetupError(`allow.${kind} cannot have ${shorten(entry, 200)}: ${why}.`);
+      };
+      const typed = entry.trim().replace(/^~(?=\/|$)/, userHome);
+      if (!isAbsolute(typed) || /[\p{C}]/u.test(typed)) refuse('give an absolute path');
+      const path = realPath(typed);
+      const stat = attempt(() => statSync(path));
+      if (!stat?.isDirectory() && (kind === 'write' || !stat?.isFile()))
+        refuse(`there is no such ${kind === 'read' ? 'file or ' : ''}folder`);
+      const meets = (other: string): boolean => isInside(path, other) || isInside(other, path);
+      if (
+        [...NEVER, ...SOCKET_HOMES.map((name) => join(realPath(userHome), name))].some(
+          (other) => existsSync(other) && meets(other),
+        )
+      )
+        refuse("it holds, or lies among, the host's sockets and devices. Name a narrower folder");
+      if ([home, scratchRoot, realPath(dirname(userConfig)), ...heldOut.map(realPath)].some(meets))
+        refuse("it holds, or lies among, assay's own files or held-out ones. Name a narrower folder");
+      if (meets(repository)) refuse('it holds, or lies in, the repository. Name a folder beside it');
+      return path;
+    };
+  const vetName = (name: string): string => {
+    if (/^[A-Za-z_]\w*$/.test(name.trim())) return name.trim();
+    throw new SetupError(
+      `allow.env takes the names of variables, and not "${shorten(name.split('=')[0] ?? '', 60)}…".`,
+    );
+  };
+  const { hosts, env, read, write } = joined(given);
+  return joined({
+    hosts: hosts.map(vetHost),
+    env: env.map(vetName),
+    read: read.map(vetPath('read')),
+    write: write.map(vetPath('write')),
+  });
+}
+
+/** What the person has granted for this project, when a run asked. A folder that has since gone is left out. */
+export function projectGrants({ grants }: Places): Allow {
+  const { version, allow } = attempt(() => JSON.parse(readFileSync(grants, 'utf8'))) ?? {};
+  const kept = joined(version === 1 ? allow : undefined);
+  return { ...kept, read: kept.read.filter(existsSync), write: kept.write.filter(existsSync) };
+}
+
+export function grantToProject(places: Places, allow: Allow): void {
+  mkdirSync(dirname(places.grants), { recursive: true, mode: 0o700 });
+  writeFileSync(
+    places.grants,
+    `${JSON.stringify({ version: 1, allow: joined(projectGrants(places), allow) }, null, 2)}\n`,
+  );
+}

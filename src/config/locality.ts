@@ -1,0 +1,14 @@
+import { listsHost, parseHost } from '../core/access.ts';
+import { SetupError } from '../core/errors.ts';
+
+const isLoopback = (name: string): boolean => /^(localhost|127(\.\d+){3}|::1)$/.test(name);
+
+/** For `sensitivity: local`. It goes by the address as written, so that not even a name is looked up. */
+export function refuseRemote(what: string, address: string, localHosts: string[], userConfig: string): void {
+  const { host, protocol } = new URL(address);
+  const { name = '', port = protocol === 'https:' ? 443 : 80 } = parseHost(host) ?? {};
+  if (!isLoopback(name) && !listsHost(localHosts, { name, port }))
+    throw new SetupError(
+      `The task has \`sensitivity: local\`, and ${what} is at ${host}. Choose one on this machine or, if that one is yours, add it to \`localHosts\` in ${userConfig}.`,
+    );
+}

@@ -1,0 +1,151 @@
+// The project's settings, and how far they are believed.
+import { readFileSync } from 'node:fs';
+import { type Budget, DEFAULT_BUDGET, HOOK_EVENTS } from '../core/contract.ts';
+import { messageOf, SetupError } from '../core/errors.ts';
+import { isEnvFile, isInside } from '../core/paths.ts';
+import { decodeLeniently } from '../core/text.ts';
+import { asAtBase, type Places, realPath } from './places.ts';
+import { anchored, readSettings } from './sources.ts';
+import { PROJECT_FILES, pinOf, projectFile, scriptsOf, trustedPin } from './trust.ts';
+import { ConfigFile, isMapping, validate } from './validate.ts';
+
+/** A clone may say what runs inside the sandbox, and may tighten limits. */
+const FREE = [
+  '$schema',
+  'version',
+  'checks',
+  'setup',
+  'build',
+  'services',
+  'budget',
+  'scope',
+  'protect',
+  'artifacts',
+  'seedBugs',
+];
+const TIGHTENING: Record<string, unknown> = { prove: true, sensitivity: 'local' };
+/** These are the ceiling, so not even a trusted project sets them. */
+const PERSONS_ONLY = ['grantable', 'localHosts'];
+
+export interface Project {
+  settings: ConfigFile;
+  /** What trust enables, by field, as it was written; and the files that those fields run. */
+  powers: Record<string, unknown>;
+  scripts: string[];
+  standing: 'trusted' | 'changed' | 'untrusted';
+  pin(): string;
+  notices: string[];
+}
+
+/** With `asIfTrusted`, all of it is validated, so that nothing malformed is ever pinned. */
+export async function readProject(places: Places, user: ConfigFile, asIfTrusted = false): Promise<Project> {
+  const notices: string[] = [];
+  const source = projectFile(places, PROJECT_FILES.config);
+  const read = source ? await readSettings(source) : {};
+  const document = isMapping(read) ? read : validate(ConfigFile, read, places.projectConfig);
+  const fields: Record<string, unknown> = { ...document };
+  const ownOnly = PERSONS_ONLY.filter((name) => name in fields && delete fields[name]);
+  if (ownOnly.length > 0)
+    notices.push(`Ignored in ${PROJECT_FILES.config}: ${ownOnly.join(', ')}. Only your own config.yaml can set that.`);
+
+  const isFree = (name: string): boolean =>
+    name === 'scope' ? !user.scope?.length : FREE.includes(name) || TIGHTENING[name] === fields[name];
+  const powers = Object.fromEntries(
+    Object.entries(fields).filter(([name]) => name in ConfigFile.entries && !isFree(name)),
+  );
+  const ceiling = { ...DEFAULT_BUDGET, ...user.budget };
+  const inside = validateAs(
+    places,
+    Object.entries(fields).filter(([name]) => !(name in powers)),
+  );
+  for (const [name, value] of Object.entries(inside.budget ?? {}) as [keyof Budget, number][])
+    if (value > (ceiling[name] ?? Number.POSITIVE_INFINITY) && delete inside.budget?.[name])
+      powers[`budget.${name}`] = value;
+  const outside = pathOutside(places, inside);
+  if (outside) powers.checks = fields.checks;
+  const others = await othersSettings(places, notices);
+  Object.assign(powers, others.powers);
+
+  const scripts = scriptsOf(places, [powers.hooks, powers.afterEdit, powers.mcpServers, others.powers]);
+  const pin = (): string => pinOf(places, scripts);
+  const pinned = Object.keys(powers).length > 0 ? trustedPin(places) : undefined;
+  const standing = !pinned ? 'untrusted' : pinned === pin() ? 'trusted' : 'changed';
+  if (standing === 'trusted' || asIfTrusted) {
+    const own = validateAs(places, Object.entries(fields));
+    const { hooks } = validate(ConfigFile, { hooks: others.hooks }, PROJECT_FILES.claude);
+    const settings = {
+      ...own,
+      hooks: mergeHooks(own.hooks, hooks),
+      mcpServers: { ...others.servers, ...own.mcpServers },
+    };
+    return { settings, powers, scripts, standing, pin, notices };
+  }
+  if (outside)
+    throw new SetupError(
+      `${places.projectConfig} names ${outside}. Until \`assay trust\`, a project's file can name only the repository's own files, and no held-out folder. Use a contract.`,
+    );
+  if (Object.keys(powers).length > 0) {
+    const why = standing === 'changed' ? 'have changed since you trusted them' : 'are not trusted';
+    notices.push(
+      `Ignored in ${source ? PROJECT_FILES.config : "the project's settings"}: ${Object.keys(powers).join(', ')}. The project's settings ${why}, so they may only name what runs in the sandbox, and tighten limits. \`assay trust\` shows the rest, and enables it.`,
+    );
+  }
+  return { settings: inside, powers, scripts: [], standing, pin, notices };
+}
+
+const validateAs = ({ projectConfig }: Places, fields: [string, unknown][]): ConfigFile =>
+  anchored(validate(ConfigFile, Object.fromEntries(fields), projectConfig), projectConfig);
+
+export function mergeHooks(...all: ConfigFile['hooks'][]): ConfigFile['hooks'] {
+  const merged = HOOK_EVENTS.map((event) => [event, all.flatMap((hooks) => hooks?.[event] ?? [])] as const);
+  const used = merged.filter(([, groups]) => groups.length > 0);
+  return used.length > 0 ? Object.fromEntries(used) : undefined;
+}
+
+function pathOutside(places: Places, { checks = [] }: ConfigFile): string | undefined {
+  const { repository, baseFiles: root = repository } = places;
+  for (const { hidden, expect } of checks.filter((check) => typeof check !== 'string')) {
+    const real = expect?.file && realPath(asAtBase(places, expect.file));
+    const isOutside =
+      real &&
+      (![root, repository].some((folder) => isInside(real, folder)) || isEnvFile(real) || real.includes('/.git/'));
+    if (hidden || isOutside) return hidden ?? expect?.file;
+  }
+  return undefined;
+}
+
+/** Servers and hooks from the files of other agents. A fault in one of those is no reason to refuse the run. */
+async function othersSettings(
+  places: Places,
+  notices: string[],
+): Promise<{ powers: Record<string, unknown>; servers: object; hooks: object }> {
+  const field = async (name: string, key: string): Promise<Record<string, unknown>> => {
+    try {
+      const file = places.baseFiles === undefined && projectFile(places, name);
+      const value = file ? (JSON.parse(await decodeLeniently(readFileSync(file)))[key] ?? {}) : {};
+      if (isMapping(value)) return value;
+      throw new Error(`\`${key}\` must be a mapping`);
+    } catch (error) {
+      notices.push(`${name} was skipped: ${messageOf(error)}`);
+      return {};
+    }
+  };
+  const servers = await field(PROJECT_FILES.servers, 'mcpServers');
+  const given = await field(PROJECT_FILES.claude, 'hooks');
+  // There, these two are written to act on the edited files, and those can be trusted only inside the sandbox.
+  const placed = (event: string, hook: object): object => ({
+    sandbox: event === 'PostToolUse' || event === 'Stop',
+    ...hook,
+  });
+  const hooks = Object.fromEntries(
+    HOOK_EVENTS.filter((event) => Array.isArray(given[event])).map((event) => [
+      event,
+      (given[event] as { hooks?: { type?: string }[] }[]).map((group) => ({
+        ...group,
+        hooks: [group?.hooks ?? []].flat().flatMap((hook) => (hook?.type === 'command' ? placed(event, hook) : [])),
+      })),
+    ]),
+  );
+  const powers = Object.entries({ [PROJECT_FILES.servers]: servers, [`hooks of ${PROJECT_FILES.claude}`]: hooks });
+  return { powers: Object.fromEntries(powers.filter(([, value]) => Object.keys(value).length > 0)), servers, hooks };
+}

@@ -1,0 +1,62 @@
+// What a run has been granted, and what it has been exposed to: the part of the state that policy reads.
+import { type Allow, type Contact, joined } from './access.ts';
+import type { Contract } from './contract.ts';
+import type { EventOf, RunEvent } from './events.ts';
+
+export interface Grants {
+  /** For every sandbox; and for the agent's now, which adds any grant for one call. Each is replaced when it changes. */
+  lasting: Allow;
+  now: Allow;
+  /** The call in hand is the one that such a grant was for. */
+  isSpending: boolean;
+  /** Any result may hold text that somebody else wrote, a file of the repository included. */
+  hasReadUntrusted: boolean;
+  question?: EventOf<'asked'>;
+  answers: EventOf<'answered'>[];
+  /** The latest for each host. */
+  contacts: Map<string, Contact>;
+}
+
+export function openGrants({ allow }: Contract): Grants {
+  const lasting = joined(allow);
+  return { lasting, now: lasting, isSpending: false, hasReadUntrusted: false, answers: [], contacts: new Map() };
+}
+
+const MOST_CONTACTS = 200;
+
+export function track(grants: Grants, event: RunEvent): void {
+  switch (event.type) {
+    case 'call':
+      grants.isSpending = grants.now !== grants.lasting && ['bash', 'use'].includes(event.name);
+      // Asking is the one call whose result assay alone writes.
+      grants.hasReadUntrusted ||=
+        event.decision.allow && !['plan', 'write'].includes(event.name) && event.arguments.name !== 'request_access';
+      break;
+    case 'result':
+      if (grants.isSpending) Object.assign(grants, { now: grants.lasting, isSpending: false });
+      break;
+    case 'rung':
+      grants.hasReadUntrusted = true;
+      break;
+    case 'asked':
+      grants.question = event;
+      break;
+    case 'answered':
+      grants.answers.push(event);
+      Object.assign(grants, { question: undefined, isSpending: false });
+      if (event.grant === 'no') break;
+      if (event.grant !== 'once') grants.lasting = joined(grants.lasting, event.allow);
+      grants.now = event.grant === 'once' ? joined(grants.now, event.allow) : grants.lasting;
+      break;
+    case 'network':
+    case 'checked':
+      for (const contact of event.contacts ?? [])
+        if (grants.contacts.size < MOST_CONTACTS || grants.contacts.has(contact.host))
+          grants.contacts.set(contact.host, contact);
+      break;
+    case 'resumed':
+      grants.lasting = joined(grants.lasting, event.settings.contract.allow);
+      Object.assign(grants, { now: grants.lasting, question: undefined });
+      break;
+  }
+}

@@ -1,0 +1,60 @@
+// The values of granted variables, and how they are kept out of prompts and records.
+
+export const CREDENTIAL = /token|passw|passphrase|secret|auth|key|header|:\/\/[^/\s]*@/i;
+
+const LEAST_CHARS = 4;
+/** Masking a setting such as `production` would garble every text that has the word. */
+const SETTING = /^([a-z]+|[A-Z]+|[\d.]{0,7}|.{0,7}|\/[\w./-]*)$/;
+
+export class Secrets {
+  private readonly masks = new Map<string, string>();
+  private pattern?: RegExp;
+
+  get isEmpty(): boolean {
+    return !this.pattern;
+  }
+
+  add(name: string, value: string | undefined): void {
+    if (!value || value.length < LEAST_CHARS || (SETTING.test(value) && !CREDENTIAL.test(name))) return;
+    const password = /:\/\/[^/\s:]*:([^/\s@]+)@/.exec(value)?.[1] ?? [];
+    const lines = value.split(/\r?\n/).filter((line) => line.length >= 16 && !line.startsWith('-----'));
+    for (const form of [value, password, lines].flat().flatMap(formsOf))
+      if (form.length >= LEAST_CHARS) this.masks.set(form, `[secret ${name}]`);
+    const forms = [...this.masks.keys()].sort((a, b) => b.length - a.length);
+    this.pattern = new RegExp(forms.map((form) => form.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|'), 'g');
+  }
+
+  readonly inText = (text: string): string =>
+    this.pattern ? text.replace(this.pattern, (form) => this.masks.get(form) as string) : text;
+
+  /** The same buffer if it holds none. */
+  inBytes(bytes: Buffer): Buffer {
+    if (![...this.masks.keys()].some((form) => bytes.includes(form, 0, 'latin1'))) return bytes;
+    return Buffer.from(this.inText(bytes.toString('latin1')), 'latin1');
+  }
+
+  inValue<T>(value: T): T {
+    if (!this.pattern) return value;
+    // These are the ledger's own words, which a short secret could happen to be part of.
+    const isOwn = (key: string): boolean => /^(type|id|tree|base|ref|code|role|verdict|output|rows|blob)$/.test(key);
+    return JSON.parse(
+      JSON.stringify(value, (key, part) => (typeof part === 'string' && !isOwn(key) ? this.inText(part) : part)),
+    );
+  }
+}
+
+/** As programs print it by accident: plain, as bytes, in JSON, in a URL, in hex, and in base64 at any offset. */
+function formsOf(value: string): string[] {
+  const bytes = Buffer.from(value);
+  const base64 = [0, 1, 2].map((skip) =>
+    bytes.subarray(skip, bytes.length - ((bytes.length - skip) % 3)).toString('base64'),
+  );
+  const encoded = [...base64, bytes.toString('base64'), bytes.toString('hex')].filter((form) => form.length >= 8);
+  return [
+    value,
+    bytes.toString('latin1'),
+    JSON.stringify(value).slice(1, -1),
+    encodeURIComponent(value.toWellFormed()),
+    ...encoded,
+  ];
+}

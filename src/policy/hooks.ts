@@ -1,0 +1,85 @@
+// Claude Code's convention for hooks: which ones an event calls, what they are given, and what their answer means.
+import { resolve } from 'node:path';
+import type { Hooks } from '../core/contract.ts';
+import { attempt } from '../core/errors.ts';
+import type { ToolCall } from '../core/model.ts';
+import { isInside } from '../core/paths.ts';
+
+const TOOL_NAMES: Record<string, string> = {
+  bash: 'Bash',
+  edit: 'Edit',
+  write: 'Write',
+  read: 'Read',
+  search: 'Grep',
+  fetch: 'WebFetch',
+};
+
+export interface HookAnswer {
+  outcome: 'passed' | 'blocked' | 'failed';
+  /** For the model; or if it failed, for the person. */
+  text: string;
+  /** `continue: false`. */
+  stops?: boolean;
+}
+
+/** What `use` reaches goes by its own name. `root` is the repository as the hook sees it. */
+export function describeCall(
+  { id, name, arguments: args }: ToolCall,
+  root: string,
+  repository: string,
+): Record<string, unknown> & { tool_name: string } {
+  const inner = name === 'use' ? String(args.name) : name;
+  const given = name === 'use' ? args.arguments : args;
+  // Some servers can only send strings, and a hook must see what the tool will.
+  const input = ((typeof given === 'string' ? attempt(() => JSON.parse(given)) : given) ?? {}) as Record<
+    string,
+    unknown
+  >;
+  const path = typeof input.path === 'string' ? resolve(repository, input.path) : undefined;
+  const file = path && { file_path: isInside(path, repository) ? root + path.slice(repository.length) : path };
+  return {
+    tool_name: Object.hasOwn(TOOL_NAMES, inner) ? (TOOL_NAMES[inner] as string) : inner,
+    tool_input: { ...input, ...file },
+    tool_use_id: id,
+  };
+}
+
+export const hooksFor = (groups: Hooks['Stop'] = [], names: string[]): NonNullable<Hooks['Stop']>[number]['hooks'] =>
+  groups.flatMap(({ matcher, hooks }) =>
+    !matcher ||
+    matcher === '*' ||
+    names.length === 0 ||
+    names.some((name) => new RegExp(`^(?:${matcher})$`, 'i').test(name))
+      ? hooks
+      : [],
+  );
+
+/** Exit 2 blocks. So can JSON on stdout, which can never allow what policy has not. Any other failure blocks nothing. */
+export function readHook(
+  code: number | undefined,
+  stdout: string,
+  stderr: string,
+  isPlainTextHeard: boolean,
+): HookAnswer {
+  if (code === 2) return { outcome: 'blocked', text: stderr.trim() || 'It gave no reason.' };
+  if (code !== 0)
+    return {
+      outcome: 'failed',
+      text: code === undefined ? 'It ran out of time.' : `Exit code ${code}. ${stderr.trim()}`,
+    };
+  if (!stdout.trimStart().startsWith('{')) return { outcome: 'passed', text: isPlainTextHeard ? stdout.trim() : '' };
+  const said = attempt(() => JSON.parse(stdout));
+  if (!said) return { outcome: 'failed', text: 'Its output is malformed JSON.' };
+  const { permissionDecision, permissionDecisionReason, additionalContext } = said.hookSpecificOutput ?? {};
+  const stops = said.continue === false;
+  const blocks = stops || said.decision === 'block' || permissionDecision === 'deny' || permissionDecision === 'ask';
+  const words = [
+    blocks && (permissionDecisionReason ?? said.reason ?? said.stopReason ?? 'It gave no reason.'),
+    additionalContext,
+  ];
+  return {
+    outcome: blocks ? 'blocked' : 'passed',
+    text: words.filter((part) => typeof part === 'string').join('\n'),
+    stops,
+  };
+}

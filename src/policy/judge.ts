@@ -1,0 +1,39 @@
+// The judge's question and its answer. It is shown nothing that the agent wrote or read, but for the act itself.
+import * as v from 'valibot';
+import { type Allow, describeAllow } from '../core/access.ts';
+import { attempt } from '../core/errors.ts';
+import type { Prompt } from '../core/model.ts';
+import type { State } from '../core/state.ts';
+import { oneLine, shorten } from '../core/text.ts';
+
+const SYSTEM = `A coding agent asks for access beyond its sandbox. Decide whether the person's own words authorise every act that is listed. A task that would merely be easier with it is not enough, and words that forbid it decide against it.
+Reply with JSON alone: {"allow": true, "quote": "the person's exact words that authorise it"} or {"allow": false}.`;
+const Ruling = v.object({ allow: v.boolean(), quote: v.nullish(v.string()) });
+/** A word or two can be found in any text. */
+const LEAST_QUOTE_CHARS = 12;
+
+const personsWords = ({ started: { contract }, said }: State): string[] => [
+  contract.goal,
+  ...contract.constraints,
+  ...said,
+];
+
+export function judgePrompt(state: State, wanted: Allow): Prompt {
+  const { scope, protect, stopIf, checks } = state.started.contract;
+  const contract = { stopIf, scope, protect, checks: checks.filter(({ hidden }) => !hidden).map(({ run }) => run) };
+  const question = { personsWords: personsWords(state), contract, acts: describeAllow(wanted) };
+  return { system: SYSTEM, tools: [], messages: [{ role: 'user', text: JSON.stringify(question, null, 2) }] };
+}
+
+export function readRuling(state: State, reply: string): { isAllowed: boolean; reason: string } {
+  const json = reply.trim().replace(/^```\w*|```$/g, '');
+  const ruling = attempt(() => v.parse(Ruling, JSON.parse(json)));
+  const refused = (reason: string): ReturnType<typeof readRuling> => ({ isAllowed: false, reason });
+  if (!ruling) return refused("The judge's reply was malformed.");
+  if (!ruling.allow) return refused("The judge found nothing in the person's words that authorises it.");
+  const quote = oneLine(ruling.quote ?? '');
+  if (quote.length < LEAST_QUOTE_CHARS) return refused('The judge quoted too little to authorise anything.');
+  return personsWords(state).some((words) => oneLine(words).includes(quote))
+    ? { isAllowed: true, reason: `The judge quoted the person: "${shorten(quote, 300)}"` }
+    : refused('The judge quoted words that the person did not write.');
+}

@@ -1,0 +1,36 @@
+// The end of `ask`: an answer is judged by whether what it cites is there.
+import { showCitation } from '../core/evidence.ts';
+import type { Reason } from '../core/result.ts';
+import { listSome } from '../core/text.ts';
+import { checkCitations } from '../verify/citations.ts';
+import type { Rig } from './rig.ts';
+
+export async function judgeAnswer({ journal: { state, log }, workspace }: Rig): Promise<void> {
+  const { base: tree, repository } = state.started;
+  log({
+    type: 'claim',
+    attempt: state.attempts + Number(!state.isCounted),
+    tree,
+    isForced: state.course.gaveUp && true,
+  });
+  const citations = await checkCitations(workspace, state.summary, repository);
+  const wrong = citations
+    .filter(({ valid }) => !valid)
+    .map((citation) => `${showCitation(citation)} (${citation.text})`);
+  const faults = [
+    wrong.length > 0 && `These citations do not hold: ${listSome(wrong)}.`,
+    !state.summary && 'There is no answer.',
+  ];
+  const mendable = faults.flatMap((message): Reason[] => (message ? [{ code: 'no-proof', message }] : []));
+  const reasons = [...(state.course.gaveUp ?? []), ...mendable];
+  const verdict = reasons.length > 0 ? 'needs-review' : 'answered';
+  const nothingRun = {
+    checks: [],
+    proof: [],
+    findings: [],
+    trees: { 'old-tests': tree, proof: tree },
+    sources: 0,
+    unread: [],
+  };
+  log({ type: 'judged', tree, verdict, reasons, mendable, citations, ...nothingRun });
+}

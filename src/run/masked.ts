@@ -1,0 +1,39 @@
+// Granted secrets are masked where things enter the record. The prompt is folded from that, so it has none either.
+import type { TreeId } from '../core/events.ts';
+import { LIMITS } from '../core/limits.ts';
+import type { Ledger, Workspace } from '../core/ports.ts';
+import type { Secrets } from '../core/secrets.ts';
+
+export const maskedLedger = (ledger: Ledger, secrets: Secrets): Ledger => ({
+  ...ledger,
+  append: (event) => ledger.append(secrets.inValue(event)),
+  putBlob: (bytes) => ledger.putBlob(secrets.inBytes(bytes)),
+});
+
+/** A secret that the agent wrote into a file is masked in the tree, and so in what is checked and in the patch. */
+export function maskedWorkspace(workspace: Workspace, secrets: Secrets): Workspace {
+  const masked = new Set<string>();
+  async function mask(tree: TreeId): Promise<TreeId> {
+    const paths = (await workspace.changes(tree)).map(({ path }) => path);
+    const [after, before] = await Promise.all(
+      [tree, workspace.base].map((one) => workspace.read(one, paths, LIMITS.treeFileBytes)),
+    );
+    const replaced = new Map<string, Buffer>();
+    for (const [at, path] of paths.entries()) {
+      const [bytes, old] = [after?.[at], before?.[at]];
+      // What the person's own file held already is theirs to keep.
+      if (!bytes || (old && secrets.inBytes(old) !== old) || secrets.inBytes(bytes) === bytes) continue;
+      replaced.set(path, secrets.inBytes(bytes));
+      masked.add(path);
+    }
+    return replaced.size > 0 ? workspace.compose(tree, workspace.base, (path) => replaced.get(path) ?? false) : tree;
+  }
+  return {
+    ...workspace,
+    snapshot: () => (secrets.isEmpty ? workspace.snapshot() : workspace.snapshot().then(mask)),
+    omissions: () => [
+      ...workspace.omissions(),
+      ...[...masked].map((path) => `A granted secret was written to ${path}. The patch has a mask in its place.`),
+    ],
+  };
+}

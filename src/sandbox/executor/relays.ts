@@ -1,0 +1,33 @@
+// Programs inside speak TCP to the sandbox's own loopback. Each connection is carried to a socket that assay holds outside.
+import { once } from 'node:events';
+import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
+import type { Relay } from '../protocol.ts';
+import { splice } from '../splice.ts';
+
+/** From within the folder, as the whole path may be too long for an address. */
+export function connectOut(doors: string, name: string): Socket {
+  process.chdir(doors);
+  return connect({ path: `./${name}`, allowHalfOpen: true });
+}
+
+/** Gives the variables that point programs at the proxy. */
+export async function startRelays(doors: string, relays: Relay[]): Promise<Record<string, string>> {
+  const variables: Record<string, string> = {};
+  for (const { name, port } of relays) {
+    const listen = async (host: string): Promise<number> => {
+      const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) =>
+        splice(socket, connectOut(doors, name)),
+      );
+      await once(server.listen(port ?? 0, host), 'listening');
+      return (server.address() as AddressInfo).port;
+    };
+    const url = `http://127.0.0.1:${await listen('127.0.0.1')}`;
+    if (port) await listen('::1').catch(() => {});
+    else {
+      const own = 'localhost,127.0.0.1,::1';
+      Object.assign(variables, { HTTP_PROXY: url, HTTPS_PROXY: url, http_proxy: url, https_proxy: url });
+      Object.assign(variables, { NO_PROXY: own, no_proxy: own, NODE_USE_ENV_PROXY: '1' });
+    }
+  }
+  return variables;
+}

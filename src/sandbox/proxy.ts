@@ -1,0 +1,83 @@
+// A sandbox's way out: an HTTP proxy, and a plain forward for each granted port of this machine.
+import { createServer, type IncomingHttpHeaders, request } from 'node:http';
+import type { Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
+import { type Contact, parseHost, type Target } from '../core/access.ts';
+import { messageOf } from '../core/errors.ts';
+import { clientFor, dial, proxyCredentials, type Route, refusalOf, routeTo } from './dial.ts';
+import { splice } from './splice.ts';
+
+export interface Gate {
+  /** Takes a connection that speaks the proxy's protocol. */
+  proxy(socket: Socket): void;
+  forward(socket: Socket, port: number): void;
+}
+
+export function openGate(hosts: string[], note: (contact: Contact) => void): Gate {
+  /** Throws what to answer with. */
+  async function admit(target: Target | undefined, isTls: boolean): Promise<Route> {
+    if (!target)
+      throw Object.assign(new Error('assay takes only http and https, to a plain host name.'), { status: 400 });
+    const route = await routeTo(hosts, { name: target.name, port: target.port ?? (isTls ? 443 : 80) }, isTls);
+    note(route.contact);
+    if (route.contact.needs) throw Object.assign(new Error(refusalOf(route.contact)), { status: 403 });
+    return route;
+  }
+  const statusOf = (error: unknown): number => (error as { status?: number }).status ?? 502;
+
+  const server = createServer({ requestTimeout: 0 }, async (incoming, answer) => {
+    const fail = (error: unknown): void =>
+      void (answer.headersSent ? answer.destroy() : answer.writeHead(statusOf(error)).end(`${messageOf(error)}\n`));
+    try {
+      const url = URL.canParse(incoming.url ?? '') ? new URL(incoming.url as string) : undefined;
+      const route = await admit(url?.protocol === 'http:' ? parseHost(url.host) : undefined, false);
+      const { host, pathname, search } = url as URL;
+      // The host that was judged is the one named, whatever the header said.
+      const options = { method: incoming.method, headers: { ...endToEnd(incoming.headers), host } };
+      const { upstream } = route;
+      const socket = upstream ? undefined : await dial(route);
+      const outgoing = upstream
+        ? clientFor(upstream).request(upstream.origin, {
+            ...options,
+            path: `http://${host}${pathname}${search}`,
+            headers: { ...options.headers, ...proxyCredentials(upstream) },
+          })
+        : request({ ...options, path: pathname + search, createConnection: () => socket });
+      outgoing.on('error', fail).on('response', (response) => {
+        response
+          .on('error', fail)
+          .pipe(answer.writeHead(Math.max(100, response.statusCode ?? 502), endToEnd(response.headers)));
+      });
+      answer.on('close', () => outgoing.destroy());
+      incoming.pipe(outgoing);
+    } catch (error) {
+      fail(error);
+    }
+  });
+  server.on('connect', async ({ url = '' }, client: Duplex, head: Buffer) => {
+    try {
+      const target = parseHost(url);
+      const far = await dial(await admit(target, target?.port !== 80));
+      client.write('HTTP/1.1 200 Connection established\r\n\r\n');
+      far.write(head);
+      splice(client, far);
+    } catch (error) {
+      client.end(`HTTP/1.1 ${statusOf(error)} Refused by assay\r\nconnection: close\r\n\r\n${messageOf(error)}\n`);
+    }
+  });
+  return {
+    proxy: (socket) => void server.emit('connection', socket),
+    forward: (socket, port) =>
+      void admit({ name: 'localhost', port }, false)
+        .then(dial)
+        .then(
+          (far) => splice(socket, far),
+          () => socket.destroy(),
+        ),
+  };
+}
+
+const endToEnd = (headers: IncomingHttpHeaders): IncomingHttpHeaders =>
+  Object.fromEntries(
+    Object.entries(headers).filter(([name]) => !/^(proxy-.*|connection|keep-alive|upgrade)$/.test(name)),
+  );

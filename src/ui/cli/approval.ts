@@ -1,0 +1,49 @@
+import { createInterface } from 'node:readline';
+import { describeAllow } from '../../core/access.ts';
+import type { EventOf, Grant } from '../../core/events.ts';
+import { oneLine } from '../../core/text.ts';
+import { tell } from './output.ts';
+
+const GRANTS: Record<string, Grant> = {
+  o: 'once',
+  once: 'once',
+  r: 'run',
+  run: 'run',
+  p: 'project',
+  project: 'project',
+};
+/** What was typed before the question showed is no answer to it. */
+const DEAF_MS = 300;
+
+export const canAsk = (): boolean => Boolean(process.stdin.isTTY && process.stderr.isTTY);
+
+/** A line from the terminal; an empty one if the input ends or `until` settles first. */
+export async function prompt(question: string, until?: Promise<unknown>): Promise<string> {
+  const lines = createInterface({ input: process.stdin, terminal: false });
+  await new Promise((resolve) => setTimeout(resolve, DEAF_MS));
+  process.stderr.write(question);
+  const line = await new Promise<string>((resolve) => {
+    lines.once('line', resolve).once('close', () => resolve(''));
+    if (process.stdin.readableEnded) resolve('');
+    until?.then(
+      () => resolve(''),
+      () => resolve(''),
+    );
+  });
+  lines.close();
+  return line.trim().toLowerCase();
+}
+
+export async function askPerson({ allow, reason, warning }: EventOf<'asked'>, until: Promise<unknown>): Promise<Grant> {
+  const acts = describeAllow(allow).map((act) => `  - ${oneLine(act)}`);
+  tell(
+    [
+      '\nThe agent asks to:',
+      ...acts,
+      `Its reason, in its own words: ${oneLine(reason)}`,
+      ...(warning ? [`Take care. ${warning}`] : []),
+    ].join('\n'),
+  );
+  const answer = await prompt('Grant it [o]nce, for this [r]un, for the [p]roject, or [N]ot? ', until);
+  return Object.hasOwn(GRANTS, answer) ? (GRANTS[answer] as Grant) : 'no';
+}

@@ -1,0 +1,39 @@
+import { describeAllow } from '../../core/access.ts';
+import { locate, reviewTrust } from '../../index.ts';
+import { type Block, renderText, section } from '../../review/blocks.ts';
+import { canAsk, prompt } from './approval.ts';
+import { type Args, atMostOne } from './args.ts';
+import { print, printJson, tell, textStyle } from './output.ts';
+
+export async function trust(args: Args): Promise<number> {
+  const mode = atMostOne(args, ['dry-run', 'revoke', 'yes']);
+  const { powers, scripts, standing, grants, notices, ...project } = await reviewTrust(
+    locate(process.cwd(), process.env),
+  );
+  notices.forEach(tell);
+  const conclude = (trusted: boolean, words: string): number => {
+    if (args.has('json')) printJson({ version: 1, trusted, enables: powers, scripts, grants });
+    else print(`${words}\n`);
+    return 0;
+  };
+  if (mode === 'revoke') {
+    project.revoke();
+    return conclude(false, "The project's settings are no longer trusted, and what you granted it is withdrawn.");
+  }
+  const list = (items: string[]): Block[] => (items.length > 0 ? [{ items: items.map((item) => [item]) }] : []);
+  const blocks = [
+    ...Object.entries(powers).flatMap(([name, value]) =>
+      section(`Enables ${name}`, { verbatim: JSON.stringify(value, null, 2) }),
+    ),
+    ...section('Runs these files, which are pinned too. A hook runs with all of your access', ...list(scripts)),
+    ...section('Granted earlier, for this project', ...list(describeAllow(grants))),
+  ];
+  if (!args.has('json') && blocks.length > 0) print(`${renderText(blocks, textStyle()).trimStart()}\n`);
+  if (Object.keys(powers).length === 0) return conclude(false, "Nothing in the project's settings needs trust.");
+  if (standing === 'trusted') return conclude(true, 'This is trusted already. `assay trust --revoke` ends that.');
+  const isAgreed =
+    mode === 'yes' || (!mode && (!canAsk() || args.has('json') || /^y(es)?$/.test(await prompt('Trust this? [y/N] '))));
+  if (!isAgreed) return conclude(false, 'This is not trusted.');
+  project.accept();
+  return conclude(true, 'Trusted, until any of it changes.');
+}

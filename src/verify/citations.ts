@@ -1,0 +1,49 @@
+// The file and line citations in an answer, against the files.
+import type { Citation } from '../core/evidence.ts';
+import { LIMITS } from '../core/limits.ts';
+import type { Trees } from '../core/ports.ts';
+import { count, oneLine, shorten } from '../core/text.ts';
+
+/** `path:12`, `path:12-20` or `path#L12`. In backticks, a path may have spaces. */
+const CITATION =
+  /(?:`([^`\n:#]{1,300})|([\p{L}\p{N}_.@+~/[\]-]{1,300}))(?::|#L)(\d{1,7})(?:[-–]L?(\d{1,7}))?(?![\d]|\.\d)/gu;
+const MOST = 100;
+
+export async function checkCitations(trees: Trees, answer: string, repository: string): Promise<Citation[]> {
+  const files = await trees.list(trees.base);
+  const text = answer.replace(/\b\w{2,10}:\/\/\S+/g, '').replaceAll(`${repository}/`, '');
+  const cited = new Map<string, Pick<Citation, 'path' | 'line' | 'endLine'>>();
+  for (const [, quoted, bare, line, end] of text.matchAll(CITATION)) {
+    const forms = [quoted, (quoted?.split(' ').at(-1) ?? bare)?.replace(/^\[?(\.\/)?/, '')].filter(
+      (form) => form !== undefined,
+    );
+    const name = forms.at(-1) as string;
+    const alike = files.filter((file) => file.endsWith(`/${name}`));
+    const path = forms.find((form) => files.includes(form)) ?? (alike.length === 1 ? alike[0] : undefined);
+    // A time, a ratio or a host and port is no citation.
+    if (!path && (!/\/|\.[a-z]\w{0,7}$/i.test(name) || /\.(com|org|net|io|dev|local|test)$/.test(name))) continue;
+    if (cited.size < MOST)
+      cited.set(`${path ?? name}:${line}-${end}`, {
+        path: path ?? name,
+        line: Number(line),
+        endLine: end ? Number(end) : undefined,
+      });
+  }
+  const citations = [...cited.values()];
+  const contents = await trees.read(
+    trees.base,
+    citations.map(({ path }) => path),
+    LIMITS.toolFileBytes,
+  );
+  return citations.map((citation, at) => {
+    const { line, endLine = line } = citation;
+    const lines = contents[at]?.toString().replace(/\n$/, '').split('\n');
+    if (lines && line >= 1 && endLine >= line && endLine <= lines.length)
+      return { ...citation, valid: true, text: shorten(oneLine(lines[line - 1] as string), 200) };
+    return {
+      ...citation,
+      valid: false,
+      text: lines ? `the file has ${count(lines.length, 'line')}` : 'the repository has no such file',
+    };
+  });
+}
