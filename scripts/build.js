@@ -10,12 +10,16 @@ const common = { bundle: true, platform: 'node', target: 'node20.19', metafile: 
 // Importing one of Node's modules as ESM loads every part that it would otherwise put off, about 40 ms in all.
 // These stand-ins read only the names that the bundle uses. Of these modules it only calls functions, and late.
 const LOADED_ON_CALL = ['node:crypto', 'node:vm'];
+// The clouds' packages import the real ones: what they read would otherwise be loaded at every start.
+const CLOUD_PACKAGE = /node_modules\/(@ai-sdk|@aws|@smithy|node-fetch|fetch-blob)/;
 const lazyBuiltins = {
   name: 'lazy-builtins',
   setup(bundler) {
-    bundler.onResolve({ filter: /^[\w:/]+$/ }, ({ path, kind }) =>
-      isBuiltin(path) ? { path, namespace: kind === 'require-call' ? 'required' : 'imported' } : undefined,
-    );
+    bundler.onResolve({ filter: /^[\w:/]+$/ }, ({ path, kind, importer }) => {
+      if (!isBuiltin(path)) return undefined;
+      if (kind === 'require-call') return { path, namespace: 'required' };
+      return CLOUD_PACKAGE.test(importer) ? { path, external: true } : { path, namespace: 'imported' };
+    });
     bundler.onLoad({ filter: /./, namespace: 'required' }, ({ path }) => ({
       contents: `module.exports = process.getBuiltinModule('${path}');`,
     }));
@@ -46,7 +50,13 @@ const results = await Promise.all([
     minifySyntax: true,
     plugins: [lazyBuiltins],
     external: Object.keys(dependencies),
-    define: { ASSAY_VERSION: JSON.stringify(version) },
+    // Google's sign-in would import() its own copy, which is CommonJS and so loses its names in a split bundle.
+    alias: { 'https-proxy-agent': 'https-proxy-agent' },
+    define: {
+      ASSAY_VERSION: JSON.stringify(version),
+      // It is about AWS's later releases, which a bundle never gets.
+      'process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED': '"true"',
+    },
   }),
   build({ ...common, entryPoints: ['src/sandbox/executor/main.ts'], outfile: 'dist/executor.cjs', format: 'cjs' }),
   // These run on the project's own Node, which may be old.

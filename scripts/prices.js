@@ -1,7 +1,7 @@
 // Extracts from @pydantic/genai-prices the rows that src/models/prices.ts reads.
 import { findProvider } from '@pydantic/genai-prices';
 
-const PROVIDERS = ['anthropic', 'openai', 'deepseek', 'groq', 'mistral', 'openrouter'];
+const PROVIDERS = ['anthropic', 'openai', 'deepseek', 'groq', 'mistral', 'openrouter', 'google', 'aws', 'azure'];
 const FIELDS = {
   input: 'input_mtok',
   output: 'output_mtok',

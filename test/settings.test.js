@@ -164,7 +164,7 @@ describe('bad input exits 2 before anything starts', () => {
       ['run g', /No model is set/],
       ['run g -m antropic/x', /`anthropic`/],
       ['run g -m gpt-5', /PROVIDER\/ID/],
-      ['run g -m google/x', /not yet supported/],
+      ['run g -m google/x', /GEMINI_API_KEY is not set/],
       ['run g -m anthropic/x', /ANTHROPIC_API_KEY is not set/],
       ['run g -m openai-compatible/x', /needs --base-url/],
       ['run g -m ollama/x --base-url localhost:1', /not an http/],

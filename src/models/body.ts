@@ -12,8 +12,7 @@ export function bodyBuilder(wire: Wire): (prompt: Prompt, options: EncodeOptions
   const listed = (items: unknown[]): string => JSON.stringify(items).slice(1, -1);
 
   return (prompt, options) => {
-    const encode = (message: Message): unknown[] =>
-      wire.encode(options.omitted.has('images') ? withoutImages(message) : message, options);
+    const encode = (message: Message): unknown[] => wire.encode(visible(message, options), options);
     const { fields, opening = [] } = wire.envelope(prompt, options);
     const parts: Buffer[] = [Buffer.from(`${JSON.stringify(fields).slice(0, -1)},"${wire.list}":[${listed(opening)}`)];
     for (const [index, message] of prompt.messages.entries()) {
@@ -32,8 +31,9 @@ export function bodyBuilder(wire: Wire): (prompt: Prompt, options: EncodeOptions
   };
 }
 
-function withoutImages(message: Message): Message {
-  if (message.role !== 'tool') return message;
+/** The message without its images, once the server has refused one. */
+export function visible(message: Message, { omitted }: EncodeOptions): Message {
+  if (message.role !== 'tool' || !omitted.has('images')) return message;
   return {
     role: 'tool',
     results: message.results.map(({ image, ...result }) =>

@@ -45,6 +45,9 @@ export function serverFault(
       advice:
         'Your last tool call was malformed, so nothing ran. Send it again, with the arguments that the tool lists.',
     };
+  // Gemini words a limit for the minute as a spent quota, and names the wait in the body.
+  const delay = code === 429 && !/PerDay|limit: 0\b/.test(raw) && /"retryDelay": ?"([\d.]+)s"/.exec(raw)?.[1];
+  if (delay) return { ...fault('busy'), retryAfterSeconds: retryAfter(headers) ?? Number(delay) };
   if (code === 402 || QUOTA.test(text))
     return fault('quota', "The account's quota is spent: add credit, or choose another --model.");
   if (code === 401 || code === 403 || AUTH.test(text))

@@ -55,7 +55,7 @@ export async function readBody(response: IncomingMessage, mostCharacters: number
   return text;
 }
 
-async function proxyAgent(url: URL): Promise<Agent | undefined> {
+export async function proxyAgent(url: URL): Promise<Agent | undefined> {
   const proxy = LOOPBACK.test(url.hostname) ? '' : getProxyForUrl(url.href);
   if (!proxy) return undefined;
   if (!proxyAgents.has(proxy)) {

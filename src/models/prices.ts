@@ -8,12 +8,18 @@ export interface Listing {
   tiers: (Price & { above: number })[];
 }
 
+/** Where the table has a provider's models under other names. A gateway serves the big vendors' under their own. */
+const SOURCES: Record<string, string[]> = {
+  'openai-compatible': ['anthropic', 'openai'],
+  azure: ['azure', 'openai'],
+  bedrock: ['aws'],
+  vertex: ['google'],
+};
+
 export function lookUp(tableFile: string, provider: string, id: string): Listing | undefined {
   const table: Record<string, Listing[]> = JSON.parse(readFileSync(tableFile, 'utf8'));
-  // A gateway serves the big vendors' models under their own names.
-  const rows =
-    provider === 'openai-compatible' ? [...(table.anthropic ?? []), ...(table.openai ?? [])] : table[provider];
-  return rows?.find((row) => new RegExp(row.match, 'i').test(id));
+  const rows = (SOURCES[provider] ?? [provider]).flatMap((name) => table[name] ?? []);
+  return rows.find((row) => new RegExp(row.match, 'i').test(id));
 }
 
 export function costOf(usage: Usage, tiers: Listing['tiers']): number | null {

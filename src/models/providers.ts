@@ -1,11 +1,16 @@
-import { notYetSupported, SetupError } from '../core/errors.ts';
+import { SetupError } from '../core/errors.ts';
 import type { ModelChoice } from '../core/model.ts';
 import { maskUrls, nearest } from '../core/text.ts';
+import { azureAddress, bedrockAddress, vertexAddress } from './clouds.ts';
 
 interface Provider {
-  wire: 'anthropic' | 'responses' | 'chat';
-  baseUrl?: string;
+  wire: 'anthropic' | 'responses' | 'chat' | 'azure' | 'gemini' | 'converse';
+  baseUrl?: string | ((env: NodeJS.ProcessEnv) => string);
   keyVariable: string;
+  /** Other names that the key goes by, tried in order. */
+  otherVariables?: string[];
+  /** What signs in when there is no key. */
+  credentials?: string;
   /** A server that the person runs: no key is needed, and its window is asked for. */
   selfHosted?: true;
 }
@@ -29,8 +34,31 @@ const PROVIDERS: Record<string, Provider> = {
   deepseek: { wire: 'chat', baseUrl: 'https://api.deepseek.com/v1', keyVariable: 'DEEPSEEK_API_KEY' },
   groq: { wire: 'chat', baseUrl: 'https://api.groq.com/openai/v1', keyVariable: 'GROQ_API_KEY' },
   mistral: { wire: 'chat', baseUrl: 'https://api.mistral.ai/v1', keyVariable: 'MISTRAL_API_KEY' },
+  google: {
+    wire: 'gemini',
+    baseUrl: 'https://generativelanguage.googleapis.com/v1beta',
+    keyVariable: 'GEMINI_API_KEY',
+    otherVariables: ['GOOGLE_GENERATIVE_AI_API_KEY', 'GOOGLE_API_KEY'],
+  },
+  vertex: {
+    wire: 'gemini',
+    baseUrl: vertexAddress,
+    keyVariable: 'GOOGLE_VERTEX_API_KEY',
+    credentials: 'your Google credentials',
+  },
+  bedrock: {
+    wire: 'converse',
+    baseUrl: bedrockAddress,
+    keyVariable: 'AWS_BEARER_TOKEN_BEDROCK',
+    credentials: 'your AWS credentials',
+  },
+  azure: {
+    wire: 'azure',
+    baseUrl: azureAddress,
+    keyVariable: 'AZURE_OPENAI_API_KEY',
+    otherVariables: ['AZURE_API_KEY'],
+  },
 };
-const LATER_PROVIDERS = ['google', 'bedrock', 'vertex', 'azure'];
 
 export interface Endpoint extends Provider {
   provider: string;
@@ -40,15 +68,10 @@ export interface Endpoint extends Provider {
 }
 
 /** Checks a model's name and address. It reads no key, so a dry run can call it. */
-export function endpointOf({ name, baseUrl }: ModelChoice): Endpoint {
+export function endpointOf({ name, baseUrl }: ModelChoice, env = process.env): Endpoint {
   const [provider = '', ...rest] = name.split('/');
   const id = rest.join('/');
   const known = [...Object.keys(PROVIDERS), 'scripted'];
-  if (LATER_PROVIDERS.includes(provider)) {
-    throw new SetupError(
-      `${notYetSupported(`The provider \`${provider}\``)} \`openai-compatible\` with --base-url may reach it.`,
-    );
-  }
   if (!id)
     throw new SetupError(
       `A model is named PROVIDER/ID, such as ollama/qwen3-coder, not "${name}". Providers: ${known.join(', ')}.`,
@@ -57,7 +80,7 @@ export function endpointOf({ name, baseUrl }: ModelChoice): Endpoint {
   if (!preset)
     throw new SetupError(`There is no provider \`${provider}\`. Did you mean \`${nearest(provider, known)}\`?`);
 
-  const address = baseUrl ?? preset.baseUrl;
+  const address = baseUrl ?? (typeof preset.baseUrl === 'function' ? preset.baseUrl(env) : preset.baseUrl);
   if (!address) throw new SetupError(`\`${provider}\` needs --base-url, such as --base-url http://127.0.0.1:8080/v1.`);
   if (!/^https?:\/\//i.test(address) || !URL.canParse(address)) {
     throw new SetupError(
@@ -68,18 +91,20 @@ export function endpointOf({ name, baseUrl }: ModelChoice): Endpoint {
 }
 
 export function withKey(endpoint: Endpoint, env: NodeJS.ProcessEnv): Endpoint {
-  const key = env[endpoint.keyVariable]?.trim() || undefined;
+  const keyVariable =
+    [endpoint.keyVariable, ...(endpoint.otherVariables ?? [])].find((name) => env[name]?.trim()) ??
+    endpoint.keyVariable;
+  const key = env[keyVariable]?.trim() || undefined;
+  if (!key && endpoint.credentials) return { ...endpoint, keyVariable: endpoint.credentials };
   if (!key && !endpoint.selfHosted) {
     throw new SetupError(
-      `${endpoint.keyVariable} is not set. Set it to your ${endpoint.provider} key, or choose another --model.`,
+      `${keyVariable} is not set. Set it to your ${endpoint.provider} key, or choose another --model.`,
     );
   }
   if (key && /[^ -~]/.test(key)) {
-    throw new SetupError(
-      `${endpoint.keyVariable} holds a line break or another character that no key has. Set it again.`,
-    );
+    throw new SetupError(`${keyVariable} holds a line break or another character that no key has. Set it again.`);
   }
-  return { ...endpoint, key };
+  return { ...endpoint, keyVariable, key };
 }
 
 /** Adds a route to a URL's path, keeping any query. */

@@ -25,9 +25,11 @@ import { newCallId, readDraft } from './reading.ts';
 import { responses } from './responses.ts';
 import { readStream } from './stream.ts';
 import { discoverWindow } from './window.ts';
-import type { Draft, Wire } from './wire.ts';
+import type { Carrier, Draft, Wire } from './wire.ts';
 
-const WIRES = { anthropic, responses, chat } as Record<Endpoint['wire'], Wire>;
+const azure: typeof responses = { ...responses, headers: (key) => ({ 'api-key': key ?? '' }) };
+const WIRES = { anthropic, responses, chat, azure };
+const SDKS = { gemini: () => import('./sdk-google.ts'), converse: () => import('./sdk-bedrock.ts') };
 const MAX_OUTPUT_TOKENS = 32_000;
 /** A local server can spend many silent minutes reading a long prompt. */
 const IDLE_SECONDS = { hosted: 600, selfHosted: 3600 };
@@ -47,7 +49,7 @@ export async function remoteModel(
   choice: ModelChoice,
   { env, priceTable, userAgent, signal }: RemoteOptions,
 ): Promise<Model> {
-  const endpoint = withKey(endpointOf(choice), env);
+  const endpoint = withKey(endpointOf(choice, env), env);
   const isLocalPreset = endpoint.selfHosted && endpoint.provider !== 'openai-compatible';
   // Looked up when first needed, which is usually after the first request has left.
   const tiers = once((): Listing['tiers'] => {
@@ -59,7 +61,32 @@ export async function remoteModel(
     name: choice.name,
     window,
     pricing: () => (tiers().length > 0 ? 'known' : isLocalPreset ? 'free' : 'unknown'),
-    request: requester(endpoint, choice.name, tiers, userAgent),
+    request: requester(endpoint, choice.name, tiers, await carrierFor(endpoint, env, userAgent)),
+  };
+}
+
+async function carrierFor(endpoint: Endpoint, env: NodeJS.ProcessEnv, userAgent: string): Promise<Carrier> {
+  if (endpoint.wire === 'gemini' || endpoint.wire === 'converse') {
+    const [{ sdkCarrier }, { connect }] = await Promise.all([import('./sdk.ts'), SDKS[endpoint.wire]()]);
+    return sdkCarrier(connect, endpoint, env, userAgent);
+  }
+  const wire = WIRES[endpoint.wire] as Wire;
+  const url = route(endpoint.baseUrl, wire.path);
+  const headers = { accept: 'text/event-stream', 'user-agent': userAgent, ...wire.headers(endpoint.key) };
+  let buildBody = bodyBuilder(wire);
+  return {
+    optional: wire.optional,
+    forget() {
+      buildBody = bodyBuilder(wire);
+    },
+    async carry(prompt, options, { draft, onText, signal, idleSeconds }) {
+      const body = buildBody(prompt, options);
+      const response = await send({ url, headers, body, idleSeconds, signal });
+      if (response.statusCode !== 200)
+        return serverFault(endpoint, await readBody(response, MB), response.statusCode, response.headers);
+      await readStream(response, draft, wire.reader(draft, onText));
+      return body.length;
+    },
   };
 }
 
@@ -67,11 +94,8 @@ function requester(
   endpoint: Endpoint,
   name: string,
   tiers: () => Listing['tiers'],
-  userAgent: string,
+  carrier: Carrier,
 ): Model['request'] {
-  const wire = WIRES[endpoint.wire];
-  const url = route(endpoint.baseUrl, wire.path);
-  const headers = { accept: 'text/event-stream', 'user-agent': userAgent, ...wire.headers(endpoint.key) };
   const idleSeconds = endpoint.selfHosted ? IDLE_SECONDS.selfHosted : IDLE_SECONDS.hosted;
   const { provider, id } = endpoint;
   const options = {
@@ -82,21 +106,22 @@ function requester(
     omitted: new Set<string>(),
   };
   const imageSizes = new Map<string, number>();
-  let buildBody = bodyBuilder(wire);
 
   /** Gives up whatever optional part of the request a refusal names, once each. */
   function adjust(fault: Fault): Fault {
     // llama.cpp refuses an image with a 500.
     if (fault.kind !== 'rejected' && !/image input is not supported/.test(fault.message)) return fault;
-    const allowed = Number(/max_tokens: \d+ > (\d+)/.exec(fault.message)?.[1]);
-    const optional = { ...wire.optional, ...(imageSizes.size > 0 ? { images: REFUSED_IMAGE } : {}) };
+    const allowed = Number(
+      /(?:max_tokens: \d+ >|tokens you requested exceeds the model limit of) (\d+)/.exec(fault.message)?.[1],
+    );
+    const optional = { ...carrier.optional, ...(imageSizes.size > 0 ? { images: REFUSED_IMAGE } : {}) };
     const part = Object.entries(optional).find(
       ([name, named]) => !options.omitted.has(name) && named.test(fault.message),
     )?.[0];
     if (allowed < options.maxOutputTokens) options.maxOutputTokens = allowed;
     else if (part) options.omitted.add(part);
     else return fault;
-    buildBody = bodyBuilder(wire);
+    carrier.forget?.();
     imageSizes.clear();
     return { kind: 'adjusted', message: fault.message };
   }
@@ -107,24 +132,20 @@ function requester(
       imageSizes.set(blob, data.length);
       return data;
     };
-    const body = buildBody({ ...prompt, messages: repairHistory(prompt.messages, name) }, { ...options, base64 });
-    const response = await send({ url, headers, body, idleSeconds, signal });
-    if (response.statusCode !== 200) {
-      const refusal = await readBody(response, MB);
-      return { fault: adjust(serverFault(endpoint, refusal, response.statusCode, response.headers)) };
-    }
-
     const draft: Draft = { text: '', reasoning: '', calls: [] };
     let streamed = 0;
-    const take = wire.reader(draft, (text) => {
+    const count = (text: string): void => {
       streamed += text.length;
       onText?.(text);
-    });
-    await readStream(response, draft, take);
+    };
+    const repaired = { ...prompt, messages: repairHistory(prompt.messages, name) };
+    const bytes = await carrier.carry(repaired, { ...options, base64 }, { draft, onText: count, signal, idleSeconds });
+    if (typeof bytes !== 'number') return { fault: adjust(bytes) };
+
     const images = prompt.messages.flatMap((one) =>
       one.role === 'tool' ? one.results.flatMap(({ image }) => imageSizes.get(image?.blob ?? '') ?? []) : [],
     );
-    const sent = images.reduce((size, image) => size - image + IMAGE_AS_CHARACTERS, body.length);
+    const sent = images.reduce((size, image) => size - image + IMAGE_AS_CHARACTERS, bytes);
     const usage = usageOf(draft, tiers(), sent, streamed);
     if (draft.error) return { fault: serverFault(endpoint, draft.error), usage: streamed > 0 ? usage : undefined };
     const tools = prompt.tools.map((tool) => tool.name);

@@ -1,6 +1,6 @@
 // What an adapter for one wire format provides. It maps shapes, and judges nothing.
 import { attempt } from '../core/errors.ts';
-import type { Image, Message, Prompt, Usage } from '../core/model.ts';
+import type { Fault, Image, Message, Prompt, Usage } from '../core/model.ts';
 
 export interface DraftCall {
   id?: string;
@@ -50,6 +50,18 @@ export interface Wire<Item = unknown, Event = unknown> {
   /** Marks a message's items as the end of a prefix to cache. */
   markCached?(items: Item[]): Item[];
   reader(draft: Draft, onText: (text: string) => void): (event: Event) => void;
+}
+
+/** Takes one request to the server and its reply into `draft`. It gives the bytes sent, or why there is no reply. */
+export interface Carrier {
+  optional: Wire['optional'];
+  carry(
+    prompt: Prompt,
+    options: EncodeOptions,
+    call: { draft: Draft; onText(text: string): void; signal: AbortSignal; idleSeconds: number },
+  ): Promise<number | Fault>;
+  /** The options have changed, so nothing serialised under the old ones may be used again. */
+  forget?(): void;
 }
 
 /** Stands in for a reply that was empty or unusable, where a format needs one. */
