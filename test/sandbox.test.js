@@ -1,12 +1,14 @@
-import { cpSync, existsSync, symlinkSync } from 'node:fs';
+import { existsSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { seatbeltLaunch } from '../src/sandbox/seatbelt.ts';
 import {
+  asOrdinaryUser,
   bash,
   CHECK,
   call,
+  canDrop,
   FIX,
   fingerprint,
   MACHINES,
@@ -18,17 +20,6 @@ import {
 } from './support/world.js';
 
 const SECRET = 'MADE-UP-SECRET';
-
-/** Root can do more than other users, so when the tests run as root these run assay as nobody. */
-function dropPrivileges(w) {
-  if (process.getuid() !== 0) return;
-  for (const folder of ['dist', 'node_modules/@vscode'])
-    cpSync(folder, join(w.root, 'assay', folder), { recursive: true });
-  cpSync('package.json', join(w.root, 'assay/package.json'));
-  w.sh(`chown -R 65534:65534 ${w.root}`);
-  Object.assign(w, { binary: join(w.root, 'assay/dist/assay.js'), user: { uid: 65534, gid: 65534 } });
-}
-const canDrop = process.getuid() !== 0 || !process.execPath.startsWith('/root');
 
 describe.each(Object.keys(MACHINES))('on %s', (machine) => {
   test('neither the agent nor a check reaches a secret, the host or its sockets', async () => {
@@ -117,7 +108,7 @@ describe.each(Object.keys(MACHINES))('on %s', (machine) => {
     });
     symlinkSync(join(w.home, 'apps/tool/bin/tool'), join(w.home, '.local/bin/tool'));
     w.env.PATH += `:${w.home}/sdk/bin:${w.home}/.local/bin`;
-    dropPrivileges(w);
+    asOrdinaryUser(w);
     const before = fingerprint(w.home);
     const use =
       'greet; tool; cat ~/go/pkg/mod/kept; id -u; mkdir -p ~/.npm/_cacache ~/.cache/pip && touch ~/.npm/_cacache/new ~/.cache/pip/new && rm -r out && mkdir -p out/a && chmod 0 out';
@@ -167,7 +158,7 @@ test('in place, a covered file cannot be moved out from under its cover', async 
 
 test.skipIf(!canDrop)('a folder that the agent makes unreadable is not taken for deleted', async () => {
   const w = world({ ...SUM, 'src/deep/notes': 'mine' });
-  dropPrivileges(w);
+  asOrdinaryUser(w);
   const { result, file } = await w.run([FIX, bash('chmod 644 src')]);
   expect(result.changed).toEqual(['sum.sh']);
   expect(file('packet.md')).toMatch(/Unreadable.*src\/deep\/notes/);

@@ -89,7 +89,15 @@ export function world(files = SUM, { git = true } = {}) {
     spawnSync('sh', ['-c', 'chmod -R u+rwX "$1"; rm -rf "$1"', 'sh', root]);
   });
   const home = join(root, 'home');
-  const w = { root, home, repo: join(home, 'project'), state: join(root, 'state'), binary: BINARY, user: {} };
+  const w = {
+    root,
+    home,
+    repo: join(home, 'project'),
+    state: join(root, 'state'),
+    binary: BINARY,
+    user: {},
+    wrapper: [],
+  };
   w.env = {
     HOME: home,
     ASSAY_HOME: w.state,
@@ -105,13 +113,15 @@ export function world(files = SUM, { git = true } = {}) {
   w.read = (name, encoding = 'utf8') => fs.readFileSync(join(w.repo, name), encoding);
   w.has = (name) => fs.existsSync(join(w.repo, name));
 
-  w.assay = (args, { cwd = w.repo, env, input, onStart } = {}) =>
+  w.assay = (args, { cwd = w.repo, env, input, onStart, isTyped } = {}) =>
     new Promise((done) => {
-      const child = spawn(process.execPath, [w.binary, ...args], { cwd, env: { ...w.env, ...env }, ...w.user });
+      const [program, ...words] = [...w.wrapper, process.execPath, w.binary, ...args];
+      const child = spawn(program, words, { cwd, env: { ...w.env, ...env }, ...w.user });
       const out = { stdout: '', stderr: '' };
       for (const name of ['stdout', 'stderr'])
         child[name].setEncoding('utf8').on('data', (text) => (out[name] += text));
-      child.stdin.on('error', () => {}).end(input);
+      child.stdin.on('error', () => {});
+      if (!isTyped) child.stdin.end(input);
       child.on('close', (code, signal) => done({ code: code ?? signal, ...out }));
       onStart?.(child);
     });
@@ -172,3 +182,14 @@ export const MACHINES = {
     w.shim({ unshare: '#!/bin/sh\necho "unshare: Operation not permitted" >&2; exit 1\n' });
   },
 };
+
+/** Root can do more than other users, so when the tests run as root these run assay as nobody. */
+export function asOrdinaryUser(w) {
+  if (process.getuid() !== 0) return;
+  for (const folder of ['dist', 'node_modules/@vscode'])
+    fs.cpSync(folder, join(w.root, 'assay', folder), { recursive: true });
+  fs.cpSync('package.json', join(w.root, 'assay/package.json'));
+  w.sh(`chown -R 65534:65534 ${w.root}`);
+  Object.assign(w, { binary: join(w.root, 'assay/dist/assay.js'), user: { uid: 65534, gid: 65534 } });
+}
+export const canDrop = process.getuid() !== 0 || !process.execPath.startsWith('/root');
