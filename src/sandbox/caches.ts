@@ -42,7 +42,10 @@ export function packageCaches({ env, userHome, repository, own }: Surroundings):
       env.COREPACK_HOME ?? cache('node/corepack'),
     ],
   ];
+  // After a pip install, pyenv rewrites its shims, and fails the install if it cannot.
+  const shims = (env.PATH ?? '').split(':').filter((folder) => folder.endsWith('/shims'));
   const others = [
+    ...shims,
     ...[
       join(env.npm_config_cache ?? home('.npm'), '_cacache'),
       pnpmStore(userHome),
