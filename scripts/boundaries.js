@@ -12,6 +12,7 @@ const ADAPTERS = [
   'policy',
   'context',
   'tools',
+  'mcp',
   'verify',
   'review',
 ];

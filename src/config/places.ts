@@ -26,6 +26,8 @@ export interface Places {
   /** The hash of the project's settings that the person trusts, and what they have granted it. */
   trust: string;
   grants: string;
+  /** The hash of each MCP tool's definition. */
+  toolPins: string;
   /** A socket for each run that is going. */
   live: string;
   /** Private copies and the results of `setup`, for every repository and for this one. */
@@ -89,6 +91,7 @@ export function locate(from: string, env: NodeJS.ProcessEnv): Places {
     lastSkills: join(home, 'repos', key, 'skills.json'),
     trust: join(home, 'repos', key, 'trust.json'),
     grants: join(home, 'repos', key, 'grants.json'),
+    toolPins: join(home, 'repos', key, 'mcp-pins.json'),
     live: join(home, 'live'),
     scratchRoot,
     scratch: join(scratchRoot, key),

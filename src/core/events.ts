@@ -160,6 +160,10 @@ export type EventBody =
   | { type: 'hooked'; event: string; command: string; outcome: 'passed' | 'blocked' | 'failed'; text: string }
   /** `text` is pinned, for a skill that is small enough. */
   | { type: 'opened'; skill: string; text?: string }
+  /** The SHA-256 of each of an MCP server's definitions when first seen, and those that differ from their pins. */
+  | { type: 'listed'; server: string; tools: Record<string, string>; withheld: string[] }
+  /** A call is about to go to an MCP server that is outside any sandbox. */
+  | { type: 'consulted'; server: string }
   | { type: 'proposed'; id: string; text: string }
   /** Words to the model from assay, or through it from the person. With `pin`, every later request holds them. */
   | { type: 'note'; text: string; pin?: string; by?: 'person' }

@@ -11,6 +11,8 @@ export interface Grants {
   isSpending: boolean;
   /** Any result may hold text that somebody else wrote, a file of the repository included. */
   hasReadUntrusted: boolean;
+  /** It has called an MCP server outside any sandbox, which is a way out and may give private data. */
+  hasConsulted?: true;
   question?: EventOf<'asked'>;
   answers: EventOf<'answered'>[];
   /** The latest for each host. */
@@ -37,6 +39,9 @@ export function track(grants: Grants, event: RunEvent): void {
       break;
     case 'rung':
       grants.hasReadUntrusted = true;
+      break;
+    case 'consulted':
+      grants.hasConsulted = true;
       break;
     case 'asked':
       grants.question = event;

@@ -19,6 +19,10 @@ export const LIMITS = {
   planSteps: 100,
   accessRequests: 10,
   pageBytes: 5 * MB,
+  /** Starting an MCP server counts towards its listing. */
+  mcpListSeconds: 60,
+  mcpCallSeconds: 300,
+  mcpResultChars: 1_000_000,
   hookOutputBytes: 1 * MB,
   treeFiles: 500_000,
   treeFileBytes: 100 * MB,

@@ -40,6 +40,8 @@ export interface ValidCall {
 
 export interface Tool {
   spec: ToolSpec;
+  /** The arguments with any name in its one true spelling, which is what hooks see and what is run. */
+  resolve?(args: Record<string, unknown>, signal: AbortSignal): Promise<Record<string, unknown>>;
   validate(args: Record<string, unknown>): ValidCall | { invalid: string };
 }
 
@@ -47,6 +49,8 @@ export interface Tool {
 export interface Directory {
   /** For the prefix: a line for each source, however many tools it has. */
   lines: string[];
+  /** The one spelling that `find` takes; or the name as it is, if it is not one of its own. */
+  resolve(name: string, signal: AbortSignal): Promise<string>;
   /** A tool; or a text, such as a source's list of tools; or nothing if the name is not one of its own. */
   find(name: string, context: ToolContext): Promise<Tool | string | undefined>;
   close(): Promise<void>;

@@ -35,14 +35,20 @@ export function keepLocal({ contract, choices, localHosts, places }: Task): void
 /** What is pinned is what was read here, and so what the person was shown. */
 export async function reviewTrust(
   places: Places,
-): Promise<Project & { grants: Allow; accept(): void; revoke(): void }> {
+): Promise<Project & { grants: Allow; changedTools: string[]; accept(): void; revoke(): void }> {
   const project = await readProject(places, await readUserConfig(places), true);
   vetAllow(project.settings.allow ?? {}, places);
   const pin = project.pin();
+  const pins = await import('../mcp/pins.ts');
+  const changedTools = pins.changedTools(places.toolPins);
   return {
     ...project,
+    changedTools,
     grants: projectGrants(places),
-    accept: () => trustPin(places, pin),
+    accept() {
+      if (Object.keys(project.powers).length > 0) trustPin(places, pin);
+      pins.dropPins(places.toolPins, changedTools);
+    },
     revoke: () => revokeTrust(places),
   };
 }

@@ -23,6 +23,7 @@ import type { Comparison } from '../workspace/revisions.ts';
 import { authorityOf, keepLocal } from './authority.ts';
 import { gatherGuidance, lessonFiles, noteSkills } from './guidance.ts';
 import { all, lock, openFiles, openHost, openModel, openStore, packetFile, type Task, VERSION } from './parts.ts';
+import { openServers } from './servers.ts';
 
 export interface StartOptions {
   /** Cancels the preparation. A run that has started is cancelled through `send`. */
@@ -75,6 +76,7 @@ export async function launch(
     signal.throwIfAborted();
     const [store, folder] = [openStore(places, env), join(places.runs, run)];
     const secrets = new Secrets();
+    if (models.work) guidance.directory = await openServers(task, { workspace, secrets, notify });
     const startPacked = once(() => packStart(store, workspace.base, folder));
     const started = startRun({
       facts: {

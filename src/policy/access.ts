@@ -7,9 +7,11 @@ const hasWayOut = ({ hosts, write }: Allow): boolean => hosts.length + write.len
 
 /** The danger is one run with untrusted text, private data and a way out. No model may add to that. */
 export function dangerOf({ grants, started }: State, wanted: Allow): string | undefined {
-  const isPrivate = holdsPrivate(grants.now) || started.contract.sensitivity === 'local';
+  const isPrivate = holdsPrivate(grants.now) || grants.hasConsulted || started.contract.sensitivity === 'local';
   const after = joined(grants.now, wanted);
-  const isWider = (isPrivate && hasWayOut(wanted)) || (holdsPrivate({ ...wanted, write: [] }) && hasWayOut(after));
+  const isWider =
+    (isPrivate && hasWayOut(wanted)) ||
+    (holdsPrivate({ ...wanted, write: [] }) && (hasWayOut(after) || grants.hasConsulted));
   return grants.hasReadUntrusted && isWider
     ? 'This run has read text that others wrote, and would then hold both private data and a way out.'
     : undefined;

@@ -73,7 +73,9 @@ export function actor(rig: Rig, tools: Tool[]): { act(call: ToolCall): Promise<v
     return [linted, contract.hooks?.PostToolUse ? (await fire(rig, 'PostToolUse', response, call)).feedback : ''];
   }
 
-  async function act(call: ToolCall): Promise<void> {
+  async function act(asked: ToolCall): Promise<void> {
+    const resolved = await tools[names.indexOf(asked.name)]?.resolve?.(asked.arguments, signal);
+    const call = { ...asked, arguments: resolved ?? asked.arguments };
     const isReadOnly = state.asked.role === 'plan' || contract.ask === true;
     const sandbox = await sandboxFor(isReadOnly);
     const valid = validate(call);

@@ -1,16 +1,10 @@
 import * as v from 'valibot';
+import { imageTypeOf } from '../core/images.ts';
 import { LIMITS } from '../core/limits.ts';
 import { count, formatBytes } from '../core/text.ts';
 import { about, defineTool, wholeNumber } from '../core/tool.ts';
 import { notText } from './binary.ts';
 import { page, splitLines } from './lines.ts';
-
-const IMAGE_SIGNATURES = {
-  'image/png': /^89504e470d0a1a0a/,
-  'image/jpeg': /^ffd8ff/,
-  'image/gif': /^474946383[79]61/,
-  'image/webp': /^52494646.{8}57454250/,
-};
 
 export const read = defineTool({
   name: 'read',
@@ -26,9 +20,7 @@ export const read = defineTool({
     if (entry.kind === 'folder') return { text: page(entry.names, range) || '(nothing is there)' };
 
     const { bytes } = entry;
-    const mediaType = Object.entries(IMAGE_SIGNATURES).find(([, signature]) =>
-      signature.test(bytes.toString('hex', 0, 12)),
-    )?.[0];
+    const mediaType = imageTypeOf(bytes);
     if (mediaType) {
       if (bytes.length > LIMITS.imageBytes)
         throw new Error(

@@ -9,7 +9,8 @@ import { noteFromAssay } from '../core/voices.ts';
 
 export function useTool(tools: Record<string, () => Promise<Tool>>, skills: Skill[], directory?: Directory): Tool {
   const names = [...Object.keys(tools), ...skills.map(({ name }) => name)];
-  return defineTool({
+  const known = [...names, ...(directory?.lines ?? [])];
+  const use = defineTool({
     name: 'use',
     description:
       'Open a skill, or call `map` (a ranked outline of the code), `fetch` (a web page), `request_access` (to a host, variable or folder) or `remember` (a lesson for later runs). With no arguments, you get its instructions.',
@@ -30,7 +31,7 @@ export function useTool(tools: Record<string, () => Promise<Tool>>, skills: Skil
       if (typeof tool === 'string') return { text: tool };
       if (!tool)
         throw new Error(
-          `There is nothing named "${shorten(name, 60)}". Did you mean ${nearest(name, names)}? There are: ${listSome(names, 50)}.`,
+          `There is nothing named "${shorten(name, 60)}". Did you mean ${nearest(name, known)}? There are: ${listSome(known, 50)}.`,
         );
       if (!args)
         return {
@@ -41,6 +42,13 @@ export function useTool(tools: Record<string, () => Promise<Tool>>, skills: Skil
       return valid.run(context);
     },
   });
+  return {
+    ...use,
+    resolve: async (args, signal) =>
+      directory && typeof args.name === 'string' && !names.includes(args.name)
+        ? { ...args, name: await directory.resolve(args.name, signal) }
+        : args,
+  };
 }
 
 /** The sandbox has no view of the person's home, so a skill from there is copied in. */

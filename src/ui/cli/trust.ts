@@ -7,12 +7,12 @@ import { print, printJson, tell, textStyle } from './output.ts';
 
 export async function trust(args: Args): Promise<number> {
   const mode = atMostOne(args, ['dry-run', 'revoke', 'yes']);
-  const { powers, scripts, standing, grants, notices, ...project } = await reviewTrust(
+  const { powers, scripts, standing, grants, changedTools, notices, ...project } = await reviewTrust(
     locate(process.cwd(), process.env),
   );
   notices.forEach(tell);
   const conclude = (trusted: boolean, words: string): number => {
-    if (args.has('json')) printJson({ version: 1, trusted, enables: powers, scripts, grants });
+    if (args.has('json')) printJson({ version: 1, trusted, enables: powers, scripts, grants, changedTools });
     else print(`${words}\n`);
     return 0;
   };
@@ -26,14 +26,22 @@ export async function trust(args: Args): Promise<number> {
       section(`Enables ${name}`, { verbatim: JSON.stringify(value, null, 2) }),
     ),
     ...section('Runs these files, which are pinned too. A hook runs with all of your access', ...list(scripts)),
+    ...section('Accepts these MCP tools, whose definitions have changed', ...list(changedTools)),
     ...section('Granted earlier, for this project', ...list(describeAllow(grants))),
   ];
   if (!args.has('json') && blocks.length > 0) print(`${renderText(blocks, textStyle()).trimStart()}\n`);
-  if (Object.keys(powers).length === 0) return conclude(false, "Nothing in the project's settings needs trust.");
-  if (standing === 'trusted') return conclude(true, 'This is trusted already. `assay trust --revoke` ends that.');
+  const [hasPowers, hasChanges] = [Object.keys(powers).length > 0, changedTools.length > 0];
+  if (!hasPowers && !hasChanges) return conclude(false, "Nothing in the project's settings needs trust.");
+  if (standing === 'trusted' && !hasChanges)
+    return conclude(true, 'This is trusted already. `assay trust --revoke` ends that.');
   const isAgreed =
     mode === 'yes' || (!mode && (!canAsk() || args.has('json') || /^y(es)?$/.test(await prompt('Trust this? [y/N] '))));
-  if (!isAgreed) return conclude(false, 'This is not trusted.');
+  if (!isAgreed)
+    return conclude(
+      standing === 'trusted',
+      standing === 'trusted' ? 'Those tools are still withheld.' : 'This is not trusted.',
+    );
   project.accept();
-  return conclude(true, 'Trusted, until any of it changes.');
+  const accepted = hasChanges ? 'The changed MCP tools are accepted, and will be pinned at their next use. ' : '';
+  return conclude(hasPowers, `${accepted}${hasPowers ? 'Trusted, until any of it changes.' : ''}`.trim());
 }
