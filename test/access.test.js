@@ -67,8 +67,8 @@ test('only what is listed is reached, by commands and by fetch, and each decisio
   };
   const listed = await site({ '/page': page, '/away': { status: 302, headers: { location: `${other.url}/x` } } });
   const steps = [
-    bash(`curl -s -H 'Host: elsewhere' ${listed.url}/a; curl -sp ${listed.url}/tunnel`),
-    bash(`curl -s ${other.url}; curl -sp ${other.url}; curl -s --noproxy '*' ${listed.url}/direct`),
+    bash(`curl -s -H 'Host: elsewhere' -H 'Trailer: x' ${listed.url}/a; curl -sp ${listed.url}/tunnel`),
+    bash(`curl -s ${other.url}; curl -sp ${other.url}; curl -s --noproxy '*' ${other.url}`),
     ...[`${listed.url}/page`, `${listed.url}/away`, 'file:///etc/passwd'].map(fetchPage),
   ];
   const { told, events, file } = await world().run(steps, [...ONCE, ...allow(listed.host)]);
@@ -173,7 +173,10 @@ test('variables and folders are granted just as named, and a secret is in no pro
   const { code, told, requests, result, file } = await w.run(steps, contract, {
     env: { TOKEN: secret, MODE: 'production', OTHER: 'unseen' },
   });
-  expect([code, told[0]]).toEqual([0, expect.stringMatching(/^\[secret TOKEN\] production \n\w*\[secret TOKEN\]/)]);
+  expect([code, told[0]]).toEqual([
+    3,
+    expect.stringMatching(/^\[secret TOKEN\] production \n\w*\[part of secret TOKEN\]/),
+  ]);
   expect(told[1]).toMatch(/^readable.*No such file[\s\S]*Read-only/);
   expect([existsSync(`${w.home}/out/made`), file('patch.diff')]).toEqual([
     true,
@@ -187,6 +190,57 @@ test('variables and folders are granted just as named, and a secret is in no pro
     expect(text).not.toContain('s3cret');
 });
 
+test('a file of the person that has a granted value survives being written back as it was shown', async () => {
+  const url = 'postgres://localhost/test';
+  const w = world({ ...SUM, conf: `${url}\nx=1\n` });
+  const steps = [
+    write('conf', '[secret URL]\nx=2\n'),
+    call('edit', { path: 'conf', old_string: '[secret URL]\nx=2', new_string: 'x=3\n[secret URL]' }),
+    FIX,
+  ];
+  await w.run(steps, [...CHECK, '--allow-env', 'URL', '--apply'], { env: { URL: url } });
+  expect(w.read('conf')).toBe(`x=3\n${url}\n`);
+});
+
+test("an .npmrc gives its mirror and not its token, and a check's missing grant is named", async () => {
+  const w = world();
+  const { url, host } = await site();
+  writeFiles(w.home, { '.npmrc': `registry=${url}\n//${host}/:_authToken=made-up\n` });
+  const { told, file } = await w.run([bash('cat ~/.npmrc'), FIX], ['--check', `curl -fsS ${url}`, ...ONCE]);
+  expect([told[0], file('packet.md')]).toEqual([`registry=${url}`, expect.stringContaining(`--allow-host ${host}`)]);
+});
+
+test('a change outside the tree is no proof, and a link made there leads no grant astray', async () => {
+  const w = world();
+  writeFiles(w.home, { 'out/in/a': '', 'private/key': 'unseen' });
+  const args = [
+    '--check',
+    `test -e ${w.home}/out/flag`,
+    '--allow-write',
+    `${w.home}/out`,
+    '--allow-read',
+    `${w.home}/out/in`,
+    ...ONCE,
+  ];
+  const swap = bash('cd ~/out; touch flag; rm -r in; ln -s ../private in');
+  expect((await w.run([call('check', {}), swap, write('notes.txt', 'x')], args)).codes).toEqual(['no-proof']);
+  expect((await w.run([bash('cat ~/private/key ~/out/in/key')], args)).told[0]).not.toContain('unseen');
+});
+
+test('what setup makes of a secret is masked in its failure, and kept from a run without the grant', async () => {
+  const w = world();
+  const env = { TOKEN: 'made-up-token-1', DATABASE_URL: 'postgres://postgres:postgres@localhost/db' };
+  const granted = ['--allow-env', 'TOKEN', '--allow-env', 'DATABASE_URL', ...ONCE];
+  expect(
+    (await w.run([], [...w.contract({ setup: 'echo "is $TOKEN"; false' }), ...granted], { env })).stderr,
+  ).toContain('is [secret TOKEN]');
+  const saving = w.contract({ setup: 'echo "postgres $TOKEN." > ~/saved' });
+  expect((await w.run([bash('cat ~/saved')], [...saving, ...granted], { env })).told).toEqual([
+    'postgres [secret TOKEN].',
+  ]);
+  expect((await w.run([bash('cat ~/saved')], [...saving, ...ONCE], { env })).told).toEqual(['postgres .']);
+});
+
 test('a malformed or boundless grant is named, and nothing starts', async () => {
   const w = world();
   mkdirSync(w.state);
@@ -196,6 +250,8 @@ test('a malformed or boundless grant is named, and nothing starts', async () => 
     ['host', '0x7f.1:80', /not a host/],
     ['host', 'a.test:99999', /not a host/],
     ['host', 'localhost', /needs a port/],
+    ['host', '0.0.0.0', /needs a port/],
+    ['host', 'localhost:80', /no port under 1024/],
     ['env', 'A=b', /names of variables/],
     ['read', '/run', /sockets/],
     ['read', w.state, /assay's own files/],

@@ -119,6 +119,14 @@ describe('the judge', () => {
     expect(file('packet.md')).toContain('by the judge');
   });
 
+  test('a check that failed for lack of a grant is no proof', async () => {
+    const w = world();
+    configure(w, { grantable: { env: 'FLAG' } });
+    const steps = [bash('sleep 0.3'), request({ env: ['FLAG'] }), sound, write('notes.txt', 'x')];
+    const args = ['--check', 'sleep 1; test -n "$FLAG"', ...JUDGE.slice(2), ...ONCE];
+    expect((await w.run(steps, args, { goal, env: { FLAG: '1' } })).codes).toEqual(['no-proof']);
+  });
+
   test('an error, a malformed reply or a false quote is a refusal', async () => {
     const w = world();
     configure(w, { grantable: { hosts: '*.mirror.test' } });
@@ -208,6 +216,23 @@ describe('hooks', () => {
     );
     expect([code, result.harness.attempts, existsSync(`${w.root}/compacted`)]).toEqual([0, 1, true]);
     expect(file('packet.md')).toContain('still objected after 3 tries: More.');
+  });
+
+  test('one whose script git ignores still guards, and a malformed one is named', async () => {
+    const hooks = { PreToolUse: on('sh .claude/guard.sh'), PreToolUze: [] };
+    const w = world({
+      ...SUM,
+      '.gitignore': '.claude\n',
+      '.claude/settings.json': { hooks },
+      '.claude/guard.sh': 'echo No. >&2; exit 2',
+    });
+    await w.assay(['trust']);
+    const { code, told, stderr } = await w.run([FIX, call('blocked', { reason: 'Hooks.' })]);
+    expect([code, told[0], stderr]).toEqual([
+      4,
+      'A hook blocked this call: No.',
+      expect.stringContaining('never run: PreToolUze'),
+    ]);
   });
 
   test('afterEdit formats in silence, and is brief about a failure', async () => {

@@ -195,7 +195,7 @@ test('a malformed entry is named and grants nothing, and so is a remote one in a
 });
 
 test('after a call to a server outside the sandbox, a way out is a danger', () => {
-  const state = { grants: { ...openGrants({}), hasReadUntrusted: true }, started: { contract: {} } };
+  const state = { grants: { ...openGrants({ contract: {} }), hasReadUntrusted: true }, started: { contract: {} } };
   const wanted = joined({ hosts: ['unused.invalid'] });
   expect(dangerOf(state, wanted)).toBeUndefined();
   track(state.grants, { type: 'consulted', server: 's' });

@@ -254,6 +254,7 @@ test('the macOS profile denies the home and the checkout, and allows the copy', 
     hidden: [],
     frozen: [],
     env: {},
+    allow: { hosts: [], env: [], read: [], write: [] },
   });
   const rules = argv[2].split(/\n(?=\()/);
   const hasRule = (start, path) => rules.some((rule) => rule.startsWith(start) && rule.includes(`(subpath "${path}")`));

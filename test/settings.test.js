@@ -68,7 +68,7 @@ test("a project's file cannot name an endpoint, a hook or a looser limit", async
     env: { GROQ_API_KEY: 'made-up', OPENAI_API_KEY: 'made-up' },
   });
   expect([code, own.requests.length, other.requests.length]).toEqual([0, 2, 0]);
-  expect(stderr).toContain('Ignored in .assay/config.yaml: models, baseUrl, allow, hooks, mcpServers, budget.turns.');
+  expect(stderr).toContain('Ignored in .assay/config.yaml: baseUrl, models, hooks, mcpServers, allow, budget.turns.');
   expect((await resolved(w, ['goal', '-m', 'anthropic/x'])).model.baseUrl).toBe('https://api.anthropic.com/v1');
 });
 
@@ -191,7 +191,7 @@ describe('bad input exits 2 before anything starts', () => {
         'goal: g\nchecks: [{ run: a, expect: { file: r, rtol: 1 } }]',
         /expect\.rtol` is not a known field. Did you mean `rel`/,
       ],
-      ['goal: g\nallow: { hosts: [a] }\nmodels: { judge: a/b }', /models\.judge` is not yet[\s\S]*allow` is not yet/],
+      ['goal: g\nhooks: { PreTool: [] }', /hooks\.PreTool` is not a known field. Did you mean `PreToolUse`/],
       ['goal: g\nversion: 2', /newer assay/],
       ['goal: g\ngoal: h', /line 2.*duplicate/],
       ['goal: g\nbudget:\n\tturns: 1', /line 3[\s\S]*spaces, not tabs/],

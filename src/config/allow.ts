@@ -1,6 +1,6 @@
 // Grants as people and models write them, checked and put in one form.
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, isAbsolute, join } from 'node:path';
+import { dirname, isAbsolute, join, normalize } from 'node:path';
 import { type Allow, isLocalhost, joined, parseHost, showHost } from '../core/access.ts';
 import { attempt, SetupError } from '../core/errors.ts';
 import { isInside } from '../core/paths.ts';
@@ -11,6 +11,9 @@ import { type Places, realPath } from './places.ts';
 const NEVER = ['/run', '/var/run', '/proc', '/sys', '/dev'];
 const SOCKET_HOMES = ['.docker', '.colima', '.orbstack', '.rd', '.lima', '.gnupg'];
 
+const THIS_MACHINE = /^(localhost|(127|0)(\.\d+){3}|::1?|::ffff:(7f|0:).*)$/;
+const LEAST_PORT = 1024;
+
 export function vetHost(entry: string): string {
   const host = parseHost(entry.trim().replace(/\.(?=:\d+$|$)/, ''));
   if (!host) {
@@ -19,21 +22,27 @@ export function vetHost(entry: string): string {
       `"${shorten(entry, 80)}" is not a host. Write ${meant || 'HOST or HOST:PORT, such as registry.npmjs.org, *.example.org or localhost:5432'}.`,
     );
   }
-  if (isLocalhost(host.name) && !host.port)
+  if (THIS_MACHINE.test(host.name) && !host.port)
     throw new SetupError(`${entry} needs a port, such as localhost:5432. All of this machine is never granted.`);
+  if (isLocalhost(host.name) && (host.port as number) < LEAST_PORT)
+    throw new SetupError(
+      `${entry} cannot be forwarded, as a sandbox can listen on no port under ${LEAST_PORT}. Use a higher one.`,
+    );
   return showHost(host);
 }
 
 /** Throws a `SetupError` that names what cannot be granted. `heldOut` are folders that must stay unseen. */
 export function vetAllow(given: Partial<Allow>, places: Places, heldOut: string[] = []): Allow {
   const { userHome, repository, home, scratchRoot, userConfig } = places;
+  const expanded = (entry: string): string =>
+    normalize(entry.trim().replace(/^~(?=\/|$)/, userHome)).replace(/(?<=.)\/$/, '');
   const vetPath =
     (kind: 'read' | 'write') =>
     (entry: string): string => {
       const refuse = (why: string): never => {
         throw new SetupError(`allow.${kind} cannot have ${shorten(entry, 200)}: ${why}.`);
       };
-      const typed = entry.trim().replace(/^~(?=\/|$)/, userHome);
+      const typed = expanded(entry);
       if (!isAbsolute(typed) || /[\p{C}]/u.test(typed)) refuse('give an absolute path');
       const path = realPath(typed);
       const stat = attempt(() => statSync(path));
@@ -57,7 +66,13 @@ export function vetAllow(given: Partial<Allow>, places: Places, heldOut: string[
       `allow.env takes the names of variables, and not "${shorten(name.split('=')[0] ?? '', 60)}…".`,
     );
   };
-  const { hosts, env, read, write } = joined(given);
+  const { hosts, env, ...paths } = joined(given);
+  // Inside a folder that the agent can write, it could swap a path for a link. That grant covers them anyway.
+  const writable = paths.write.flatMap((entry) => [expanded(entry), realPath(expanded(entry))]);
+  const isCovered = (entry: string): boolean => writable.some((folder) => expanded(entry).startsWith(`${folder}/`));
+  const [read = [], write = []] = [paths.read, paths.write].map((entries) =>
+    entries.filter((entry) => !isCovered(entry)),
+  );
   return joined({
     hosts: hosts.map(vetHost),
     env: env.map(vetName),
@@ -66,11 +81,12 @@ export function vetAllow(given: Partial<Allow>, places: Places, heldOut: string[
   });
 }
 
-/** What the person has granted for this project, when a run asked. A folder that has since gone is left out. */
+/** What the person has granted for this project, when a run asked. A path that has since gone, or become a link, is left out. */
 export function projectGrants({ grants }: Places): Allow {
   const { version, allow } = attempt(() => JSON.parse(readFileSync(grants, 'utf8'))) ?? {};
   const kept = joined(version === 1 ? allow : undefined);
-  return { ...kept, read: kept.read.filter(existsSync), write: kept.write.filter(existsSync) };
+  const isAsGranted = (path: string): boolean => existsSync(path) && realPath(path) === path;
+  return { ...kept, read: kept.read.filter(isAsGranted), write: kept.write.filter(isAsGranted) };
 }
 
 export function grantToProject(places: Places, allow: Allow): void {

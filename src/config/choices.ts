@@ -8,11 +8,11 @@ import type { ConfigFile } from './validate.ts';
 
 const providerOf = (name: string): string => name.split('/')[0] ?? '';
 
-/** `earlier` is what a resumed run used. */
+/** `configs` are strongest first. `earlier` is what a resumed run used. */
 export function chooseModels(
   names: Contract['models'],
   flags: ConfigFile,
-  user: ConfigFile,
+  configs: ConfigFile[],
   cwd: string,
   earlier: ModelChoices = {},
 ): ModelChoices {
@@ -23,25 +23,26 @@ export function chooseModels(
     // The flags describe the worker's server.
     const sharesServer =
       !work || isScripted(work) || [providerOf(work), 'openai-compatible'].includes(providerOf(name));
-    const configured = { ...user, name: user.models?.work ?? work ?? name } as ModelChoice;
-    const saved = [earlier[role], earlier.work, configured].find(
+    const configured = configs.map((file): ModelChoice => ({ ...file, name: file.models?.work ?? work ?? name }));
+    const saved = [earlier[role], earlier.work, ...configured].find(
       (one) => one && providerOf(one.name) === providerOf(name),
     );
     const same = saved?.name === name ? saved : undefined;
     return {
       name,
-      baseUrl: (sharesServer ? flags.baseUrl : undefined) ?? unmasked(saved?.baseUrl, user.baseUrl),
+      baseUrl: (sharesServer ? flags.baseUrl : undefined) ?? unmasked(saved?.baseUrl, configs),
       contextWindow: (!work || work === name ? flags.contextWindow : undefined) ?? same?.contextWindow,
-      price: user.prices?.[name] ?? same?.price,
+      price: configs.findLast(({ prices }) => prices?.[name])?.prices?.[name] ?? same?.price,
       script: isScripted(name) ? (same?.script ?? resolve(cwd, name.slice('scripted/'.length))) : undefined,
     };
   }
   return { work: choose('work'), plan: choose('plan'), review: choose('review'), judge: choose('judge') };
 }
 
-function unmasked(recorded: string | undefined, configured: string | undefined): string | undefined {
+function unmasked(recorded: string | undefined, configs: ConfigFile[]): string | undefined {
   if (!recorded?.includes('***')) return recorded;
-  if (configured && maskUrls(configured) === recorded) return configured;
+  const whole = configs.find(({ baseUrl = '' }) => maskUrls(baseUrl) === recorded)?.baseUrl;
+  if (whole) return whole;
   throw new SetupError(
     `The address ${recorded} had a credential, which a record does not keep. Give it again with --base-url.`,
   );

@@ -1,3 +1,4 @@
+import { getProxyForUrl } from 'proxy-from-env';
 import { listsHost, parseHost } from '../core/access.ts';
 import { SetupError } from '../core/errors.ts';
 
@@ -7,6 +8,10 @@ const isLoopback = (name: string): boolean => /^(localhost|127(\.\d+){3}|::1)$/.
 export function refuseRemote(what: string, address: string, localHosts: string[], userConfig: string): void {
   const { host, protocol } = new URL(address);
   const { name = '', port = protocol === 'https:' ? 443 : 80 } = parseHost(host) ?? {};
+  if (!isLoopback(name) && listsHost(localHosts, { name, port }) && getProxyForUrl(address))
+    throw new SetupError(
+      `The task has \`sensitivity: local\`, and ${what} would be reached through your proxy. Add ${name} to NO_PROXY.`,
+    );
   if (!isLoopback(name) && !listsHost(localHosts, { name, port }))
     throw new SetupError(
       `The task has \`sensitivity: local\`, and ${what} is at ${host}. Choose one on this machine or, if that one is yours, add it to \`localHosts\` in ${userConfig}.`,

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { type Budget, DEFAULT_BUDGET, HOOK_EVENTS } from '../core/contract.ts';
 import { messageOf, SetupError } from '../core/errors.ts';
 import { isEnvFile, isInside } from '../core/paths.ts';
-import { decodeLeniently } from '../core/text.ts';
+import { decodeLeniently, listSome } from '../core/text.ts';
 import { asAtBase, type Places, realPath } from './places.ts';
 import { anchored, readSettings } from './sources.ts';
 import { PROJECT_FILES, pinOf, projectFile, scriptsOf, trustedPin } from './trust.ts';
@@ -66,7 +66,7 @@ export async function readProject(places: Places, user: ConfigFile, asIfTrusted 
   const others = await othersSettings(places, notices);
   Object.assign(powers, others.powers);
 
-  const scripts = scriptsOf(places, [powers.hooks, powers.afterEdit, powers.mcpServers, others.powers]);
+  const scripts = scriptsOf(places, [powers.hooks, powers.afterEdit, powers.mcpServers, others.servers, others.hooks]);
   const pin = (): string => pinOf(places, scripts);
   const pinned = Object.keys(powers).length > 0 ? trustedPin(places) : undefined;
   const standing = !pinned ? 'untrusted' : pinned === pin() ? 'trusted' : 'changed';
@@ -84,10 +84,12 @@ export async function readProject(places: Places, user: ConfigFile, asIfTrusted 
     throw new SetupError(
       `${places.projectConfig} names ${outside}. Until \`assay trust\`, a project's file can name only the repository's own files, and no held-out folder. Use a contract.`,
     );
-  if (Object.keys(powers).length > 0) {
+  // `verify` has no agent, so it has no use for other agents' servers and hooks.
+  const ignored = Object.keys(powers).filter((name) => places.baseFiles === undefined || !(name in others.powers));
+  if (ignored.length > 0) {
     const why = standing === 'changed' ? 'have changed since you trusted them' : 'are not trusted';
     notices.push(
-      `Ignored in ${source ? PROJECT_FILES.config : "the project's settings"}: ${Object.keys(powers).join(', ')}. The project's settings ${why}, so they may only name what runs in the sandbox, and tighten limits. \`assay trust\` shows the rest, and enables it.`,
+      `Ignored in ${source ? PROJECT_FILES.config : "the project's settings"}: ${ignored.join(', ')}. The project's settings ${why}, so they may only name what runs in the sandbox, and tighten limits. \`assay trust\` shows the rest, and enables it.`,
     );
   }
   return { settings: inside, powers, scripts: [], standing, pin, notices };
@@ -121,7 +123,7 @@ async function othersSettings(
 ): Promise<{ powers: Record<string, unknown>; servers: object; hooks: object }> {
   const field = async (name: string, key: string): Promise<Record<string, unknown>> => {
     try {
-      const file = places.baseFiles === undefined && projectFile(places, name);
+      const file = projectFile(places, name);
       const value = file ? (JSON.parse(await decodeLeniently(readFileSync(file)))[key] ?? {}) : {};
       if (isMapping(value)) return value;
       throw new Error(`\`${key}\` must be a mapping`);
@@ -132,6 +134,15 @@ async function othersSettings(
   };
   const servers = await field(PROJECT_FILES.servers, 'mcpServers');
   const given = await field(PROJECT_FILES.claude, 'hooks');
+  const unknown = Object.entries(given).flatMap(([event, groups]) => {
+    if (!(HOOK_EVENTS as readonly string[]).includes(event) || !Array.isArray(groups)) return event;
+    const types = groups.flatMap((group) => [group?.hooks ?? {}].flat().map((hook) => hook?.type));
+    return types.flatMap((type) => (type === 'command' ? [] : `${event} of type ${type}`));
+  });
+  if (unknown.length > 0 && places.baseFiles === undefined)
+    notices.push(
+      `These hooks of ${PROJECT_FILES.claude} are malformed or not supported, and never run: ${listSome(unknown)}.`,
+    );
   // There, these two are written to act on the edited files, and those can be trusted only inside the sandbox.
   const placed = (event: string, hook: object): object => ({
     sandbox: event === 'PostToolUse' || event === 'Stop',

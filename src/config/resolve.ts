@@ -1,6 +1,6 @@
 // Flags, contract and both config files, strongest first, to one contract.
 import { resolve } from 'node:path';
-import { type Allow, isEmpty, joined } from '../core/access.ts';
+import { type Allow, isEmpty, joined, parseHost } from '../core/access.ts';
 import { type Check, type Contract, type ContractFile, DEFAULT_BUDGET, DEFAULT_TIMEOUT } from '../core/contract.ts';
 import { SetupError } from '../core/errors.ts';
 import type { Started } from '../core/events.ts';
@@ -37,6 +37,9 @@ export interface Settings {
   notices: string[];
 }
 
+/** As against a source file or a config file that a hook merely works on. */
+const SCRIPT = /\.(sh|bash|py|[cm]?js|rb|pl)$|(^|\/)(hooks|scripts|bin|tools)\/|(^|\/)[a-z][^./]*$/;
+
 export async function resolveSettings(places: Places, overrides: Overrides, env: NodeJS.ProcessEnv): Promise<Settings> {
   const flags = validate(ConfigFile, overrides.fields, 'The options', overrides.label);
   const file =
@@ -64,6 +67,10 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
     ...vetAllow(joined(...granted), places, heldOut),
     setup: [...new Set(weakestFirst.flatMap((source) => source.allow?.setup ?? []).map(vetHost))],
   };
+  const hookScripts =
+    earlier || isJudging
+      ? []
+      : scriptsOf(places, [project.hooks, project.afterEdit]).filter((path) => SCRIPT.test(path));
   const afterEdit = isJudging ? [] : weakestFirst.flatMap((source) => source.afterEdit ?? []);
   const contract: Contract = {
     goal: strongest('goal')?.trim() ?? '',
@@ -71,14 +78,7 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
     stopIf: strongest('stopIf') ?? [],
     scope: globs(strongest('scope') ?? []),
     // Protections add up, so that naming one more never lifts another.
-    protect: globs([
-      ...weakestFirst.flatMap((source) => source.protect ?? []),
-      ...(earlier
-        ? []
-        : scriptsOf(places, [project.hooks, project.afterEdit]).filter((path) =>
-            /\.(sh|bash|py|[cm]?js|rb)$|\/hooks\//.test(path),
-          )),
-    ]),
+    protect: globs([...weakestFirst.flatMap((source) => source.protect ?? []), ...hookScripts]),
     mayChangeTests: globs(strongest('mayChangeTests') ?? []),
     setup: strongest('setup') ?? [],
     build: strongest('build') ?? [],
@@ -115,14 +115,16 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
     );
   }
   // An address belongs with the model that its own file names.
-  const server = project.baseUrl ? project : user;
-  const models = { work: server.models?.work ?? earlier?.model ?? environment.models?.work };
-  const configured = { ...server, models, prices: { ...project.prices, ...user.prices } };
+  const unnamed = earlier?.model ?? environment.models?.work;
+  const servers = [...(project.baseUrl ? [project] : []), user].map((file) => ({
+    ...file,
+    models: { work: file.models?.work ?? unnamed },
+  }));
   return {
     contract,
-    choices: chooseModels(contract.models, flags, configured, places.cwd, earlier?.choices),
+    choices: chooseModels(contract.models, flags, servers, places.cwd, earlier?.choices),
     grantable: vetAllow(user.grantable ?? {}, places, heldOut),
-    localHosts: (user.localHosts ?? []).map((host) => (/^localhost$/i.test(host) ? host : vetHost(host))),
+    localHosts: (user.localHosts ?? []).map((host) => (parseHost(host) ? host : vetHost(host))),
     servers: { own: user.mcpServers ?? {}, project: project.mcpServers ?? {} },
     notices,
   };

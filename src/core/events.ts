@@ -111,7 +111,8 @@ export interface Started {
   /** Where the private copy lies, and where in the repository the person was. */
   scratch?: string;
   subfolder?: string;
-  /** For each folder below the root that has instructions, the file that holds them. */
+  /** The root's instruction file; and for each folder below that has one, the file that holds it. */
+  instructions?: string;
   nested?: Record<string, string>;
   skills?: Pick<Skill, 'name' | 'path' | 'sha256' | 'changedSince'>[];
   /** Those in the prompt. */

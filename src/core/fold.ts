@@ -18,7 +18,7 @@ export function initialState(started: EventOf<'started'>): State {
     started,
     conversation: openConversation(started.prefix),
     course: openCourse(started),
-    grants: openGrants(started.contract),
+    grants: openGrants(started),
     gauges: new Map(),
     ...openSpending(),
     turns: 0,
@@ -203,9 +203,9 @@ function absorbEvidence(state: State, event: RunEvent): void {
       if (event.grant === 'run' || event.grant === 'project') state.checkRuns = [];
       break;
     case 'request':
-      // What lies outside may have changed by the next claim.
-      if (state.grants.contacts.size > 0)
-        state.checkRuns = state.checkRuns.filter((run) => run.role === 'baseline' || !reachedOut(run));
+      // What lies outside may have changed by the next claim, and the agent may be the one to change it.
+      if (state.grants.lasting.write.length > 0) state.checkRuns = [];
+      else if (state.grants.contacts.size > 0) state.checkRuns = state.checkRuns.filter((run) => !reachedOut(run));
       break;
     case 'checked':
       state.checkRuns.push(event);

@@ -1,12 +1,13 @@
 // What a run has been granted, and what it has been exposed to: the part of the state that policy reads.
 import { type Allow, type Contact, joined } from './access.ts';
-import type { Contract } from './contract.ts';
-import type { EventOf, RunEvent } from './events.ts';
+import type { EventOf, RunEvent, Started } from './events.ts';
 
 export interface Grants {
   /** For every sandbox; and for the agent's now, which adds any grant for one call. Each is replaced when it changes. */
   lasting: Allow;
   now: Allow;
+  /** Spent grants too, since what they gave may still be in the sandbox. */
+  ever: Allow;
   /** The call in hand is the one that such a grant was for. */
   isSpending: boolean;
   /** Any result may hold text that somebody else wrote, a file of the repository included. */
@@ -19,21 +20,30 @@ export interface Grants {
   contacts: Map<string, Contact>;
 }
 
-export function openGrants({ allow }: Contract): Grants {
-  const lasting = joined(allow);
-  return { lasting, now: lasting, isSpending: false, hasReadUntrusted: false, answers: [], contacts: new Map() };
+export function openGrants({ contract, instructions, skills }: Started): Grants {
+  const lasting = joined(contract.allow);
+  return {
+    lasting,
+    now: lasting,
+    ever: lasting,
+    isSpending: false,
+    hasReadUntrusted: Boolean(instructions || skills?.length),
+    answers: [],
+    contacts: new Map(),
+  };
 }
 
 const MOST_CONTACTS = 200;
 
 export function track(grants: Grants, event: RunEvent): void {
   switch (event.type) {
-    case 'call':
-      grants.isSpending = grants.now !== grants.lasting && ['bash', 'use'].includes(event.name);
+    case 'call': {
       // Asking is the one call whose result assay alone writes.
-      grants.hasReadUntrusted ||=
-        event.decision.allow && !['plan', 'write'].includes(event.name) && event.arguments.name !== 'request_access';
+      const isAsking = event.name === 'use' && event.arguments.name === 'request_access';
+      grants.isSpending = grants.now !== grants.lasting && !isAsking;
+      grants.hasReadUntrusted ||= !isAsking;
       break;
+    }
     case 'result':
       if (grants.isSpending) Object.assign(grants, { now: grants.lasting, isSpending: false });
       break;
@@ -50,8 +60,12 @@ export function track(grants: Grants, event: RunEvent): void {
       grants.answers.push(event);
       Object.assign(grants, { question: undefined, isSpending: false });
       if (event.grant === 'no') break;
-      if (event.grant !== 'once') grants.lasting = joined(grants.lasting, event.allow);
-      grants.now = event.grant === 'once' ? joined(grants.now, event.allow) : grants.lasting;
+      grants.ever = joined(grants.ever, event.allow);
+      if (event.grant === 'once') grants.now = joined(grants.now, event.allow);
+      else {
+        const lasting = joined(grants.lasting, event.allow);
+        Object.assign(grants, { lasting, now: grants.now === grants.lasting ? lasting : joined(grants.now, lasting) });
+      }
       break;
     case 'network':
     case 'checked':
@@ -61,7 +75,7 @@ export function track(grants: Grants, event: RunEvent): void {
       break;
     case 'resumed':
       grants.lasting = joined(grants.lasting, event.settings.contract.allow);
-      Object.assign(grants, { now: grants.lasting, question: undefined });
+      Object.assign(grants, { now: grants.lasting, ever: joined(grants.ever, grants.lasting), question: undefined });
       break;
   }
 }

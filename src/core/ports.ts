@@ -146,8 +146,8 @@ export interface Workspace extends Trees {
   restore(tree: TreeId): Promise<void>;
   /** `lasting` is for every later sandbox. The agent's starts again if `now` differs from what it has. */
   grant(now: Allow, lasting: Allow): Promise<void>;
-  /** A folder on the host with the starting tree, which the agent cannot reach. */
-  startingFiles(): Promise<string>;
+  /** A folder on the host with the starting tree, which no sandbox can reach. A server may write to its own. */
+  startingFiles(user: 'hooks' | 'servers'): Promise<string>;
   /** Throws if the disk is full, as whatever fails then says nothing about the work. */
   assertRoom(): void;
   /** Removes the private copies. The agent's stays for a run that may be resumed, or if it could not be saved. */

@@ -3,11 +3,15 @@
 export const CREDENTIAL = /token|passw|passphrase|secret|auth|key|header|:\/\/[^/\s]*@/i;
 
 const LEAST_CHARS = 4;
-/** Masking a setting such as `production` would garble every text that has the word. */
-const SETTING = /^([a-z]+|[A-Z]+|[\d.]{0,7}|.{0,7}|\/[\w./-]*)$/;
+/** Masking a setting would garble every text that has it. */
+const SETTING = /^([\d.]{0,7}|.{0,5}|\/[\w./-]*)$/;
+/** Nor is a word such as `test` or `production` a secret, whatever its variable is called. */
+const WORD = /^[a-z]{1,11}$/i;
+const PART = /\[part of secret \w+\]/;
 
 export class Secrets {
   private readonly masks = new Map<string, string>();
+  private readonly values = new Map<string, string>();
   private pattern?: RegExp;
 
   get isEmpty(): boolean {
@@ -15,17 +19,26 @@ export class Secrets {
   }
 
   add(name: string, value: string | undefined): void {
-    if (!value || value.length < LEAST_CHARS || (SETTING.test(value) && !CREDENTIAL.test(name))) return;
+    if (!value || value.length < LEAST_CHARS || WORD.test(value) || (SETTING.test(value) && !CREDENTIAL.test(name)))
+      return;
     const password = /:\/\/[^/\s:]*:([^/\s@]+)@/.exec(value)?.[1] ?? [];
-    const lines = value.split(/\r?\n/).filter((line) => line.length >= 16 && !line.startsWith('-----'));
+    const lines = value.split(/\r?\n/).filter((line) => line.length >= 8 && !line.startsWith('-----'));
     for (const form of [value, password, lines].flat().flatMap(formsOf))
-      if (form.length >= LEAST_CHARS) this.masks.set(form, `[secret ${name}]`);
+      if (form.length >= LEAST_CHARS && !WORD.test(form))
+        this.masks.set(form, `[${form === value ? '' : 'part of '}secret ${name}]`);
+    this.values.set(`[secret ${name}]`, value);
     const forms = [...this.masks.keys()].sort((a, b) => b.length - a.length);
     this.pattern = new RegExp(forms.map((form) => form.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|'), 'g');
   }
 
   readonly inText = (text: string): string =>
     this.pattern ? text.replace(this.pattern, (form) => this.masks.get(form) as string) : text;
+
+  /** For a file that the model writes back as it was shown. Nothing, if it has a mask that cannot be undone. */
+  restored(text: string): string | undefined {
+    if (this.isEmpty) return text;
+    return PART.test(text) ? undefined : text.replace(/\[secret \w+\]/g, (mask) => this.values.get(mask) ?? mask);
+  }
 
   /** The same buffer if it holds none. */
   inBytes(bytes: Buffer): Buffer {

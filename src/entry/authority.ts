@@ -11,7 +11,7 @@ import { endpointOf } from '../models/providers.ts';
 import type { Authority } from '../run/rig.ts';
 import type { Task } from './parts.ts';
 
-export const authorityOf = ({ places, env, contract, grantable }: Task): Omit<Authority, 'person'> => ({
+export const authorityOf = ({ places, env, contract, grantable }: Task): Omit<Authority, 'person' | 'enforce'> => ({
   grantable,
   variable: (name) => env[name],
   vet: (given) =>

@@ -2,6 +2,7 @@
 
 import { availableParallelism } from 'node:os';
 import { join, relative } from 'node:path';
+import { joined } from '../core/access.ts';
 import { messageOf, SetupError } from '../core/errors.ts';
 import type { Model, ModelChoices } from '../core/model.ts';
 import { once } from '../core/once.ts';
@@ -56,6 +57,9 @@ export async function launch(
   const earlier = resumed?.earlier;
   const deadline = deadlineFor(budget.time, earlier ? activeSeconds(earlier.state) : 0);
   const signal = AbortSignal.any([options.signal, deadline]);
+  const secrets = new Secrets();
+  // One that was granted for a single call may still lie in the agent's files.
+  for (const name of joined(task.contract.allow, earlier?.state.grants.ever).env) secrets.add(name, env[name]);
   const announced = resumed ? Promise.resolve(resumed.presence) : announce(places.live, run);
   const leave = (): Promise<void> => announced.then(({ release }) => release()).catch(() => {});
   try {
@@ -75,7 +79,6 @@ export async function launch(
     const workspace = await openFiles({ ...task, isResumed: Boolean(resumed) }, scratch, host, subject, signal);
     signal.throwIfAborted();
     const [store, folder] = [openStore(places, env), join(places.runs, run)];
-    const secrets = new Secrets();
     if (models.work) guidance.directory = await openServers(task, { workspace, secrets, notify });
     const startPacked = once(() => packStart(store, workspace.base, folder));
     const started = startRun({
@@ -127,6 +130,7 @@ export async function launch(
     return { ...started, done: started.done.finally(leave) };
   } catch (error) {
     await leave();
+    if (error instanceof Error) error.message = secrets.inText(error.message);
     throw deadline.aborted ? new SetupError('The time budget ran out before the start. --max-time raises it.') : error;
   }
 }

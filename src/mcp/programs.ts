@@ -50,7 +50,7 @@ async function inSandbox(
 }
 
 async function onHost(server: Stdio, { workspace, env, repository, inPlace }: Ground): Promise<Program> {
-  const cwd = await workspace.startingFiles();
+  const cwd = await workspace.startingFiles('servers');
   // In place, the checkout is the agent's to write.
   const words = [server.cwd === repository ? '.' : server.cwd, server.command, ...server.args].map((word) =>
     inPlace ? word.replaceAll(`${repository}/`, `${cwd}/`) : word,

@@ -7,11 +7,13 @@ const hasWayOut = ({ hosts, write }: Allow): boolean => hosts.length + write.len
 
 /** The danger is one run with untrusted text, private data and a way out. No model may add to that. */
 export function dangerOf({ grants, started }: State, wanted: Allow): string | undefined {
-  const isPrivate = holdsPrivate(grants.now) || grants.hasConsulted || started.contract.sensitivity === 'local';
-  const after = joined(grants.now, wanted);
+  const after = joined(grants.ever, wanted);
+  // A folder to write to is both, but is no way out for what it holds itself.
+  const isPrivate = holdsPrivate(grants.ever) || grants.hasConsulted || started.contract.sensitivity === 'local';
   const isWider =
     (isPrivate && hasWayOut(wanted)) ||
-    (holdsPrivate({ ...wanted, write: [] }) && (hasWayOut(after) || grants.hasConsulted));
+    (holdsPrivate(wanted) && (after.hosts.length > 0 || grants.hasConsulted)) ||
+    (holdsPrivate({ ...wanted, write: [] }) && hasWayOut(after));
   return grants.hasReadUntrusted && isWider
     ? 'This run has read text that others wrote, and would then hold both private data and a way out.'
     : undefined;

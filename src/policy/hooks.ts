@@ -65,12 +65,15 @@ export function readHook(
   if (code !== 0)
     return {
       outcome: 'failed',
-      text: code === undefined ? 'It ran out of time.' : `Exit code ${code}. ${stderr.trim()}`,
+      text: code === undefined ? 'It ran out of time, or was killed.' : `Exit code ${code}. ${stderr.trim()}`,
     };
   if (!stdout.trimStart().startsWith('{')) return { outcome: 'passed', text: isPlainTextHeard ? stdout.trim() : '' };
   const said = attempt(() => JSON.parse(stdout));
   if (!said) return { outcome: 'failed', text: 'Its output is malformed JSON.' };
-  const { permissionDecision, permissionDecisionReason, additionalContext } = said.hookSpecificOutput ?? {};
+  const { permissionDecision, permissionDecisionReason, additionalContext, updatedInput } =
+    said.hookSpecificOutput ?? {};
+  // The call as it stands is not what the hook allowed.
+  if (updatedInput) return { outcome: 'blocked', text: `It allows this instead: ${JSON.stringify(updatedInput)}` };
   const stops = said.continue === false;
   const blocks = stops || said.decision === 'block' || permissionDecision === 'deny' || permissionDecision === 'ask';
   const words = [

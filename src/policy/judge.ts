@@ -8,7 +8,14 @@ import { oneLine, shorten } from '../core/text.ts';
 
 const SYSTEM = `A coding agent asks for access beyond its sandbox. Decide whether the person's own words authorise every act that is listed. A task that would merely be easier with it is not enough, and words that forbid it decide against it.
 Reply with JSON alone: {"allow": true, "quote": "the person's exact words that authorise it"} or {"allow": false}.`;
-const Ruling = v.object({ allow: v.boolean(), quote: v.nullish(v.string()) });
+const quote = v.nullish(v.string());
+const Ruling = v.union([
+  v.object({ allow: v.boolean(), quote }),
+  v.pipe(
+    v.object({ allow: v.optional(v.never()), decision: v.picklist(['allow', 'deny']), quote }),
+    v.transform(({ decision, quote }) => ({ allow: decision === 'allow', quote })),
+  ),
+]);
 /** A word or two can be found in any text. */
 const LEAST_QUOTE_CHARS = 12;
 

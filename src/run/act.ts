@@ -17,6 +17,8 @@ import { modelOf, type Rig } from './rig.ts';
 const COPIED_STUB =
   'Nothing was done: one argument is the mark of an evicted text. Give the real text; recall has the old one.';
 
+const COPIED_MASK = 'Nothing was done: the text has the mask of part of a secret. Edit around that place.';
+
 const failed = (text: string): ToolOutput => ({ text, isError: true });
 
 export function actor(rig: Rig, tools: Tool[]): { act(call: ToolCall): Promise<void>; close(): Promise<void> } {
@@ -25,12 +27,20 @@ export function actor(rig: Rig, tools: Tool[]): { act(call: ToolCall): Promise<v
   const { contract, inPlace } = state.started;
   const byPolicy = decider(contract);
   const names = tools.map((tool) => tool.spec.name);
-  const validate = ({ name, arguments: args }: ToolCall): ReturnType<Tool['validate']> =>
-    Object.values(args).some(isStub)
-      ? { invalid: COPIED_STUB }
-      : (tools[names.indexOf(name)]?.validate(args) ?? {
-          invalid: `There is no tool "${shorten(name, 60)}". Did you mean ${nearest(name, names)}? The tools are ${names.join(', ')}.`,
-        });
+  function validate({ name, arguments: given }: ToolCall): ReturnType<Tool['validate']> {
+    const texts =
+      name === 'edit' || name === 'write'
+        ? ['old_string', 'new_string', 'content'].filter((key) => typeof given[key] === 'string')
+        : [];
+    const restored = texts.map((key) => [key, secrets.restored(given[key] as string)]);
+    if (restored.some(([, text]) => text === undefined)) return { invalid: COPIED_MASK };
+    if (Object.values(given).some(isStub)) return { invalid: COPIED_STUB };
+    return (
+      tools[names.indexOf(name)]?.validate({ ...given, ...Object.fromEntries(restored) }) ?? {
+        invalid: `There is no tool "${shorten(name, 60)}". Did you mean ${nearest(name, names)}? The tools are ${names.join(', ')}.`,
+      }
+    );
+  }
 
   /** The read-only tier is a copy that is thrown away, on which even a granted folder can only be read. */
   let throwaway: Sandbox | undefined;
@@ -55,7 +65,7 @@ export function actor(rig: Rig, tools: Tool[]): { act(call: ToolCall): Promise<v
   ): Promise<[Decision, string?]> {
     if ('invalid' in valid) return [{ allow: false, reason: valid.invalid }];
     const decision = byPolicy(valid.effects, root, isReadOnly, state.grants.now);
-    if (!decision.allow || !contract.hooks?.PreToolUse) return [decision];
+    if (!decision.allow || !contract.hooks?.PreToolUse || call.name === 'blocked') return [decision];
     const { isBlocked, feedback } = await fire(rig, 'PreToolUse', {}, call);
     return isBlocked ? [{ allow: false, reason: `A hook blocked this call: ${feedback}` }] : [decision, feedback];
   }

@@ -16,9 +16,9 @@ type Answer = Pick<EventOf<'answered'>, 'grant' | 'by' | 'reason'>;
 const JUDGE_MS = 30_000;
 const MOST_ITEMS = 10;
 const LENGTHS: Record<Exclude<Grant, 'no'>, string> = {
-  once: 'for your next bash or use call',
+  once: 'for your next call',
   run: 'for this run',
-  project: 'for this run',
+  project: 'for this project',
 };
 
 export const requestAccessTool = (rig: Rig): Tool =>
@@ -37,6 +37,7 @@ export const requestAccessTool = (rig: Rig): Tool =>
       const answer = await decide(rig, wanted, reason);
       if (answer.grant === 'project') rig.authority.keep(wanted);
       log({ type: 'answered', allow: wanted, ...answer });
+      await rig.authority.enforce();
       if (answer.grant !== 'no')
         return {
           text: `Granted ${LENGTHS[answer.grant]}. Your sandbox starts again with it: files stay, and processes end.`,

@@ -1,13 +1,13 @@
 // Every run of a check goes through here. Each is made once, a few at a time, and written to the ledger.
 
 import { createHash } from 'node:crypto';
-import { isEmpty } from '../core/access.ts';
+import { isEmpty, likelyRefused } from '../core/access.ts';
 import type { Check } from '../core/contract.ts';
 import type { TreeId } from '../core/events.ts';
 import { type Artifact, type CheckRun, failing, type TestRow, type TreeRole } from '../core/evidence.ts';
 import type { Baselines, Trees } from '../core/ports.ts';
 import { checkRunsOn } from '../core/state.ts';
-import { type CheckResult, referenceFor, runCheck } from '../verify/check.ts';
+import { type CheckResult, referenceFor, runCheck, some } from '../verify/check.ts';
 import type { Made } from '../verify/made.ts';
 import { type Bench, type Trial, timedOut } from '../verify/trials.ts';
 import type { Journal } from './journal.ts';
@@ -42,6 +42,7 @@ export function openBench({ journal, trees, baselines, width, signal }: BenchPar
         check.name,
         inTurn(() => referenceFor(trees, check, options)),
       );
+    const { lasting } = state.grants;
     const reference = await references.get(check.name);
     const result = await inTurn(() => {
       signal.throwIfAborted();
@@ -54,7 +55,10 @@ export function openBench({ journal, trees, baselines, width, signal }: BenchPar
       });
     });
     signal.throwIfAborted();
-    return result;
+    // It may have failed for lack of what has just been granted.
+    if (lasting === state.grants.lasting) return result;
+    references.delete(check.name);
+    return execute(check, tree, role);
   }
 
   async function make(check: Check, tree: TreeId, role: TreeRole, nth: number): Promise<Trial> {
@@ -73,13 +77,14 @@ export function openBench({ journal, trees, baselines, width, signal }: BenchPar
     const { output, rows, runners = [], artifacts, ...result } = kept?.result ?? (await execute(check, tree, role));
     // One that could not run may only have lacked a package or the time, and one that flips is worth nothing.
     const isSteady = nth === 0 || (await bench(check, tree, role)).outcome === result.outcome;
-    if (key && !kept && (nth === 0 || !isSteady))
+    if (key && !kept && isEmpty(state.grants.lasting) && (nth === 0 || !isSteady))
       baselines.put(
         key,
         isSteady && result.ran && !result.unbuilt && !timedOut(result)
           ? { run, result: { ...result, output, rows, runners } }
           : undefined,
       );
+    const isWorthAGuess = role === 'final' && !result.passed && state.started.sandbox !== 'none';
     const record: CheckRun = {
       name: check.name,
       command: check.run,
@@ -89,6 +94,17 @@ export function openBench({ journal, trees, baselines, width, signal }: BenchPar
       output: ledger.putBlob(output),
       tests: rows && { runners, ...countsOf(rows), rows: ledger.putBlob(Buffer.from(JSON.stringify(rows))) },
       artifacts: artifacts?.length ? artifacts.flatMap(keep) : undefined,
+      contacts:
+        result.contacts ??
+        (isWorthAGuess
+          ? some(
+              likelyRefused(
+                output.toString('utf8', Math.max(0, output.length - 4000)),
+                check.run,
+                state.grants.lasting.hosts,
+              ),
+            )
+          : undefined),
       heldOut: check.hidden === undefined ? undefined : true,
       reusedFrom: kept?.run,
     };

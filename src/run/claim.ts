@@ -18,6 +18,7 @@ export async function verifyClaim({ journal: { state, log }, workspace, bench }:
   const { contract } = state.started;
   const { course } = state;
   const tree = await workspace.snapshot();
+  const masked = workspace.maskedFiles();
   log({
     type: 'claim',
     attempt: state.attempts + Number(!state.isCounted && course.gaveUp?.[0]?.code !== 'stuck'),
@@ -27,6 +28,11 @@ export async function verifyClaim({ journal: { state, log }, workspace, bench }:
   const isLast = course.gaveUp !== undefined || course.tries >= contract.budget.attempts;
   const judged = judge(contract, await gather(workspace, tree, contract, bench, isLast));
   const reasons = [...(course.gaveUp ?? []), ...judged.reasons, ...(state.doubt ? [state.doubt] : [])];
+  if (masked.length > 0)
+    reasons.push({
+      code: 'suspect-change',
+      message: `A granted secret was written to ${listSome(masked)}. The patch has a mask in its place.`,
+    });
   workspace.assertRoom();
   log({ type: 'judged', ...judged, reasons, verdict: verdictOf(reasons) });
 }

@@ -31,7 +31,7 @@ export async function fire(
   let isBlocked = false;
   for (const { command, timeout = DEFAULT_SECONDS, sandbox: isInside } of hooksFor(contract.hooks?.[event], named)) {
     const sandbox = isInside ? await workspace.sandbox() : undefined;
-    const cwd = sandbox?.root ?? (await workspace.startingFiles());
+    const cwd = sandbox?.root ?? (await workspace.startingFiles('hooks'));
     const input = {
       session_id: run,
       transcript_path: `${ledger.folder}/ledger.jsonl`,
@@ -42,7 +42,9 @@ export async function fire(
     };
     // A script that is named by its full path is the starting tree's too.
     const job = {
-      command: command.replaceAll(`${repository}/`, `${cwd}/`),
+      command: command
+        .split(repository)
+        .reduce((done, rest) => done + (/^[\w.-]/.test(rest) ? repository : cwd) + rest),
       cwd,
       input: JSON.stringify(input),
       timeout,

@@ -11,8 +11,8 @@ export const maskedLedger = (ledger: Ledger, secrets: Secrets): Ledger => ({
 });
 
 /** A secret that the agent wrote into a file is masked in the tree, and so in what is checked and in the patch. */
-export function maskedWorkspace(workspace: Workspace, secrets: Secrets): Workspace {
-  const masked = new Set<string>();
+export function maskedWorkspace(workspace: Workspace, secrets: Secrets): Workspace & { maskedFiles(): string[] } {
+  let masked: string[] = [];
   async function mask(tree: TreeId): Promise<TreeId> {
     const paths = (await workspace.changes(tree)).map(({ path }) => path);
     const [after, before] = await Promise.all(
@@ -24,16 +24,13 @@ export function maskedWorkspace(workspace: Workspace, secrets: Secrets): Workspa
       // What the person's own file held already is theirs to keep.
       if (!bytes || (old && secrets.inBytes(old) !== old) || secrets.inBytes(bytes) === bytes) continue;
       replaced.set(path, secrets.inBytes(bytes));
-      masked.add(path);
     }
+    masked = [...replaced.keys()];
     return replaced.size > 0 ? workspace.compose(tree, workspace.base, (path) => replaced.get(path) ?? false) : tree;
   }
   return {
     ...workspace,
     snapshot: () => (secrets.isEmpty ? workspace.snapshot() : workspace.snapshot().then(mask)),
-    omissions: () => [
-      ...workspace.omissions(),
-      ...[...masked].map((path) => `A granted secret was written to ${path}. The patch has a mask in its place.`),
-    ],
+    maskedFiles: () => masked,
   };
 }

@@ -58,6 +58,7 @@ export function openJournal(parts: OpeningParts, tools: ToolSpec[]): Journal {
     ...facts,
     ...using,
     prefix,
+    instructions: guidance.instructions?.file,
     nested: guidance.nested,
     skills: guidance.skills.map(({ name, path, sha256, changedSince }) => ({ name, path, sha256, changedSince })),
     lessons: guidance.lessons.map(({ id, stale }) => ({ id, isStale: stale.length > 0 })),

@@ -14,6 +14,8 @@ export interface Authority {
   person?(): Promise<Grant>;
   /** Throws what is malformed, or can never be granted. */
   vet(given: Partial<Allow>): Allow;
+  /** Brings the sandboxes into line with what the state says is granted. */
+  enforce(): Promise<void> | undefined;
   /** For the project's later runs. */
   keep(allow: Allow): void;
   variable(name: string): string | undefined;
@@ -23,7 +25,8 @@ export interface Authority {
 /** What the steps of the ladder work with. */
 export interface Rig {
   journal: Journal;
-  workspace: Workspace;
+  /** `maskedFiles` are those of the last snapshot in which a secret was masked. */
+  workspace: Workspace & { maskedFiles(): string[] };
   bench: Bench;
   authority: Authority;
   secrets: Secrets;

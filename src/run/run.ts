@@ -1,9 +1,9 @@
 // A `Run`: it takes the ladder's steps until one of them is the last.
 
-import { type Allow, joined } from '../core/access.ts';
+import { type Allow, isEmpty } from '../core/access.ts';
 import { messageOf, Stranded } from '../core/errors.ts';
 import { once } from '../core/once.ts';
-import type { Baselines, Run, RunRecord } from '../core/ports.ts';
+import type { Baselines, Run, RunRecord, Workspace } from '../core/ports.ts';
 import { keepsItsCopy, type Reason, type Result } from '../core/result.ts';
 import type { State } from '../core/state.ts';
 import type { Tool } from '../core/tool.ts';
@@ -22,12 +22,13 @@ import { type OpeningParts, openJournal } from './opening.ts';
 import type { Authority, Rig } from './rig.ts';
 import { turn } from './turn.ts';
 
-export interface RunParts extends OpeningParts, Pick<Rig, 'workspace' | 'secrets'> {
+export interface RunParts extends OpeningParts, Pick<Rig, 'secrets'> {
+  workspace: Workspace;
   baselines: Baselines;
   /** How many checks may run at once. */
   width: number;
   tools(requestAccess: () => Promise<Tool>): Tool[];
-  authority: Omit<Authority, 'person'>;
+  authority: Omit<Authority, 'person' | 'enforce'>;
   /** Whoever holds the run will answer its questions. */
   canAsk: boolean;
   /** Fires when the time budget is spent. */
@@ -42,10 +43,6 @@ export function startRun(parts: RunParts): Run {
   const { facts, models, secrets } = parts;
   const { contract } = facts;
   const workspace = maskedWorkspace(parts.workspace, secrets);
-  const guard = ({ env }: Allow): void => {
-    for (const name of env) secrets.add(name, parts.authority.variable(name));
-  };
-  guard(joined(contract.allow, parts.earlier?.state.grants.lasting));
   // The verifier is loaded only after the first request has left.
   const openedBench = once(async () =>
     (await import('./bench.ts')).openBench({ ...parts, journal, trees: workspace, signal }),
@@ -62,7 +59,7 @@ export function startRun(parts: RunParts): Run {
   const controls: Controls = new Controls(journal, models.work);
   const { signal, send } = controls;
   parts.deadline.addEventListener('abort', () => controls.stop(outOfTime(contract.budget)));
-  const authority = { ...parts.authority, person: parts.canAsk ? controls.answer : undefined };
+  const authority = { ...parts.authority, enforce: enforceGrants, person: parts.canAsk ? controls.answer : undefined };
   const rig: Rig = { journal, workspace, bench, models, authority, secrets, signal };
   const hands = actor(rig, tools);
 
@@ -71,7 +68,7 @@ export function startRun(parts: RunParts): Run {
     const { now, lasting } = state.grants;
     if (now === inForce) return undefined;
     inForce = now;
-    guard(now);
+    for (const name of now.env) secrets.add(name, parts.authority.variable(name));
     return workspace.grant(now, lasting);
   }
 
@@ -138,7 +135,8 @@ export function startRun(parts: RunParts): Run {
   /** Whoever needs the sandbox or a baseline hears of its failure. */
   async function warmUp(): Promise<void> {
     if (models.work && !contract.ask && !signal.aborted) await workspace.sandbox();
-    // The others may never be needed.
+    // With a grant, a baseline must see the outside as the final tree will. And the other checks may never be needed.
+    if (!isEmpty(state.grants.lasting)) return;
     const eager = contract.checks.filter(({ when, last }) => !when && !last && !signal.aborted);
     await Promise.all(eager.map((check) => bench(check, workspace.base, 'baseline')));
   }

@@ -6,6 +6,7 @@ import { getProxyForUrl } from 'proxy-from-env';
 import { type Contact, isLocalhost, listsHost, showHost, type Target } from '../core/access.ts';
 import { codeOf } from '../core/errors.ts';
 
+const CONNECT_MS = 20_000;
 const PRIVATE = new BlockList();
 for (const range of [
   ...['0.0.0.0/8', '10.0.0.0/8', '100.64.0.0/10', '127.0.0.0/8', '169.254.0.0/16', '172.16.0.0/12', '192.0.0.0/24'],
@@ -18,6 +19,10 @@ for (const range of [
 const isPrivate = (address: string): boolean => PRIVATE.check(address, isIP(address) === 6 ? 'ipv6' : 'ipv4');
 
 export type Route = Required<Target> & { contact: Contact; addresses: string[]; upstream?: URL };
+
+/** A proxy with no scheme is plain HTTP, as curl has it. The library would give it the scheme of the request. */
+const asTyped = (proxy: string): string =>
+  Object.values(process.env).includes(proxy) ? proxy : proxy.replace(/^https/, 'http');
 
 /** A refused route has `contact.needs`. */
 export async function routeTo(hosts: string[], { name, port }: Required<Target>, isTls: boolean): Promise<Route> {
@@ -50,7 +55,7 @@ export async function routeTo(hosts: string[], { name, port }: Required<Target>,
     : getProxyForUrl(`${isTls ? 'https' : 'http'}://${host}`);
   return {
     ...route({ reason: 'it is on the list of hosts' }, addresses),
-    upstream: upstream ? new URL(upstream) : undefined,
+    upstream: upstream ? new URL(asTyped(upstream)) : undefined,
   };
 }
 
@@ -64,11 +69,19 @@ export const proxyCredentials = ({ username, password }: URL): Record<string, st
 export const clientFor = ({ protocol }: URL): typeof import('node:http') =>
   process.getBuiltinModule(protocol === 'https:' ? 'node:https' : 'node:http') as typeof import('node:http');
 
-export async function dial({ name, port, addresses, upstream, contact }: Route): Promise<Socket> {
+export async function dial({ name, port, addresses, upstream, contact }: Route, cancel?: AbortSignal): Promise<Socket> {
+  const inTime = (): { signal: AbortSignal } => ({
+    signal: AbortSignal.any([AbortSignal.timeout(CONNECT_MS), ...(cancel ? [cancel] : [])]),
+  });
   if (upstream) {
     const headers = { host: contact.host, ...proxyCredentials(upstream) };
     const request = clientFor(upstream).request(upstream.origin, { method: 'CONNECT', path: contact.host, headers });
-    const [{ statusCode }, socket, head] = await once(request.end(), 'connect');
+    const [{ statusCode }, socket, head] = await once(request.on('error', () => {}).end(), 'connect', inTime()).catch(
+      (error) => {
+        request.destroy();
+        throw error;
+      },
+    );
     if (statusCode === 200) return head.length > 0 ? (socket.unshift(head) ?? socket) : socket;
     socket.destroy();
     throw new Error(`your own proxy answered ${statusCode}`);
@@ -77,7 +90,7 @@ export async function dial({ name, port, addresses, upstream, contact }: Route):
   for (const host of addresses) {
     const socket = connect({ host, port, allowHalfOpen: true, noDelay: true });
     try {
-      await once(socket, 'connect', { signal: AbortSignal.timeout(15_000) });
+      await once(socket, 'connect', inTime());
       return socket;
     } catch (error) {
       socket.destroy();

@@ -43,12 +43,19 @@ export async function openDoors(folder: string, hosts: string[], forwards: boole
   if (hosts.length > 0) {
     const gate = (await import('./proxy.ts')).openGate(
       hosts,
-      (contact) => contacts.size < 100 && contacts.set(contact.host, contact),
+      (contact) => contacts.size < (contact.needs ? 100 : 200) && contacts.set(contact.host, contact),
     );
-    const local = hosts.flatMap((entry) => parseHost(entry) ?? []).filter(({ name }) => isLocalhost(name));
+    const targets = hosts.flatMap((entry) => parseHost(entry) ?? []);
+    const local = targets.filter(({ name }) => isLocalhost(name));
     for (const port of new Set(forwards ? local.map(({ port }) => port as number) : [])) {
-      await listen(`port-${port}`, (socket) => gate.forward(socket, port));
+      await listen(`port-${port}`, (socket) => gate.forward(socket, { name: 'localhost', port }));
       relays.push({ name: `port-${port}`, port });
+    }
+    // Some programs use no proxy for any loopback address.
+    for (const [index, host] of (forwards ? targets : []).entries()) {
+      if (!/^127(\.\d+){3}$/.test(host.name) || isLocalhost(host.name) || (host.port ?? 0) < 1024) continue;
+      await listen(`address-${index}`, (socket) => gate.forward(socket, host));
+      relays.push({ name: `address-${index}`, port: host.port, address: host.name });
     }
     // Proxy variables disturb some test suites, so they are set only where there is something to reach.
     if (local.length < hosts.length && (await listen('proxy', gate.proxy))) relays.push({ name: 'proxy' });

@@ -35,7 +35,7 @@ export async function fetchPage(
       headers: { host: url.host, 'user-agent': 'assay', accept: 'text/*, */*;q=0.5' },
     };
     const upstream = isTls ? undefined : route.upstream;
-    const plain = upstream ? undefined : await dial(route);
+    const plain = upstream ? undefined : await dial(route, signal);
     const socket = isTls
       ? connectTls({ socket: plain, host: target.name, servername: isIP(target.name) ? undefined : target.name })
       : plain;

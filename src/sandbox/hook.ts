@@ -22,6 +22,7 @@ export const hookRunner =
       child.stdin.on('error', () => {}).end(input);
       const kill = (): void => void attempt(() => process.kill(-(child.pid as number), 'SIGKILL'));
       const timer = setTimeout(kill, timeout * 1000);
+      if (signal?.aborted) kill();
       signal?.addEventListener('abort', kill);
       child.on('exit', () =>
         setTimeout(() => [child.stdout, child.stderr].map((pipe) => pipe.destroy()), DRAIN_MS).unref(),

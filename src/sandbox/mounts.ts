@@ -1,8 +1,20 @@
 // The file system of one bubblewrap sandbox, as a list of mounts.
-import { existsSync, lstatSync, mkdirSync, readlinkSync, statSync, writeFileSync } from 'node:fs';
+
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
+import { attempt } from '../core/errors.ts';
 import { ancestorsOf, isInside } from '../core/paths.ts';
 import type { GitStandIn, Site } from '../core/ports.ts';
+import { CREDENTIAL } from '../core/secrets.ts';
 import type { Cache } from './caches.ts';
 import { type Surroundings, SYSTEM_FOLDERS, SYSTEM_SECRETS } from './exposure.ts';
 import type { Links } from './links.ts';
@@ -56,6 +68,9 @@ function systemMounts(plan: Plan): Mount[] {
 /** `programs` are assay's own: the path inside, and the path on the host. */
 export function sandboxMounts(plan: Plan, site: Site, programs: Record<string, string> = {}): Mount[] {
   const overlays = plan.strategy !== 'copy';
+  // The agent could have made a link of a path inside a folder that it can write.
+  const isFixed = (path: string): boolean =>
+    !site.allow.write.some((folder) => path.startsWith(`${folder}/`)) && attempt(() => realpathSync(path)) === path;
   const seeded = (name: string): string[] =>
     overlays && site.seed && existsSync(join(site.seed, name)) ? [join(site.seed, name)] : [];
   return [
@@ -70,15 +85,30 @@ export function sandboxMounts(plan: Plan, site: Site, programs: Record<string, s
       if (overlays) return [layered(path, made(site.state, name), [...seeded(name), path])];
       return readable ? [readOnly(path)] : [];
     }),
+    ...npmSettings(plan, site),
     readOnly(made(site.state, 'doors'), DOORS),
     // Where PostgreSQL puts its socket, unless it is told otherwise.
     empty('/run/postgresql'),
     { target: '/var/run', args: ['--symlink', '../run', '/var/run'] },
-    ...site.allow.read.map((path) => readOnly(path)),
-    ...site.allow.write.map((path) => bind(path, path)),
+    ...site.allow.read.filter(isFixed).map((path) => readOnly(path)),
+    ...site.allow.write.filter(isFixed).map((path) => bind(path, path)),
     layered(site.repository, site.files, site.layers),
     ...covers(site),
   ];
+}
+
+/** An `.npmrc` that is kept out for its tokens still names the mirror. A token that is only a granted variable's name stays too. */
+function npmSettings({ userHome, toolchains }: Plan, { state, allow }: Site): Mount[] {
+  const file = join(userHome, '.npmrc');
+  const lines = toolchains.includes(file) ? undefined : attempt(() => readFileSync(file, 'utf8').split(/\r?\n/));
+  const isGranted = (line: string): boolean =>
+    allow.env.includes(/^[^=@]*=\s*"?\$\{(\w+)\}"?\s*$/.exec(line)?.[1] ?? '');
+  const kept = lines?.filter(
+    (line) => (/^\s*(@[\w.-]+:)?registry\s*=/.test(line) && !CREDENTIAL.test(line)) || isGranted(line),
+  );
+  if (!kept?.length) return [];
+  writeFileSync(join(made(state), 'npmrc'), `${kept.join('\n')}\n`);
+  return [readOnly(join(state, 'npmrc'), file)];
 }
 
 /** For a program of assay's own that reads the agent's files where they lie on the host, and sees no more than the agent. */

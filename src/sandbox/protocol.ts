@@ -5,6 +5,8 @@ import type { Ending } from '../core/ports.ts';
 export interface Relay {
   name: string;
   port?: number;
+  /** Default: `localhost`, in both of its forms. */
+  address?: string;
 }
 
 export type Request =

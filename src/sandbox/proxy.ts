@@ -1,16 +1,19 @@
 // A sandbox's way out: an HTTP proxy, and a plain forward for each granted port of this machine.
-import { createServer, type IncomingHttpHeaders, request } from 'node:http';
+
+import { once } from 'node:events';
+import { createServer, type IncomingHttpHeaders, type IncomingMessage, request } from 'node:http';
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { type Contact, parseHost, type Target } from '../core/access.ts';
-import { messageOf } from '../core/errors.ts';
+import { attempt, messageOf } from '../core/errors.ts';
+import { oneLine } from '../core/text.ts';
 import { clientFor, dial, proxyCredentials, type Route, refusalOf, routeTo } from './dial.ts';
 import { splice } from './splice.ts';
 
 export interface Gate {
   /** Takes a connection that speaks the proxy's protocol. */
   proxy(socket: Socket): void;
-  forward(socket: Socket, port: number): void;
+  forward(socket: Socket, target: Target): void;
 }
 
 export function openGate(hosts: string[], note: (contact: Contact) => void): Gate {
@@ -27,7 +30,10 @@ export function openGate(hosts: string[], note: (contact: Contact) => void): Gat
 
   const server = createServer({ requestTimeout: 0 }, async (incoming, answer) => {
     const fail = (error: unknown): void =>
-      void (answer.headersSent ? answer.destroy() : answer.writeHead(statusOf(error)).end(`${messageOf(error)}\n`));
+      void (
+        answer.writableEnded ||
+        (attempt(() => answer.writeHead(statusOf(error)).end(`${messageOf(error)}\n`)) ?? answer.destroy())
+      );
     try {
       const url = URL.canParse(incoming.url ?? '') ? new URL(incoming.url as string) : undefined;
       const route = await admit(url?.protocol === 'http:' ? parseHost(url.host) : undefined, false);
@@ -43,13 +49,10 @@ export function openGate(hosts: string[], note: (contact: Contact) => void): Gat
             headers: { ...options.headers, ...proxyCredentials(upstream) },
           })
         : request({ ...options, path: pathname + search, createConnection: () => socket });
-      outgoing.on('error', fail).on('response', (response) => {
-        response
-          .on('error', fail)
-          .pipe(answer.writeHead(Math.max(100, response.statusCode ?? 502), endToEnd(response.headers)));
-      });
+      outgoing.on('error', fail);
       answer.on('close', () => outgoing.destroy());
-      incoming.pipe(outgoing);
+      const [response] = (await once(incoming.pipe(outgoing), 'response')) as [IncomingMessage];
+      response.on('error', fail).pipe(answer.writeHead(response.statusCode ?? 502, endToEnd(response.headers)));
     } catch (error) {
       fail(error);
     }
@@ -62,14 +65,16 @@ export function openGate(hosts: string[], note: (contact: Contact) => void): Gat
       far.write(head);
       splice(client, far);
     } catch (error) {
-      client.end(`HTTP/1.1 ${statusOf(error)} Refused by assay\r\nconnection: close\r\n\r\n${messageOf(error)}\n`);
+      client.end(
+        `HTTP/1.1 ${statusOf(error)} ${oneLine(messageOf(error))}\r\nconnection: close\r\n\r\n${messageOf(error)}\n`,
+      );
     }
   });
   return {
     proxy: (socket) => void server.emit('connection', socket),
-    forward: (socket, port) =>
-      void admit({ name: 'localhost', port }, false)
-        .then(dial)
+    forward: (socket, target) =>
+      void admit(target, false)
+        .then((route) => dial(route))
         .then(
           (far) => splice(socket, far),
           () => socket.destroy(),
@@ -79,5 +84,5 @@ export function openGate(hosts: string[], note: (contact: Contact) => void): Gat
 
 const endToEnd = (headers: IncomingHttpHeaders): IncomingHttpHeaders =>
   Object.fromEntries(
-    Object.entries(headers).filter(([name]) => !/^(proxy-.*|connection|keep-alive|upgrade)$/.test(name)),
+    Object.entries(headers).filter(([name]) => !/^(proxy-.*|connection|keep-alive|upgrade|trailer)$/.test(name)),
   );

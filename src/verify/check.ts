@@ -95,7 +95,7 @@ async function onTree<T>(
   }
 }
 
-const some = <T>(items?: T[]): T[] | undefined => (items?.length ? items : undefined);
+export const some = <T>(items?: T[]): T[] | undefined => (items?.length ? items : undefined);
 
 const notRun = ({ failure, output, contacts }: SetupFailure): Omit<CheckResult, 'seconds'> => ({
   ran: false,

@@ -43,7 +43,11 @@ export async function checkCitations(trees: Trees, answer: string, repository: s
     return {
       ...citation,
       valid: false,
-      text: lines ? `the file has ${count(lines.length, 'line')}` : 'the repository has no such file',
+      text: lines
+        ? endLine < line
+          ? 'the range runs backwards'
+          : `the file has ${count(lines.length, 'line')}`
+        : 'the repository has no such file',
     };
   });
 }

@@ -5,6 +5,8 @@ import type { Sandbox, SetupFailure } from '../core/ports.ts';
 import { formatSeconds, shellQuote } from '../core/text.ts';
 
 const DEFAULT_SECONDS = 60;
+/** For one with no `ready`, so that a failure at its start is seen. */
+const WATCH = 'sleep 0.5';
 
 /** In order, each once the one before is ready. One that exits 0 is taken to have left a daemon. */
 export async function startServices(
@@ -12,10 +14,11 @@ export async function startServices(
   services: Service[],
   signal: AbortSignal,
 ): Promise<SetupFailure | undefined> {
-  for (const [index, { run, ready = 'true', timeout = DEFAULT_SECONDS }] of services.entries()) {
+  for (const [index, { run, ready = WATCH, timeout = DEFAULT_SECONDS }] of services.entries()) {
     const log = shellQuote(`${sandbox.tmp}/assay-service-${index + 1}.log`);
     const script = `rm -f ${log}.failed; { "$BASH" -c -- ${shellQuote(run)} || touch ${log}.failed; } >${log} 2>&1 &
-until said=$("$BASH" -c -- ${shellQuote(ready)} 2>&1); do [ -e ${log}.failed ] && exit 1; sleep 0.05; done`;
+until said=$("$BASH" -c -- ${shellQuote(ready)} 2>&1); do [ -e ${log}.failed ] && exit 1; sleep 0.05; done
+[ ! -e ${log}.failed ]`;
     const waited = await sandbox.exec(script, { timeout, signal });
     if (succeeded(waited)) continue;
     const { output } = await sandbox.exec(`tail -c 20000 ${log}`, { timeout: 10 });

@@ -43,7 +43,9 @@ export function installer(
   const ignored = [...checkout.ignored].map((path) =>
     host.overlays ? path : [path, statOf(checkout.root, path)?.mtimeMs],
   );
-  const inputs = [env, host.kind, host.overlays, process.version, ignored];
+  // What it leaves may hold what it was granted, so only a run with the same grants can have that.
+  const granted = [sites.allow.env, sites.allow.read, sites.allow.write].flat();
+  const inputs = [env, host.kind, host.overlays, process.version, ignored, ...granted];
   const baseKey = once(() => setupKey(store, base, setup, inputs));
   const pending = new Map<string, Promise<string | SetupFailure>>();
   let runs = 0;
@@ -53,7 +55,10 @@ export function installer(
     const isStock = tree === base || (await setupKey(store, tree, setup, inputs)) === (await baseKey());
     const result = isStock ? join(setupCache, await baseKey()) : join(scratch, 'setup', tree);
     if (!pending.has(result)) pending.set(result, install(isStock ? base : tree, result, signal));
-    return pending.get(result);
+    const installed = await pending.get(result);
+    // A later grant may mend it.
+    if (typeof installed === 'object') pending.delete(result);
+    return installed;
   };
 
   async function install(source: TreeId, result: string, signal: AbortSignal): Promise<string | SetupFailure> {

@@ -64,7 +64,7 @@ export class Sites {
     );
   });
 
-  private readonly ignoredLayer = once(async () => {
+  readonly ignoredLayer = once(async () => {
     const { checkout, scratch, inPlace, signal } = this.options;
     // In place the agent can change the originals, so this copy is kept with its files for a resume.
     this.ignored = await makeIgnoredLayer(

@@ -1,6 +1,6 @@
 // One run's files: the agent's own copy, and a fresh one for each check.
 
-import { statfsSync } from 'node:fs';
+import { readdirSync, statfsSync } from 'node:fs';
 import { join } from 'node:path';
 import { howToGrant, joined, likelyRefused } from '../core/access.ts';
 import { attempt, SetupError } from '../core/errors.ts';
@@ -14,7 +14,7 @@ import { ownCopy } from './own-copy.ts';
 import { startServices } from './services.ts';
 import { installer, type SetupOptions } from './setup.ts';
 import { Sites } from './sites.ts';
-import { removeFolder } from './transfer.ts';
+import { removeFolder, transfer } from './transfer.ts';
 import { treeReader } from './trees.ts';
 
 const LEAST_FREE_BYTES = 128 * KB;
@@ -26,6 +26,16 @@ export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
   const install = installer(options, sites);
   const own = ownCopy(options, sites, orThrow(await install(base, signal)));
   let copies = 0;
+  const startingCopy = (name: string, withIgnored: boolean): (() => Promise<string>) =>
+    once(async () => {
+      const folder = join(scratch, name);
+      const ignored = withIgnored && (await sites.ignoredLayer()).folder;
+      if (ignored) await transfer(ignored, folder, readdirSync(ignored, 'latin1'), { mayLink: () => true });
+      await layOut(store, checkout, base, { folder, index: `${folder}-index` });
+      return folder;
+    });
+  // Ignored files are linked to the person's own, so a server, which writes what the model says, gets none.
+  const startingCopies = { hooks: startingCopy('for-hooks', true), servers: startingCopy('for-servers', false) };
 
   if (inPlace && contract.setup.length > 0 && !isResumed) {
     await own.grant(joined(sites.allow, { hosts: contract.allow?.setup }), sites.allow);
@@ -55,11 +65,7 @@ export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
       const failure = await startServices(fresh, bare ? [] : (contract.services ?? []), signal);
       return failure && !readOnly ? close().then(() => failure) : { ...fresh, close };
     },
-    startingFiles: once(async () => {
-      const folder = join(scratch, 'starting');
-      await layOut(store, checkout, base, { folder, index: `${folder}-index` });
-      return folder;
-    }),
+    startingFiles: (user) => startingCopies[user](),
     assertRoom() {
       for (const folder of inPlace ? [scratch, checkout.root] : [scratch]) {
         const disk = attempt(() => statfsSync(folder));

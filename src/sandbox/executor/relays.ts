@@ -13,7 +13,7 @@ export function connectOut(doors: string, name: string): Socket {
 /** Gives the variables that point programs at the proxy. */
 export async function startRelays(doors: string, relays: Relay[]): Promise<Record<string, string>> {
   const variables: Record<string, string> = {};
-  for (const { name, port } of relays) {
+  for (const { name, port, address } of relays) {
     const listen = async (host: string): Promise<number> => {
       const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) =>
         splice(socket, connectOut(doors, name)),
@@ -21,7 +21,8 @@ export async function startRelays(doors: string, relays: Relay[]): Promise<Recor
       await once(server.listen(port ?? 0, host), 'listening');
       return (server.address() as AddressInfo).port;
     };
-    const url = `http://127.0.0.1:${await listen('127.0.0.1')}`;
+    const url = `http://127.0.0.1:${await listen(address ?? '127.0.0.1')}`;
+    if (address) continue;
     if (port) await listen('::1').catch(() => {});
     else {
       const own = 'localhost,127.0.0.1,::1';

@@ -99,7 +99,7 @@ async function examineChecks(task: Task, signal: AbortSignal): Promise<Finding[]
     return ran
       ? {
           status: 'warning',
-          message: `${name} fails now (${outcome}). That is fine if the task is to mend it. If it passes outside assay, it may need the network, a variable (\`env\`) or a file outside the repository.\n${tail}`,
+          message: `${name} fails now (${outcome}). That is fine if the task is to mend it. If it passes outside assay, it may need a host, a variable or a file outside the repository (\`allow\`), or a service.\n${tail}`,
         }
       : {
           status: 'fault',

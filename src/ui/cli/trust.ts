@@ -35,7 +35,8 @@ export async function trust(args: Args): Promise<number> {
   if (standing === 'trusted' && !hasChanges)
     return conclude(true, 'This is trusted already. `assay trust --revoke` ends that.');
   const isAgreed =
-    mode === 'yes' || (!mode && (!canAsk() || args.has('json') || /^y(es)?$/.test(await prompt('Trust this? [y/N] '))));
+    mode === 'yes' ||
+    (!mode && !args.has('json') && (!canAsk() || /^y(es)?$/.test(await prompt('Trust this? [y/N] '))));
   if (!isAgreed)
     return conclude(
       standing === 'trusted',
