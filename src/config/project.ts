@@ -1,7 +1,8 @@
 // The project's settings, and how far they are believed.
 import { readFileSync } from 'node:fs';
-import { type Budget, DEFAULT_BUDGET, HOOK_EVENTS } from '../core/contract.ts';
+import { type Budget, DEFAULT_BUDGET } from '../core/contract.ts';
 import { messageOf, SetupError } from '../core/errors.ts';
+import { HOOK_EVENTS } from '../core/hooks.ts';
 import { isEnvFile, isInside } from '../core/paths.ts';
 import { decodeLeniently, listSome } from '../core/text.ts';
 import { asAtBase, type Places, realPath } from './places.ts';

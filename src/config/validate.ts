@@ -1,7 +1,9 @@
 // One source of settings, checked against its schema, with faults put in the words of the person who wrote it.
 import * as v from 'valibot';
-import { allowFields, contractFields, HOOK_EVENTS, positiveInteger, text } from '../core/contract.ts';
+import { allowFields, contractFields } from '../core/contract.ts';
 import { SetupError } from '../core/errors.ts';
+import { positiveInteger, text } from '../core/fields.ts';
+import { HOOK_EVENTS } from '../core/hooks.ts';
 import { nearest, shorten } from '../core/text.ts';
 
 const dollars = v.pipe(v.number(), v.minValue(0, 'must not be negative'));

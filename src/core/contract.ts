@@ -2,47 +2,10 @@
 
 import * as v from 'valibot';
 import type { Allow } from './access.ts';
+import { described, duration, globs, pattern, positiveInteger, SECONDS, text, withoutNul } from './fields.ts';
+import { afterEdit, type Hooks, hooks } from './hooks.ts';
 import { LIMITS } from './limits.ts';
 
-const SECONDS = { ms: 0.001, s: 1, m: 60, h: 3600, d: 86_400 };
-const DURATION_PART = /(\d+(?:\.\d+)?) ?(ms|s|m|h|d)/g;
-const LONGEST_SECONDS = 20 * SECONDS.d; // a timer's limit is a little over 24 days
-
-export const toSeconds = (text: string): number =>
-  Number(text) ||
-  [...text.matchAll(DURATION_PART)].reduce((sum, [, n, unit]) => sum + Number(n) * SECONDS[unit as 's'], 0);
-
-function isRegex(source: string): boolean {
-  try {
-    return Boolean(new RegExp(source));
-  } catch {
-    return false;
-  }
-}
-
-const NOT_A_DURATION = 'must be a duration such as 90s, 10m or 1h30m';
-const duration = v.pipe(
-  v.union([
-    v.number(),
-    v.pipe(v.string(), v.regex(/^(\d+(\.\d+)?|(\d+(\.\d+)? ?(ms|s|sec|m|min|h|d) ?)+)$/, NOT_A_DURATION)),
-  ]),
-  v.transform((value) => (typeof value === 'number' ? value : toSeconds(value))),
-  v.check((seconds) => seconds > 0 && seconds <= LONGEST_SECONDS, 'must be more than zero and at most 20d'),
-);
-
-const withoutNul = v.pipe(v.string(), v.excludes('\0', 'must not hold a NUL character'));
-export const text = v.pipe(withoutNul, v.regex(/\S/, 'must not be empty'));
-export const positiveInteger = v.pipe(
-  v.number(),
-  v.integer('must be a whole number'),
-  v.minValue(1, 'must be 1 or more'),
-);
-
-const described = <S extends v.GenericSchema>(schema: S, description: string) =>
-  v.optional(v.pipe(schema, v.description(description)));
-
-const pattern = v.pipe(text, v.check(isRegex, 'must be a valid regular expression'));
-const globs = v.pipe(v.array(text), v.minLength(1, 'must not be empty'));
 const bound = v.pipe(v.number(), v.minValue(0, 'must not be negative'), v.finite('must be finite'));
 const tolerance = {
   abs: described(bound, 'The largest absolute error. Default: 0.'),
@@ -94,39 +57,6 @@ export const allowFields = {
   write: described(v.array(text), 'Absolute folders to write to. Writes there reach the host.'),
 };
 
-export const HOOK_EVENTS = ['SessionStart', 'PreToolUse', 'PostToolUse', 'PreCompact', 'Stop', 'SessionEnd'] as const;
-export type HookEvent = (typeof HOOK_EVENTS)[number];
-
-const hookGroups = v.array(
-  v.strictObject({
-    matcher: described(
-      v.pipe(
-        v.string(),
-        v.check((source) => source === '*' || isRegex(source), 'must be a valid regular expression'),
-      ),
-      "For the tool's name. Default: all.",
-    ),
-    hooks: v.array(
-      v.object({
-        type: v.optional(v.literal('command', 'must be command')),
-        command: text,
-        timeout: described(duration, 'Default: 60s.'),
-        sandbox: described(
-          v.boolean(),
-          "Run in the agent's sandbox, on its files. Default: on the host, on the starting files.",
-        ),
-      }),
-    ),
-  }),
-);
-export type Hooks = Partial<Record<HookEvent, v.InferOutput<typeof hookGroups>>>;
-
-const afterEdit = v.strictObject({
-  run: text,
-  when: described(globs, 'Globs of the files that it is for. Default: all.'),
-  timeout: described(duration, 'Default: 60s.'),
-});
-
 export const contractFields = {
   $schema: v.optional(v.string()),
   version: described(v.literal(1, 'must be 1: a later format needs a newer assay'), 'The version of this format.'),
@@ -147,13 +77,7 @@ export const contractFields = {
     v.picklist(['local', 'any'], 'must be local or any'),
     'local: refuse any model that your config does not count as local.',
   ),
-  hooks: described(
-    v.strictObject(Object.fromEntries(HOOK_EVENTS.map((event) => [event, v.optional(hookGroups)]))) as v.GenericSchema<
-      unknown,
-      Hooks
-    >,
-    'Commands that get each event as JSON on stdin.',
-  ),
+  hooks: described(hooks, 'Commands that get each event as JSON on stdin.'),
   afterEdit: described(
     v.array(v.union([text, afterEdit])),
     'Formatters and linters, run in the sandbox with the edited file in $FILE.',

@@ -1,7 +1,7 @@
 // Claude Code's convention for hooks: which ones an event calls, what they are given, and what their answer means.
 import { resolve } from 'node:path';
-import type { Hooks } from '../core/contract.ts';
 import { attempt } from '../core/errors.ts';
+import type { Hooks } from '../core/hooks.ts';
 import type { ToolCall } from '../core/model.ts';
 import { isInside } from '../core/paths.ts';
 

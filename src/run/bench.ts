@@ -1,11 +1,12 @@
 // Every run of a check goes through here. Each is made once, a few at a time, and written to the ledger.
 
 import { createHash } from 'node:crypto';
-import { isEmpty, likelyRefused } from '../core/access.ts';
+import { type Contact, isEmpty, likelyRefused } from '../core/access.ts';
 import type { Check } from '../core/contract.ts';
 import type { TreeId } from '../core/events.ts';
 import { type Artifact, type CheckRun, failing, type TestRow, type TreeRole } from '../core/evidence.ts';
 import type { Baselines, Trees } from '../core/ports.ts';
+import type { Secrets } from '../core/secrets.ts';
 import { checkRunsOn } from '../core/state.ts';
 import { type CheckResult, referenceFor, runCheck, some } from '../verify/check.ts';
 import type { Made } from '../verify/made.ts';
@@ -18,6 +19,7 @@ export interface BenchParts {
   baselines: Baselines;
   /** How many checks may run at once. */
   width: number;
+  secrets: Secrets;
   signal: AbortSignal;
 }
 
@@ -25,7 +27,7 @@ export interface BenchParts {
 const MAY_BE_FINAL: TreeRole[] = ['final', 'old-tests', 'proof', 'step'];
 
 /** `settled` waits for every run that was begun. */
-export function openBench({ journal, trees, baselines, width, signal }: BenchParts): {
+export function openBench({ journal, trees, baselines, width, secrets, signal }: BenchParts): {
   bench: Bench;
   settled(): Promise<unknown>;
 } {
@@ -84,7 +86,6 @@ export function openBench({ journal, trees, baselines, width, signal }: BenchPar
           ? { run, result: { ...result, output, rows, runners } }
           : undefined,
       );
-    const isWorthAGuess = role === 'final' && !result.passed && state.started.sandbox !== 'none';
     const record: CheckRun = {
       name: check.name,
       command: check.run,
@@ -94,17 +95,7 @@ export function openBench({ journal, trees, baselines, width, signal }: BenchPar
       output: ledger.putBlob(output),
       tests: rows && { runners, ...countsOf(rows), rows: ledger.putBlob(Buffer.from(JSON.stringify(rows))) },
       artifacts: artifacts?.length ? artifacts.flatMap(keep) : undefined,
-      contacts:
-        result.contacts ??
-        (isWorthAGuess
-          ? some(
-              likelyRefused(
-                output.toString('utf8', Math.max(0, output.length - 4000)),
-                check.run,
-                state.grants.lasting.hosts,
-              ),
-            )
-          : undefined),
+      contacts: result.contacts ?? (role === 'final' && !result.passed ? guessRefusals(check, output) : undefined),
       heldOut: check.hidden === undefined ? undefined : true,
       reusedFrom: kept?.run,
     };
@@ -112,11 +103,19 @@ export function openBench({ journal, trees, baselines, width, signal }: BenchPar
     return { ...record, statuses: rows && new Map(rows) };
   }
 
+  function guessRefusals({ run }: Check, output: Buffer): Contact[] | undefined {
+    const tail = output.subarray(-4000).toString();
+    return state.started.sandbox === 'none' ? undefined : some(likelyRefused(tail, run, state.grants.lasting.hosts));
+  }
+
   function keep({ path, content }: Made): Artifact[] {
     if (typeof content === 'string') log({ type: 'caveat', text: `The artifact ${path} was not kept. ${content}` });
     if (typeof content === 'string') return [];
-    const sha256 = createHash('sha256').update(content).digest('hex');
-    return [{ path, sha256, bytes: content.length, blob: ledger.putBlob(content) }];
+    // The hash is of what the record holds.
+    const kept = secrets.inBytes(content);
+    return [
+      { path, sha256: createHash('sha256').update(kept).digest('hex'), bytes: kept.length, blob: ledger.putBlob(kept) },
+    ];
   }
 
   const bench: Bench = (check, tree, role, nth = 0) => {

@@ -2,8 +2,8 @@
 
 import { clip } from '../context/clip.ts';
 import { hookNote } from '../context/feedback.ts';
-import type { HookEvent } from '../core/contract.ts';
 import { describeEnding, succeeded } from '../core/exec.ts';
+import type { HookEvent } from '../core/hooks.ts';
 import type { ToolCall } from '../core/model.ts';
 import { pathMatcher } from '../core/paths.ts';
 import type { HookRun, Sandbox } from '../core/ports.ts';

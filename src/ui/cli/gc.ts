@@ -1,5 +1,5 @@
-import { toSeconds } from '../../core/contract.ts';
 import { SetupError } from '../../core/errors.ts';
+import { toSeconds } from '../../core/fields.ts';
 import { count } from '../../core/text.ts';
 import { collectGarbage, locate } from '../../index.ts';
 import type { Args } from './args.ts';
