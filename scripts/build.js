@@ -1,6 +1,8 @@
 // Builds dist/: the code-split bundle, the sandbox's executor, the price table and the licence notices.
+
 import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
+import { relative } from 'node:path';
 import { build } from 'esbuild';
 import { priceTable } from './prices.js';
 
@@ -9,7 +11,7 @@ const common = { bundle: true, platform: 'node', target: 'node20.19', metafile: 
 
 // Importing one of Node's modules as ESM loads every part that it would otherwise put off, about 40 ms in all.
 // These stand-ins read only the names that the bundle uses. Of these modules it only calls functions, and late.
-const LOADED_ON_CALL = ['node:crypto', 'node:vm'];
+const LOADED_ON_CALL = ['node:crypto', 'node:vm', 'node:readline'];
 // The clouds' packages import the real ones: what they read would otherwise be loaded at every start.
 const CLOUD_PACKAGE = /node_modules\/(@ai-sdk|@aws|@smithy|node-fetch|fetch-blob)/;
 const lazyBuiltins = {
@@ -18,7 +20,10 @@ const lazyBuiltins = {
     bundler.onResolve({ filter: /^[\w:/]+$/ }, ({ path, kind, importer }) => {
       if (!isBuiltin(path)) return undefined;
       if (kind === 'require-call') return { path, namespace: 'required' };
-      return CLOUD_PACKAGE.test(importer) ? { path, external: true } : { path, namespace: 'imported' };
+      if (CLOUD_PACKAGE.test(importer)) return { path, external: true };
+      // One that is shared is read at the start, with all that its lazily loaded users take from it.
+      const isOwn = importer.includes('node_modules') || path === 'node:net';
+      return { path, namespace: 'imported', suffix: isOwn ? `?${relative('.', importer)}` : undefined };
     });
     bundler.onLoad({ filter: /./, namespace: 'required' }, ({ path }) => ({
       contents: `module.exports = process.getBuiltinModule('${path}');`,
@@ -75,7 +80,9 @@ cpSync(HOOKS, 'dist/hooks', { recursive: true, filter: (path) => !/\.ts$|__pycac
 chmodSync('dist/assay.js', 0o755);
 writeFileSync('dist/prices.json', JSON.stringify(priceTable()));
 
-const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+const inputs = results
+  .flatMap(({ metafile }) => Object.keys(metafile.inputs))
+  .filter((path) => !path.startsWith('imported:'));
 const bundled = inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);
 const notices = [...new Set([...bundled, 'node_modules/@pydantic/genai-prices'])].sort().map((folder) => {
   const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));
