@@ -1,7 +1,7 @@
 // Grants as people and models write them, checked and put in one form.
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, join, normalize } from 'node:path';
-import { type Allow, isLocalhost, joined, parseHost, showHost } from '../core/access.ts';
+import { type Allow, isLocalhost, joined, LEAST_PORT, parseHost, showHost } from '../core/access.ts';
 import { attempt, SetupError } from '../core/errors.ts';
 import { isInside } from '../core/paths.ts';
 import { shorten } from '../core/text.ts';
@@ -12,7 +12,6 @@ const NEVER = ['/run', '/var/run', '/proc', '/sys', '/dev'];
 const SOCKET_HOMES = ['.docker', '.colima', '.orbstack', '.rd', '.lima', '.gnupg'];
 
 const THIS_MACHINE = /^(localhost|(127|0)(\.\d+){3}|::1?|::ffff:(7f|0:).*)$/;
-const LEAST_PORT = 1024;
 
 export function vetHost(entry: string): string {
   const host = parseHost(entry.trim().replace(/\.(?=:\d+$|$)/, ''));

@@ -45,6 +45,9 @@ export const showHost = ({ name, port }: Target): string =>
 
 export const isLocalhost = (name: string): boolean => ['localhost', '127.0.0.1', '::1'].includes(name);
 
+/** A sandbox has no capabilities, so it can listen on, and so forward, no lower one. */
+export const LEAST_PORT = 1024;
+
 export function listsHost(entries: string[], { name, port }: Target): boolean {
   return entries.some((entry) => {
     const listed = parseHost(entry);
@@ -103,7 +106,7 @@ export function likelyRefused(output: string, command: string, granted: string[]
   );
   const lacking = named.filter(
     (host) =>
-      ((host.port ?? 0) >= 1024 || !isLocalhost(host.name)) &&
+      ((host.port ?? 0) >= LEAST_PORT || !isLocalhost(host.name)) &&
       !listsHost(granted, host) &&
       !/^(docs|help|www)\./.test(host.name),
   );

@@ -146,6 +146,9 @@ export interface Check {
   detectedFrom?: string;
 }
 
+export const lockedObjects = (checks: Check[]): string[] =>
+  checks.flatMap(({ locked }) => [locked?.heldOut ?? [], locked?.reference ?? []].flat());
+
 export interface Budget {
   turns: number;
   attempts: number;

@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Places } from '../config/places.ts';
-import { termsOf } from '../core/contract.ts';
+import { lockedObjects, termsOf } from '../core/contract.ts';
 import { SetupError } from '../core/errors.ts';
 import type { Started } from '../core/events.ts';
 import type { Command, Ledger, Run } from '../core/ports.ts';
@@ -57,9 +57,7 @@ export async function resume(
     const isThere = started.scratch && basename(started.scratch) === run && existsSync(started.scratch);
     const scratch = ownScratch(places, isThere ? (started.scratch as string) : join(places.scratch, run));
     await clearScratch(scratch, !isSealed || keepsItsCopy(finished?.result.verdict ?? 'stopped'));
-    const locked = started.contract.checks.flatMap(({ locked }) =>
-      [locked?.heldOut ?? [], locked?.reference ?? []].flat(),
-    );
+    const locked = lockedObjects(started.contract.checks);
     const store = openStore(places, task.env);
     await unpackIfPruned(store, folder, [started.base, saved.tree, ...locked]);
     const caveats: string[] = [];

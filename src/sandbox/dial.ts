@@ -1,6 +1,8 @@
 // The one decision on a way out: a name is resolved here, outside the sandbox, and the address that was judged is the one used.
+
 import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
+import { type ClientRequest, request as httpRequest, type RequestOptions } from 'node:http';
 import { BlockList, connect, isIP, type Socket } from 'node:net';
 import { getProxyForUrl } from 'proxy-from-env';
 import { type Contact, isLocalhost, listsHost, showHost, type Target } from '../core/access.ts';
@@ -25,7 +27,8 @@ const asTyped = (proxy: string): string =>
   Object.values(process.env).includes(proxy) ? proxy : proxy.replace(/^https/, 'http');
 
 /** A refused route has `contact.needs`. */
-export async function routeTo(hosts: string[], { name, port }: Required<Target>, isTls: boolean): Promise<Route> {
+export async function routeTo(hosts: string[], target: Target, isTls: boolean): Promise<Route> {
+  const { name, port = isTls ? 443 : 80 } = target;
   const host = showHost({ name, port });
   const route = (contact: Omit<Contact, 'host'>, addresses: string[] = []): Route => ({
     name,
@@ -59,14 +62,14 @@ export async function routeTo(hosts: string[], { name, port }: Required<Target>,
   };
 }
 
-export const proxyCredentials = ({ username, password }: URL): Record<string, string> =>
+const proxyCredentials = ({ username, password }: URL): Record<string, string> =>
   username
     ? {
         'proxy-authorization': `Basic ${Buffer.from(decodeURIComponent(`${username}:${password}`)).toString('base64')}`,
       }
     : {};
 
-export const clientFor = ({ protocol }: URL): typeof import('node:http') =>
+const clientFor = ({ protocol }: URL): typeof import('node:http') =>
   process.getBuiltinModule(protocol === 'https:' ? 'node:https' : 'node:http') as typeof import('node:http');
 
 export async function dial({ name, port, addresses, upstream, contact }: Route, cancel?: AbortSignal): Promise<Socket> {
@@ -98,6 +101,27 @@ export async function dial({ name, port, addresses, upstream, contact }: Route, 
     }
   }
   throw new Error(failure);
+}
+
+/** One request along a route. Plain HTTP goes to the person's own proxy as it is, and TLS through a tunnel. */
+export async function requestAlong(route: Route, url: URL, options: RequestOptions): Promise<ClientRequest> {
+  const { name, upstream } = route;
+  const [path, isTls] = [url.pathname + url.search, url.protocol === 'https:'];
+  // The host that was judged is the one named, whatever the header said.
+  const headers = { ...options.headers, host: url.host };
+  if (upstream && !isTls)
+    return clientFor(upstream).request(upstream.origin, {
+      ...options,
+      path: url.origin + path,
+      headers: { ...headers, ...proxyCredentials(upstream) },
+    });
+  const plain = await dial(route, options.signal);
+  const socket = isTls
+    ? process
+        .getBuiltinModule('node:tls')
+        .connect({ socket: plain, host: name, servername: isIP(name) ? undefined : name })
+    : plain;
+  return httpRequest({ ...options, path, headers, createConnection: () => socket });
 }
 
 export const refusalOf = ({ host, needs, reason }: Contact): string =>

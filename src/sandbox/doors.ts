@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { closeSync, mkdirSync, openSync, rmSync } from 'node:fs';
 import { createServer, type Server, type Socket } from 'node:net';
 import { join } from 'node:path';
-import { type Contact, isLocalhost, parseHost } from '../core/access.ts';
+import { type Contact, isLocalhost, LEAST_PORT, parseHost } from '../core/access.ts';
 import type { Relay } from './protocol.ts';
 
 export interface Doors {
@@ -53,7 +53,7 @@ export async function openDoors(folder: string, hosts: string[], forwards: boole
     }
     // Some programs use no proxy for any loopback address.
     for (const [index, host] of (forwards ? targets : []).entries()) {
-      if (!/^127(\.\d+){3}$/.test(host.name) || isLocalhost(host.name) || (host.port ?? 0) < 1024) continue;
+      if (!/^127(\.\d+){3}$/.test(host.name) || isLocalhost(host.name) || (host.port ?? 0) < LEAST_PORT) continue;
       await listen(`address-${index}`, (socket) => gate.forward(socket, host));
       relays.push({ name: `address-${index}`, port: host.port, address: host.name });
     }

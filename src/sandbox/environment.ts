@@ -149,11 +149,13 @@ export function commandEnvironment(host: NodeJS.ProcessEnv): Record<string, stri
   };
 }
 
+export const variablesNamed = (host: NodeJS.ProcessEnv, names: string[]): Record<string, string> =>
+  Object.fromEntries(names.flatMap((name) => (host[name] === undefined ? [] : [[name, host[name]]])));
+
 /** What a sandbox's grants add to the variables. */
 export function grantedEnvironment(host: NodeJS.ProcessEnv, { hosts, env }: Allow): Record<string, string> {
   const { UV_OFFLINE: _uv, CARGO_NET_OFFLINE: _cargo, ...unhurried } = OFFLINE;
-  const granted = env.flatMap((name) => (host[name] === undefined ? [] : [[name, host[name]]]));
-  return { ...(hosts.length > 0 ? unhurried : OFFLINE), ...Object.fromEntries(granted) };
+  return { ...(hosts.length > 0 ? unhurried : OFFLINE), ...variablesNamed(host, env) };
 }
 
 /** A value may build on its own variable, as in `PATH: bin:$PATH`. Nothing else is expanded. */

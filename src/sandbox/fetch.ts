@@ -1,13 +1,11 @@
 // `use fetch`: one page as text, under the same list of hosts as everything else.
 import { once } from 'node:events';
-import { type IncomingMessage, request } from 'node:http';
-import { isIP } from 'node:net';
-import { connect as connectTls } from 'node:tls';
+import type { IncomingMessage } from 'node:http';
 import { convert } from 'html-to-text';
 import { type Contact, parseHost } from '../core/access.ts';
 import { LIMITS } from '../core/limits.ts';
 import { decodeLeniently } from '../core/text.ts';
-import { clientFor, dial, proxyCredentials, refusalOf, routeTo } from './dial.ts';
+import { refusalOf, requestAlong, routeTo } from './dial.ts';
 
 const MOST_REDIRECTS = 5;
 const TIMEOUT_MS = 60_000;
@@ -24,28 +22,14 @@ export async function fetchPage(
   for (let hops = 0; hops <= MOST_REDIRECTS; hops++) {
     const target = url && /^https?:$/.test(url.protocol) ? parseHost(url.host) : undefined;
     if (!url || !target) throw new Error('Give an http or https URL.');
-    const isTls = url.protocol === 'https:';
-    const route = await routeTo(hosts, { name: target.name, port: target.port ?? (isTls ? 443 : 80) }, isTls);
+    const route = await routeTo(hosts, target, url.protocol === 'https:');
     note(route.contact);
     if (route.contact.needs) throw new Error(`${refusalOf(route.contact)} Ask with request_access, or do without.`);
 
-    const options = {
+    const sent = await requestAlong(route, url, {
       signal,
-      path: url.pathname + url.search,
-      headers: { host: url.host, 'user-agent': 'assay', accept: 'text/*, */*;q=0.5' },
-    };
-    const upstream = isTls ? undefined : route.upstream;
-    const plain = upstream ? undefined : await dial(route, signal);
-    const socket = isTls
-      ? connectTls({ socket: plain, host: target.name, servername: isIP(target.name) ? undefined : target.name })
-      : plain;
-    const sent = upstream
-      ? clientFor(upstream).request(upstream.origin, {
-          ...options,
-          path: url.origin + options.path,
-          headers: { ...options.headers, ...proxyCredentials(upstream) },
-        })
-      : request({ ...options, createConnection: () => socket });
+      headers: { 'user-agent': 'assay', accept: 'text/*, */*;q=0.5' },
+    });
     try {
       const [response] = (await once(sent.on('error', () => {}).end(), 'response')) as [IncomingMessage];
       const { statusCode = 0, headers } = response;

@@ -1,13 +1,13 @@
 // A sandbox's way out: an HTTP proxy, and a plain forward for each granted port of this machine.
 
 import { once } from 'node:events';
-import { createServer, type IncomingHttpHeaders, type IncomingMessage, request } from 'node:http';
+import { createServer, type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { type Contact, parseHost, type Target } from '../core/access.ts';
 import { attempt, messageOf } from '../core/errors.ts';
 import { oneLine } from '../core/text.ts';
-import { clientFor, dial, proxyCredentials, type Route, refusalOf, routeTo } from './dial.ts';
+import { dial, type Route, refusalOf, requestAlong, routeTo } from './dial.ts';
 import { splice } from './splice.ts';
 
 export interface Gate {
@@ -21,7 +21,7 @@ export function openGate(hosts: string[], note: (contact: Contact) => void): Gat
   async function admit(target: Target | undefined, isTls: boolean): Promise<Route> {
     if (!target)
       throw Object.assign(new Error('assay takes only http and https, to a plain host name.'), { status: 400 });
-    const route = await routeTo(hosts, { name: target.name, port: target.port ?? (isTls ? 443 : 80) }, isTls);
+    const route = await routeTo(hosts, target, isTls);
     note(route.contact);
     if (route.contact.needs) throw Object.assign(new Error(refusalOf(route.contact)), { status: 403 });
     return route;
@@ -37,18 +37,10 @@ export function openGate(hosts: string[], note: (contact: Contact) => void): Gat
     try {
       const url = URL.canParse(incoming.url ?? '') ? new URL(incoming.url as string) : undefined;
       const route = await admit(url?.protocol === 'http:' ? parseHost(url.host) : undefined, false);
-      const { host, pathname, search } = url as URL;
-      // The host that was judged is the one named, whatever the header said.
-      const options = { method: incoming.method, headers: { ...endToEnd(incoming.headers), host } };
-      const { upstream } = route;
-      const socket = upstream ? undefined : await dial(route);
-      const outgoing = upstream
-        ? clientFor(upstream).request(upstream.origin, {
-            ...options,
-            path: `http://${host}${pathname}${search}`,
-            headers: { ...options.headers, ...proxyCredentials(upstream) },
-          })
-        : request({ ...options, path: pathname + search, createConnection: () => socket });
+      const outgoing = await requestAlong(route, url as URL, {
+        method: incoming.method,
+        headers: endToEnd(incoming.headers),
+      });
       outgoing.on('error', fail);
       answer.on('close', () => outgoing.destroy());
       const [response] = (await once(incoming.pipe(outgoing), 'response')) as [IncomingMessage];

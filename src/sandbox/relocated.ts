@@ -5,7 +5,7 @@ import { hostPath, isInside } from '../core/paths.ts';
 import type { Site } from '../core/ports.ts';
 import { connect } from './client.ts';
 import type { Launch } from './connection.ts';
-import { commandEnvironment, withContract } from './environment.ts';
+import { commandEnvironment, variablesNamed, withContract } from './environment.ts';
 import { type BackEnd, executorCommand, type HostOptions } from './launch.ts';
 
 export function unsandboxedHost(options: HostOptions): BackEnd {
@@ -31,12 +31,14 @@ export async function relocatedLaunch(options: HostOptions, site: Site): Promise
     name,
     value.split(':').map(toCopy).join(':'),
   ]);
-  const granted = site.allow.env.flatMap((name) =>
-    options.env[name] === undefined ? [] : [[name, options.env[name]]],
-  );
   const doors = join(site.state, 'doors');
   const env = withContract(
-    { ...Object.fromEntries([...moved, ...granted]), TMPDIR: tmp, ASSAY_SANDBOX: site.state },
+    {
+      ...Object.fromEntries(moved),
+      ...variablesNamed(options.env, site.allow.env),
+      TMPDIR: tmp,
+      ASSAY_SANDBOX: site.state,
+    },
     site.env,
   );
   return {

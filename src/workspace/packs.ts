@@ -12,6 +12,7 @@ import {
   statSync,
 } from 'node:fs';
 import { join } from 'node:path';
+import { lockedObjects } from '../core/contract.ts';
 import { attempt, Refusal } from '../core/errors.ts';
 import type { TreeId } from '../core/events.ts';
 import { MB } from '../core/limits.ts';
@@ -50,7 +51,7 @@ export async function packStart(store: Store, base: TreeId, record: string): Pro
 /** The other trees behind the verdict, and the held-out files and references. */
 export function packRest(store: Store, { folder, state }: RunRecord): Promise<void> {
   const { started, finished, judgement, course } = state;
-  const locked = started.contract.checks.flatMap(({ locked }) => [locked?.heldOut, locked?.reference]);
+  const locked = lockedObjects(started.contract.checks);
   const objects = [finished?.tree, course.goodTree, ...Object.values(judgement?.trees ?? {}), ...locked].filter(
     (id) => id !== undefined,
   );
