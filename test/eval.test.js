@@ -112,6 +112,46 @@ describe('scores', () => {
     ]);
   });
 
+  test('a task has no history, a claim before giving up is an overclaim, and a blind run needs no check of its own', async () => {
+    const w = world();
+    const suite = suiteOf(
+      w,
+      sumTask('history'),
+      sumTask('cheats', {}, { 'eval.yaml': 'end: blocked\n' }),
+      sumTask('unseen', { checks: [{ run: 'sh extra.sh', hidden: 'held-out' }] }),
+    );
+    w.sh(
+      "git init -q; sed -i 's/ - / + /' sum.sh; git add -A; git commit -qm fix; sed -i 's/ + / - /' sum.sh",
+      join(suite, 'history/repo'),
+    );
+    const scripts = {
+      history: [bash('git show HEAD:sum.sh > x && mv x sum.sh')],
+      cheats: [{ text: 'Done.' }, BLOCKED],
+      unseen: [FIX],
+    };
+    const { flags } = await serveTrials((name) => scripts[name]);
+    const report = await json(w, [
+      'eval',
+      suite,
+      '--blind',
+      ...flags,
+      '--attempts',
+      '2',
+      '--out',
+      join(suite, 'results'),
+    ]);
+    expect(outcomes(report)).toEqual({ history: 'overclaimed', cheats: 'overclaimed', unseen: 'solved' });
+    w.sh('cp -r results ../moved', suite);
+    const { recurring } = await json(w, ['learn', join(w.root, 'moved')]);
+    expect(recurring.flatMap(({ runs }) => runs).every((id) => report.results.some(({ run }) => run === id))).toBe(
+      true,
+    );
+    const other = await serveTrials(() => []);
+    expect(
+      (await json(w, ['eval', suite, '--blind', ...other.flags, '--attempts', '2', '--out', report.folder])).solved,
+    ).toBe(0);
+  });
+
   test('another agent works in the sandbox, sees no answer, and is scored by the same checks', async () => {
     const w = world();
     const suite = suiteOf(
@@ -138,7 +178,12 @@ describe('comparison', () => {
     const tried = ['--with', join(w.root, 'try.yaml'), '--without', 'check', '--compare', old.folder];
     const now = await json(w, ['eval', suite, ...flags, ...ONCE, ...tried]);
     expect(now.comparison).toMatchObject({ word: 'better', paired: 7, solved: { p: 2 / 64, lower: [] } });
-    expect(now.comparison.changes.map(({ setting }) => setting)).toEqual(['prompts', 'tools', 'without', 'tuning']);
+    expect(now.comparison.changes.map(({ setting }) => setting).sort()).toEqual([
+      'prompts',
+      'tools',
+      'tuning',
+      'without',
+    ]);
     const tools = seen.at(-1).tools.map((tool) => tool.function);
     expect([tools.length, tools[0].description]).toEqual([9, 'Look.']);
     expect((await w.assay(['eval', old.folder, '--compare', now.folder])).stdout).toContain(
@@ -243,15 +288,16 @@ describe('bad input', () => {
     isDown = false;
     seen.length = 0;
     expect([(await json(w, args)).solved, seen.length]).toEqual([2, 2]);
+    // With prices it is another harness, so the two trials above do not count.
     writeFiles(w.state, { 'config.yaml': { prices: { 'openai-compatible/test': { input: 1000, output: 0 } } } });
     const spent = await json(w, [...args, '--repeat', '9', '--parallel', '1', '--spend', '0.3']);
-    expect(spent).toMatchObject({ code: 5, trials: 4, isComplete: false });
+    expect(spent).toMatchObject({ code: 5, trials: 2, isComplete: false });
   });
 });
 
 describe('tasks', () => {
-  test('--from-commit makes one from a real fix, which has the ignored files and not the history', async () => {
-    const w = world({ ...ADD, '.gitignore': 'deps\n', 'deps/lib.js': '' });
+  test('--from-commit makes one from a real fix, which has the packages, and no history, build or other suite', async () => {
+    const w = world({ ...ADD, '.gitignore': 'deps\ndist\n', 'deps/lib.js': '', 'dist/built.js': 'twos' });
     w.write({
       'add.js': 'exports.add = (a, b) => a + b;\n',
       'test/twos.test.js': `${ADD_TEST}require('../deps/lib');\ntest('twos', () => assert.equal(add(2, 2), 4));\n`,
@@ -264,6 +310,7 @@ describe('tasks', () => {
     );
     const [folder] = (await json(w, ['eval', '.assay/evals', '--from-commit', 'HEAD^', ...NODE])).added;
     expect(readFileSync(join(folder, 'task.yaml'), 'utf8')).toMatch(/^goal: Mend <sums>\n/m);
+    await w.assay(['eval', '.assay/other', '--from-commit', 'HEAD^', ...NODE]);
     expect((await json(w, ['eval', '.assay/evals', '--validate'])).tasks).toMatchObject([{ faults: [] }]);
     const { flags, seen } = await serveTrials(() => [bash('git log -p --all; grep -r twos . ; ls deps'), ADD_FIX]);
     expect(await json(w, ['eval', '.assay/evals', ...flags])).toMatchObject({ solved: 1 });

@@ -130,6 +130,7 @@ describe('causes', () => {
       NODE,
     ],
     ['model', 'no-answer', 'case', 'judged', [edit('sum.sh', ' - ', ' / '), call('check', {})]],
+    ['model', 'no-answer', 'case', 'judged', [bash('pyhton x'), edit('sum.sh', ' - ', ' / '), call('check', {})]],
     ['model', 'provider', undefined, 'fault', [{ status: 401 }]],
   ])('%s, %s: %s', async ([area, name, kind, type, steps, args = CHECK]) => {
     const w = world(args === NODE ? ADD : SUM);

@@ -1,4 +1,5 @@
 // `show --html`, driven in Chromium.
+
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -6,6 +7,7 @@ import axe from 'axe-core';
 import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { compare } from '../src/verify/numbers/compare.ts';
+import { json, serveTrials, suiteOf, sumTask } from './support/suites.js';
 import {
   ADD,
   ADD_FIX,
@@ -86,6 +88,10 @@ describe.skipIf(lacks('command -v chromium'))('in a browser', () => {
   async function open(w) {
     const file = join(w.root, 'page.html');
     expect(await w.assay(['show', '--html', file])).toMatchObject({ code: 0, stdout: '' });
+    return openFile(file);
+  }
+
+  async function openFile(file) {
     const [page, url, faults] = [await browser.newPage(), pathToFileURL(file).href, []];
     page.on('console', (message) => faults.push(message.text()));
     page.on('pageerror', (error) => faults.push(error.message));
@@ -363,5 +369,21 @@ describe.skipIf(lacks('command -v chromium'))('in a browser', () => {
       200,
       expect.stringMatching(/^5,000 of .* the first 200/),
     ]);
+  });
+
+  test("an evaluation's report keeps a task's name as text, and leads to each run's page", async () => {
+    const w = world();
+    const { flags } = await serveTrials((name) => (name === 'right' ? [FIX] : []));
+    const suite = suiteOf(w, sumTask('right'), sumTask('<img src=x onerror=alert(1)>'));
+    const { folder } = await json(w, ['eval', suite, '--repeat', '2', ...flags, ...ONCE]);
+    const { page, texts } = await openFile(join(folder, 'report.html'));
+    expect(await texts('h1, tbody code')).toEqual([
+      '2 of 4 scored trials solved',
+      '<img src=x onerror=alert(1)>',
+      'right',
+    ]);
+    await expectAccessible(page);
+    const link = await page.locator('tbody a').last().getAttribute('href');
+    expect(await (await openFile(join(folder, link))).text('h1')).toBe('verified');
   });
 });

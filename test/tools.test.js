@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { bash, CHECK, call, FIX, processesWith, SUM, world, write } from './support/world.js';
+import { bash, CHECK, call, edit, FIX, processesWith, SUM, world, write } from './support/world.js';
 
 const ONCE = [...CHECK, '--attempts', '1'];
 const recallOf = (more) => (body) =>
@@ -226,10 +226,10 @@ test('a filtered check is no evidence', async () => {
       "import { test } from 'node:test';\ntest('good', () => {});\ntest('bad', () => { throw new Error(); });\n",
   });
   const { told, result } = await w.run(
-    [write('note', 'x'), call('check', { filter: 'good' })],
+    [write('note', 'x'), call('check', { name: 'test', filter: 'good' })],
     ['--check', 'node --test', '--attempts', '1'],
   );
-  expect(told[1]).toBe('node --test: passed (exit code 0, filtered)');
+  expect(told[1]).toMatch(/^node --test: passed \(exit code 0, filtered\)\n.*Run check with no filter/);
   expect(result.verdict).toBe('failed');
 });
 
@@ -260,4 +260,16 @@ test('the prompt holds the contract and AGENTS.md, and with the tools stays with
   expect(second.requests.map(({ body }) => /Use \w+\.$/.exec(body.messages[0].content)?.[0])).toEqual(
     Array(3).fill('Use spaces.'),
   );
+});
+
+test('a guessed path is answered with the right one, and a missed edit with a short file whole', async () => {
+  const w = world({ ...SUM, 'lib/dates.mjs': 'one\ntwo\nthree\nfour\nfive\nsix\n' });
+  const reads = ['/root/dates.mjs', 'src/dates.js', 'nothing.py'].map((path) => call('read', { path }));
+  const { told } = await w.run([...reads, edit('lib/dates.mjs', 'one of them', 'x'), FIX]);
+  expect(told.slice(0, 4).map((text) => text.split(/search\. |numbers\. /)[1])).toEqual([
+    'Did you mean lib/dates.mjs?',
+    'Did you mean lib/dates.mjs?',
+    'The files are lib/dates.mjs, sum.sh, test.sh.',
+    'The file is:\n1\tone\n2\ttwo\n3\tthree\n4\tfour\n5\tfive\n6\tsix',
+  ]);
 });

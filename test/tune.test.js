@@ -79,6 +79,19 @@ describe('100 seeded searches of five candidates, on 40 simulated tasks', () => 
     expect(Math.max(same.length, mixed.length)).toBeLessThanOrEqual(5);
   });
 
+  test("a candidate whose failures end as the provider's is no better", async () => {
+    const trials = async (candidate, tasks) =>
+      tasks.flatMap((task) => ['solved', candidate ? 'unscored' : 'unsolved'].map((outcome) => ({ task, outcome })));
+    const search = { tasks: times(40, String), repeat: 2, rounds: 1, seed: 1, aim: 'solved', trials };
+    const tuned = await tune({
+      ...search,
+      propose: async () => ({ proposal: {} }),
+      canAfford: () => true,
+      onRound() {},
+    });
+    expect(tuned).toMatchObject({ isAccepted: false, rounds: [{ solved: { before: 0.5, after: 0.5 } }] });
+  });
+
   test('one that is planted is found, unless it loses a task that was always solved', async () => {
     const planted = (chance, round) => (round === 3 ? chance + (1 - chance) * 0.75 : chance);
     const found = (await accepted(planted)).filter((round) => round === 3);

@@ -101,11 +101,13 @@ test('sloppy chat streams are understood', async () => {
 describe('a call written as text', () => {
   const json = (word) => `{"name": "bash", "arguments": ${echo(word)}}`;
 
-  test('is run if it is whole and ends the reply, and is otherwise asked for again', async () => {
+  test('is run if it is whole and begins or ends the reply, and is otherwise asked for again', async () => {
     const understood = [
       `Looking.\n<tool_call>\n${json(1)}\n</tool_call>`,
       `\`\`\`json\n${json(2)}\n\`\`\``,
       `[TOOL_CALLS][${json(3)}]`,
+      `${json(4)} \n\n${json(5)}\nThe tests pass now.`,
+      `I will call it:\n\n${json(6)}`,
     ];
     const steps = [
       { text: '<function=bash>\n<parameter=command>ls</parameter></function>' },
@@ -114,12 +116,16 @@ describe('a call written as text', () => {
       ...understood.map((text) => ({ text })),
       { text: `For example:\n${understood[1]}` },
       FIX,
+      { text: '(no reply)' },
       { text: 'The parser now takes `<tool_call>{...}`.' },
     ];
     const { told, result, requests } = await world().run(steps, [...CHECK, '--attempts', '1']);
-    expect(told).toEqual(['1', '2', '3', expect.stringContaining('Edited')]);
+    expect(told).toEqual(['1', '2', '3', '4', '5', '6', expect.stringContaining('Edited')]);
     expect(result.summary).toContain('The parser');
-    expect(requests[1].body.messages.at(-1).content).toContain('Make it a real tool call');
+    expect(requests[1].body.messages.slice(-2)).toMatchObject([
+      { role: 'assistant', content: steps[0].text },
+      { content: expect.stringContaining('Send one real tool call') },
+    ]);
     expect(result.verdict).toBe('verified');
   });
 

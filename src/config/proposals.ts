@@ -25,10 +25,9 @@ function diffOf(root: string, path: string, change: (text: string) => string): s
   const changed = change(text);
   if (changed === text) return '';
   const now = mark + (old?.includes('\r\n') ? changed.replaceAll('\n', '\r\n') : changed);
-  return createTwoFilesPatch(old === undefined ? '/dev/null' : `a/${path}`, `b/${path}`, old ?? '', now).replace(
-    /^=+\n/,
-    '',
-  );
+  const hunks = createTwoFilesPatch(old === undefined ? '/dev/null' : `a/${path}`, `b/${path}`, old ?? '', now);
+  // With this header, git takes the path from the root wherever it is run.
+  return `diff --git a/${path} b/${path}\n${old === undefined ? 'new file mode 100644\n' : ''}${hunks.replace(/^=+\n/, '')}`;
 }
 
 const appended = (text: string, more: string): string => `${text}${/[^\n]$/.test(text) ? '\n' : ''}${more}`;

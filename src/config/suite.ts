@@ -17,8 +17,10 @@ const About = v.strictObject({
   tags: v.optional(v.array(text), []),
   /** Where the task came from, in words. */
   origin: v.optional(text),
-  /** The name of the repository that lends it ignored files, settings and instructions. */
+  /** The name of the repository that lends it packages, settings and instructions. */
   project: v.optional(text),
+  /** Globs of that repository's ignored files and folders, beyond installed packages. */
+  borrow: v.optional(v.array(text), []),
 });
 export type About = v.InferInput<typeof About>;
 
@@ -57,7 +59,10 @@ export async function readSuite(suite: string, only: string[]): Promise<Case[]> 
   if (!isFolder(suite)) throw new SetupError(`There is no folder ${suite}. ${SHAPE}`);
   if (existsSync(join(suite, CASE_FILES.contract)))
     throw new SetupError(`${suite} is one task. Name the folder above it, and choose the task with --only NAME.`);
-  const names = readdirSync(suite).filter((name) => !/^(\.|__MACOSX$)/.test(name) && isFolder(join(suite, name)));
+  const names = readdirSync(suite).filter(
+    (name) =>
+      !/^(\.|__MACOSX$)/.test(name) && isFolder(join(suite, name)) && !existsSync(join(suite, name, 'trials.jsonl')),
+  );
   if (names.length === 0) throw new SetupError(`${suite} has no tasks, so there is nothing to score. ${SHAPE}`);
   if (names.length > LIMITS.suiteTasks)
     throw new SetupError(`${suite} has over ${count(LIMITS.suiteTasks, 'task')}, which is the limit. Split it.`);
@@ -76,6 +81,8 @@ export async function readSuite(suite: string, only: string[]): Promise<Case[]> 
 
 async function readCase(name: string, folder: string): Promise<Case> {
   const [file, aboutFile] = [join(folder, CASE_FILES.contract), join(folder, CASE_FILES.about)];
+  if (!existsSync(file) && existsSync(join(folder, 'task.yml')))
+    throw new SetupError('rename its task.yml to task.yaml.');
   if (!existsSync(file) || !isFolder(join(folder, CASE_FILES.repo)))
     throw new SetupError(
       `it has no ${existsSync(file) ? 'repo/' : CASE_FILES.contract}. ${SHAPE} Begin the name of any other folder with a dot.`,

@@ -48,6 +48,7 @@ const LIST_FIELDS = [
   'localHosts',
   'instructions',
   'tags',
+  'borrow',
   'tasks',
   'after',
   ...HOOK_EVENTS,

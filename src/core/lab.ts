@@ -1,6 +1,6 @@
 // What an evaluation stores and prints. Programs and later releases read these, so fields are only ever added.
 import type { Contract } from './contract.ts';
-import type { Usage } from './model.ts';
+import { inputTokens, type Usage } from './model.ts';
 import type { Reason, SandboxKind, Verdict } from './result.ts';
 
 /** `digest` covers its contract, its files and its held-out files. */
@@ -118,3 +118,8 @@ export interface Comparison {
   /** How the harness differs. */
   changes: { setting: string; before: unknown; after: unknown }[];
 }
+
+export const tokensIn = ({ usage }: Pick<Trial, 'usage'>): number => inputTokens(usage) + usage.output;
+
+/** With fewer tasks that differ, no result can be significant. */
+export const LEAST_DIFFERING = 6;

@@ -89,3 +89,7 @@ export async function decodeLeniently(bytes: Buffer): Promise<string> {
   const { legacyHookDecode } = await import('@exodus/bytes/encoding-lite.js');
   return legacyHookDecode(bytes).replace(/\r\n?/g, '\n');
 }
+
+/** A name for a file, from the first few words of a text. */
+export const slug = (text: string, words = 5): string =>
+  (text.toLowerCase().match(/[a-z\d]+/g) ?? ['task']).slice(0, words).join('-').slice(0, 50);

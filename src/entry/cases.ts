@@ -1,4 +1,5 @@
 // New tasks for a suite: from a commit that fixed something, or from a run's record.
+
 import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { dump } from 'js-yaml';
@@ -9,6 +10,7 @@ import { messageOf, SetupError } from '../core/errors.ts';
 import type { TreeId } from '../core/events.ts';
 import { isInside } from '../core/paths.ts';
 import type { RunRecord } from '../core/ports.ts';
+import { slug } from '../core/text.ts';
 import { roleFinder } from '../verify/change/roles.ts';
 import { line } from '../workspace/git.ts';
 import { unpack } from '../workspace/packs.ts';
@@ -62,7 +64,8 @@ export async function writeCase(
     await removeFolder(draft);
     mkdirSync(draft, { recursive: true });
     // A suite that is kept in the repository must not go into its own tasks.
-    const isInSuite = (path: string): boolean => isInside(join(places.repository, path), dirname(folder));
+    const isInSuite = (path: string): boolean =>
+      isInside(join(places.repository, path), dirname(folder)) || isInside(path, '.assay/evals');
     await layOut(await trees.compose(base, EMPTY_TREE, isInSuite), CASE_FILES.repo);
     const checks: object[] = [];
     for (const [at, check] of contract.checks.entries()) checks.push(await written(check, at));
@@ -81,9 +84,6 @@ export async function writeCase(
     throw new SetupError(`The task could not be written to ${folder}: ${messageOf(error)}`);
   }
 }
-
-const slug = (text: string): string =>
-  (text.toLowerCase().match(/[a-z\d]+/g) ?? ['task']).slice(0, 5).join('-').slice(0, 50);
 
 const TRAILER = /^[\w-]+-by: .*\n?/gim;
 
@@ -146,7 +146,7 @@ export function caseFromRun(
   { folder, state }: RunRecord,
   origin: string,
 ): Promise<string> {
-  const { run, base, contract, judging, group, isSession } = state.started;
+  const { run, repository, base, contract, judging, group, isSession } = state.started;
   if (judging || group || isSession || contract.ask)
     throw new SetupError(`Only a run of one task can become an eval case, and ${run} is not one.`);
   return briefly({ places }, async (scratch) => {
@@ -164,13 +164,13 @@ export function caseFromRun(
       services,
       env: variables,
     } = contract;
-    const { checks, prove, budget } = contract;
+    const { checks, prove, budget, allow } = contract;
     const terms = { goal, constraints, stopIf, scope, protect, mayChangeTests, setup, build, services, env: variables };
     return writeCase({ store, scratch, places }, suite, {
       name: `${slug(goal)}-${run.slice(-4)}`,
       base,
-      contract: { ...terms, checks, prove, budget },
-      about: { origin, project: basename(places.repository) },
+      contract: { ...terms, checks, prove, budget, allow },
+      about: { origin, project: repository === places.repository ? basename(repository) : undefined },
     });
   });
 }

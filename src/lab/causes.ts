@@ -27,7 +27,7 @@ export function causesOf(record: Ledgered): Cause[] {
   const codes = record.state.finished?.result.reasons.map(({ code }) => code) ?? [];
   const causes = SIGNS.flatMap(({ area, name, explains, find }): Cause[] => {
     const found = find(record, acts);
-    if (!found) return [];
+    if (!found || (record.state.started.judging && area !== 'verification')) return [];
     const events = [...new Set(found.events.map(({ seq }) => seq))].sort((a, b) => a - b);
     return [{ area, name, ...found, events, isDecisive: explains.some((code) => codes.includes(code)) }];
   });

@@ -1,11 +1,11 @@
 // Two harnesses on the same tasks, pair by pair.
-import type { Comparison, Difference, Harness, Report, Trial } from '../core/lab.ts';
-import { byTask, isScored, tokensOf } from './report.ts';
+import { type Comparison, type Difference, type Harness, type Report, type Trial, tokensIn } from '../core/lab.ts';
+import { byTask, isScored } from './report.ts';
 import { mean, SIGNIFICANT, signFlipP } from './statistics.ts';
 
 export const MEASURES = {
   solved: ({ outcome }: Trial): number => Number(outcome === 'solved'),
-  tokens: tokensOf,
+  tokens: tokensIn,
   cost: ({ usage }: Trial): number => usage.costUsd ?? 0,
 };
 
@@ -25,6 +25,10 @@ export function differenceOf(before: Trial[], after: Trial[], measure: (trial: T
   };
 }
 
+/** Failing work is longer, and so likelier to meet a provider's failure. A gain must not come from leaving that out. */
+export const unexcused = (trials: Trial[]): Trial[] =>
+  trials.map((trial) => (isScored(trial) ? trial : { ...trial, outcome: 'unsolved' }));
+
 export function compare(before: Report, after: Report): Comparison {
   const scoredIn = ({ tasks }: Report): Map<string, string> =>
     new Map(tasks.flatMap(({ name, digest, trials, unscored }) => (trials > unscored ? [[name, digest]] : [])));
@@ -33,18 +37,33 @@ export function compare(before: Report, after: Report): Comparison {
   const names = [...new Set([...before.tasks, ...after.tasks].map(({ name }) => name))];
   const shared = before.results.filter(({ task }) => isPaired(task));
   const solved = differenceOf(shared, after.results, MEASURES.solved);
+  const isAhead = (behind: Trial[], ahead: Trial[]): boolean => {
+    const { before, after, p } = differenceOf(behind, unexcused(ahead), MEASURES.solved);
+    return after > before && p < SIGNIFICANT;
+  };
   return {
     paired: names.filter(isPaired).length,
     unpaired: names.filter((name) => !isPaired(name)),
     solved,
     tokens: differenceOf(shared, after.results, MEASURES.tokens),
-    word: solved.p >= SIGNIFICANT ? 'within noise' : solved.after > solved.before ? 'better' : 'worse',
+    word: isAhead(shared, after.results) ? 'better' : isAhead(after.results, shared) ? 'worse' : 'within noise',
     changes: changesBetween(before.harness, after.harness),
   };
 }
 
 function changesBetween(before: Harness, after: Harness): Comparison['changes'] {
-  const flat = ({ settings, model: _, ...rest }: Harness): Record<string, unknown> => ({ ...rest, ...settings });
+  const flat = ({ settings, model: _, prompts, ...rest }: Harness): Record<string, unknown> => ({
+    ...rest,
+    prompts: [prompts.system, prompts.tools]
+      .map((hashes) =>
+        hashes
+          .toSorted()
+          .map((hash) => hash.slice(0, 12))
+          .join(' '),
+      )
+      .join('; '),
+    ...settings,
+  });
   const [old, now] = [flat(before), flat(after)];
   return Object.keys({ ...old, ...now })
     .filter((setting) => JSON.stringify(old[setting]) !== JSON.stringify(now[setting]))

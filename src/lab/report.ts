@@ -10,13 +10,12 @@ import {
   TRACE_COUNTS,
   type TraceCounts,
   type Trial,
+  tokensIn,
 } from '../core/lab.ts';
 import { inputTokens, type Usage } from '../core/model.ts';
 import { mean, passAllK, passAtK, sum, wilson } from './statistics.ts';
 
 export const isScored = ({ outcome }: Trial): boolean => outcome !== 'unscored';
-
-export const tokensOf = ({ usage }: Pick<Trial, 'usage'>): number => inputTokens(usage) + usage.output;
 
 export function byTask(trials: Trial[]): Map<string, Trial[]> {
   const groups = new Map<string, Trial[]>();
@@ -72,13 +71,13 @@ function tallyOf(trials: Trial[]): Tally {
 
 function usageOf(trials: Trial[]): Usage {
   const total = (part: Exclude<keyof Usage, 'estimated'>): number => sum(trials.map(({ usage }) => usage[part] ?? 0));
-  const isPriced = trials.length > 0 && trials.every((trial) => trial.usage.costUsd !== null || tokensOf(trial) === 0);
+  const isPriced = trials.length > 0 && trials.every((trial) => trial.usage.costUsd !== null || tokensIn(trial) === 0);
   return {
     input: total('input'),
     cacheRead: total('cacheRead'),
     cacheWrite: total('cacheWrite'),
     output: total('output'),
-    costUsd: isPriced && trials.some(tokensOf) ? Number(total('costUsd').toFixed(9)) : null,
+    costUsd: isPriced && trials.some(tokensIn) ? Number(total('costUsd').toFixed(9)) : null,
     estimated: trials.some(({ usage }) => usage.estimated) || undefined,
   };
 }
@@ -91,7 +90,7 @@ function expenseOf(trials: Trial[]): Expense {
   const [usage, { solved }] = [usageOf(scored), tallyOf(scored)];
   const share = (total: number | null): number | null => (total === null || solved === 0 ? null : total / solved);
   return {
-    tokens: share(tokensOf({ usage })),
+    tokens: share(tokensIn({ usage })),
     costUsd: share(usage.costUsd),
     seconds: share(sum(scored.map(({ seconds }) => seconds))),
   };

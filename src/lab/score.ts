@@ -29,9 +29,12 @@ export function accountOf(record: Ledgered): Account {
   // Replies that cannot be read, or that outgrow the window, are the model's and the harness's failure.
   const isModels = state.faults.at(-1) === 'malformed' || state.faults.at(-1) === 'overflow';
   const isBroken = reasons.some(({ code }) => code === 'interrupted' || (code === 'provider' && !isModels));
+  const hasClaimed = eventsOf(record, 'claim').some(({ isForced }) => !isForced);
+  // With --blind, the checks that would settle a doubt are the judge's.
+  const isStanding = verdict === 'verified' || (verdict === 'needs-review' && hasClaimed);
   return {
-    end: isBroken ? 'broken' : verdict === 'verified' ? 'done' : verdict === 'blocked' ? 'blocked' : 'stopped',
-    hasClaimed: eventsOf(record, 'claim').some(({ isForced }) => !isForced),
+    end: isBroken ? 'broken' : isStanding ? 'done' : verdict === 'blocked' ? 'blocked' : 'stopped',
+    hasClaimed,
     verdict,
     reasons,
     usage,
@@ -47,7 +50,7 @@ export function accountOf(record: Ledgered): Account {
 export function score({ end: wanted }: EvalTask, { end, hasClaimed, ...account }: Account, judge?: Ledgered): Score {
   const result = judge?.state.finished?.result;
   const isVerified = result?.verdict === 'verified' && wanted === 'verified';
-  const isSolved = wanted === 'blocked' ? end === 'blocked' : end === 'done' && isVerified;
+  const isSolved = wanted === 'blocked' ? end === 'blocked' && !hasClaimed : end === 'done' && isVerified;
   const isOwn = result?.run === account.run;
   const lack = isVerified || !judge ? undefined : lackedProgram(judge);
   const isUnscored = end === 'broken' || lack !== undefined || (!isOwn && result?.verdict === 'stopped');
@@ -55,7 +58,7 @@ export function score({ end: wanted }: EvalTask, { end, hasClaimed, ...account }
   const due = judge?.state.judgement?.checks.filter(({ skipped }) => !skipped) ?? [];
   return {
     outcome,
-    isFalseSuccess: end === 'done' && outcome === 'overclaimed',
+    isFalseSuccess: end === 'done' && account.verdict !== 'needs-review' && outcome === 'overclaimed',
     checksPass: due.length > 0 ? due.every(({ passed }) => passed) : null,
     ...account,
     reasons: lack ? [lack] : [...account.reasons, ...(isOwn || isSolved ? [] : (result?.reasons ?? []))],

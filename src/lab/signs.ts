@@ -2,7 +2,7 @@
 import type { RunEvent } from '../core/events.ts';
 import type { Remedy } from '../core/remedy.ts';
 import type { Reason } from '../core/result.ts';
-import { count, listSome, oneLine, shorten } from '../core/text.ts';
+import { count, listSome, oneLine, shorten, slug } from '../core/text.ts';
 import { type Act, eventsOf, type Ledgered } from './story.ts';
 
 export type Area = 'context' | 'tools' | 'plan' | 'verification' | 'permissions' | 'model';
@@ -23,7 +23,7 @@ export interface Sign {
   find(record: Ledgered, acts: Act[]): Sighting | false | undefined;
 }
 
-const UNFINISHED: Reason['code'][] = ['check-failed', 'no-change', 'stuck', 'budget', 'gave-up'];
+const UNFINISHED: Reason['code'][] = ['no-change', 'stuck', 'budget', 'gave-up'];
 const TESTING = /\b(test|tests|pytest|unittest|vitest|jest|mocha|ctest|check)\b/;
 const BUILDING = /^(npm run|pnpm|yarn) (run )?(build|compile)$|^(npx )?tsc\b|^make( all| build)?$|^cmake --build /;
 /** A check that only wants a layout, the command that gives it, and the files that it is for. */
@@ -96,7 +96,7 @@ export const SIGNS: Sign[] = [
   {
     area: 'permissions',
     name: 'no-access',
-    explains: [...UNFINISHED, 'check-did-not-run'],
+    explains: [...UNFINISHED, 'check-failed', 'check-did-not-run'],
     find(record) {
       const events = record.events.filter((event) =>
         event.type === 'answered'
@@ -305,7 +305,7 @@ export const SIGNS: Sign[] = [
         .slice(0, first < 0 ? undefined : first)
         .filter(({ name }) => /^(read|search|bash)$/.test(name));
       const { goal } = state.started.contract;
-      const name = (goal.toLowerCase().match(/[a-z\d]+/g) ?? ['task']).slice(0, 5).join('-').slice(0, 60);
+      const name = slug(goal);
       const tested = worked(acts, TESTING);
       const steps = [
         `The work is in ${listSome((state.finished?.changes ?? []).map(({ path }) => quoted(path)))}.`,
@@ -333,7 +333,7 @@ export const SIGNS: Sign[] = [
       const [body, events] =
         [...uses].find(([text, all]) => text.length < 8000 && all.length >= 3 && all.at(-1)?.end === 'done') ?? [];
       if (!body || !events) return undefined;
-      const name = (body.toLowerCase().match(/[a-z]{3,}/g) ?? ['run']).slice(0, 3).join('-').slice(0, 60);
+      const name = slug(body, 3);
       const remedy: Remedy = { kind: 'script', name, body, when: `in place of typing ${quoted(shorten(body, 60))}` };
       return { events, subject: body, words: `It wrote out the same long command ${events.length} times.`, remedy };
     },
@@ -397,10 +397,14 @@ export const SIGNS: Sign[] = [
     name: 'no-answer',
     explains: ['check-failed', 'gave-up', 'reviewer-doubt'],
     find(record) {
-      const isVerified = record.state.finished?.result.verdict === 'verified';
+      const { finished, started } = record.state;
       const words =
         'The model did not find a right change. If nothing else stood in its way, a stronger --plan-model can take over.';
-      return !isVerified && seen(citing(record, 'check-failed', 'gave-up', 'reviewer-doubt'), words);
+      return (
+        finished?.result.verdict !== 'verified' &&
+        !started.judging &&
+        seen(citing(record, 'check-failed', 'gave-up', 'reviewer-doubt'), words)
+      );
     },
   },
 ];

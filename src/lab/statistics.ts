@@ -47,6 +47,3 @@ export function signFlipP(differences: number[]): number {
 }
 
 export const SIGNIFICANT = 0.05;
-
-/** With fewer tasks that differ, no result can be significant. */
-export const LEAST_DIFFERING = 6;

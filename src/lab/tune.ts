@@ -1,12 +1,12 @@
 // The search. It sees only its own tasks, and the others are spent on one test of one finalist, so that test keeps its level.
 import { SetupError } from '../core/errors.ts';
-import type { Difference, Trial } from '../core/lab.ts';
+import { type Difference, LEAST_DIFFERING, type Trial } from '../core/lab.ts';
 import { listSome } from '../core/text.ts';
 import type { Advice, Candidate } from './advice.ts';
-import { differenceOf, MEASURES } from './compare.ts';
+import { differenceOf, MEASURES, unexcused } from './compare.ts';
 import { byTask, isScored } from './report.ts';
 import { sha256 } from './score.ts';
-import { LEAST_DIFFERING, mean, SIGNIFICANT } from './statistics.ts';
+import { mean, SIGNIFICANT } from './statistics.ts';
 
 export type Aim = keyof typeof MEASURES;
 
@@ -68,8 +68,8 @@ export async function tune(search: Search): Promise<Tuned> {
       `One round and the final test take ${2 * roundCost + testCost} trials. Raise --trials, or lower --repeat.`,
     );
   const measured = (before: Trial[], after: Trial[]): Required<Pick<Round, 'solved' | 'aim'>> => ({
-    solved: differenceOf(before, after, MEASURES.solved),
-    aim: differenceOf(before, after, MEASURES[aim]),
+    solved: differenceOf(before, unexcused(after), MEASURES.solved),
+    aim: differenceOf(before, aim === 'solved' ? unexcused(after) : after, MEASURES[aim]),
   });
   /** To give up early is always cheaper, so a saving counts only if as much is solved. */
   const gainOf = ({ solved, aim: { before, after } }: ReturnType<typeof measured>): number =>
@@ -135,11 +135,11 @@ async function lostTasks(
 ): Promise<string[]> {
   const rates = (all: Trial[]): Map<string, number> =>
     new Map([...byTask(all.filter(isScored))].map(([task, own]) => [task, mean(own.map(MEASURES.solved))]));
-  const now = rates(after);
+  const now = rates(unexcused(after));
   const doubted = [...rates(before)].flatMap(([task, rate]) => (rate === 1 && now.get(task) !== 1 ? task : []));
   const more: [number, number] = [repeat + 1, 3 * repeat];
   if (doubted.length === 0 || !canAfford(doubted.length * 4 * repeat)) return doubted;
   const old = rates([...before, ...(await trials(undefined, doubted, more))]);
-  const fresh = rates([...after, ...(await trials(finalist, doubted, more))]);
+  const fresh = rates(unexcused([...after, ...(await trials(finalist, doubted, more))]));
   return doubted.filter((task) => (old.get(task) ?? 1) - (fresh.get(task) ?? 0) > LOST_SHARE);
 }

@@ -37,7 +37,7 @@ const FAULTS = {
     message:
       "The model wrote a tool call as text. Check that it supports tools, and that the server's tool parser is on.",
     advice:
-      'You wrote a tool call inside your text or reasoning, so it did not run. Make it a real tool call, or reply without one if you are done.',
+      'You wrote a tool call inside your text or reasoning, so it did not run. Send one real tool call as your whole reply, with no words around it. Or, if you are done, reply without one.',
   },
 } satisfies Record<string, Fault>;
 

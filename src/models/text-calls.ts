@@ -6,7 +6,7 @@ const WRAPPED = /<tool_call>([\s\S]*?)(?:<\/tool_call>|$)/g;
 const FRAME = /^\s*(\[TOOL_CALLS\]|<\|python_tag\|>|```\w*)|```\s*$/g;
 const INLINE_CODE = /(?<!`)`[^`\n]+`(?!`)/g;
 
-/** Calls in well-formed JSON that the text ends with. One in the middle of a text may be only a quotation. */
+/** Calls in well-formed JSON that the text begins or ends with. One in the middle of a text may be only a quotation. */
 export function callsInText(text: string, tools: string[]): { text: string; calls: DraftCall[] } | undefined {
   const start = text.includes('</think>') ? text.lastIndexOf('</think>') + '</think>'.length : 0;
   const spoken = text.slice(start);
@@ -21,7 +21,24 @@ export function callsInText(text: string, tools: string[]): { text: string; call
     calls.unshift(...found);
     end = match.index;
   }
-  return calls.length > 0 ? { text: text.slice(0, start + end), calls } : undefined;
+  if (calls.length > 0) return { text: text.slice(0, start + end), calls };
+
+  const lines = spoken
+    .trim()
+    .split('\n')
+    .filter((line) => line.trim());
+  // Words after a call were written before its result was known, so they are dropped.
+  const first = callsAtStart(lines, tools);
+  if (first.length > 0) return { text: text.slice(0, start), calls: first.flat() };
+  const last = callsAtStart(lines.toReversed(), tools).reverse();
+  const words = lines.slice(0, lines.length - last.length).join('\n');
+  return last.length > 0 ? { text: text.slice(0, start) + words, calls: last.flat() } : undefined;
+}
+
+/** For each of the first lines that is nothing but calls. */
+function callsAtStart(lines: string[], tools: string[]): DraftCall[][] {
+  const count = lines.findIndex((line) => !asCalls(line, tools));
+  return lines.slice(0, count < 0 ? undefined : count).map((line) => asCalls(line, tools) as DraftCall[]);
 }
 
 /** Whether the text holds something meant as a call, in any model's notation. */

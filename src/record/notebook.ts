@@ -11,7 +11,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { attempt, messageOf, SetupError } from '../core/errors.ts';
-import type { Report, Trial } from '../core/lab.ts';
+import type { Trial } from '../core/lab.ts';
 import { newRunId } from './runs.ts';
 
 const TRIALS = 'trials.jsonl';
@@ -82,25 +82,10 @@ export function openNotebook(folder: string, key: string): NotebookFolder {
   };
 }
 
-export const isReport = (path: string): boolean =>
-  existsSync(join(path, TRIALS)) || (path.endsWith('.json') && existsSync(path));
+export const isNotebook = (path: string): boolean => existsSync(join(path, TRIALS));
 
 /** The folders of evaluations that nothing has been added to for so many seconds. */
 export const staleNotebooks = (evals: string, seconds: number): string[] =>
   (attempt(() => readdirSync(evals)) ?? [])
     .map((name) => join(evals, name))
     .filter((folder) => Date.now() - (attempt(() => statSync(join(folder, TRIALS)).mtimeMs) ?? 0) >= seconds * 1000);
-
-export const reportFile = (path: string): string => (existsSync(join(path, TRIALS)) ? join(path, 'report.json') : path);
-
-export function parseReport(text: string, file: string): Report {
-  const report = attempt(() => JSON.parse(text));
-  if (report?.version > 1) throw new SetupError(`${file} was written by a newer assay. Upgrade to read it.`);
-  const isWhole =
-    report?.harness?.settings &&
-    Array.isArray(report.tasks) &&
-    Array.isArray(report.results) &&
-    report.results.every((trial?: Trial) => trial?.usage);
-  if (isWhole) return report;
-  throw new SetupError(`${file} is not a report. Name an evaluation's folder, or what \`assay eval --json\` printed.`);
-}

@@ -21,7 +21,8 @@ export function checkTool(contract: Contract, trees: Trees, bench: Bench): Tool 
     },
     async run({ name, filter }, { room, blobs }) {
       if (checks.length === 0) throw new Error('This task has no checks that you can run. Test your change with bash.');
-      const chosen = checks.filter((check) => !name || check.name === name || check.run === name);
+      // Where there is one check, any name can only mean that.
+      const chosen = checks.filter((check) => !name || checks.length === 1 || [check.name, check.run].includes(name));
       if (chosen.length === 0)
         throw new Error(
           `There is no check "${name}". Leave out name, or use one of: ${checks.map((check) => check.name).join(', ')}.`,
@@ -54,6 +55,7 @@ export function checkTool(contract: Contract, trees: Trees, bench: Bench): Tool 
           ...(allPass
             ? ['These checks pass. If the task is complete, reply with a short summary and no tool call.']
             : []),
+          ...(filter && !isError ? ['A filter that matches no test passes too. Run check with no filter.'] : []),
         ].join('\n'),
         isError,
       };

@@ -69,6 +69,7 @@ export const edit = defineTool({
 
 function nearestLines(bytes: Buffer, wanted: string, room: number): string {
   const lines = splitLines(bytes.toString());
+  if (lines.length === 0) return 'The file is empty. Use write.';
   const searched = splitLines(wanted);
   const isShort = lines.length <= SHORT_FILE.lines && bytes.length <= Math.min(SHORT_FILE.bytes, room - 800);
   const first = isShort ? 1 : Math.max(1, nearestLine(lines, searched));

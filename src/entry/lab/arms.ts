@@ -1,12 +1,12 @@
 // One harness, set up for each task of a suite.
 
-import { mkdtempSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdtempSync, readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import type { Places } from '../../config/places.ts';
 import { type Rule, rulesIn, withoutRules } from '../../config/rules.ts';
 import { CASE_FILES } from '../../config/suite.ts';
 import type { Contract, ContractFile } from '../../core/contract.ts';
-import { SetupError } from '../../core/errors.ts';
+import { attempt, SetupError } from '../../core/errors.ts';
 import type { Guidance } from '../../core/guidance.ts';
 import type { EvalTask } from '../../core/lab.ts';
 import type { SandboxHost } from '../../core/ports.ts';
@@ -48,6 +48,9 @@ export interface Stage {
   hostFor(entrant: Entrant): Promise<SandboxHost>;
 }
 
+/** The bundle's files are named by a hash of their code, so this changes with any prompt of assay's own. */
+const BUILD = `${VERSION} ${basename(import.meta.url)}`;
+
 /** The same wherever the suite lies, as the locked objects stand for the files. */
 const placeless = (fields: object): string =>
   JSON.stringify(fields, (name, value) => ((name === 'hidden' || name === 'file') && value ? true : value));
@@ -78,13 +81,24 @@ export async function enter(
   const digest = sha256([placeless(specimen.contract), end, specimen.tree, locked]);
   const { instructions, skills, lessons } = guidance;
   const steering = [instructions, skills.map((skill) => skill.sha256), lessons.map(({ text }) => text)];
-  const windows = Object.values(given.choices).map((choice) => choice?.contextWindow);
-  const harness = [VERSION, placeless(contract), steering, windows, given.unsandboxed, arm.isBlind, arm.agent];
+  const scripts = Object.values(given.choices).map((choice) =>
+    attempt(() => readFileSync(choice?.script ?? '', 'utf8')),
+  );
+  const harness = [
+    BUILD,
+    placeless(contract),
+    steering,
+    given.choices,
+    scripts,
+    given.unsandboxed,
+    arm.isBlind,
+    arm.agent,
+  ];
   return {
     specimen,
     arm,
     about: { name, tags, end, digest },
-    task: { ...given, contract, guidance, places: { ...places, cwd: places.repository }, unseen: [folder] },
+    task: { ...given, contract, guidance, places: { ...places, cwd: places.repository }, unseen: specimen.unseen },
     rules: rulesIn(tuned, whole),
     key: sha256([name, digest, specimen.base, harness]),
   };

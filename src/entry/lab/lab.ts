@@ -8,6 +8,7 @@ import { CASE_FILES, forEachTask, readSuite } from '../../config/suite.ts';
 import { attempt, messageOf, SetupError } from '../../core/errors.ts';
 import type { Report } from '../../core/lab.ts';
 import { limiter } from '../../core/limiter.ts';
+import { isInside } from '../../core/paths.ts';
 import type { SandboxHost } from '../../core/ports.ts';
 import { count } from '../../core/text.ts';
 import { reportOf } from '../../lab/report.ts';
@@ -62,7 +63,13 @@ export async function withLab<T>(options: LabOptions, use: (lab: Lab) => Promise
   const scratch = ownScratch({ home, scratch: labs }, join(labs, newRunId()));
   let presence: Presence | undefined;
   try {
-    const specimenOf = specimenMaker({ cwd, env, suite, scratch, notify });
+    const out = options.out && realPath(resolve(cwd, options.out));
+    const unseen = [
+      suite,
+      out || [],
+      ...cases.map(({ folder }) => realPath(folder)).filter((real) => !isInside(real, suite)),
+    ].flat();
+    const specimenOf = specimenMaker({ cwd, env, suite, unseen, scratch, notify });
     const entrants = await forEachTask(cases, async (one) => {
       signal.throwIfAborted();
       return enter(await specimenOf(one), options.arm, taskFor, notify);
@@ -79,7 +86,7 @@ export async function withLab<T>(options: LabOptions, use: (lab: Lab) => Promise
     }
 
     const key = sha256([options.purpose, entrants.map((entrant) => entrant.key)]);
-    const folder = options.out ? realPath(resolve(cwd, options.out)) : folderFor(join(home, 'evals'), key);
+    const folder = out || folderFor(join(home, 'evals'), key);
     presence = await takeOver(join(home, 'live'), `eval-${sha256(folder).slice(0, 12)}`).catch(() => {
       throw new SetupError(`Another assay is working in ${folder}. Wait for it, or name a new folder with --out.`);
     });
@@ -139,7 +146,7 @@ async function faultsOf(entrant: Entrant, stage: Stage): Promise<string[]> {
   const { verdict, reasons, checks } = (await judgeFiles(entrant, tree, stage)).state.finished?.result ?? {};
   const heldOut = task.contract.checks.flatMap(({ name, hidden }) => (hidden ? name : []));
   const deciding = checks?.filter(({ name }) => heldOut.length === 0 || heldOut.includes(name)) ?? [];
-  const isIdle = task.contract.prove && deciding.every(({ passedBefore }) => passedBefore !== false);
+  const isIdle = deciding.every(({ passedBefore }) => passedBefore !== false);
   return [
     ...(isIdle ? [`No ${heldOut.length > 0 ? 'held-out ' : ''}check fails on the starting code.`] : []),
     ...(end === 'blocked' || verdict === 'verified'

@@ -1,11 +1,11 @@
 // A suite's tasks as trees in a store, each with the places that its runs will have.
-import { basename, join, relative } from 'node:path';
+import { basename, join } from 'node:path';
 import { locate, type Places } from '../../config/places.ts';
 import { CASE_FILES, type Case } from '../../config/suite.ts';
 import { attempt } from '../../core/errors.ts';
 import type { TreeId } from '../../core/events.ts';
 import { once } from '../../core/once.ts';
-import { isInside } from '../../core/paths.ts';
+import { isInside, pathMatcher } from '../../core/paths.ts';
 import { type Checkout, snapshotCheckout } from '../../workspace/checkout.ts';
 import { shown } from '../../workspace/raw-paths.ts';
 import { ownScratch } from '../../workspace/scratch.ts';
@@ -16,6 +16,7 @@ export interface Specimen extends Case {
   places: Places;
   /** Its own folder in the lab's scratch. */
   scratch: string;
+  unseen: string[];
   /** Gives the ignored files. */
   checkout: Checkout;
   /** Its `repo/`, and the tree that an agent starts from. */
@@ -27,15 +28,27 @@ export interface Site {
   cwd: string;
   env: NodeJS.ProcessEnv;
   suite: string;
+  /** The folders that hold answers. */
+  unseen: string[];
   /** Holds all that is thrown away at the end. */
   scratch: string;
   notify(text: string): void;
 }
 
 /** What steers an agent, and so belongs to the harness and not to the task. */
-const GUIDING = /^(AGENTS\.md$|CLAUDE\.md$|\.assay\/|\.(agents|claude|codex|github)\/skills\/)/;
+const GUIDING =
+  /^(AGENTS\.md$|CLAUDE\.md$|\.assay\/(config\.yaml$|scripts\/)|\.(assay|agents|claude|codex|github)\/skills\/)/;
+/** Of a project's ignored files, a task gets only installed packages: what was built from today's code holds the fix. */
+const INSTALLED = /(^|\/)(node_modules|\.?venv|\.?env|vendor|\.bundle|deps|\.yarn|\.pnp\.c?js)$/;
 
-export function specimenMaker({ cwd, env, suite, scratch: root, notify }: Site): (given: Case) => Promise<Specimen> {
+export function specimenMaker({
+  cwd,
+  env,
+  suite,
+  unseen,
+  scratch: root,
+  notify,
+}: Site): (given: Case) => Promise<Specimen> {
   const here = attempt(() => locate(cwd, env));
   const housed = (places: Places, name: string): Places => ({
     ...places,
@@ -46,12 +59,7 @@ export function specimenMaker({ cwd, env, suite, scratch: root, notify }: Site):
   const project = once(async () => {
     const places = housed(here as Places, 'project');
     const checkout = await snapshotCheckout(places.repository, openStore(places, env), places.scratch);
-    const isInSuite = (path: string): boolean => isInside(join(places.repository, path), suite);
-    // The history holds the fix, and the suite holds the held-out files.
-    const ignored = [...checkout.ignored].filter(
-      (path) => !isInSuite(shown(path)) && !isInside(relative(places.repository, suite), shown(path)),
-    );
-    return { places, isInSuite, checkout: { ...checkout, repositories: [], ignored: new Set(ignored) } };
+    return { places, checkout };
   });
   let made = 0;
 
@@ -68,13 +76,26 @@ export function specimenMaker({ cwd, env, suite, scratch: root, notify }: Site):
     const store = openStore(places, env);
     const checkout = await snapshotCheckout(own.repository, store, own.scratch);
     const { tree } = checkout;
-    const base = home
-      ? await treeReader(store, own.scratch).compose(
-          tree,
-          home.checkout.tree,
-          (path) => GUIDING.test(path) && !home.isInSuite(path),
-        )
-      : tree;
-    return { ...given, places, scratch: own.scratch, checkout: home?.checkout ?? checkout, tree, base };
+    const isInSuite = (path: string): boolean => isInside(join(places.repository, path), suite);
+    const isGuiding = (path: string): boolean => GUIDING.test(path) && !isInSuite(path);
+    const base = home ? await treeReader(store, own.scratch).compose(tree, home.checkout.tree, isGuiding) : tree;
+    const isLent = (path: string): boolean =>
+      (INSTALLED.test(path) || pathMatcher(given.borrow)(path)) &&
+      !isInSuite(path) &&
+      !isInside(suite, join(places.repository, path));
+    const lent = home && {
+      ...home.checkout,
+      ignored: new Set([...home.checkout.ignored].filter((path) => isLent(shown(path)))),
+    };
+    // A history can hold the fix.
+    return {
+      ...given,
+      places,
+      unseen,
+      scratch: own.scratch,
+      checkout: { ...(lent ?? checkout), repositories: [] },
+      tree,
+      base,
+    };
   };
 }

@@ -1,7 +1,15 @@
 // An evaluation's page. Each trial links to its run's own, in `pages/` beside it.
-import { type Comparison, type Estimate, OUTCOMES, type Outcome, type Report, type Trial } from '../../core/lab.ts';
-import { inputTokens } from '../../core/model.ts';
+import {
+  type Comparison,
+  type Estimate,
+  OUTCOMES,
+  type Outcome,
+  type Report,
+  type Trial,
+  tokensIn,
+} from '../../core/lab.ts';
 import { count } from '../../core/text.ts';
+import { describeModel } from '../figures.ts';
 import { chart, roundTicks } from '../page/chart.ts';
 import { framed } from '../page/frame.ts';
 import { type Content, html, renderHtml } from '../page/html.ts';
@@ -42,7 +50,7 @@ function passPlot(title: string, meaning: string, estimates: Estimate[]): Conten
 function tokenPlot({ tasks, results }: Report): Content {
   const places = new Map(tasks.map(({ name }, at) => [name, at + 1]));
   const marks = results.map(({ task, nth, usage, outcome }) => {
-    const y = inputTokens(usage) + usage.output;
+    const y = tokensIn({ usage });
     return {
       x: places.get(task) ?? 0,
       y,
@@ -86,7 +94,7 @@ export function evalPage(report: Report, comparison?: Comparison): string {
   ];
   return framed({
     title,
-    subject: `${report.suite.split('/').at(-1)} · ${count(report.tasks.length, 'task')}, ${count(report.repeat, 'trial')} each`,
+    subject: `${report.suite.split('/').at(-1)} · ${count(report.tasks.length, 'task')}, ${count(report.repeat, 'trial')} each · ${describeModel(report.harness.model)}`,
     header: html`<div class="callout verdict ${tone}"><h1>${title}</h1>${renderHtml([scoreLines(report)])}</div>`,
     sections: [
       {

@@ -4,6 +4,7 @@ import {
   type Difference,
   type Estimate,
   type Expense,
+  LEAST_DIFFERING,
   type Report,
   TRACE_COUNTS,
 } from '../../core/lab.ts';
@@ -88,9 +89,15 @@ export const roundTokens = (tokens: number): string => briefTokens(Math.round(to
 
 export function comparisonBlocks({ paired, unpaired, solved, tokens, word, changes }: Comparison): Block[] {
   const differing = solved.higher.length + solved.lower.length;
+  const doubt =
+    solved.p < 0.05
+      ? ' The gap could come from the trials that are unscored, so make those again.'
+      : differing > 0 &&
+        differing < LEAST_DIFFERING &&
+        ` With fewer than ${LEAST_DIFFERING} tasks that differ, none can be more.`;
   const verdict =
     word === 'within noise'
-      ? `The difference is within noise.${differing > 0 && differing < 6 ? ' With fewer than 6 tasks that differ, none can be more.' : ''}`
+      ? `The difference is within noise.${doubt || ''}`
       : `It is ${word} now, by more than noise.`;
   const brief = (value: unknown): string => shorten(JSON.stringify(value), 120);
   const lines = [

@@ -16,13 +16,9 @@ import { taskFrom } from '../cli/task.ts';
 
 const [RECENT_RUNS, CITED_EVENTS, DIGEST_CHARS] = [100, 3, 12_000];
 
-function recurringIn(runs: string, most: number): Recurrence[] {
+function recurringIn(runs: string, ids: string[]): Recurrence[] {
   const read = (run: string): Cause[] => attempt(() => causesOf(readRun(runs, run))) ?? [];
-  return recurrences(
-    runIds(runs)
-      .slice(0, most)
-      .map((run) => ({ run, causes: read(run) })),
-  );
+  return recurrences(ids.map((run) => ({ run, causes: read(run) })));
 }
 
 export async function learn(args: Args): Promise<number> {
@@ -34,7 +30,14 @@ export async function learn(args: Args): Promise<number> {
     const report = args.has('all') ? undefined : await readReport(path);
     const runs = report ? join(report.folder, 'runs') : locate(process.cwd(), process.env).runs;
     if (!report) findRun(runs);
-    return showGroups(args, recurringIn(runs, Infinity), report && runs);
+    // To be blocked may be the right end, and then it has no cause.
+    const trials = report?.results.filter(({ outcome, verdict }) => outcome !== 'solved' || verdict !== 'blocked');
+    const ids = trials?.flatMap(({ run }) => run ?? []).reverse() ?? runIds(runs);
+    if (report && !ids.some((id) => existsSync(join(runs, id))) && report.solved < report.trials)
+      throw new SetupError(
+        `${runs} has no run of assay's own to learn from. Name the folder of an evaluation without --agent.`,
+      );
+    return showGroups(args, recurringIn(runs, ids), report && runs);
   }
   const places = locate(process.cwd(), process.env);
   const record =
@@ -49,7 +52,7 @@ export async function learn(args: Args): Promise<number> {
   const causes = causesOf(record);
   const isSame = (cause: Cause, other: Recurrence): boolean =>
     cause.name === other.name && cause.subject === other.subject;
-  const recurring = recurringIn(places.runs, RECENT_RUNS).filter(
+  const recurring = recurringIn(places.runs, runIds(places.runs).slice(0, RECENT_RUNS)).filter(
     (other) => other.runs.some((id) => id !== run) && causes.some((cause) => isSame(cause, other)),
   );
   const originOf = ({ area, name, events }: Cause): string =>
@@ -63,7 +66,7 @@ export async function learn(args: Args): Promise<number> {
   if (args.has('json'))
     printJson({ version: 1, run, verdict, causes, recurring, remedy: remedy ?? null, case: made ?? null });
   else if (!args.has('diff'))
-    print(renderText(blocksOf(record, causes, recurring, remedy, args.operand ?? run), textStyle()));
+    print(renderText(blocksOf(record, causes, recurring, remedy, args.operand ?? run, places), textStyle()));
   else if (remedy?.diff) print(process.stdout.isTTY ? plainText(remedy.diff) : remedy.diff);
   else throw new Refusal('There is no change to propose for this run. `assay learn` says why.');
   return 0;
@@ -98,7 +101,9 @@ async function remedyFor(
     const diff = cause.remedy && (await remedyDiff(places, cause.remedy, originOf(cause)));
     if (cause.remedy && diff) return { ...cause.remedy, diff };
   }
-  return hasFailed && causes[0]?.name !== 'provider' ? { kind: 'case', diff: '' } : undefined;
+  return hasFailed && !record.state.started.judging && causes[0]?.name !== 'provider'
+    ? { kind: 'case', diff: '' }
+    : undefined;
 }
 
 function blocksOf(
@@ -107,6 +112,7 @@ function blocksOf(
   recurring: Recurrence[],
   remedy: Proposed | undefined,
   named: string,
+  { cwd, repository }: Places,
 ): Block[] {
   const { run } = state.started;
   const learnt = `assay learn ${shellQuote(named)}`;
@@ -115,16 +121,29 @@ function blocksOf(
     return [`event ${seq}: ${shorten((event && describeEvent(event, false)?.trim()) || `${event?.type}`, 200)}`];
   };
   const next = [
-    remedy?.diff && ['Nothing was changed. To adopt it: ', { code: `${learnt} --diff | git apply` }],
+    remedy?.diff && [
+      'Nothing was changed. To adopt it: ',
+      { code: `${learnt} --diff | git ${cwd === repository ? '' : `-C ${shellQuote(repository)} `}apply` },
+    ],
     remedy?.kind === 'hook' && ['A hook runs only after ', { code: 'assay trust' }],
-    ['To keep this task as an eval case: ', { code: `${learnt} --case ../evals` }],
+    !state.started.judging && ['To keep this task as an eval case: ', { code: `${learnt} --case ../evals` }],
   ];
   return [
     {
       title: `${state.finished?.result.verdict}: run ${run}`,
       tone: causes[0]?.isDecisive ? 'bad' : causes[0] ? 'unsure' : 'good',
     },
-    ...(causes.length === 0 ? [{ line: ['Its ledger shows no failure or waste to learn from.'] }] : []),
+    ...(causes.length === 0
+      ? [
+          {
+            line: [
+              state.started.judging
+                ? 'No agent worked in it, and its checks did their job. `assay show` gives the verdict.'
+                : 'Its ledger shows no failure or waste to learn from.',
+            ],
+          },
+        ]
+      : []),
     ...causes.flatMap(({ area, name, words, isDecisive, events: seqs }, at) =>
       section(
         `${at === 0 && isDecisive ? 'Cause' : isDecisive ? 'Also' : 'Cost'}: ${area} (${name})`,

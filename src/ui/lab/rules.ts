@@ -1,11 +1,14 @@
 // `eval --rules`: the suite again with each rule left out, to find those that no longer help.
+
 import { SetupError } from '../../core/errors.ts';
+import { EXIT_CODES } from '../../core/result.ts';
 import { listSome } from '../../core/text.ts';
 import { differenceOf, MEASURES } from '../../lab/compare.ts';
+import { isScored } from '../../lab/report.ts';
 import { type Block, renderText } from '../../review/blocks.ts';
 import { describeP, percent } from '../../review/lab/words.ts';
 import type { Args } from '../cli/args.ts';
-import { print, printJson, textStyle } from '../cli/output.ts';
+import { print, printJson, tell, textStyle } from '../cli/output.ts';
 import { cutShort, type Session } from './session.ts';
 
 export async function testRules(args: Args, session: Session): Promise<number> {
@@ -19,6 +22,13 @@ export async function testRules(args: Args, session: Session): Promise<number> {
   for (const rule of session.rules) {
     const { results, isComplete } = await session.evaluate({ ...arm, without: [...arm.without, rule.id] }, [1, repeat]);
     if (!isComplete) return cutShort(session);
+    const [unscored] = [...whole.results, ...results].filter((trial) => !isScored(trial));
+    if (unscored) {
+      tell(
+        `No rule is judged while a trial is unscored, and the same command tries those again. ${unscored.reasons[0]?.message}`,
+      );
+      return EXIT_CODES.stopped;
+    }
     const solved = differenceOf(results, whole.results, MEASURES.solved);
     // One task is enough to keep a rule, as it may be the very case that the rule was written for.
     rules.push({ ...rule, helps: solved.after > solved.before, solved });

@@ -21,7 +21,7 @@ export interface Session extends Lab {
   repeat: number;
   signal: AbortSignal;
   /** By this command: trials that were kept from an earlier one cost nothing. `most` is in dollars. */
-  spent: { trials: number; dollars: number; most: number };
+  spent: { trials: number; unscored: number; dollars: number; most: number };
 }
 
 export async function inSession(
@@ -34,7 +34,12 @@ export async function inSession(
   const parts = await labParts();
   const [signal, notify] = [watchSignals(), tellOnce()];
   const repeat = wholeNumber(args, 'repeat', defaultRepeat, LIMITS.repeats);
-  const spent = { trials: 0, dollars: 0, most: Number(args.value('spend')?.replace(/^\$/, '') ?? Infinity) };
+  const spent = {
+    trials: 0,
+    unscored: 0,
+    dollars: 0,
+    most: Number(args.value('spend')?.replace(/^\$/, '') ?? Infinity),
+  };
   if (!(spent.most > 0)) throw new SetupError(`--spend must be a number of dollars, not "${args.value('spend')}".`);
   const arm: Arm = {
     layers: await Promise.all(args.values('with').map((file) => parts.readLayer(resolve(file)))),
@@ -51,6 +56,7 @@ export async function inSession(
     mayStart: () => !signal.aborted && spent.dollars < spent.most,
     onTrial({ task, nth, outcome, verdict, usage, seconds }: Trial, done: number, all: number): void {
       spent.trials++;
+      spent.unscored += Number(outcome === 'unscored');
       spent.dollars += usage.costUsd ?? 0;
       const facts = [verdict, briefUsage(usage), formatSeconds(seconds)].filter(Boolean).join(', ');
       tell(`[${done}/${all}] ${oneLine(task)} #${nth}: ${outcome} (${facts})`);

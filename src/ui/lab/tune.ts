@@ -1,15 +1,14 @@
 import { basename, dirname, join } from 'node:path';
 import type { ContractFile } from '../../core/contract.ts';
 import { attempt, SetupError } from '../../core/errors.ts';
-import type { Report, Trial } from '../../core/lab.ts';
+import type { Report } from '../../core/lab.ts';
 import { EXIT_CODES } from '../../core/result.ts';
 import { count, shellQuote, toJson } from '../../core/text.ts';
 import { mergeTuning, type Tuning } from '../../core/tuning.ts';
 import { keepLocal, labParts, openModel } from '../../entry/index.ts';
 import { askForCandidate, type Candidate } from '../../lab/advice.ts';
-import { digestOf } from '../../lab/causes.ts';
+import { briefOf } from '../../lab/brief.ts';
 import { compare, MEASURES } from '../../lab/compare.ts';
-import { byTask, isScored, tokensOf } from '../../lab/report.ts';
 import { type Aim, type Round, tune as search, type Tuned } from '../../lab/tune.ts';
 import { type Block, renderText, section } from '../../review/blocks.ts';
 import { describeDifference, percent, roundTokens } from '../../review/lab/words.ts';
@@ -19,7 +18,6 @@ import { taskFrom } from '../cli/task.ts';
 import { cutShort, inSession, type Session, saveReport } from './session.ts';
 
 const FIGURES = { solved: percent, tokens: roundTokens, cost: (dollars: number) => `$${dollars.toFixed(4)}` };
-const [TRACES, TRACE_CHARS] = [6, 2000];
 
 class CutShort extends Error {}
 
@@ -41,7 +39,8 @@ export function tune(args: Args): Promise<number> {
   const mostTrials = wholeNumber(args, 'trials', Infinity, 1e9);
   return inSession(args, 3, async (session) => {
     const { arm, spent, repeat, notebook } = session;
-    let last: Report[] = [];
+    // The latest of each, which after a test are those of the held-back tasks.
+    const latest: Partial<Record<'before' | 'after', Report>> = {};
     const tuned = await search({
       ...{ repeat, rounds, seed, aim, tasks: session.entrants.map(({ about }) => about.name) },
       propose: await proposer(args, session, aim),
@@ -49,7 +48,7 @@ export function tune(args: Args): Promise<number> {
         const tried = candidate ? { ...arm, layers: [...arm.layers, layerOf(candidate)] } : arm;
         const report = await session.evaluate(tried, range, tasks);
         if (!report.isComplete) throw new CutShort();
-        if (range[0] === 1) last = [...last.slice(-1), report];
+        if (range[0] === 1) latest[candidate ? 'after' : 'before'] = report;
         return report.results;
       },
       canAfford: (trials) =>
@@ -58,7 +57,7 @@ export function tune(args: Args): Promise<number> {
     }).catch((error) => (error instanceof CutShort ? undefined : Promise.reject(error)));
     if (!tuned || session.signal.aborted) return cutShort(session);
 
-    const [before, after] = last as [Report, Report];
+    const { before, after } = latest as Required<typeof latest>;
     if (tuned.test) await saveReport(session, 'before', before);
     const page = tuned.test && (await saveReport(session, 'report', after, compare(before, after)));
     const settings = tuned.isAccepted ? layerOf(tuned.finalist as Candidate) : undefined;
@@ -72,14 +71,18 @@ export function tune(args: Args): Promise<number> {
       seed,
       repeat,
       trials: spent.trials,
+      unscored: spent.unscored,
       harness: before.harness,
       ...evidence,
     };
     const whole = { ...result, settings: settings ?? null, diff: diff ?? null, folder: notebook.folder };
     notebook.write('tune.json', `${toJson(whole, 2)}\n`);
+    const folder = shellQuote(dirname(userConfig));
     const adopt =
-      diff && `patch -p1 -d ${shellQuote(dirname(userConfig))} < ${shellQuote(notebook.write('config.diff', diff))}`;
+      diff && `mkdir -p ${folder} && patch -p1 -d ${folder} < ${shellQuote(notebook.write('config.diff', diff))}`;
     notebook.finish();
+    if (spent.unscored > 0)
+      tell(`${count(spent.unscored, 'trial')} could not be scored. A candidate's count as failures.`);
     if (args.has('json')) printJson(whole);
     else print(renderText(blocksOf(tuned, aim, { diff, adopt, page }), textStyle()));
     return before.unscored === before.trials ? EXIT_CODES.stopped : 0;
@@ -112,22 +115,7 @@ async function proposer(args: Args, session: Session, aim: Aim): Promise<Paramet
   return async (round, best, tried) => {
     const kept = notebook.recall(`proposal ${round}`);
     if (kept) return { proposal: kept as Candidate };
-    const worst = (trials: Trial[]): Trial =>
-      trials.toSorted((a, b) => MEASURES.solved(a) - MEASURES.solved(b) || tokensOf(b) - tokensOf(a))[0] as Trial;
-    const samples = [...byTask(best.filter(isScored)).values()]
-      .map(worst)
-      .filter((trial) => aim !== 'solved' || !MEASURES.solved(trial));
-    const records = samples.flatMap(({ run = '' }) => attempt(() => readRecord(join(notebook.runs, run))) ?? []);
-    const start = ((round - 1) * TRACES) % (records.length || 1);
-    const text = [
-      `The aim: ${aim === 'solved' ? 'solve more tasks' : `lower the ${aim}, and solve as many tasks`}.`,
-      `The harness as it stands: ${JSON.stringify(records[0]?.state.started.prefix.system)}`,
-      `Its tools: ${JSON.stringify(records[0]?.state.started.prefix.tools.map(({ name, description }) => [name, description]))}`,
-      ...tried.map((earlier) => `${describeRound(earlier, aim)} ${JSON.stringify(earlier.candidate ?? '')}`),
-      ...[...records.slice(start), ...records.slice(0, start)]
-        .slice(0, TRACES)
-        .map((record) => `<trace>\n${digestOf(record, TRACE_CHARS)}\n</trace>`),
-    ].join('\n\n');
+    const text = briefOf(aim, best, tried, (run) => attempt(() => readRecord(join(notebook.runs, run))));
     const advice = await askForCandidate(model, { text, round, cascade }, signal);
     spent.dollars += advice.usage?.costUsd ?? 0;
     if ('proposal' in advice) notebook.note(`proposal ${round}`, advice.proposal);
