@@ -25,6 +25,7 @@ const MAY_IMPORT = {
   ui: ['entry/index.ts', 'core', 'review', 'lab'],
   entry: ['api.d.ts', 'core', 'run', ...ADAPTERS],
   'api.d.ts': [],
+  'main.ts': ['config/home.ts', 'ui/cli/dispatch.ts'],
   'index.ts': ['api.d.ts', 'entry', 'core'],
 };
 // Read from the text, not from a compiler's view, so that type-only and dynamic imports count too.

@@ -59,12 +59,17 @@ const oneStart = {
   },
 };
 
+const apart = {
+  name: 'apart',
+  setup: (bundler) => bundler.onResolve({ filter: /dispatch\.ts$/ }, () => ({ path: './cli.js', external: true })),
+};
+
 const HOOKS = 'src/verify/hooks';
 rmSync('dist', { recursive: true, force: true });
 const results = await Promise.all([
   build({
     ...common,
-    entryPoints: { assay: 'src/ui/cli/main.ts', index: 'src/index.ts' },
+    entryPoints: { cli: START, index: 'src/index.ts' },
     outdir: 'dist',
     format: 'esm',
     splitting: true,
@@ -87,6 +92,13 @@ const results = await Promise.all([
       // It is about AWS's later releases, which a bundle never gets.
       'process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED': '"true"',
     },
+  }),
+  build({
+    ...common,
+    entryPoints: ['src/main.ts'],
+    outfile: 'dist/assay.js',
+    format: 'esm',
+    plugins: [lazyBuiltins, apart],
   }),
   build({ ...common, entryPoints: ['src/sandbox/executor/main.ts'], outfile: 'dist/executor.cjs', format: 'cjs' }),
   build({ ...common, entryPoints: ['src/temporal/workflow.ts'], outdir: 'dist', format: 'esm', packages: 'external' }),

@@ -5,7 +5,8 @@ import { type Allow, isLocalhost, joined, LEAST_PORT, parseHost, showHost } from
 import { attempt, SetupError } from '../core/errors.ts';
 import { isInside } from '../core/paths.ts';
 import { shorten } from '../core/text.ts';
-import { type Places, realPath } from './places.ts';
+import { realPath } from './home.ts';
+import type { Places } from './places.ts';
 
 /** They hold the sockets and devices through which a process could become the whole host, as with Docker's. */
 const NEVER = ['/run', '/var/run', '/proc', '/sys', '/dev'];

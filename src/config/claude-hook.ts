@@ -3,7 +3,8 @@ import { existsSync, lstatSync, mkdirSync, readFileSync, renameSync, statSync, w
 import { dirname, join } from 'node:path';
 import { messageOf, SetupError } from '../core/errors.ts';
 import { oneLine } from '../core/text.ts';
-import { mayBeSent, type Places, realPath } from './places.ts';
+import { realPath } from './home.ts';
+import { mayBeSent, type Places } from './places.ts';
 import { decodeText } from './text.ts';
 import { PROJECT_FILES } from './trust.ts';
 import { isMapping } from './validate.ts';

@@ -1,9 +1,9 @@
 // Where the repository is, and where assay keeps its own files.
-import { existsSync, realpathSync } from 'node:fs';
-import { userInfo } from 'node:os';
-import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
-import { attempt, SetupError } from '../core/errors.ts';
+import { existsSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { SetupError } from '../core/errors.ts';
 import { isEnvFile, isInside } from '../core/paths.ts';
+import { assayHome, namedHomeOf, realPath, scratchHome, xdg } from './home.ts';
 
 export interface Places {
   cwd: string;
@@ -31,23 +31,14 @@ export interface Places {
   grants: string;
   /** The hash of each MCP tool's definition. */
   toolPins: string;
+  /** How a sandbox was last mounted. */
+  probeMemo: string;
   /** A socket for each run that is going. */
   live: string;
   /** Private copies and the results of `setup`, for every repository and for this one. */
   scratchRoot: string;
   scratch: string;
 }
-
-const namedHomeOf = (env: NodeJS.ProcessEnv): string => resolve(env.HOME || attempt(() => userInfo().homedir) || '/');
-
-const xdg = (env: NodeJS.ProcessEnv, variable: string, fallback: string): string =>
-  join(
-    isAbsolute(env[variable] ?? '') ? (env[variable] as string) : join(realPath(namedHomeOf(env)), fallback),
-    'assay',
-  );
-
-export const assayHome = (env: NodeJS.ProcessEnv): string =>
-  realPath(env.ASSAY_HOME || xdg(env, 'XDG_STATE_HOME', '.local/state'));
 
 /** The base's version of a file that the person named, so that the change under judgement cannot rewrite it. */
 export function asAtBase({ repository, baseFiles }: Places, path: string): string {
@@ -58,9 +49,6 @@ export function asAtBase({ repository, baseFiles }: Places, path: string): strin
 /** For a file that is read outside the sandbox and sent to the model: a link must not lead to what the sandbox hides. */
 export const mayBeSent = (real: string, repository: string): boolean =>
   isInside(real, repository) && !isEnvFile(real) && !real.slice(repository.length).includes('/.git/');
-
-export const scratchHome = (env: NodeJS.ProcessEnv): string =>
-  realPath(env.ASSAY_SCRATCH || join(assayHome(env), 'scratch'));
 
 /** With `root`, that folder is the repository, whatever lies around it. */
 export function locate(from: string, env: NodeJS.ProcessEnv, root?: string): Places {
@@ -101,13 +89,14 @@ export function locate(from: string, env: NodeJS.ProcessEnv, root?: string): Pla
     trust: join(home, 'repos', key, 'trust.json'),
     grants: join(home, 'repos', key, 'grants.json'),
     toolPins: join(home, 'repos', key, 'mcp-pins.json'),
+    probeMemo: join(home, 'repos', key, 'sandbox'),
     live: join(home, 'live'),
     scratchRoot,
     scratch: join(scratchRoot, key),
   };
 }
 
-/** 64-bit FNV-1a. It only tells folders apart, and loading node:crypto would add a twentieth to the start-up. */
+/** 64-bit FNV-1a. It only tells folders apart, and node:crypto is better loaded later, while git works. */
 function shortHash(text: string): string {
   const step = (hash: bigint, byte: number): bigint => BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
   return [...Buffer.from(text)].reduce(step, 0xcbf29ce484222325n).toString(36);
@@ -119,10 +108,4 @@ function findRoot(cwd: string, userHome: string): string {
     if (existsSync(join(folder, '.git'))) return folder;
   }
   return cwd;
-}
-
-/** Resolves links in the part of the path that exists. */
-export function realPath(path: string): string {
-  const absolute = resolve(path);
-  return existsSync(absolute) ? realpathSync.native(absolute) : join(realPath(dirname(absolute)), basename(absolute));
 }

@@ -2,7 +2,8 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { ContractFile } from '../core/contract.ts';
-import { asAtBase, type Places, realPath } from './places.ts';
+import { realPath } from './home.ts';
+import { asAtBase, type Places } from './places.ts';
 import { ConfigFile, validate } from './validate.ts';
 
 // The YAML parser is loaded only when there is a file to read.

@@ -3,7 +3,8 @@
 import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { dump } from 'js-yaml';
-import { type Places, realPath } from '../config/places.ts';
+import { realPath } from '../config/home.ts';
+import type { Places } from '../config/places.ts';
 import { type About, CASE_FILES } from '../config/suite.ts';
 import { type Check, type Contract, DEFAULT_TIMEOUT } from '../core/contract.ts';
 import { messageOf, SetupError } from '../core/errors.ts';

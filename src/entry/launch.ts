@@ -69,7 +69,7 @@ export const launch: Launcher = async (task, { run, scratch, subject: taking, re
   try {
     const [models, host, subject, guidance, checks, presence] = await all([
       openModels(task, signal),
-      options.host ?? openHost(task, scratch),
+      options.host ?? openHost(task, scratch, places.probeMemo),
       taking,
       task.guidance ? { ...task.guidance } : gatherGuidance(places, taking, earlier?.state.started, notify),
       lock(task, scratch, notify),

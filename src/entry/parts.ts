@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { asAtBase, type Places, realPath } from '../config/places.ts';
+import { realPath } from '../config/home.ts';
+import { asAtBase, type Places } from '../config/places.ts';
 import type { Settings } from '../config/resolve.ts';
 import type { Check, Contract } from '../core/contract.ts';
 import type { Group } from '../core/crew.ts';
@@ -101,6 +102,7 @@ export const lock = (
 export function openHost(
   { places, env, unsandboxed, contract, unseen = [] }: Ground,
   scratch: string,
+  probeMemo?: string,
 ): Promise<SandboxHost> {
   return sandboxHost({
     env,
@@ -117,6 +119,7 @@ export function openHost(
     hooks: shipped('hooks'),
     ripgrep: async () => (await import('@vscode/ripgrep')).rgPath,
     probeFolder: join(scratch, 'probe'),
+    probeMemo,
   });
 }
 

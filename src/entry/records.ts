@@ -3,7 +3,8 @@
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, relative, resolve } from 'node:path';
-import { assayHome, locate, type Places, realPath } from '../config/places.ts';
+import { assayHome, realPath } from '../config/home.ts';
+import { locate, type Places } from '../config/places.ts';
 import { CHILDREN } from '../core/crew.ts';
 import { attempt, messageOf, Refusal, SetupError } from '../core/errors.ts';
 import { SECONDS } from '../core/fields.ts';

@@ -16,6 +16,8 @@ export interface HostOptions extends Surroundings {
   ripgrep(): Promise<string>;
   /** For trial sandboxes. The caller removes it. */
   probeFolder: string;
+  /** A file for what the last trial showed. With none, it is tried anew. */
+  probeMemo?: string;
 }
 
 /** A small young generation keeps the process small, which makes each fork quick. */

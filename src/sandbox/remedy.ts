@@ -3,6 +3,8 @@ import { readFileSync } from 'node:fs';
 import { attempt } from '../core/errors.ts';
 import { shellQuote } from '../core/text.ts';
 
+export const WITHOUT = 'To run with no sandbox at all, pass --sandbox none.';
+
 export function remedy(bwrap: string, complaint: string): string {
   const setting = (name: string): string | undefined =>
     attempt(() => readFileSync(`/proc/sys/${name.replace('.', '/')}`, 'utf8').trim());

@@ -1,11 +1,12 @@
 // The user's checkout as it stands, read without writing to it or to its .git.
-import { copyFileSync, existsSync, readdirSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { attempt } from '../core/errors.ts';
 import type { TreeId } from '../core/events.ts';
 import { once } from '../core/once.ts';
 import { ancestorsOf, globBase, pathMatcher } from '../core/paths.ts';
 import { Inventory } from './inventory.ts';
+import { treeOf } from './last-index.ts';
 import { at, fromList, type RawPath, shown, statOf, toRaw, under } from './raw-paths.ts';
 import type { Store } from './store.ts';
 
@@ -25,6 +26,7 @@ export interface Checkout {
 
 /** `scratch` is this run's own folder. */
 export async function snapshotCheckout(root: string, store: Store, scratch: string): Promise<Checkout> {
+  const began = Date.now();
   const found = {
     inventory: new Inventory(root),
     ignored: new Set<RawPath>(),
@@ -75,25 +77,12 @@ export async function snapshotCheckout(root: string, store: Store, scratch: stri
     return [folder, ...names.flatMap((name) => foldersFrom(under(folder, name)))];
   }
 
-  // Each run starts from the last one's index, so only files that changed since are read.
-  const [shared, index] = [join(store.dir, 'checkout-index'), join(scratch, 'base-index')];
-  const own = join(store.dir, `index-${process.pid}-${Math.random().toString(36).slice(2)}`);
-  try {
-    if (existsSync(shared)) copyIndex(shared, own);
-    const tree = await store.writeTree(
-      { index: own, folder: root },
-      survey('').then(() => found.inventory),
-    );
-    for (const path of found.inventory.leftOut) found.ignored.add(path);
-    if (existsSync(own)) {
-      copyIndex(own, index);
-      renameSync(own, shared);
-    }
-    const looseFolders = once(async () => (await Promise.all(folderLists.map((list) => list()))).flat());
-    return { root, tree, index, looseFolders, ...found };
-  } finally {
-    rmSync(own, { force: true });
-  }
+  await survey('');
+  const index = join(scratch, 'base-index');
+  const tree = await treeOf(store, found.inventory, index, began);
+  for (const path of found.inventory.leftOut) found.ignored.add(path);
+  const looseFolders = once(async () => (await Promise.all(folderLists.map((list) => list()))).flat());
+  return { root, tree, index, looseFolders, ...found };
 }
 
 export const wasIgnored = (checkout: Pick<Checkout, 'ignored'>, path: RawPath): boolean =>
@@ -112,11 +101,4 @@ export function ignoredAmong(checkout: Checkout, globs: string[]): string[] {
 export function unmatched(checkout: Checkout, globs: string[]): string[] {
   const paths = globs.length > 0 ? [...checkout.inventory.files.keys()].map(shown) : [];
   return globs.filter((glob) => !paths.some(pathMatcher([glob])) && ignoredAmong(checkout, [glob]).length === 0);
-}
-
-/** git reads a file again if it is as new as the index, so a copy must not look newer than its source. */
-export function copyIndex(from: string, to: string): void {
-  const { atime, mtimeMs } = statSync(from);
-  copyFileSync(from, to);
-  utimesSync(to, atime, Math.floor(mtimeMs / 1000));
 }

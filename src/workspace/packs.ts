@@ -18,6 +18,7 @@ import type { TreeId } from '../core/events.ts';
 import { MB } from '../core/limits.ts';
 import type { RunRecord } from '../core/ports.ts';
 import { line } from './git.ts';
+import { lastTrees } from './last-index.ts';
 import type { Store } from './store.ts';
 
 /** The pack of a starting tree this large is made once, and linked into each record that starts from it. */
@@ -97,12 +98,9 @@ export async function patched(store: Store, scratch: string, base: TreeId, input
 /** Drops the objects that these trees and the last snapshot do not need. A day's grace covers a run that is starting. */
 export async function prune(store: Store, kept: TreeId[]): Promise<void> {
   const known = await store.run(['cat-file', '--batch-check'], undefined, {
-    input: kept.map((tree) => `${tree}\n`).join(''),
+    input: [...kept, ...lastTrees(store)].map((tree) => `${tree}\n`).join(''),
   });
   const heads = known.toString().match(/^\w+(?= (tree|blob) )/gm) ?? [];
-  await store.run(['prune', '--expire=1.day.ago', '--', ...new Set(heads)], {
-    index: join(store.dir, 'checkout-index'),
-    folder: store.dir,
-  });
+  await store.run(['prune', '--expire=1.day.ago', '--', ...new Set(heads)]);
   rmSync(join(store.dir, 'shared-pack'), { recursive: true, force: true });
 }

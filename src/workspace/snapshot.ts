@@ -2,8 +2,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { TreeId } from '../core/events.ts';
-import { type Checkout, copyIndex, wasIgnored } from './checkout.ts';
+import { type Checkout, wasIgnored } from './checkout.ts';
 import { Inventory } from './inventory.ts';
+import { copyIndex } from './last-index.ts';
 import { fromList, type RawPath, shown, statOf, under } from './raw-paths.ts';
 import type { Staging, Store } from './store.ts';
 

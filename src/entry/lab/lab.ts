@@ -2,7 +2,7 @@
 
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { assayHome, realPath, scratchHome } from '../../config/places.ts';
+import { assayHome, realPath, scratchHome } from '../../config/home.ts';
 import type { Rule } from '../../config/rules.ts';
 import { CASE_FILES, forEachTask, readSuite } from '../../config/suite.ts';
 import { attempt, messageOf, SetupError } from '../../core/errors.ts';

@@ -15,7 +15,8 @@ const GRANTS: Record<string, Grant> = {
 /** What was typed before the question showed is no answer to it. */
 const DEAF_MS = 300;
 
-export const canAsk = (): boolean => Boolean(process.stdin.isTTY && process.stderr.isTTY);
+/** stdin comes second, since merely naming it costs 6 ms. */
+export const canAsk = (): boolean => Boolean(process.stderr.isTTY && process.stdin.isTTY);
 
 /** A line from the terminal; an empty one if the input ends or `until` settles first. */
 export async function prompt(question: string, until?: Promise<unknown>): Promise<string> {

@@ -1,0 +1,28 @@
+// The person's home, and assay's.
+import { existsSync, realpathSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { attempt } from '../core/errors.ts';
+
+/** The folder of assay's home in which Node keeps compiled code. */
+export const COMPILED = 'compiled';
+
+export const namedHomeOf = (env: NodeJS.ProcessEnv): string =>
+  resolve(env.HOME || attempt(() => process.getBuiltinModule('node:os').userInfo().homedir) || '/');
+
+export const xdg = (env: NodeJS.ProcessEnv, variable: string, fallback: string): string =>
+  join(
+    isAbsolute(env[variable] ?? '') ? (env[variable] as string) : join(realPath(namedHomeOf(env)), fallback),
+    'assay',
+  );
+
+export const assayHome = (env: NodeJS.ProcessEnv): string =>
+  realPath(env.ASSAY_HOME || xdg(env, 'XDG_STATE_HOME', '.local/state'));
+
+export const scratchHome = (env: NodeJS.ProcessEnv): string =>
+  realPath(env.ASSAY_SCRATCH || join(assayHome(env), 'scratch'));
+
+/** Resolves links in the part of the path that exists. */
+export function realPath(path: string): string {
+  const absolute = resolve(path);
+  return existsSync(absolute) ? realpathSync.native(absolute) : join(realPath(dirname(absolute)), basename(absolute));
+}
