@@ -245,6 +245,12 @@ test.each([
     refusal(400, 'The input token count (9999) exceeds the maximum number of tokens allowed (8192).'),
     { kind: 'overflow', window: 8192 },
   ],
+  [
+    'too many bytes',
+    GEMINI,
+    refusal(400, 'Request payload size exceeds the limit: 20971520 bytes.'),
+    { kind: 'overflow', window: undefined },
+  ],
   ['a redirect', GEMINI, { status: 307, headers: { location: '/elsewhere' } }, { kind: 'rejected' }],
   ['no finish', GEMINI, sse(parts([ls])), { kind: 'dropped' }],
   ['an error in a 200', GEMINI, sse(parts([ls]), { error: { code: 503, message: KEY } }), { kind: 'busy' }],
@@ -259,6 +265,7 @@ test.each([
   ],
   ['a cut frame', CLAUDE, { body: bedrock(FIX).body.subarray(0, 200) }, { kind: 'dropped' }],
   ['throttling in a 200', CLAUDE, frames(['throttlingException', { message: 'Too many tokens' }]), { kind: 'busy' }],
+  ['a refusal in a 200', CLAUDE, frames(['validationException', { message: 'No.' }]), { kind: 'rejected' }],
   ['a full window', CLAUDE, frames(stop('model_context_window_exceeded')), { kind: 'overflow' }],
   [
     'a lower output limit',
@@ -297,10 +304,15 @@ test('a signature outlives eviction, and goes only to the model that made it', a
 });
 
 test.each([
-  [CLAUDE, bedrock],
-  ['azure/x', azure],
-])('an image that %s refuses is left out from then on', async (model, format) => {
-  const { reply, request, requests } = await ask(model, [format(FIX), refusal(400, 'No image input'), format(DONE)]);
+  [CLAUDE, bedrock, refusal(400, 'No image input')],
+  ['azure/x', azure, refusal(400, 'No image input')],
+  [
+    'azure/y',
+    azure,
+    sse({ type: 'response.failed', response: { error: { code: 'invalid_image', message: 'Bad image' } } }),
+  ],
+])('an image that %s refuses is left out from then on', async (model, format, refused) => {
+  const { reply, request, requests } = await ask(model, [format(FIX), refused, format(DONE)]);
   const image = { mediaType: 'image/png', blob: 'a' };
   const more = [
     { role: 'assistant', reply },

@@ -97,6 +97,48 @@ test.each([
   expect(outcome.reply.calls).toHaveLength(2);
 });
 
+const refusal = (status, error, headers) => ({ status, headers, body: { error } });
+const failed = (error, ...more) => ({ events: [{ type: 'response.failed', response: { error } }, ...more] });
+const limited = (message) => ({ code: 'rate_limit_exceeded', message });
+const TOO_LARGE = limited(
+  'Request too large for m in organization o on tokens per min (TPM): Limit 900, Requested 999.',
+);
+const busy = (retryAfterSeconds) => ({ kind: 'busy', retryAfterSeconds });
+
+test.each([
+  ['a request over the limit for a minute', refusal(429, TOO_LARGE), { kind: 'overflow' }],
+  ['the same in a stream', failed(TOO_LARGE), { kind: 'overflow' }],
+  ['a spend limit', refusal(429, { code: 'project_spend_limit_exceeded', message: 'No.' }), { kind: 'quota' }],
+  ['no credit', refusal(429, { code: 'credit_balance_exhausted', message: 'No.' }), { kind: 'quota' }],
+  ['a 402', refusal(402, { message: 'No.' }), { kind: 'quota' }],
+  ['a 402 that names a wait', refusal(402, { message: 'No.' }, { 'retry-after': '3' }), busy(3)],
+  ['a 400 to be retried', refusal(400, { message: 'No.' }, { 'x-should-retry': 'true' }), { kind: 'dropped' }],
+  ['a 500 not to be', refusal(500, { message: 'No.' }, { 'x-should-retry': 'false' }), { kind: 'rejected' }],
+  ['a wait in words', failed(limited('Please try again in 11.5s.')), busy(11.5)],
+  ['a short one', failed(limited('Please try again in 250ms.')), busy(0.25)],
+  ["Azure's", failed(limited('Please retry after 45 seconds.')), busy(45)],
+  [
+    'a failure whose cause follows it, and whose wait is in the headers',
+    {
+      status: 200,
+      headers: { 'retry-after': '9' },
+      body: failed(null, { type: 'error', error: limited('No.') })
+        .events.map((event) => `data: ${JSON.stringify(event)}\n\n`)
+        .join(''),
+    },
+    busy(9),
+  ],
+  ['a failure with no cause', failed(null), { kind: 'dropped' }],
+  ['a prompt refused in a stream', failed({ code: 'invalid_prompt', message: 'No.' }), { kind: 'rejected' }],
+  [
+    "llama.cpp's failure to parse, which quotes the model",
+    { events: [{ type: 'error', error: { code: 500, message: 'Failed to parse input at pos 7: invalid api key' } }] },
+    { kind: 'malformed' },
+  ],
+])('%s is sorted', async (_, step, expected) => {
+  expect((await ask('openai-responses', [step])).outcome.fault).toMatchObject(expected);
+});
+
 describe('recorded streams', () => {
   test.skipIf(!data)('are there for all three formats (needs ASSAY_TEST_DATA)', () => {
     expect(new Set(recordings.map(({ protocol }) => protocol)).size).toBe(3);

@@ -7,18 +7,22 @@ import type { Endpoint } from './providers.ts';
 import { parseJson } from './wire.ts';
 
 const QUOTA =
-  /insufficient[_ ](quota|balance|credits)|billing_error|billing_hard_limit|credit balance|exceeded your current quota|reached your .{0,30}usage limit/i;
+  /insufficient[_ ](quota|balance|credits)|billing_error|billing_hard_limit|credit[_ ]balance|(spend|usage)_limit_exceeded|exceeded your current quota|reached your .{0,30}usage limit/i;
 const AUTH = /authentication_error|permission_error|invalid[_ ](x-)?api[-_ ]key|api key not valid/i;
 const BUSY = /overloaded|rate[_ ]limit/i;
 const OVERFLOW =
-  /context[_ ](length|size|window|limit)|maximum number of tokens allowed|(prompt|input) (is )?too long|max_new_tokens` must be <=|exceeded model token limit|too many tokens|maximum (prompt|model) length|request_too_large|reduce the length/i;
+  /context[_ ](length|size|window|limit)|maximum number of tokens allowed|(prompt|input) (is )?too long|max_new_tokens` must be <=|exceeded model token limit|too many tokens|maximum (prompt|model) length|request_too_large|payload size exceeds|reduce the length/i;
+/** One request that is larger than the limit for a whole minute, which no wait helps. */
+const OVER_RATE = /request too large.{0,200}tokens per min/i;
 const WINDOW = [
   /"n_ctx": ?(\d+)/,
   /(?:\d(?: tokens)? >|must be <=|token limit:) (\d[\d,]*)/,
   /(\d[\d,]*)(?:[ -]tokens?)? (?:maximum )?context/,
   /(?:context[_ ](?:length|size|window|limit)|(?:prompt|model) length|tokens allowed)(?: is| of| only|[ (:=]){1,5}(\d[\d,]*)/i,
 ];
-const BAD_CALL = /tool_use_failed|(error parsing|failed to parse) tool call/i;
+const BAD_CALL = /tool_use_failed|(error parsing|failed to parse) tool call|failed to parse input at pos/i;
+/** The codes by which an error inside a stream blames the request. */
+const REFUSED = /^invalid_|image|_policy$|_mismatch$/;
 
 export const OVERFLOW_REMEDY = 'Serve the model with a larger context window, or give it a smaller task.';
 
@@ -45,19 +49,21 @@ export function serverFault(
       advice:
         'Your last tool call was malformed, so nothing ran. Send it again, with the arguments that the tool lists.',
     };
-  // Gemini words a limit for the minute as a spent quota, and names the wait in the body.
-  const delay = code === 429 && !/PerDay|limit: 0\b/.test(raw) && /"retryDelay": ?"([\d.]+)s"/.exec(raw)?.[1];
-  if (delay) return { ...fault('busy'), retryAfterSeconds: retryAfter(headers) ?? Number(delay) };
+  const retryAfterSeconds = retryAfter(headers, raw);
+  // Worded as a spent quota, but they pass: Gemini's limit for the minute, and OpenRouter's on requests under way.
+  const passes =
+    code === 429 ? /"retryDelay"/.test(raw) && !/PerDay|limit: 0\b/.test(raw) : code === 402 && headers['retry-after'];
+  if (passes) return { ...fault('busy'), retryAfterSeconds };
   if (code === 402 || QUOTA.test(text))
     return fault('quota', "The account's quota is spent: add credit, or choose another --model.");
   if (code === 401 || code === 403 || AUTH.test(text))
     return fault('auth', `Check the key in ${endpoint.keyVariable}, and that it may use this model.`);
-  if (code !== 429 && (code === 413 || OVERFLOW.test(text)))
+  if (code === 413 || (code !== 429 && OVERFLOW.test(text)) || OVER_RATE.test(text))
     return { ...fault('overflow', OVERFLOW_REMEDY), window: windowIn(JSON.stringify(error)) };
   if (headers['x-should-retry'] !== 'false') {
-    const retryAfterSeconds = retryAfter(headers);
     if ([429, 503, 529].includes(code) || (BUSY.test(text) && !status)) return { ...fault('busy'), retryAfterSeconds };
-    if (!status || status >= 500 || status === 408 || status === 409) return { ...fault('dropped'), retryAfterSeconds };
+    const mayPass = status ? status >= 500 || status === 408 || status === 409 : !REFUSED.test(`${label}`);
+    if (mayPass || headers['x-should-retry'] === 'true') return { ...fault('dropped'), retryAfterSeconds };
   }
   const wrongPlace = code === 404 || code === 405 || code < 400;
   return fault(
@@ -101,12 +107,14 @@ function wordsOf(error: unknown): string {
   return words === undefined ? JSON.stringify(error) : wordsOf(words) + (metadata?.raw ? `: ${metadata.raw}` : '');
 }
 
-function retryAfter(headers: IncomingHttpHeaders): number | undefined {
+function retryAfter(headers: IncomingHttpHeaders, body: string): number | undefined {
+  const [, worded, unit] = /(?:"retryDelay": ?"|try again in |retry after )([\d.]+) ?(ms|s)/i.exec(body) ?? [];
   const value = headers['retry-after'] ?? '';
   const candidates = [
     Number.parseFloat(String(headers['retry-after-ms'])) / 1000,
     value ? Number(value) : Number.NaN,
     (Date.parse(value) - Date.now()) / 1000,
+    Number(worded) / (unit === 'ms' ? 1000 : 1),
   ];
   const seconds = candidates.find(Number.isFinite);
   return seconds === undefined ? undefined : Math.max(0, seconds);

@@ -147,7 +147,11 @@ function requester(
     const images = prompt.messages.flatMap(imagesOf).flatMap(({ blob }) => imageSizes.get(blob) ?? []);
     const sent = images.reduce((size, image) => size - image + IMAGE_AS_CHARACTERS, bytes);
     const usage = usageOf(draft, tiers(), sent, streamed);
-    if (draft.error) return { fault: serverFault(endpoint, draft.error), usage: streamed > 0 ? usage : undefined };
+    if (draft.error)
+      return {
+        fault: adjust(serverFault(endpoint, draft.error, undefined, draft.headers)),
+        usage: streamed > 0 ? usage : undefined,
+      };
     const tools = prompt.tools.map((tool) => tool.name);
     const usedIds = new Set(
       prompt.messages.flatMap((one) => (one.role === 'assistant' ? one.reply.calls.map(({ id }) => id) : [])),

@@ -82,7 +82,7 @@ function finish(draft: Draft, response: Responses.Response, streamed: Responses.
   else draft.finish = status === 'completed' ? 'complete' : 'error';
   draft.error ??= response.error ?? undefined;
   draft.native = items;
-  draft.closed = true;
+  draft.closed = draft.finish !== 'error'; // Azure says why in the next event
 }
 
 function replyItems(reply: Reply): Item[] {

@@ -23,7 +23,11 @@ const FINISHES: Record<string, Draft['finish']> = {
   'content-filter': 'refused',
   model_context_window_exceeded: 'overflow',
 };
-const STATUSES: Record<string, number> = { throttlingException: 429, serviceUnavailableException: 503 };
+const CODES: Record<string, number | string> = {
+  throttlingException: 429,
+  serviceUnavailableException: 503,
+  validationException: 'invalid_request',
+};
 
 export function sdkPrompt(
   { system, messages }: Prompt,
@@ -118,7 +122,7 @@ export function sdkReader(draft: Draft, onText: OnText): (part: LanguageModelV3S
         return void draft.calls.push({ id: part.toolCallId, name: part.toolName, arguments: part.input });
       case 'raw': // The packages skip Gemini's errors, and drop the names of Bedrock's.
         for (const [name, value] of Object.entries(part.rawValue ?? {}))
-          if (/^error$|Exception$/.test(name)) draft.error ??= { code: STATUSES[name], ...Object(value) };
+          if (/^error$|Exception$/.test(name)) draft.error ??= { code: CODES[name], ...Object(value) };
         return;
       case 'error':
         draft.error ??= "the reply is not in this provider's format";

@@ -9,6 +9,7 @@ const GRACE_MS = 3000;
 
 /** Feeds a response's events to `take` until the reply is over, however it ends. A broken one sets `draft.error`. */
 export function readStream(response: IncomingMessage, draft: Draft, take: (event: unknown) => void): Promise<void> {
+  draft.headers = response.headers;
   return new Promise((resolve) => {
     let size = 0;
     let grace: NodeJS.Timeout | undefined;

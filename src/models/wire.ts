@@ -1,4 +1,5 @@
 // What an adapter for one wire format provides. It maps shapes, and judges nothing.
+import type { IncomingHttpHeaders } from 'node:http';
 import { attempt } from '../core/errors.ts';
 import type { Fault, Image, Message, OnText, Prompt, Usage } from '../core/model.ts';
 
@@ -20,6 +21,8 @@ export interface Draft {
   /** The finish reason says that there are calls. */
   promisesCalls?: boolean;
   error?: unknown;
+  /** The response's, since Azure names the wait there for an error inside a 200. */
+  headers?: IncomingHttpHeaders;
   /** The format's last event has come. */
   closed?: boolean;
 }
