@@ -2,6 +2,7 @@ import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { repairHistory } from '../src/models/history.ts';
+import { afterFault } from '../src/policy/retry.ts';
 import { chunk, serve } from './support/server.js';
 import { bash, CHECK, call, DONE, FIX, SUM, world, writeFiles } from './support/world.js';
 
@@ -221,6 +222,11 @@ describe('server faults', () => {
     expect(code).toBe(0);
     expect(requests[1].at - requests[0].at).toBeGreaterThanOrEqual(1990);
     expect(stderr).toMatch(/429.*Retrying in 2s[\s\S]*529.*Retrying in 0.1s/);
+  });
+
+  test('a limit for the minute that names no wait is outlasted', () => {
+    const waits = [0, 1, 2, 3, 4].map((tries) => afterFault({ kind: 'busy' }, Array(tries).fill('busy')).wait);
+    expect(waits.reduce((sum, wait) => sum + wait)).toBeGreaterThan(60);
   });
 
   test.each([

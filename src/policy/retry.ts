@@ -3,7 +3,7 @@ import { count, formatSeconds } from '../core/text.ts';
 
 /** Seconds to wait before each further try in a row. A kind that is not here is final. */
 const WAITS: Partial<Record<Fault['kind'], number[]>> = {
-  busy: [1, 2, 4, 8, 16],
+  busy: [1, 4, 10, 25, 45], // with any jitter, these outlast a limit for the minute
   dropped: [0.25, 0.5, 1, 2, 4],
   malformed: [0, 0, 0],
   overflow: [0, 0, 0],
