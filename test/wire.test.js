@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -156,6 +157,36 @@ describe('reasoning goes back exactly', () => {
     expect([system[0], messages[2].content[0]].map((block) => block.cache_control)).toEqual(
       Array(2).fill({ type: 'ephemeral' }),
     );
+  });
+
+  test('until an eviction has changed what it was bound to', async () => {
+    const UNBOUND = 'Invalid `signature` in `thinking` block. The block is bound to a different conversation.';
+    const sign = (messages) => createHash('sha256').update(JSON.stringify(messages)).digest('hex');
+    const seen = [];
+    let turns = 0;
+    const claude = (body) => {
+      if (!body.tools) return DONE;
+      const messages = history({ body });
+      const sound = messages.flatMap(({ content: [{ signature }] }, at) =>
+        signature ? signature === sign(messages.slice(0, at)) : [],
+      );
+      seen.push(sound.includes(false) ? 'x' : Math.min(sound.length, 1));
+      if (sound.includes(false)) return refusal(400, UNBOUND);
+      const before = [[{ type: 'thinking', thinking: '', signature: sign(messages) }]];
+      return {
+        ...(++turns < 30 ? bash(`seq ${turns}000 ${turns}600`) : turns === 30 ? FIX : DONE),
+        before,
+        usage: null,
+      };
+    };
+    const { result } = await world().run(claude, [...CHECK, '--context-window', '12000'], { model: MODELS[1] });
+    expect(result.verdict).toBe('verified');
+    expect(seen.join('')).toMatch(/^01+(x01+){2}/);
+
+    const { code, requests } = await world().run([FIX, ...Array(9).fill(refusal(400, UNBOUND))], CHECK, {
+      model: MODELS[1],
+    });
+    expect([code, requests.length]).toEqual([5, 3]);
   });
 
   test('as Responses items', async () => {

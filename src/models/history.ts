@@ -10,8 +10,9 @@ const portable = (id: string): string => createHash('sha256').update(id).digest(
 /**
  * Makes a history that every provider accepts: each call has a result, the user never speaks twice in a row or straight
  * after a tool, and reasoning goes only to the model that made it. Messages that need nothing keep their identity.
+ * `stale` holds the native forms that the provider no longer takes.
  */
-export function repairHistory(messages: Message[], model: string): Message[] {
+export function repairHistory(messages: Message[], model: string, stale?: WeakSet<object>): Message[] {
   const repaired: Message[] = [];
   for (const [index, message] of messages.entries()) {
     if (message.role === 'user') {
@@ -24,7 +25,9 @@ export function repairHistory(messages: Message[], model: string): Message[] {
     const idOf = ({ id }: ToolCall): string => (isOwn ? id : portable(id));
     const calls = (): ToolCall[] => reply.calls.map((call) => ({ ...call, id: idOf(call) }));
     repaired.push(
-      isOwn ? message : { role: 'assistant', reply: { ...reply, calls: calls(), reasoning: '', native: undefined } },
+      isOwn && !stale?.has(reply.native as object)
+        ? message
+        : { role: 'assistant', reply: { ...reply, calls: calls(), reasoning: '', native: undefined } },
     );
     if (reply.calls.length === 0) continue;
 

@@ -10,6 +10,7 @@ import {
   type OnText,
   type Outcome,
   type Prompt,
+  type Reply,
   type RequestOptions,
   type Usage,
 } from '../core/model.ts';
@@ -39,6 +40,7 @@ const IDLE_SECONDS = { hosted: 600, selfHosted: 3600 };
 const IMAGE_AS_CHARACTERS = 6000;
 
 const REFUSED_IMAGE = /image|\bvision|multi-?modal|must be a string|after role/i;
+const REFUSED_SIGNATURE = /invalid `signature` in `thinking`/i;
 
 export interface RemoteOptions {
   signal?: AbortSignal;
@@ -108,9 +110,10 @@ function requester(
     omitted: new Set<string>(),
   };
   const imageSizes = new Map<string, number>();
+  const stale = new WeakSet<object>();
 
   /** Gives up whatever optional part of the request a refusal names, once each. */
-  function adjust(fault: Fault): Fault {
+  function adjust(fault: Fault, replies: Reply[]): Fault {
     // llama.cpp refuses an image with a 500.
     if (fault.kind !== 'rejected' && !/image input is not supported/.test(fault.message)) return fault;
     const allowed = Number(
@@ -120,7 +123,10 @@ function requester(
     const part = Object.entries(optional).find(
       ([name, named]) => !options.omitted.has(name) && named.test(fault.message),
     )?.[0];
-    if (allowed < options.maxOutputTokens) options.maxOutputTokens = allowed;
+    // Claude's thinking is bound to all that came before it, so an eviction spoils it. Later thinking is sound again.
+    const signed = replies.flatMap(({ native }) => (native && !stale.has(native) ? [native] : []));
+    if (REFUSED_SIGNATURE.test(fault.message) && signed.length > 0) for (const native of signed) stale.add(native);
+    else if (allowed < options.maxOutputTokens) options.maxOutputTokens = allowed;
     else if (part) options.omitted.add(part);
     else return fault;
     carrier.forget?.();
@@ -140,22 +146,21 @@ function requester(
       streamed += text.length;
       onText?.(text, part);
     };
-    const repaired = { ...prompt, messages: repairHistory(prompt.messages, name) };
+    const replies = prompt.messages.flatMap((one) => (one.role === 'assistant' ? one.reply : []));
+    const repaired = { ...prompt, messages: repairHistory(prompt.messages, name, stale) };
     const bytes = await carrier.carry(repaired, { ...options, base64 }, { draft, onText: count, signal, idleSeconds });
-    if (typeof bytes !== 'number') return { fault: adjust(bytes) };
+    if (typeof bytes !== 'number') return { fault: adjust(bytes, replies) };
 
     const images = prompt.messages.flatMap(imagesOf).flatMap(({ blob }) => imageSizes.get(blob) ?? []);
     const sent = images.reduce((size, image) => size - image + IMAGE_AS_CHARACTERS, bytes);
     const usage = usageOf(draft, tiers(), sent, streamed);
     if (draft.error)
       return {
-        fault: adjust(serverFault(endpoint, draft.error, undefined, draft.headers)),
+        fault: adjust(serverFault(endpoint, draft.error, undefined, draft.headers), replies),
         usage: streamed > 0 ? usage : undefined,
       };
     const tools = prompt.tools.map((tool) => tool.name);
-    const usedIds = new Set(
-      prompt.messages.flatMap((one) => (one.role === 'assistant' ? one.reply.calls.map(({ id }) => id) : [])),
-    );
+    const usedIds = new Set(replies.flatMap(({ calls }) => calls.map(({ id }) => id)));
     return { ...readDraft(draft, name, tools, usedIds), usage, savedUsd: savedBy(usage, tiers()) };
   }
 
