@@ -212,16 +212,31 @@ describe('reasoning goes back exactly', () => {
     const steps = [
       step({ reasoning_content: 'a' }, { reasoning_content: 'b' }),
       step({ reasoning: 'c', ...detail({ text: 'c' }) }, detail({ text: 'd' }), detail({ signature: 'c2ln' })),
-      step({ content: thinking('e') }, { content: thinking('f') }),
+      step({ content: thinking('e') }, { content: [{ ...thinking('f')[0], signature: 'c2ln' }] }),
     ];
     const { requests } = await world().run(steps, [...CHECK, '--attempts', '1']);
     const replies = requests[3].body.messages.filter(({ role }) => role === 'assistant');
     expect(replies.map(({ role, tool_calls, ...rest }) => rest)).toEqual([
       { content: '', reasoning_content: 'ab' },
       { content: '', reasoning: 'c', ...detail({ text: 'cd', signature: 'c2ln' }) },
-      { content: thinking('ef') },
+      { content: [{ ...thinking('ef')[0], signature: 'c2ln' }] },
     ]);
     expect(replies[0].tool_calls[0].extra_content).toEqual(extra_content);
+  });
+
+  test('and to DeepSeek, empty where there was none', async () => {
+    const thought = {
+      events: [
+        chunk({ reasoning_content: 'a' }),
+        ...fragments([{ function: { name: 'bash', arguments: echo(1) } }]).events,
+      ],
+    };
+    const { requests } = await world().run([thought, { text: '<tool_call>{' }, FIX], CHECK, {
+      model: 'deepseek/test',
+      env: { DEEPSEEK_API_KEY: 'made-up' },
+    });
+    const replies = requests[2].body.messages.filter(({ role }) => role === 'assistant');
+    expect(replies.map((reply) => reply.reasoning_content)).toEqual(['a', '']);
   });
 
   test('and only to the model that made it', () => {
@@ -406,6 +421,28 @@ test('with no usage figures, a cost budget trips on estimates marked as such', a
   });
   expect(requests).toHaveLength(3);
   expect(file('packet.md')).toContain('estimated');
+});
+
+test("OpenRouter's cost takes in the vendor's bill, where the key is the person's own", async () => {
+  const billed = (is_byok, cost, delta) => ({
+    events: [
+      {
+        ...chunk(delta, 'stop'),
+        usage: { prompt_tokens: 9, is_byok, cost, cost_details: { upstream_inference_cost: 2 } },
+      },
+    ],
+  });
+  const { result } = await world().run(
+    [billed(false, 2, { tool_calls: [{ function: FIX.calls[0] }] }), billed(true, 0.5, { content: 'Done.' })],
+    CHECK,
+    { model: 'openrouter/test', env: { OPENROUTER_API_KEY: 'made-up' } },
+  );
+  expect(result.usage.costUsd).toBe(4.5);
+});
+
+test("Mistral is given one key for a run's cache", async () => {
+  const { requests } = await world().run([FIX], CHECK, { model: 'mistral/test', env: { MISTRAL_API_KEY: 'made-up' } });
+  expect([...new Set(requests.map(({ body }) => body.prompt_cache_key))]).toEqual([expect.any(String)]);
 });
 
 test('a proxy from the environment carries requests to other hosts', async () => {

@@ -8,7 +8,7 @@ import { type Draft, dataUrl, type EncodeOptions, NO_WORDS, splitInput, type Wir
 type Item = OpenAI.ChatCompletionMessageParam;
 
 type Detail = Record<string, unknown>;
-type Part = { type: string; text?: string; thinking?: { text?: string }[] };
+type Part = { type: string; text?: string; thinking?: { text?: string }[]; signature?: string | null };
 
 interface Delta {
   content?: string | Part[] | null;
@@ -19,7 +19,12 @@ interface Delta {
   tool_calls?: CallDelta[] | null;
 }
 
-type ReportedUsage = OpenAI.CompletionUsage & { cost?: number; prompt_cache_hit_tokens?: number };
+type ReportedUsage = OpenAI.CompletionUsage & {
+  cost?: number;
+  is_byok?: boolean;
+  cost_details?: { upstream_inference_cost?: number | null };
+  prompt_cache_hit_tokens?: number;
+};
 
 interface Chunk {
   choices?: { delta?: Delta | null; message?: Delta; finish_reason?: string | null; error?: unknown }[] | null;
@@ -33,6 +38,7 @@ interface Native {
   fields: Pick<Delta, 'reasoning' | 'reasoning_content' | 'reasoning_details'>;
   /** Mistral's, which comes inside `content`. */
   thinking?: string;
+  signature?: string;
   /** By the position of the call. */
   extras: unknown[];
 }
@@ -52,16 +58,18 @@ export const chat: Wire<Item, Chunk> = {
   optional: {
     stream_options: /stream_options|include_usage/,
     cache_control: /cache_control/,
+    prompt_cache_key: /prompt_cache_key/,
     reasoning: /reasoning(_content|_details)?['"`]/,
   },
   headers: bearer,
 
-  envelope: ({ system, tools }, { provider, id, omitted }) => ({
+  envelope: ({ system, tools }, { provider, id, cacheKey, omitted }) => ({
     fields: {
       ...({
         model: id,
         stream: true,
         stream_options: omitted.has('stream_options') || provider === 'mistral' ? undefined : { include_usage: true },
+        prompt_cache_key: provider === 'mistral' && !omitted.has('prompt_cache_key') ? cacheKey : undefined,
         tools: tools.length > 0 ? tools.map((tool) => ({ type: 'function', function: tool })) : undefined,
       } satisfies Omit<OpenAI.ChatCompletionCreateParamsStreaming, 'messages'>),
       // Anthropic's models cache only when asked, through OpenRouter too.
@@ -97,7 +105,10 @@ export const chat: Wire<Item, Chunk> = {
       const usage = chunk.usage ?? chunk.x_groq?.usage;
       if (usage?.prompt_tokens) {
         const cached = { cached_tokens: usage.prompt_cache_hit_tokens, ...usage.prompt_tokens_details };
-        draft.usage = { ...splitInput(usage.prompt_tokens, usage.completion_tokens ?? 0, cached), costUsd: usage.cost };
+        // With the person's own key for the vendor, OpenRouter's `cost` is only its fee.
+        const upstream = usage.is_byok && usage.cost_details?.upstream_inference_cost;
+        const costUsd = upstream ? upstream + (usage.cost ?? 0) : usage.cost;
+        draft.usage = { ...splitInput(usage.prompt_tokens, usage.completion_tokens ?? 0, cached), costUsd };
       }
     };
   },
@@ -113,6 +124,7 @@ function takeWords(delta: Delta, draft: Draft, native: Native, onText: OnText): 
     .map((part) => part.text)
     .join('');
   if (thinking) native.thinking = (native.thinking ?? '') + thinking;
+  for (const { signature } of parts) if (signature) native.signature = signature;
   for (const name of ['reasoning', 'reasoning_content'] as const) {
     if (typeof delta[name] === 'string') native.fields[name] = (native.fields[name] ?? '') + delta[name];
   }
@@ -142,11 +154,11 @@ function addDetail(details: Detail[], fragment: Detail): void {
   Object.assign(last, Object.fromEntries(Object.entries(fragment).filter(([, value]) => value)), { [field]: joined });
 }
 
-function replyItem(reply: Reply, { omitted }: EncodeOptions): Item {
+function replyItem(reply: Reply, { provider, omitted }: EncodeOptions): Item {
   const native = reply.native as Native | undefined;
-  const { fields, thinking } = (omitted.has('reasoning') ? undefined : native) ?? { fields: {}, thinking: undefined };
+  const { fields, thinking, signature }: Partial<Native> = (!omitted.has('reasoning') && native) || {};
   const text = reply.text || (reply.calls.length > 0 ? '' : NO_WORDS);
-  const thought = { type: 'thinking', thinking: [{ type: 'text', text: thinking }] };
+  const thought = { type: 'thinking', thinking: [{ type: 'text', text: thinking }], signature };
   const calls = reply.calls.map((call, position) => ({
     id: call.id,
     type: 'function' as const,
@@ -158,6 +170,8 @@ function replyItem(reply: Reply, { omitted }: EncodeOptions): Item {
     content: thinking
       ? ([thought, ...(text ? [{ type: 'text', text }] : [])] as OpenAI.ChatCompletionContentPartText[])
       : text,
+    // DeepSeek wants the field on every reply, even one that it did not write.
+    ...(provider === 'deepseek' && { reasoning_content: '' }),
     ...fields,
     tool_calls: calls.length > 0 ? calls : undefined,
   };
