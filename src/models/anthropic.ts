@@ -69,7 +69,8 @@ export const anthropic: Wire<Item, Event> = {
       draft.promisesCalls = reason === 'tool_use';
       draft.native = [...blocks.values()];
       for (const [index, block] of blocks) {
-        if (block.type === 'text') draft.text += block.text;
+        // What is not text throws here, and not in every later request.
+        if (block.type === 'text') draft.text += block.text.toWellFormed();
         if (block.type === 'thinking') draft.reasoning += block.thinking;
         if (block.type === 'tool_use')
           draft.calls.push({ id: block.id, name: block.name, arguments: argumentText.get(index) || block.input });

@@ -143,6 +143,7 @@ function requester(
     const draft: Draft = { text: '', reasoning: '', calls: [] };
     let streamed = 0;
     const count: OnText = (text, part) => {
+      if (typeof text !== 'string') throw new TypeError('not text');
       streamed += text.length;
       onText?.(text, part);
     };
@@ -172,7 +173,7 @@ function usageOf(draft: Draft, tiers: Listing['tiers'], sent: number, streamed: 
   const sound =
     reported &&
     inputTokens(reported) > 0 &&
-    Object.values(reported).every((n) => n === null || (typeof n === 'number' && n >= 0));
+    Object.values({ ...reported, costUsd: reported.costUsd ?? 0 }).every((n) => typeof n === 'number' && n >= 0);
   const received = Math.max(streamed, draft.text.length + draft.reasoning.length);
   const usage: Usage = sound
     ? reported

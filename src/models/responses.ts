@@ -67,6 +67,7 @@ export const responses: Wire<Item, Event> = {
 };
 
 function finish(draft: Draft, response: Responses.Response, streamed: Responses.ResponseOutputItem[]): void {
+  if (draft.finish) return;
   const items = streamed.length >= (response.output?.length ?? 0) ? streamed : response.output;
   for (const item of items) {
     if (item.type === 'function_call')
