@@ -1,7 +1,9 @@
+import { createHash } from 'node:crypto';
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { repairHistory } from '../src/models/history.ts';
+import { afterFault } from '../src/policy/retry.ts';
 import { chunk, serve } from './support/server.js';
 import { bash, CHECK, call, DONE, FIX, SUM, world, writeFiles } from './support/world.js';
 
@@ -157,6 +159,36 @@ describe('reasoning goes back exactly', () => {
     );
   });
 
+  test('until an eviction has changed what it was bound to', async () => {
+    const UNBOUND = 'Invalid `signature` in `thinking` block. The block is bound to a different conversation.';
+    const sign = (messages) => createHash('sha256').update(JSON.stringify(messages)).digest('hex');
+    const seen = [];
+    let turns = 0;
+    const claude = (body) => {
+      if (!body.tools) return DONE;
+      const messages = history({ body });
+      const sound = messages.flatMap(({ content: [{ signature }] }, at) =>
+        signature ? signature === sign(messages.slice(0, at)) : [],
+      );
+      seen.push(sound.includes(false) ? 'x' : Math.min(sound.length, 1));
+      if (sound.includes(false)) return refusal(400, UNBOUND);
+      const before = [[{ type: 'thinking', thinking: '', signature: sign(messages) }]];
+      return {
+        ...(++turns < 30 ? bash(`seq ${turns}000 ${turns}600`) : turns === 30 ? FIX : DONE),
+        before,
+        usage: null,
+      };
+    };
+    const { result } = await world().run(claude, [...CHECK, '--context-window', '12000'], { model: MODELS[1] });
+    expect(result.verdict).toBe('verified');
+    expect(seen.join('')).toMatch(/^01+(x01+){2}/);
+
+    const { code, requests } = await world().run([FIX, ...Array(9).fill(refusal(400, UNBOUND))], CHECK, {
+      model: MODELS[1],
+    });
+    expect([code, requests.length]).toEqual([5, 3]);
+  });
+
   test('as Responses items', async () => {
     const before = [{ type: 'reasoning', id: 'rs_1', summary: [], encrypted_content: 'b3BhcXVl' }];
     const { requests } = await world().run([{ ...FIX, before }], CHECK, { model: MODELS[2] });
@@ -180,16 +212,31 @@ describe('reasoning goes back exactly', () => {
     const steps = [
       step({ reasoning_content: 'a' }, { reasoning_content: 'b' }),
       step({ reasoning: 'c', ...detail({ text: 'c' }) }, detail({ text: 'd' }), detail({ signature: 'c2ln' })),
-      step({ content: thinking('e') }, { content: thinking('f') }),
+      step({ content: thinking('e') }, { content: [{ ...thinking('f')[0], signature: 'c2ln' }] }),
     ];
     const { requests } = await world().run(steps, [...CHECK, '--attempts', '1']);
     const replies = requests[3].body.messages.filter(({ role }) => role === 'assistant');
     expect(replies.map(({ role, tool_calls, ...rest }) => rest)).toEqual([
       { content: '', reasoning_content: 'ab' },
       { content: '', reasoning: 'c', ...detail({ text: 'cd', signature: 'c2ln' }) },
-      { content: thinking('ef') },
+      { content: [{ ...thinking('ef')[0], signature: 'c2ln' }] },
     ]);
     expect(replies[0].tool_calls[0].extra_content).toEqual(extra_content);
+  });
+
+  test('and to DeepSeek, empty where there was none', async () => {
+    const thought = {
+      events: [
+        chunk({ reasoning_content: 'a' }),
+        ...fragments([{ function: { name: 'bash', arguments: echo(1) } }]).events,
+      ],
+    };
+    const { requests } = await world().run([thought, { text: '<tool_call>{' }, FIX], CHECK, {
+      model: 'deepseek/test',
+      env: { DEEPSEEK_API_KEY: 'made-up' },
+    });
+    const replies = requests[2].body.messages.filter(({ role }) => role === 'assistant');
+    expect(replies.map((reply) => reply.reasoning_content)).toEqual(['a', '']);
   });
 
   test('and only to the model that made it', () => {
@@ -221,6 +268,11 @@ describe('server faults', () => {
     expect(code).toBe(0);
     expect(requests[1].at - requests[0].at).toBeGreaterThanOrEqual(1990);
     expect(stderr).toMatch(/429.*Retrying in 2s[\s\S]*529.*Retrying in 0.1s/);
+  });
+
+  test('a limit for the minute that names no wait is outlasted', () => {
+    const waits = [0, 1, 2, 3, 4].map((tries) => afterFault({ kind: 'busy' }, Array(tries).fill('busy')).wait);
+    expect(waits.reduce((sum, wait) => sum + wait)).toBeGreaterThan(60);
   });
 
   test.each([
@@ -369,6 +421,28 @@ test('with no usage figures, a cost budget trips on estimates marked as such', a
   });
   expect(requests).toHaveLength(3);
   expect(file('packet.md')).toContain('estimated');
+});
+
+test("OpenRouter's cost takes in the vendor's bill, where the key is the person's own", async () => {
+  const billed = (is_byok, cost, delta) => ({
+    events: [
+      {
+        ...chunk(delta, 'stop'),
+        usage: { prompt_tokens: 9, is_byok, cost, cost_details: { upstream_inference_cost: 2 } },
+      },
+    ],
+  });
+  const { result } = await world().run(
+    [billed(false, 2, { tool_calls: [{ function: FIX.calls[0] }] }), billed(true, 0.5, { content: 'Done.' })],
+    CHECK,
+    { model: 'openrouter/test', env: { OPENROUTER_API_KEY: 'made-up' } },
+  );
+  expect(result.usage.costUsd).toBe(4.5);
+});
+
+test("Mistral is given one key for a run's cache", async () => {
+  const { requests } = await world().run([FIX], CHECK, { model: 'mistral/test', env: { MISTRAL_API_KEY: 'made-up' } });
+  expect([...new Set(requests.map(({ body }) => body.prompt_cache_key))]).toEqual([expect.any(String)]);
 });
 
 test('a proxy from the environment carries requests to other hosts', async () => {

@@ -67,6 +67,7 @@ export const responses: Wire<Item, Event> = {
 };
 
 function finish(draft: Draft, response: Responses.Response, streamed: Responses.ResponseOutputItem[]): void {
+  if (draft.finish) return;
   const items = streamed.length >= (response.output?.length ?? 0) ? streamed : response.output;
   for (const item of items) {
     if (item.type === 'function_call')
@@ -82,7 +83,7 @@ function finish(draft: Draft, response: Responses.Response, streamed: Responses.
   else draft.finish = status === 'completed' ? 'complete' : 'error';
   draft.error ??= response.error ?? undefined;
   draft.native = items;
-  draft.closed = true;
+  draft.closed = draft.finish !== 'error'; // Azure says why in the next event
 }
 
 function replyItems(reply: Reply): Item[] {
