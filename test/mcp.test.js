@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join, resolve } from 'node:path';
+import { json } from 'node:stream/consumers';
 import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
 import { expect, onTestFinished, test } from 'vitest';
@@ -28,6 +29,41 @@ async function listen(handler) {
   onTestFinished(() => server.close().closeAllConnections());
   await once(server, 'listening');
   return { port: server.address().port, url: `http://127.0.0.1:${server.address().port}/mcp` };
+}
+
+const JSON_TYPE = { 'content-type': 'application/json' };
+const STREAM_TYPE = { 'content-type': 'text/event-stream' };
+const GREETING = {
+  protocolVersion: '2025-06-18',
+  capabilities: { tools: {} },
+  serverInfo: { name: 't', version: '1' },
+};
+const toolNamed = (name) => ({ name, inputSchema: { type: 'object' } });
+
+/** As a server of the 2025 spec would. Its one tool gives its arguments as the result. */
+function replyTo({ id, method, params }) {
+  const results = {
+    initialize: GREETING,
+    'tools/list': { tools: [toolNamed('give')] },
+    'tools/call': params?.arguments,
+  };
+  const body = results[method] ? { result: results[method] } : { error: { code: -32601, message: 'Unknown' } };
+  return JSON.stringify({ jsonrpc: '2.0', id, ...body });
+}
+const give = (server, text) => use(`${server}/give`, { content: [{ type: 'text', text }] });
+
+/** Over streamable HTTP. `quirk` may answer first. */
+async function httpServer(quirk = () => {}) {
+  const server = { sessions: 0 };
+  const { url } = await listen(async (request, response) => {
+    if (request.method !== 'POST') return response.writeHead(405).end();
+    const message = await json(request);
+    if (quirk(message, response, request.headers['mcp-session-id'])) return;
+    if (message.id === undefined) return response.writeHead(202).end();
+    if (message.method === 'initialize') response.setHeader('mcp-session-id', ++server.sessions);
+    response.writeHead(200, STREAM_TYPE).end(`data: ${replyTo(message)}\n\n`);
+  });
+  return Object.assign(server, { url });
 }
 
 /** Left to itself it would listen on every interface. */
@@ -109,6 +145,90 @@ real('a stateless server of the 2026 spec works, and its headers go nowhere else
   expect(file('ledger.jsonl') + JSON.stringify(requests)).not.toContain(TOKEN);
 });
 
+test('an older HTTP server is reached however it takes the probe, and a refusal has its status', async () => {
+  const w = world();
+  const nonsense = '{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"Parse error"}}';
+  const probed = (status, body) =>
+    httpServer(
+      ({ method }, response) => method === 'server/discover' && response.writeHead(status, JSON_TYPE).end(body),
+    );
+  const servers = { a: await probed(500), b: await probed(403), c: await probed(200, nonsense) };
+  servers.locked = await listen((_, response) => response.writeHead(401).end());
+  configure(w, Object.fromEntries(Object.entries(servers).map(([name, { url }]) => [name, { url }])));
+  const { told } = await w.run([...Object.keys(servers).map((name) => give(name, 'reached')), FIX]);
+  for (const text of told.slice(0, 3)) expect(text).toContain('reached');
+  expect(told[3]).toContain('HTTP 401');
+});
+
+test('an HTTP session that has ended is begun again, and outlives a bad or a lost reply', async () => {
+  const w = world();
+  let ended;
+  const server = await httpServer(({ params }, response, session) => {
+    if (ended && session === ended) return response.writeHead(404).end();
+    if (params?.arguments?.ends) ended = session;
+    return params?.arguments?.drops && response.writeHead(200, STREAM_TYPE).end(': nothing\n\n');
+  });
+  configure(w, { s: { url: server.url } });
+  const steps = [{ ends: true }, { drops: true }, { content: [{ type: 'video' }] }].map((args) => use('s/give', args));
+  const { told } = await w.run([...steps, give('s', 'still here'), FIX]);
+  expect(told[1]).toContain('ended with no reply');
+  expect(told[2]).toContain('Invalid result');
+  expect([told[3], server.sessions]).toEqual([expect.stringContaining('still here'), 2]);
+});
+
+test('an SSE server needs no `type`, and the end of its stream fails only that call', async () => {
+  const w = world();
+  let stream;
+  const { url } = await listen(async (request, response) => {
+    if (request.method === 'GET') {
+      stream = response.writeHead(200, STREAM_TYPE);
+      return stream.write('event: endpoint\ndata: /messages\n\n');
+    }
+    if (request.url !== '/messages') return response.writeHead(405).end();
+    const message = await json(request);
+    response.writeHead(202).end();
+    if (message.params?.arguments?.drops) stream.end();
+    else if (message.id !== undefined) stream.write(`data: ${replyTo(message)}\n\n`);
+  });
+  configure(w, { s: { url } });
+  const { told } = await w.run([use('s/give', { drops: true }), give('s', 'back'), FIX]);
+  expect(told[0]).toMatch(/s failed.*Connection closed/s);
+  expect(told[1]).toContain('back');
+});
+
+test('an empty cursor leads on, one that repeats ends the list, and each kind of content is told', async () => {
+  const w = world();
+  const { url } = await httpServer(({ id, method, params }, response) => {
+    const result = { tools: [toolNamed(params?.cursor === '' ? 'give' : 'first')], nextCursor: '' };
+    return (
+      method === 'tools/list' && response.writeHead(200, JSON_TYPE).end(JSON.stringify({ jsonrpc: '2.0', id, result }))
+    );
+  });
+  configure(w, { s: { url } });
+  const content = [
+    { type: 'audio', mimeType: 'audio/wav', data: btoa('RIFF') },
+    { type: 'resource_link', name: 'far', uri: 'x:link' },
+    { type: 'resource', resource: { uri: 'x:text', text: 'words' } },
+    { type: 'resource', resource: { uri: 'x:zip', blob: btoa('PK') } },
+    { type: 'resource', resource: { uri: 'x:gif', blob: btoa('GIF89a\x01\0\x01\0') } },
+  ];
+  const { told, events } = await w.run([use('s'), use('s/give', { content, structuredContent: { n: 1 } }), FIX]);
+  expect(told[0]).toContain('has 2 tools');
+  expect(events.find(({ image }) => image)).toMatchObject({
+    image: { mediaType: 'image/gif' },
+    text: expect.stringContaining(
+      '[audio, left out]\n[link: far x:link]\n[x:text]\nwords\n[x:zip]\n[binary, left out]\n[x:gif]\n[image]\n{"n":1}',
+    ),
+  });
+});
+
+test('a server that outstays its stdin gets SIGTERM, and then SIGKILL', async () => {
+  const w = world();
+  configure(w, { s: own(w, { FAREWELL: join(w.root, 'farewell') }) });
+  await w.run([use('s'), FIX]);
+  expect([readFileSync(join(w.root, 'farewell'), 'utf8'), processesWith(w.root)]).toEqual(['tidied', []]);
+});
+
 test('200 tools cost the prefix one line, and no spelling gets past a hook', async () => {
   const w = world();
   const hooks = { PreToolUse: [{ matcher: 'mcp__big__ec.*', hooks: [{ type: 'command', command: 'exit 2' }] }] };
@@ -117,7 +237,7 @@ test('200 tools cost the prefix one line, and no spelling gets past a hook', asy
   const steps = [...spellings.map((name) => use(name, { text: name })), use('big'), use('env', {}), FIX];
   const { told, events } = await w.run(steps);
   for (const text of told.slice(0, 6)) expect(text).toContain('A hook blocked');
-  expect(told[6]).toMatch(/200 tools.*filler192/s);
+  expect(told[6]).toMatch(/200 tools.*filler191/s);
   expect(told[7]).toContain('"MODE":"plain"');
   expect(told[7]).not.toContain('API_KEY');
   expect(JSON.stringify(events[0].prefix)).toContain('mcp__big');

@@ -25,10 +25,11 @@ export interface Program {
 type Stdio = Extract<Server, { command: string }>;
 
 const STDERR_BYTES = 20_000;
-const GRACE_MS = 500;
+const TERM_AFTER_MS = 500;
+const KILL_AFTER_MS = 2500;
 const INHERITED = ['HOME', 'LANG', 'LOGNAME', 'SHELL', 'TMPDIR', 'USER'];
 /** Ends the server's process group when assay's end of descriptor 3 closes, as it does even after a kill. */
-const WATCHED = '(read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & cd -- "$1" && shift && exec "$@" 3<&-';
+const WATCHED = '(trap "" TERM; read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & cd -- "$1" && shift && exec "$@" 3<&-';
 
 export const startProgram = (server: Stdio, ground: Ground, signal: AbortSignal): Promise<Program> =>
   server.isOwn ? onHost(server, ground) : inSandbox(server, ground, signal);
@@ -64,13 +65,13 @@ async function onHost(server: Stdio, { workspace, env, repository, inPlace }: Gr
   });
   let said = '';
   child.stderr.setEncoding('utf8').on('data', (text) => (said = (said + text).slice(-STDERR_BYTES)));
-  const kill = (): void => void attempt(() => process.kill(-(child.pid as number), 'SIGKILL'));
-  const ended = new Promise((resolve) => child.on('exit', resolve).on('error', resolve)).then(kill);
+  const kill = (signal = 'SIGKILL'): void => void attempt(() => process.kill(-(child.pid as number), signal));
+  const ended = new Promise((resolve) => child.on('exit', resolve).on('error', resolve)).then(() => kill());
   async function close(): Promise<void> {
     child.stdin.end();
-    const timer = setTimeout(kill, GRACE_MS);
+    const timers = [setTimeout(kill, TERM_AFTER_MS, 'SIGTERM'), setTimeout(kill, KILL_AFTER_MS)];
     await ended;
-    clearTimeout(timer);
+    timers.forEach(clearTimeout);
     for (const pipe of child.stdio) pipe?.destroy();
   }
   return { stdin: child.stdin, stdout: child.stdout, stderr: async () => said, contacts: () => [], close };

@@ -18,17 +18,20 @@ export function outputOf(
   secrets: Secrets,
 ): ToolOutput {
   let image: Image | undefined;
+  function binary(base64: string, kind: string): string {
+    const bytes = Buffer.from(base64, 'base64');
+    // By its bytes, as a provider refuses every later request over one mislabelled image.
+    const mediaType = imageTypeOf(bytes);
+    if (image || !mediaType || bytes.length > LIMITS.imageBytes) return `[${kind}, left out]`;
+    image = { mediaType, blob: blobs.putBlob(bytes) };
+    return '[image]';
+  }
   const parts = content.map((part) => {
     if (part.type === 'text') return part.text;
     if (part.type === 'resource_link') return `[link: ${part.name} ${part.uri}]`;
-    if (part.type === 'resource')
-      return `[${part.resource.uri}]\n${'text' in part.resource ? part.resource.text : '(binary, left out)'}`;
-    const bytes = Buffer.from(part.data, 'base64');
-    // By its bytes, as a provider refuses every later request over one mislabelled image.
-    const mediaType = imageTypeOf(bytes);
-    if (image || !mediaType || bytes.length > LIMITS.imageBytes) return `[${part.type}, left out]`;
-    image = { mediaType, blob: blobs.putBlob(bytes) };
-    return '[image]';
+    if (part.type !== 'resource') return binary(part.data, part.type);
+    const { resource } = part;
+    return `[${resource.uri}]\n${'text' in resource ? resource.text : binary(resource.blob, 'binary')}`;
   });
   if (structuredContent !== undefined && !content.some(({ type }) => type === 'text'))
     parts.push(JSON.stringify(structuredContent));
