@@ -1,4 +1,5 @@
 import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { join, resolve } from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import { promisify } from 'node:util';
@@ -23,6 +24,7 @@ async function editor(w, args, onAsked) {
   await peer.request(agent.initialize, { protocolVersion: acp.PROTOCOL_VERSION });
   return {
     peer,
+    child,
     of: (kind) => updates.filter(({ sessionUpdate }) => sessionUpdate === kind),
     open: async (more) => (await peer.request(agent.session.new, { cwd: w.repo, mcpServers: [], ...more })).sessionId,
     prompt: (sessionId, text) => peer.request(agent.session.prompt, { sessionId, prompt: [{ type: 'text', text }] }),
@@ -91,6 +93,67 @@ test('permissions are asked of the editor, and a cancel keeps the work and the s
   expect([w.read('x'), JSON.stringify(requests[3].body).includes('Refused')]).toEqual(['outside', true]);
   const ended = new Set(e.of('tool_call_update').flatMap(({ toolCallId, status }) => (status ? toolCallId : [])));
   expect(e.of('tool_call').filter(({ toolCallId }) => !ended.has(toolCallId))).toEqual([]);
+});
+
+test('a close cancels the prompt and frees the session, and a load replays all that was sent', async () => {
+  const w = world();
+  const { url, requests } = await serve([{ text: 'A dot.' }, bash('touch begun; sleep 985')]);
+  const e = await editor(w, argsFor(url));
+  const sessionId = await e.open();
+  const image = { type: 'image', mimeType: 'image/gif', data: btoa('GIF89a\x01\0\x01\0') };
+  const link = { type: 'resource_link', name: 'sum.sh', uri: `file://${w.repo}/sum.sh#L1:2` };
+  await e.peer.request(agent.session.prompt, { sessionId, prompt: [link, image] });
+  expect(JSON.stringify(requests[0].body)).toContain('/sum.sh#L1:2');
+  await e.prompt(sessionId, '/undo');
+  const going = e.prompt(sessionId, 'Wait');
+  await expect.poll(() => w.has('begun'), { timeout: 15_000 }).toBe(true);
+  await e.peer.request(agent.session.close, { sessionId });
+  expect((await going).stopReason).toBe('cancelled');
+  await expect(e.prompt(sessionId, 'Hi')).rejects.toMatchObject({ code: -32002 });
+  await e.peer.request(agent.session.load, { sessionId, cwd: w.repo, mcpServers: [] });
+  expect(e.of('user_message_chunk').map(({ content }) => content.text ?? content)).toEqual([
+    `@${w.repo}/sum.sh#L1:2`,
+    image,
+    '/undo 1',
+    'Wait',
+  ]);
+});
+
+test('checks that are cancelled end as a failed call', async () => {
+  const e = await editor(world(), [...argsFor((await serve([FIX, DONE])).url), '--check', 'sleep 985']);
+  const sessionId = await e.open();
+  const going = e.prompt(sessionId, 'Fix it');
+  await expect.poll(() => e.of('tool_call').at(-1)?.title, { timeout: 15_000 }).toBe('assay runs the checks');
+  await e.peer.notify(agent.session.cancel, { sessionId });
+  await going;
+  const { toolCallId } = e.of('tool_call').at(-1);
+  expect(e.of('tool_call_update').at(-1)).toMatchObject({ toolCallId, status: 'failed' });
+});
+
+test("an editor's MCP servers may have any name, and a cancel reaches one without ending it", async () => {
+  const w = world();
+  const use = (name, args) => call('use', { name, arguments: args });
+  const steps = [use('_me_tools/hang', { mark: join(w.repo, 'begun') }), use('_me_tools/heard', {})];
+  const { url, requests } = await serve(steps);
+  const e = await editor(w, argsFor(url));
+  const server = { command: process.execPath, args: [resolve('test/support/mcp-server.js')], env: [] };
+  const sessionId = await e.open({ mcpServers: ['@me/tools', '@me:tools'].map((name) => ({ name, ...server })) });
+  const going = e.prompt(sessionId, 'Go');
+  await expect.poll(() => w.has('begun'), { timeout: 15_000 }).toBe(true);
+  await e.peer.notify(agent.session.cancel, { sessionId });
+  await going;
+  await e.prompt(sessionId, 'Again');
+  expect(JSON.stringify(requests[0].body)).toContain('mcp___me_tools-2');
+  expect(JSON.stringify(requests[2].body)).toContain('tools/call,notifications/cancelled,tools/list');
+  await e.close();
+});
+
+test('a message that is too large for the connection ends it with the reason', async () => {
+  const { child } = await editor(world(), ['acp']);
+  let said = '';
+  child.stderr.on('data', (text) => (said += text));
+  child.stdin.on('error', () => {}).write('x'.repeat(acp.DEFAULT_MAX_MESSAGE_BYTES + 2));
+  expect([(await once(child, 'close'))[0], said]).toEqual([2, expect.stringContaining('byte limit')]);
 });
 
 test('a bad request gets an error with its remedy, and the connection lives', async () => {

@@ -15,13 +15,14 @@ const CAPABILITIES: acp.AgentCapabilities = {
   mcpCapabilities: { http: true, sse: true },
   sessionCapabilities: { close: {} },
 };
-const INVALID_PARAMS = -32602;
+const [INVALID_PARAMS, INTERNAL_ERROR, NOT_FOUND] = [-32602, -32603, -32002];
 
 /** The SDK would say only "Internal error", and the remedy is in the message. */
 const explained = <T>(act: () => Promise<T>): Promise<T> =>
-  act().catch((error) =>
-    Promise.reject(error instanceof acp.RequestError ? error : new acp.RequestError(INVALID_PARAMS, messageOf(error))),
-  );
+  act().catch((error) => {
+    if (error instanceof acp.RequestError) throw error;
+    throw new acp.RequestError(error instanceof SetupError ? INVALID_PARAMS : INTERNAL_ERROR, messageOf(error));
+  });
 
 export async function serve(args: Args): Promise<number> {
   const { agent, client } = acp.methods;
@@ -34,7 +35,10 @@ export async function serve(args: Args): Promise<number> {
   function threadOf({ sessionId }: { sessionId: string }): Thread {
     const thread = threads.get(sessionId);
     if (thread) return thread;
-    throw new SetupError(`There is no open session ${sessionId}. Make one with session/new, or load it.`);
+    throw new acp.RequestError(
+      NOT_FOUND,
+      `There is no open session ${sessionId}. Make one with session/new, or load it.`,
+    );
   }
 
   async function open({ cwd, mcpServers }: acp.NewSessionRequest, id?: string): Promise<string> {
@@ -44,7 +48,7 @@ export async function serve(args: Args): Promise<number> {
     const isLoaded = id !== undefined && runIds(places.runs).includes(id);
     if (id !== undefined && !isLoaded && !threads.has(id))
       throw acp.RequestError.resourceNotFound(`session ${id}, in ${places.repository}`);
-    await threads.get(id ?? '')?.sitting.close();
+    await threads.get(id ?? '')?.close();
     const thread = new Thread(editor, args, places, mcpServers, id);
     await thread.prepare(isLoaded);
     threads.set(thread.sitting.id, thread);
@@ -65,11 +69,12 @@ export async function serve(args: Args): Promise<number> {
     .onRequest(agent.session.load, ({ params }) => explained(() => open(params, params.sessionId).then(() => ({}))))
     .onRequest(agent.session.prompt, ({ params }) => explained(async () => threadOf(params).prompt(params.prompt)))
     .onRequest(agent.session.close, ({ params }) =>
-      explained(async () =>
-        threadOf(params)
-          .sitting.close()
-          .then(() => ({})),
-      ),
+      explained(async () => {
+        const thread = threadOf(params);
+        await thread.close();
+        if (threads.get(params.sessionId) === thread) threads.delete(params.sessionId);
+        return {};
+      }),
     )
     .onNotification(agent.session.cancel, ({ params }) => threads.get(params.sessionId)?.cancel())
     .connect(
@@ -78,7 +83,9 @@ export async function serve(args: Args): Promise<number> {
 
   const signal = watchSignals();
   await Promise.race([connection.closed, new Promise((resolve) => signal.addEventListener('abort', resolve))]);
-  await Promise.all([...threads.values()].map(({ sitting }) => sitting.close()));
+  await Promise.all([...threads.values()].map((thread) => thread.close()));
   process.stdin.destroy();
+  const { reason } = connection.signal;
+  if (reason instanceof acp.MessageTooLargeError) throw new SetupError(`${reason.message}. Send fewer images at once.`);
   return interruptedExit(signal) ?? 0;
 }

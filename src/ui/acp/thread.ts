@@ -101,6 +101,12 @@ export class Thread {
     this.sitting.interrupt();
   }
 
+  /** A prompt that is going is answered as cancelled. */
+  close(): Promise<void> {
+    this.cancels++;
+    return this.sitting.close();
+  }
+
   private show(event: RunEvent | Streamed, run: Run): void {
     this.post(this.updates.take(event, run));
     if (event.type === 'asked') this.ask(event, run);
@@ -141,23 +147,25 @@ export class Thread {
 }
 
 function textOf(block: acp.ContentBlock): string[] {
-  const named = (uri: string): string => attempt(() => fileURLToPath(uri)) ?? uri;
+  // The fragment is how an editor names the lines of a selection.
+  const named = (uri: string): string => attempt(() => fileURLToPath(uri) + new URL(uri).hash) ?? uri;
   if (block.type === 'text') return [block.text];
-  return block.type === 'resource_link'
-    ? [`@${named(block.uri)}`]
-    : block.type === 'resource'
-      ? [`@${named(block.resource.uri)}`]
-      : [];
+  if (block.type === 'resource') return [`@${named(block.resource.uri)}`];
+  return block.type === 'resource_link' ? [`@${named(block.uri)}`] : [];
 }
 
 /** In the form that the person's config has them. */
 function entriesOf(servers: acp.McpServer[]): Record<string, unknown> {
   const mapping = (pairs: { name: string; value: string }[]): object =>
     Object.fromEntries(pairs.map(({ name, value }) => [name, value]));
-  return Object.fromEntries(
-    servers.map(({ name, ...server }) => [
-      name,
+  const entries = new Map<string, unknown>();
+  for (const { name, ...server } of servers) {
+    // An editor's name is any text for a person, and ours is part of each tool's name.
+    const plain = name.replace(/^\W|[^\w .-]/g, '_').slice(0, 64) || '_';
+    entries.set(
+      entries.has(plain) ? `${plain.slice(0, 60)}-${entries.size + 1}` : plain,
       'command' in server ? { ...server, env: mapping(server.env) } : { ...server, headers: mapping(server.headers) },
-    ]),
-  );
+    );
+  }
+  return Object.fromEntries(entries);
 }

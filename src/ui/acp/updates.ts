@@ -1,7 +1,7 @@
 // A run's events as the protocol's session updates.
 import { resolve } from 'node:path';
-import type { SessionUpdate, ToolCallContent, ToolKind } from '@agentclientprotocol/sdk';
-import type { EventOf, Plan, RunEvent } from '../../core/events.ts';
+import type { ContentBlock, SessionUpdate, ToolCall, ToolCallContent, ToolKind } from '@agentclientprotocol/sdk';
+import type { EventOf, Plan, RunEvent, Steering } from '../../core/events.ts';
 import type { RunRecord, Streamed } from '../../core/ports.ts';
 import { contextFill } from '../../core/state.ts';
 import { oneLine, plainText } from '../../core/text.ts';
@@ -29,7 +29,7 @@ const output = (text: string): ToolCallContent => ({
 });
 
 /** assay's own words, set off from the model's. */
-export const remark = (blocks: Block[]): SessionUpdate => ({
+const remark = (blocks: Block[]): SessionUpdate => ({
   sessionUpdate: 'agent_message_chunk',
   content: words(`\n\n${renderMarkdown(blocks)}\n`),
 });
@@ -37,6 +37,7 @@ export const remark = (blocks: Block[]): SessionUpdate => ({
 export class Updates {
   /** The latest call's id. A model may use one of its own twice, so this is made from the ledger's count. */
   callId = '';
+  private isCallOpen = false;
   private result: ToolCallContent[] = [];
   private streamed = '';
   private plan?: Plan;
@@ -54,7 +55,9 @@ export class Updates {
           { sessionUpdate: `agent_${event.part === 'text' ? 'message' : 'thought'}_chunk`, content: words(event.text) },
         ];
       case 'steered':
-        return isReplay && 'text' in event ? [{ sessionUpdate: 'user_message_chunk', content: words(event.text) }] : [];
+        return isReplay
+          ? promptOf(event, record).map((content) => ({ sessionUpdate: 'user_message_chunk', content }))
+          : [];
       case 'request':
         this.streamed = '';
         return [];
@@ -70,27 +73,15 @@ export class Updates {
       }
       case 'call': {
         const { name, arguments: rawInput } = event;
-        this.callId = `call-${event.seq}`;
         const locations = typeof rawInput.path === 'string' ? [{ path: resolve(repository, rawInput.path) }] : [];
         const [title, kind] = [describeEvent(event, false) ?? '', KINDS.get(name) ?? 'other'];
-        return [
-          {
-            sessionUpdate: 'tool_call',
-            toolCallId: this.callId,
-            title,
-            kind,
-            status: 'in_progress',
-            locations,
-            rawInput,
-          },
-        ];
+        return this.begin(event.seq, { title, kind, locations, rawInput });
       }
-      case 'result': {
-        if (!this.callId) return [];
+      case 'result':
+        // One of a call that never began.
+        if (!this.isCallOpen) return [];
         this.result = [output(event.text)];
-        const status = event.isError ? 'failed' : 'completed';
-        return [{ sessionUpdate: 'tool_call_update', toolCallId: this.callId, status, content: this.result }];
-      }
+        return this.end(event.isError, this.result);
       case 'stroke': {
         const content = [...diffsOf(readBlob(event.patch), repository), ...this.result];
         return [{ sessionUpdate: 'tool_call_update', toolCallId: this.callId, content }];
@@ -107,38 +98,50 @@ export class Updates {
         return [{ sessionUpdate: 'plan', entries }];
       }
       case 'claim':
-        this.callId = `call-${event.seq}`;
-        return [
-          {
-            sessionUpdate: 'tool_call',
-            toolCallId: this.callId,
-            title: 'assay runs the checks',
-            kind: 'execute',
-            status: 'in_progress',
-          },
-        ];
+        return this.begin(event.seq, { title: 'assay runs the checks', kind: 'execute' });
       case 'judged': {
         this.judged = event;
         const content = event.reasons.map(({ message }) => output(message));
-        const status = event.verdict === 'failed' ? 'failed' : 'completed';
-        return [{ sessionUpdate: 'tool_call_update', toolCallId: this.callId, status, content }];
+        return this.end(event.verdict === 'failed', content);
       }
       case 'fault': {
         const line = describeEvent(event, false);
         return line ? [remark([{ line: [line] }])] : [];
       }
-      case 'halted':
-        // The results that follow are of calls that never began.
-        if (event.verdict === 'stopped') this.callId = '';
-        return [];
       case 'rested':
-        return event.outcome ? [remark(outcomeBlocks(event.outcome, this.judged, event.tree))] : [];
+        return [
+          ...(this.isCallOpen ? this.end(true) : []),
+          ...(event.outcome ? [remark(outcomeBlocks(event.outcome, this.judged, event.tree))] : []),
+        ];
       case 'rewound':
         return [remark(rewoundBlocks(event, record))];
       default:
         return [];
     }
   }
+
+  private begin(seq: number, call: Omit<ToolCall, 'toolCallId'>): SessionUpdate[] {
+    this.callId = `call-${seq}`;
+    this.isCallOpen = true;
+    return [{ sessionUpdate: 'tool_call', toolCallId: this.callId, status: 'in_progress', ...call }];
+  }
+
+  private end(hasFailed?: boolean, content?: ToolCallContent[]): SessionUpdate[] {
+    this.isCallOpen = false;
+    const status = hasFailed ? 'failed' : 'completed';
+    return [{ sessionUpdate: 'tool_call_update', toolCallId: this.callId, status, content }];
+  }
+}
+
+/** What the person sent. */
+function promptOf(said: Steering, { readBlob }: RunRecord): ContentBlock[] {
+  if (said.command === 'check') return [words('/check')];
+  if (said.command === 'rewind') return [words(`/undo ${said.to}`)];
+  if (said.command !== 'message') return [];
+  const images = (said.images ?? []).map(
+    ({ mediaType, blob }) => ({ type: 'image', mimeType: mediaType, data: readBlob(blob).toString('base64') }) as const,
+  );
+  return [words(said.isPlanned ? `/plan ${said.text}` : said.text), ...images];
 }
 
 /** One for each hunk, with its context. */
