@@ -228,6 +228,18 @@ describe.skipIf(lacksTemporal)('on a real server', () => {
     expect([model.seen.length, merged.usage.costUsd, tasks.a.usage.costUsd]).toEqual([4, 4, 2]);
   });
 
+  test('a server that is at its limit of waits is waited for', async () => {
+    const limited = await startServer({ settings: ['frontend.namespaceCount=1'] });
+    onTestFinished(limited.stop);
+    const going = site(undefined, limited.address).beginFleet([making('a'), making('b'), making('c')]);
+    await until(() => going.log).toContain('No worker is taking tasks');
+    // Longer than the SDK's own retries. The limit would starve a worker's polls too, so there is none.
+    await new Promise((resolve) => setTimeout(resolve, 45_000));
+    going.kill('SIGINT');
+    const { code, tasks } = withTasks(await going.done);
+    expect([code, Object.values(tasks).map(reasonOf).join()]).toEqual([130, expect.not.stringContaining('reached')]);
+  }, 120_000);
+
   /** Asks for a client certificate and a key, as the development server cannot. */
   async function secureFront(w) {
     w.sh(

@@ -17,6 +17,13 @@ const LOOK_MS = 3000;
 const LOOKS_AT_ONCE = 30;
 const START_MS = 30_000;
 const SCHEDULED = 1;
+const RESOURCE_EXHAUSTED = 8;
+
+/** A server limits how many may wait at once, and the SDK backs off for only about 40 seconds. */
+const resultOf = (handle: Handle): Promise<unknown> =>
+  handle
+    .result()
+    .catch((error) => (error?.cause?.code === RESOURCE_EXHAUSTED ? resultOf(handle) : Promise.reject(error)));
 
 export async function openQueue(
   at: QueueAddress,
@@ -67,7 +74,7 @@ export async function openQueue(
     signal.addEventListener('abort', cancel);
     if (signal.aborted) cancel();
     try {
-      return String(await handle.result());
+      return String(await resultOf(handle));
     } finally {
       going.delete(handle);
       signal.removeEventListener('abort', cancel);

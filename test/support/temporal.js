@@ -20,7 +20,7 @@ export async function freePort() {
 }
 
 /** `wrapper` enters a namespace. The caller stops it. */
-export async function startServer({ ip = '127.0.0.1', wrapper = [] } = {}) {
+export async function startServer({ ip = '127.0.0.1', wrapper = [], settings = [] } = {}) {
   const [home, port] = [mkdtempSync(join(tmpdir(), 'assay-temporal-')), await freePort()];
   const [program, ...words] = [...wrapper, 'temporal'];
   const [env, address] = [{ PATH: process.env.PATH, HOME: home }, `${ip}:${port}`];
@@ -28,6 +28,7 @@ export async function startServer({ ip = '127.0.0.1', wrapper = [] } = {}) {
     execFileSync(program, [...words, ...args, '--address', address], { env, encoding: 'utf8', stdio: 'pipe' });
   // Its parts find each other on loopback, so in a private network it listens on all of that one's addresses.
   const flags = ['--headless', '--ip', wrapper.length > 0 ? '0.0.0.0' : ip, '--port', `${port}`];
+  flags.push(...settings.flatMap((setting) => ['--dynamic-config-value', setting]));
   const child = spawn(program, [...words, 'server', 'start-dev', ...flags], { env, stdio: 'ignore' });
   for (const end = Date.now() + 30_000; ; await new Promise((resolve) => setTimeout(resolve, 200))) {
     try {
