@@ -22,7 +22,7 @@ const MAY_IMPORT = {
   core: [],
   ...Object.fromEntries(ADAPTERS.map((folder) => [folder, ['core']])),
   run: ['core', 'context', 'policy', 'verify'],
-  ui: ['entry/index.ts', 'core', 'review', 'lab'],
+  ui: ['entry', 'core', 'review', 'lab'],
   entry: ['api.d.ts', 'core', 'run', ...ADAPTERS],
   'api.d.ts': [],
   'main.ts': ['config/home.ts', 'ui/cli/dispatch.ts'],

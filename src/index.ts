@@ -8,6 +8,8 @@ import type { Run } from './core/ports.ts';
 import { customModel } from './entry/custom-model.ts';
 import { customTools } from './entry/custom-tools.ts';
 import * as entry from './entry/index.ts';
+import { apply as applyRun } from './entry/records.ts';
+import { verify as startVerifying } from './entry/verify.ts';
 
 export const run: typeof Api.run = async ({ model, tools = [], inPlace = false, ...options }) => {
   const own = typeof model === 'object' ? customModel(model) : undefined;
@@ -22,11 +24,11 @@ export const run: typeof Api.run = async ({ model, tools = [], inPlace = false, 
 
 export const verify: typeof Api.verify = async ({ base, head, ...options } = {}) =>
   held(options, (start) =>
-    entry.verify(placesOf(options), envOf(options), { base, head }, (atBase) => taskOf(options, atBase), start),
+    startVerifying(placesOf(options), envOf(options), { base, head }, (atBase) => taskOf(options, atBase), start),
   );
 
 export const apply: typeof Api.apply = async (id, options = {}) => {
-  const { written, merged } = await entry.apply(placesOf(options), envOf(options), id, options);
+  const { written, merged } = await applyRun(placesOf(options), envOf(options), id, options);
   return { written, merged };
 };
 

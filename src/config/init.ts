@@ -32,7 +32,3 @@ export function initProject({ repository, projectConfig }: Places): Detected[] |
   writeFileSync(projectConfig, `${lines.join('\n')}\n`, { flag: 'wx' });
   return checks;
 }
-
-/** Only `init --hook` and `verify --hook` load these. */
-export const claudeSettings = (): Promise<typeof import('./claude-hook.ts')> => import('./claude-hook.ts');
-export const claudeTurns = (): Promise<typeof import('./claude-turn.ts')> => import('./claude-turn.ts');

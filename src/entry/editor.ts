@@ -3,6 +3,8 @@ import type { Places } from '../config/places.ts';
 import { fromList, shown } from '../workspace/raw-paths.ts';
 import { openStore } from './parts.ts';
 
+export { addToHistory, readHistory } from '../record/history.ts';
+
 /** From the repository's root, less what is ignored. */
 export async function listFiles(places: Places, env: NodeJS.ProcessEnv): Promise<string[]> {
   const staging = { folder: places.repository, index: `${places.store}/no-index` };

@@ -12,8 +12,6 @@ import type { Checkout } from '../workspace/checkout.ts';
 import { shown } from '../workspace/raw-paths.ts';
 import { all } from './parts.ts';
 
-export const lessonFiles = (): Promise<typeof import('../config/lessons.ts')> => import('../config/lessons.ts');
-
 /** A resumed run has its prefix already, and needs only the skills that this names. */
 export async function gatherGuidance(
   places: Places,

@@ -22,7 +22,7 @@ import { type Checkout, unmatched } from '../workspace/checkout.ts';
 import type { Comparison } from '../workspace/revisions.ts';
 import { keepLatestSessions } from '../workspace/scratch.ts';
 import { authorityOf } from './authority.ts';
-import { gatherGuidance, lessonFiles, noteSkills } from './guidance.ts';
+import { gatherGuidance, noteSkills } from './guidance.ts';
 import { masked, openModels } from './models.ts';
 import { all, lock, openFiles, openHost, type Task, VERSION } from './parts.ts';
 import { sealer } from './sealing.ts';
@@ -132,7 +132,7 @@ export const launch: Launcher = async (task, { run, scratch, subject: taking, re
         builtinTools(
           {
             ...guidance,
-            propose: async (proposal) => (await lessonFiles()).proposeLesson(places, proposal),
+            propose: async (proposal) => (await import('../config/lessons.ts')).proposeLesson(places, proposal),
             fetchPage: async (...args) => (await import('../sandbox/fetch.ts')).fetchPage(...args),
           },
           own,

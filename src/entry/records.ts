@@ -27,6 +27,8 @@ import { removeFolder } from '../workspace/transfer.ts';
 
 import { all, briefly, openFiles, openHost, openStore, packetFile, snapshot } from './parts.ts';
 
+export type { Applied, DeliverOptions, Repeat };
+
 /** Throws a `Refusal`, having changed nothing, if the verdict, the seal or a conflict stands in the way. */
 export async function apply(
   places: Places,

@@ -6,4 +6,5 @@ export { isReport, readReport } from '../../record/reports.ts';
 export { readRecord } from '../../record/runs.ts';
 export { caseFromCommit, caseFromRun } from '../cases.ts';
 export { casesFromSweBench } from '../swe-bench.ts';
-export { withLab } from './lab.ts';
+export type { Arm } from './arms.ts';
+export { type Lab, withLab } from './lab.ts';

@@ -7,7 +7,9 @@ import { attempt, messageOf, SetupError } from '../../core/errors.ts';
 import type { RunRecord } from '../../core/ports.ts';
 import type { Result } from '../../core/result.ts';
 import { count, plainText, shorten, toJson } from '../../core/text.ts';
-import { claudeSettings, claudeTurns, locate, type Places, readRun, verify } from '../../entry/index.ts';
+import { locate, type Places, readRun } from '../../entry/index.ts';
+import { keepTurn, keptTurn, STOP_HOOK_SECONDS, turnFromNow } from '../../entry/settings.ts';
+import { verify } from '../../entry/verify.ts';
 import type { Args } from './args.ts';
 import { print, tell } from './output.ts';
 import { watchSignals } from './signals.ts';
@@ -50,7 +52,6 @@ async function respond(args: Args, stdin: string): Promise<Answer | undefined> {
   if (!input) throw new SetupError("The hook expects Claude Code's event, as JSON on stdin.");
   // From the root, so that a path in the hook's command holds wherever the agent has gone.
   const places = locate(locate(input.cwd ?? process.cwd(), process.env).repository, process.env);
-  const { keepTurn, keptTurn, turnFromNow } = await claudeTurns();
   const { session_id: session, stop_hook_active: isContinuing } = input;
   const [turn, now] = [keptTurn(places, session), turnFromNow(places, process.env)];
   if (input.hook_event_name === 'UserPromptSubmit') {
@@ -82,7 +83,7 @@ async function respond(args: Args, stdin: string): Promise<Answer | undefined> {
 /** With no progress, which would name held-out checks. */
 async function judge(places: Places, args: Args, base: string | undefined): Promise<RunRecord> {
   const signal = watchSignals();
-  const seconds = (await claudeSettings()).STOP_HOOK_SECONDS - SPARE_SECONDS;
+  const seconds = STOP_HOOK_SECONDS - SPARE_SECONDS;
   const taskAt = async (atBase: Places): ReturnType<typeof taskFrom> => {
     const task = await taskFrom(args, { places: atBase });
     const { budget } = task.contract;

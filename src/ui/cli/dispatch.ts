@@ -2,46 +2,32 @@
 import { messageOf, Refusal, SetupError, Stranded } from '../../core/errors.ts';
 import { EXIT_CODES } from '../../core/result.ts';
 import { VERSION } from '../../entry/index.ts';
-import { apply } from './apply.ts';
 import { type Args, commandNamed, parse } from './args.ts';
-import { ask } from './ask.ts';
-import { audit } from './audit.ts';
 import type { CommandName } from './commands.ts';
-import { demo } from './demo.ts';
-import { doctor } from './doctor.ts';
-import { exportRun } from './export.ts';
-import { gc } from './gc.ts';
 import { help } from './help.ts';
-import { init } from './init.ts';
 import { interactive } from './interactive.ts';
-import { lessons } from './lessons.ts';
-import { list } from './list.ts';
 import { print, tell } from './output.ts';
-import { resume, steer } from './resume.ts';
 import { run } from './run.ts';
-import { show } from './show.ts';
-import { trust } from './trust.ts';
-import { verify } from './verify.ts';
-import { why } from './why.ts';
 
+/** Only `run` is loaded at every start. */
 const HANDLERS: Record<CommandName, (args: Args) => number | Promise<number>> = {
   run,
-  ask,
-  trust,
-  resume,
-  steer,
-  lessons,
-  demo,
-  list,
-  show,
-  apply,
-  verify,
-  audit,
-  why,
-  export: exportRun,
-  gc,
-  init,
-  doctor,
+  ask: async (args) => (await import('./ask.ts')).ask(args),
+  trust: async (args) => (await import('./trust.ts')).trust(args),
+  resume: async (args) => (await import('./resume.ts')).resume(args),
+  steer: async (args) => (await import('./resume.ts')).steer(args),
+  lessons: async (args) => (await import('./lessons.ts')).lessons(args),
+  demo: async (args) => (await import('./demo.ts')).demo(args),
+  list: async (args) => (await import('./list.ts')).list(args),
+  show: async (args) => (await import('./show.ts')).show(args),
+  apply: async (args) => (await import('./apply.ts')).apply(args),
+  verify: async (args) => (await import('./verify.ts')).verify(args),
+  audit: async (args) => (await import('./audit.ts')).audit(args),
+  why: async (args) => (await import('./why.ts')).why(args),
+  export: async (args) => (await import('./export.ts')).exportRun(args),
+  gc: async (args) => (await import('./gc.ts')).gc(args),
+  init: async (args) => (await import('./init.ts')).init(args),
+  doctor: async (args) => (await import('./doctor.ts')).doctor(args),
   fleet: async (args) => (await import('./fleet.ts')).fleet(args),
   worker: async (args) => (await import('./worker.ts')).worker(args),
   eval: async (args) => (await import('../lab/eval.ts')).evaluate(args),

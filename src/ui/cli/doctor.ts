@@ -1,7 +1,8 @@
 import { messageOf } from '../../core/errors.ts';
 import type { Prompt } from '../../core/model.ts';
 import { count, headAndTail, plainText } from '../../core/text.ts';
-import { keepLocal, openModel, type Task, tryChecks, trySandbox, trySnapshot } from '../../entry/index.ts';
+import { keepLocal, openModel, type Task } from '../../entry/index.ts';
+import { tryChecks, trySandbox, trySnapshot } from '../../entry/trials.ts';
 import { describeModel, smallWindowWarning } from '../../review/figures.ts';
 import type { Args } from './args.ts';
 import { print, printJson } from './output.ts';

@@ -1,6 +1,7 @@
 import { describeAllow, joined } from '../../core/access.ts';
 import { formatSeconds, maskUrls, toJson } from '../../core/text.ts';
-import { keepLocal, modelAddress, type Task, trySandbox } from '../../entry/index.ts';
+import { keepLocal, type Task } from '../../entry/index.ts';
+import { modelAddress, trySandbox } from '../../entry/trials.ts';
 import { type Block, renderText } from '../../review/blocks.ts';
 import { describeModel } from '../../review/figures.ts';
 import type { Args } from './args.ts';

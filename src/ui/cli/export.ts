@@ -1,7 +1,8 @@
 import { createWriteStream, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf, messageOf, SetupError } from '../../core/errors.ts';
-import { bundle, locate, type Places, sealedRun } from '../../entry/index.ts';
+import { locate, type Places } from '../../entry/index.ts';
+import { bundle, sealedRun } from '../../entry/records.ts';
 import type { Exported } from '../../review/exports/source.ts';
 import type { Args } from './args.ts';
 import { tell } from './output.ts';

@@ -1,5 +1,6 @@
 import { SetupError } from '../../core/errors.ts';
-import { killedFleet, readRun, resume, start } from '../../entry/index.ts';
+import { readRun, resume, start } from '../../entry/index.ts';
+import { killedFleet } from '../../entry/killed-fleet.ts';
 import { type Args, atMostOne } from './args.ts';
 import { print, printJson, table, tell } from './output.ts';
 import { carryOut } from './run.ts';

@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { SetupError } from '../../core/errors.ts';
 import { plainText } from '../../core/text.ts';
-import { claudeSettings, initProject, locate, type Places } from '../../entry/index.ts';
+import { locate, type Places } from '../../entry/index.ts';
+import { addClaudeHook, initProject } from '../../entry/settings.ts';
 import type { Args } from './args.ts';
 import { print } from './output.ts';
 
@@ -20,7 +21,7 @@ export function wantsHook(args: Args): boolean {
 }
 
 async function writeHook(places: Places): Promise<string[]> {
-  const { file, isNew } = await (await claudeSettings()).addClaudeHook(places);
+  const { file, isNew } = await addClaudeHook(places);
   const isOnPath = (process.env.PATH ?? '').split(delimiter).some((folder) => existsSync(join(folder, 'assay')));
   return [
     isNew ? `Added the stop hook to ${file}` : `${file} has the stop hook already, and was left as it is.`,

@@ -1,7 +1,6 @@
 import { SetupError } from '../../core/errors.ts';
 import type { Started } from '../../core/events.ts';
 import type { Args } from './args.ts';
-import { dryRun } from './dry-run.ts';
 import { help } from './help.ts';
 import { taskFrom } from './task.ts';
 
@@ -16,5 +15,7 @@ export async function interactive(args: Args, earlier?: Started): Promise<number
     throw new SetupError(`With no command, assay needs a terminal. Without one, use \`assay run\`.\n\n${help()}`);
   const loading = import('../tui/main.ts');
   const task = { ...(await taskFrom(args, { earlier })), inPlace: true };
-  return args.has('dry-run') ? dryRun(task, args) : (await loading).interact(args, task, earlier?.run);
+  return args.has('dry-run')
+    ? (await import('./dry-run.ts')).dryRun(task, args)
+    : (await loading).interact(args, task, earlier?.run);
 }

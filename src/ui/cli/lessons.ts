@@ -3,7 +3,8 @@ import { SetupError } from '../../core/errors.ts';
 import type { Lesson } from '../../core/guidance.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { listSome } from '../../core/text.ts';
-import { lessonFiles, locate } from '../../entry/index.ts';
+import { locate } from '../../entry/index.ts';
+import { lessonFiles as files } from '../../entry/settings.ts';
 import { type Block, renderText } from '../../review/blocks.ts';
 import type { Args } from './args.ts';
 import { print, printJson, tell, textStyle } from './output.ts';
@@ -16,7 +17,6 @@ export async function lessons(args: Args): Promise<number> {
     throw new SetupError(`\`assay lessons\` has no action "${action}". It has ${ACTIONS.join(', ')}.`);
   if (args.has('text') && action !== 'edit') throw new SetupError('--text goes with `assay lessons edit ID`.');
   const places = locate(process.cwd(), process.env);
-  const files = await lessonFiles();
   if (action === 'list') return display(await files.readLessons(places, tell), args);
   if (!prefix) throw new SetupError(`Say which: assay lessons ${action} ID. \`assay lessons\` lists them.`);
 

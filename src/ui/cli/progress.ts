@@ -20,7 +20,7 @@ export interface Display {
 export function progress(state: Readonly<State>): Display {
   const { stderr } = process;
   const live = isLive(stderr);
-  const began = performance.now();
+  const began = process.uptime();
   let step = '';
   // The state can be some events ahead of the one that is shown.
   let turn = state.turns;
@@ -28,7 +28,7 @@ export function progress(state: Readonly<State>): Display {
   let isQuiet = false;
 
   const status = (): string => {
-    const elapsed = formatSeconds(Math.floor((performance.now() - began) / 1000));
+    const elapsed = formatSeconds(Math.floor(process.uptime() - began));
     const spent = state.usage.output > 0 ? `, ${briefUsage(state.usage)}` : '';
     return `[${elapsed}${turn ? `, turn ${turn}` : ''}${spent}]`;
   };

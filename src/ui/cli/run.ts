@@ -7,10 +7,8 @@ import { toJson } from '../../core/text.ts';
 import { type Places, readRun, type StartOptions, start } from '../../entry/index.ts';
 import { renderText } from '../../review/blocks.ts';
 import { packet } from '../../review/packet.ts';
-import { applyRun } from './apply.ts';
 import { askPerson, canAsk } from './approval.ts';
 import { type Args, atMostOne } from './args.ts';
-import { dryRun } from './dry-run.ts';
 import { print, printJson, tell, textStyle } from './output.ts';
 import { progress } from './progress.ts';
 import { interruptedExit, watchSignals } from './signals.ts';
@@ -26,7 +24,7 @@ export async function run(args: Args): Promise<number> {
   // Someone at a terminal who only wants to see the checks need not make up a goal.
   const isLooking = args.has('dry-run') && process.stdin.isTTY && !args.has('contract');
   if (!task.contract.goal && !isLooking) throw new SetupError(NO_GOAL);
-  if (args.has('dry-run')) return dryRun(task, args);
+  if (args.has('dry-run')) return (await import('./dry-run.ts')).dryRun(task, args);
   const whole = task.contract.bestOf ? await (await import('./team.ts')).withCandidates(args, task) : task;
   return carryOut(task.places, args, (options) => start(whole, options));
 }
@@ -63,7 +61,7 @@ export async function carryOut(
   if (args.has('apply') && !applies)
     tell(`Not applied: --apply takes only a verified patch${isWhole ? '' : ' of every task'}.`);
   try {
-    if (applies) await applyRun(places, result.run, { signal });
+    if (applies) await (await import('./apply.ts')).applyRun(places, result.run, { signal });
   } finally {
     report(places, result.run, tasks ? { version: 1, tasks, merged: result } : result, args);
   }

@@ -1,5 +1,6 @@
 import { describeAllow } from '../../core/access.ts';
-import { locate, reviewTrust } from '../../entry/index.ts';
+import { locate } from '../../entry/index.ts';
+import { reviewTrust } from '../../entry/settings.ts';
 import { type Block, renderText, section } from '../../review/blocks.ts';
 import { canAsk, prompt } from './approval.ts';
 import { type Args, atMostOne } from './args.ts';

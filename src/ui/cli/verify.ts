@@ -1,4 +1,5 @@
-import { locate, verify as startVerifying } from '../../entry/index.ts';
+import { locate } from '../../entry/index.ts';
+import { verify as startVerifying } from '../../entry/verify.ts';
 import { type Args, atMostOne } from './args.ts';
 import { wantsHook } from './init.ts';
 import { carryOut } from './run.ts';

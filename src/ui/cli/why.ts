@@ -1,7 +1,7 @@
 import { SetupError } from '../../core/errors.ts';
 import { taskResults } from '../../core/task-results.ts';
 import { headAndTail } from '../../core/text.ts';
-import { why as originsOf } from '../../entry/index.ts';
+import { why as originsOf } from '../../entry/records.ts';
 import { type Block, renderText } from '../../review/blocks.ts';
 import { describeModel, describeModels } from '../../review/figures.ts';
 import { describeApplied } from '../../review/packet.ts';

@@ -1,6 +1,6 @@
 import { SetupError } from '../../core/errors.ts';
 import type { ModelChoice } from '../../core/model.ts';
-import { work } from '../../entry/index.ts';
+import { work } from '../../entry/worker.ts';
 import { type Args, withFlags } from './args.ts';
 import { tell } from './output.ts';
 import { watchSignals } from './signals.ts';

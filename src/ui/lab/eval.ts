@@ -3,7 +3,8 @@ import { SetupError } from '../../core/errors.ts';
 import type { Comparison, Report } from '../../core/lab.ts';
 import { EXIT_CODES } from '../../core/result.ts';
 import { count, oneLine, shellQuote } from '../../core/text.ts';
-import { labParts, locate } from '../../entry/index.ts';
+import { locate } from '../../entry/index.ts';
+import { caseFromCommit, isReport, readReport } from '../../entry/lab/index.ts';
 import { compare } from '../../lab/compare.ts';
 import { renderText, section } from '../../review/blocks.ts';
 import {
@@ -22,7 +23,6 @@ import { cutShort, inSession, type Session, saveReport } from './session.ts';
 import { addFromSweBench } from './swe-bench.ts';
 
 export async function evaluate(args: Args): Promise<number> {
-  const { isReport, readReport } = await labParts();
   const mode = atMostOne(args, ['compare', 'validate', 'rules', 'from-commit', 'from-swe-bench']);
   if (mode === 'from-swe-bench') return addFromSweBench(args);
   if (args.has('instance'))
@@ -107,7 +107,7 @@ async function addFromCommit(args: Args): Promise<number> {
   const { operand: suite } = args;
   if (suite === undefined)
     throw new SetupError('Name the suite to add to, as in: assay eval ../evals --from-commit HEAD');
-  const [{ caseFromCommit }, places] = [await labParts(), locate(process.cwd(), process.env)];
+  const places = locate(process.cwd(), process.env);
   const folders: string[] = [];
   for (const revision of args.values('from-commit')) {
     folders.push(

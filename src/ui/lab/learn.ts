@@ -3,7 +3,8 @@ import { basename, join, resolve } from 'node:path';
 import { attempt, Refusal, SetupError } from '../../core/errors.ts';
 import type { Remedy } from '../../core/remedy.ts';
 import { count, listSome, plainText, shellQuote, shorten } from '../../core/text.ts';
-import { findRun, keepLocal, labParts, locate, openModel, type Places, readRun, runIds } from '../../entry/index.ts';
+import { findRun, keepLocal, locate, openModel, type Places, readRun, runIds } from '../../entry/index.ts';
+import { caseFromRun, isReport, readRecord, readReport, remedyDiff } from '../../entry/lab/index.ts';
 import { askForRemedy } from '../../lab/advice.ts';
 import { type Cause, causesOf, digestOf, type Recurrence, recurrences } from '../../lab/causes.ts';
 import type { Ledgered } from '../../lab/story.ts';
@@ -23,7 +24,6 @@ function recurringIn(runs: string, ids: string[]): Recurrence[] {
 
 export async function learn(args: Args): Promise<number> {
   atMostOne(args, ['json', 'diff']);
-  const { isReport, readRecord, readReport, caseFromRun } = await labParts();
   const path = args.operand === undefined ? '' : resolve(args.operand);
   if (args.has('all') || isReport(path)) {
     atMostOne(args, ['all', 'diff', 'case', 'model']);
@@ -82,7 +82,6 @@ async function remedyFor(
   originOf: (cause: Cause) => string,
   origin: string,
 ): Promise<Proposed | undefined> {
-  const { remedyDiff } = await labParts();
   if (args.has('model')) {
     const [signal, { sensitivity }] = [watchSignals(), record.state.started.contract];
     const task = await taskFrom(args, { places, contracts: [{ sensitivity }] });

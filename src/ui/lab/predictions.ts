@@ -3,7 +3,9 @@ import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Refusal, SetupError } from '../../core/errors.ts';
 import { count } from '../../core/text.ts';
-import { labParts, type Places, sealedRun } from '../../entry/index.ts';
+import type { Places } from '../../entry/index.ts';
+import { readReport } from '../../entry/lab/index.ts';
+import { sealedRun } from '../../entry/records.ts';
 import type { Exported } from '../../review/exports/source.ts';
 import { prediction } from '../../review/exports/swe-bench.ts';
 import type { Args } from '../cli/args.ts';
@@ -13,7 +15,7 @@ export async function asPredictions(places: Places, args: Args): Promise<Exporte
   const folder = resolve(args.operand as string);
   if (args.value('format') !== 'swe-bench' || args.has('instance'))
     throw new SetupError(`${folder} is an evaluation. Export it with --format swe-bench, and no --instance.`);
-  const { results, harness, repeat, isComplete } = await (await labParts()).readReport(folder);
+  const { results, harness, repeat, isComplete } = await readReport(folder);
   const lines: string[] = [];
   const remarks = [
     ...(isComplete ? [] : ['The evaluation did not finish.']),

@@ -6,7 +6,7 @@ import type { Comparison, Report, Trial } from '../../core/lab.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { formatSeconds, listSome, oneLine, toJson } from '../../core/text.ts';
 import { TOOL_NAMES } from '../../core/tuning.ts';
-import { type Arm, type Lab, labParts } from '../../entry/index.ts';
+import { type Arm, type Lab, readLayer, readRecord, withLab } from '../../entry/lab/index.ts';
 import { briefUsage } from '../../review/figures.ts';
 import { evalPage, pageOf } from '../../review/lab/page.ts';
 import { type Args, wholeNumber } from '../cli/args.ts';
@@ -31,7 +31,6 @@ export async function inSession(
 ): Promise<number> {
   const command = args.spec.flags.rounds ? 'tune' : 'eval';
   if (args.operand === undefined) throw new SetupError(`Name a suite, as in: assay ${command} evals/`);
-  const parts = await labParts();
   const [signal, notify] = [watchSignals(), tellOnce()];
   const repeat = wholeNumber(args, 'repeat', defaultRepeat, LIMITS.repeats);
   const spent = {
@@ -42,7 +41,7 @@ export async function inSession(
   };
   if (!(spent.most > 0)) throw new SetupError(`--spend must be a number of dollars, not "${args.value('spend')}".`);
   const arm: Arm = {
-    layers: await Promise.all(args.values('with').map((file) => parts.readLayer(resolve(file)))),
+    layers: await Promise.all(args.values('with').map((file) => readLayer(resolve(file)))),
     without: args.values('without'),
     isBlind: args.has('blind'),
     agent: args.value('agent'),
@@ -62,14 +61,15 @@ export async function inSession(
       tell(`[${done}/${all}] ${oneLine(task)} #${nth}: ${outcome} (${facts})`);
     },
   };
-  return parts
-    .withLab({ ...options, taskFor: (places, contracts) => taskFrom(args, { places, contracts, notify }) }, (lab) => {
+  return withLab(
+    { ...options, taskFor: (places, contracts) => taskFrom(args, { places, contracts, notify }) },
+    (lab) => {
       const known: string[] = [...TOOL_NAMES, ...lab.rules.map(({ id }) => id)];
       const stray = arm.without.find((name) => !known.includes(name));
       if (stray) throw new SetupError(`--without ${stray} names no tool or rule. There are ${listSome(known, 30)}.`);
       return use({ ...lab, arm, repeat, signal, spent });
-    })
-    .catch((error) => interruptedExit(signal) ?? Promise.reject(error));
+    },
+  ).catch((error) => interruptedExit(signal) ?? Promise.reject(error));
 }
 
 /** Writes NAME.json, NAME.html and each run's page. Gives the path of the second. */
@@ -79,7 +79,6 @@ export async function saveReport(
   report: Report,
   comparison?: Comparison,
 ): Promise<string> {
-  const { readRecord } = await labParts();
   notebook.write(`${name}.json`, `${toJson({ ...report, comparison }, 2)}\n`);
   for (const run of report.results.flatMap(({ run, scoredBy }) => [run ?? [], scoredBy ?? []].flat()))
     if (!existsSync(join(notebook.folder, pageOf(run))) && existsSync(join(notebook.runs, run)))

@@ -1,7 +1,8 @@
 // `assay eval --from-swe-bench`.
 import { SetupError } from '../../core/errors.ts';
 import { count, listSome, shellQuote } from '../../core/text.ts';
-import { labParts, locate } from '../../entry/index.ts';
+import { locate } from '../../entry/index.ts';
+import { casesFromSweBench } from '../../entry/lab/index.ts';
 import type { Args } from '../cli/args.ts';
 import { printJson, tell } from '../cli/output.ts';
 
@@ -11,7 +12,7 @@ export async function addFromSweBench(args: Args): Promise<number> {
     throw new SetupError('Name the suite to add to, as in: assay eval ../evals --from-swe-bench instances.jsonl');
   if (more.length > 0 || check?.trim() === '')
     throw new SetupError('With --from-swe-bench, give --check once: the runner, such as "python -m pytest".');
-  const [{ casesFromSweBench }, places] = [await labParts(), locate(process.cwd(), process.env)];
+  const places = locate(process.cwd(), process.env);
   const request = { suite, file, ids: args.values('instance'), check };
   const { written, kept, lacking } = await casesFromSweBench(places, process.env, request);
   if (args.has('json')) printJson({ version: 1, added: written, kept, skipped: lacking });

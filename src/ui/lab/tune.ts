@@ -5,7 +5,8 @@ import type { Report } from '../../core/lab.ts';
 import { EXIT_CODES } from '../../core/result.ts';
 import { count, shellQuote, toJson } from '../../core/text.ts';
 import { mergeTuning, type Tuning } from '../../core/tuning.ts';
-import { keepLocal, labParts, openModel } from '../../entry/index.ts';
+import { keepLocal, openModel } from '../../entry/index.ts';
+import { readRecord, settingsDiff } from '../../entry/lab/index.ts';
 import { askForCandidate, type Candidate } from '../../lab/advice.ts';
 import { briefOf } from '../../lab/brief.ts';
 import { compare, MEASURES } from '../../lab/compare.ts';
@@ -90,7 +91,7 @@ export function tune(args: Args): Promise<number> {
 }
 
 async function configDiff(file: string, { tuning, plan, budget, models }: ContractFile): Promise<string> {
-  return (await labParts()).settingsDiff(dirname(file), basename(file), (old) => ({
+  return settingsDiff(dirname(file), basename(file), (old) => ({
     ...(tuning && { tuning: mergeTuning(old.tuning as Tuning, tuning) }),
     ...(plan !== undefined && { plan }),
     ...(budget && { budget: { ...(old.budget as object), ...budget } }),
@@ -99,7 +100,6 @@ async function configDiff(file: string, { tuning, plan, budget, models }: Contra
 }
 
 async function proposer(args: Args, session: Session, aim: Aim): Promise<Parameters<typeof search>[0]['propose']> {
-  const { readRecord } = await labParts();
   const { notebook, signal, spent, entrants } = session;
   const [first] = entrants as [Session['entrants'][number]];
   const named = args.value('proposer') ?? first.task.contract.models.work;

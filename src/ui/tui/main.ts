@@ -1,6 +1,7 @@
 // From the command line to a session in the terminal, and back out.
 import { oneLine } from '../../core/text.ts';
-import { findSkills, readHistory, type Task, VERSION } from '../../entry/index.ts';
+import { readHistory } from '../../entry/editor.ts';
+import { findSkills, type Task, VERSION } from '../../entry/index.ts';
 import type { Args } from '../cli/args.ts';
 import { isLive } from '../cli/output.ts';
 import { interruptedExit, watchSignals } from '../cli/signals.ts';

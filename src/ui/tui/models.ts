@@ -1,7 +1,7 @@
 // Choosing a model: at the first start, and by `/model`.
 import { SetupError } from '../../core/errors.ts';
 import { oneLine } from '../../core/text.ts';
-import { modelSetup } from '../../entry/index.ts';
+import { modelSetup } from '../../entry/editor.ts';
 import type { App } from './app.ts';
 
 const BY_NAME = '';
