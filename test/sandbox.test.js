@@ -1,5 +1,6 @@
 import { existsSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:net';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { seatbeltLaunch } from '../src/sandbox/seatbelt.ts';
@@ -12,6 +13,7 @@ import {
   FIX,
   fingerprint,
   MACHINES,
+  processesWith,
   SUM,
   which,
   world,
@@ -267,4 +269,55 @@ test('the macOS profile denies the home and the checkout, and allows the copy', 
   ]).toEqual([true, true, true]);
   expect([hasRule('(allow file-write*', files), hasRule('(allow file-write*', w.repo)]).toEqual([true, false]);
   expect(init.env.HOME).toBe(join(state, 'home'));
+});
+
+describe('a runaway', () => {
+  const sleeper = `sleep 600.${process.pid}`;
+
+  test('swarm is ended, even one that has left its process group, and the run goes on', async () => {
+    const { told, code } = await world().run([
+      bash(`for n in $(seq 3000); do setsid ${sleeper} & done; wait`),
+      bash('ls /proc | grep -c "^[0-9]"; cat /proc/self/oom_score_adj; ulimit -u'),
+      FIX,
+    ]);
+    expect(told[0]).toContain('[ended, with all else in the sandbox, for having more than 2000 processes]');
+    const [processes, score, tasks] = told[1].split('\n').map(Number);
+    expect([processes < 10, score, tasks <= 8192 + 128 * availableParallelism()]).toEqual([true, 1000, true]);
+    expect([code, processesWith(sleeper)]).toEqual([0, []]);
+  });
+
+  test('use of memory fails a check, but pages that workers share count once', async () => {
+    const hold = (mb, then) => `perl -e '$a = "x"; $a x= ${mb} << 20; ${then}'`;
+    const { told, result } = await world().run(
+      [bash(hold(100, 'fork; fork; fork; sleep 1; print "."; wait')), FIX],
+      ['--check', hold(500, 'sleep 60'), '--attempts', '1'],
+      { env: { ASSAY_MEMORY: '0.3 GB' } },
+    );
+    expect(told[0]).toMatch(/^\.+$/);
+    expect([result.verdict, result.reasons[0].message]).toEqual([
+      'failed',
+      expect.stringMatching(/307.2 MB of memory/),
+    ]);
+    const { code, stderr } = await world().run([], CHECK, { env: { ASSAY_MEMORY: '8' } });
+    expect([code, stderr]).toEqual([2, expect.stringContaining('such as 8GB')]);
+  });
+});
+
+test('a sandbox that worked is not tried again before the next run, and one that then fails gives the remedy', async () => {
+  const w = world();
+  const [log, broken] = [join(w.root, 'starts'), join(w.root, 'broken')];
+  w.shim({
+    bwrap: `#!/bin/sh\necho >> ${log}\n[ -e ${broken} ] && { echo 'No permissions' >&2; exit 1; }\nexec ${which('bwrap')} "$@"\n`,
+  });
+  const verdictAndStarts = async () => {
+    const { events } = await w.run([FIX]);
+    return [events.at(-1).result.verdict, w.sh(`wc -l < ${log}; rm ${log}`)];
+  };
+  const [first, second] = [await verdictAndStarts(), await verdictAndStarts()];
+  expect([first[0], second[0], Number(second[1]) < Number(first[1])]).toEqual(['verified', 'verified', true]);
+  writeFiles(w.root, { broken: '' });
+  const late = await w.run([FIX]);
+  expect([late.code, late.result.reasons[0].message]).toEqual([5, expect.stringContaining('user namespaces')]);
+  const early = await w.run([FIX]);
+  expect([early.code, early.requests]).toEqual([2, []]);
 });

@@ -1,7 +1,20 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { bash, CHECK, DONE, FIX, fingerprint, lacks, MACHINES, SUM, world, write } from './support/world.js';
+import {
+  bash,
+  CHECK,
+  call,
+  DONE,
+  FIX,
+  fingerprint,
+  lacks,
+  MACHINES,
+  SUM,
+  which,
+  world,
+  write,
+} from './support/world.js';
 
 /** Each makes a checkout, and may give the folder to start in, variables, and a command that must succeed in the copy. */
 const CHECKOUTS = {
@@ -302,4 +315,20 @@ test('in place, a protected file that is made too large to snapshot is still a c
     [...CHECK, '--in-place', '--protect', 'golden', '--attempts', '1'],
   );
   expect(codes).toEqual(['out-of-scope']);
+});
+
+test('the last snapshot serves an untouched checkout, and no edit can hide behind an old time', async () => {
+  const w = world();
+  const log = join(w.root, 'git.log');
+  w.shim({ git: `#!/bin/sh\necho "$PWD $*" >> ${log}\nexec ${which('git')} "$@"\n` });
+  const start = async () => {
+    const { events } = await w.run([call('blocked', { reason: 'Only looking.' })]);
+    return [events[0].base, Number(w.sh(`grep -c '^${w.repo} .*update-index' ${log} || true; rm ${log}`))];
+  };
+  await new Promise((resolve) => setTimeout(resolve, 2600));
+  const [tree, hashings] = await start();
+  expect([hashings, await start()]).toEqual([1, [tree, 0]]);
+  w.sh(`cp -p sum.sh ../old; sed 's/-/*/' ../old > sum.sh; touch -r ../old sum.sh`);
+  await new Promise((resolve) => setTimeout(resolve, 2600));
+  expect((await start())[0]).not.toBe(tree);
 });

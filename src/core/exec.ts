@@ -13,6 +13,8 @@ export function describeEnding(ending: Ending, timeout: number): string {
       return `timed out after ${formatSeconds(timeout)}`;
     case 'flood':
       return `ended for printing more than ${formatBytes(LIMITS.outputBytes)}`;
+    case 'runaway':
+      return `ended, with all else in the sandbox, for having more than ${ending.excess}`;
     case 'cancelled':
       return 'cut off when the run was stopped; its effect is unknown';
     case 'lost':

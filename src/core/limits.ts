@@ -44,6 +44,8 @@ export const LIMITS = {
   outputTailBytes: 1 * MB,
   /** A command that prints more is ended. */
   outputBytes: 1024 * MB,
+  /** In one sandbox, at once. */
+  processes: 2000,
   backgroundLogBytes: 10 * MB,
   /** A changed file that is larger is not read for weakened tests or suspect code. */
   analysedBytes: 4 * MB,

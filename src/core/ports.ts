@@ -16,6 +16,7 @@ export interface ExecOptions {
 export type Ending =
   | { how: 'exit'; code: number }
   | { how: 'timeout' | 'flood' | 'cancelled' | 'lost' }
+  | { how: 'runaway'; excess: string }
   | { how: 'background'; log: string; pid: number };
 
 export interface ExecResult {

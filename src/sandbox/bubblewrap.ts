@@ -1,9 +1,12 @@
 // The Linux back end.
 
+import { totalmem } from 'node:os';
 import { join } from 'node:path';
 import { SetupError } from '../core/errors.ts';
+import { KB, MB } from '../core/limits.ts';
 import { once } from '../core/once.ts';
 import { hostPath } from '../core/paths.ts';
+import { oneLine } from '../core/text.ts';
 import { bwrapCommand } from './bwrap-command.ts';
 import { cacheVariables, packageCaches } from './caches.ts';
 import { connect } from './client.ts';
@@ -43,6 +46,7 @@ export async function bubblewrapHost(options: HostOptions): Promise<BackEnd> {
       `The sandbox needs bubblewrap, and there is no \`bwrap\` on PATH. Install it with one of:\n  ${commands.join('\n  ')}\n${WITHOUT}`,
     );
   }
+  const memoryBytes = memoryLimit(options.env);
   const surveyed = once(() => ({
     ...options,
     bwrap,
@@ -84,6 +88,7 @@ export async function bubblewrapHost(options: HostOptions): Promise<BackEnd> {
           env,
           writable: [site.repository, '/tmp', ...site.allow.write],
           doors: DOORS,
+          memoryBytes,
         },
         way: { folder: join(site.state, 'doors'), hosts: site.allow.hosts, forwards: true },
         ripgrep: RIPGREP,
@@ -97,4 +102,12 @@ export async function bubblewrapHost(options: HostOptions): Promise<BackEnd> {
       });
     },
   };
+}
+
+function memoryLimit({ ASSAY_MEMORY: given }: NodeJS.ProcessEnv): number {
+  if (!given) return 0.9 * Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+  const [, number, unit = ''] = /^\s*(\d+(?:\.\d+)?) ?([MGT])i?B?\s*$/i.exec(given) ?? [];
+  const bytes = Number(number) * MB * KB ** 'MGT'.indexOf(unit.toUpperCase());
+  if (bytes >= 100 * MB) return bytes;
+  throw new SetupError(`ASSAY_MEMORY must be a size of 100MB or more, such as 8GB, not "${oneLine(given)}".`);
 }

@@ -1,11 +1,15 @@
 // From a list of mounts to the command line that makes them.
+import { availableParallelism } from 'node:os';
 import { shellQuote } from '../core/text.ts';
 import { through } from './links.ts';
 import { type Mount, made, type Plan } from './mounts.ts';
 
 const ISOLATION = ['--unshare-all', '--die-with-parent', '--new-session', '--as-pid-1', '--cap-drop', 'ALL'];
+/** Threads count too. This holds a swarm that starves the executor before it can notice; root is exempt. dash says `-p`. */
+const cap = (tasks = 8192 + 128 * availableParallelism()): string =>
+  `{ ulimit -u ${tasks} || ulimit -p ${tasks}; } 2>/dev/null`;
 /** A shell is process 1: it reaps orphans, and by the time it is gone the kernel has ended everything else. */
-const INIT = ['/bin/sh', '-c', '"$@"; exit', 'sh'];
+const init = (): string[] => ['/bin/sh', '-c', `${cap()}; "$@"; exit`, 'sh'];
 
 /** The words to put before a command. Overlays keep their working folders in `state`. */
 export function bwrapCommand(plan: Plan, mounts: Mount[], state: string, cwd = '/'): string[] {
@@ -28,7 +32,7 @@ export function bwrapCommand(plan: Plan, mounts: Mount[], state: string, cwd = '
       return ['--bind', merged, target];
     });
 
-  const inner = [...ISOLATION, ...args, '--chdir', cwd, '--', ...INIT];
+  const inner = [...ISOLATION, ...args, '--chdir', cwd, '--', ...init()];
   if (outerMounts.length === 0) return [plan.bwrap, ...inner];
   // The outer namespace makes us root, and some programs refuse to run as root, so the inner one maps back.
   const identity = ['--unshare-user', '--uid', String(process.getuid?.()), '--gid', String(process.getgid?.())];

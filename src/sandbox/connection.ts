@@ -44,6 +44,7 @@ export async function start({ argv: [program = '', ...args], path, init }: Launc
   const read = frameReader<Response>(LIMITS.artifactBytes + MB, (response, body) => {
     const request = waiting.get(response.id);
     if (!request) return;
+    if (response.is === 'ended' && response.ending.how === 'runaway') connection.alive = false;
     if (response.is !== 'output') return request.settle(response, body);
     request.earlier.push(body);
     request.bytes += body.length;

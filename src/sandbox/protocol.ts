@@ -23,6 +23,8 @@ export type Request =
       /** The folder of sockets that lead out. */
       doors: string;
       relays?: Relay[];
+      /** Only where the sandbox has a process namespace of its own. */
+      memoryBytes?: number;
     }
   | { op: 'talk'; command: string; door: string; log: string }
   | { op: 'exec'; command: string; timeout: number; background?: boolean }

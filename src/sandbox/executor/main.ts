@@ -4,6 +4,7 @@ import { codeOf, messageOf } from '../../core/errors.ts';
 import { frame, frameReader, type Request, type Response } from '../protocol.ts';
 import { makeLink, readEntry, writeFile } from './files.ts';
 import { connectOut, startRelays } from './relays.ts';
+import { watchForRunaway } from './runaway.ts';
 import { Shell } from './shell.ts';
 
 // Neither `pkill node` nor the signal that opens Node's debugger should reach it.
@@ -23,6 +24,7 @@ async function handle(request: Request & { id: number }, body: Buffer): Promise<
       if (request.relays?.length)
         settings.env = { ...(await startRelays(request.doors, request.relays)), ...request.env };
       shell = new Shell(settings);
+      if (request.memoryBytes) watchForRunaway(request.memoryBytes, giveUp);
     }
     if (request.op === 'talk') shell?.talk(request, connectOut(settings.doors, request.door));
     if (request.op === 'write') writeFile(request.path, body, settings.writable);
@@ -33,6 +35,12 @@ async function handle(request: Request & { id: number }, body: Buffer): Promise<
   } catch (error) {
     respond({ is: 'error', message: messageOf(error), code: codeOf(error) });
   }
+}
+
+/** No signal can catch up with a swarm, but the end of its namespace does. */
+function giveUp(excess: string): void {
+  shell?.endAll({ how: 'runaway', excess });
+  process.stdout.write('', () => process.exit(0));
 }
 
 process.on('exit', () => shell?.killAll());

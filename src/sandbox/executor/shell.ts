@@ -85,6 +85,10 @@ export class Shell {
     this.running.get(id)?.({ how: 'cancelled' });
   }
 
+  endAll(ending: Ending): void {
+    for (const end of [...this.running.values()]) end(ending);
+  }
+
   /** Where there is no process namespace to do it. A daemon leaves its group, but keeps its environment. */
   killAll(): void {
     for (const pid of this.groups) signal(-pid, 'SIGKILL');

@@ -1,0 +1,27 @@
+// Notices when a sandbox's processes swarm, or take the machine's memory. It needs a /proc that shows only those.
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { attempt } from '../../core/errors.ts';
+import { KB, LIMITS } from '../../core/limits.ts';
+import { formatBytes } from '../../core/text.ts';
+
+const LOOK_MS = 250;
+
+export function watchForRunaway(mostBytes: number, onRunaway: (excess: string) => void): void {
+  // Commands inherit this, so if the kernel runs out first it ends them, and not assay or the person's programs.
+  attempt(() => writeFileSync('/proc/self/oom_score_adj', '1000'));
+  setInterval(() => {
+    const pids = readdirSync('/proc').filter(Number);
+    if (pids.length > LIMITS.processes) return onRunaway(`${LIMITS.processes} processes`);
+    // The first sum is quick, but counts the pages that forked workers share once for each of them.
+    if (sum(pids, 'status', 'Rss') > mostBytes && sum(pids, 'smaps_rollup', 'Pss_') > mostBytes)
+      onRunaway(`${formatBytes(mostBytes)} of memory`);
+  }, LOOK_MS);
+}
+
+/** Mapped files are left out, as the kernel can drop those pages. */
+function sum(pids: string[], file: string, prefix: string): number {
+  const field = new RegExp(`^${prefix}(?:Anon|Shmem):\\s*(\\d+)`, 'gm');
+  return pids
+    .flatMap((pid) => [...(attempt(() => readFileSync(`/proc/${pid}/${file}`, 'latin1')) ?? '').matchAll(field)])
+    .reduce((bytes, [, kilobytes]) => bytes + Number(kilobytes) * KB, 0);
+}
