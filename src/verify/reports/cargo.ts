@@ -8,7 +8,9 @@ export function readCargo(text: string): Report | undefined {
   let block: { statuses: Map<string, TestStatus>; inFailures: boolean } | undefined;
   let [began, cutOff] = [false, false];
   for (const line of text.split('\n')) {
-    const heading = /^ +(?:Running (?:unittests )?(\S+) \(.*\/([^/]+)-[0-9a-f]{16}\S*\)|Doc-tests (\S+))$/.exec(line);
+    const heading = /^ +(?:Running (?:unittests )?(\S+) \(.*\/([^/]+)-[0-9a-f]{16}\S{0,20}\)|Doc-tests (\S+))$/.exec(
+      line,
+    );
     if (heading) {
       cutOff ||= block !== undefined;
       block = undefined;

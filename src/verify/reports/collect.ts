@@ -78,7 +78,7 @@ async function readOutput(text: string, known: Report[]): Promise<Report[]> {
   const direct = [readCargo(text) ?? [], readCtest(text) ?? []].flat();
   if (direct.length > 0) return direct;
   if (/^(TAP version \d|1\.\.\d|(not )?ok (\d|- ))/m.test(text)) return (await import('./tap.ts')).readTap(text);
-  const start = /^(<\?xml[^>]*>\s*)?<(testsuites?)\b/m.exec(text);
+  const start = /^(<\?xml[^>]{0,200}>\s*)?<(testsuites?)\b/m.exec(text);
   if (!start) return [];
   const end = text.lastIndexOf(`</${start[2]}>`);
   const xml = end < 0 ? text.slice(start.index) : text.slice(start.index, end + `</${start[2]}>`.length);

@@ -9,6 +9,9 @@ export function readCtest(text: string): Report | undefined {
     if (trouble === undefined) return [name, 'passed'];
     return [name, /^(Skipped|Not Run \(Disabled\))/.test(trouble) ? 'skipped' : 'failed'];
   });
+  // The closing count still tells of a failure whose own line was garbled.
+  if (/^\d+% tests passed, [1-9]/m.test(text) && !tests.some(([, status]) => status === 'failed'))
+    tests.push(['CTest', 'broken']);
   const isWhole = /^\d+% tests passed|^No tests were found!!!/m.test(text.slice(rows.at(-1)?.index));
   return { runner: 'CTest', tests, fault: isWhole ? undefined : CUT_OFF };
 }

@@ -26,7 +26,8 @@ export function readGo(text: string): Report {
     if (typeof Test === 'string') {
       const id = `${Package} > ${Test}`;
       if (Action === 'run' && !Test.startsWith('Benchmark')) state.running.add(id);
-      if (status && state.running.delete(id)) tests.push([id, status]);
+      // A failure counts even if its start was not seen, as a benchmark's is not.
+      if (status && (state.running.delete(id) || status === 'failed')) tests.push([id, status]);
       state.failed ||= status === 'failed';
     } else if (status) {
       open.delete(Package);

@@ -29,7 +29,7 @@ function rowsOf(element: XmlElement, suite: string): TestRow[] {
   const isRetried = children.some((child) =>
     child.children.some((inner) => 'name' in inner && /^flaky/.test(inner.name)),
   );
-  const claimsFailure = has('failure', 'error') || (Number(failures ?? 0) + Number(errors ?? 0) > 0 && !isRetried);
+  const claimsFailure = has('failure', 'error') || ((Number(failures) > 0 || Number(errors) > 0) && !isRetried);
   const showsFailure = rows.some(([, outcome]) => outcome === 'failed' || outcome === 'broken');
   return claimsFailure && !showsFailure ? [...rows, [name || 'the suite', 'broken']] : rows;
 }

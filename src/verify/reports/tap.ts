@@ -12,7 +12,8 @@ const POINT = /^(not )?ok($| \S)/;
 export function readTap(text: string, besideOthers = false): Report[] {
   const documents: string[][] = [[]];
   let [planned, points, endsInPlan]: [number | undefined, number, boolean] = [undefined, 0, false];
-  for (const line of text.split('\n')) {
+  // tap-parser reads no further than a line that holds one of these.
+  for (const line of text.replace(/[\r\u2028\u2029]/g, ' ').split('\n')) {
     const [isPlan, isPoint] = [PLAN.test(line), POINT.test(line)];
     const restarts = isPoint
       ? endsInPlan || (points > 0 && /^(not )?ok 1\b/.test(line))
@@ -41,17 +42,15 @@ function readDocument(lines: string[]): Report {
   // tape numbers assertions, and names each test in a comment before them.
   const groups = lines.some((line) => /^# pass {2}\d+$/.test(line)) ? new Map<string, TestRow>() : undefined;
   let group = '';
+  let lastFailed: string | undefined;
   const listen = (parser: Parser): void => {
     parser.on('child', listen);
     parser.on('assert', ({ name, fullname, id, ok, skip, todo }: Result) => {
       // What closes a group of subtests is no test itself.
       const isClosing = tests.at(-1)?.[0].startsWith(`${fullname} > `);
-      if (
-        isClosing &&
-        (ok || todo || tests.some(([inner, status]) => status === 'failed' && inner.startsWith(fullname)))
-      )
-        return;
+      if (isClosing && (ok || todo || lastFailed?.startsWith(fullname))) return;
       const row: TestRow = [name ? fullname : `test ${id}`, skip || todo ? 'skipped' : ok ? 'passed' : 'failed'];
+      if (row[1] === 'failed') lastFailed = row[0];
       if (!groups) tests.push(row);
       else if (!groups.has(group) || (row[1] !== 'skipped' && groups.get(group)?.[1] !== 'failed'))
         groups.set(group, [group, row[1]]);
