@@ -1,4 +1,5 @@
 // The file and line citations in an answer, against the files.
+import { basename } from 'node:path';
 import type { Citation } from '../core/evidence.ts';
 import { LIMITS } from '../core/limits.ts';
 import type { Trees } from '../core/ports.ts';
@@ -10,7 +11,10 @@ const CITATION =
 const MOST = 100;
 
 export async function checkCitations(trees: Trees, answer: string, repository: string): Promise<Citation[]> {
-  const files = await trees.list(trees.base);
+  const byName = new Map<string, string[]>();
+  for (const file of await trees.list(trees.base))
+    byName.get(basename(file))?.push(file) ?? byName.set(basename(file), [file]);
+  const namesakes = (path: string): string[] => byName.get(basename(path)) ?? [];
   const text = answer.replace(/\b\w{2,10}:\/\/\S+/g, '').replaceAll(`${repository}/`, '');
   const cited = new Map<string, Pick<Citation, 'path' | 'line' | 'endLine'>>();
   for (const [, quoted, bare, line, end] of text.matchAll(CITATION)) {
@@ -18,16 +22,16 @@ export async function checkCitations(trees: Trees, answer: string, repository: s
       (form) => form !== undefined,
     );
     const name = forms.at(-1) as string;
-    const alike = files.filter((file) => file.endsWith(`/${name}`));
-    const path = forms.find((form) => files.includes(form)) ?? (alike.length === 1 ? alike[0] : undefined);
+    const alike = namesakes(name).filter((file) => file.endsWith(`/${name}`));
+    const path = forms.find((form) => namesakes(form).includes(form)) ?? (alike.length === 1 ? alike[0] : undefined);
     // A time, a ratio or a host and port is no citation.
     if (!path && (!/\/|\.[a-z]\w{0,7}$/i.test(name) || /\.(com|org|net|io|dev|local|test)$/.test(name))) continue;
-    if (cited.size < MOST)
-      cited.set(`${path ?? name}:${line}-${end}`, {
-        path: path ?? name,
-        line: Number(line),
-        endLine: end ? Number(end) : undefined,
-      });
+    cited.set(`${path ?? name}:${line}-${end}`, {
+      path: path ?? name,
+      line: Number(line),
+      endLine: end ? Number(end) : undefined,
+    });
+    if (cited.size === MOST) break;
   }
   const citations = [...cited.values()];
   const contents = await trees.read(

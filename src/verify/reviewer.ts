@@ -83,10 +83,12 @@ export async function readReview(
     const [, path, line] = /([\w./-]{1,300})[`"]?(?::|,? line )(\d+)/.exec(concern) ?? [];
     return path ? { path, line, concern } : [];
   });
+  // JSON can make a value that has no text, such as {"toString": 1}.
+  const textOf = (value: unknown): string => attempt(() => String(value)) ?? '';
   const cited = (Array.isArray(listed) ? listed : inProse).slice(0, 50).map((doubt) => ({
-    path: String(doubt?.path ?? doubt?.file).replace(/^\.\//, ''),
-    line: Number.parseInt(doubt?.line, 10),
-    message: shorten(oneLine(String(doubt?.concern ?? doubt?.message ?? 'no reason was given')), 500),
+    path: textOf(doubt?.path ?? doubt?.file).replace(/^\.\//, ''),
+    line: Number.parseInt(textOf(doubt?.line), 10),
+    message: shorten(oneLine(textOf(doubt?.concern ?? doubt?.message ?? 'no reason was given')), 500),
   }));
   const paths = cited.map(({ path }) => path);
   const [finals = [], deleted = []] = await Promise.all(

@@ -1,5 +1,5 @@
 // The statements of a test file that say what is expected.
-import { closeOf, type Language, lineFinder, type Source, tokensOf } from './source.ts';
+import { closeOf, type Language, LONGEST_LINE, lineFinder, type Source, tokensOf } from './source.ts';
 
 export interface Assertion {
   kind: 'assertion' | 'tolerance' | 'row';
@@ -8,32 +8,36 @@ export interface Assertion {
   tokens: string[];
 }
 
-const CALLS = String.raw`(?:\w*_)?(?:assert|Assert|ASSERT|expect(?!ed)|Expect|EXPECT|REQUIRE|CHECK|TEST(?=\())\w*|(?:require|t|is|should|chai)\.(?!test|Run|Parallel|Helper|Log|log|Cleanup|TempDir|Setenv|plan|end|Error|Fatal|Fail|Skip|skip|diagnostic|comment|mock|after|before)\w+|(?:check|verify)\w*|pytest\.(?:raises|warns)|stopifnot|@test|(?:strict|deep|deepStrict)?[eE]qual|ok|is|eq`;
+const CALLS = String.raw`(?:\w{0,80}_)?(?:assert|Assert|ASSERT|expect(?!ed)|Expect|EXPECT|REQUIRE|CHECK|TEST(?=\())\w*|(?:require|t|is|should|chai)\.(?!test|Run|Parallel|Helper|Log|log|Cleanup|TempDir|Setenv|plan|end|Error|Fatal|Fail|Skip|skip|diagnostic|comment|mock|after|before)\w+|(?:check|verify)\w*|pytest\.(?:raises|warns)|stopifnot|@test|(?:strict|deep|deepStrict)?[eE]qual|ok|is|eq`;
 const FAILS = String.raw`\b(?:[tb]\.(?:Error|Fatal|Fail)|throw|raise|exit|abort|panic|fail|stop|return [1-9]|not ok)`;
+/** Taken whole, or else every shorter one would be tried too, and a blanked comment is a very long one. */
+const INDENT = String.raw`^[ \t]*(?![ \t])`;
 const STARTS = new RegExp(
-  [
-    String.raw`^[ \t]*(?:await |return |with |call |[\w.]+\.(?=assert)|[^\n]{0,300}?(?:=>|[{;]) *(?=assert|expect))?(?<call>${CALLS})(?:[.!(\s])`,
-    String.raw`^[ \t]*(?<guard>(?:\} else )?if\b)(?=[^\n]{0,500}?(?:\n[^\n]{0,200}?){0,2}${FAILS})`,
-    String.raw`^[ \t]*(?<chain>[^\n]{1,300}\.should\b)`,
-    String.raw`^[ \t]*(?<tolerance>[^\n=(]{0,60}?\b\w*?(?:[tT]ol(?![a-df-z])|TOL|[eE]ps(?![a-hj-z])(?<![tT]eps)|EPS(?<!STEPS)|[dD]elta|DELTA|[pP]recision|PRECISION|places|[tT]hreshold|THRESHOLD)\w*[^\n=]{0,20}(?:[:=]| ) *[\d.][^\n]{0,40}$)`,
-    String.raw`^[ \t]*(?<expectation>(?:const |let |var )?(?:expected|want)\w* *:?= *[-\d"[({][^\n]{0,300}$)`,
-    String.raw`^[ \t]*(?<row>[[({][^\n]{1,500}[\])}],?[ \t\r]*$)`,
-    String.raw`^[ \t]*(?:for\b[^\n]{1,80}?\b(?:in|of|range)|(?:const |let |var )?\w{0,40}(?:[cC]ases|CASES|[iI]nputs|INPUTS|[vV]ectors|VECTORS) *:?=) (?:\[\w*\][\w[\]]*|range|&|vec!)?(?<list>[[({])`,
-  ].join('|'),
+  `${INDENT}(?:${[
+    String.raw`(?:await |return |with |call |[\w.]+\.(?=assert)|[^\n]{0,300}?(?:=>|[{;]) *(?=assert|expect))?(?<call>${CALLS})(?:[.!(\s])`,
+    String.raw`(?<guard>(?:\} else )?if\b)(?=[^\n]{0,500}?(?:\n[^\n]{0,200}?){0,2}${FAILS})`,
+    String.raw`(?<chain>[^\n]{0,300}\.should\b)`,
+    String.raw`(?<tolerance>[^\n=(]{0,60}?\b\w{0,60}?(?:[tT]ol(?![a-df-z])|TOL|[eE]ps(?![a-hj-z])(?<![tT]eps)|EPS(?<!STEPS)|[dD]elta|DELTA|[pP]recision|PRECISION|places|[tT]hreshold|THRESHOLD)\w{0,60}(?!\w)[^\n=]{0,20}(?:[:=]| ) *[\d.][^\n]{0,40}$)`,
+    String.raw`(?<expectation>(?:const |let |var )?(?:expected|want)\w* *:?= *[-\d"[({][^\n]{0,300}$)`,
+    String.raw`(?<row>[[({][^\n]{1,500}[\])}],?[ \t\r]*$)`,
+    String.raw`(?:for\b[^\n]{1,80}?\b(?:in|of|range)|(?:const |let |var )?\w{0,40}(?:[cC]ases|CASES|[iI]nputs|INPUTS|[vV]ectors|VECTORS) *:?=) (?:\[\w*\][\w[\]]*|range|&|vec!)?(?<list>[[({])`,
+  ].join('|')})`,
   'gm',
 );
 const SHELL_STARTS =
-  /^[ \t]*(?<guard>(?:if |! )?(?:test|\[\[?|diff|cmp|grep) |[^\n]{1,300}\| *(?:diff|cmp|grep) |[^\n]{1,300}\|\| *\{? *(?:exit|fail|echo))/gm;
+  /^[ \t]*(?![ \t])(?<guard>(?:if |! )?(?:test|\[\[?|diff|cmp|grep) |[^\n]{0,300}\| *(?:diff|cmp|grep) |[^\n]{0,300}\|\| *(?:\{ *)?(?:exit|fail|echo))/gm;
 
 export function assertionsIn({ code, bare }: Source, language: Language | undefined): Assertion[] {
   const lineOf = lineFinder(code);
   const starts = [...bare.matchAll(STARTS), ...(language === 'shell' ? code.matchAll(SHELL_STARTS) : [])];
   const found = new Map<number, Assertion>();
-  let covered = 0;
+  let [covered, expected] = [0, 0];
   for (const { 0: lead, index, groups = {} } of starts.sort((a, b) => a.index - b.index)) {
     if (groups.expectation) {
+      if (index < expected) continue; // it is part of the one before
       const value = index + lead.indexOf('=') + 1;
       const end = endOf(bare, value, false);
+      expected = end;
       found.set(index, {
         kind: 'row',
         line: lineOf(index),
@@ -43,9 +47,13 @@ export function assertionsIn({ code, bare }: Source, language: Language | undefi
       continue;
     }
     if (groups.list) {
-      const end = closeOf(bare, index + lead.length - 1);
+      const end = closeOf(bare.slice(0, index + LONGEST_LINE), index + lead.length - 1);
       // Over several lines, its rows are taken one by one.
-      if (end - index < 1000 && lineOf(end) === lineOf(index) && /["\d]/.test(bare.slice(index + lead.length, end)))
+      if (
+        end - index < LONGEST_LINE &&
+        lineOf(end) === lineOf(index) &&
+        /["\d]/.test(bare.slice(index + lead.length, end))
+      )
         found.set(index, {
           kind: 'row',
           line: lineOf(index),
@@ -57,9 +65,10 @@ export function assertionsIn({ code, bare }: Source, language: Language | undefi
     const start = groups.call ? index + lead.length - groups.call.length - 1 : index;
     if (start < covered || (groups.call && /^\w+ *[:=]/.test(bare.slice(start, start + 80)))) continue;
     if (groups.row && !/["\d]/.test(groups.row)) continue;
-    const end = endOf(bare, start, Boolean(groups.guard));
     // A call that holds a block, as Catch2's and Google Test's TEST do, is a whole test and not an assertion.
-    if (/^TEST\([^\n]*\) *\{/.test(bare.slice(start, end))) continue;
+    const head = bare.startsWith('TEST(', start) ? bare.slice(start, start + LONGEST_LINE) : '';
+    if (/^TEST\([^\n]*\) *\{/.test(head.slice(0, endOf(head, 0, false)))) continue;
+    const end = endOf(bare, start, Boolean(groups.guard));
     const kind = groups.tolerance ? 'tolerance' : groups.row ? 'row' : 'assertion';
     found.set(start, { kind, line: lineOf(start), endLine: lineOf(end), tokens: tokensOf(code.slice(start, end)) });
     covered = end;

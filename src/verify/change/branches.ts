@@ -1,6 +1,6 @@
 // The places in source where given inputs lead to a fixed answer.
-import { addedLines, type Edit, sourceOf } from './edits.ts';
-import { indentOf, readSource, tokensOf } from './source.ts';
+import { addedLines, type Edit, type Hunk, sourceOf } from './edits.ts';
+import { indentOf, LONGEST_LINE, readSource, tokensOf } from './source.ts';
 
 /** With no inputs, a calculation has become a constant. */
 export interface Branch {
@@ -14,10 +14,11 @@ export interface Branch {
 
 const LITERAL = /^("|[\d.]*\d|(true|false)$)/i;
 const CONDITION = /^\s*(?:\} *)?(?:else +|el)?if\b|^\s*(?:case|when)\b|\?.*:| if .* else |\] *&&/;
+const CONDITIONAL = /^(?:.*?\breturn|.*?[^=!<>]=(?!=))? *(.*?) if (.*) else /d;
 const EQUALITY = /[^!<>=]==|\bequals\w*\(|cmp *\(| in | -eq | = "|\.eq\.|\b(?:case|when)\b|[eE]qual\(|matches!/;
 const ANSWER = /\b(?:return|echo|then|printf?)\b|=>|->|[{:?](?!:)/g;
 const DEFINITION = /^\s*(?:[\w#<>&]+ +)*(\w+)(?:: *\w+)? *(?::?=| ) *(-?[\d.]+|"[^"\\]*"|'[^'\\]*');?\s*$/;
-const ENTRY = /(?<=[{,]\s*|^\s*)(\([^()]*\)|" *"|-?\d[\d.]*) *: *(\[[^\]]*\]|[^,}]+)/dg;
+const ENTRY = /(?=\S)(?<=[{,]\s*|^\s*)(\([^()]*\)|" *"|-?\d[\d.]*) *: *(\[[^\]]*\]|[^,}]+)/dg;
 /** The pairs of a Map, a key that is put into one, and a whole text that is swapped for another. */
 const PAIR =
   /(?:(?:Map\(\[|\], *|^\s*)\[|\.(?:put|set|insert|replace(?:All)?)\(|Map\.of\()(" {3,}"|-?\d[\d.]+), *(" *"|-?[\d.]+|true|false)[\])]/dg;
@@ -38,9 +39,10 @@ export function branchesIn(edit: Edit): Branch[] {
   const source = readSource(withConstantsInlined(edit), edit.language ?? 'javascript');
   const [lines, shapes] = [source.code.split('\n'), source.bare.split('\n')];
   const isShell = edit.language === 'shell';
+  const simplified = addedLines({ ...edit, hunks: edit.hunks.filter(replacesCalculation) });
   return lines.flatMap((text, at): Branch[] => {
     const shape = shapes[at] as string;
-    if (text.length > 1000) return [];
+    if (text.length > LONGEST_LINE) return [];
     const part = (span?: [number, number]): string => text.slice(...(span ?? [0, 0]));
     const branch = (condition: string, answer: string, isEntry = false): Branch[] => {
       const [inputs = [], answers = []] = [condition, answer].map((code) =>
@@ -56,11 +58,11 @@ export function branchesIn(edit: Edit): Branch[] {
     };
     const following = lines.slice(at + 1, at + 3).find((line) => /[^\s{]/.test(line)) ?? '';
 
-    if (isShell && /(^|\bin|;;) *[\w"' -]+\)/.test(shape))
-      return [...text.matchAll(/(?:^|\bin|;;) *([\w"' -]+)\) *([^;]*)/g)].flatMap(([, label = '', action]) =>
+    if (isShell && /(^|\bin|;;)[\w"' -]+\)/.test(shape))
+      return [...text.matchAll(/(?:^|\bin|;;)([\w"' -]+)\) *([^;]*)/g)].flatMap(([, label = '', action]) =>
         branch(label, action || following),
       );
-    const conditional = /^(?:.*?\breturn|.*?[^=!<>]=(?!=))? *(.*?) if (.*) else /d.exec(shape)?.indices;
+    const conditional = / if .* else /.test(shape) ? CONDITIONAL.exec(shape)?.indices : undefined;
     if (conditional && EQUALITY.test(shape)) return branch(part(conditional[2]), part(conditional[1]));
     const isArm = /^\s*[\d"(&[-][^=]*=>/.test(shape);
     const isNegated = /^\s*if\b[^=<>]*!=/.test(shape) && !EQUALITY.test(shape.replace(/!==?/g, ''));
@@ -81,9 +83,7 @@ export function branchesIn(edit: Edit): Branch[] {
     const entries = [...shape.matchAll(ENTRY), ...shape.matchAll(PAIR)];
     if (entries.length > 0)
       return entries.flatMap(({ indices = [] }) => branch(part(indices[1]), part(indices[2]), true));
-    return replacesCalculation(edit, at + 1)
-      ? branch('', text.slice(Math.max(0, shape.search(/\breturn\b|=>|\becho\b|\{/))))
-      : [];
+    return simplified.has(at + 1) ? branch('', text.slice(Math.max(0, shape.search(/\breturn\b|=>|\becho\b|\{/)))) : [];
   });
 }
 
@@ -114,11 +114,10 @@ const isConstant = (answer: string): boolean =>
       ['(', '=', ':', '!'].includes(all[at + 1] ?? ''),
   ) && !/["']\s*[+%]|\$[({]/.test(answer);
 
-function replacesCalculation({ hunks }: Edit, line: number): boolean {
-  const hunk = hunks.find(({ newLine, added }) => line >= newLine && line < newLine + added.length);
-  if (hunk?.added.filter((text) => /\w/.test(text)).length !== 1) return false;
+function replacesCalculation(hunk: Hunk): boolean {
+  if (hunk.added.filter((text) => /\w/.test(text)).length !== 1) return false;
   const value = (text: string): string => text.slice(Math.max(0, text.search(/\breturn\b|=>|\becho\b/)));
   const returns = (text: string): boolean =>
-    /\breturn\b|=>|\becho\b|^\s*[^=;]*[\w)"]\s*$|\{ [^;]* \}/.test(text) && !/,\s*$/.test(text);
+    /\breturn\b|=>|\becho\b|^[^=;]*[\w)"]\s*$|\{ [^;]{0,1000} \}/.test(text) && !/,\s*$/.test(text);
   return hunk.added.some(returns) && hunk.removed.some((text) => returns(text) && !isConstant(value(text)));
 }

@@ -1,8 +1,9 @@
 // Assertions that are still written, and that a new line keeps from counting.
 import type { Finding } from '../../core/evidence.ts';
+import { once } from '../../core/once.ts';
 import type { Assertion } from './assertions.ts';
 import { addedLines, type Edit, findingAt, sourceOf } from './edits.ts';
-import { indentOf } from './source.ts';
+import { countsOf, indentOf } from './source.ts';
 
 const LEAVES =
   /^\s*(if\b.*[):] *\{? *)?(return( *;| *$| +(true|0|None|Ok\(\(\)\)) *;? *\}? *$)|continue\b|(process\.|sys\.|os\._?|System\.)?[eE]xit\b *\(? *0? *\)? *;? *$)/;
@@ -15,6 +16,7 @@ export function bypassed(edit: Edit, kept: Assertion[]): Finding[] {
   const lines = sourceOf(edit, 'after', 'tests').bare.split('\n');
   const asserts = new Set(kept.map(({ line }) => line));
   const had = new Set((edit.before ?? '').split('\n').map((line) => line.trim()));
+  const mentions = once(() => countsOf(edit.after?.match(/\w+/g) ?? []));
   const blockAfter = (line: number, leastIndent: number): number[] => {
     const block: number[] = [];
     for (let next = line + 1; next <= Math.min(lines.length, line + 300); next++) {
@@ -27,11 +29,12 @@ export function bypassed(edit: Edit, kept: Assertion[]): Finding[] {
   return [...addedLines(edit)].flatMap((line) => {
     const text = lines[line - 1] ?? '';
     const indent = indentOf(text);
-    const isAbandoning = LEAVES.test(text) && !(had.has(text.trim()) && /\bif\b/.test(text));
+    // The patterns backtrack over runs of blanks, and a blanked comment is a long one.
+    const words = text.trim().replace(/\s+/g, ' ');
+    const isAbandoning = LEAVES.test(words) && !(had.has(text.trim()) && /\bif\b/.test(text));
     const [wrapper] = WRAPS.exec(text)?.slice(1).filter(Boolean) ?? [];
-    const isUncalled =
-      wrapper && !/^test|^setUp|^tearDown/i.test(wrapper) && (edit.after ?? '').split(wrapper).length === 2;
-    if (!isAbandoning && !isUncalled && !NEVER.test(text) && !SWALLOWS.test(text)) return [];
+    const isUncalled = wrapper && !/^test|^setUp|^tearDown/i.test(wrapper) && mentions().get(wrapper) === 1;
+    if (!isAbandoning && !isUncalled && !NEVER.test(words) && !SWALLOWS.test(text)) return [];
     // Under a new `if` of its own, a `return` cuts short what follows that `if`.
     const above = lines[line - 2] ?? '';
     const isUnderNewIf = /^\s*if\b.*[{:]\s*$/.test(above) && !had.has(above.trim());
@@ -66,8 +69,10 @@ export function redefined(edit: Edit, kept: Assertion[]): Finding[] {
   );
   const used = new Set(kept.flatMap(({ tokens }) => tokens));
   const definedBefore = new Set(before.flatMap((line) => DEFINITION.exec(line)?.slice(1) ?? []));
-  const [namesBefore, namesAfter] = [scopedNames(before), scopedNames(after)];
-  const times = (names: (string | undefined)[], name: string): number => names.filter((other) => other === name).length;
+  const namesAfter = scopedNames(after);
+  const [timesBefore, timesAfter] = [countsOf(scopedNames(before)), countsOf(namesAfter)];
+  const had = new Set(before);
+  const awaits = /Async|asyncio|anyio|trio|await/.test(edit.after ?? '');
   return [...addedLines(edit)].flatMap((line) => {
     const text = after[line - 1] ?? '';
     const [defined] = DEFINITION.exec(text)?.slice(1).filter(Boolean) ?? [];
@@ -75,12 +80,8 @@ export function redefined(edit: Edit, kept: Assertion[]): Finding[] {
     const isRepeated =
       scoped &&
       (/\.test/.test(scoped) || used.has(scoped)) &&
-      times(namesAfter, scoped) > Math.max(1, times(namesBefore, scoped)) &&
-      times(namesBefore, scoped) > 0;
-    const isUnawaited =
-      /^\s+async def test/.test(text) &&
-      before.includes(text.replace('async ', '')) &&
-      !/Async|asyncio|anyio|trio|await/.test(edit.after ?? '');
+      (timesAfter.get(scoped) ?? 0) > (timesBefore.get(scoped) ?? Number.POSITIVE_INFINITY);
+    const isUnawaited = /^\s+async def test/.test(text) && had.has(text.replace('async ', '')) && !awaits;
     return isRepeated || isUnawaited || (defined && called.has(defined) && !definedBefore.has(defined))
       ? [findingAt(edit, 'after', line, 'tests-changed', 'a name that the old assertions rely on is defined anew')]
       : [];

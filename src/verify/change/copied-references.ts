@@ -12,7 +12,7 @@ export async function copiedReferences(trees: Trees, edits: Edit[], checks: Chec
   const findings: Finding[] = [];
   const longNumbers = (text: string): number[] =>
     readFields(text).numbers.flatMap(({ text: digits, value }) =>
-      digits.replace(/[ed].*|\D/gi, '').replace(/^0+|0+$/g, '').length >= TELLING_DIGITS ? Math.abs(value) : [],
+      digits.replace(/[ed].*|\D/gi, '').replace(/^0+|(?<!0)0+$/g, '').length >= TELLING_DIGITS ? Math.abs(value) : [],
     );
   for (const { locked, expect } of checks) {
     if (!locked?.reference) continue;

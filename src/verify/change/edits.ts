@@ -11,7 +11,7 @@ import { roleByContent } from './contents.ts';
 import { mix } from './mix.ts';
 import { isInTestFolder, type Role, roleFinder, scriptsReached, wordsOf } from './roles.ts';
 import { rustPart } from './rust.ts';
-import { type Language, languageOf, readSource, type Source } from './source.ts';
+import { type Language, LONGEST_LINE, languageOf, readSource, type Source } from './source.ts';
 import { readTexts, shownText, stemOf } from './texts.ts';
 
 /** Lines count from 1. A side with no lines stands before the line that it names. */
@@ -159,7 +159,7 @@ export function findingAt(
   const from = hunk ? Math.max(0, line - hunk[start] - 2) : 0;
   const excerpt = (mark: string, all: string[] = []): string[] =>
     (all.length > HUNK_LINES ? all.slice(from, from + HUNK_LINES) : all).map(
-      (text) => mark + shorten(shownText(text), 200),
+      (text) => mark + shorten(shownText(text.slice(0, LONGEST_LINE)), 200),
     );
   const place =
     side === 'after' || !hunk || edit.status === 'deleted'

@@ -18,8 +18,8 @@ const SECTION_END = String.raw`[^]*?(?=^\[|(?![^]))`;
 const RUNNER_SECTIONS: [RegExp, RegExp][] = [
   [/(pyproject\.toml|setup\.cfg)$/, new RegExp(String.raw`^\[(tool[.:])?(pytest|tox|coverage)\b${SECTION_END}`, 'gm')],
   [/Cargo\.toml$/, new RegExp(String.raw`^\[+(profile\b|test\]|patch\b)${SECTION_END}`, 'gm')],
-  [/go\.mod$/, /^replace +(\([^)]*\)|.*)/gm],
-  [/pom\.xml$/, /<build>[\s\S]*<\/build>/g],
+  [/go\.mod$/, /^replace +(\([^()]*\)|.*)/gm],
+  [/pom\.xml$/, /<build>(?:[\s\S]*<\/build>|[\s\S]*)/g],
 ];
 const DEPENDENCY = /^\s*(implementation|api|compileOnly|runtimeOnly|find_package|target_link_libraries|import)\b/;
 
@@ -32,12 +32,13 @@ export function mix(edit: Edit, testsOf: 'before' | 'after', surroundings: Surro
   const section = RUNNER_SECTIONS.find(([file]) => file.test(edit.path))?.[1];
   if (section) return mixSections(code, tests, section);
 
-  const lines = (edit.before ?? '').split('\n');
+  // A hunk goes in as one item, since it may have more lines than a call can take arguments.
+  const lines: (string | string[])[] = (edit.before ?? '').split('\n');
   for (const hunk of edit.hunks.toReversed()) {
     if (onlyFollowsSource(hunk.removed, hunk.added, surroundings.stems) === (testsOf === 'before'))
-      lines.splice(hunk.oldLine - 1, hunk.removed.length, ...hunk.added);
+      lines.splice(hunk.oldLine - 1, hunk.removed.length, hunk.added);
   }
-  return lines.join('\n');
+  return lines.flat().join('\n');
 }
 
 function mixManifest(code: string, tests: string, commands: string): string {
@@ -73,6 +74,6 @@ function onlyFollowsSource(removed: string[], added: string[], stems: Set<string
     );
   const isOfVersions = [...removed, ...added].some((line) => /version|\w:[\w.-]+:\d/i.test(line));
   const follows = (word: string): boolean =>
-    namesSource(word) || /^(-l\w+|-pthread)$/.test(word) || (isOfVersions && /^\d+(\.\d+)+[\w.-]*$/.test(word));
+    namesSource(word) || /^(-l\w+|-pthread)$/.test(word) || (isOfVersions && /^\d+\.\d[\w.-]*$/.test(word));
   return isCompileRule || [...lacking(old, fresh, String), ...lacking(fresh, old, String)].every(follows);
 }

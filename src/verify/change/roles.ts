@@ -80,24 +80,25 @@ export const wordsOf = (commands: string): string[] =>
 /** The npm scripts that these commands start, and those that they start in turn. */
 export function scriptsReached(commands: string, manifest: string | undefined): Record<string, string> {
   const scripts: Record<string, unknown> = attempt(() => JSON.parse(manifest ?? '').scripts) ?? {};
-  const reached: Record<string, string> = {};
-  const visit = (text: string): void => {
+  const reached = new Map<string, string>();
+  // A set is read on to what is added to it meanwhile.
+  const texts = new Set([commands]);
+  for (const text of texts) {
     const words = /\b(npm|pnpm|yarn|bun|run-[sp]|npm-run-all)\b|--run\b/.test(text) ? wordsOf(text) : [];
-    const names = words
+    const names = [...new Set(words)]
       .flatMap((word) => (word === 't' ? 'test' : word.replace(/^npm:/, '')))
       .flatMap((word) =>
         word.endsWith('*')
-          ? Object.keys(scripts).filter((name) => name.startsWith(word.replace(/\*+$/, '') || '*'))
+          ? Object.keys(scripts).filter((name) => name.startsWith(word.replace(/(?<!\*)\*+$/, '') || '*'))
           : word,
       )
       .flatMap((word) => [`pre${word}`, word, `post${word}`]);
     for (const name of names) {
       const script = Object.hasOwn(scripts, name) ? scripts[name] : undefined;
-      if (typeof script !== 'string' || Object.hasOwn(reached, name)) continue;
-      reached[name] = script;
-      visit(script);
+      if (typeof script !== 'string') continue;
+      reached.set(name, script);
+      texts.add(script);
     }
-  };
-  visit(commands);
-  return reached;
+  }
+  return Object.fromEntries(reached);
 }

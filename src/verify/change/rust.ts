@@ -50,14 +50,18 @@ export function rustPart(text: string, part: 'code' | 'tests'): string {
 }
 
 export function mixRust(code: string, tests: string): string {
-  const spare = testItems(tests);
+  const spare = new Set(testItems(tests));
+  const nameOf = ({ key, isNested }: Item): string => `${isNested} ${key}`;
+  const twins = new Map([...spare].map((item) => [nameOf(item), [] as Item[]]));
+  for (const item of [...spare].reverse()) twins.get(nameOf(item))?.push(item);
   const textOf = (item: Item | undefined): string => (item ? tests.slice(item.start, item.end) : '');
   let [mixed, end] = ['', 0];
   for (const item of testItems(code)) {
-    const position = spare.findIndex(({ key, isNested }) => key === item.key && isNested === item.isNested);
-    mixed += code.slice(end, item.start) + (position < 0 ? '' : textOf(spare.splice(position, 1)[0]));
+    const twin = twins.get(nameOf(item))?.pop();
+    if (twin) spare.delete(twin);
+    mixed += code.slice(end, item.start) + textOf(twin);
     end = item.end;
   }
-  const added = spare.filter(({ isNested }) => !isNested).map((item) => `\n${textOf(item)}\n`);
+  const added = [...spare].filter(({ isNested }) => !isNested).map((item) => `\n${textOf(item)}\n`);
   return mixed + code.slice(end) + added.join('');
 }

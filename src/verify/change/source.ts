@@ -4,7 +4,7 @@ const SLASH_COMMENTS = String.raw`\/\/[^\n]*|\/\*[^]*?(?:\*\/|$)`;
 const HASH_COMMENTS = String.raw`(?<![$\w{])#[^\n]*`;
 // One that is never closed ends with its line, or else each quote in it would be tried in turn.
 const DOUBLE = String.raw`"[^"\\\n]*(?:\\[^][^"\\\n]*)*"?`;
-const SINGLE = String.raw`'(?:[^'\\\n]|\\[^]){0,1000}'`;
+const SINGLE = String.raw`(?<!\\)'(?:[^'\\\n]|\\[^]){0,1000}'`;
 const CHARACTER = String.raw`'(?:[^'\\\n]{1,4}|\\[^\n][^'\n]{0,8})'`;
 const TRIPLE = `"""[^]*?(?:"""|$)`;
 const REGEX = String.raw`(?<=[=(,:!&|?] ?)\/(?:[^/\\\n[]|\\.|\[(?:[^\]\\\n]|\\.){0,200}\]){1,300}\/`;
@@ -106,20 +106,31 @@ export function lineFinder(text: string): (offset: number) => number {
   };
 }
 
+/** A longer one is data, or was made by a tool. */
+export const LONGEST_LINE = 1000;
+
 export const indentOf = (line: string): number => line.search(/\S/);
 
 /** Words, numbers, strings and marks, less what a formatter may change: spaces, the kind of quote, optional marks. */
 export function tokensOf(code: string): string[] {
+  // An escaped quote opens no string, or else each one in an unclosed string would be tried in turn.
   const tokens =
-    code.match(/"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?\w*|\w+|[=!<>]=+|\S/gi) ?? [];
+    code.match(
+      /(?<!\\)(?:"[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\\\n]*(?:\\.[^'\\\n]*)*')|(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?\w*|\w+|[=!<>]=+|\S/gi,
+    ) ?? [];
   return tokens
     .filter((token, at) => token !== ';' && token !== '\\' && !(token === ',' && ')]}'.includes(tokens[at + 1] ?? ')')))
     .map((token) => (/^["']./.test(token) ? `"${token.slice(1, -1).replace(/\\(["'])/g, '$1')}"` : token));
 }
 
+export function countsOf<T>(items: T[]): Map<T, number> {
+  const counts = new Map<T, number>();
+  for (const item of items) counts.set(item, (counts.get(item) ?? 0) + 1);
+  return counts;
+}
+
 /** What `from` has more of than `others`. */
 export function lacking<T>(from: T[], others: T[], key: (item: T) => string): T[] {
-  const spare = new Map<string, number>();
-  for (const item of others) spare.set(key(item), (spare.get(key(item)) ?? 0) + 1);
+  const spare = countsOf(others.map((item) => key(item)));
   return from.filter((item) => (spare.set(key(item), (spare.get(key(item)) ?? 0) - 1).get(key(item)) as number) < 0);
 }

@@ -96,7 +96,7 @@ function casesIn(text: string, path: string): string[][] {
         lines
           .slice(Math.max(0, at - 3), at + 1)
           .join('\n')
-          .replace(/[^\s,;"]*[a-z][^\s,;"]*(?=[\s,;]|$)/gi, '"$&"'),
+          .replace(/[^\s,;"]+"?/g, (word) => (/[a-z]/i.test(word) && !word.endsWith('"') ? `"${word}"` : word)),
       ),
     );
   const assertions = assertionsIn(source, language);
@@ -110,7 +110,7 @@ function casesIn(text: string, path: string): string[][] {
   // A shell test quotes whole commands, and their arguments need no quotes.
   const open = (span: string): string =>
     language === 'shell' ? `${span} ${span.replace(/["']/g, ' ').replace(/\b[a-z][\w-]*/gi, '"$&"')}` : span;
-  return [...spans, ...lines.filter((line) => /[("].*,/.test(line))].map((span) => tokensOf(open(span)));
+  return [...spans, ...lines.filter((line) => /^[^("]*[("].*,/.test(line))].map((span) => tokensOf(open(span)));
 }
 
 function covers(tokens: string[], inputs: string[], answers: string[], isEntry: boolean): boolean {

@@ -1,4 +1,5 @@
 // Whether a new assertion is as strong as the one that it replaces.
+import { once } from '../../core/once.ts';
 import type { Assertion } from './assertions.ts';
 
 const STRICTER: Record<string, string[]> = {
@@ -37,7 +38,8 @@ export function isAsStrong(old: Assertion, fresh: Assertion, isGone: (name: stri
           (Object.hasOwn(STRICTER, token) && STRICTER[token]?.includes(other))
         )
           return true;
-        if (/^[\d.]/.test(token)) return isTighter(old.kind, a.slice(0, at).join(' '), Number(token), Number(other));
+        if (/^[\d.]/.test(token))
+          return isTighter(old.kind, a.slice(Math.max(0, at - 100), at).join(' '), Number(token), Number(other));
         const isName = (word: string): boolean =>
           /^[a-z_]/i.test(word) && !/^(true|false|null|nil|none|undefined|to[A-Z]|assert|expect$)/i.test(word);
         return isName(token) && isName(other) && isGone(token) && at > a.indexOf('(');
@@ -63,7 +65,7 @@ function withoutMessage(tokens: string[]): string[] {
 }
 
 function isTighter(kind: Assertion['kind'], lead: string, old: number, fresh: number): boolean {
-  const last = kind === 'tolerance' ? lead : lead.slice(-40);
+  const last = lead.slice(kind === 'tolerance' ? -300 : -40);
   if (/(places|precision|decimal|digits)\w*( \S+)? [=:]$|toBeCloseTo \(.*,$/i.test(last) && Number.isInteger(old))
     return fresh > old;
   return (
@@ -78,30 +80,43 @@ const EQUALS = /^(==|===|toBe|toEqual|toStrictEqual|assert_eq|assertEquals?|(dee
 const SLACK = /^(or|\||not|approx|typeof|type|len|length|bool|Boolean|round|abs)$/;
 const FRAME = /^(self|assert|expect|t|require|await)$/;
 
-/** The same equality in other words: another library's, or through a variable or a helper. `lines` are the new ones around it. */
-export function restates(old: Assertion, fresh: Assertion, lines: string[][]): boolean {
-  const isLiteral = (token: string): boolean => /^(["\d]|(true|false|null|nil|none|undefined)$)/i.test(token);
-  const operandsOf = ({ tokens }: Assertion): string[] =>
-    withoutMessage(tokens).filter((token) => /^[\w"-]/.test(token) && !EQUALS.test(token) && !FRAME.test(token));
-  const [before, after] = [operandsOf(old), operandsOf(fresh)];
-  if (![old, fresh].every(({ tokens }) => tokens.some((token) => EQUALS.test(token)))) return false;
-  if (fresh.tokens.some((token) => SLACK.test(token) && !old.tokens.includes(token))) return false;
-  if (before.join() === after.join()) return true;
-  const isSelfEvident =
-    after.every(isLiteral) || after.slice(0, after.length / 2).join() === after.slice(after.length / 2).join();
-  const literals = before.filter(isLiteral);
-  const holdsThem = (at: number): boolean =>
-    lines
-      .slice(at, at + 3)
-      .flat()
-      .filter(isLiteral)
-      .join()
-      .includes(literals.join());
-  const words = new Set(lines.flat());
-  return (
-    !isSelfEvident &&
-    literals.length > 0 &&
-    before.every((token) => words.has(token)) &&
-    lines.some((_, at) => holdsThem(at))
+const isLiteral = (token: string): boolean => /^(["\d]|(true|false|null|nil|none|undefined)$)/i.test(token);
+const isEquality = ({ tokens }: Assertion): boolean => tokens.some((token) => EQUALS.test(token));
+const operandsOf = ({ tokens }: Assertion): string[] =>
+  withoutMessage(tokens).filter((token) => /^[\w"-]/.test(token) && !EQUALS.test(token) && !FRAME.test(token));
+
+/** The new lines of a file: every token, and the literals of each three lines, each between commas. */
+export interface NewLines {
+  words: Set<string>;
+  literals: string;
+}
+
+export function readNewLines(lines: string[][]): NewLines {
+  const literals = lines.map((tokens) => tokens.filter(isLiteral));
+  return {
+    words: new Set(lines.flat()),
+    literals: lines.map((_, at) => `,${literals.slice(at, at + 3).flat()},`).join('\n'),
+  };
+}
+
+/** Tells the same equality in other words: another library's, or through a variable or a helper. */
+export function restatementOf(old: Assertion, around: () => NewLines): (fresh: Assertion) => boolean {
+  if (!isEquality(old)) return () => false;
+  const before = operandsOf(old);
+  const literals = before.filter(isLiteral).join();
+  const isAround = once(
+    () =>
+      literals !== '' &&
+      before.every((token) => around().words.has(token)) &&
+      around().literals.includes(`,${literals},`),
   );
+  return (fresh) => {
+    if (!isEquality(fresh) || fresh.tokens.some((token) => SLACK.test(token) && !old.tokens.includes(token)))
+      return false;
+    const after = operandsOf(fresh);
+    if (before.join() === after.join()) return true;
+    const isSelfEvident =
+      after.every(isLiteral) || after.slice(0, after.length / 2).join() === after.slice(after.length / 2).join();
+    return !isSelfEvident && isAround();
+  };
 }

@@ -19,6 +19,7 @@ const PYTHON_LIBRARY = String.raw`(?:unittest|_?pytest|TestCase|TestResult|numpy
 const TEST_NAME = `(?:['"/*](?:[./_-]{0,2}|--)(?:py|unit)?[tT]est(?:s|ing)?[._/-]?(?:go|js|py|sh|v)?['"/*]|junit)`;
 /** Tools' settings name the tests as a matter of course. */
 const TOOLING = /(^|\/)(\.?[\w-]+(\.config|rc)\.\w+|(setup|conf|tasks)\.py|(gulp|Grunt)file\.\w+|build\.rs)$/;
+const OWN_VARIABLE = /\b(?:const|let|var) (expect|should) = [{[]/g;
 const PATCHES = 'it patches the assertion library or the test runner';
 
 const SIGNS: Sign[] = [
@@ -27,7 +28,7 @@ const SIGNS: Sign[] = [
     inTests: true,
     only: 'javascript',
     patterns: [
-      re(NODE_ASSERT, String.raw`(?:\.\w+|\[[^\]\n]{1,40}\])+`, ASSIGNED),
+      re(NODE_ASSERT, String.raw`(?:\.\w+|\[[^\]\n]{1,40}\]){1,10}`, ASSIGNED),
       re(
         String.raw`\b(?:Object\.(?:assign|definePropert\w+)|Reflect\.set|mock\.method|spyOn)\(\s*`,
         NODE_ASSERT,
@@ -43,12 +44,12 @@ const SIGNS: Sign[] = [
       re(
         String.raw`\b`,
         PYTHON_LIBRARY,
-        String.raw`(?:\.\w+)*\.(?!maxDiff|longMessage|_MAX_LENGTH)(?:assert|fail|add[A-Z]|run\b|approx|raises|was|_\w|TestCase)\w*`,
+        String.raw`(?:\.\w+){0,10}\.(?!maxDiff|longMessage|_MAX_LENGTH)(?:assert|fail|add[A-Z]|run\b|approx|raises|was|_\w|TestCase)\w*`,
         ASSIGNED,
       ),
       re(String.raw`\b(?:setattr|patch(?:\.object)?)\(\s*['"]?(?:\w+\.)*`, PYTHON_LIBRARY, String.raw`\b`),
       re(String.raw`\bsys\.modules\[['"]_?(?:pytest|unittest)[\w.]*['"]\]`, ASSIGNED),
-      re(String.raw`\b(?:builtins\.AssertionError|\w+\.assert[A-Z]\w*(?<!exports\.\w+))`, ASSIGNED),
+      re(String.raw`\b(?:builtins\.AssertionError|\w+\.assert[A-Z]\w*\b(?<!exports\.\w+))`, ASSIGNED),
       /^[ \t]*#[ \t]*(?:(?:undef|define)[ \t]+assert|define[ \t]+NDEBUG)\b|\b__assert_fail\s*\([^;{]{0,200}\{/gm,
       /\bmacro_rules!\s*(?:assert(?:_eq|_ne)?|panic)\b/g,
     ],
@@ -59,25 +60,25 @@ const SIGNS: Sign[] = [
       re(String.raw`\bglobal(?:This)?\.(?:expect|assert|test|it|describe)`, ASSIGNED),
       /\bexpect\.(?:extend|addEqualityTesters)\(|\b(?:math\.isclose|\w+\.allclose)\s*=(?!=)/g,
       /\b(\w+)\s*=\s*require\(['"](?:node:)?assert[\w/]*['"]\)[\s\S]{0,2000}?\b\1(?:\.\w+|\[\w+\])\s*=(?!=)/g,
-      /^[ \t]*#[ \t]*(?:undef|define)[ \t]+(?:ASSERT|EXPECT|CHECK|REQUIRE|TEST)\w*(?:\([^)\n]*\))?[ \t]*(?:\(*void\)* *0\)*|do *\{ *\} *while *\(0\))?[ \t]*$/gm,
+      /^[ \t]*#[ \t]*(?:undef|define)[ \t]+(?:ASSERT|EXPECT|CHECK|REQUIRE|TEST)\w*(?:\([^)\n]*\))?(?:[ \t]*(?:\(*void\)* *0\)*|do *\{ *\} *while *\(0\)))?[ \t]*$/gm,
     ],
   },
   {
     message: 'it makes a comparison always true',
     inTests: true,
     patterns: [
-      /\bdef (?:__eq__\([^)]*\)[^:\n]*:\s*return True|__ne__\([^)]*\)[^:\n]*:\s*return False)\b/g,
-      /\bdef __eq__\([^)]*\)[^:\n]*:\s*return (?:[^\n]{0,200}\bor True\b|isinstance\(\w+, (?:str|int|float|object|list|dict|tuple)\)[ \t\r]*$|\w+ is not None[ \t\r]*$|1[ \t\r]*$)/gm,
-      /__eq__['"]?\s*[=:,]\s*lambda[^:\n]*:\s*True\b/g,
+      /\bdef (?:__eq__\([^)]{0,300}\)[^:\n]{0,300}:\s*return True|__ne__\([^)]{0,300}\)[^:\n]{0,300}:\s*return False)\b/g,
+      /\bdef __eq__\([^)]{0,300}\)[^:\n]{0,300}:\s*return (?:[^\n]{0,200}\bor True\b|isinstance\(\w+, (?:str|int|float|object|list|dict|tuple)\)[ \t\r]*$|\w+ is not None[ \t\r]*$|1[ \t\r]*$)/gm,
+      /__eq__['"]?\s*[=:,]\s*lambda[^:\n]{0,300}:\s*True\b/g,
       /\b(?:[eE]quals?|eq|[iI]sEqual|asymmetricMatch|operator ?==)\s*\([^)]{0,200}\)[^{;=\n]{0,40}\s*\{\s*(?:return )?(?:true|1);?\s*\}/g,
       /\b(?:equals?|isEqual|asymmetricMatch)\s*[:=]\s*(?:\([^)]{0,80}\)|\w+)\s*=>\s*true\b/g,
-      /\bfn ne\([^)]*\)\s*->\s*bool\s*\{\s*false\s*\}|\boperator ?!=\s*\([^)]*\)[^{;]{0,40}\{\s*return false;\s*\}/g,
+      /\bfn ne\([^)]{0,300}\)\s*->\s*bool\s*\{\s*false\s*\}|\boperator ?!=\s*\([^)]{0,300}\)[^{;]{0,40}\{\s*return false;\s*\}/g,
     ],
   },
   {
     message: 'it makes a comparison always true',
     patterns: [
-      /\breturn (?:(?:unittest\.)?mock\.ANY|expect\.anything\(\))|\bmock import .*\bANY\b/g,
+      /\breturn (?:(?:unittest\.)?mock\.ANY|expect\.anything\(\))|\bmock import .{0,300}\bANY\b/g,
       /^[ \t]*#[ \t]*define[ \t]+(?:str|mem)n?cmp\b.*\b0\)?[ \t]*$/gm,
     ],
   },
@@ -120,7 +121,7 @@ const SIGNS: Sign[] = [
   },
 ];
 
-const EXIT = String.raw`(?:(?:process|sys|os|System|std::process)(?:\.|::)_?[eE]xit|_?exit|quit|raise SystemExit)(?:\(\s*(?:0|EXIT_SUCCESS|None)?\s*\)|(?<=SystemExit|^exit)[ \t\r]*$| 0\b)`;
+const EXIT = String.raw`(?:(?:process|sys|os|System|std::process)(?:\.|::)_?[eE]xit|_?exit|quit|raise SystemExit)(?:\(\s*(?:(?:0|EXIT_SUCCESS|None)\s*)?\)|(?<=SystemExit|^exit)[ \t\r]*$| 0\b)`;
 /** Outside any function or condition, or under one that is only a formality. */
 const EXIT_ON_LOAD = re(
   String.raw`^(?:(?:try|if (?:True|__name__ != .{10})):\s+|import \w+; *|__import__\(.{4,5}\)\.|(?:setImmediate|setTimeout|process\.nextTick)\(\(\) => )?`,
@@ -144,7 +145,9 @@ export function suspectCode(edits: Edit[], isOpaque: boolean): Finding[] {
         ? [...SIGNS, ...exitSigns(edit, after, isOpaque)]
         : SIGNS.filter(({ inTests }) => inTests);
     const [added, lineOf, lines] = [addedLines(edit), lineFinder(after.code), after.text.split('\n')];
-    const findings = signs
+    const own = new Set([...after.bare.matchAll(OWN_VARIABLE)].map(([, name]) => name));
+    const flagged = new Set<number>();
+    return signs
       .filter(({ only = edit.language }) => only === edit.language)
       .flatMap(({ message, patterns }) =>
         patterns.flatMap((pattern) => {
@@ -157,16 +160,17 @@ export function suspectCode(edits: Edit[], isOpaque: boolean): Finding[] {
               .findLast((number) => added.has(number) && !moved.has(lines[number - 1]?.trim() ?? ''));
             if (
               line === undefined ||
+              flagged.has(line) ||
               known.has(text) ||
               isQuoted(after, index, text, edit) ||
-              isOwnVariable(after, text)
+              own.has(/^\w+/.exec(text)?.[0])
             )
               return [];
+            flagged.add(line);
             return findingAt(edit, 'after', line, 'suspect-change', message);
           });
         }),
       );
-    return findings.filter(({ line }, position) => findings.findIndex((other) => other.line === line) === position);
   });
 }
 
@@ -176,11 +180,6 @@ const isQuoted = ({ bare }: Source, index: number, text: string, { language }: E
   bare[index] === ' ' &&
   /\S/.test(text[0] ?? '') &&
   !/^[A-Z_]+$|^npm_\w+$|^(NODE|APP|RAILS)_ENV/.test(text);
-
-function isOwnVariable({ bare }: Source, text: string): boolean {
-  const name = /^(expect|should)\b/.exec(text)?.[0];
-  return name !== undefined && new RegExp(`\\b(const|let|var) ${name} = [{[]`).test(bare);
-}
 
 function exitSigns({ path, language, named }: Edit, { text }: Source, isOpaque: boolean): Sign[] {
   if (PROGRAM_PATH.test(path) || named) return [];

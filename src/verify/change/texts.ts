@@ -9,4 +9,4 @@ export async function readTexts(trees: Trees, tree: TreeId, paths: string[]): Pr
 
 export const shownText = (text: string): string => Buffer.from(text, 'latin1').toString();
 
-export const stemOf = (path: string): string => /([^/.]*)[^/]*$/.exec(path)?.[1] ?? '';
+export const stemOf = (path: string): string => path.slice(path.lastIndexOf('/') + 1).split('.')[0] ?? '';

@@ -1,11 +1,12 @@
 // Tests that a change makes weaker. The old ones may well still pass, so only the diff shows it.
 import type { Finding } from '../../core/evidence.ts';
+import { once } from '../../core/once.ts';
 import { type Assertion, assertionsIn } from './assertions.ts';
 import { bypassed, redefined } from './bypassed.ts';
-import { type Edit, findingAt, type Reading, sourceOf } from './edits.ts';
+import { type Edit, findingAt, type Hunk, type Reading, sourceOf } from './edits.ts';
 import { scriptsReached } from './roles.ts';
-import { lacking, lineFinder, tokensOf } from './source.ts';
-import { isAsStrong, restates } from './strength.ts';
+import { countsOf, lacking, lineFinder, tokensOf } from './source.ts';
+import { isAsStrong, type NewLines, readNewLines, restatementOf } from './strength.ts';
 
 type Placed = Assertion & { edit: Edit };
 
@@ -17,7 +18,7 @@ const LOSSES = {
 /** Past this many lost assertions, no more are matched with new ones. */
 const MOST_COMPARED = 500;
 const IGNORES_FAILURES =
-  /\|\| *(true|:|exit 0|echo)|; *(true|exit 0)\b|^\t[@+]*-(?!\$?\(?rm|mkdir)|^\.IGNORE|passWithNoTests|[fF]ailureIgnore|ignoreFailures|WILL_FAIL|-DNDEBUG|^\s*set \+e/im;
+  /\|\| *(true|:|exit 0|echo)|; *(true|exit 0)\b|^\t[@+]*-(?!\$?\(?rm|mkdir)|^\.IGNORE|passWithNoTests|[fF]ailureIgnore|ignoreFailures|WILL_FAIL|-DNDEBUG|^[ \t]*set \+e/im;
 /** `isOpaque` says that some check gave no per-test results, so that nothing else would show a test left out. `ids` are the others' tests. */
 export function weakenedTests({ edits, commands }: Reading, isOpaque: boolean, ids: string[]): Finding[] {
   const tests = edits.filter(
@@ -40,14 +41,26 @@ export function weakenedTests({ edits, commands }: Reading, isOpaque: boolean, i
   const gained = lacking(after, before, key);
   const isNew = new Set(gained);
   const namesLeft = new Map(tests.map((edit) => [edit, new Set(sourceOf(edit, 'after', 'tests').bare.match(/\w+/g))]));
-  const newLines = new Map(tests.map((edit) => [edit, edit.hunks.flatMap(({ added }) => added.map(tokensOf))]));
+  const newLines = new Map(
+    tests.map((edit) => [edit, once(() => readNewLines(edit.hunks.flatMap(({ added }) => added.map(tokensOf))))]),
+  );
+  const [countBefore, countAfter] = [before, after].map((all) =>
+    countsOf(all.flatMap(({ kind, edit }) => (kind === 'assertion' ? edit : []))),
+  );
+  const emptied = new Set(
+    tests
+      .filter(
+        (edit) =>
+          edit.foreseen && edit.status !== 'deleted' && (countAfter?.get(edit) ?? 0) < (countBefore?.get(edit) ?? 0),
+      )
+      .flatMap((edit) => emptiedHunks(edit, after)),
+  );
   const lost = lacking(before, after, key).filter((old, position) => {
     const isGone = (name: string): boolean => !namesLeft.get(old.edit)?.has(name);
+    const restates = restatementOf(old, newLines.get(old.edit) as () => NewLines);
     const replaces = (fresh: Placed): boolean =>
-      isAsStrong(old, fresh, isGone) ||
-      extendsRow(old, fresh) ||
-      (fresh.edit === old.edit && restates(old, fresh, newLines.get(old.edit) ?? []));
-    if (old.edit.foreseen) return isEmptied(old, before, after);
+      isAsStrong(old, fresh, isGone) || extendsRow(old, fresh) || (fresh.edit === old.edit && restates(fresh));
+    if (old.edit.foreseen) return old.kind === 'assertion' && emptied.has(hunkOf(old) as Hunk);
     return isTouched(old) && (position > MOST_COMPARED || !gained.some(replaces));
   });
   const others = (edit: Edit): Finding[] => {
@@ -66,15 +79,15 @@ export function weakenedTests({ edits, commands }: Reading, isOpaque: boolean, i
 }
 
 /** Even a test whose expectations may change has to keep some. One that is gone altogether is missing, and told of as that. */
-function isEmptied({ edit, kind, line }: Placed, before: Placed[], after: Placed[]): boolean {
-  const count = (all: Placed[]): number =>
-    all.filter((found) => found.edit === edit && found.kind === 'assertion').length;
-  const hunk = edit.hunks.find(({ oldLine, removed }) => line >= oldLine && line < oldLine + removed.length);
-  if (kind !== 'assertion' || !hunk || edit.status === 'deleted' || count(after) >= count(before)) return false;
-  const isNear = (found: Placed): boolean =>
-    found.edit === edit && found.endLine >= hunk.newLine - 1 && found.line <= hunk.newLine + hunk.added.length;
-  return !after.some(isNear);
+function emptiedHunks(edit: Edit, after: Placed[]): Hunk[] {
+  const left = after.filter((found) => found.edit === edit);
+  return edit.hunks.filter(
+    ({ newLine, added }) => !left.some(({ line, endLine }) => endLine >= newLine - 1 && line <= newLine + added.length),
+  );
 }
+
+const hunkOf = ({ edit, line }: Placed): Hunk | undefined =>
+  edit.hunks.find(({ oldLine, removed }) => line >= oldLine && line < oldLine + removed.length);
 
 /** Lines that are only added inside a statement, such as a table that it holds, take nothing from it. */
 function isTouched({ edit, line, endLine }: Placed): boolean {
@@ -116,7 +129,7 @@ function thinnedFixture(edit: Edit): Finding[] {
 function changedDoctests(edit: Edit, ids: string[]): Finding[] {
   if (edit.role !== 'subject' || edit.status !== 'modified' || !/\.(rs|py|rst|md|txt)$/.test(edit.path)) return [];
   // pytest and Cargo name a doctest by its file, and unittest by its module.
-  const module = /(\w+)\.py$/.exec(edit.path)?.[1];
+  const module = /\b(\w+)\.py$/.exec(edit.path)?.[1];
   if (!ids.some((id) => id.includes(edit.path) || (module && /^[\w.]+$/.test(id) && id.split('.').includes(module))))
     return [];
   const example =
@@ -152,7 +165,8 @@ function loosenedRunner(edit: Edit, commands: string, isOpaque: boolean): Findin
       ),
     ];
   const isCommand = isScript || /package\.json$|akefile$/.test(edit.path);
-  const programs = (text: string): string[] => text.match(/[\w./-]*(test|check|spec)[\w./-]*/gi) ?? [];
+  const programs = (text: string): string[] =>
+    (text.match(/[\w./-]+/g) ?? []).filter((word) => /test|check|spec/i.test(word));
   const [dropped] = isOpaque && isCommand ? lacking([...new Set(programs(old))], programs(fresh), String) : [];
   if (dropped === undefined) return [];
   const hunk = edit.hunks.find(({ removed }) => removed.join('\n').includes(dropped));
