@@ -49,7 +49,7 @@ export const revealed = (text: string): string =>
   });
 
 /** CI runners obey a log's line that opens with `::`, and `##[` or `##vso[` anywhere in one. */
-export const forLog = (text: string): string => text.replace(/^[^\S\n]*:(?=:)|#(?=#(vso)?\[)/gim, '$& ');
+export const forLog = (text: string): string => text.replace(/^[^\S\n\r\u2028\u2029]*:(?=:)|#(?=#(vso)?\[)/gim, '$& ');
 
 export const GAP_NOTICE_CHARS = 100;
 
@@ -72,7 +72,9 @@ export const shellQuote = (word: string): string =>
 
 /** Hides credentials in URLs, such as a token in a git remote. */
 export const maskUrls = (text: string): string =>
-  text.replace(/(:\/\/)[^/\s]*@/g, '$1***@').replace(/(:\/\/[^\s?]*\?)\S+/g, '$1***');
+  text
+    .replace(/(:\/\/)[^/\s]*@/g, '$1***@')
+    .replace(/(:\/\/[^\s?]*)(\?\S+)?/g, (url, base, query) => (query ? `${base}?***` : url));
 
 /** The usual rule of thumb, for when a server reports no figures. */
 export const estimateTokens = (characters: number): number => Math.ceil(characters / 4);
@@ -83,6 +85,12 @@ export const toJson = (value: unknown, indent?: number): string =>
     /[\u007f-\u009f\u2028\u2029]|#(?=#(?:vso)?\[)/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
+
+/** JSON can nest deeper than it can be written out again, and a YAML alias can make a value hold itself. */
+export const isTooDeep = (value: unknown, levels: number): boolean =>
+  typeof value === 'object' &&
+  value !== null &&
+  (levels === 0 || Object.values(value).some((part) => isTooDeep(part, levels - 1)));
 
 /** Text as editors save it: UTF-8, or UTF-16 with its byte order mark, with any line ends. */
 export async function decodeLeniently(bytes: Buffer): Promise<string> {

@@ -68,12 +68,16 @@ export function readHook(
       text: code === undefined ? 'It ran out of time, or was killed.' : `Exit code ${code}. ${stderr.trim()}`,
     };
   if (!stdout.trimStart().startsWith('{')) return { outcome: 'passed', text: isPlainTextHeard ? stdout.trim() : '' };
-  const said = attempt(() => JSON.parse(stdout));
+  const said = attempt(() => JSON.parse(stdout.trim()));
   if (!said) return { outcome: 'failed', text: 'Its output is malformed JSON.' };
   const { permissionDecision, permissionDecisionReason, additionalContext, updatedInput } =
     said.hookSpecificOutput ?? {};
   // The call as it stands is not what the hook allowed.
-  if (updatedInput) return { outcome: 'blocked', text: `It allows this instead: ${JSON.stringify(updatedInput)}` };
+  if (updatedInput)
+    return {
+      outcome: 'blocked',
+      text: `It allows this instead: ${attempt(() => JSON.stringify(updatedInput)) ?? 'another call'}`,
+    };
   const stops = said.continue === false;
   const blocks = stops || said.decision === 'block' || permissionDecision === 'deny' || permissionDecision === 'ask';
   const words = [
