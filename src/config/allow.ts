@@ -1,7 +1,9 @@
 // Grants as people and models write them, checked and put in one form.
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, join, normalize } from 'node:path';
+import * as v from 'valibot';
 import { type Allow, isLocalhost, joined, LEAST_PORT, parseHost, showHost } from '../core/access.ts';
+import { allowFields } from '../core/contract.ts';
 import { attempt, SetupError } from '../core/errors.ts';
 import { isInside } from '../core/paths.ts';
 import { shorten } from '../core/text.ts';
@@ -83,7 +85,7 @@ export function vetAllow(given: Partial<Allow>, places: Places, heldOut: string[
 /** What the person has granted for this project, when a run asked. A path that has since gone, or become a link, is left out. */
 export function projectGrants({ grants }: Places): Allow {
   const { version, allow } = attempt(() => JSON.parse(readFileSync(grants, 'utf8'))) ?? {};
-  const kept = joined(version === 1 ? allow : undefined);
+  const kept = joined(version === 1 && v.is(v.object(allowFields), allow) ? allow : undefined);
   const isAsGranted = (path: string): boolean => existsSync(path) && realPath(path) === path;
   return { ...kept, read: kept.read.filter(isAsGranted), write: kept.write.filter(isAsGranted) };
 }

@@ -2,7 +2,8 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { messageOf, SetupError } from '../core/errors.ts';
-import { oneLine } from '../core/text.ts';
+import { LIMITS } from '../core/limits.ts';
+import { isTooDeep, oneLine } from '../core/text.ts';
 import { mayBeSent, type Places, realPath } from './places.ts';
 import { decodeText } from './text.ts';
 import { PROJECT_FILES } from './trust.ts';
@@ -21,7 +22,9 @@ const OWN_HOOKS = {
 
 /** However the person has since spelt the program, or whatever flags they have added. */
 const isOwn = (hook: unknown): boolean =>
-  isMapping(hook) && /^[^;&|]*\bassay(\.js)?["']?\s+verify\s(.*\s)?--hook[\s=]+claude\b/.test(String(hook.command));
+  isMapping(hook) &&
+  typeof hook.command === 'string' &&
+  /^[^;&|]{0,1000}\bassay(\.js)?["']?\s+verify\s(.*\s)?--hook[\s=]+claude\b/.test(hook.command);
 
 const hooksIn = (group: unknown): unknown[] => (isMapping(group) && Array.isArray(group.hooks) ? group.hooks : []);
 
@@ -54,6 +57,8 @@ export async function addClaudeHook({ repository }: Places): Promise<{ file: str
       `it is not JSON, which has no comments or trailing commas. Mend it first. ${oneLine(messageOf(error))}`,
     );
   }
+  if (isTooDeep(settings, LIMITS.settingsDepth))
+    throw refusal(`it is nested over ${LIMITS.settingsDepth} levels deep. Mend it first.`);
   const hooks = isMapping(settings) ? (settings.hooks ?? {}) : undefined;
   if (!isMapping(settings) || !isMapping(hooks)) throw refusal('it and its `hooks` must be objects. Mend it first.');
 

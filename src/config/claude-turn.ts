@@ -3,26 +3,28 @@ import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, lstatSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import * as v from 'valibot';
 import { attempt } from '../core/errors.ts';
 import { hostPath } from '../core/paths.ts';
 import type { Places } from './places.ts';
 
-export interface Turn {
+const Turn = v.object({
   /** HEAD when it began. What the agent commits after that is part of the change. */
-  base?: string;
+  base: v.optional(v.string()),
   /** The stamp of the files when it began, or at its last block. */
-  files?: string;
-  blocks: number;
+  files: v.optional(v.string()),
+  blocks: v.number(),
   /** Until a stop is let through. An interrupted turn has no stop, so it runs on into the next. */
-  isOpen: boolean;
-}
+  isOpen: v.boolean(),
+});
+export type Turn = v.InferOutput<typeof Turn>;
 
 const fileOf = ({ claudeTurns }: Places, session: string): string =>
   join(claudeTurns, `${session.replace(/[^\w-]/g, '_').slice(0, 100)}.json`);
 
 export function keptTurn(places: Places, session: string): Turn | undefined {
   const { version, ...turn } = attempt(() => JSON.parse(readFileSync(fileOf(places, session), 'utf8'))) ?? {};
-  return version === 1 ? turn : undefined;
+  return version === 1 && v.is(Turn, turn) ? turn : undefined;
 }
 
 export function keepTurn(places: Places, session: string, turn: Turn): void {

@@ -30,7 +30,8 @@ function javascript(project: Project): Detected | undefined {
   }
   const lock = project.first(...Object.keys(LOCK_FILES)) as keyof typeof LOCK_FILES | undefined;
   const manager =
-    /^(npm|pnpm|yarn|bun)@/.exec(String(manifest.packageManager))?.[1] ?? (lock ? LOCK_FILES[lock] : 'npm');
+    /^(npm|pnpm|yarn|bun)@/.exec(typeof manifest.packageManager === 'string' ? manifest.packageManager : '')?.[1] ??
+    (lock ? LOCK_FILES[lock] : 'npm');
   const script = manifest.scripts?.test;
   if (typeof script !== 'string' || !script.trim() || script.includes('no test specified')) {
     return manager === 'bun' ? { run: 'bun test', detectedFrom: lock ?? 'package.json' } : undefined;
@@ -68,7 +69,7 @@ function make(project: Project): Detected | undefined {
   const detectedFrom = project.first('GNUmakefile', 'Makefile', 'makefile');
   const rules = detectedFrom ? project.read(detectedFrom) : '';
   const target = ['test', 'check', 'tests'].find((name) =>
-    new RegExp(`^([\\w.-]+ +)*${name}( +[\\w.-]+)* *:(?!=)`, 'm').test(rules),
+    new RegExp(`^(?! )(?=[\\w. -]*:(?!=))([\\w.-]+ +)*${name}[ :]`, 'm').test(rules),
   );
   return detectedFrom && target ? { run: `make ${target}`, detectedFrom } : undefined;
 }

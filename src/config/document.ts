@@ -1,12 +1,14 @@
 import { readFileSync, statSync } from 'node:fs';
-import { FAILSAFE_SCHEMA, loadAll, YAMLException } from 'js-yaml';
+import { CORE_SCHEMA, loadAll, Schema, YAMLException } from 'js-yaml';
 import { codeOf, messageOf, SetupError } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
-import { formatBytes } from '../core/text.ts';
+import { formatBytes, isTooDeep } from '../core/text.ts';
 import { decodeText } from './text.ts';
 
 // Aliases can make a small file stand for a huge one.
 export const YAML_LIMITS = { maxDepth: LIMITS.settingsDepth, maxAliases: 20 };
+/** Every value is text, unless it has a tag. */
+const AS_TYPED = new Schema(CORE_SCHEMA.tags.map((tag) => ({ ...tag, implicit: false })));
 
 /** One YAML or JSON document. An empty file is an empty mapping. */
 export async function readDocument(file: string, mostBytes: number = LIMITS.settingsBytes): Promise<unknown> {
@@ -18,13 +20,17 @@ export async function readDocument(file: string, mostBytes: number = LIMITS.sett
     throw new SetupError(describeSyntaxError(error, file, text));
   }
   if (documents.length > 1) throw new SetupError(`${file} holds ${documents.length} documents. Keep one.`);
+  if (isTooDeep(documents[0], LIMITS.settingsDepth))
+    throw new SetupError(
+      `${file}: its aliases nest it over ${LIMITS.settingsDepth} levels deep. Write it out more simply.`,
+    );
   if (/^goal: +[^\s'"|>#][^#\n]* #\d/m.test(text)) {
     throw new SetupError(`${file}: YAML takes the goal's " #" for the start of a comment. Put the goal in quotes.`);
   }
   const document = (documents[0] ?? {}) as { env?: unknown };
   if (document.env) {
     // A variable holds what was typed: `1.10` and `007` are not numbers there.
-    const asTyped = loadAll(text, { ...YAML_LIMITS, schema: FAILSAFE_SCHEMA }) as { env?: unknown }[];
+    const asTyped = loadAll(text, { ...YAML_LIMITS, schema: AS_TYPED }) as { env?: unknown }[];
     document.env = asTyped.find((other) => other?.env)?.env;
   }
   return document;
@@ -53,7 +59,7 @@ function describeSyntaxError(error: unknown, file: string, text: string): string
     [/escape|hexadecimal/, error.reason, 'Inside double quotes, write each backslash twice.'],
     [/^ *\t/, line, 'Indent with spaces, not tabs.'],
     [/^\s*```/, text, 'Remove the ``` lines around it.'],
-    [/^\s*\/[/*]/m, text, 'Remove the // or /* comment. Comments start with #.'],
+    [/^[ \t]*\/[/*]/m, text, 'Remove the // or /* comment. Comments start with #.'],
     [/(^ *|[:-])\u00a0/m, text, 'It has no-break spaces, as text copied from a web page does. Retype them.'],
   ];
   const remedy =

@@ -71,7 +71,7 @@ function graphFaults(tasks: { name: string; after: string[] }[]): string[] {
     graph.set(name, after);
   }
   for (const { name, after } of tasks)
-    for (const other of after.filter((other) => !graph.has(other) && faults.length < 10))
+    for (const other of after.filter((other) => !graph.has(other)).slice(0, Math.max(0, 10 - faults.length)))
       faults.push(
         `The task "${name}" comes after "${other}", and there is no such task. ${other.includes(',') ? `Write several as a list: after: [${other}]` : `Did you mean "${nearest(other, [...graph.keys()])}"?`}`,
       );

@@ -40,7 +40,7 @@ export const settingsDiff = (root: string, path: string, change: (fields: Fields
     const old = fieldsOf(text);
     const changes = Object.entries(change(old)).filter(([name, value]) => !isDeepStrictEqual(old[name], value));
     const spliced = changes.reduce((edited, [name, value]) => {
-      const block = new RegExp(`^${name} *:.*(\\n([ #-].*)?)*?(?=(\\n(#.*)?)*(\\n[^\\s#-]|(?![^])))`, 'm');
+      const block = new RegExp(`^${name} *:.*((\\n(#.*)?)*\\n[ -].*)*`, 'm');
       const written = dump({ [name]: value });
       return block.test(edited) ? edited.replace(block, () => written.trimEnd()) : appended(edited, written);
     }, text);

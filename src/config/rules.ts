@@ -12,7 +12,8 @@ export interface Rule {
 }
 
 /** A line of an instruction file that `learn` wrote. */
-const LEARNT = /^[ \t]*(?:[-*] )?(.*?)\s*<!-- rule (\w+): (.*?) -->[ \t]*$\n?/gm;
+const LEARNT =
+  /^[ \t]*(?![ \t])(?:[-*] )?(|.*?\S)[ \t]*(?:\n[ \t]*)?<!-- rule (\w+): ((?:(?!<!-- rule ).)*?) -->[ \t]*$\n?/gm;
 
 export const ruleId = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 8);
 

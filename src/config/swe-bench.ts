@@ -95,7 +95,7 @@ function styleOf({ log_parser: parser, eval_type: grading, repo }: Instance): st
   );
 }
 
-const TEST_COMMAND = />>>>> Start Test Output.*\n([\s\S]*?)\n.*>>>>> End Test Output/;
+const TEST_COMMAND = /^.*\n([\s\S]*?)\n.*>>>>> End Test Output/;
 
 /** `check` is the person's runner, which is given the `files` that test_patch leaves. */
 export function runnerOf(
@@ -105,7 +105,8 @@ export function runnerOf(
 ): { command: string; style: string } {
   const style = styleOf(instance);
   if (check === undefined) {
-    const command = TEST_COMMAND.exec(instance.eval_script?.replaceAll('\r\n', '\n') ?? '')?.[1]?.trim();
+    const [, marked = ''] = instance.eval_script?.replaceAll('\r\n', '\n').split('>>>>> Start Test Output') ?? [];
+    const command = TEST_COMMAND.exec(marked)?.[1]?.trim();
     if (command) return { command, style };
     throw new SetupError(
       'it has no `eval_script` with a test command. Name the runner, as in --check "python -m pytest".',
