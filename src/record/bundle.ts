@@ -1,5 +1,5 @@
 // A record as one file: a gzipped tar of its folder.
-import { createReadStream, mkdirSync, readdirSync } from 'node:fs';
+import { createReadStream, mkdirSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
@@ -41,7 +41,7 @@ export async function openBundle(file: string, into: string): Promise<{ folder: 
   const [name, other = strays[0]] = readdirSync(into);
   if (bytes > LIMITS.bundleBytes)
     return { fault: `${basename(file)} unpacks to more than ${formatBytes(LIMITS.bundleBytes)}.` };
-  return name && !other
+  return name && !other && statSync(join(into, name)).isDirectory()
     ? { folder: join(into, name) }
-    : { fault: `${basename(file)} holds ${other ?? 'nothing'}, and should hold one run's folder.` };
+    : { fault: `${basename(file)} holds ${other ?? name ?? 'nothing'}, and should hold one run's folder.` };
 }

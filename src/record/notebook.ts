@@ -10,13 +10,23 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
+import * as v from 'valibot';
 import { attempt, messageOf, SetupError } from '../core/errors.ts';
-import type { Trial } from '../core/lab.ts';
+import { OUTCOMES, type Trial } from '../core/lab.ts';
 import { newRunId } from './runs.ts';
 
 const TRIALS = 'trials.jsonl';
 /** Holds the key of an evaluation that has not finished. */
 const UNFINISHED = 'unfinished';
+
+/** As much as its readers rest on. A trial that lacks it is made again. */
+const Whole = v.object({
+  task: v.string(),
+  nth: v.number(),
+  outcome: v.picklist(OUTCOMES),
+  reasons: v.array(v.object({})),
+  usage: v.object({}),
+});
 
 export interface NotebookFolder {
   folder: string;
@@ -58,8 +68,9 @@ export function openNotebook(folder: string, key: string): NotebookFolder {
     appendFileSync(file, `${JSON.stringify({ version: 1, ...line })}\n`, { flush: true });
   for (const line of text.split('\n')) {
     const { version, key, note, value, ...trial } = attempt(() => JSON.parse(line)) ?? {};
-    if (version > 1) throw new SetupError(`${file} was written by a newer assay. Upgrade, or give --out a new folder.`);
-    if (key) trials.set(`${key} ${trial.nth}`, trial);
+    if (typeof version === 'number' && version > 1)
+      throw new SetupError(`${file} was written by a newer assay. Upgrade, or give --out a new folder.`);
+    if (typeof key === 'string' && v.is(Whole, trial as unknown)) trials.set(`${key} ${trial.nth}`, trial);
     else notes.set(note, value);
   }
   return {

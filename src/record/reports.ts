@@ -28,7 +28,8 @@ export async function readReport(path: string): Promise<Report> {
     throw new SetupError(`Cannot read the report ${file}: ${messageOf(error)}. An evaluation writes it when it ends.`);
   }
   const report = attempt(() => JSON.parse(text));
-  if (report?.version > 1) throw new SetupError(`${file} was written by a newer assay. Upgrade to read it.`);
+  if (typeof report?.version === 'number' && report.version > 1)
+    throw new SetupError(`${file} was written by a newer assay. Upgrade to read it.`);
   if (!v.is(Shape, report as unknown))
     throw new SetupError(
       `${file} is not a report. Name an evaluation's folder, or what \`assay eval --json\` printed.`,
