@@ -62,7 +62,7 @@ function findFolded(text: string, wanted: string, pattern: RegExp, fold: typeof 
   copyUntil(text.length);
 
   const spans: Span[] = [];
-  for (let at = folded.indexOf(needle); at >= 0; at = folded.indexOf(needle, at + 1)) {
+  for (const at of placesOf(needle, folded)) {
     const start = starts[at] as number;
     spans.push({
       start: text[start] === '\n' && text[start - 1] === '\r' ? start - 1 : start,
@@ -70,4 +70,13 @@ function findFolded(text: string, wanted: string, pattern: RegExp, fold: typeof 
     });
   }
   return spans;
+}
+
+function* placesOf(needle: string, text: string): Generator<number> {
+  for (let [at, step] = [text.indexOf(needle), needle.length]; at >= 0; at += step) {
+    yield at;
+    // Where places overlap, as in a table of zeros, only what lies past the last one has to be compared.
+    if (step >= needle.length || !text.startsWith(needle.slice(-step), at + needle.length))
+      step = text.indexOf(needle, at + 1) - at;
+  }
 }

@@ -11,13 +11,14 @@ export function splice(
   replacement: string,
 ): { text: string; replaced: number } {
   const parts: string[] = [];
-  let done = 0;
+  const lines = replacement.split(/\r?\n/);
+  let [done, nextBreak, lineEnd] = [0, -1, '\n'];
   for (const span of spans) {
     if (span.start < done) continue;
-    const lines = replacement.split(/\r?\n/);
     const fitted = loose ? reindent(lines, wanted.split(/\r?\n/), text, span) : lines;
+    // Once for each line, since a minified file is one line with many places.
+    if (span.start > nextBreak) [nextBreak, lineEnd] = lineEndAt(text, span.start);
     // In a file with LF, a CRLF that the model spells out is meant.
-    const lineEnd = lineEndAt(text, span.start);
     parts.push(
       text.slice(done, span.start),
       loose || lineEnd === '\r\n' || wanted.includes('\r\n') ? fitted.join(lineEnd) : replacement,
@@ -27,9 +28,10 @@ export function splice(
   return { text: parts.join('') + text.slice(done), replaced: parts.length / 2 };
 }
 
-function lineEndAt(text: string, offset: number): string {
+function lineEndAt(text: string, offset: number): [at: number, lineEnd: string] {
   const next = text.indexOf('\n', offset);
-  return text[(next >= 0 ? next : text.lastIndexOf('\n')) - 1] === '\r' ? '\r\n' : '\n';
+  const isCrlf = text[(next >= 0 ? next : text.lastIndexOf('\n')) - 1] === '\r';
+  return [next >= 0 ? next : text.length, isCrlf ? '\r\n' : '\n'];
 }
 
 function reindent(lines: string[], searched: string[], text: string, span: Span): string[] {
