@@ -200,7 +200,6 @@ describe('is read in time:', { timeout: 20_000 }, () => {
     expect(tokensOf(readSource(text, 'javascript').code)).toHaveLength(1);
   });
 
-  // needs the mend in src/verify/chance.ts
   test('a long comment within a line, when chance is weighed', async () => {
     const reading = { edits: [rewritten('a.js', 'a', `a${BLANK}b`)], tree: 'final', commands: '' };
     expect(await inTime(() => mayBeChance(treesOf({}), reading, []))).toBe(false);

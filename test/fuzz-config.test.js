@@ -108,7 +108,6 @@ describe('a contract', () => {
     expect(env).toEqual({ A: '1.10' });
   });
 
-  // needs the mend in src/config/places.ts
   test('may name a path of any depth', async () => {
     const { places, put } = project();
     await unlessRefused(() => readLayer(put('a.yaml', { checks: { run: 'a', hidden: long('a/', 30_000) } })));
@@ -123,7 +122,6 @@ describe('a contract', () => {
 });
 
 describe("a project's own files", () => {
-  // needs the mend in src/config/project.ts
   test('are read or refused, trusted or not', async () => {
     const { places, put } = project();
     const files = fc.oneof(

@@ -43,13 +43,11 @@ describe('durations', () => {
       expect(v.parse(duration, words.formatSeconds(seconds))).toBe(seconds);
     }));
 
-  // needs the mend in src/core/fields.ts
   test('a long one is refused in time', () => {
     expect(inTime(() => v.is(duration, long('0', 500_000)))).toBe(false);
   });
 });
 
-// needs the mend in src/core/paths.ts
 test('any glob matches a path or does not', async () => {
   for (const glob of ['', '!', long('a', 70_000)]) expect(pathMatcher([glob])('b')).toBeTypeOf('boolean');
   await holds(
@@ -114,7 +112,6 @@ describe('a secret', () => {
       expect(secrets.inValue({ a: [value] })).toEqual({ a: ['[secret TOKEN]'] });
     }));
 
-  // needs the mend in src/core/secrets.ts
   test('may be as long as a variable can be', () => {
     const [secrets, value] = [new Secrets(), numbered(20_000, (at) => `${at}-`)];
     secrets.add('TOKEN', value);
@@ -164,7 +161,6 @@ describe('a hook', () => {
     return JSON.parse(JSON.stringify(describeCall(call, '/copy', '/r'))).tool_name === 'constructor';
   };
 
-  // needs the mend in src/core/tool.ts
   test('can be sent any valid call whose arguments came as a string', () => {
     expect(canBeSent(`{"a":${DEEP}}`)).toBe(true);
     return holds(200, jsonNoiseOf({ path: 'a/../b', more: [1] }), canBeSent);

@@ -58,7 +58,6 @@ describe('a ledger', () => {
     });
   });
 
-  // needs the mend in src/core/spending.ts
   test('that names __proto__ as a role changes no other object', () => {
     attempt(() => charge(openSpending(), { role: '__proto__', model: 'a' }, {}));
     const polluted = Object.keys(Object.prototype);
@@ -66,7 +65,6 @@ describe('a ledger', () => {
     expect(polluted).toEqual([]);
   });
 
-  // needs the mend in src/record/runs.ts
   test('with an event that is damaged, lost or out of place is folded or refused', async () => {
     const { events } = await world().run([FIX, DONE]);
     const folder = scratch();

@@ -24,5 +24,6 @@ export const scratchHome = (env: NodeJS.ProcessEnv): string =>
 /** Resolves links in the part of the path that exists. */
 export function realPath(path: string): string {
   const absolute = resolve(path);
+  if (absolute.length > 4096) return absolute; // no system opens so long a path
   return existsSync(absolute) ? realpathSync.native(absolute) : join(realPath(dirname(absolute)), basename(absolute));
 }

@@ -3,8 +3,9 @@ import { readFileSync } from 'node:fs';
 import { type Budget, DEFAULT_BUDGET } from '../core/contract.ts';
 import { messageOf, SetupError } from '../core/errors.ts';
 import { HOOK_EVENTS } from '../core/hooks.ts';
+import { LIMITS } from '../core/limits.ts';
 import { isEnvFile, isInside } from '../core/paths.ts';
-import { decodeLeniently, listSome } from '../core/text.ts';
+import { decodeLeniently, isTooDeep, listSome } from '../core/text.ts';
 import { realPath } from './home.ts';
 import { asAtBase, type Places } from './places.ts';
 import { anchored, readSettings } from './sources.ts';
@@ -127,6 +128,8 @@ async function othersSettings(
     try {
       const file = projectFile(places, name);
       const value = file ? (JSON.parse(await decodeLeniently(readFileSync(file)))[key] ?? {}) : {};
+      if (isTooDeep(value, LIMITS.settingsDepth))
+        throw new Error(`it is nested over ${LIMITS.settingsDepth} levels deep`);
       if (isMapping(value)) return value;
       throw new Error(`\`${key}\` must be a mapping`);
     } catch (error) {
@@ -140,7 +143,9 @@ async function othersSettings(
   const unknown = Object.entries(given).flatMap(([event, groups]) => {
     if (!(HOOK_EVENTS as readonly string[]).includes(event) || !Array.isArray(groups)) return event;
     const types = groups.flatMap((group) => [group?.hooks ?? {}].flat().map((hook) => hook?.type));
-    return types.flatMap((type) => (type === 'command' ? [] : `${event} of type ${type}`));
+    return types.flatMap((type) =>
+      type === 'command' ? [] : `${event} of type ${typeof type === 'object' ? JSON.stringify(type) : type}`,
+    );
   });
   if (unknown.length > 0 && places.baseFiles === undefined)
     notices.push(

@@ -2,7 +2,7 @@
 import * as v from 'valibot';
 
 export const SECONDS = { ms: 0.001, s: 1, m: 60, h: 3600, d: 86_400 };
-const DURATION_PART = /(\d+(?:\.\d+)?) ?(ms|s|m|h|d)/g;
+const DURATION_PART = /(?<!\d)(\d+(?:\.\d+)?) ?(ms|s|m|h|d)/g;
 const LONGEST_SECONDS = 20 * SECONDS.d; // a timer's limit is a little over 24 days
 
 export const toSeconds = (text: string): number =>

@@ -31,7 +31,8 @@ export function pathMatcher(globs: readonly string[]): (path: string) => boolean
   const matcher = (list: string[]): ((path: string) => boolean) => {
     // Names such as `app/[id]` and `app/(admin)` are meant literally far more often than as patterns.
     const byGlob = picomatch(
-      list.flatMap((glob) => [glob, `${glob}/**`]),
+      // picomatch throws on an empty glob, and on a very long one.
+      list.flatMap((glob) => (glob && glob.length < 65_000 ? [glob, `${glob}/**`] : [])),
       { dot: true, nonegate: true, flags: 's' },
     );
     const folders = list.map((glob) => glob.replace(/\/\*\*$/, ''));

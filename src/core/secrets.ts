@@ -28,7 +28,9 @@ export class Secrets {
         this.masks.set(form, `[${form === value ? '' : 'part of '}secret ${name}]`);
     this.values.set(`[secret ${name}]`, value);
     const forms = [...this.masks.keys()].sort((a, b) => b.length - a.length);
-    this.pattern = new RegExp(forms.map((form) => form.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|'), 'g');
+    // In groups, since V8 refuses a literal of over 32,767 characters, with an error that quotes it.
+    const group = (piece: string): string => `(${piece.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')})`;
+    this.pattern = new RegExp(forms.map((form) => form.replace(/.{1,10000}/gs, group)).join('|'), 'g');
   }
 
   readonly inText = (text: string): string =>

@@ -32,7 +32,8 @@ export function absorbShares(spending: Spending, shares: Spending['usageByRole']
 }
 
 function add(spending: Spending, role: Role, usage: RoleUsage, sign: number): void {
-  const share = spending.usageByRole[role] ?? { models: [], requests: 0, ...noUsage() };
+  const known = Object.hasOwn(spending.usageByRole, role) ? spending.usageByRole[role] : undefined;
+  const share = known ?? { models: [], requests: 0, ...noUsage() };
   spending.usageByRole[role] = share;
   share.requests += sign * usage.requests;
   for (const model of usage.models) if (!share.models.includes(model)) share.models.push(model);

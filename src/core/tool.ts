@@ -1,9 +1,11 @@
 import { toJsonSchema } from '@valibot/to-json-schema';
 import * as v from 'valibot';
 import type { EventBody } from './events.ts';
+import { LIMITS } from './limits.ts';
 import type { Image, ToolSpec } from './model.ts';
 import type { Ledger, Sandbox } from './ports.ts';
 import type { State } from './state.ts';
+import { isTooDeep } from './text.ts';
 
 export interface ToolContext {
   sandbox: Sandbox;
@@ -96,7 +98,8 @@ export function defineTool<Entries extends v.ObjectEntries>(tool: {
 
 function unquote(value: unknown): unknown {
   try {
-    return typeof value === 'string' ? JSON.parse(value) : value;
+    const parsed = typeof value === 'string' ? JSON.parse(value) : value;
+    return isTooDeep(parsed, LIMITS.argumentDepth) ? value : parsed;
   } catch {
     return value;
   }

@@ -3,7 +3,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { CHILDREN } from '../core/crew.ts';
-import { SetupError } from '../core/errors.ts';
+import { attempt, SetupError } from '../core/errors.ts';
 import type { RunEvent } from '../core/events.ts';
 import { fold } from '../core/fold.ts';
 import type { RunRecord } from '../core/ports.ts';
@@ -48,7 +48,11 @@ export const readRun = (runs: string, id: string): ReturnType<typeof readRecord>
 
 export function readRecord(folder: string): RunRecord & { events: RunEvent[] } {
   const events = readEvents(folder);
-  const state = fold(events);
+  const state = attempt(() => fold(events));
+  if (!state)
+    throw new SetupError(
+      `${ledgerFile(folder)} has a damaged event. Nothing was changed. Any patch and packet beside it may still be whole.`,
+    );
   // It may have been written on another machine.
   if (state.finished) state.finished = { ...state.finished, result: { ...state.finished.result, record: folder } };
   return { folder, events, state, readBlob: (blob) => readBlob(folder, blob) };

@@ -55,7 +55,7 @@ function isInert(edit: Edit): boolean {
   if (!edit.language) return /\.(md|rst)$/.test(edit.path) && !edit.named;
   const codeOf = (side: 'before' | 'after'): string =>
     sourceOf({ ...edit, role: 'test' }, side, 'code')
-      .code.replace(/\s+$/gm, '')
+      .code.replace(/(?<!\s)\s+$/gm, '')
       .trim();
   return codeOf('before') === codeOf('after');
 }
