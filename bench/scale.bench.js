@@ -28,7 +28,9 @@ function compare(what, sizes, [small, large]) {
 async function onRepository(files) {
   const w = world({ ...SUM, '.gitignore': 'vendor\n' }, { git: false });
   for (let n = 0; n < files; n++)
-    w.write({ [`src/${n % 50}/${n % 997}/${n}.js`]: `export const n${n} = '${randomBytes(900).toString('hex')}';\n` });
+    w.write({
+      [`src/${Math.floor(n / 1000)}/${Math.floor(n / 20)}/${n}.js`]: `export const n${n} = '${randomBytes(900).toString('hex')}';\n`,
+    });
   const filling = randomBytes(IGNORED.bytes);
   for (let n = 0; n < IGNORED.files; n++) writeFiles(w.repo, { [`vendor/${n % 400}/${n}`]: filling });
   w.sh('git init -q && git add -A && git -c gc.auto=0 commit -qm start && sync');
@@ -64,7 +66,6 @@ async function onRepository(files) {
   figures.gc = await timed(w, ['gc', '--keep', '0', '--applied']);
   figures['MB after gc'] = megabytes(w);
   expect.soft(figures['MB after gc']).toBeLessThan(5);
-  w.sh('rm -rf src vendor .git');
   return figures;
 }
 

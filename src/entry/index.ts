@@ -5,7 +5,7 @@ export { locate, type Places } from '../config/places.ts';
 export { type Overrides, resolveSettings } from '../config/resolve.ts';
 export { decodeText } from '../config/text.ts';
 export { holdersOf } from '../record/presence.ts';
-export { findRun, newRunId, readRun, runIds } from '../record/runs.ts';
+export { findRun, glanceAt, newRunId, readRun, runIds } from '../record/runs.ts';
 export { keepLocal } from './authority.ts';
 export type { StartOptions } from './launch.ts';
 export { openModel, shipped, type Task, type Team, VERSION } from './parts.ts';

@@ -84,7 +84,7 @@ export const openStore = ({ store, repository }: Places, env: NodeJS.ProcessEnv)
   new Store(store, gitRunner(env, repository));
 
 export const snapshot = async ({ places, env }: Pick<Task, 'places' | 'env'>, scratch: string): Promise<Checkout> =>
-  snapshotCheckout(places.repository, openStore(places, env), scratch);
+  snapshotCheckout(places.repository, openStore(places, env), scratch, join(places.scratch, 'trees'));
 
 export const lock = (
   { places, env, contract }: Task,

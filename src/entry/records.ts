@@ -3,7 +3,7 @@
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, relative, resolve } from 'node:path';
-import { assayHome, realPath } from '../config/home.ts';
+import { assayHome, COMPILED, realPath } from '../config/home.ts';
 import { locate, type Places } from '../config/places.ts';
 import { CHILDREN } from '../core/crew.ts';
 import { attempt, messageOf, Refusal, SetupError } from '../core/errors.ts';
@@ -199,11 +199,13 @@ export async function collectGarbage(
   dryRun: boolean,
 ): Promise<Pruning & { evaluations: string[] }> {
   const { staleNotebooks } = await import('../record/notebook.ts');
+  const began = new Date();
   const pruning = planPruning(places, isLive, options);
   // Evaluations belong to no repository, so only a long rest makes one due.
   const evaluations = staleNotebooks(join(places.home, 'evals'), Math.max(options.olderThan, 30 * SECONDS.d));
   if (dryRun) return { ...pruning, evaluations };
-  for (const path of [...pruning.paths, ...evaluations]) await removeFolder(path);
-  if (existsSync(places.store)) await prune(openStore(places, env), pruning.trees);
+  // First, while it is still true that no run has begun.
+  if (existsSync(places.store)) await prune(openStore(places, env), pruning.trees, pruning.isIdle ? began : undefined);
+  for (const path of [...pruning.paths, ...evaluations, join(places.home, COMPILED)]) await removeFolder(path);
   return { ...pruning, evaluations };
 }

@@ -21,14 +21,19 @@ export interface PruneOptions {
 export interface Pruning {
   runs: string[];
   kept: number;
-  /** The runs' folders, what killed runs left in the scratch folder, and stale baselines and notes of the stop hook. */
+  /** No run is going or starting, so nothing is in use. */
+  isIdle: boolean;
+  /** The runs' folders, what killed runs left in the scratch folder, and what is cached and stale. */
   paths: string[];
   /** What the runs that stay still need in the store. */
   trees: TreeId[];
 }
 
+/** In the scratch folder, beside the runs' copies. */
+const CACHES = ['setup', 'trees'];
+
 export function planPruning(
-  places: { runs: string; scratch: string; baselines: string; claudeTurns: string },
+  places: { runs: string; scratch: string; baselines: string; claudeTurns: string; live: string },
   isLive: (scratch: string) => boolean,
   { olderThan, keep, applied }: PruneOptions,
 ): Pruning {
@@ -56,14 +61,20 @@ export function planPruning(
   ];
   // A killed run's copy may be all that is left of its work, so it goes only with its record.
   const leftovers = within(places.scratch).filter(
-    (path) => !path.endsWith('/setup') && !isLive(path) && !staying.some(({ id }) => path.endsWith(`/${id}`)),
+    (path) => !CACHES.includes(basename(path)) && !isLive(path) && !staying.some(({ id }) => path.endsWith(`/${id}`)),
   );
+  const isIdle =
+    within(places.live).length === 0 &&
+    !within(places.scratch).some((path) => !CACHES.includes(basename(path)) && isLive(path));
+  const cached = isIdle ? CACHES.flatMap((name) => within(join(places.scratch, name))) : [];
   return {
+    isIdle,
     runs: going.map(({ id }) => id),
     kept: kept.length,
     paths: [
       ...going.map(({ id }) => join(places.runs, id)),
       ...leftovers,
+      ...cached.filter((path) => isOlder(path, olderThan * 1000)),
       ...[places.baselines, places.claudeTurns].flatMap(within).filter((path) => isOlder(path, BASELINE_MS)),
     ],
     trees: staying.flatMap(({ state }) =>

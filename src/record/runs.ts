@@ -1,12 +1,13 @@
 // The runs of one repository.
 
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { CHILDREN } from '../core/crew.ts';
 import { attempt, SetupError } from '../core/errors.ts';
-import type { RunEvent } from '../core/events.ts';
+import { LEDGER_VERSION, type RunEvent } from '../core/events.ts';
 import { fold } from '../core/fold.ts';
 import type { RunRecord } from '../core/ports.ts';
+import type { State } from '../core/state.ts';
 import { listSome } from '../core/text.ts';
 import { ledgerFile, readBlob, readEvents } from './ledger.ts';
 
@@ -56,6 +57,20 @@ export function readRecord(folder: string): RunRecord & { events: RunEvent[] } {
   // It may have been written on another machine.
   if (state.finished) state.finished = { ...state.finished, result: { ...state.finished.result, record: folder } };
   return { folder, events, state, readBlob: (blob) => readBlob(folder, blob) };
+}
+
+/** What `list` shows. Of a run that went straight to its end, only the first and last events are parsed. */
+export function glanceAt(runs: string, id: string): Pick<State, 'started' | 'finished' | 'applied'> {
+  const bytes = readFileSync(ledgerFile(join(runs, id)));
+  const end = bytes.lastIndexOf('\n', bytes.lastIndexOf('"type":"finished"')) + 1;
+  const ends = `${bytes.toString('utf8', 0, bytes.indexOf('\n') + 1)}${bytes.toString('utf8', end)}`.trimEnd();
+  const [started, finished, ...applied] = attempt(() => ends.split('\n').map((line) => JSON.parse(line))) ?? [];
+  const isPlain =
+    started?.version === LEDGER_VERSION &&
+    finished?.type === 'finished' &&
+    applied.every(({ type }) => type === 'applied') &&
+    !bytes.includes('"type":"resumed"');
+  return isPlain ? { started, finished, applied } : readRun(runs, id).state;
 }
 
 /** The run with this id, unique prefix or last part; with none given, the latest. A child is given by its path. */

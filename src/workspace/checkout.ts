@@ -1,4 +1,5 @@
 // The user's checkout as it stands, read without writing to it or to its .git.
+
 import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { attempt } from '../core/errors.ts';
@@ -8,6 +9,7 @@ import { ancestorsOf, globBase, pathMatcher } from '../core/paths.ts';
 import { Inventory } from './inventory.ts';
 import { treeOf } from './last-index.ts';
 import { at, fromList, type RawPath, shown, statOf, toRaw, under } from './raw-paths.ts';
+import { shareTree } from './shared-tree.ts';
 import type { Store } from './store.ts';
 
 export interface Checkout {
@@ -22,10 +24,28 @@ export interface Checkout {
   looseFolders(): Promise<RawPath[]>;
   /** The folders that have a `.git`: the root, submodules and nested repositories. */
   repositories: string[];
+  /** Only for a large one. */
+  shared?(): Promise<SharedTree>;
 }
 
-/** `scratch` is this run's own folder. */
-export async function snapshotCheckout(root: string, store: Store, scratch: string): Promise<Checkout> {
+/** This tree or one near it, as files that nothing writes to. */
+export interface SharedTree {
+  folder: string;
+  tree: TreeId;
+  /** The checkout's files and folders that have another time or mode there. */
+  drifted: RawPath[];
+}
+
+/** Below this a whole copy for each check costs little, and is the more faithful: its folders can be renamed. */
+const LARGE_FILES = 2000;
+
+/** `scratch` is this run's own folder, and `cache` may outlast it. */
+export async function snapshotCheckout(
+  root: string,
+  store: Store,
+  scratch: string,
+  cache = join(scratch, 'trees'),
+): Promise<Checkout> {
   const began = Date.now();
   const found = {
     inventory: new Inventory(root),
@@ -82,7 +102,10 @@ export async function snapshotCheckout(root: string, store: Store, scratch: stri
   const tree = await treeOf(store, found.inventory, index, began);
   for (const path of found.inventory.leftOut) found.ignored.add(path);
   const looseFolders = once(async () => (await Promise.all(folderLists.map((list) => list()))).flat());
-  return { root, tree, index, looseFolders, ...found };
+  const checkout: Checkout = { root, tree, index, looseFolders, ...found };
+  if (found.inventory.files.size > LARGE_FILES)
+    checkout.shared = once(() => shareTree(store, checkout, cache, scratch));
+  return checkout;
 }
 
 export const wasIgnored = (checkout: Pick<Checkout, 'ignored'>, path: RawPath): boolean =>

@@ -1,19 +1,32 @@
 // A tree laid out as files, with modification times that make a build do just the work it would do in the checkout.
-import { chmodSync, existsSync, mkdirSync, utimesSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, type Stats, utimesSync } from 'node:fs';
 import type { TreeId } from '../core/events.ts';
 import { ancestorsOf } from '../core/paths.ts';
 import type { Checkout } from './checkout.ts';
-import { at, statOf } from './raw-paths.ts';
+import { at, type RawPath, statOf } from './raw-paths.ts';
 import type { Staging, Store } from './store.ts';
 import { keepTimes } from './transfer.ts';
 
+/** git knows two modes, and some programs refuse a key file that others can read. */
+export const isPrivate = (stat: Stats): boolean => stat.isFile() && (stat.mode & 0o477) === 0o400;
+
 export async function layOut(store: Store, checkout: Checkout, tree: TreeId, staging: Staging): Promise<void> {
-  const { folder } = staging;
-  mkdirSync(folder, { recursive: true });
+  mkdirSync(staging.folder, { recursive: true });
+  await Promise.all([store.checkOut(tree, staging), checkout.looseFolders()]);
+  await settle(store, checkout, tree, staging.folder);
+}
+
+/** Adds what a tree cannot hold: empty folders, times and modes. With `only`, the folder has no other files. */
+export async function settle(
+  store: Store,
+  checkout: Checkout,
+  tree: TreeId,
+  folder: string,
+  only?: Set<RawPath>,
+): Promise<void> {
   const [differences, looseFolders] = await Promise.all([
     store.differences(checkout.tree, tree),
     checkout.looseFolders(),
-    store.checkOut(tree, staging),
   ]);
   const touched = new Set(differences.flatMap(({ path }) => [path, ...ancestorsOf(path)]));
 
@@ -23,11 +36,11 @@ export async function layOut(store: Store, checkout: Checkout, tree: TreeId, sta
   }
   // With an old time a changed file is not rebuilt, and broken code passes. With a new one everything is.
   const { files, folders } = checkout.inventory;
-  for (const [path, stat] of [...files, ...folders]) {
+  for (const path of [...(only ?? files.keys()), ...folders.keys()]) {
+    const stat = files.get(path) ?? folders.get(path);
     if (!stat || stat.isSymbolicLink() || touched.has(path) || !existsSync(at(folder, path))) continue;
     keepTimes(at(folder, path), stat);
-    // git knows two modes, and some programs refuse a key file that others can read.
-    if (stat.isFile() && (stat.mode & 0o477) === 0o400) chmodSync(at(folder, path), stat.mode & 0o777);
+    if (isPrivate(stat)) chmodSync(at(folder, path), stat.mode & 0o777);
   }
   for (const { path, after } of differences) {
     // Python compares whole seconds, so a change must not share its second with what it replaces.

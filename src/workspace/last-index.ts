@@ -17,6 +17,8 @@ const treeIn = (name: string): TreeId => name.split('.')[0] as TreeId;
 
 export const lastTrees = (store: Store): TreeId[] => namesOn(store).map(treeIn);
 
+export const forgetLast = (store: Store): void => rmSync(shelfOf(store), { recursive: true, force: true });
+
 /** The tree of these files, whose index is put at `index`. They were listed at the time `listed`. */
 export async function treeOf(store: Store, inventory: Inventory, index: string, listed: number): Promise<TreeId> {
   const [shelf, names, stamp] = [shelfOf(store), namesOn(store), stampOf(inventory, listed)];

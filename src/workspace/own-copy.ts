@@ -90,6 +90,8 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
       await inner.close();
       throw error;
     }
+    // The first snapshot of a copy reads every file, which is better done while the model thinks.
+    if (checkout.shared && !isLaidOut && !inPlace) snapshot().catch(() => {});
     // The task may be to mend the service, so the agent goes on without it.
     const failed = await startServices(inner, options.contract.services ?? [], options.signal);
     if (failed) troubles.add(`In the agent's own sandbox, the ${failed.failure}.`);

@@ -18,7 +18,7 @@ import type { TreeId } from '../core/events.ts';
 import { MB } from '../core/limits.ts';
 import type { RunRecord } from '../core/ports.ts';
 import { line } from './git.ts';
-import { lastTrees } from './last-index.ts';
+import { forgetLast, lastTrees } from './last-index.ts';
 import type { Store } from './store.ts';
 
 /** The pack of a starting tree this large is made once, and linked into each record that starts from it. */
@@ -80,8 +80,8 @@ export async function unpack(store: Store, record: string): Promise<void> {
 
 /** For a resume: `gc` may have dropped from the store what only the record now has. */
 export async function unpackIfPruned(store: Store, record: string, objects: string[]): Promise<void> {
-  const found = await store.run(['cat-file', '--batch-check'], undefined, { input: `${objects.join('\n')}\n` });
-  if (found.includes(' missing')) await unpack(store, record);
+  const found = await store.sizes(objects);
+  if (objects.some((object) => !found.has(object))) await unpack(store, record);
 }
 
 /** The tree that a patch gives, if it applies. */
@@ -95,12 +95,10 @@ export async function patched(store: Store, scratch: string, base: TreeId, input
   );
 }
 
-/** Drops the objects that these trees and the last snapshot do not need. A day's grace covers a run that is starting. */
-export async function prune(store: Store, kept: TreeId[]): Promise<void> {
-  const known = await store.run(['cat-file', '--batch-check'], undefined, {
-    input: [...kept, ...lastTrees(store)].map((tree) => `${tree}\n`).join(''),
-  });
-  const heads = known.toString().match(/^\w+(?= (tree|blob) )/gm) ?? [];
-  await store.run(['prune', '--expire=1.day.ago', '--', ...new Set(heads)]);
+/** Drops the objects that these trees and the last snapshot do not need. A day's grace covers a run that is going. */
+export async function prune(store: Store, kept: TreeId[], idleSince?: Date): Promise<void> {
+  if (idleSince && kept.length === 0) forgetLast(store);
+  const heads = (await store.sizes([...kept, ...lastTrees(store)])).keys();
+  await store.run(['prune', `--expire=${idleSince?.toISOString() ?? '1.day.ago'}`, '--', ...heads]);
   rmSync(join(store.dir, 'shared-pack'), { recursive: true, force: true });
 }

@@ -48,9 +48,11 @@ export async function treeOfFolder(store: Store, folder: string, index: string):
 
 /** Plain files only. git itself refuses a path that leaves the folder, or has a `.git` in it. */
 export async function writeOut(store: Store, tree: string, folder: string, index: string): Promise<void> {
-  const entries = [...readListing(await store.run(['ls-tree', '-r', '-z', '-l', tree])).values()];
+  const entries = [...readListing(await store.run(['ls-tree', '-r', '-z', tree])).values()];
   if (entries.some(({ mode }) => !mode.startsWith('100'))) throw new Error('it holds more than plain files.');
-  if (entries.reduce((sum, { size }) => sum + size, 0) > LIMITS.bundleBytes) throw new Error('it is too large.');
+  const sizes = await store.sizes(entries.map(({ object }) => object));
+  if (entries.reduce((sum, { object }) => sum + (sizes.get(object) ?? 0), 0) > LIMITS.bundleBytes)
+    throw new Error('it is too large.');
   await store.checkOut(tree, { folder, index });
 }
 

@@ -1,4 +1,5 @@
 // For `verify`: commits of the person's repository as trees in the store, with each file as a checkout would hold it.
+
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
@@ -8,6 +9,7 @@ import { isInside } from '../core/paths.ts';
 import type { Checkout } from './checkout.ts';
 import { line } from './git.ts';
 import { at, fromList, type RawPath, shown, statOf, toList, under } from './raw-paths.ts';
+import { linkOut } from './shared-tree.ts';
 import type { Store, Version } from './store.ts';
 import { readListing, withEntries } from './trees.ts';
 
@@ -65,7 +67,10 @@ export async function compare(
   ]);
   const baseFiles = join(scratch, 'base');
   mkdirSync(baseFiles);
-  await store.checkOut(baseTree, { folder: baseFiles, index: join(scratch, 'base-files-index') });
+  const staging = { folder: baseFiles, index: join(scratch, 'base-files-index') };
+  await (checkout.shared
+    ? linkOut(store, await checkout.shared(), baseTree, staging)
+    : store.checkOut(baseTree, staging));
   // Detection looks for an environment or a build folder.
   for (const path of checkout.ignored)
     if (!path.includes('/') && path !== '.assay' && statOf(root, path)?.isDirectory())

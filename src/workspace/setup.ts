@@ -1,18 +1,18 @@
 // The contract's `setup`. What it leaves becomes a layer beneath later copies, until a manifest or lock file changes.
 
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, statSync, utimesSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { readdirSync, rmdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { joined } from '../core/access.ts';
 import type { TreeId } from '../core/events.ts';
 import { runInTurn } from '../core/exec.ts';
 import { once } from '../core/once.ts';
 import { ancestorsOf, parentOf } from '../core/paths.ts';
 import type { SetupFailure } from '../core/ports.ts';
+import { keep, reuse } from './cache.ts';
 import { at, type RawPath, statOf, toRaw, under } from './raw-paths.ts';
 import type { SiteOptions, Sites } from './sites.ts';
 import { EMPTY_TREE, type Store } from './store.ts';
-import { removeFolder } from './transfer.ts';
 
 const MANIFEST = new RegExp(
   `(^|/)(${[
@@ -23,8 +23,6 @@ const MANIFEST = new RegExp(
     'CMakeLists\\.txt|conanfile\\.(txt|py)|vcpkg\\.json|Gemfile|composer\\.json|DESCRIPTION|(Project|Manifest|fpm)\\.toml',
   ].join('|')})$`,
 );
-const KEPT_RESULTS = 3;
-const IN_USE_MS = 24 * 3600_000;
 
 export interface SetupOptions extends SiteOptions {
   /** Where results are kept between runs. */
@@ -105,26 +103,4 @@ function stripTree(files: string, paths: RawPath[]): void {
   for (const folder of folders.reverse()) {
     if (real.has(folder) && readdirSync(at(files, folder)).length === 0) rmdirSync(at(files, folder));
   }
-}
-
-function reuse(result: string): boolean {
-  if (!existsSync(result)) return false;
-  utimesSync(result, new Date(), new Date());
-  return true;
-}
-
-/** Moves a finished result to where later runs find it, and drops old ones that no run can still be using. */
-async function keep(made: string, result: string): Promise<void> {
-  const cache = dirname(result);
-  mkdirSync(cache, { recursive: true });
-  try {
-    renameSync(made, result);
-  } catch (error) {
-    if (!existsSync(result)) throw error; // otherwise another run got there first
-  }
-  const newestFirst = readdirSync(cache)
-    .map((name) => ({ folder: join(cache, name), used: statSync(join(cache, name)).mtimeMs }))
-    .sort((a, b) => b.used - a.used);
-  for (const { folder, used } of newestFirst.slice(KEPT_RESULTS))
-    if (Date.now() - used > IN_USE_MS) await removeFolder(folder);
 }

@@ -12,6 +12,7 @@ import { type Checkout, ignoredAmong } from './checkout.ts';
 import { layOut } from './copy.ts';
 import { type IgnoredLayer, makeIgnoredLayer } from './ignored.ts';
 import { shown, statOf, toRaw } from './raw-paths.ts';
+import { layOutOver } from './shared-tree.ts';
 import { makeStandIn } from './stand-in.ts';
 import type { Store } from './store.ts';
 import { transfer } from './transfer.ts';
@@ -41,6 +42,8 @@ export interface CopyOptions {
   seed?: string;
   /** Copy the ignored files in, even where an overlay could supply them. */
   plain?: boolean;
+  /** Nothing reads its files from outside, so most of them may come from a shared layer. */
+  isThrowaway?: boolean;
   /** The folder holds the copy already. */
   isLaidOut?: boolean;
 }
@@ -94,7 +97,11 @@ export class Sites {
   }
 
   /** `folder` takes the copy in `files`, and the sandbox's own things in `state`. */
-  async onCopy(tree: TreeId, folder: string, { seed, plain, isLaidOut, allow, bare }: CopyOptions): Promise<Sandbox> {
+  async onCopy(
+    tree: TreeId,
+    folder: string,
+    { seed, plain, isLaidOut, isThrowaway, allow, bare }: CopyOptions,
+  ): Promise<Sandbox> {
     const { store, checkout, host, signal } = this.options;
     const [files, state] = [join(folder, 'files'), join(folder, 'state')];
     const copyIn = (from: string, to: string): Promise<void> =>
@@ -108,7 +115,11 @@ export class Sites {
     if (!isLaidOut) {
       if (!overlaid) await copyIn(layers[0] as string, files);
       if (!overlaid && seed) await copyIn(join(seed, 'state/home'), join(state, 'home'));
-      await layOut(store, checkout, tree, { folder: files, index: join(folder, 'index') });
+      const staging = { folder: files, index: join(folder, 'index'), beneath: layers };
+      const shared = overlaid && isThrowaway && !plain ? await checkout.shared?.() : undefined;
+      const isOver = shared && (await layOutOver(store, checkout, shared, tree, staging));
+      if (isOver) layers.unshift(shared.folder);
+      else await layOut(store, checkout, tree, staging);
     }
     return this.open({
       files,

@@ -85,9 +85,11 @@ export class Store {
     return line(await this.run(['write-tree'], staging));
   }
 
-  async checkOut(tree: TreeId, staging: Staging): Promise<void> {
+  async checkOut(tree: TreeId, staging: Staging, only?: Iterable<RawPath>): Promise<void> {
     await this.run(['read-tree', tree], staging);
-    await this.run(['checkout-index', '--all', '--force'], staging);
+    await this.run(['checkout-index', '--force', ...(only ? ['-z', '--stdin'] : ['--all'])], staging, {
+      input: only && toList(only),
+    });
   }
 
   /** Each step of a verification asks about the same few pairs, and trees never change. */
@@ -134,6 +136,15 @@ export class Store {
 
   async patch(from: TreeId, to: TreeId): Promise<Buffer> {
     return from === to ? Buffer.alloc(0) : this.run(['diff-tree', '-r', '-p', '--binary', '--no-renames', from, to]);
+  }
+
+  /** In bytes. An object that the store lacks is left out. */
+  async sizes(objects: string[]): Promise<Map<string, number>> {
+    if (objects.length === 0) return new Map();
+    const rows = await this.run(['cat-file', '--batch-check'], undefined, { input: `${objects.join('\n')}\n` });
+    return new Map(
+      [...rows.toString().matchAll(/^(\w+) (?:tree|blob) (\d+)$/gm)].map(([, id = '', size]) => [id, Number(size)]),
+    );
   }
 
   /** Fetches these versions in one go, and returns a function that gives each one's bytes. */

@@ -16,6 +16,8 @@ import { codeOf } from '../core/errors.ts';
 import { parentOf } from '../core/paths.ts';
 import { at, type RawPath, statOf, under } from './raw-paths.ts';
 
+export const SYSTEM_PATH = '/usr/bin:/bin:/run/current-system/sw/bin';
+
 export interface TransferOptions {
   /** Whether this file may be shared by a hard link instead of copied. */
   mayLink?(path: RawPath, stat: Stats): boolean;
@@ -75,6 +77,6 @@ function linked(source: Buffer, target: Buffer): boolean {
 export function removeFolder(folder: string): Promise<void> {
   const script =
     'rm -rf -- "$1" 2>/dev/null || { find "$1" -type d ! -perm -700 -exec chmod u+rwx {} \\; ; rm -rf -- "$1"; }';
-  const env = { PATH: '/usr/bin:/bin:/run/current-system/sw/bin' };
+  const env = { PATH: SYSTEM_PATH };
   return new Promise((resolve) => execFile('/bin/sh', ['-c', script, 'sh', folder], { env }, () => resolve()));
 }

@@ -28,24 +28,24 @@ export async function withEntries(
 export const putObject = async (store: Store, bytes: Buffer): Promise<string> =>
   line(await store.run(['hash-object', '-w', '--no-filters', '--stdin'], undefined, { input: bytes }));
 
-/** The output of `ls-tree -r -z`, with or without `-l`. */
-export function readListing(output: Buffer): Map<RawPath, Version & { size: number }> {
+/** The output of `ls-tree -r -z`. */
+export function readListing(output: Buffer): Map<RawPath, Version> {
   return new Map(
     fromList(output).map((entry) => {
       const tab = entry.indexOf('\t');
-      const [mode = '', , object = '', size] = entry.slice(0, tab).split(/ +/);
-      return [entry.slice(tab + 1), { mode, object, size: Number(size) }];
+      const [mode = '', , object = ''] = entry.slice(0, tab).split(' ');
+      return [entry.slice(tab + 1), { mode, object }];
     }),
   );
 }
 
 export function treeReader(store: Store, scratch: string): TreeReader {
-  const listings = new Map<TreeId, Promise<Map<string, Version & { size: number }>>>();
-  const listing = (tree: TreeId): Promise<Map<string, Version & { size: number }>> => {
+  const listings = new Map<TreeId, Promise<Map<string, Version>>>();
+  const listing = (tree: TreeId): Promise<Map<string, Version>> => {
     const found =
       listings.get(tree) ??
       store
-        .run(['ls-tree', '-r', '-z', '-l', tree])
+        .run(['ls-tree', '-r', '-z', tree])
         .then((output) => new Map([...readListing(output)].map(([path, entry]) => [shown(path), entry])));
     listings.delete(tree);
     listings.set(tree, found);
@@ -56,9 +56,11 @@ export function treeReader(store: Store, scratch: string): TreeReader {
     list: async (tree) => [...(await listing(tree)).keys()],
     async read(tree, paths, mostBytes) {
       const entries = await listing(tree);
-      const versions = paths
-        .map((path) => entries.get(path))
-        .map((entry) => (entry && entry.size <= mostBytes ? entry : undefined));
+      const found = paths.map((path) => entries.get(path));
+      const sizes = await store.sizes(found.flatMap((version) => version?.object ?? []));
+      const versions = found.map((version) =>
+        version && (sizes.get(version.object) ?? 0) <= mostBytes ? version : undefined,
+      );
       const bytesOf = await store.read(versions);
       return versions.map((version) => version && bytesOf(version));
     },

@@ -72,7 +72,7 @@ export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
         : readOnly
           ? { ...sites.allow, read: [...read, ...write], write: [] }
           : sites.allow;
-      const fresh = await sites.onCopy(tree, folder, { seed: installed, plain, bare, allow });
+      const fresh = await sites.onCopy(tree, folder, { seed: installed, plain, bare, allow, isThrowaway: true });
       const close = (): Promise<void> => fresh.close().then(() => removeFolder(folder));
       const failure = await startServices(fresh, bare ? [] : (contract.services ?? []), signal);
       return failure && !readOnly ? close().then(() => failure) : { ...fresh, close };

@@ -1,6 +1,7 @@
+import { join } from 'node:path';
 import { messageOf } from '../../core/errors.ts';
 import { oneLine, shorten } from '../../core/text.ts';
-import { holdersOf, locate, readRun, runIds } from '../../entry/index.ts';
+import { glanceAt, holdersOf, locate, runIds } from '../../entry/index.ts';
 import type { Args } from './args.ts';
 import { print, printJson, table, tell } from './output.ts';
 
@@ -8,8 +9,7 @@ export async function list(args: Args): Promise<number> {
   const { runs, live } = locate(process.cwd(), process.env);
   const rows = runIds(runs).flatMap((run) => {
     try {
-      const { state, folder } = readRun(runs, run);
-      const { started, finished, applied } = state;
+      const { started, finished, applied } = glanceAt(runs, run);
       const verdict = finished?.result.verdict ?? null;
       const changed = finished?.result.changed ?? [];
       return [
@@ -23,7 +23,7 @@ export async function list(args: Args): Promise<number> {
           changed,
           applied: applied.length > 0,
           going: false,
-          record: folder,
+          record: join(runs, run),
         },
       ];
     } catch (error) {
