@@ -1,9 +1,10 @@
 // Builds dist/: the code-split bundle, the sandbox's executor, the price table and the licence notices.
 
-import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { dirname, relative, resolve } from 'node:path';
 import { build } from 'esbuild';
+import { notices } from './notices.js';
 import { priceTable } from './prices.js';
 
 const { version, dependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
@@ -119,13 +120,4 @@ cpSync('src/api.d.ts', 'dist/index.d.ts');
 chmodSync('dist/assay.js', 0o755);
 writeFileSync('dist/prices.json', JSON.stringify(priceTable()));
 
-const inputs = results
-  .flatMap(({ metafile }) => Object.keys(metafile.inputs))
-  .filter((path) => !path.startsWith('imported:'));
-const bundled = inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);
-const notices = [...new Set([...bundled, 'node_modules/@pydantic/genai-prices'])].sort().map((folder) => {
-  const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));
-  const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
-  return `${name} ${version} (${license})\n\n${file ? readFileSync(`${folder}/${file}`, 'utf8').trim() : ''}\n`;
-});
-writeFileSync('dist/NOTICES.txt', notices.join(`\n${'-'.repeat(80)}\n\n`));
+writeFileSync('dist/NOTICES.txt', notices(results.flatMap(({ metafile }) => Object.keys(metafile.inputs))));

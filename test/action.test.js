@@ -142,11 +142,14 @@ test('where AppArmor stops bubblewrap, it is given a profile', () => {
 });
 
 test.skipIf(lacks('actionlint -version'))(
-  "actionlint passes the example, against the Action's inputs and outputs",
+  "actionlint passes the project's workflows, and the example against the Action's inputs and outputs",
   () => {
     const example = readFileSync(EXAMPLE, 'utf8');
     const w = world({
       'action.yml': readFileSync('action.yml'),
+      ...Object.fromEntries(
+        ['test', 'release'].map((name) => `.github/workflows/${name}.yml`).map((file) => [file, readFileSync(file)]),
+      ),
       '.github/workflows/as-given.yml': example,
       '.github/workflows/local.yml': example.replace('OWNER/assay@COMMIT', './'),
     });

@@ -81,7 +81,7 @@ test('every link in the docs leads somewhere', () => {
       .toLowerCase()
       .replace(/[^\w -]/g, '')
       .replaceAll(' ', '-');
-  const broken = [...PAGES, 'CONTRIBUTING.md'].flatMap((page) =>
+  const broken = [...PAGES, 'CONTRIBUTING.md', 'SECURITY.md'].flatMap((page) =>
     [...read(page).matchAll(/\]\((?!http)([^)#]*)(?:#([^)]*))?\)/g)].flatMap(([link, path, anchor]) => {
       const target = path ? join(dirname(page), path) : page;
       return existsSync(target) &&
