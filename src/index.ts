@@ -5,10 +5,10 @@ import type * as Api from './api.d.ts';
 import { whenAborted } from './core/abort.ts';
 import { SetupError } from './core/errors.ts';
 import type { Run } from './core/ports.ts';
+import { apply as applyRun } from './entry/apply.ts';
 import { customModel } from './entry/custom-model.ts';
 import { customTools } from './entry/custom-tools.ts';
 import * as entry from './entry/index.ts';
-import { apply as applyRun } from './entry/records.ts';
 import { verify as startVerifying } from './entry/verify.ts';
 
 export const run: typeof Api.run = async ({ model, tools = [], inPlace = false, ...options }) => {

@@ -1,4 +1,5 @@
 // A job and its record as commits, and what each must be on arrival.
+
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
@@ -10,9 +11,9 @@ import type { ModelChoices } from '../core/model.ts';
 import { auditFolder } from '../record/audit.ts';
 import { readRecord } from '../record/runs.ts';
 import { patched, unpack } from '../workspace/packs.ts';
-import { commitOf, OBJECT_ID, treeOf, treeOfFolder, writeOut } from '../workspace/remote.ts';
+import { commitOf, OBJECT_ID, treeOfFolder, writeOut } from '../workspace/remote.ts';
 import type { Store } from '../workspace/store.ts';
-import { putObject } from '../workspace/trees.ts';
+import { putObject, treeHolding } from '../workspace/trees.ts';
 
 export interface Order {
   version: 1;
@@ -35,7 +36,7 @@ export async function packOrder(store: Store, job: Job, origin: TreeId, choices:
   const order: Order = { version: 1, job, origin, choices };
   const text = JSON.stringify(order);
   const objects = Object.fromEntries(objectsOf(order).map((object) => [object, object]));
-  const tree = await treeOf(store, { ...objects, 'job.json': await putObject(store, Buffer.from(text)) });
+  const tree = await treeHolding(store, { ...objects, 'job.json': await putObject(store, Buffer.from(text)) });
   return commitOf(store, tree, await commitOf(store, origin));
 }
 
@@ -60,11 +61,11 @@ const bringsItsFiles = ({ checks }: Contract): boolean =>
   checks.every(({ hidden, expect, locked }) => (!hidden || locked?.heldOut) && (!expect?.file || locked?.reference));
 
 export const packRecord = async (store: Store, folder: string): Promise<string> =>
-  commitOf(store, await treeOf(store, { record: await treeOfFolder(store, folder, `${folder}-index`) }));
+  commitOf(store, await treeHolding(store, { record: await treeOfFolder(store, folder, `${folder}-index`) }));
 
 /** Why there is no record. It can quote the job, so it too stays out of the queue. */
 export const packFault = async (store: Store, text: string): Promise<string> =>
-  commitOf(store, await treeOf(store, { fault: await putObject(store, Buffer.from(text)) }));
+  commitOf(store, await treeHolding(store, { fault: await putObject(store, Buffer.from(text)) }));
 
 /** Lays the record out in `draft`/record, and puts its trees in the store. Throws unless it is whole, and of this job. */
 export async function unpackRecord(

@@ -60,6 +60,8 @@ function systemMounts(plan: Plan): Mount[] {
       statSync(path).isDirectory() ? empty(path) : readOnly('/dev/null', path),
     ),
     { target: '/dev', args: ['--dev', '/dev'] },
+    // A relocatable program, such as conda's git, finds its libraries through this.
+    { target: '/proc', args: ['--proc', '/proc'] },
     ...[plan.userHome, ...plan.own].filter((folder) => visible.some((path) => isInside(folder, path))).map(empty),
     ...plan.toolchains.map((path) => readOnly(path)),
   ];
@@ -75,7 +77,6 @@ export function sandboxMounts(plan: Plan, site: Site, programs: Record<string, s
     overlays && site.seed && existsSync(join(site.seed, name)) ? [join(site.seed, name)] : [];
   return [
     ...systemMounts(plan),
-    { target: '/proc', args: ['--proc', '/proc'] },
     bind(made(site.state, 'tmp'), '/tmp'),
     bind(made(site.state, 'var-tmp'), '/var/tmp'),
     ...(plan.userHome === '/' ? [] : [layered(plan.userHome, made(site.state, 'home'), seeded('home'))]),

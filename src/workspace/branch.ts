@@ -1,14 +1,15 @@
 // Commits a change on a new branch off HEAD. The checkout, its index and its current branch stay as they are.
 
-import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { Refusal, SetupError } from '../core/errors.ts';
+import { attempt, Refusal, SetupError } from '../core/errors.ts';
 import type { TreeId } from '../core/events.ts';
 import { ancestorsOf } from '../core/paths.ts';
 import { listSome } from '../core/text.ts';
-import { line } from './git.ts';
+import { line, PLAIN_INDEX } from './git.ts';
 import { type Applied, type Content, isSame, MODES, mergeContent } from './merge.ts';
-import { fromList, shown, toList } from './raw-paths.ts';
+import { at, fromList, type RawPath, shown, statOf, toList } from './raw-paths.ts';
 import { EMPTY_TREE, type Store, type Version } from './store.ts';
 import { readListing } from './trees.ts';
 
@@ -31,7 +32,7 @@ export async function applyToBranch(
   if (!existsSync(join(root, '.git')))
     throw new SetupError(`${root} is not a git repository, so it has no branches. Apply without --branch.`);
   const git = (args: string[], input?: Buffer | string, env?: Record<string, string>): Promise<Buffer> =>
-    store.git(args, { cwd: root, input, env });
+    store.git([...PLAIN_INDEX, '-c', 'i18n.commitEncoding=UTF-8', ...args], { cwd: root, input, env });
   const ask = (...args: string[]): Promise<string | undefined> => git(args).then(line, () => undefined);
   const ref = `refs/heads/${branch}`;
   if ((await ask('check-ref-format', '--branch', branch)) !== branch)
@@ -48,15 +49,15 @@ export async function applyToBranch(
   const load = async (version?: Version): Promise<Content> =>
     version && { mode: version.mode, bytes: await git(['cat-file', 'blob', version.object]) };
   /** A run's trees hold files as they are on disk. A commit holds them after the repository's line-end and LFS filters. */
-  const asCommitted = async (path: string, version?: Version): Promise<Content> =>
-    version &&
-    load({
-      mode: version.mode,
-      object: await hash(
-        (await store.read([version]))(version),
-        version.mode === MODES.link ? '--no-filters' : `--path=${shown(path)}`,
-      ),
-    });
+  async function asCommitted(path: RawPath, version?: Version): Promise<Content> {
+    if (!version) return undefined;
+    const [mode, bytes] = [version.mode, (await store.read([version]))(version)];
+    if (mode === MODES.link) return { mode, bytes };
+    const filtered = await load({ mode, object: await hash(bytes, `--path=${shown(path)}`) });
+    // `git add` leaves the line ends of a file that was committed with CRLF. `hash-object` does not know of that.
+    const isEndsOnly = filtered?.bytes.toString('latin1') === bytes.toString('latin1').replaceAll('\r\n', '\n');
+    return isEndsOnly && (await load(committed.get(path)))?.bytes.includes('\r\n') ? { mode, bytes } : filtered;
+  }
 
   const [entries, written, merged, conflicts]: [string[], string[], string[], string[]] = [[], [], [], []];
   // With no commit to build on, the whole tree goes in.
@@ -88,15 +89,18 @@ export async function applyToBranch(
 
   // Uncommitted work at the start, or commits since, make the branch something other than what was checked.
   const checked = new Map((await store.differences(EMPTY_TREE, to)).map(({ path, after }) => [path, after]));
-  const sparse = new Set(
-    fromList(await git(['ls-files', '-t', '-z'])).flatMap((entry) => (entry.startsWith('S ') ? entry.slice(2) : [])),
-  );
+  const flags = new Map(fromList(await git(['ls-files', '-v', '-z'])).map((entry) => [entry.slice(2), entry[0]]));
+  const dirty = new Set(head && fromList(await git(['diff-index', '--name-only', '-z', head, '--'])));
+  /** This spares asking git about each file, where all differ from their blobs by line ends or the kind of hash. */
+  const isClean = (path: RawPath): boolean =>
+    flags.get(path) === 'H' && !dirty.has(path) && (checked.get(path)?.object ?? '') === objectAt(root, path);
   const suspects = [...new Set([...checked.keys(), ...committed.keys()])].filter(
     (path) =>
       checked.get(path)?.object !== committed.get(path)?.object &&
       !inSubmodule(path) &&
-      !sparse.has(path) &&
-      !written.includes(shown(path)),
+      flags.get(path) !== 'S' &&
+      !written.includes(shown(path)) &&
+      !isClean(path),
   );
   const differing: string[] = [];
   for (const path of suspects) {
@@ -124,4 +128,10 @@ export async function applyToBranch(
     rmSync(folder, { recursive: true });
   }
   return { written, merged, differing };
+}
+
+/** The name that a file of the checkout has in the store. */
+function objectAt(root: string, path: RawPath): string | undefined {
+  const bytes = statOf(root, path)?.isFile() && attempt(() => readFileSync(at(root, path)));
+  return bytes ? createHash('sha1').update(`blob ${bytes.length}\0`).update(bytes).digest('hex') : undefined;
 }

@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { codeOf, SetupError } from '../core/errors.ts';
 import { hostPath } from '../core/paths.ts';
 
@@ -15,6 +16,10 @@ export type Git = (args: string[], options: GitOptions) => Promise<Buffer>;
 
 /** The rest, such as a GIT_DIR inherited from a hook, would point git at the wrong repository. */
 const KEPT_VARIABLES = /^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM|COUNT|KEY_|VALUE_)|AUTHOR_|COMMITTER_|EXEC_PATH)/;
+/** In place, the agent can write to where a repository keeps its hooks. */
+const NO_HOOKS = ['-c', 'core.fsmonitor=false', '-c', 'core.hooksPath=/dev/null'];
+/** For an index of assay's own in the person's repository: a split one leaves a part in their `.git`. */
+export const PLAIN_INDEX = ['-c', 'core.splitIndex=false', '-c', 'core.sparseCheckout=false'];
 /** The backstop for a git that blocks on a named pipe. */
 const TIMEOUT_MS = 10 * 60_000;
 
@@ -29,7 +34,9 @@ export function gitRunner(hostEnv: NodeJS.ProcessEnv, repository: string): Git {
   };
   return (args, { cwd, env, input, wrapper = [] }) =>
     new Promise((resolve, reject) => {
-      const [program = '', ...words] = [...wrapper, 'git', '-c', 'core.fsmonitor=false', ...args];
+      const [program = '', ...words] = [...wrapper, 'git', ...NO_HOOKS, ...args];
+      const fail = (cause: string): void =>
+        reject(new SetupError(`git ${args.find((word) => /^[a-z][a-z-]+$/.test(word))} failed in ${cwd}: ${cause}`));
       // Detached, so that Ctrl-C does not kill the snapshot that keeps the work.
       const child = spawn(program, words, {
         cwd,
@@ -41,17 +48,15 @@ export function gitRunner(hostEnv: NodeJS.ProcessEnv, repository: string): Git {
       child.stdout.on('data', (chunk) => output.push(chunk));
       child.stderr.on('data', (chunk) => complaint.push(chunk));
       child.stdin.on('error', () => {}).end(input); // an early exit is reported by its code
-      child.on('error', (error) =>
-        reject(
-          codeOf(error) === 'ENOENT'
-            ? new SetupError('assay needs git, and there is none on PATH. Install git.')
-            : error,
-        ),
-      );
-      child.on('close', (code) => {
+      child.on('error', (error) => {
+        if (codeOf(error) !== 'ENOENT') reject(error);
+        else if (existsSync(cwd)) reject(new SetupError('assay needs git, and there is none on PATH. Install git.'));
+        else fail('that folder is gone.');
+      });
+      child.on('close', (code, signal) => {
         clearTimeout(timer);
         if (code === 0) resolve(Buffer.concat(output));
-        else reject(new SetupError(`git ${args[0]} failed in ${cwd}: ${Buffer.concat(complaint).toString().trim()}`));
+        else fail(signal ? `ended by ${signal}` : Buffer.concat(complaint).toString().trim());
       });
     });
 }

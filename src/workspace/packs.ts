@@ -20,6 +20,7 @@ import type { RunRecord } from '../core/ports.ts';
 import { line } from './git.ts';
 import { forgetLast, lastTrees } from './last-index.ts';
 import type { Store } from './store.ts';
+import { treeHolding } from './trees.ts';
 
 /** The pack of a starting tree this large is made once, and linked into each record that starts from it. */
 const SHARED_BYTES = 8 * MB;
@@ -78,7 +79,7 @@ export async function unpack(store: Store, record: string): Promise<void> {
   }
 }
 
-/** For a resume: `gc` may have dropped from the store what only the record now has. */
+/** `gc`, or the person, may have dropped from the store what only the record now has. */
 export async function unpackIfPruned(store: Store, record: string, objects: string[]): Promise<void> {
   const found = await store.sizes(objects);
   if (objects.some((object) => !found.has(object))) await unpack(store, record);
@@ -98,7 +99,9 @@ export async function patched(store: Store, scratch: string, base: TreeId, input
 /** Drops the objects that these trees and the last snapshot do not need. A day's grace covers a run that is going. */
 export async function prune(store: Store, kept: TreeId[], idleSince?: Date): Promise<void> {
   if (idleSince && kept.length === 0) forgetLast(store);
-  const heads = (await store.sizes([...kept, ...lastTrees(store)])).keys();
+  const present = [...(await store.sizes([...kept, ...lastTrees(store)])).keys()];
+  // As one tree, since there may be more than a command line holds.
+  const heads = present.length > 0 ? [await treeHolding(store, Object.fromEntries(present.map((id) => [id, id])))] : [];
   await store.run(['prune', `--expire=${idleSince?.toISOString() ?? '1.day.ago'}`, '--', ...heads]);
   rmSync(join(store.dir, 'shared-pack'), { recursive: true, force: true });
 }

@@ -8,13 +8,13 @@ import { Unreachable } from '../core/queue.ts';
 import { maskUrls, oneLine } from '../core/text.ts';
 import { line } from './git.ts';
 import { fromList } from './raw-paths.ts';
-import type { Store } from './store.ts';
+import { NO_SETTINGS, type Store } from './store.ts';
 import { readListing } from './trees.ts';
 
 export const OBJECT_ID = /^[\da-f]{40}$/;
 
 const SIGN_IN_VARIABLES = /^GIT_(SSH|ASKPASS|SSL_|PROXY_)/;
-const SETTINGS = ['core.hooksPath=/dev/null', 'http.lowSpeedLimit=1', 'http.lowSpeedTime=60'];
+const SETTINGS = ['http.lowSpeedLimit=1', 'http.lowSpeedTime=60'];
 /** These would sign in to whatever host is named. */
 const NO_SIGN_IN = ['credential.helper=', 'http.extraHeader=', 'core.askPass='];
 const RETRY_MS = [500, 2000];
@@ -29,16 +29,6 @@ export async function commitOf(store: Store, tree: TreeId, parent?: string): Pro
   const person = 'assay <assay@invalid> 0 +0000';
   const input = `tree ${tree}\n${parent ? `parent ${parent}\n` : ''}author ${person}\ncommitter ${person}\n\nassay\n`;
   return line(await store.run(['hash-object', '-w', '-t', 'commit', '--stdin'], undefined, { input }));
-}
-
-/** A tree that holds these trees and blobs, by name. */
-export async function treeOf(store: Store, objects: Record<string, string>): Promise<TreeId> {
-  const asked = Object.entries(objects).map(([name, object]) => `${object} ${name}\n`);
-  const found = await store.run(['cat-file', '--batch-check=%(objecttype) %(objectname)\t%(rest)'], undefined, {
-    input: asked.join(''),
-  });
-  const input = found.toString().replace(/^tree/gm, '040000 tree').replace(/^blob/gm, '100644 blob');
-  return line(await store.run(['mktree'], undefined, { input }));
 }
 
 export async function treeOfFolder(store: Store, folder: string, index: string): Promise<TreeId> {
@@ -80,7 +70,7 @@ export function openRemote(store: Store, url: string, fleet: string, hostEnv: No
       return await store.git([...settings, ...args], { cwd: store.dir, env });
     } catch (error) {
       if (wait) return sleep(wait).then(() => persist(args, later));
-      const said = oneLine(maskUrls(messageOf(error).replace(`git -c failed in ${store.dir}: `, '')));
+      const said = oneLine(maskUrls(messageOf(error).split(` failed in ${store.dir}: `).at(-1) ?? ''));
       throw new Unreachable(`The git remote ${maskRemote(url)} cannot be used: ${said}`);
     }
   }
@@ -110,7 +100,7 @@ export function openRemote(store: Store, url: string, fleet: string, hostEnv: No
 
 /** A repository of one commit. It borrows nothing from the store, which also has the held-out files. */
 export async function layOutClone(store: Store, tree: TreeId, folder: string): Promise<void> {
-  const env = { GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1', GIT_CONFIG_COUNT: '0' };
+  const env = { ...NO_SETTINGS, GIT_DEFAULT_HASH: 'sha1' }; // the store's, and not git 3's default
   const git = (args: string[], input?: Buffer): Promise<Buffer> => store.git(args, { cwd: folder, env, input });
   mkdirSync(folder);
   await store.checkOut(tree, { folder, index: `${folder}-index` });

@@ -7,7 +7,7 @@ import { attempt, SetupError } from '../core/errors.ts';
 import type { TreeId } from '../core/events.ts';
 import { isInside } from '../core/paths.ts';
 import type { Checkout } from './checkout.ts';
-import { line } from './git.ts';
+import { line, PLAIN_INDEX } from './git.ts';
 import { at, fromList, type RawPath, shown, statOf, toList, under } from './raw-paths.ts';
 import { linkOut } from './shared-tree.ts';
 import type { Store, Version } from './store.ts';
@@ -43,7 +43,7 @@ export async function compare(
       : 'Check the name, or `git fetch` it.';
   const commitOf = async (flag: 'base' | 'head'): Promise<string> => {
     const name = revisions[flag] ?? 'HEAD';
-    const commit = await ask('rev-parse', '--verify', '--end-of-options', `${name}^{commit}`);
+    const commit = !name.startsWith('-') && (await ask('rev-parse', '--verify', `${name}^{commit}`));
     if (commit) return commit;
     throw new SetupError(
       revisions[flag] === undefined
@@ -110,7 +110,7 @@ async function entriesOf(
   });
   if (differing.length > 0) {
     mkdirSync(staging.folder);
-    await git(['-c', 'core.splitIndex=false', '-c', 'core.sparseCheckout=false', 'read-tree', commit]);
+    await git([...PLAIN_INDEX, 'read-tree', commit]);
     await git(['checkout-index', '-z', '--stdin', `--prefix=${staging.folder}/`], toList(differing));
     const written = await store.writeTree(
       staging,

@@ -42,7 +42,9 @@ export async function makeStandIn(
 
   const copy = (from: string, names: string[]): void => {
     for (const name of names.filter((candidate) => existsSync(join(from, candidate)))) {
-      cpSync(join(from, name), join(dir, name), { recursive: true, preserveTimestamps: true });
+      // A lock, as of an editor's fetch, may be gone by the time it is copied.
+      const filter = (path: string): boolean => !path.endsWith('.lock');
+      cpSync(join(from, name), join(dir, name), { recursive: true, preserveTimestamps: true, filter });
     }
   };
   mkdirSync(join(dir, 'objects/info'), { recursive: true });
@@ -64,6 +66,14 @@ export async function makeStandIn(
   );
   const objects = join(common, 'objects');
   writeFileSync(join(dir, 'objects/info/alternates'), `${objects}\n`);
+  // With reftable a linked worktree's HEAD is in a table of its own, and the common one has the main worktree's.
+  if (own !== common && existsSync(join(dir, 'reftable'))) {
+    const set = await git(['symbolic-ref', '-q', 'HEAD'], { cwd }).then(
+      (branch) => ['symbolic-ref', 'HEAD', line(branch)],
+      async () => ['update-ref', '--no-deref', 'HEAD', line(await git(['rev-parse', 'HEAD'], { cwd }))],
+    );
+    await git(['-c', 'core.logAllRefUpdates=false', ...set], { cwd, env: { GIT_DIR: dir } });
+  }
 
   const hasOwnExcludes = settings.some(([key]) => key === 'core.excludesfile');
   const personal = hasOwnExcludes

@@ -1,8 +1,9 @@
 // assay's own git directory for one repository. It holds trees byte for byte, and borrows no object from the user's.
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { SetupError } from '../core/errors.ts';
+import { messageOf, SetupError } from '../core/errors.ts';
 import type { Change, TreeId } from '../core/events.ts';
+import { shellQuote } from '../core/text.ts';
 import { type Git, type GitOptions, line } from './git.ts';
 import { fromList, type RawPath, shown, toList } from './raw-paths.ts';
 
@@ -16,6 +17,10 @@ const FILES = {
   'info/exclude':
     'node_modules/\n__pycache__/\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\n.venv/\n.DS_Store\n.env\n.env.local\n',
 };
+
+export const NO_SETTINGS = { GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1', GIT_CONFIG_COUNT: '0' };
+/** git does not sync loose objects, and never writes one again that has a file, even an empty one. */
+const DAMAGE = /object file .* is empty|is corrupt|unable to read (sha1 file|tree)|bad (tree )?object|invalid object/;
 
 const KEPT_DIFFS = 8;
 
@@ -55,15 +60,16 @@ export class Store {
   /** Reads no configuration but assay's own. */
   run(args: string[], staging?: Staging, more?: Pick<GitOptions, 'input' | 'wrapper'>): Promise<Buffer> {
     const { folder = this.dir, index = join(this.dir, 'no-index') } = staging ?? {};
-    const env = {
-      GIT_DIR: this.dir,
-      GIT_WORK_TREE: folder,
-      GIT_INDEX_FILE: index,
-      GIT_CONFIG_GLOBAL: '/dev/null',
-      GIT_CONFIG_NOSYSTEM: '1',
-      GIT_CONFIG_COUNT: '0',
-    };
-    return this.git(args, { cwd: folder, env, ...more });
+    const env = { ...NO_SETTINGS, GIT_DIR: this.dir, GIT_WORK_TREE: folder, GIT_INDEX_FILE: index };
+    return this.git(args, { cwd: folder, env, ...more }).catch((error) => {
+      throw DAMAGE.test(messageOf(error)) ? this.damaged(messageOf(error)) : error;
+    });
+  }
+
+  private damaged(sign: string): SetupError {
+    return new SetupError(
+      `${sign}\nassay's store of this repository's files is damaged, as by a power cut. Each finished run's record has its own copy, so remove it and try again: rm -rf ${shellQuote(this.dir)}`,
+    );
   }
 
   /** Makes the index hold `files` as they are now, and `kept` as it had them. Only what changed is read. */
@@ -161,8 +167,7 @@ export class Store {
     for (const object of objects) {
       const start = output.indexOf('\n', offset) + 1;
       const size = Number(output.toString('latin1', offset, start).split(' ')[2]);
-      if (Number.isNaN(size))
-        throw new SetupError(`${this.dir} has lost the object ${object}. \`git apply\` the run's patch.diff instead.`);
+      if (Number.isNaN(size)) throw this.damaged(`The object ${object} is lost.`);
       contents.set(object, output.subarray(start, start + size));
       offset = start + size + 1;
     }

@@ -28,6 +28,16 @@ export async function withEntries(
 export const putObject = async (store: Store, bytes: Buffer): Promise<string> =>
   line(await store.run(['hash-object', '-w', '--no-filters', '--stdin'], undefined, { input: bytes }));
 
+/** A tree that holds these trees and blobs, by name. */
+export async function treeHolding(store: Store, objects: Record<string, string>): Promise<TreeId> {
+  const asked = Object.entries(objects).map(([name, object]) => `${object} ${name}\n`);
+  const found = await store.run(['cat-file', '--batch-check=%(objecttype) %(objectname)\t%(rest)'], undefined, {
+    input: asked.join(''),
+  });
+  const input = found.toString().replace(/^tree/gm, '040000 tree').replace(/^blob/gm, '100644 blob');
+  return line(await store.run(['mktree'], undefined, { input }));
+}
+
 /** The output of `ls-tree -r -z`. */
 export function readListing(output: Buffer): Map<RawPath, Version> {
   return new Map(

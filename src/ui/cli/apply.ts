@@ -1,6 +1,6 @@
 import { count, listSome } from '../../core/text.ts';
+import { type Applied, apply as applyPatch, type DeliverOptions } from '../../entry/apply.ts';
 import { locate, type Places } from '../../entry/index.ts';
-import { type Applied, apply as applyPatch, type DeliverOptions } from '../../entry/records.ts';
 import type { Args } from './args.ts';
 import { printJson, tell } from './output.ts';
 import { watchSignals } from './signals.ts';

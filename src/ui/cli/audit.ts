@@ -1,6 +1,6 @@
 import { TREE_ROLES } from '../../core/evidence.ts';
 import { count, listSome, plainText } from '../../core/text.ts';
-import { audit as auditRecord, type Repeat } from '../../entry/records.ts';
+import { audit as auditRecord, type Repeat } from '../../entry/audit.ts';
 import type { Args } from './args.ts';
 import { print, printJson } from './output.ts';
 import { interruptedExit, watchSignals } from './signals.ts';

@@ -1,8 +1,8 @@
 import { SetupError } from '../../core/errors.ts';
 import { toSeconds } from '../../core/fields.ts';
 import { count } from '../../core/text.ts';
+import { collectGarbage } from '../../entry/gc.ts';
 import { locate } from '../../entry/index.ts';
-import { collectGarbage } from '../../entry/records.ts';
 import type { Args } from './args.ts';
 import { print, printJson } from './output.ts';
 

@@ -1,0 +1,115 @@
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { assayHome } from '../config/home.ts';
+import { locate } from '../config/places.ts';
+import { CHILDREN } from '../core/crew.ts';
+import { attempt, Refusal, SetupError } from '../core/errors.ts';
+import type { RunRecord } from '../core/ports.ts';
+import { type Audit, auditFolder } from '../record/audit.ts';
+import { findRun, readRecord, readRun } from '../record/runs.ts';
+import type { Repeat } from '../verify/rerun.ts';
+import { patched, unpack } from '../workspace/packs.ts';
+import { removeFolder } from '../workspace/transfer.ts';
+
+import { all, briefly, openFiles, openHost, openStore, snapshot } from './parts.ts';
+
+export type { Repeat };
+
+export interface AuditOptions {
+  keyFile?: string;
+  rerun: boolean;
+  unsandboxed: boolean;
+  signal: AbortSignal;
+  onSeal(audit: Audited): void;
+  onRepeat(repeat: Repeat): void;
+}
+
+type Audited = Audit & { run: string | null; verdict: string | null };
+
+/** `target` is a run of the repository at `cwd`, or the path of a run's folder or of a bundle. */
+export async function audit(
+  cwd: string,
+  env: NodeJS.ProcessEnv,
+  target: string | undefined,
+  options: AuditOptions,
+): Promise<Audited> {
+  const temporary = mkdtempSync(join(tmpdir(), 'assay-audit-'));
+  try {
+    const path = target && resolve(cwd, target);
+    if (target?.includes('/') && !existsSync(path as string))
+      throw new SetupError(`There is no ${path}. Give a run's id, its folder, or a bundle.`);
+    const runs = (): string => locate(cwd, env).runs;
+    let found: { folder: string } | { fault: string };
+    if (!path || !existsSync(path)) found = { folder: join(runs(), findRun(runs(), target)) };
+    else if (statSync(path).isDirectory() || path.endsWith('/seal.json'))
+      found = { folder: path.endsWith('/seal.json') ? dirname(path) : path };
+    else found = await (await import('../record/bundle.ts')).openBundle(path, join(temporary, 'bundle'));
+    const sealed: Audit =
+      'fault' in found
+        ? { faults: [found.fault], files: 0, signer: null, trust: 'unknown' }
+        : await auditFolder(found.folder, assayHome(env), options.keyFile);
+    const record = 'folder' in found && sealed.faults.length === 0 ? readRecord(found.folder) : undefined;
+    const audited = {
+      ...sealed,
+      run: record?.state.started.run ?? null,
+      verdict: record?.state.finished?.result.verdict ?? null,
+    };
+    options.onSeal(audited);
+    // A fleet's checks can differ in their surroundings, which the runs that decided it have.
+    const deciders =
+      record?.state.started.group &&
+      record.state.crew.deciders.map((run) => readRun(join(record.folder, CHILDREN), run));
+    for (const one of options.rerun && record ? (deciders ?? [record]) : [])
+      await repeatChecks(one, cwd, env, mkdtempSync(join(temporary, 'rerun-')), options);
+    return audited;
+  } finally {
+    await removeFolder(temporary);
+  }
+}
+
+/** The trees come from the record. A repository at `cwd` gives only its ignored files, such as installed packages. */
+async function repeatChecks(
+  record: RunRecord,
+  cwd: string,
+  env: NodeJS.ProcessEnv,
+  temporary: string,
+  options: AuditOptions,
+): Promise<void> {
+  const { contract, repository, base } = record.state.started;
+  const here = attempt(() => locate(cwd, env));
+  const isCheckout = here && (here.repository === repository || existsSync(join(here.repository, '.git')));
+  if (!isCheckout) mkdirSync(join(temporary, 'repository'));
+  const places = {
+    ...(isCheckout ? here : locate(join(temporary, 'repository'), env)),
+    store: join(temporary, 'store'),
+  };
+  // A record may be somebody else's, so its grants count for nothing here.
+  const task = {
+    places,
+    env,
+    contract: { ...contract, checks: [], allow: undefined },
+    unsandboxed: options.unsandboxed,
+    inPlace: false,
+  };
+  await briefly({ places }, async (scratch) => {
+    const [host, checkout] = await all([
+      openHost(task, scratch),
+      snapshot(task, scratch),
+      unpack(openStore(places, env), record.folder),
+    ]);
+    const patch = readFileSync(join(record.folder, 'patch.diff'));
+    if ((await patched(openStore(places, env), scratch, base, patch)) !== record.state.finished?.tree)
+      throw new Refusal('patch.diff does not lead from the starting tree to the tree that was checked.');
+    // What a record's own `setup` makes is never kept for other runs.
+    const trees = await openFiles(
+      { ...task, places: { ...places, scratch } },
+      scratch,
+      host,
+      { checkout, comparison: { base } },
+      options.signal,
+    );
+    for await (const repeat of (await import('../verify/rerun.ts')).rerun(trees, record, options.signal))
+      options.onRepeat(repeat);
+  });
+}
