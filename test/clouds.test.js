@@ -3,10 +3,10 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { join } from 'node:path';
-import { crc32 } from 'node:zlib';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { endpointOf } from '../src/models/providers.ts';
 import { remoteModel } from '../src/models/remote.ts';
+import { frame } from './support/aws-frame.js';
 import { FORMATS } from './support/server.js';
 import { CHECK, call, DONE, FIX, SUM, world, writeFiles } from './support/world.js';
 
@@ -41,17 +41,6 @@ const azure = (step) => {
   return sse(...FORMATS.responses({ ...step, calls, before, usage: { input: 1000, cached: 2000, output: 100 } }));
 };
 
-/** One message of AWS's binary event stream. */
-function frame([name, payload]) {
-  const word = (n) => Buffer.from(n.toString(16).padStart(8, '0'), 'hex');
-  const summed = (...pieces) => Buffer.concat([...pieces, word(crc32(Buffer.concat(pieces)))]);
-  const header = (key, value) =>
-    String.fromCharCode(key.length) + key + String.fromCharCode(7, 0, value.length) + value;
-  const type = name.endsWith('Exception') ? 'exception' : 'event';
-  const head = Buffer.from(header(':message-type', type) + header(`:${type}-type`, name));
-  const body = Buffer.from(JSON.stringify(payload));
-  return summed(summed(word(head.length + body.length + 16), word(head.length)), head, body);
-}
 const frames = (...events) => ({ body: Buffer.concat(events.map(frame)) });
 const delta = (contentBlockIndex, delta) => ['contentBlockDelta', { contentBlockIndex, delta }];
 const toolUse = (contentBlockIndex, name, input) => [

@@ -1,10 +1,10 @@
 // The readers of replies, under noise and under valid streams that have been damaged.
 import { createServer } from 'node:http';
-import { crc32 } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { readDraft } from '../src/models/reading.ts';
 import { remoteModel } from '../src/models/remote.ts';
+import { frame } from './support/aws-frame.js';
 import { chunk, FORMATS } from './support/server.js';
 
 const args = { command: 'ls' };
@@ -17,19 +17,7 @@ const thinking = [
 const sse = (events) =>
   Buffer.from(events.map((event) => `data: ${event === '[DONE]' ? event : JSON.stringify(event)}\n\n`).join(''));
 
-/** AWS's binary event stream. */
-function frames(events) {
-  const word = (n) => Buffer.from(n.toString(16).padStart(8, '0'), 'hex');
-  const summed = (...pieces) => Buffer.concat([...pieces, word(crc32(Buffer.concat(pieces)))]);
-  const frame = ([name, payload]) => {
-    const head = Buffer.from(
-      `\x0d:message-type\x07\0\x05event\x0b:event-type\x07\0${String.fromCharCode(name.length)}${name}`,
-    );
-    const body = Buffer.from(JSON.stringify(payload) ?? '');
-    return summed(summed(word(head.length + body.length + 16), word(head.length)), head, body);
-  };
-  return Buffer.concat(events.flatMap((event) => Object.entries(event ?? {})).map(frame));
-}
+const frames = (events) => Buffer.concat(events.flatMap((event) => Object.entries(event ?? {})).map(frame));
 
 const STREAMS = {
   anthropic: [sse, FORMATS.messages({ ...step, before: [thinking] })],

@@ -1,12 +1,11 @@
 // How each role's model is reached. An address that was given for one provider must not be sent another's key.
+
 import { resolve } from 'node:path';
 import type { Contract } from '../core/contract.ts';
 import { SetupError } from '../core/errors.ts';
-import { isScripted, type ModelChoice, type ModelChoices } from '../core/model.ts';
+import { isScripted, type ModelChoice, type ModelChoices, providerOf } from '../core/model.ts';
 import { maskUrls } from '../core/text.ts';
 import type { ConfigFile } from './validate.ts';
-
-const providerOf = (name: string): string => name.split('/')[0] ?? '';
 
 /** `configs` are strongest first. `earlier` is what a resumed run used. */
 export function chooseModels(

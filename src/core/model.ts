@@ -129,3 +129,5 @@ export interface ModelChoice {
 export type ModelChoices = Partial<Record<'work' | 'plan' | 'review' | 'judge' | 'explore', ModelChoice>>;
 
 export const isScripted = (modelName: string): boolean => modelName.startsWith('scripted/');
+
+export const providerOf = (modelName = ''): string => modelName.split('/')[0] ?? '';

@@ -6,3 +6,12 @@ export const once = <T>(make: () => T): (() => T) => {
     return made;
   };
 };
+
+/** For notices that many tasks would each give. */
+export function tellOnce(say: (text: string) => void): (text: string) => void {
+  const told = new Set<string>();
+  return (text) => {
+    if (!told.has(text)) say(text);
+    told.add(text);
+  };
+}

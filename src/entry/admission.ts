@@ -1,11 +1,12 @@
 // What a worker lets a job have. A job is somebody else's word, so the worker's own settings are the ceiling.
+
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { vetAllow } from '../config/allow.ts';
 import { beyond, describeAllow, howToGrant, isEmpty, joined } from '../core/access.ts';
 import type { Contract } from '../core/contract.ts';
 import { SetupError } from '../core/errors.ts';
-import { isScripted, type ModelChoice, type ModelChoices } from '../core/model.ts';
+import { isScripted, type ModelChoice, type ModelChoices, providerOf } from '../core/model.ts';
 import { PROVIDERS } from '../models/providers.ts';
 import { keepLocal } from './authority.ts';
 import type { Order } from './parcels.ts';
@@ -18,7 +19,6 @@ export interface Owner {
 }
 
 const ROLES = ['work', 'plan', 'review', 'judge', 'explore'] as const;
-const providerOf = (name: string): string => name.split('/')[0] as string;
 
 function refuseExcess({ allow, hooks = {} }: Contract, { contract: { allow: held }, places }: Task): void {
   const onHost = Object.values(hooks)

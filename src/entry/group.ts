@@ -1,8 +1,10 @@
 // Puts a fleet or a best-of together: its record, its children's workers, and the plan that leads them.
+
 import { setMaxListeners } from 'node:events';
 import { join } from 'node:path';
 import type { Group, Job } from '../core/crew.ts';
 import { LEDGER_VERSION } from '../core/events.ts';
+import { tellOnce } from '../core/once.ts';
 import type { Run } from '../core/ports.ts';
 import { activeSeconds } from '../core/state.ts';
 import { bestOf } from '../fleet/best-of.ts';
@@ -42,9 +44,8 @@ export const launchGroup: Launcher = async (task, { run, scratch, subject, resum
     join(places.runs, run),
     earlier?.started.base ?? checkout.tree,
   ];
-  const told = new Set<string>();
-  const tellOnce = (text: string): unknown => told.has(text) || (told.add(text) && notify(text));
-  const distant = team.temporal && (await (await import('./distant.ts')).openDistant(task, run, base, tellOnce));
+  const notifyOnce = tellOnce(notify);
+  const distant = team.temporal && (await (await import('./distant.ts')).openDistant(task, run, base, notifyOnce));
   const presence = resumed?.presence ?? (await announce(places.live, run));
   const group: Group = {
     ...team,
@@ -82,7 +83,7 @@ export const launchGroup: Launcher = async (task, { run, scratch, subject, resum
     checkout,
     host,
     taskFor,
-    notify: tellOnce,
+    notify: notifyOnce,
   });
   setMaxListeners(0); // each child listens to its leader's signal
   const leader: Run = startLeading({

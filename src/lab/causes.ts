@@ -1,7 +1,11 @@
 // Why a run failed or was costly, from its ledger alone; and what recurs across runs.
 import type { Remedy } from '../core/remedy.ts';
 import { headAndTail, oneLine, shorten } from '../core/text.ts';
-import { type Area, SIGNS } from './signs.ts';
+import { OF_CHECKS } from './signs/checks.ts';
+import { OF_CONDUCT } from './signs/conduct.ts';
+import { ENDINGS } from './signs/endings.ts';
+import { OBSTACLES } from './signs/obstacles.ts';
+import type { Area } from './signs/sign.ts';
 import { actsOf, type Ledgered } from './story.ts';
 
 export interface Cause {
@@ -22,6 +26,8 @@ export interface Recurrence extends Pick<Cause, 'area' | 'name' | 'subject' | 'w
 }
 
 /** The likeliest root first. */
+const SIGNS = [...OBSTACLES, ...OF_CHECKS, ...OF_CONDUCT, ...ENDINGS];
+
 export function causesOf(record: Ledgered): Cause[] {
   const acts = actsOf(record);
   const codes = record.state.finished?.result.reasons.map(({ code }) => code) ?? [];

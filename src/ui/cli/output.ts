@@ -28,12 +28,3 @@ export function table(rows: string[][]): string {
     )
     .join('');
 }
-
-/** For notices that many tasks would each give. */
-export function tellOnce(say: (text: string) => void = tell): (text: string) => void {
-  const told = new Set<string>();
-  return (text) => {
-    if (!told.has(text)) say(text);
-    told.add(text);
-  };
-}

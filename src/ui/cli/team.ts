@@ -1,10 +1,13 @@
 // From the command line to the members of a fleet or a best-of.
+
 import { resolve } from 'node:path';
 import { parseHost } from '../../core/access.ts';
 import { DEFAULT_BUDGET } from '../../core/contract.ts';
 import type { Group } from '../../core/crew.ts';
 import { SetupError } from '../../core/errors.ts';
 import type { Started } from '../../core/events.ts';
+import { providerOf } from '../../core/model.ts';
+import { tellOnce } from '../../core/once.ts';
 import { isInside } from '../../core/paths.ts';
 import type { QueueAddress } from '../../core/queue.ts';
 import { count, listSome } from '../../core/text.ts';
@@ -12,7 +15,7 @@ import { locate, type Places, type Task, type Team } from '../../entry/index.ts'
 import { readFleet } from '../../entry/settings.ts';
 import { type Args, wholeNumber, withFlags } from './args.ts';
 import { TEMPORAL_FLAGS } from './commands.ts';
-import { tellOnce } from './output.ts';
+import { tell } from './output.ts';
 import { taskFrom } from './task.ts';
 
 const DEFAULT_PARALLEL = 4;
@@ -80,7 +83,7 @@ export async function withCandidates(args: Args, task: Task): Promise<Task> {
   for (let at = 0; at < bestOf; at++) {
     const model = models[at % models.length];
     // An address is for the provider of the first model, and must not be sent another's key.
-    const isThere = model?.startsWith('openai-compatible/') || model?.split('/')[0] === models[0]?.split('/')[0];
+    const isThere = ['openai-compatible', providerOf(models[0])].includes(providerOf(model));
     const flags = withFlags(args, { model, ...(!isThere && { 'base-url': undefined, 'context-window': undefined }) });
     const {
       choices,
@@ -97,7 +100,7 @@ export async function withCandidates(args: Args, task: Task): Promise<Task> {
 
 export async function fleetFrom(args: Args, file: string): Promise<Task> {
   const places = locate(process.cwd(), process.env);
-  const [fleet, notify] = [await readFleet(places, file), tellOnce()];
+  const [fleet, notify] = [await readFleet(places, file), tellOnce(tell)];
   const members: Team['members'] = [];
   for (const { name, after, contracts } of fleet.tasks) {
     const task = await taskFrom(withFlags(args, SHARED), { places, notify, contracts }).catch((error) => {

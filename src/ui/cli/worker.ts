@@ -1,5 +1,6 @@
 import { SetupError } from '../../core/errors.ts';
 import type { ModelChoice } from '../../core/model.ts';
+import { providerOf } from '../../core/model.ts';
 import { work } from '../../entry/worker.ts';
 import { type Args, withFlags } from './args.ts';
 import { tell } from './output.ts';
@@ -22,7 +23,7 @@ export async function worker(args: Args): Promise<number> {
       const own = await taskFrom(args, { places });
       async function choose(model: string): Promise<ModelChoice> {
         // An address is for the provider of the worker's own model, and must not be sent another's key.
-        const isThere = (own.choices.work?.name ?? model).split('/')[0] === model.split('/')[0];
+        const isThere = providerOf(own.choices.work?.name ?? model) === providerOf(model);
         const flags = withFlags(args, {
           model,
           ...(!isThere && { 'base-url': undefined, 'context-window': undefined }),

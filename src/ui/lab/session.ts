@@ -4,13 +4,14 @@ import { join, resolve } from 'node:path';
 import { SetupError } from '../../core/errors.ts';
 import type { Comparison, Report, Trial } from '../../core/lab.ts';
 import { LIMITS } from '../../core/limits.ts';
+import { tellOnce } from '../../core/once.ts';
 import { formatSeconds, listSome, oneLine, toJson } from '../../core/text.ts';
 import { TOOL_NAMES } from '../../core/tuning.ts';
 import { type Arm, type Lab, readLayer, readRecord, withLab } from '../../entry/lab/index.ts';
 import { briefUsage } from '../../review/figures.ts';
 import { evalPage, pageOf } from '../../review/lab/page.ts';
 import { type Args, wholeNumber } from '../cli/args.ts';
-import { tell, tellOnce } from '../cli/output.ts';
+import { tell } from '../cli/output.ts';
 import { pageFor } from '../cli/show.ts';
 import { interruptedExit, watchSignals } from '../cli/signals.ts';
 import { taskFrom } from '../cli/task.ts';
@@ -31,7 +32,7 @@ export async function inSession(
 ): Promise<number> {
   const command = args.spec.flags.rounds ? 'tune' : 'eval';
   if (args.operand === undefined) throw new SetupError(`Name a suite, as in: assay ${command} evals/`);
-  const [signal, notify] = [watchSignals(), tellOnce()];
+  const [signal, notify] = [watchSignals(), tellOnce(tell)];
   const repeat = wholeNumber(args, 'repeat', defaultRepeat, LIMITS.repeats);
   const spent = {
     trials: 0,

@@ -3,7 +3,8 @@
 import { messageOf, SetupError } from '../../core/errors.ts';
 import type { EventOf, Grant, RunEvent } from '../../core/events.ts';
 import type { Skill } from '../../core/guidance.ts';
-import { once } from '../../core/once.ts';
+import { providerOf } from '../../core/model.ts';
+import { once, tellOnce } from '../../core/once.ts';
 import type { Run, Streamed } from '../../core/ports.ts';
 import { isAttended, isIdle } from '../../core/session.ts';
 import { nearest, oneLine } from '../../core/text.ts';
@@ -11,7 +12,6 @@ import { addToHistory, listFiles } from '../../entry/editor.ts';
 import { findRun, openModel, type Places, readRun, type Task } from '../../entry/index.ts';
 import { questionBlocks } from '../../review/exchange.ts';
 import { type Args, withFlags } from '../cli/args.ts';
-import { tellOnce } from '../cli/output.ts';
 import { taskFrom } from '../cli/task.ts';
 import { Sitting } from '../sitting.ts';
 import { commandFor, RUN_COMMANDS, type SlashSpec, slashIn } from '../slash.ts';
@@ -91,7 +91,7 @@ export class App {
   async useModel(name: string, baseUrl?: string): Promise<void> {
     if (this.isWorking()) throw new SetupError('It is still working. Wait for it, or press Esc first.');
     // An address that was given for one provider must not be sent another's key.
-    const isSameProvider = name.split('/')[0] === this.model?.split('/')[0];
+    const isSameProvider = providerOf(name) === providerOf(this.model);
     const address = baseUrl ?? (isSameProvider ? this.args.value('base-url') : undefined);
     const args = withFlags(this.args, { model: name, 'base-url': address, 'context-window': undefined });
     const task = await taskFrom(args, {
