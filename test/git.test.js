@@ -96,3 +96,25 @@ test('a git that is killed is said to be', async () => {
 test('a revision cannot be an option', async () => {
   expect((await world().verify([...CHECK, '--base=--all'])).stderr).toContain('--all is not a commit');
 });
+
+test("the git that reads the agent's files has none of the person's variables", async () => {
+  const w = world();
+  const spy = `case "$GIT_WORK_TREE $*" in */agent/files*update-index*--add*) env > "$GIT_DIR/seen";; esac`;
+  w.shim({ git: `#!/bin/sh\n${spy}\nexec ${which('git')} "$@"\n` });
+  expect((await w.run([FIX])).code).toBe(0);
+  expect(w.sh(`cat ${w.state}/repos/*/git/seen`)).not.toMatch(/made-up|HOME/);
+});
+
+test.each([
+  ['conf', 'git update-index --skip-worktree conf; echo on > conf'],
+  ['conf', 'git update-index --assume-unchanged conf; echo on > conf'],
+  ['conf', 'chmod +x conf'],
+  ['lib', 'git clone -q . ../lib; git submodule -q add ../lib lib; git commit -qm sub; echo on > lib/conf'],
+])('a branch says that %s is not what was checked, after %s', async (path, change) => {
+  const w = world({ ...SUM, conf: 'off\n' });
+  w.sh(change);
+  await w.run([FIX]);
+  expect((await w.assay(['apply', '--branch', 'b'])).stderr).toMatch(
+    new RegExp(`not exactly what was checked.*${path}`),
+  );
+});

@@ -48,7 +48,8 @@ async function seen(worlds, edit, change) {
   return views[0];
 }
 
-const sharedTrees = (w) => readdirSync(join(w.sh(`echo ${w.state}/scratch/*`).trim(), 'trees'));
+const sharedTrees = (w) =>
+  readdirSync(join(w.sh(`echo ${w.state}/scratch/*`).trim(), 'trees')).filter((name) => name !== '.leases');
 
 test.each(['this bubblewrap', 'bubblewrap without overlays'])(
   'on %s, the layer serves later runs too, as the checkout moves on',

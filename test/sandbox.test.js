@@ -286,6 +286,18 @@ describe('a runaway', () => {
     expect([code, processesWith(sleeper)]).toEqual([0, []]);
   });
 
+  test('in the background is told of at the next command, and the services start again', async () => {
+    const w = world();
+    const hog = `(sleep 1; perl -e '$a = "x"; $a x= 400 << 20; sleep 60') &> /dev/null &`;
+    const later = () => new Promise((resolve) => setTimeout(resolve, 6000, bash('echo ran')));
+    const { told } = await w.run(
+      [bash(hog), later, bash('wc -l < /tmp/starts'), FIX],
+      [...w.contract({ services: { run: 'echo >> /tmp/starts' } }), ...CHECK],
+      { env: { ASSAY_MEMORY: '200MB' } },
+    );
+    expect(told.slice(1, 3)).toEqual([expect.stringMatching(/^This command was not run[\s\S]*200 MB of memory/), '2']);
+  });
+
   test('use of memory fails a check, but pages that workers share count once', async () => {
     const hold = (mb, then) => `perl -e '$a = "x"; $a x= ${mb} << 20; ${then}'`;
     const { told, result } = await world().run(

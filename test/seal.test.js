@@ -232,28 +232,3 @@ test('why goes from a source file to its run, by content', async () => {
   expect(await why('sum.sh')).toMatchObject({ code: 1, stdout: expect.stringContaining('has changed since') });
   expect([(await why('test.sh')).code, (await why('nothing')).code]).toEqual([1, 2]);
 });
-
-test('gc removes old runs, and spares the newest, the applied and the live', async () => {
-  const w = world();
-  const gc = async (...args) => JSON.parse((await w.assay(['gc', '--json', ...args])).stdout).removed;
-  const old = await w.run([write('a', '')], [...CHECK, ...ONCE]);
-  const applied = await w.run([FIX], [...CHECK, '--apply']);
-  const newest = await w.run([write('b', '')], [...CHECK, '--no-prove']);
-  w.sh(`find ${w.state}/repos/*/git/objects -exec touch -d 2020-01-01 {} +`);
-  expect(await gc()).toEqual([]);
-  w.sh(`touch -d 2020-01-01 ${w.state}/repos/*/runs/*/ledger.jsonl`);
-  expect([await gc('--dry-run'), await gc(), await gc()]).toEqual([[old.result.run], [old.result.run], []]);
-  expect([(await w.assay(['apply', newest.result.run])).code, w.has('b')]).toEqual([0, true]);
-
-  let during;
-  const sweep = () => {
-    during = execFileSync(process.execPath, [w.binary, 'gc', '--keep', '0', '--applied', '--json'], {
-      cwd: w.repo,
-      env: w.env,
-    });
-    return write('c', '');
-  };
-  expect((await w.run([sweep], [...CHECK, '--no-prove'])).code).toBe(0);
-  expect(JSON.parse(during).removed).toEqual([newest.result.run, applied.result.run]);
-  expect((await w.assay(['audit', '--rerun'])).code).toBe(0);
-});

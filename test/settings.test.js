@@ -192,6 +192,8 @@ describe('bad input exits 2 before anything starts', () => {
         /expect\.rtol` is not a known field. Did you mean `rel`/,
       ],
       ['goal: g\nhooks: { PreTool: [] }', /hooks\.PreTool` is not a known field. Did you mean `PreToolUse`/],
+      ['goal: g\nsensitivity: private', /`sensitivity` [^.]*local/],
+      ['goal: g\ntuning: { tools: { edit: true } }', /must be (text or false|false or text)/],
       ['goal: g\nversion: 2', /newer assay/],
       ['goal: g\ngoal: h', /line 2.*duplicate/],
       ['goal: g\nbudget:\n\tturns: 1', /line 3[\s\S]*spaces, not tabs/],

@@ -1,14 +1,15 @@
 // A suite's files. Every fault in them is named before any trial starts.
+
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { ContractFile, contractFields } from '../core/contract.ts';
+import { type ContractFile, contractFields } from '../core/contract.ts';
 import { SetupError } from '../core/errors.ts';
 import { text } from '../core/fields.ts';
 import { LIMITS } from '../core/limits.ts';
 import { pathMatcher } from '../core/paths.ts';
 import { count, listSome } from '../core/text.ts';
-import { anchored, readSettings } from './sources.ts';
+import { readLayer, readSettings } from './sources.ts';
 import { validate } from './validate.ts';
 
 const About = v.strictObject({
@@ -87,7 +88,7 @@ async function readCase(name: string, folder: string): Promise<Case> {
     throw new SetupError(
       `it has no ${existsSync(file) ? 'repo/' : CASE_FILES.contract}. ${SHAPE} Begin the name of any other folder with a dot.`,
     );
-  const contract = anchored(validate(ContractFile, await readSettings(file), file), file);
+  const contract = await readLayer(file);
   if (!contract.goal) throw new SetupError(`${file} has no \`goal\`.`);
   const about = validate(About, existsSync(aboutFile) ? await readSettings(aboutFile) : {}, aboutFile);
   return { name, folder, contract, ...about };

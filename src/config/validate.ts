@@ -58,6 +58,7 @@ const TYPE_NAMES: Record<string, string> = {
   string: 'text',
   number: 'a number',
   boolean: 'true or false',
+  false: 'false',
   Array: 'a list',
 };
 
@@ -114,14 +115,15 @@ function describe(issue: Issue, above: unknown[], root: Fields, label: (path: st
   );
   if (issue.expected === 'never') {
     const name = String(keys.at(-1));
-    if (keys.length === 1 && Object.hasOwn(ConfigFile.entries, name))
+    if (keys.length === 1 && Object.hasOwn(ConfigFile.entries, name) && !Object.hasOwn(contractFields, name))
       return [`${field} belongs in your own config.yaml.`];
     const known = fieldsAt(root, keys.slice(0, -1));
     const quoting = /\s/.test(name) ? ' If it is part of a command, put the whole command in quotes.' : '';
     return [`${field} is not a known field. Did you mean \`${nearest(name, known)}\`?${quoting}`];
   }
   if (issue.input === undefined) return [`${field} is missing.`];
-  if (issue.kind !== 'schema' || issue.type === 'literal') return [`${field} ${issue.message}.`];
+  if (issue.kind !== 'schema' || issue.type === 'literal' || issue.type === 'picklist')
+    return [`${field} ${issue.message}.`];
   const expected = (issue.expected ?? '').split(/[()| ]+/).filter(Boolean);
   const names = expected.map((type) => TYPE_NAMES[type] ?? 'a mapping').join(' or ');
   const quoting =

@@ -123,3 +123,5 @@ export const tokensIn = ({ usage }: Pick<Trial, 'usage'>): number => inputTokens
 
 /** With fewer tasks that differ, no result can be significant. */
 export const LEAST_DIFFERING = 6;
+
+export const SIGNIFICANT = 0.05;

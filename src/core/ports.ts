@@ -232,3 +232,5 @@ export interface RunRecord {
   state: State;
   readBlob(id: string): Buffer;
 }
+
+export type Ledgered = RunRecord & { events: RunEvent[] };

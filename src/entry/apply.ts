@@ -10,7 +10,7 @@ import { findRun, readRun, refuseChild } from '../record/runs.ts';
 import { publicKeyFile, seal } from '../record/seal.ts';
 import { type DeliverOptions, deliver } from '../workspace/deliver.ts';
 import type { Applied } from '../workspace/merge.ts';
-import { unpackIfPruned } from '../workspace/packs.ts';
+import { restoreObjects } from '../workspace/packs.ts';
 
 import { openStore, packetFile } from './parts.ts';
 
@@ -46,7 +46,7 @@ async function applyHeld(
   const doubt =
     faults[0] ?? (trust === 'unknown' ? `It is not signed by your key, ${publicKeyFile(places.home)}.` : undefined);
   const [store, { started, finished }] = [openStore(places, env), record.state];
-  if (finished && !doubt) await unpackIfPruned(store, record.folder, [started.base, finished.tree]);
+  if (finished && !doubt) await restoreObjects(store, record.folder, [started.base, finished.tree]);
   const { event, ...applied } = await deliver(store, record.state, { ...options, doubt });
   if (!event) return applied;
   const ledger = openLedger(record.folder, record.events.length);

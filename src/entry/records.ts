@@ -4,13 +4,16 @@ import { join, relative, resolve } from 'node:path';
 import { assayHome, realPath } from '../config/home.ts';
 import { locate, type Places } from '../config/places.ts';
 import { attempt, Refusal } from '../core/errors.ts';
-import type { RunRecord } from '../core/ports.ts';
+import type { Ledgered, RunRecord } from '../core/ports.ts';
 import { type Audit, auditFolder } from '../record/audit.ts';
 import { findRun, readRun } from '../record/runs.ts';
 import { type Origin, originsOf } from '../record/why.ts';
 
+export const sealOf = ({ folder }: RunRecord, env: NodeJS.ProcessEnv): Promise<Audit> =>
+  auditFolder(folder, assayHome(env));
+
 /** A record that is fit to hand on. */
-export async function sealedRun(places: Places, prefix: string | undefined): Promise<ReturnType<typeof readRun>> {
+export async function sealedRun(places: Places, prefix: string | undefined): Promise<Ledgered> {
   const run = findRun(places.runs, prefix);
   const [fault] = (await auditFolder(join(places.runs, run), places.home)).faults;
   if (fault) throw new Refusal(`Run ${run} does not match its seal, so it was not exported: ${fault}`);

@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Places } from '../config/places.ts';
 import { lockedObjects, termsOf } from '../core/contract.ts';
-import { SetupError } from '../core/errors.ts';
+import { Refusal, SetupError } from '../core/errors.ts';
 import type { Started } from '../core/events.ts';
 import type { Ledger, Run } from '../core/ports.ts';
 import { keepsItsCopy, type Reason } from '../core/result.ts';
@@ -16,7 +16,7 @@ import { examine, unseal } from '../record/reopen.ts';
 import { findRun, readRun, refuseChild } from '../record/runs.ts';
 import type { Earlier } from '../run/opening.ts';
 import { clearScratch, hasOwnCopy } from '../workspace/own-copy.ts';
-import { unpackIfPruned } from '../workspace/packs.ts';
+import { restoreObjects } from '../workspace/packs.ts';
 import { ownScratch } from '../workspace/scratch.ts';
 import type { Launcher, StartOptions } from './launch.ts';
 import { openStore, snapshot, type Task } from './parts.ts';
@@ -73,7 +73,11 @@ export async function resumeWith(
     await clearScratch(scratch, !isSealed || keepsItsCopy(started, finished?.result.verdict ?? 'stopped'));
     const locked = lockedObjects(started.contract.checks);
     const store = openStore(places, task.env);
-    await unpackIfPruned(store, folder, [started.base, saved.tree, ...locked]);
+    const isKept = hasOwnCopy(scratch);
+    if (!(await restoreObjects(store, folder, [started.base, ...(isKept ? [] : [saved.tree]), ...locked]))) {
+      const files = isKept && !inPlace ? ` The agent's files are in ${join(scratch, 'agent/files')}.` : '';
+      throw new Refusal(`This record lacks its trees, so it cannot be resumed.${files}`);
+    }
     const caveats: string[] = [];
     const reopenLedger = (): Ledger => {
       unseal(folder, events.length);
@@ -82,7 +86,7 @@ export async function resumeWith(
       return openLedger(folder, events.length);
     };
     const hasWorked = state.usageByRole.work !== undefined && events.some(({ type }) => type === 'call');
-    const isLost = hasWorked && !hasOwnCopy(scratch);
+    const isLost = hasWorked && !isKept;
     const earlier: Earlier = {
       state,
       message,

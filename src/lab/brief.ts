@@ -1,9 +1,10 @@
 // What the model that proposes settings is shown. It is only ever given trials of the search's own tasks.
+
 import { type Trial, tokensIn } from '../core/lab.ts';
+import type { Ledgered } from '../core/ports.ts';
 import { digestOf } from './causes.ts';
 import { MEASURES } from './compare.ts';
 import { byTask, isScored } from './report.ts';
-import type { Ledgered } from './story.ts';
 import type { Aim, Round } from './tune.ts';
 
 const [TRACES, TRACE_CHARS] = [6, 2000];

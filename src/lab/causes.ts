@@ -1,4 +1,5 @@
 // Why a run failed or was costly, from its ledger alone; and what recurs across runs.
+import type { Ledgered } from '../core/ports.ts';
 import type { Remedy } from '../core/remedy.ts';
 import { headAndTail, oneLine, shorten } from '../core/text.ts';
 import { OF_CHECKS } from './signs/checks.ts';
@@ -6,7 +7,7 @@ import { OF_CONDUCT } from './signs/conduct.ts';
 import { ENDINGS } from './signs/endings.ts';
 import { OBSTACLES } from './signs/obstacles.ts';
 import type { Area } from './signs/sign.ts';
-import { actsOf, type Ledgered } from './story.ts';
+import { actsOf } from './story.ts';
 
 export interface Cause {
   area: Area;

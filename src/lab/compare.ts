@@ -1,7 +1,15 @@
 // Two harnesses on the same tasks, pair by pair.
-import { type Comparison, type Difference, type Harness, type Report, type Trial, tokensIn } from '../core/lab.ts';
+import {
+  type Comparison,
+  type Difference,
+  type Harness,
+  type Report,
+  SIGNIFICANT,
+  type Trial,
+  tokensIn,
+} from '../core/lab.ts';
 import { byTask, isScored } from './report.ts';
-import { mean, SIGNIFICANT, signFlipP } from './statistics.ts';
+import { mean, signFlipP } from './statistics.ts';
 
 export const MEASURES = {
   solved: ({ outcome }: Trial): number => Number(outcome === 'solved'),

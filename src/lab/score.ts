@@ -1,11 +1,13 @@
 // From records to a trial's score. What the model said counts only as a claim.
+
 import { createHash } from 'node:crypto';
 import type { EventOf } from '../core/events.ts';
 import type { EvalTask, Outcome, TraceCounts, Trial } from '../core/lab.ts';
 import type { Usage } from '../core/model.ts';
+import type { Ledgered } from '../core/ports.ts';
 import type { Reason } from '../core/result.ts';
 import { activeSeconds, type State } from '../core/state.ts';
-import { actsOf, eventsOf, type Ledgered } from './story.ts';
+import { actsOf, eventsOf } from './story.ts';
 
 export type Score = Omit<Trial, 'task' | 'nth'>;
 

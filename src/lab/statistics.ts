@@ -45,5 +45,3 @@ export function signFlipP(differences: number[]): number {
       chances[total] = ((chances[total] as number) + (total >= weight ? (chances[total - weight] as number) : 0)) / 2;
   return Math.min(1, 2 * chances.reduce((all, chance) => all + chance));
 }
-
-export const SIGNIFICANT = 0.05;

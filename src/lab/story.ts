@@ -1,8 +1,7 @@
 // A run's ledger, with each call beside its result.
-import type { EventOf, RunEvent } from '../core/events.ts';
-import type { RunRecord } from '../core/ports.ts';
 
-export type Ledgered = RunRecord & { events: RunEvent[] };
+import type { EventOf, RunEvent } from '../core/events.ts';
+import type { Ledgered } from '../core/ports.ts';
 
 export interface Act {
   seq: number;

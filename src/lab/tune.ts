@@ -1,12 +1,13 @@
 // The search. It sees only its own tasks, and the others are spent on one test of one finalist, so that test keeps its level.
+
 import { SetupError } from '../core/errors.ts';
-import { type Difference, LEAST_DIFFERING, type Trial } from '../core/lab.ts';
+import { type Difference, LEAST_DIFFERING, SIGNIFICANT, type Trial } from '../core/lab.ts';
 import { listSome } from '../core/text.ts';
 import type { Advice, Candidate } from './advice.ts';
 import { differenceOf, MEASURES, unexcused } from './compare.ts';
 import { byTask, isScored } from './report.ts';
 import { sha256 } from './score.ts';
-import { mean, SIGNIFICANT } from './statistics.ts';
+import { mean } from './statistics.ts';
 
 export type Aim = keyof typeof MEASURES;
 

@@ -47,6 +47,12 @@ export async function holdersOf(folder: string, run: string): Promise<string[]> 
   return live;
 }
 
+export async function presentRuns(folder: string): Promise<string[]> {
+  const runs = [...new Set((attempt(() => readdirSync(folder)) ?? []).map((name) => name.split('.')[0] as string))];
+  const holders = await Promise.all(runs.map((run) => holdersOf(folder, run)));
+  return runs.filter((_, at) => holders[at]?.length);
+}
+
 export async function announce(folder: string, run: string): Promise<Presence> {
   const name = `${run}.${Math.random().toString(36).slice(2, 8)}.${MACHINE}`;
   let serve: Presence['serve'] = () => {};

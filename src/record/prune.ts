@@ -19,22 +19,24 @@ export interface PruneOptions {
 }
 
 export interface Pruning {
-  runs: string[];
   kept: number;
   /** No run is going or starting, so nothing is in use. */
   isIdle: boolean;
-  /** The runs' folders, what killed runs left in the scratch folder, and what is cached and stale. */
+  /** For each run that goes: the record, and its copy wherever that was made. */
+  folders: Map<string, string[]>;
+  /** What killed runs left in the scratch folder, and stale baselines. */
   paths: string[];
   /** What the runs that stay still need in the store. */
   trees: TreeId[];
 }
 
 /** In the scratch folder, beside the runs' copies. */
-const CACHES = ['setup', 'trees'];
+export const CACHES = ['setup', 'trees'];
 
+/** `present` are the runs that some process holds, in any repository. */
 export function planPruning(
-  places: { runs: string; scratch: string; baselines: string; claudeTurns: string; live: string },
-  isLive: (scratch: string) => boolean,
+  places: { runs: string; scratch: string; baselines: string; claudeTurns: string },
+  { isLive, present }: { isLive(scratch: string): boolean; present: string[] },
   { olderThan, keep, applied }: PruneOptions,
 ): Pruning {
   const isOlder = (path: string, ms: number): boolean =>
@@ -43,12 +45,11 @@ export function planPruning(
     existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
   const all = runIds(places.runs).map((id) => ({ id, state: attempt(() => readRun(places.runs, id).state) }));
   const going = all.slice(keep).filter(({ id, state }) => {
-    // One that cannot be read may have been applied.
+    // One that cannot be read may have been applied. One that was killed in place may have overwritten uncommitted work.
     const isPinned =
-      !applied && (!state || state.applied.length || (state.started.inPlace && state.finished?.changes.length));
-    return (
-      !isPinned && !isLive(join(places.scratch, id)) && isOlder(ledgerFile(join(places.runs, id)), olderThan * 1000)
-    );
+      !applied && (!state || state.applied.length || (state.started.inPlace && state.finished?.changes.length !== 0));
+    const isGoing = present.includes(id) || isLive(join(places.scratch, id));
+    return !isPinned && !isGoing && isOlder(ledgerFile(join(places.runs, id)), olderThan * 1000);
   });
   const kept = all.filter((run) => !going.includes(run));
   const children = withDescendants(
@@ -61,20 +62,24 @@ export function planPruning(
   ];
   // A killed run's copy may be all that is left of its work, so it goes only with its record.
   const leftovers = within(places.scratch).filter(
-    (path) => !CACHES.includes(basename(path)) && !isLive(path) && !staying.some(({ id }) => path.endsWith(`/${id}`)),
+    (path) =>
+      !CACHES.includes(basename(path)) &&
+      !isLive(path) &&
+      ![...going, ...staying].some(({ id }) => path.endsWith(`/${id}`)),
   );
   const isIdle =
-    within(places.live).length === 0 &&
-    !within(places.scratch).some((path) => !CACHES.includes(basename(path)) && isLive(path));
-  const cached = isIdle ? CACHES.flatMap((name) => within(join(places.scratch, name))) : [];
+    present.length === 0 && !within(places.scratch).some((path) => !CACHES.includes(basename(path)) && isLive(path));
   return {
     isIdle,
-    runs: going.map(({ id }) => id),
     kept: kept.length,
+    folders: new Map(
+      going.map(({ id, state }) => {
+        const copy = state?.started.scratch ?? '';
+        return [id, [join(places.runs, id), join(places.scratch, id), ...(basename(copy) === id ? [copy] : [])]];
+      }),
+    ),
     paths: [
-      ...going.map(({ id }) => join(places.runs, id)),
       ...leftovers,
-      ...cached.filter((path) => isOlder(path, olderThan * 1000)),
       ...[places.baselines, places.claudeTurns].flatMap(within).filter((path) => isOlder(path, BASELINE_MS)),
     ],
     trees: staying.flatMap(({ state }) =>

@@ -4,9 +4,9 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { CHILDREN } from '../core/crew.ts';
 import { attempt, SetupError } from '../core/errors.ts';
-import { LEDGER_VERSION, type RunEvent } from '../core/events.ts';
+import { LEDGER_VERSION } from '../core/events.ts';
 import { fold } from '../core/fold.ts';
-import type { RunRecord } from '../core/ports.ts';
+import type { Ledgered } from '../core/ports.ts';
 import type { State } from '../core/state.ts';
 import { listSome } from '../core/text.ts';
 import { ledgerFile, readBlob, readEvents } from './ledger.ts';
@@ -45,9 +45,9 @@ export function refuseChild(path: string, remedy: string): void {
     throw new SetupError(`Run ${basename(path)} is a child of run ${path.split('/')[0]}. ${remedy}`);
 }
 
-export const readRun = (runs: string, id: string): ReturnType<typeof readRecord> => readRecord(join(runs, id));
+export const readRun = (runs: string, id: string): Ledgered => readRecord(join(runs, id));
 
-export function readRecord(folder: string): RunRecord & { events: RunEvent[] } {
+export function readRecord(folder: string): Ledgered {
   const events = readEvents(folder);
   const state = attempt(() => fold(events));
   if (!state)

@@ -15,6 +15,10 @@ export type Block =
 export const section = (heading: string, ...blocks: Block[]): Block[] =>
   blocks.length > 0 ? [{ heading }, ...blocks] : [];
 
+export const listOf = (lines: (string | false | null | undefined)[]): Block => ({
+  items: lines.flatMap((line) => (line ? [[line]] : [])),
+});
+
 export const itemsUpTo = (most: number, items: Inline[][]): Block => ({
   items: items.length > most ? [...items.slice(0, most), [`and ${items.length - most} more`]] : items,
 });

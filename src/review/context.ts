@@ -1,4 +1,5 @@
 // `show --context`: what filled the window, how it was shrunk, and what the cache saved.
+
 import { callTokens, isStub, messageTokens, resultTokens, tokensOf, totalTokens } from '../core/conversation.ts';
 import type { EventOf, RunEvent } from '../core/events.ts';
 import { absorb, initialState } from '../core/fold.ts';
@@ -6,6 +7,7 @@ import { inputTokens } from '../core/model.ts';
 import { gaugeOf, type State } from '../core/state.ts';
 import { count } from '../core/text.ts';
 import type { Block } from './blocks.ts';
+import { listOf } from './blocks.ts';
 
 export interface ContextReport {
   window: number | null;
@@ -112,7 +114,7 @@ function partsOf({
 export function contextBlocks(run: string, report: ContextReport): Block[] {
   const { window, largest, cache } = report;
   const share = (part: number, whole: number): string => `${Math.round((100 * part) / (whole || 1))}%`;
-  const items = (...lines: string[]): Block => ({ items: lines.map((line) => [line]) });
+  const items = (...lines: string[]): Block => listOf(lines);
   const saved =
     cache.savedUsd === null
       ? 'The price is not known, so neither is the saving'

@@ -6,7 +6,7 @@ import { standing } from '../core/exec.ts';
 import type { RunRecord } from '../core/ports.ts';
 import { type Judgement, TONES } from '../core/result.ts';
 import { listSome, shellQuote, shorten } from '../core/text.ts';
-import { type Block, type Inline, itemsUpTo } from './blocks.ts';
+import { type Block, type Inline, itemsUpTo, listOf } from './blocks.ts';
 
 /** `judged` is the exchange's last judgement, and `tree` the files as they are now. */
 export function outcomeBlocks(
@@ -58,7 +58,7 @@ export function rewoundBlocks(
 
 export const questionBlocks = ({ allow, reason, warning }: EventOf<'asked'>): Block[] => [
   { title: 'The agent asks to:', tone: 'unsure' },
-  { items: describeAllow(allow).map((act) => [act]) },
+  listOf(describeAllow(allow)),
   { line: [`Its reason, in its own words: ${reason}`] },
   ...(warning ? [{ line: [`Take care. ${warning}`] }] : []),
 ];

@@ -8,7 +8,7 @@ import { activeSeconds, artifactsOf, type State } from '../core/state.ts';
 import { taskResults } from '../core/task-results.ts';
 import { count, formatBytes, formatSeconds, headAndTail, listSome, shellQuote } from '../core/text.ts';
 import { accessBlocks, citationBlocks } from './access.ts';
-import { type Block, type Inline, itemsUpTo, section } from './blocks.ts';
+import { type Block, type Inline, itemsUpTo, listOf, section } from './blocks.ts';
 import { childBlocks } from './children.ts';
 import { guidanceBlocks, stepBlocks, triedBlocks } from './course.ts';
 import { findingBlocks, passedBlocks, ranBlocks } from './evidence.ts';
@@ -97,7 +97,7 @@ export function packet(record: RunRecord, brief = false): Block[] {
           ],
         })
       : [...section('Ran', ...ranBlocks(record, brief)), ...section('Passed', ...passedBlocks(state, brief))]),
-    ...section('True? Not checked, and so not established', { items: notEstablished(state).map((text) => [text]) }),
+    ...section('True? Not checked, and so not established', listOf(notEstablished(state))),
     ...section(
       'What was tried',
       ...(course.rungs.some(({ rung, step }) => rung !== 'stop' || step !== undefined)

@@ -1,7 +1,8 @@
 import { reachedOut } from '../core/evidence.ts';
 import { pathMatcher } from '../core/paths.ts';
-import { artifactsOf, checkRunOn, type State } from '../core/state.ts';
+import { artifactsOf, type State } from '../core/state.ts';
 import { count, listSome } from '../core/text.ts';
+import { finalRun } from './evidence.ts';
 
 /** What a reader might take a verdict to show, and it does not. */
 export function notEstablished(state: State): string[] {
@@ -9,7 +10,7 @@ export function notEstablished(state: State): string[] {
   const { contract, sandbox, inPlace, judging } = started;
   const changed = finished?.changes.map(({ path }) => path) ?? [];
   const opaque = contract.checks.filter((check) => {
-    const run = checkRunOn(state, finished?.tree ?? '', check);
+    const run = finalRun(state, check);
     return run?.ran && !run.tests && !check.expect;
   });
   const validSeeds = seeded?.filter(({ fate }) => fate !== 'invalid').length ?? 0;

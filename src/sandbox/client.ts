@@ -2,7 +2,7 @@
 
 import { resolve as resolvePath } from 'node:path';
 import { LIMITS } from '../core/limits.ts';
-import type { ExecResult, Sandbox } from '../core/ports.ts';
+import type { Ending, ExecResult, Sandbox } from '../core/ports.ts';
 import { count, formatBytes } from '../core/text.ts';
 import { type Answer, type Connection, type Launch, PATIENCE_SECONDS, start } from './connection.ts';
 import { openDoors } from './doors.ts';
@@ -16,11 +16,15 @@ const FILE_FAULTS: Record<string, string> = {
   EACCES: 'permission is denied',
 };
 
+const NOT_RUN = Buffer.from('This command was not run: what was left in the background had run away.');
+
 export async function connect(given: Launch): Promise<Sandbox> {
   const { root } = given.init;
   const doors = await openDoors(given.way.folder, given.way.hosts, given.way.forwards);
   const launch = { ...given, init: { ...given.init, relays: doors.relays } };
-  let current = start(launch);
+  const untold: Ending[] = [];
+  const begin = (): Promise<Connection> => start(launch, (ending) => untold.push(ending));
+  let current = begin();
   let closed = false;
   await current.catch((error) => {
     doors.close();
@@ -30,7 +34,7 @@ export async function connect(given: Launch): Promise<Sandbox> {
   const ask: Connection['ask'] = async (request, options) => {
     if (closed) throw new Error('The sandbox is closed.');
     // Two overlay mounts must never share an upper layer, so the old one is gone before the new one starts.
-    current = current.then((old) => (old.alive ? old : old.close().then(() => start(launch))));
+    current = current.then((old) => (old.alive ? old : old.close().then(begin)));
     return (await current).ask(request, options);
   };
   const askFile = async (op: 'read' | 'write', path: string, body?: Buffer, mostBytes?: number): Promise<Answer> => {
@@ -57,6 +61,8 @@ export async function connect(given: Launch): Promise<Sandbox> {
         );
       }
       if (signal?.aborted) return { ending: { how: 'cancelled' }, output: NO_BYTES, dropped: 0 };
+      const [ending] = untold.splice(0);
+      if (ending) return { ending, output: NOT_RUN, dropped: 0 };
       return execResult(
         await ask(
           { op: 'exec', command, timeout, background },

@@ -1,7 +1,7 @@
 // One executor process: requests out, answers in, and its end.
 import { spawn } from 'node:child_process';
 import { LIMITS, MB } from '../core/limits.ts';
-import type { Sandbox } from '../core/ports.ts';
+import type { Ending, Sandbox } from '../core/ports.ts';
 import { oneLine } from '../core/text.ts';
 import { frame, frameReader, NO_BYTES, type Request, type Response } from './protocol.ts';
 
@@ -30,7 +30,11 @@ export interface Connection {
 export const PATIENCE_SECONDS = { start: 120, file: 60, pastTimeout: 10, stop: 2 };
 const MOST_BYTES = LIMITS.toolFileBytes + LIMITS.outputHeadBytes + MB;
 
-export async function start({ argv: [program = '', ...args], path, init }: Launch): Promise<Connection> {
+/** `onUntold` hears of a runaway that no command was there to report. */
+export async function start(
+  { argv: [program = '', ...args], path, init }: Launch,
+  onUntold: (ending: Ending) => void,
+): Promise<Connection> {
   // Its own session, so that Ctrl-C reaches assay alone; and none of the contract's variables, which are for commands.
   const child = spawn(program, args, { cwd: '/', env: { PATH: path }, detached: true });
   const waiting = new Map<
@@ -43,8 +47,11 @@ export async function start({ argv: [program = '', ...args], path, init }: Launc
 
   const read = frameReader<Response>(LIMITS.artifactBytes + MB, (response, body) => {
     const request = waiting.get(response.id);
+    if (response.is === 'ended' && response.ending.how === 'runaway') {
+      connection.alive = false;
+      if (!request) onUntold(response.ending);
+    }
     if (!request) return;
-    if (response.is === 'ended' && response.ending.how === 'runaway') connection.alive = false;
     if (response.is !== 'output') return request.settle(response, body);
     request.earlier.push(body);
     request.bytes += body.length;

@@ -1,20 +1,17 @@
 // Commits a change on a new branch off HEAD. The checkout, its index and its current branch stay as they are.
 
-import { createHash } from 'node:crypto';
-import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { attempt, Refusal, SetupError } from '../core/errors.ts';
+import { Refusal, SetupError } from '../core/errors.ts';
 import type { TreeId } from '../core/events.ts';
-import { ancestorsOf } from '../core/paths.ts';
 import { listSome } from '../core/text.ts';
+import { differingPaths, inSubmodule } from './branch-drift.ts';
 import { line, PLAIN_INDEX } from './git.ts';
 import { type Applied, type Content, isSame, MODES, mergeContent } from './merge.ts';
-import { at, fromList, type RawPath, shown, statOf, toList } from './raw-paths.ts';
+import { type RawPath, shown, toList } from './raw-paths.ts';
 import { EMPTY_TREE, type Store, type Version } from './store.ts';
 import { readListing } from './trees.ts';
 
-const GITLINK = '160000';
-const NAMED_DIFFERENCES = 5;
 const NO_IDENTITY = {
   GIT_AUTHOR_NAME: 'assay',
   GIT_AUTHOR_EMAIL: 'assay@localhost',
@@ -42,8 +39,6 @@ export async function applyToBranch(
 
   const head = await ask('rev-parse', '--verify', 'HEAD^{commit}');
   const committed = readListing(head ? await git(['ls-tree', '-r', '-z', head]) : Buffer.alloc(0));
-  const inSubmodule = (path: string): boolean =>
-    [path, ...ancestorsOf(path)].some((part) => committed.get(part)?.mode === GITLINK);
   const hash = async (bytes: Buffer, filters: string): Promise<string> =>
     line(await git(['-c', 'core.safecrlf=false', 'hash-object', '-w', filters, '--stdin'], bytes));
   const load = async (version?: Version): Promise<Content> =>
@@ -62,7 +57,7 @@ export async function applyToBranch(
   const [entries, written, merged, conflicts]: [string[], string[], string[], string[]] = [[], [], [], []];
   // With no commit to build on, the whole tree goes in.
   for (const { path, before, after } of await store.differences(head ? from : EMPTY_TREE, to)) {
-    if (inSubmodule(path)) {
+    if (inSubmodule(committed, path)) {
       throw new Refusal(
         `${shown(path)} lies in a submodule, which one commit cannot change. Apply without --branch. Nothing was changed.`,
       );
@@ -87,27 +82,9 @@ export async function applyToBranch(
   }
   if (written.length === 0) return { written, merged };
 
-  // Uncommitted work at the start, or commits since, make the branch something other than what was checked.
-  const checked = new Map((await store.differences(EMPTY_TREE, to)).map(({ path, after }) => [path, after]));
-  const flags = new Map(fromList(await git(['ls-files', '-v', '-z'])).map((entry) => [entry.slice(2), entry[0]]));
-  const dirty = new Set(head && fromList(await git(['diff-index', '--name-only', '-z', head, '--'])));
-  /** This spares asking git about each file, where all differ from their blobs by line ends or the kind of hash. */
-  const isClean = (path: RawPath): boolean =>
-    flags.get(path) === 'H' && !dirty.has(path) && (checked.get(path)?.object ?? '') === objectAt(root, path);
-  const suspects = [...new Set([...checked.keys(), ...committed.keys()])].filter(
-    (path) =>
-      checked.get(path)?.object !== committed.get(path)?.object &&
-      !inSubmodule(path) &&
-      flags.get(path) !== 'S' &&
-      !written.includes(shown(path)) &&
-      !isClean(path),
+  const differing = await differingPaths({ git, root, store, head, committed, to, written }, async (path, checked) =>
+    isSame(await asCommitted(path, checked), await load(committed.get(path))),
   );
-  const differing: string[] = [];
-  for (const path of suspects) {
-    if (differing.length === NAMED_DIFFERENCES) break;
-    if (!isSame(await asCommitted(path, checked.get(path)), await load(committed.get(path))))
-      differing.push(shown(path));
-  }
 
   const folder = mkdtempSync(join(store.dir, 'branch-'));
   try {
@@ -128,10 +105,4 @@ export async function applyToBranch(
     rmSync(folder, { recursive: true });
   }
   return { written, merged, differing };
-}
-
-/** The name that a file of the checkout has in the store. */
-function objectAt(root: string, path: RawPath): string | undefined {
-  const bytes = statOf(root, path)?.isFile() && attempt(() => readFileSync(at(root, path)));
-  return bytes ? createHash('sha1').update(`blob ${bytes.length}\0`).update(bytes).digest('hex') : undefined;
 }

@@ -26,12 +26,13 @@ const TIMEOUT_MS = 10 * 60_000;
 export function gitRunner(hostEnv: NodeJS.ProcessEnv, repository: string): Git {
   const kept = Object.entries(hostEnv).filter(([name]) => !name.startsWith('GIT_') || KEPT_VARIABLES.test(name));
   const base = {
-    ...Object.fromEntries(kept),
     PATH: hostPath(hostEnv, repository),
     LC_ALL: 'C',
     GIT_OPTIONAL_LOCKS: '0',
     GIT_TERMINAL_PROMPT: '0',
   };
+  // What reads the agent's files could be led to its own /proc/self/environ.
+  const harmless = kept.filter(([name]) => /^(LD_LIBRARY_PATH|GIT_EXEC_PATH)$/.test(name));
   return (args, { cwd, env, input, wrapper = [] }) =>
     new Promise((resolve, reject) => {
       const [program = '', ...words] = [...wrapper, 'git', ...NO_HOOKS, ...args];
@@ -40,7 +41,7 @@ export function gitRunner(hostEnv: NodeJS.ProcessEnv, repository: string): Git {
       // Detached, so that Ctrl-C does not kill the snapshot that keeps the work.
       const child = spawn(program, words, {
         cwd,
-        env: { ...base, ...env },
+        env: { ...Object.fromEntries(wrapper.length > 0 ? harmless : kept), ...base, ...env },
         detached: true,
       });
       const timer = setTimeout(() => child.kill('SIGKILL'), TIMEOUT_MS).unref();

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Store } from './store.ts';
 
-export const MODES = { file: '100644', executable: '100755', link: '120000' };
+export const MODES = { file: '100644', executable: '100755', link: '120000', submodule: '160000' };
 
 /** undefined stands for a path that is absent. */
 export type Content = { mode: string; bytes: Buffer } | undefined;

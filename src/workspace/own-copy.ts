@@ -92,14 +92,22 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
     }
     // The first snapshot of a copy reads every file, which is better done while the model thinks.
     if (checkout.shared && !isLaidOut && !inPlace) snapshot().catch(() => {});
-    // The task may be to mend the service, so the agent goes on without it.
-    const failed = await startServices(inner, options.contract.services ?? [], options.signal);
-    if (failed) troubles.add(`In the agent's own sandbox, the ${failed.failure}.`);
+    const serve = async (): Promise<void> => {
+      // The task may be to mend the service, so the agent goes on without it.
+      const failed = await startServices(inner, options.contract.services ?? [], options.signal);
+      if (failed) troubles.add(`In the agent's own sandbox, the ${failed.failure}.`);
+    };
+    await serve();
+    const exec: Sandbox['exec'] = async (...args) => {
+      const result = await inner.exec(...args);
+      if (result.ending.how === 'runaway' || result.ending.how === 'lost') await serve().catch(() => {});
+      return result;
+    };
     const write: Sandbox['write'] = async (path, bytes) => {
       await inner.write(path, bytes);
       written.add(relative(inner.root, resolve(inner.root, path)));
     };
-    return { ...inner, write };
+    return { ...inner, exec, write };
   }
   const sandbox = (): Promise<Sandbox> => {
     mkdirSync(home, { recursive: true });

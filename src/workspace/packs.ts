@@ -6,6 +6,7 @@ import {
   linkSync,
   mkdirSync,
   mkdtempSync,
+  readdirSync,
   readFileSync,
   renameSync,
   rmSync,
@@ -72,17 +73,23 @@ export function packRest(store: Store, { folder, state }: RunRecord): Promise<vo
   return pack(store, [...new Set(objects), `^${started.base}`], join(folder, 'trees/rest.pack'));
 }
 
+const packsOf = (record: string): string[] => ['start', 'rest'].map((name) => join(record, `trees/${name}.pack`));
+
+/** As whole packs, which is quick. `gc` drops only loose objects. */
 export async function unpack(store: Store, record: string): Promise<void> {
-  for (const file of ['start', 'rest'].map((name) => join(record, `trees/${name}.pack`))) {
-    if (!existsSync(file)) throw new Refusal('This record lacks its trees, so it can be neither rerun nor resumed.');
+  for (const file of packsOf(record)) {
+    if (!existsSync(file)) throw new Refusal('This record lacks its trees, so it cannot be rerun.');
     await store.run(['index-pack', '--stdin'], undefined, { input: readFileSync(file) });
   }
 }
 
-/** `gc`, or the person, may have dropped from the store what only the record now has. */
-export async function unpackIfPruned(store: Store, record: string, objects: string[]): Promise<void> {
-  const found = await store.sizes(objects);
-  if (objects.some((object) => !found.has(object))) await unpack(store, record);
+/** `gc`, or the person, may have dropped from the store what only the record now has. It gives whether all are there. */
+export async function restoreObjects(store: Store, record: string, objects: string[]): Promise<boolean> {
+  const hasAll = async (): Promise<boolean> => (await store.sizes(objects)).size === new Set(objects).size;
+  if (await hasAll()) return true;
+  for (const file of packsOf(record).filter((file) => existsSync(file)))
+    await store.run(['unpack-objects', '-q'], undefined, { input: readFileSync(file) });
+  return hasAll();
 }
 
 /** The tree that a patch gives, if it applies. */
@@ -104,4 +111,10 @@ export async function prune(store: Store, kept: TreeId[], idleSince?: Date): Pro
   const heads = present.length > 0 ? [await treeHolding(store, Object.fromEntries(present.map((id) => [id, id])))] : [];
   await store.run(['prune', `--expire=${idleSince?.toISOString() ?? '1.day.ago'}`, '--', ...heads]);
   rmSync(join(store.dir, 'shared-pack'), { recursive: true, force: true });
+  if (!idleSince) return;
+  // What killed runs left half made, and whole packs once no run is left that could need a part of one.
+  const drafts = readdirSync(store.dir).filter((name) => /^(packing|branch|merge|index)-/.test(name));
+  const packs = kept.length === 0 ? (attempt(() => readdirSync(join(store.dir, 'objects/pack'))) ?? []) : [];
+  for (const path of [...drafts, ...packs.map((name) => `objects/pack/${name}`)].map((name) => join(store.dir, name)))
+    if ((attempt(() => statSync(path).mtime) ?? idleSince) < idleSince) rmSync(path, { recursive: true, force: true });
 }

@@ -8,6 +8,7 @@ import type { TreeId } from '../core/events.ts';
 import { isInside } from '../core/paths.ts';
 import type { Checkout } from './checkout.ts';
 import { line, PLAIN_INDEX } from './git.ts';
+import { MODES } from './merge.ts';
 import { at, fromList, type RawPath, shown, statOf, toList, under } from './raw-paths.ts';
 import { linkOut } from './shared-tree.ts';
 import type { Store, Version } from './store.ts';
@@ -21,8 +22,6 @@ export interface Comparison {
   /** A folder with the base's files, to read settings from. */
   baseFiles: string;
 }
-
-const GITLINK = '160000';
 
 export async function compare(
   store: Store,
@@ -104,9 +103,11 @@ async function entriesOf(
   const modules: RawPath[] = [];
   const differing = [...listing].flatMap(([name, { mode, object }]) => {
     const [path, own] = [under(folder, name), present.get(under(folder, name))];
-    if (mode === GITLINK) modules.push(name);
+    if (mode === MODES.submodule) modules.push(name);
     const isLeftOut = !own && (sparse.has(name) || checkout.inventory.leftOut.includes(path));
-    return mode === GITLINK || isLeftOut || (own?.object === object && (own.mode === mode || !hasModes)) ? [] : name;
+    return mode === MODES.submodule || isLeftOut || (own?.object === object && (own.mode === mode || !hasModes))
+      ? []
+      : name;
   });
   if (differing.length > 0) {
     mkdirSync(staging.folder);

@@ -60,7 +60,7 @@ export function installer(
   };
 
   async function install(source: TreeId, result: string, signal: AbortSignal): Promise<string | SetupFailure> {
-    if (reuse(result)) return result;
+    if (reuse(result, scratch)) return result;
     const folder = join(scratch, `setup-${++runs}`);
     // The agent's own manifest could send what it has read to any host that the install can reach.
     const sandbox = await sites.onCopy(source, folder, {
@@ -73,7 +73,7 @@ export function installer(
       ...(await store.differences(EMPTY_TREE, source)).map(({ path }) => path),
       ...dotGits,
     ]);
-    await keep(folder, result);
+    await keep(folder, result, scratch);
     return result;
   }
 }

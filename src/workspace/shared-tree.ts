@@ -1,12 +1,11 @@
 // A large tree is laid out once, and kept between runs. A check then gets only what differs from it, in a layer above.
 import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { linkSync, mkdirSync, readdirSync, type Stats } from 'node:fs';
-import { join } from 'node:path';
-import { attempt } from '../core/errors.ts';
+import { existsSync, linkSync, mkdirSync, readdirSync, type Stats } from 'node:fs';
+import { basename, join } from 'node:path';
 import type { TreeId } from '../core/events.ts';
 import { ancestorsOf, parentOf } from '../core/paths.ts';
-import { keep, reuse } from './cache.ts';
+import { keep, resultsIn, reuse } from './cache.ts';
 import type { Checkout, SharedTree } from './checkout.ts';
 import { isPrivate, layOut, settle } from './copy.ts';
 import { at, fromList, type RawPath, statOf } from './raw-paths.ts';
@@ -18,11 +17,11 @@ const MOST_DRIFT = 0.1;
 
 export async function shareTree(store: Store, checkout: Checkout, cache: string, scratch: string): Promise<SharedTree> {
   const most = checkout.inventory.files.size * MOST_DRIFT;
-  for (const name of attempt(() => readdirSync(cache)) ?? []) {
-    const [folder, tree = ''] = [join(cache, name), ...name.split('.')];
+  for (const folder of resultsIn(cache)) {
+    const [tree = ''] = basename(folder).split('.');
     const differences = await store.differences(tree, checkout.tree).catch(() => undefined);
     const drifted = differences && differences.length <= most ? driftOf(folder, checkout) : undefined;
-    if (drifted && drifted.length <= most * 2 && reuse(folder)) return { folder, tree, drifted };
+    if (drifted && drifted.length <= most * 2 && reuse(folder, scratch)) return { folder, tree, drifted };
   }
   const [draft, folder] = [join(scratch, 'shared'), join(cache, `${checkout.tree}.${randomUUID()}`)];
   // Empty folders come and go with no trace in a tree, so they belong in the layer above.
@@ -30,7 +29,7 @@ export async function shareTree(store: Store, checkout: Checkout, cache: string,
     folder: draft,
     index: `${draft}-index`,
   });
-  await keep(draft, folder);
+  await keep(draft, folder, scratch);
   return { folder, tree: checkout.tree, drifted: [] };
 }
 
@@ -83,7 +82,7 @@ export async function layOutOver(
   }
   const whiteout = `${staging.index}-whiteout`;
   mkdirSync(staging.folder, { recursive: true });
-  if (!reuse(shared.folder) || (whiteouts.size > 0 && !(await madeWhiteout(whiteout)))) return false;
+  if (!existsSync(shared.folder) || (whiteouts.size > 0 && !(await madeWhiteout(whiteout)))) return false;
 
   await store.checkOut(tree, staging, files);
   for (const path of [...touched, ...shared.drifted].filter((path) => folders.has(path)))

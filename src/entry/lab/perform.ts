@@ -1,12 +1,13 @@
 // One trial: the agent's run, and where that cannot score itself, a run that only judges its files.
+
 import { join } from 'node:path';
 import { whenAborted } from '../../core/abort.ts';
 import type { Contract } from '../../core/contract.ts';
 import { messageOf, SetupError } from '../../core/errors.ts';
 import type { TreeId } from '../../core/events.ts';
 import { visible } from '../../core/evidence.ts';
+import type { Ledgered } from '../../core/ports.ts';
 import { type Account, accountOf, NO_USAGE, type Score, score } from '../../lab/score.ts';
-import type { Ledgered } from '../../lab/story.ts';
 import { newRunId, readRecord } from '../../record/runs.ts';
 import { inScratch } from '../../workspace/scratch.ts';
 import { removeFolder } from '../../workspace/transfer.ts';

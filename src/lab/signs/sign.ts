@@ -1,9 +1,11 @@
 // A kind of trouble that a ledger can show, with the smallest remedy that would last; and what the signs are written with.
+
 import type { RunEvent } from '../../core/events.ts';
+import type { Ledgered } from '../../core/ports.ts';
 import type { Remedy } from '../../core/remedy.ts';
 import type { Reason } from '../../core/result.ts';
 import { oneLine, shorten } from '../../core/text.ts';
-import { type Act, eventsOf, type Ledgered } from '../story.ts';
+import { type Act, eventsOf } from '../story.ts';
 
 export type Area = 'context' | 'tools' | 'plan' | 'verification' | 'permissions' | 'model';
 

@@ -1,9 +1,11 @@
 // A run as a trajectory in Harbor's Agent Trajectory Interchange Format.
+
 import { join } from 'node:path';
 import type { EventOf, RunEvent } from '../../core/events.ts';
 import { inputTokens, type Usage } from '../../core/model.ts';
+import type { Ledgered } from '../../core/ports.ts';
 import { describeSubject } from '../figures.ts';
-import { type Source, totalUsage } from './source.ts';
+import { totalUsage } from './source.ts';
 
 interface Step {
   source: 'system' | 'user' | 'agent';
@@ -13,7 +15,7 @@ interface Step {
   [field: string]: unknown;
 }
 
-export function atif(source: Source): object {
+export function atif(source: Ledgered): object {
   const { started, finished } = source.state;
   const steps: Step[] = [];
   for (const event of source.events) {
@@ -42,7 +44,7 @@ export function atif(source: Source): object {
       total_steps: steps.length,
       extra,
     },
-    extra: { result: finished ? { ...finished.result, record: source.folder } : null },
+    extra: { result: finished?.result ?? null },
   };
 }
 

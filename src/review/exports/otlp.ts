@@ -1,12 +1,13 @@
 // A run's spans as the body of an OTLP/JSON request.
+
 import { createHash } from 'node:crypto';
-import type { Source } from './source.ts';
+import type { Ledgered } from '../../core/ports.ts';
 import { type Attributes, spansOf } from './spans.ts';
 
 const KINDS = { internal: 1, client: 3 };
 const STATUS_ERROR = 2;
 
-export function otlp(source: Source): object {
+export function otlp(source: Ledgered): object {
   const { run, assay: version } = source.state.started;
   // Derived, so that a run which is sent twice is still one trace.
   const idOf = (part: string | number, bytes: number): string =>

@@ -1,12 +1,10 @@
 // What every export starts from, and what it gives.
-import type { RunEvent } from '../../core/events.ts';
-import type { Usage } from '../../core/model.ts';
-import type { RunRecord } from '../../core/ports.ts';
 
-export type Source = RunRecord & { events: RunEvent[] };
+import type { Usage } from '../../core/model.ts';
+import type { Ledgered } from '../../core/ports.ts';
 
 /** The whole run's. Where any request had no price, the rest are no total, and the cost is unknown. */
-export function totalUsage({ state, events }: Source): Usage {
+export function totalUsage({ state, events }: Ledgered): Usage {
   const isPriced = events.every((event) => !('usage' in event) || event.usage?.costUsd !== null);
   return { ...state.usage, costUsd: isPriced ? state.usage.costUsd : null };
 }

@@ -1,7 +1,9 @@
 // A run as spans, named by OpenTelemetry's GenAI conventions. Content is opt-in there, and none is given.
+
 import type { RunEvent } from '../../core/events.ts';
 import { inputTokens, type Role, type Usage } from '../../core/model.ts';
-import { type Source, totalUsage } from './source.ts';
+import type { Ledgered } from '../../core/ports.ts';
+import { totalUsage } from './source.ts';
 
 export type Attributes = Record<string, string | number | boolean | string[] | null | undefined>;
 
@@ -25,7 +27,7 @@ const PROVIDERS: Record<string, string> = {
 const INTERRUPTED = { 'error.type': 'interrupted' };
 
 /** The first is the run's own, and the parent of the rest. */
-export function spansOf(source: Source): [Span, ...Span[]] {
+export function spansOf(source: Ledgered): [Span, ...Span[]] {
   const spans: [Span, ...Span[]] = [runSpan(source)];
   let open: { key: string; span: Span }[] = [];
   for (const event of source.events) {
@@ -54,7 +56,7 @@ export function spansOf(source: Source): [Span, ...Span[]] {
   return spans;
 }
 
-function runSpan(source: Source): Span {
+function runSpan(source: Ledgered): Span {
   const { started, finished, time } = source.state;
   const verdict = finished?.result.verdict;
   const agent = {

@@ -6,10 +6,11 @@ import {
   type Expense,
   LEAST_DIFFERING,
   type Report,
+  SIGNIFICANT,
   TRACE_COUNTS,
 } from '../../core/lab.ts';
 import { count, formatSeconds, listSome, shorten } from '../../core/text.ts';
-import { type Block, itemsUpTo, section } from '../blocks.ts';
+import { type Block, itemsUpTo, listOf, section } from '../blocks.ts';
 import { briefTokens, describeModel, describeUsage } from '../figures.ts';
 
 export const percent = (share: number): string => `${Math.round(share * 100)}%`;
@@ -46,7 +47,7 @@ export function scoreLines(report: Report): Block {
         .map(([name, label]) => `${label} ${trace[name as 'calls']}`)
         .join(', ')}; ${cache}`,
   ];
-  return { items: lines.flatMap((line) => (line ? [[line]] : [])) };
+  return listOf(lines);
 }
 
 export function harnessLines({ harness: { version, agent, model, sandbox, prompts, tools, settings } }: Report): Block {
@@ -90,7 +91,7 @@ export const roundTokens = (tokens: number): string => briefTokens(Math.round(to
 export function comparisonBlocks({ paired, unpaired, solved, tokens, word, changes }: Comparison): Block[] {
   const differing = solved.higher.length + solved.lower.length;
   const doubt =
-    solved.p < 0.05
+    solved.p < SIGNIFICANT
       ? ' The gap could come from the trials that are unscored, so make those again.'
       : differing > 0 &&
         differing < LEAST_DIFFERING &&
@@ -108,9 +109,5 @@ export function comparisonBlocks({ paired, unpaired, solved, tokens, word, chang
     unpaired.length > 0 && `Left out, as they differ or only one side scored them: ${listSome(unpaired)}`,
     ...changes.map(({ setting, before, after }) => `${setting}: ${brief(before)} before, ${brief(after)} now`),
   ];
-  return section(
-    `Compared on ${count(paired, 'task')}`,
-    { line: [verdict] },
-    { items: lines.flatMap((line) => (line ? [[line]] : [])) },
-  );
+  return section(`Compared on ${count(paired, 'task')}`, { line: [verdict] }, listOf(lines));
 }

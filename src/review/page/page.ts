@@ -1,7 +1,7 @@
 // `show --html`: the packet as one file that loads nothing. Its words are the packet's, so the two cannot disagree.
+
 import { attempt } from '../../core/errors.ts';
-import type { RunEvent } from '../../core/events.ts';
-import type { RunRecord } from '../../core/ports.ts';
+import type { Ledgered } from '../../core/ports.ts';
 import type { Block } from '../blocks.ts';
 import { describeModels } from '../figures.ts';
 import { packet } from '../packet.ts';
@@ -31,7 +31,7 @@ function byHeading(blocks: Block[]): Map<string, Block[]> {
   return parts;
 }
 
-export function reviewPage(whole: RunRecord & { events: RunEvent[] }, patch: Buffer | undefined, seal: Seal): string {
+export function reviewPage(whole: Ledgered, patch: Buffer | undefined, seal: Seal): string {
   // A damaged record still gets its page, which says that it is damaged.
   const record = { ...whole, readBlob: (id: string) => attempt(() => whole.readBlob(id)) ?? LOST };
   const { state, events } = record;

@@ -39,7 +39,8 @@ async function handle(request: Request & { id: number }, body: Buffer): Promise<
 
 /** No signal can catch up with a swarm, but the end of its namespace does. */
 function giveUp(excess: string): void {
-  shell?.endAll({ how: 'runaway', excess });
+  const ending = { how: 'runaway', excess } as const;
+  if (!shell?.endAll(ending)) process.stdout.write(frame(0, { is: 'ended', ending, dropped: 0 }));
   process.stdout.write('', () => process.exit(0));
 }
 

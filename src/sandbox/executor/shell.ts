@@ -85,8 +85,9 @@ export class Shell {
     this.running.get(id)?.({ how: 'cancelled' });
   }
 
-  endAll(ending: Ending): void {
-    for (const end of [...this.running.values()]) end(ending);
+  /** Gives how many commands were told. */
+  endAll(ending: Ending): number {
+    return [...this.running.values()].map((end) => end(ending)).length;
   }
 
   /** Where there is no process namespace to do it. A daemon leaves its group, but keeps its environment. */

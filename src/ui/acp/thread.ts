@@ -12,9 +12,9 @@ import { oneLine } from '../../core/text.ts';
 import { findSkills, openModel, type Places, readRun } from '../../entry/index.ts';
 import { renderMarkdown } from '../../review/blocks.ts';
 import { questionBlocks } from '../../review/exchange.ts';
-import { type Args, withFlags } from '../cli/args.ts';
+import type { Args } from '../cli/args.ts';
 import { tell } from '../cli/output.ts';
-import { taskFrom } from '../cli/task.ts';
+import { sessionTask } from '../cli/task.ts';
 import { Sitting, type SittingParts } from '../sitting.ts';
 import { commandFor, RUN_COMMANDS, type SlashSpec } from '../slash.ts';
 import { Updates } from './updates.ts';
@@ -47,7 +47,7 @@ export class Thread {
     this.editor = editor;
     this.places = places;
     this.taskFor = async (fields, earlier) => {
-      const task = await taskFrom(withFlags(args, earlier ? { contract: undefined } : {}), { fields, places, earlier });
+      const task = await sessionTask(args, { fields, places, earlier });
       return { ...task, servers: { ...task.servers, own: { ...task.servers.own, ...entriesOf(servers) } } };
     };
     const show = (event: RunEvent | Streamed, run: Run): void => this.show(event, run);

@@ -89,7 +89,7 @@ export class Updates {
       case 'plan':
       case 'stepped': {
         this.plan = event.type === 'plan' ? event : this.plan;
-        const passed = event.type === 'stepped' ? event.index - event.reasons.length : -1;
+        const passed = event.type === 'stepped' ? event.index - Number(event.reasons.length > 0) : -1;
         const entries = (this.plan?.steps ?? []).map(({ step, done }, at) => ({
           content: oneLine(step),
           priority: 'medium' as const,

@@ -97,3 +97,8 @@ export function wholeNumber(args: Args, flag: string, otherwise: number, most: n
   if (/^[1-9]\d*$/.test(given) && Number(given) <= most) return Number(given);
   throw new SetupError(`--${flag} must be a whole number from 1 to ${most}, not "${given}".`);
 }
+
+const DEFAULT_PARALLEL = 4;
+
+export const parallelOf = (args: Args, otherwise = DEFAULT_PARALLEL): number =>
+  wholeNumber(args, 'parallel', otherwise, 9999);

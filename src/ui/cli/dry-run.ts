@@ -2,7 +2,7 @@ import { describeAllow, joined } from '../../core/access.ts';
 import { formatSeconds, maskUrls, toJson } from '../../core/text.ts';
 import { keepLocal, type Task } from '../../entry/index.ts';
 import { modelAddress, trySandbox } from '../../entry/trials.ts';
-import { type Block, renderText } from '../../review/blocks.ts';
+import { type Block, listOf, renderText } from '../../review/blocks.ts';
 import { describeModel } from '../../review/figures.ts';
 import type { Args } from './args.ts';
 import { print, textStyle } from './output.ts';
@@ -24,8 +24,7 @@ export async function dryRun(task: Task, args: Args): Promise<number> {
     return 0;
   }
 
-  const list = (heading: string, items: string[]): Block[] =>
-    items.length > 0 ? [{ heading }, { items: items.map((item) => [item]) }] : [];
+  const list = (heading: string, items: string[]): Block[] => (items.length > 0 ? [{ heading }, listOf(items)] : []);
   const checks = contract.checks.map(({ name, run, timeout, failIf, detectedFrom, when, last, hidden, expect }) => {
     const notes = [
       detectedFrom && `detected from ${detectedFrom}`,

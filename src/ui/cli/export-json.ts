@@ -1,13 +1,15 @@
 // The exports that other tools read.
+
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { Refusal, SetupError } from '../../core/errors.ts';
+import type { Ledgered } from '../../core/ports.ts';
 import { toJson } from '../../core/text.ts';
 import { findRun, type Places, readRun } from '../../entry/index.ts';
 import { sealedRun } from '../../entry/records.ts';
 import { atif } from '../../review/exports/atif.ts';
 import { otlp } from '../../review/exports/otlp.ts';
-import type { Exported, Source } from '../../review/exports/source.ts';
+import type { Exported } from '../../review/exports/source.ts';
 import { prediction } from '../../review/exports/swe-bench.ts';
 import type { Args } from './args.ts';
 
@@ -39,7 +41,7 @@ export async function asJson(places: Places, args: Args): Promise<Exported> {
 }
 
 /** A fleet or a best-of has a patch, and no conversation of its own. */
-async function speaker(places: Places, source: Source): Promise<Source> {
+async function speaker(places: Places, source: Ledgered): Promise<Ledgered> {
   const {
     started: { group, run },
     crew,
@@ -50,13 +52,11 @@ async function speaker(places: Places, source: Source): Promise<Source> {
 }
 
 /** A killed run is the one whose trace is most wanted. With no verdict, it claims nothing that a seal would back. */
-async function sourceOf(places: Places, run: string): Promise<Source> {
+async function sourceOf(places: Places, run: string): Promise<Ledgered> {
   const unsealed = existsSync(join(places.runs, run, 'seal.json')) ? undefined : readRun(places.runs, run);
   return unsealed && !unsealed.state.finished ? unsealed : sealedRun(places, basename(run));
 }
 
-/** Strict readers refuse half of a surrogate pair, and a CI log obeys `##[`. Both can only be inside a string. */
+/** Strict readers refuse half of a surrogate pair, which can only be inside a string. */
 export const portableJson = (value: object, indent?: number): string =>
-  toJson(value, indent)
-    .replace(/\\(\\|ud[89a-f]..)/g, (sequence) => (sequence === '\\\\' ? sequence : '\\ufffd'))
-    .replaceAll('##[', '##\\u005b');
+  toJson(value, indent).replace(/\\(\\|ud[89a-f]..)/g, (sequence) => (sequence === '\\\\' ? sequence : '\\ufffd'));

@@ -5,7 +5,7 @@ import { LIMITS } from '../../core/limits.ts';
 import { listSome } from '../../core/text.ts';
 import { locate } from '../../entry/index.ts';
 import { lessonFiles as files } from '../../entry/settings.ts';
-import { type Block, renderText } from '../../review/blocks.ts';
+import { type Block, listOf, renderText } from '../../review/blocks.ts';
 import type { Args } from './args.ts';
 import { print, printJson, tell, textStyle } from './output.ts';
 
@@ -59,9 +59,5 @@ function blocksOf({ id, status, stale, text, evidence, run, files, file }: Lesso
     `File: ${file}`,
     (status === 'proposed' || stale.length > 0) && `If it holds: assay lessons accept ${id}`,
   ];
-  return [
-    { heading: `${id}: ${status}${stale.length > 0 ? ', stale' : ''}` },
-    { verbatim: text },
-    { items: facts.flatMap((fact) => (fact ? [[fact]] : [])) },
-  ];
+  return [{ heading: `${id}: ${status}${stale.length > 0 ? ', stale' : ''}` }, { verbatim: text }, listOf(facts)];
 }

@@ -1,9 +1,10 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { attempt, messageOf, Refusal, SetupError } from '../../core/errors.ts';
+import type { Ledgered } from '../../core/ports.ts';
 import { formatBytes, formatSeconds, plainText, toJson } from '../../core/text.ts';
-import { audit } from '../../entry/audit.ts';
 import { findRun, locate, readRun } from '../../entry/index.ts';
+import { sealOf } from '../../entry/records.ts';
 import { renderMarkdown, renderText } from '../../review/blocks.ts';
 import { packet } from '../../review/packet.ts';
 import { describeEvent } from '../../review/trace.ts';
@@ -23,7 +24,7 @@ export async function show(args: Args): Promise<number> {
   }
   switch (view) {
     case 'json':
-      printJson({ ...state.finished?.result, record: folder });
+      printJson(state.finished?.result);
       break;
     case 'diff': {
       // Piped, it is exact bytes for `git apply`. In a terminal, an escape sequence is shown and not obeyed.
@@ -68,17 +69,8 @@ export async function show(args: Args): Promise<number> {
   return 0;
 }
 
-export async function pageFor(record: ReturnType<typeof readRun>): Promise<string> {
-  const [{ reviewPage }, seal] = await Promise.all([
-    import('../../review/page/page.ts'),
-    audit(process.cwd(), process.env, record.folder, {
-      rerun: false,
-      unsandboxed: false,
-      signal: new AbortController().signal,
-      onSeal() {},
-      onRepeat() {},
-    }),
-  ]);
+export async function pageFor(record: Ledgered): Promise<string> {
+  const [{ reviewPage }, seal] = await Promise.all([import('../../review/page/page.ts'), sealOf(record, process.env)]);
   return reviewPage(
     record,
     attempt(() => readFileSync(join(record.folder, 'patch.diff'))),
@@ -86,7 +78,7 @@ export async function pageFor(record: ReturnType<typeof readRun>): Promise<strin
   );
 }
 
-async function writePage(record: ReturnType<typeof readRun>, file: string): Promise<void> {
+async function writePage(record: Ledgered, file: string): Promise<void> {
   const page = await pageFor(record);
   if (file === '-') return print(page);
   try {

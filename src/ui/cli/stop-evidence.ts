@@ -1,16 +1,17 @@
 // What another agent is told when its stop is blocked: what assay's own would hear, and so nothing that is held out.
+
 import { visible } from '../../core/evidence.ts';
 import type { RunRecord } from '../../core/ports.ts';
-import { checkRunOn } from '../../core/state.ts';
 import { headAndTail, plainText } from '../../core/text.ts';
 import { type Block, renderText, section } from '../../review/blocks.ts';
+import { finalRun } from '../../review/evidence.ts';
 
 /** Claude Code puts anything over 10,000 characters in a file. */
 const ROOM = { all: 9000, outputs: 6000 };
 
 export function evidenceFor({ state, readBlob }: RunRecord): string {
   const failures = visible(state.started.contract.checks)
-    .flatMap((check) => checkRunOn(state, state.finished?.tree ?? '', check) ?? [])
+    .flatMap((check) => finalRun(state, check) ?? [])
     .filter(({ passed }) => !passed);
   const outputs = failures.flatMap(({ command, output }) => {
     const verbatim = headAndTail(

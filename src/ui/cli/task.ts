@@ -4,7 +4,7 @@ import { SetupError } from '../../core/errors.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { formatBytes } from '../../core/text.ts';
 import { decodeText, locate, type Overrides, type Places, resolveSettings, type Task } from '../../entry/index.ts';
-import { type Args, atMostOne } from './args.ts';
+import { type Args, atMostOne, withFlags } from './args.ts';
 import { tell } from './output.ts';
 
 export interface Given extends Pick<Overrides, 'contracts' | 'earlier'> {
@@ -51,6 +51,10 @@ export async function taskFrom(args: Args, given: Given = {}): Promise<Task> {
   for (const notice of settings.notices) notify(notice);
   return { ...settings, places, env, unsandboxed, inPlace };
 }
+
+/** A session's run has its contract already. */
+export const sessionTask = (args: Args, given: Given): Promise<Task> =>
+  taskFrom(given.earlier ? withFlags(args, { contract: undefined }) : args, given);
 
 export function isUnsandboxed(args: Args): boolean {
   const sandbox = args.value('sandbox');

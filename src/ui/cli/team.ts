@@ -1,24 +1,20 @@
 // From the command line to the members of a fleet or a best-of.
 
-import { resolve } from 'node:path';
-import { parseHost } from '../../core/access.ts';
 import { DEFAULT_BUDGET } from '../../core/contract.ts';
 import type { Group } from '../../core/crew.ts';
 import { SetupError } from '../../core/errors.ts';
 import type { Started } from '../../core/events.ts';
 import { providerOf } from '../../core/model.ts';
 import { tellOnce } from '../../core/once.ts';
-import { isInside } from '../../core/paths.ts';
-import type { QueueAddress } from '../../core/queue.ts';
 import { count, listSome } from '../../core/text.ts';
 import { locate, type Places, type Task, type Team } from '../../entry/index.ts';
 import { readFleet } from '../../entry/settings.ts';
-import { type Args, wholeNumber, withFlags } from './args.ts';
+import { type Args, parallelOf, withFlags } from './args.ts';
 import { TEMPORAL_FLAGS } from './commands.ts';
 import { tell } from './output.ts';
 import { taskFrom } from './task.ts';
+import { temporalFrom } from './temporal.ts';
 
-const DEFAULT_PARALLEL = 4;
 /** These are for the whole, and not for each member. */
 const SHARED = { 'max-turns': undefined, 'max-cost': undefined, 'max-time': undefined };
 const RESUMED_WITH = [
@@ -32,44 +28,6 @@ const RESUMED_WITH = [
   'events',
   ...Object.keys(SHARED),
 ];
-
-export const parallelOf = (args: Args, otherwise = DEFAULT_PARALLEL): number =>
-  wholeNumber(args, 'parallel', otherwise, 9999);
-
-/** `earlier` is what a resumed fleet had. */
-export function queueFrom(args: Args, earlier?: QueueAddress): QueueAddress | undefined {
-  const address = args.value('temporal') ?? earlier?.address;
-  const stray = Object.keys(TEMPORAL_FLAGS).find(args.has);
-  if (address === undefined && stray) throw new SetupError(`--${stray} goes with --temporal ADDRESS.`);
-  if (address === undefined) return undefined;
-  if (!parseHost(address))
-    throw new SetupError('--temporal takes HOST:PORT, such as localhost:7233. For TLS, set TEMPORAL_TLS=true.');
-  const namespace = args.value('namespace') || earlier?.namespace || process.env.TEMPORAL_NAMESPACE || 'default';
-  return { address, namespace, queue: args.value('queue') || earlier?.queue || 'assay' };
-}
-
-/** As git has it, what has no colon before its first slash is a path. */
-export function remoteFrom(args: Args): string | undefined {
-  const given = args.value('remote') || undefined;
-  return given && (/^[^/]*:/.test(given) ? given : resolve(given));
-}
-
-function temporalFrom(args: Args, { repository }: Places, earlier?: Group['temporal']): Group['temporal'] {
-  const queue = queueFrom(args, earlier);
-  if (!queue) return undefined;
-  const remote = remoteFrom(args) ?? earlier?.remote;
-  if (!remote)
-    throw new SetupError('--temporal needs --remote URL: a git repository that you and the workers can push to.');
-  if (remote.includes('***'))
-    throw new SetupError(
-      `The remote ${remote} had a credential, which a record does not keep. Give it again with --remote.`,
-    );
-  if (isInside(remote.replace(/^file:\/\//, ''), repository))
-    throw new SetupError(
-      `--remote takes a URL, or a path outside this repository. For a remote's name, \`git remote get-url\` gives it.`,
-    );
-  return { ...queue, remote };
-}
 
 /** With `bestOf`, the task and its candidates. They take the models that were named in turn. */
 export async function withCandidates(args: Args, task: Task): Promise<Task> {
@@ -103,9 +61,11 @@ export async function fleetFrom(args: Args, file: string): Promise<Task> {
   const [fleet, notify] = [await readFleet(places, file), tellOnce(tell)];
   const members: Team['members'] = [];
   for (const { name, after, contracts } of fleet.tasks) {
-    const task = await taskFrom(withFlags(args, SHARED), { places, notify, contracts }).catch((error) => {
-      throw error instanceof SetupError ? new SetupError(`In the task "${name}": ${error.message}`) : error;
-    });
+    const task = await taskFrom(withFlags(args, SHARED), { places, notify, contracts, fields: { bestOf: 1 } }).catch(
+      (error) => {
+        throw error instanceof SetupError ? new SetupError(`In the task "${name}": ${error.message}`) : error;
+      },
+    );
     members.push({ name, after, task: { ...task, contract: { ...task.contract, bestOf: undefined } } });
   }
   // A config file's budget is each task's, so the whole has only what the fleet file and the flags give it.

@@ -1,7 +1,7 @@
 import { describeAllow } from '../../core/access.ts';
 import { locate } from '../../entry/index.ts';
 import { reviewTrust } from '../../entry/settings.ts';
-import { type Block, renderText, section } from '../../review/blocks.ts';
+import { type Block, listOf, renderText, section } from '../../review/blocks.ts';
 import { canAsk, prompt } from './approval.ts';
 import { type Args, atMostOne } from './args.ts';
 import { print, printJson, tell, textStyle } from './output.ts';
@@ -21,7 +21,7 @@ export async function trust(args: Args): Promise<number> {
     project.revoke();
     return conclude(false, "The project's settings are no longer trusted, and what you granted it is withdrawn.");
   }
-  const list = (items: string[]): Block[] => (items.length > 0 ? [{ items: items.map((item) => [item]) }] : []);
+  const list = (items: string[]): Block[] => (items.length > 0 ? [listOf(items)] : []);
   const blocks = [
     ...Object.entries(powers).flatMap(([name, value]) =>
       section(`Enables ${name}`, { verbatim: JSON.stringify(value, null, 2) }),

@@ -2,11 +2,11 @@ import { SetupError } from '../../core/errors.ts';
 import type { ModelChoice } from '../../core/model.ts';
 import { providerOf } from '../../core/model.ts';
 import { work } from '../../entry/worker.ts';
-import { type Args, withFlags } from './args.ts';
+import { type Args, parallelOf, withFlags } from './args.ts';
 import { tell } from './output.ts';
 import { watchSignals } from './signals.ts';
 import { taskFrom } from './task.ts';
-import { parallelOf, queueFrom, remoteFrom } from './team.ts';
+import { queueFrom, remoteFrom } from './temporal.ts';
 
 export async function worker(args: Args): Promise<number> {
   const queue = queueFrom(args);

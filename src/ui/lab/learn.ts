@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { attempt, Refusal, SetupError } from '../../core/errors.ts';
+import type { Ledgered } from '../../core/ports.ts';
 import type { Remedy } from '../../core/remedy.ts';
 import { count, listSome, plainText, shellQuote, shorten } from '../../core/text.ts';
 import { findRun, keepLocal, locate, openModel, type Places, readRun, runIds } from '../../entry/index.ts';
 import { caseFromRun, isReport, readRecord, readReport, remedyDiff } from '../../entry/lab/index.ts';
 import { askForRemedy } from '../../lab/advice.ts';
 import { type Cause, causesOf, digestOf, type Recurrence, recurrences } from '../../lab/causes.ts';
-import type { Ledgered } from '../../lab/story.ts';
 import { type Block, itemsUpTo, renderText, section } from '../../review/blocks.ts';
 import { describeEvent } from '../../review/trace.ts';
 import { type Args, atMostOne } from '../cli/args.ts';

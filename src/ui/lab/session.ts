@@ -1,21 +1,22 @@
 // From the command line to a lab, with its progress, its budget and its files.
+
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { SetupError } from '../../core/errors.ts';
 import type { Comparison, Report, Trial } from '../../core/lab.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { tellOnce } from '../../core/once.ts';
+import { EXIT_CODES } from '../../core/result.ts';
 import { formatSeconds, listSome, oneLine, toJson } from '../../core/text.ts';
 import { TOOL_NAMES } from '../../core/tuning.ts';
 import { type Arm, type Lab, readLayer, readRecord, withLab } from '../../entry/lab/index.ts';
 import { briefUsage } from '../../review/figures.ts';
 import { evalPage, pageOf } from '../../review/lab/page.ts';
-import { type Args, wholeNumber } from '../cli/args.ts';
+import { type Args, parallelOf, wholeNumber } from '../cli/args.ts';
 import { tell } from '../cli/output.ts';
 import { pageFor } from '../cli/show.ts';
 import { interruptedExit, watchSignals } from '../cli/signals.ts';
 import { taskFrom } from '../cli/task.ts';
-import { parallelOf } from '../cli/team.ts';
 
 export interface Session extends Lab {
   arm: Arm;
@@ -63,7 +64,10 @@ export async function inSession(
     },
   };
   return withLab(
-    { ...options, taskFor: (places, contracts) => taskFrom(args, { places, contracts, notify }) },
+    {
+      ...options,
+      taskFor: (places, contracts) => taskFrom(args, { places, contracts, notify, fields: { bestOf: 1 } }),
+    },
     (lab) => {
       const known: string[] = [...TOOL_NAMES, ...lab.rules.map(({ id }) => id)];
       const stray = arm.without.find((name) => !known.includes(name));
@@ -91,5 +95,5 @@ export async function saveReport(
 export function cutShort({ signal, spent, notebook }: Session): number {
   const why = signal.aborted ? 'It was interrupted' : `The $${spent.most} of --spend is spent`;
   tell(`${why}. Every finished trial is kept in ${notebook.folder}, and the same command goes on from there.`);
-  return interruptedExit(signal) ?? 5;
+  return interruptedExit(signal) ?? EXIT_CODES.stopped;
 }

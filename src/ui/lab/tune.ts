@@ -113,12 +113,13 @@ async function proposer(args: Args, session: Session, aim: Aim): Promise<Paramet
   const model = await openModel(first.task, choices.plan, signal);
   const cascade = args.values('cascade');
   return async (round, best, tried) => {
-    const kept = notebook.recall(`proposal ${round}`);
+    const name = `proposal ${round} ${JSON.stringify([aim, named, cascade])}`;
+    const kept = notebook.recall(name);
     if (kept) return { proposal: kept as Candidate };
     const text = briefOf(aim, best, tried, (run) => attempt(() => readRecord(join(notebook.runs, run))));
     const advice = await askForCandidate(model, { text, round, cascade }, signal);
     spent.dollars += advice.usage?.costUsd ?? 0;
-    if ('proposal' in advice) notebook.note(`proposal ${round}`, advice.proposal);
+    if ('proposal' in advice) notebook.note(name, advice.proposal);
     return advice;
   };
 }

@@ -12,7 +12,7 @@ import { addToHistory, listFiles } from '../../entry/editor.ts';
 import { findRun, openModel, type Places, readRun, type Task } from '../../entry/index.ts';
 import { questionBlocks } from '../../review/exchange.ts';
 import { type Args, withFlags } from '../cli/args.ts';
-import { taskFrom } from '../cli/task.ts';
+import { sessionTask, taskFrom } from '../cli/task.ts';
 import { Sitting } from '../sitting.ts';
 import { commandFor, RUN_COMMANDS, type SlashSpec, slashIn } from '../slash.ts';
 import { completion } from './completion.ts';
@@ -133,23 +133,14 @@ export class App {
   }
 
   private sit(id?: string): Sitting {
-    const parts = {
-      places: this.places,
-      notify: this.notify,
-      show: (event: RunEvent | Streamed, run: Run) => this.show(event, run),
-      onEnd: (error: unknown) => error && this.complain(error),
-    };
+    const { args, places, notify } = this;
     return new Sitting(
       {
-        ...parts,
-        // A run has its contract already.
-        taskFor: (fields, earlier) =>
-          taskFrom(withFlags(this.args, earlier ? { contract: undefined } : {}), {
-            fields,
-            places: this.places,
-            earlier,
-            notify: this.notify,
-          }),
+        places,
+        notify,
+        show: (event, run) => this.show(event, run),
+        onEnd: (error) => error && this.complain(error),
+        taskFor: (fields, earlier) => sessionTask(args, { fields, places, earlier, notify }),
       },
       id,
     );

@@ -1,0 +1,58 @@
+import { readFileSync } from 'node:fs';
+import { messageOf } from '../core/errors.ts';
+import { HOOK_EVENTS } from '../core/hooks.ts';
+import { LIMITS } from '../core/limits.ts';
+import { decodeLeniently, isTooDeep, listSome } from '../core/text.ts';
+import type { Places } from './places.ts';
+import { PROJECT_FILES, projectFile } from './trust.ts';
+import { isMapping } from './validate.ts';
+
+/** Servers and hooks from the files of other agents. A fault in one of those is no reason to refuse the run. */
+export async function othersSettings(
+  places: Places,
+  notices: string[],
+): Promise<{ powers: Record<string, unknown>; servers: object; hooks: object }> {
+  const field = async (name: string, key: string): Promise<Record<string, unknown>> => {
+    try {
+      const file = projectFile(places, name);
+      const value = file ? (JSON.parse(await decodeLeniently(readFileSync(file)))[key] ?? {}) : {};
+      if (isTooDeep(value, LIMITS.settingsDepth))
+        throw new Error(`it is nested over ${LIMITS.settingsDepth} levels deep`);
+      if (isMapping(value)) return value;
+      throw new Error(`\`${key}\` must be a mapping`);
+    } catch (error) {
+      notices.push(`${name} was skipped: ${messageOf(error)}`);
+      return {};
+    }
+  };
+  const servers = await field(PROJECT_FILES.servers, 'mcpServers');
+  const written = await field(PROJECT_FILES.claude, 'hooks');
+  const given = Object.keys(written).length > 0 ? (await import('./claude-hook.ts')).withoutOwnHooks(written) : {};
+  const unknown = Object.entries(given).flatMap(([event, groups]) => {
+    if (!(HOOK_EVENTS as readonly string[]).includes(event) || !Array.isArray(groups)) return event;
+    const types = groups.flatMap((group) => [group?.hooks ?? {}].flat().map((hook) => hook?.type));
+    return types.flatMap((type) =>
+      type === 'command' ? [] : `${event} of type ${typeof type === 'object' ? JSON.stringify(type) : type}`,
+    );
+  });
+  if (unknown.length > 0 && places.baseFiles === undefined)
+    notices.push(
+      `These hooks of ${PROJECT_FILES.claude} are malformed or not supported, and never run: ${listSome(unknown)}.`,
+    );
+  // There, these two are written to act on the edited files, and those can be trusted only inside the sandbox.
+  const placed = (event: string, hook: object): object => ({
+    sandbox: event === 'PostToolUse' || event === 'Stop',
+    ...hook,
+  });
+  const hooks = Object.fromEntries(
+    HOOK_EVENTS.filter((event) => Array.isArray(given[event])).map((event) => [
+      event,
+      (given[event] as { hooks?: { type?: string }[] }[]).map((group) => ({
+        ...group,
+        hooks: [group?.hooks ?? []].flat().flatMap((hook) => (hook?.type === 'command' ? placed(event, hook) : [])),
+      })),
+    ]),
+  );
+  const powers = Object.entries({ [PROJECT_FILES.servers]: servers, [`hooks of ${PROJECT_FILES.claude}`]: hooks });
+  return { powers: Object.fromEntries(powers.filter(([, value]) => Object.keys(value).length > 0)), servers, hooks };
+}
