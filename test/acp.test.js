@@ -66,6 +66,22 @@ test('a prompt streams, shows its diff and ends in a verdict; a later process lo
   expect(second.of('available_commands_update')[0].availableCommands.map(({ name }) => name)).toContain('undo');
 });
 
+test('a step that fails for two reasons leaves the one before it completed', async () => {
+  const w = world();
+  const steps = [
+    { step: 'Fix', check: 'sh test.sh' },
+    { step: 'Never', check: 'false' },
+  ];
+  const { url } = await serve([call('plan', { steps }), FIX, DONE, bash('touch outside'), DONE]);
+  const { open, prompt, of } = await editor(w, [...argsFor(url), '--plan', '--scope', 'sum.sh', '--max-turns', '5']);
+  await prompt(await open(), 'Fix it');
+  expect(of('plan').map(({ entries }) => entries.map(({ status }) => status).join())).toEqual([
+    'pending,pending',
+    'completed,pending',
+    'completed,pending',
+  ]);
+});
+
 test('permissions are asked of the editor, and a cancel keeps the work and the session', async () => {
   const w = world();
   writeFiles(w.root, { 'data/x': 'outside', 'other/y': '' });

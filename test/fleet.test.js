@@ -186,6 +186,13 @@ test('the limit on parallel runs and the shared budget hold, and a resume goes o
   expect((await w.assay(['resume'])).stderr).toContain('is over');
 });
 
+test('`bestOf` does not multiply the turns of a task that is run once', async () => {
+  const { flags, seen } = await serveByGoal(makers(['a']));
+  const { tasks } = await runFleet(world(), [making('a', { bestOf: 3 })], flags);
+  const [started] = readFileSync(join(tasks.a.record, 'ledger.jsonl'), 'utf8').split('\n');
+  expect([seen.length, JSON.parse(started).contract.budget.turns]).toEqual([2, 200]);
+});
+
 test.each(['SIGKILL', 'SIGINT'])('after %s, it resumes without repeating finished work', async (signal) => {
   const w = world();
   let fleet;
@@ -221,6 +228,7 @@ test.each([
   [[making('a'), making('b', { chekcs: [] })], /tasks\[1\].chekcs.*`checks`/],
   [[making('a'), making('b', { scope: ['../x'] })], /In the task "b".*leaves the repository/],
   [[], /must have a task/],
+  [{ checks: ['true'], tasks: [making('a')] }, /`checks` is not a known field/],
 ])('a bad fleet is refused by name, before anything starts: %#', async (tasks, message) => {
   const w = world();
   const { flags, seen } = await serveByGoal({});

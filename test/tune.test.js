@@ -143,6 +143,13 @@ describe('assay tune', () => {
     );
   });
 
+  test('a folder keeps its proposals for the same search, and not for another aim', async () => {
+    const { w, args, briefs } = await set([{ instructions: ['Hum.'] }], () => false);
+    const askedAfter = async (...more) =>
+      (await w.assay([...args, '--out', `${w.root}/out`, ...more])) && briefs.length;
+    expect([await askedAfter(), await askedAfter(), await askedAfter('--aim', 'tokens')]).toEqual([1, 1, 2]);
+  });
+
   test('a candidate that only fits the tasks that it saw does not win, and a budget or a suite that is too small is refused', async () => {
     const { w, args, briefs } = await set(
       [{ instructions: ['Learnt by heart.'] }],
