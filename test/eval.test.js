@@ -1,7 +1,7 @@
 // `assay eval`, through the real binary.
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { json, serveTrials, suiteOf, sumTask } from './support/suites.js';
 import {
   ADD,
@@ -163,6 +163,16 @@ echo '{"turns": 2, "usage": {"input": 70, "output": 7}}' > "$ASSAY_REPORT"`;
     const report = await json(w, ['eval', suite, '--agent', agent]);
     expect(outcomes(report)).toEqual({ right: 'solved', half: 'overclaimed', crash: 'unscored' });
     expect(report).toMatchObject({ falseSuccesses: 1, perSolved: { tokens: 154 }, trace: null, harness: { agent } });
+  });
+
+  test('twelve trials go at once, with no warning from Node', async () => {
+    const w = world();
+    const { flags, seen } = await serveTrials(async () => {
+      await vi.waitUntil(() => seen.length === 12, 60_000);
+      return [BLOCKED];
+    });
+    const out = await json(w, ['eval', suiteOf(w, sumTask('a')), '--repeat', '12', '--parallel', '12', ...flags]);
+    expect([out.unsolved, out.stderr]).toEqual([12, expect.not.stringContaining('Warning')]);
   });
 });
 

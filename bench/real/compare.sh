@@ -1,5 +1,5 @@
 #!/bin/sh
-# Scores assay, mini-swe-agent and two ablations on the suite, with one model and one budget. It can be run again to go on.
+# Scores assay, mini-swe-agent in both its modes, and two ablations on the suite, with one model and one budget. It can be run again to go on.
 # Usage: compare.sh FOLDER 'GRANTS THAT LET THE PEER REACH THE MODEL' [FLAGS OF assay eval]
 set -eu
 here=$(cd "$(dirname "$0")" && pwd)
@@ -20,7 +20,10 @@ score() {
   node "${ASSAY:-$here/../../dist/assay.js}" eval "$here/../../suite" --blind --out "$out/$name" "$@"
 }
 score assay "$@"
-# shellcheck disable=SC2086 # the grants are several words
-score mini "$@" --compare "$out/assay" $grants --allow-read "$out/venv" --agent "'$out/venv/bin/python' '$out/venv/run-mini.py'"
+for mode in tools text; do
+  # shellcheck disable=SC2086 # the grants are several words
+  score "mini-$mode" "$@" --compare "$out/assay" $grants --allow-read "$out/venv" \
+    --agent "'$out/venv/bin/python' '$out/venv/run-mini.py' $mode"
+done
 score no-retry "$@" --compare "$out/assay" --attempts 1
 score no-check "$@" --compare "$out/assay" --without check

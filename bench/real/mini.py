@@ -1,7 +1,11 @@
-"""Runs mini-swe-agent, with its stock prompts, as the --agent of `assay eval`."""
+"""Runs mini-swe-agent, with its stock prompts, as the --agent of `assay eval`.
+
+With the argument `text`, its model writes commands in code blocks and is offered no tool.
+"""
 
 import json
 import os
+import sys
 from pathlib import Path
 
 os.environ |= {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "MSWEA_MODEL_RETRY_STOP_AFTER_ATTEMPT": "3"}
@@ -13,7 +17,9 @@ from minisweagent.agents.default import DefaultAgent
 from minisweagent.environments.local import LocalEnvironment
 from minisweagent.models import get_model
 
-config = yaml.safe_load((package_dir / "config/mini.yaml").read_text())
+is_text = sys.argv[1:] == ["text"]
+config = yaml.safe_load((package_dir / "config" / ("mini_textbased.yaml" if is_text else "mini.yaml")).read_text())
+config["model"] |= {"cost_tracking": "ignore_errors", "model_class": "litellm_textbased" if is_text else "litellm"}
 provider, model = os.environ["ASSAY_MODEL"].split("/", 1)
 options = config["model"]["model_kwargs"]
 if url := os.environ["ASSAY_BASE_URL"]:
@@ -22,7 +28,7 @@ if provider in ("llamacpp", "openai-compatible"):
     provider, options["api_key"] = "openai", os.environ.get("ASSAY_API_KEY", "none")
 
 agent = DefaultAgent(
-    get_model(f"{provider}/{model}", config["model"] | {"cost_tracking": "ignore_errors"}),
+    get_model(f"{provider}/{model}", config["model"]),
     LocalEnvironment(**config["environment"]),
     system_template=config["agent"]["system_template"],
     instance_template=config["agent"]["instance_template"],

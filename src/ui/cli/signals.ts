@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { constants } from 'node:os';
 import { tell } from './output.ts';
 
@@ -8,6 +9,7 @@ const ECHO_MS = 500;
 /** The first signal asks for a clean stop. A second one exits at once, and the sandboxes die with the process. */
 export function watchSignals(announce: (text: string) => void = tell): AbortSignal {
   const stopper = new AbortController();
+  setMaxListeners(0, stopper.signal); // each run that is going listens
   let first = 0;
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
     process.on(name, () => {
