@@ -111,7 +111,7 @@ test('permissions are asked of the editor, and a cancel keeps the work and the s
   expect(e.of('tool_call').filter(({ toolCallId }) => !ended.has(toolCallId))).toEqual([]);
 });
 
-test('a close cancels the prompt and frees the session, and a load replays all that was sent', async () => {
+test('a close cancels the prompt and seals the session, and a load replays all that was sent', async () => {
   const w = world();
   const { url, requests } = await serve([{ text: 'A dot.' }, bash('touch begun; sleep 985')]);
   const e = await editor(w, argsFor(url));
@@ -125,7 +125,7 @@ test('a close cancels the prompt and frees the session, and a load replays all t
   await expect.poll(() => w.has('begun'), { timeout: 15_000 }).toBe(true);
   await e.peer.request(agent.session.close, { sessionId });
   expect((await going).stopReason).toBe('cancelled');
-  await expect(e.prompt(sessionId, 'Hi')).rejects.toMatchObject({ code: -32002 });
+  expect((await w.assay(['audit', sessionId])).code).toBe(0);
   await e.peer.request(agent.session.load, { sessionId, cwd: w.repo, mcpServers: [] });
   expect(e.of('user_message_chunk').map(({ content }) => content.text ?? content)).toEqual([
     `@${w.repo}/sum.sh#L1:2`,

@@ -214,10 +214,15 @@ test('check runs on a fresh copy, and its result serves the claim on the same tr
     call('check', { name: 'sh test.sh' }),
   ]);
   expect(told[0]).toMatch(/FAILED[\s\S]*2 \+ 2 is not 4/);
-  expect(told[1]).toContain('use one of: sh test.sh');
+  expect(told[1]).toContain('sh test.sh: FAILED');
   expect(told[3]).toContain('passed');
   expect(events.filter(({ type }) => type === 'checked')).toHaveLength(2);
   expect(code).toBe(0);
+});
+
+test('among several checks, an unknown name is answered with the known ones', async () => {
+  const { told } = await world().run([call('check', { name: 'other' }), FIX], [...CHECK, '--check', 'true']);
+  expect(told[0]).toContain('use one of: sh test.sh, true');
 });
 
 test('a filtered check is no evidence', async () => {

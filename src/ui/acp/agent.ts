@@ -68,14 +68,8 @@ export async function serve(args: Args): Promise<number> {
     .onRequest(agent.session.new, ({ params }) => explained(async () => ({ sessionId: await open(params) })))
     .onRequest(agent.session.load, ({ params }) => explained(() => open(params, params.sessionId).then(() => ({}))))
     .onRequest(agent.session.prompt, ({ params }) => explained(async () => threadOf(params).prompt(params.prompt)))
-    .onRequest(agent.session.close, ({ params }) =>
-      explained(async () => {
-        const thread = threadOf(params);
-        await thread.close();
-        if (threads.get(params.sessionId) === thread) threads.delete(params.sessionId);
-        return {};
-      }),
-    )
+    // The thread is kept, since a client may prompt it again.
+    .onRequest(agent.session.close, ({ params }) => explained(async () => threadOf(params).close()).then(() => ({})))
     .onNotification(agent.session.cancel, ({ params }) => threads.get(params.sessionId)?.cancel())
     .connect(
       acp.ndJsonStream(Writable.toWeb(process.stdout), Readable.toWeb(process.stdin) as ReadableStream<Uint8Array>),
