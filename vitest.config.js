@@ -5,8 +5,9 @@ const files = (names) => names.map((name) => `test/${name}.test.js`);
 /** These are kept out of `npm test`, so that it takes a few minutes. */
 const APART = {
   slow: files([
-    ...['action', 'benchmarks', 'builds', 'children', 'context', 'eval', 'fleet', 'fuzz-*', 'large', 'learn'],
-    ...['manual', 'merges', 'page', 'port', 'resume', 'runners', 'soak', 'terminal', 'tune'],
+    ...['access', 'action', 'authority', 'benchmarks', 'builds', 'children', 'claude-hook', 'context', 'eval'],
+    ...['evidence', 'export', 'fleet', 'fuzz-*', 'git', 'ladder', 'large', 'learn', 'manual', 'mcp', 'merges', 'page'],
+    ...['port', 'reading', 'resume', 'runners', 'seal', 'session', 'soak', 'terminal', 'tune', 'wire', 'workspace'],
   ]),
   corpus: files(['corpus-*']),
   temporal: files(['temporal*']),

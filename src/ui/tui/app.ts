@@ -133,14 +133,14 @@ export class App {
   }
 
   private sit(id?: string): Sitting {
-    const { args, places, notify } = this;
+    const { places, notify } = this;
     return new Sitting(
       {
         places,
         notify,
         show: (event, run) => this.show(event, run),
         onEnd: (error) => error && this.complain(error),
-        taskFor: (fields, earlier) => sessionTask(args, { fields, places, earlier, notify }),
+        taskFor: (fields, earlier) => sessionTask(this.args, { fields, places, earlier, notify }),
       },
       id,
     );
