@@ -1,4 +1,5 @@
 import picomatch from 'picomatch';
+import { once } from './once.ts';
 
 export const isInside = (path: string, folder: string): boolean =>
   path === folder || path.startsWith(folder.endsWith('/') ? folder : `${folder}/`);
@@ -30,13 +31,15 @@ export const hostPath = (env: NodeJS.ProcessEnv, repository: string): string =>
 export function pathMatcher(globs: readonly string[]): (path: string) => boolean {
   const matcher = (list: string[]): ((path: string) => boolean) => {
     // Names such as `app/[id]` and `app/(admin)` are meant literally far more often than as patterns.
-    const byGlob = picomatch(
-      // picomatch throws on an empty glob, and on a very long one.
-      list.flatMap((glob) => (glob && glob.length < 65_000 ? [glob, `${glob}/**`] : [])),
-      { dot: true, nonegate: true, flags: 's' },
+    const byGlob = once(() =>
+      picomatch(
+        // picomatch throws on an empty glob, and on a very long one.
+        list.flatMap((glob) => (glob && glob.length < 65_000 ? [glob, `${glob}/**`] : [])),
+        { dot: true, nonegate: true, flags: 's' },
+      ),
     );
     const folders = list.map((glob) => glob.replace(/\/\*\*$/, ''));
-    return (path) => folders.some((folder) => isInside(path, folder)) || byGlob(path);
+    return (path) => folders.some((folder) => isInside(path, folder)) || byGlob()(path);
   };
   const included = globs.filter((glob) => !glob.startsWith('!'));
   const isIncluded = included.length === 0 && globs.length > 0 ? () => true : matcher(included);

@@ -43,12 +43,13 @@ export function gitRunner(hostEnv: NodeJS.ProcessEnv, repository: string): Git {
         cwd,
         env: { ...Object.fromEntries(wrapper.length > 0 ? harmless : kept), ...base, ...env },
         detached: true,
+        stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
       });
       const timer = setTimeout(() => child.kill('SIGKILL'), TIMEOUT_MS).unref();
       const [output, complaint]: [Buffer[], Buffer[]] = [[], []];
-      child.stdout.on('data', (chunk) => output.push(chunk));
-      child.stderr.on('data', (chunk) => complaint.push(chunk));
-      child.stdin.on('error', () => {}).end(input); // an early exit is reported by its code
+      child.stdout?.on('data', (chunk) => output.push(chunk));
+      child.stderr?.on('data', (chunk) => complaint.push(chunk));
+      child.stdin?.on('error', () => {}).end(input); // an early exit is reported by its code
       child.on('error', (error) => {
         if (codeOf(error) !== 'ENOENT') reject(error);
         else if (existsSync(cwd)) reject(new SetupError('assay needs git, and there is none on PATH. Install git.'));
