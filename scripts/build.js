@@ -6,6 +6,7 @@ import { dirname, relative, resolve } from 'node:path';
 import { build } from 'esbuild';
 import { notices } from './notices.js';
 import { priceTable } from './prices.js';
+import { makeStartScript } from './start-script.js';
 
 const { version, dependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 const common = { bundle: true, platform: 'node', target: 'node20.19', metafile: true, logLevel: 'warning' };
@@ -130,6 +131,8 @@ const results = await Promise.all([
     }),
   ),
 ]);
+const start = Object.entries(results[0].metafile.outputs).find(([, { inputs }]) => relative('.', START) in inputs);
+await makeStartScript(...start, { ...common, minify: true, lineLimit: 200, plugins: [lazyBuiltins] });
 cpSync(HOOKS, 'dist/hooks', { recursive: true, filter: (path) => !/\.ts$|__pycache__/.test(path) });
 cpSync('src/api.d.ts', 'dist/index.d.ts');
 chmodSync('dist/assay.js', 0o755);

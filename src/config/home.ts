@@ -3,7 +3,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { attempt } from '../core/errors.ts';
 
-/** The folder of assay's home in which Node keeps compiled code. */
+/** The folder of assay's home that holds compiled code. */
 export const COMPILED = 'compiled';
 
 export const namedHomeOf = (env: NodeJS.ProcessEnv): string =>
