@@ -20,8 +20,8 @@ describe.skipIf(!modules.enableCompileCache)('the compiled start', () => {
 
   test('is written once, and then used', async () => {
     const [w, cache] = await warmed();
-    const { ino } = fs.statSync(cache);
-    expect([await verdictOf(w), fs.statSync(cache).ino]).toEqual(['verified', ino]);
+    const { mtimeMs } = fs.statSync(cache);
+    expect([await verdictOf(w), fs.statSync(cache).mtimeMs]).toEqual(['verified', mtimeMs]);
   });
 
   test('is not taken from a refusal, and gc removes it', async () => {
