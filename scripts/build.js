@@ -43,21 +43,6 @@ const lazyBuiltins = {
   },
 };
 
-// Only a task with globs needs picomatch before its first request.
-const lazyGlobs = {
-  name: 'lazy-globs',
-  setup(bundler) {
-    bundler.onResolve({ filter: /^picomatch$/ }, ({ path, kind }) =>
-      kind === 'require-call' ? undefined : { path, namespace: 'globs' },
-    );
-    bundler.onLoad({ filter: /./, namespace: 'globs' }, () => ({
-      contents: `const real = () => require('picomatch');
-        export default Object.assign((...args) => real()(...args), { scan: (glob) => real().scan(glob) });`,
-      resolveDir: '.',
-    }));
-  },
-};
-
 // esbuild makes a chunk for each set of entries that share a file, and every chunk costs time at the start. So each
 // file that is loaded later is made to import all that is loaded at the start, which then has one set, and one chunk.
 const START = resolve('src/ui/cli/dispatch.ts');
@@ -95,7 +80,7 @@ const results = await Promise.all([
     minifySyntax: true,
     // An uncaught error prints its line.
     lineLimit: 200,
-    plugins: [lazyBuiltins, lazyGlobs, oneStart],
+    plugins: [lazyBuiltins, oneStart],
     external: Object.keys({ ...dependencies, ...peerDependencies }),
     // Google's sign-in would import() its own copy, which is CommonJS and so loses its names in a split bundle.
     alias: { 'https-proxy-agent': 'https-proxy-agent' },
