@@ -63,7 +63,7 @@ async function onRepository(files) {
     verify: await timed(w, ['verify', ...CHECK]),
   };
   figures['MB kept'] = megabytes(w);
-  figures.gc = await timed(w, ['gc', '--keep', '0', '--applied']);
+  figures.gc = await timed(w, ['gc', '--keep', '0', '--applied', '--unapplied']);
   figures['MB after gc'] = megabytes(w);
   expect.soft(figures['MB after gc']).toBeLessThan(5);
   return figures;

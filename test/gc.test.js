@@ -32,6 +32,19 @@ const sweep = (w, ...args) =>
   JSON.parse(
     execFileSync(process.execPath, [w.binary, 'gc', '--json', '--keep', '0', ...args], { cwd: w.repo, env: w.env }),
   );
+
+test('a verified patch that was never applied outlasts gc, and still applies', async () => {
+  const w = world();
+  const [first, second] = [await w.run([FIX]), await w.run([FIX])].map(({ result }) => result.run);
+  w.sh(`touch -d 2020-01-01 ${w.state}/repos/*/runs/*/ledger.jsonl`);
+  expect(sweep(w, '--applied')).toMatchObject({ removed: [], kept: 2, unapplied: [second, first] });
+  expect((await w.assay(['gc'])).stderr).toContain(`never applied: ${first}. --unapplied`);
+  expect((await w.assay(['apply', first])).code).toBe(0);
+  const judged = (await w.verify()).result;
+  expect([judged.verdict, sweep(w).removed]).toEqual(['verified', [judged.run]]);
+  expect(sweep(w, '--unapplied')).toMatchObject({ removed: [second], kept: 1, unapplied: [] });
+});
+
 const installs = (w) => Number(w.sh(`ls ${w.state}/scratch/*/setup | wc -l`));
 
 function killedRun(w, steps, args = CHECK) {

@@ -18,12 +18,13 @@ export async function collectGarbage(
   env: NodeJS.ProcessEnv,
   options: PruneOptions,
   dryRun: boolean,
-): Promise<{ runs: string[]; kept: number; evaluations: string[] }> {
+): Promise<{ runs: string[]; kept: number; unapplied: string[]; evaluations: string[] }> {
   const began = new Date();
   const pruning = planPruning(places, { isLive, present: await presentRuns(places.live) }, options);
+  const { unapplied } = pruning;
   // Evaluations belong to no repository, so only a long rest makes one due.
   const evaluations = staleNotebooks(join(places.home, 'evals'), Math.max(options.olderThan, 30 * SECONDS.d));
-  if (dryRun) return { runs: [...pruning.folders.keys()], kept: pruning.kept, evaluations };
+  if (dryRun) return { runs: [...pruning.folders.keys()], kept: pruning.kept, unapplied, evaluations };
   // First, while it is still true that no run has begun.
   if (existsSync(places.store)) await prune(openStore(places, env), pruning.trees, pruning.isIdle ? began : undefined);
   const runs: string[] = [];
@@ -37,5 +38,5 @@ export async function collectGarbage(
   }
   for (const name of CACHES) await dropUnused(join(places.scratch, name), (ms) => ms >= options.olderThan * 1000 - 1);
   for (const path of [...pruning.paths, ...evaluations, join(places.home, COMPILED)]) await removeFolder(path);
-  return { runs, kept: pruning.kept + pruning.folders.size - runs.length, evaluations };
+  return { runs, kept: pruning.kept + pruning.folders.size - runs.length, unapplied, evaluations };
 }

@@ -1,4 +1,5 @@
-// What `gc` removes. A run that was applied is what `why` leads to, so it stays unless it is asked for.
+// What `gc` removes. A run that was applied is what `why` leads to, and a verified patch that was not is the only
+// copy of good work, so each stays unless it is asked for.
 
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
@@ -8,7 +9,7 @@ import type { TreeId } from '../core/events.ts';
 import type { State } from '../core/state.ts';
 import { BASELINE_MS } from './baselines.ts';
 import { ledgerFile } from './ledger.ts';
-import { readRun, runIds, withDescendants } from './runs.ts';
+import { glanceAt, readRun, runIds, withDescendants } from './runs.ts';
 
 export interface PruneOptions {
   /** Seconds since a run was last written to. */
@@ -16,10 +17,13 @@ export interface PruneOptions {
   /** So many of the newest stay, whatever their age. */
   keep: number;
   applied: boolean;
+  unapplied: boolean;
 }
 
 export interface Pruning {
   kept: number;
+  /** The runs that stay only because their verified patch was never applied. */
+  unapplied: string[];
   /** No run is going or starting, so nothing is in use. */
   isIdle: boolean;
   /** For each run that goes: the record, and its copy wherever that was made. */
@@ -37,20 +41,22 @@ export const CACHES = ['setup', 'trees'];
 export function planPruning(
   places: { runs: string; scratch: string; baselines: string; claudeTurns: string },
   { isLive, present }: { isLive(scratch: string): boolean; present: string[] },
-  { olderThan, keep, applied }: PruneOptions,
+  { olderThan, keep, applied, unapplied }: PruneOptions,
 ): Pruning {
   const isOlder = (path: string, ms: number): boolean =>
     Date.now() - (attempt(() => statSync(path).mtimeMs) ?? 0) >= ms;
   const within = (folder: string): string[] =>
     existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
   const all = runIds(places.runs).map((id) => ({ id, state: attempt(() => readRun(places.runs, id).state) }));
-  const going = all.slice(keep).filter(({ id, state }) => {
+  const due = all.slice(keep).filter(({ id, state }) => {
     // One that cannot be read may have been applied. One that was killed in place may have overwritten uncommitted work.
     const isPinned =
       !applied && (!state || state.applied.length || (state.started.inPlace && state.finished?.changes.length !== 0));
     const isGoing = present.includes(id) || isLive(join(places.scratch, id));
     return !isPinned && !isGoing && isOlder(ledgerFile(join(places.runs, id)), olderThan * 1000);
   });
+  const spared = due.filter(({ id, state }) => !unapplied && state && hasUnappliedPatch(places.runs, id, state));
+  const going = due.filter((run) => !spared.includes(run));
   const kept = all.filter((run) => !going.includes(run));
   const children = withDescendants(
     places.runs,
@@ -72,6 +78,7 @@ export function planPruning(
   return {
     isIdle,
     kept: kept.length,
+    unapplied: spared.map(({ id }) => id),
     folders: new Map(
       going.map(({ id, state }) => {
         const copy = state?.started.scratch ?? '';
@@ -98,6 +105,19 @@ export function planPruning(
     ),
   };
 }
+
+/** A fleet that fell short as a whole may still hold the verified patches of its tasks. */
+function hasUnappliedPatch(runs: string, id: string, { started, finished, applied }: State): boolean {
+  // What was applied before a resume was an earlier patch.
+  if (applied.some(({ seq }) => seq > (finished?.seq ?? Infinity))) return false;
+  return (started.group ? withDescendants(runs, [id]) : [id]).some((path) =>
+    attempt(() => isVerifiedPatch(glanceAt(runs, path))),
+  );
+}
+
+/** The change of a `verify`, or of a run in place, is in the repository already. */
+const isVerifiedPatch = ({ started, finished }: Pick<State, 'started' | 'finished'>): boolean =>
+  finished?.result.verdict === 'verified' && finished.changes.length > 0 && !started.judging && !started.inPlace;
 
 function treesToUndo({ session, course }: State): TreeId[] {
   const judged = [...(session?.standings.values() ?? [])].flatMap(({ judgement }) =>

@@ -266,6 +266,7 @@ export const COMMANDS = {
       'older-than': { value: 'DURATION', help: 'Default: 30d, or any age with --keep' },
       keep: { value: 'N', help: 'The newest runs to keep; default: 1' },
       applied: { help: 'Also remove runs that were applied' },
+      unapplied: { help: 'Also remove verified patches that were never applied' },
       'dry-run': { help: 'List them, and remove nothing' },
       json,
     },
