@@ -1,8 +1,9 @@
 // Where the repository is, and where assay keeps its own files.
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { isCredentialFile } from '../core/credential-files.ts';
 import { SetupError } from '../core/errors.ts';
-import { isEnvFile, isInside } from '../core/paths.ts';
+import { isInside } from '../core/paths.ts';
 import { assayHome, namedHomeOf, realPath, scratchHome, xdg } from './home.ts';
 
 export interface Places {
@@ -48,7 +49,9 @@ export function asAtBase({ repository, baseFiles }: Places, path: string): strin
 
 /** For a file that is read outside the sandbox and sent to the model: a link must not lead to what the sandbox hides. */
 export const mayBeSent = (real: string, repository: string): boolean =>
-  isInside(real, repository) && !isEnvFile(real) && !real.slice(repository.length).includes('/.git/');
+  isInside(real, repository) &&
+  !isCredentialFile(real.slice(repository.length)) &&
+  !real.slice(repository.length).includes('/.git/');
 
 /** With `root`, that folder is the repository, whatever lies around it. */
 export function locate(from: string, env: NodeJS.ProcessEnv, root?: string): Places {

@@ -1,9 +1,11 @@
 // The project's settings, and how far they are believed.
 
+import { basename } from 'node:path';
 import { type Budget, DEFAULT_BUDGET } from '../core/contract.ts';
+import { isCredentialFile } from '../core/credential-files.ts';
 import { SetupError } from '../core/errors.ts';
 import { HOOK_EVENTS } from '../core/hooks.ts';
-import { isEnvFile, isInside } from '../core/paths.ts';
+import { isInside } from '../core/paths.ts';
 import { realPath } from './home.ts';
 import { othersSettings } from './other-agents.ts';
 import { asAtBase, type Places } from './places.ts';
@@ -112,7 +114,9 @@ function pathOutside(places: Places, { checks = [] }: ConfigFile): string | unde
     const real = expect?.file && realPath(asAtBase(places, expect.file));
     const isOutside =
       real &&
-      (![root, repository].some((folder) => isInside(real, folder)) || isEnvFile(real) || real.includes('/.git/'));
+      (![root, repository].some((folder) => isInside(real, folder)) ||
+        isCredentialFile(basename(real)) ||
+        real.includes('/.git/'));
     if (hidden || isOutside) return hidden ?? expect?.file;
   }
   return undefined;

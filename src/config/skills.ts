@@ -2,10 +2,11 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
+import { isCredentialFile } from '../core/credential-files.ts';
 import { attempt, messageOf } from '../core/errors.ts';
 import { RESERVED_NAMES, type Skill } from '../core/guidance.ts';
 import { LIMITS } from '../core/limits.ts';
-import { isEnvFile, isInside } from '../core/paths.ts';
+import { isInside } from '../core/paths.ts';
 import { count, formatBytes, oneLine, shorten } from '../core/text.ts';
 import { readFrontMatter } from './front-matter.ts';
 import { mayBeSent, type Places } from './places.ts';
@@ -62,7 +63,7 @@ function filesIn(folder: string): ReturnType<NonNullable<Skill['files']>> {
   let [files, size] = [0, 0];
   const below = (inner: string): ReturnType<typeof filesIn> =>
     readdirSync(join(folder, inner), { withFileTypes: true })
-      .filter(({ name }) => !['.git', 'node_modules', '.venv', '__pycache__'].includes(name) && !isEnvFile(name))
+      .filter(({ name }) => !['.git', 'node_modules', '.venv', '__pycache__'].includes(name) && !isCredentialFile(name))
       .sort((a, b) => (a.name < b.name ? -1 : 1))
       .flatMap((entry) => {
         const path = join(inner, entry.name);

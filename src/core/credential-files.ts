@@ -1,0 +1,36 @@
+// What a file's name says about whether it holds credentials. secretlint has rules for content alone.
+import type { Suspicion } from './credentials.ts';
+
+const DATA = String.raw`(\.(json|ya?ml|toml|ini|cfg|conf|properties|xml|txt|csv|sh))?`;
+
+const VAULT_NAMES = [
+  String.raw`\.env(rc|[._-].*)?|.*\.env(\..*)?|\.flaskenv|\.dev\.vars(\..*)?|\.renviron`,
+  String.raw`[._]netrc|\.npmrc|\.pypirc|\.pgpass|\.htpasswd|\.git-credentials|\.dockercfg|\.s3cfg|\.boto|\.my\.cnf`,
+  String.raw`id_(rsa|dsa|ecdsa|ed25519)[\w-]*|.*\.(pem|key|p8|p12|pfx|ppk|jks|keystore|keytab|kdbx|secrets?|token)`,
+  String.raw`.*\.tfvars(\.json)?|.*\.tfstate(\.backup)?|(.*\.)?kubeconfig${DATA}|\.vault[_-](token|pass\w*)${DATA}`,
+  String.raw`(.*[._-])?(secrets?|credentials?|creds|token|passwords?|api[_-]?keys?)(\.(local|dev|prod\w*|staging))?${DATA}`,
+  String.raw`client_secret.*\.json|.*service[_-]?account.*\.json`,
+];
+const VAULT = new RegExp(`(^|/)(${VAULT_NAMES.join('|').replaceAll('.*', '[^/]*')})$`, 'i');
+const IN_VAULT_FOLDER = /(^|\/)(\.(ssh|aws|gnupg|kube)|\.?secrets)\//i;
+const TEMPLATE = /[._-](example|sample|template|tpl|dist|defaults?|schema)(\.\w+)?$|\.pub$/i;
+const CODE_OR_PROSE = /\.([cm]?[jt]sx?|pyi?|rb|php|go|rs|java|kt|cs|swift|[ch](pp)?|cc|map|md|rst|html|css)$/i;
+const SETTINGS =
+  /(^|\/)(\.[\w-]+|[^/]*(config|settings|secret|cred|local|env|key|token|auth)[^/]*)$|\.(json5?|ya?ml|toml|ini|cfg|conf|cnf|properties|xml)$/i;
+const TESTS = /(^|\/)(tests?|__tests__|specs?)\/|(^|[/._-])(test|spec)s?[._-][^/]*$/i;
+
+/** Such as `.env` or `server.pem`, but not a template such as `.env.example`, or code such as `secrets/load.py`. */
+export const isCredentialFile = (path: string): boolean =>
+  (VAULT.test(path) || IN_VAULT_FOLDER.test(path)) && !TEMPLATE.test(path) && !CODE_OR_PROSE.test(path);
+
+export function suspicionOf(path: string): Suspicion {
+  if (isCredentialFile(path)) return 'vault';
+  if (TESTS.test(path) && CODE_OR_PROSE.test(path)) return 'tests';
+  return SETTINGS.test(path) ? 'settings' : 'text';
+}
+
+/** Two kinds of file have such a name whether or not they hold anything private, and programs need them. */
+export function isPublic(path: string, text: string): boolean {
+  if (/(^|\/)\.npmrc$/.test(path)) return !/(token|auth|password|key)\w*\s*=(?!\s*"?\$\{)|:\/\/[^/\s]*@/i.test(text);
+  return /\.(pem|key)$/.test(path) && /BEGIN (CERTIFICATE|PUBLIC KEY)/.test(text) && !text.includes('PRIVATE KEY');
+}
