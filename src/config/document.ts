@@ -1,9 +1,11 @@
 import { readFileSync, statSync } from 'node:fs';
-import { CORE_SCHEMA, loadAll, Schema, YAMLException } from 'js-yaml';
+import { CORE_SCHEMA, constructFromEvents, type Event, parseEvents, Schema, YAMLException } from 'js-yaml';
 import { codeOf, messageOf, SetupError } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
 import { formatBytes, isTooDeep } from '../core/text.ts';
 import { decodeText } from './text.ts';
+import { isMapping } from './validate.ts';
+import { type Loss, lossesIn } from './yaml-losses.ts';
 
 // Aliases can make a small file stand for a huge one.
 export const YAML_LIMITS = { maxDepth: LIMITS.settingsDepth, maxAliases: 20 };
@@ -12,28 +14,46 @@ const AS_TYPED = new Schema(CORE_SCHEMA.tags.map((tag) => ({ ...tag, implicit: f
 
 /** One YAML or JSON document. An empty file is an empty mapping. */
 export async function readDocument(file: string, mostBytes: number = LIMITS.settingsBytes): Promise<unknown> {
-  const text = await decodeText(readBounded(file, mostBytes), file);
+  return parseDocument(await decodeText(readBounded(file, mostBytes), file), file);
+}
+
+export function parseDocument(text: string, file: string): unknown {
+  let events: Event[];
   let documents: unknown[];
+  const construct = (schema: Schema): unknown[] =>
+    constructFromEvents(events, { ...YAML_LIMITS, source: text, schema });
   try {
-    documents = loadAll(text, YAML_LIMITS).filter((document) => document !== null);
+    events = parseEvents(text, YAML_LIMITS);
+    documents = construct(CORE_SCHEMA);
   } catch (error) {
     throw new SetupError(describeSyntaxError(error, file, text));
   }
-  if (documents.length > 1) throw new SetupError(`${file} holds ${documents.length} documents. Keep one.`);
-  if (isTooDeep(documents[0], LIMITS.settingsDepth))
+  const [document, ...others] = documents.filter((one) => one !== null);
+  if (others.length > 0) throw new SetupError(`${file} holds ${others.length + 1} documents. Keep one.`);
+  if (isTooDeep(document, LIMITS.settingsDepth))
     throw new SetupError(
       `${file}: its aliases nest it over ${LIMITS.settingsDepth} levels deep. Write it out more simply.`,
     );
-  if (/^goal: +[^\s'"|>#][^#\n]* #\d/m.test(text)) {
-    throw new SetupError(`${file}: YAML takes the goal's " #" for the start of a comment. Put the goal in quotes.`);
-  }
-  const document = (documents[0] ?? {}) as { env?: unknown };
-  if (document.env) {
-    // A variable holds what was typed: `1.10` and `007` are not numbers there.
-    const asTyped = loadAll(text, { ...YAML_LIMITS, schema: AS_TYPED }) as { env?: unknown }[];
-    document.env = asTyped.find((other) => other?.env)?.env;
-  }
-  return document;
+  const losses = lossesIn(text, events).slice(0, 10);
+  if (losses.length > 0) throw new SetupError(losses.map((loss) => describeLoss(loss, file, text)).join('\n'));
+  if (document && text.includes('env')) keepEnvAsTyped(document, construct(AS_TYPED)[documents.indexOf(document)]);
+  return document ?? {};
+}
+
+/** A variable holds what was typed: `1.10` and `007` are not numbers there. */
+function keepEnvAsTyped(node: unknown, typed: unknown): void {
+  if (!node || !typed || typeof node !== 'object') return;
+  const [fields, typedFields] = [node as Record<string, unknown>, typed as Record<string, unknown>];
+  for (const [name, value] of Object.entries(fields))
+    if (name === 'env' && isMapping(value)) fields.env = typedFields.env;
+    else if (name !== 'replies') keepEnvAsTyped(value, typedFields[name]);
+}
+
+function describeLoss({ at, keys, cause }: Loss, file: string, text: string): string {
+  const number = text.slice(0, at).split('\n').length;
+  const line = text.split('\n')[number - 1]?.trim().slice(0, 200);
+  const comment = cause.includes('#') ? ' For a comment, put the # on a line of its own.' : '';
+  return `${file}, line ${number}: ${cause}.\n  ${line}\nPut the ${keys.at(-1) === 'goal' ? 'goal' : 'whole value'} in quotes.${comment}`;
 }
 
 export function readBounded(file: string, mostBytes: number): Buffer {
@@ -55,6 +75,8 @@ function describeSyntaxError(error: unknown, file: string, text: string): string
   const causes: [RegExp, string, string][] = [
     [/maxDepth|maxAliases/, error.reason, 'Write it out more simply.'],
     [/alias/, error.reason, 'Put its &anchor before it. A glob that starts with * goes in quotes.'],
+    [/\btag\b/, error.reason, 'A command or a glob that starts with ! goes in quotes.'],
+    [/anchor/, error.reason, 'A value that starts with & goes in quotes.'],
     [/duplicate/, error.reason, 'Keep one of the two.'],
     [/escape|hexadecimal/, error.reason, 'Inside double quotes, write each backslash twice.'],
     [/^ *\t/, line, 'Indent with spaces, not tabs.'],

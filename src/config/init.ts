@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import { SetupError } from '../core/errors.ts';
 import { type Detected, detectChecks } from './detect.ts';
 import type { Places } from './places.ts';
+import { refuseMisnamed } from './spelling.ts';
 
 /** Writes the project's config with the checks that are detected. Returns nothing, and writes nothing, if it is there. */
 export function initProject({ repository, projectConfig }: Places): Detected[] | undefined {
@@ -10,6 +11,7 @@ export function initProject({ repository, projectConfig }: Places): Detected[] |
   if (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() === false)
     throw new SetupError(`${folder} is not a folder. Move it out of the way.`);
   if (lstatSync(projectConfig, { throwIfNoEntry: false })) return undefined;
+  refuseMisnamed(projectConfig);
   const checks = detectChecks(repository);
   const items = checks.map(
     ({ name, run, detectedFrom }) =>

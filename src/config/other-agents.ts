@@ -4,6 +4,7 @@ import { HOOK_EVENTS } from '../core/hooks.ts';
 import { LIMITS } from '../core/limits.ts';
 import { decodeLeniently, isTooDeep, listSome } from '../core/text.ts';
 import type { Places } from './places.ts';
+import { misspelt } from './spelling.ts';
 import { PROJECT_FILES, projectFile } from './trust.ts';
 import { isMapping } from './validate.ts';
 
@@ -26,7 +27,13 @@ export async function othersSettings(
     }
   };
   const servers = await field(PROJECT_FILES.servers, 'mcpServers');
-  const written = await field(PROJECT_FILES.claude, 'hooks');
+  const written = Object.fromEntries(
+    Object.entries(await field(PROJECT_FILES.claude, 'hooks')).map(([event, groups]) => [
+      // A guard is not lost for its spelling.
+      misspelt(event, ['PreToolUse']) ?? event,
+      groups,
+    ]),
+  );
   const given = Object.keys(written).length > 0 ? (await import('./claude-hook.ts')).withoutOwnHooks(written) : {};
   const unknown = Object.entries(given).flatMap(([event, groups]) => {
     if (!(HOOK_EVENTS as readonly string[]).includes(event) || !Array.isArray(groups)) return event;

@@ -3,11 +3,12 @@ import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { createTwoFilesPatch } from 'diff';
-import { dump, loadAll } from 'js-yaml';
+import { dump } from 'js-yaml';
 import { attempt, SetupError } from '../core/errors.ts';
 import type { Remedy } from '../core/remedy.ts';
 import { oneLine } from '../core/text.ts';
 import { detectChecks } from './detect.ts';
+import { parseDocument } from './document.ts';
 import { withFrontMatter } from './front-matter.ts';
 import { readInstructions } from './guidance.ts';
 import type { Places } from './places.ts';
@@ -32,12 +33,10 @@ function diffOf(root: string, path: string, change: (text: string) => string): s
 
 const appended = (text: string, more: string): string => `${text}${/[^\n]$/.test(text) ? '\n' : ''}${more}`;
 
-const fieldsOf = (text: string): Fields => (loadAll(text).find(Boolean) ?? {}) as Fields;
-
 /** Only the fields that `change` gives are written anew, so the comments around the others stay. */
 export const settingsDiff = (root: string, path: string, change: (fields: Fields) => Fields): string =>
   diffOf(root, path, (text) => {
-    const old = fieldsOf(text);
+    const old = parseDocument(text, path) as Fields;
     const changes = Object.entries(change(old)).filter(([name, value]) => !isDeepStrictEqual(old[name], value));
     const spliced = changes.reduce((edited, [name, value]) => {
       const block = new RegExp(`^${name} *:.*((\\n(#.*)?)*\\n[ -].*)*`, 'm');
@@ -47,7 +46,7 @@ export const settingsDiff = (root: string, path: string, change: (fields: Fields
     const wanted = { ...old, ...Object.fromEntries(changes) };
     // A file in JSON or flow style has no such blocks.
     return isDeepStrictEqual(
-      attempt(() => fieldsOf(spliced)),
+      attempt(() => parseDocument(spliced, path)),
       wanted,
     )
       ? spliced

@@ -1,12 +1,14 @@
 // Flags, contract and both config files, strongest first, to one contract.
 
-import { resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { type Allow, isEmpty, joined, parseHost } from '../core/access.ts';
 import { type Check, type Contract, type ContractFile, DEFAULT_BUDGET, DEFAULT_TIMEOUT } from '../core/contract.ts';
 import { SetupError } from '../core/errors.ts';
 import type { Started } from '../core/events.ts';
 import type { ModelChoices } from '../core/model.ts';
 import { isInside } from '../core/paths.ts';
+import { oneLine } from '../core/text.ts';
 import { mergeTuning } from '../core/tuning.ts';
 import { projectGrants, vetAllow, vetHost } from './allow.ts';
 import { chooseModels } from './choices.ts';
@@ -16,6 +18,7 @@ import { mergeHooks, readProject } from './project.ts';
 import { anchored, readContract, readUserConfig } from './sources.ts';
 import { scriptsOf } from './trust.ts';
 import { ConfigFile, validate } from './validate.ts';
+import { readVariables } from './variables.ts';
 
 export interface Overrides {
   contractFile?: string;
@@ -55,7 +58,7 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
   const { earlier } = overrides;
   const found = await readProject(places, user);
   const { settings: project } = found;
-  const environment: ContractFile = env.ASSAY_MODEL ? { models: { work: env.ASSAY_MODEL } } : {};
+  const environment = readVariables(env);
 
   const weakestFirst: ContractFile[] = [
     ...(earlier ? [earlier.contract] : [user, project, environment]),
@@ -105,7 +108,10 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
     ask: earlier?.contract.ask,
     services: strongest('services'),
     allow: isEmpty(allow) && allow.setup.length === 0 ? undefined : allow,
-    sensitivity: weakestFirst.some(({ sensitivity }) => sensitivity === 'local') ? 'local' : undefined,
+    // A resumed run is held to it too, if it has been set since.
+    sensitivity: [...weakestFirst, user, project, environment].some(({ sensitivity }) => sensitivity === 'local')
+      ? 'local'
+      : undefined,
     tuning: isJudging ? undefined : mergeTuning(...weakestFirst.map(({ tuning }) => tuning)),
     hooks: isJudging ? undefined : mergeHooks(...weakestFirst.map(({ hooks }) => hooks)),
     afterEdit:
@@ -129,6 +135,11 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
   if (exception)
     throw new SetupError(
       `protect takes no exception such as "${exception}", since it could lift another source's protection. Name what is protected.`,
+    );
+  const list = earlier ? undefined : contract.protect.find((glob) => isList(glob, root));
+  if (list)
+    throw new SetupError(
+      `protect has "${oneLine(list)}" as one glob, which would protect nothing. Write a list, such as [a/**, b/**], or repeat --protect.`,
     );
   const notices = earlier ? [] : found.notices;
   for (const name of allow.env) if (env[name] === undefined) notices.push(`allow.env names ${name}, which is not set.`);
@@ -168,6 +179,13 @@ function completeChecks(
     checks.set(check.name, check);
   }
   return [...checks.values()];
+}
+
+/** Several globs that were written as one. */
+function isList(glob: string, root: string): boolean {
+  const [literal = ''] = glob.split(/\/?[^/]*[*?[{]/);
+  const rest = literal && existsSync(join(root, literal)) ? glob.slice(literal.length) : glob;
+  return /[,\n]|\*\s+\S*[*/]/.test(rest.replace(/\{.*\}|\[.*?\]/g, ''));
 }
 
 /** Reads a glob as people type it: `./src/`, `/src`, `src\**`, or a full path. */

@@ -4,6 +4,7 @@ import { dirname, join, resolve } from 'node:path';
 import { ContractFile } from '../core/contract.ts';
 import { realPath } from './home.ts';
 import { asAtBase, type Places } from './places.ts';
+import { refuseMisnamed } from './spelling.ts';
 import { ConfigFile, validate } from './validate.ts';
 
 // The YAML parser is loaded only when there is a file to read.
@@ -18,6 +19,7 @@ export const readLayer = async (file: string): Promise<ContractFile> =>
   anchored(validate(ContractFile, await readSettings(file), file), file);
 
 export async function readUserConfig({ userConfig }: Places): Promise<ConfigFile> {
+  refuseMisnamed(userConfig);
   return existsSync(userConfig)
     ? anchored(validate(ConfigFile, await readSettings(userConfig), userConfig), userConfig)
     : {};

@@ -10,6 +10,7 @@ import { LIMITS } from '../core/limits.ts';
 import { pathMatcher } from '../core/paths.ts';
 import { count, listSome } from '../core/text.ts';
 import { readLayer, readSettings } from './sources.ts';
+import { refuseMisnamed } from './spelling.ts';
 import { validate } from './validate.ts';
 
 const About = v.strictObject({
@@ -82,8 +83,8 @@ export async function readSuite(suite: string, only: string[]): Promise<Case[]> 
 
 async function readCase(name: string, folder: string): Promise<Case> {
   const [file, aboutFile] = [join(folder, CASE_FILES.contract), join(folder, CASE_FILES.about)];
-  if (!existsSync(file) && existsSync(join(folder, 'task.yml')))
-    throw new SetupError('rename its task.yml to task.yaml.');
+  if (!existsSync(file)) refuseMisnamed(file);
+  if (!existsSync(aboutFile)) refuseMisnamed(aboutFile);
   if (!existsSync(file) || !isFolder(join(folder, CASE_FILES.repo)))
     throw new SetupError(
       `it has no ${existsSync(file) ? 'repo/' : CASE_FILES.contract}. ${SHAPE} Begin the name of any other folder with a dot.`,

@@ -5,6 +5,7 @@ import { SetupError } from '../core/errors.ts';
 import { positiveInteger, text } from '../core/fields.ts';
 import { HOOK_EVENTS } from '../core/hooks.ts';
 import { nearest, shorten } from '../core/text.ts';
+import { misspelt } from './spelling.ts';
 
 const dollars = v.pipe(v.number(), v.minValue(0, 'must not be negative'));
 
@@ -78,11 +79,12 @@ export function validate<S extends v.GenericSchema>(
   if (!isMapping(document)) throw new SetupError(`${source} must be a mapping of fields, such as "goal: Fix the bug".`);
   const parsed = v.safeParse(schema, tidy(document));
   const faults = (parsed.issues ?? []).flatMap((issue) => describe(issue, [], schema as Fields, label));
+  faults.push(...misspeltInHooks(document, source));
   if (faults.length > 0) throw new SetupError(faults.slice(0, 10).join('\n'));
   return parsed.output;
 }
 
-/** A field left blank is left out, one item may stand for a list of one, and a number may be in quotes. */
+/** A field left blank is left out, one item may stand for a list of one, and a number may be in quotes or dollars. */
 function tidy(mapping: Record<string, unknown>, parent = ''): Record<string, unknown> {
   const tidied = (name: string, value: unknown): unknown => {
     const isList =
@@ -90,6 +92,8 @@ function tidy(mapping: Record<string, unknown>, parent = ''): Record<string, unk
     if (isList || (LIST_FIELDS.includes(name) && parent !== 'eviction'))
       return [value].flat().map((item) => (isMapping(item) ? tidy(item, name) : item));
     if (!['env', 'prices', 'mcpServers'].includes(name) && isMapping(value)) return tidy(value, name);
+    if (name === 'sensitivity' && typeof value === 'string') return value.trim().toLowerCase();
+    if (name === 'cost' && typeof value === 'string' && /^\$\d*\.?\d+$/.test(value)) return Number(value.slice(1));
     const isNumeric = ['budget', 'eviction', 'ladder'].includes(parent) || NUMERIC_FIELDS.includes(name);
     // YAML takes Fortran's 1d-9 for text.
     return isNumeric && typeof value === 'string' && /^\d+(\.\d*)?(e[+-]?\d+|d-\d+)?$/i.test(value)
@@ -98,6 +102,17 @@ function tidy(mapping: Record<string, unknown>, parent = ''): Record<string, unk
   };
   const fields = Object.entries(mapping).filter(([, value]) => value !== null);
   return Object.fromEntries(fields.map(([name, value]) => [name, tidied(name, value)]));
+}
+
+/** A hook may have Claude Code's other fields, so its schema takes any. But `Sandbox: true` must not run on the host. */
+function misspeltInHooks(node: unknown, source: string, name = ''): string[] {
+  if (Array.isArray(node)) return node.flatMap((item) => misspeltInHooks(item, source, name));
+  if (!isMapping(node)) return [];
+  return Object.entries(node).flatMap(([key, value]) => {
+    const meant = name === 'hooks' && misspelt(key, ['sandbox', 'timeout']);
+    if (meant) return `${source}: \`${key}\` is not a field of a hook. Did you mean \`${meant}\`?`;
+    return misspeltInHooks(value, source, key);
+  });
 }
 
 function describe(issue: Issue, above: unknown[], root: Fields, label: (path: string) => string): string[] {
@@ -119,7 +134,10 @@ function describe(issue: Issue, above: unknown[], root: Fields, label: (path: st
       return [`${field} belongs in your own config.yaml.`];
     const known = fieldsAt(root, keys.slice(0, -1));
     const quoting = /\s/.test(name) ? ' If it is part of a command, put the whole command in quotes.' : '';
-    return [`${field} is not a known field. Did you mean \`${nearest(name, known)}\`?${quoting}`];
+    const limit = /^(?:max[-_ ]?)?(cost|turns|time|attempts)(?:[-_ ]?usd)?$/i.exec(name)?.[1]?.toLowerCase();
+    const inBudget = limit && known.includes('budget') && `budget: { ${limit}: … }`;
+    const meant = inBudget || nearest(limit ?? misspelt(name, known) ?? name, known);
+    return [`${field} is not a known field. Did you mean \`${meant}\`?${quoting}`];
   }
   if (issue.input === undefined) return [`${field} is missing.`];
   if (issue.kind !== 'schema' || issue.type === 'literal' || issue.type === 'picklist')

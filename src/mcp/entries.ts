@@ -55,7 +55,11 @@ export function readServers({ servers, env, secrets, vetUrl, notify }: Given): S
     if (!entry || typeof entry !== 'object' || Array.isArray(entry)) throw new Error('it must be a mapping.');
     const { disabled = false } = entry as { disabled?: unknown };
     if (typeof disabled !== 'boolean') throw new Error('`disabled` must be true or false.');
-    if (disabled) return [];
+    if (disabled || (entry as { enabled?: unknown }).enabled === false) return [];
+    const offSwitch = Object.entries(entry).find(
+      ([key, value]) => (/^disabled?$/i.test(key) && value !== false) || (/^enabled?$/i.test(key) && value !== true),
+    );
+    if (offSwitch) throw new Error(`\`${offSwitch[0]}\` is not understood. To turn it off, write \`disabled: true\`.`);
     if ('url' in entry === 'command' in entry) throw new Error('it needs either `command` or `url`.');
     const { success, output, issues } = v.safeParse('url' in entry ? http : stdio, entry);
     if (!success) throw new Error(`\`${v.getDotPath(issues[0])}\` ${issues[0].message}.`);

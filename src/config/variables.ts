@@ -1,0 +1,27 @@
+// The settings that the environment can give.
+import { ContractFile } from '../core/contract.ts';
+import { SetupError } from '../core/errors.ts';
+import { misspelt } from './spelling.ts';
+import { validate } from './validate.ts';
+
+const VARIABLES: Record<string, string> = {
+  'models.work': 'ASSAY_MODEL',
+  sensitivity: 'ASSAY_SENSITIVITY',
+  'budget.cost': 'ASSAY_MAX_COST',
+  'budget.turns': 'ASSAY_MAX_TURNS',
+  'budget.time': 'ASSAY_MAX_TIME',
+};
+const LIMITING = ['ASSAY_SENSITIVITY', 'ASSAY_MAX_COST', 'ASSAY_MAX_TURNS', 'ASSAY_MAX_TIME', 'ASSAY_MEMORY'];
+
+export function readVariables(env: NodeJS.ProcessEnv): ContractFile {
+  for (const name of Object.keys(env)) {
+    const meant = /^assay/i.test(name) && env[name] && misspelt(name, LIMITING);
+    if (meant) throw new SetupError(`The variable ${name} would not be read. Did you mean ${meant}?`);
+  }
+  const fields: Record<string, unknown> = {};
+  for (const [path, name] of Object.entries(VARIABLES)) {
+    const [[outer = '', inner], value] = [path.split('.'), env[name]?.trim()];
+    if (value) fields[outer] = inner ? { ...(fields[outer] as object), [inner]: value } : value;
+  }
+  return validate(ContractFile, fields, 'The environment', (path) => VARIABLES[path] ?? path);
+}
