@@ -34,12 +34,12 @@ runs:
   using: composite
   steps:
     - name: Build assay
-      shell: bash
+      shell: sh
       run: sh "$GITHUB_ACTION_PATH/scripts/setup.sh"
 
     # Ubuntu 24.04 keeps user namespaces from programs that have no AppArmor profile. This one lasts until a reboot.
     - name: Let bubblewrap make a sandbox
-      shell: bash
+      shell: sh
       run: |
         if [ "$(sysctl -n kernel.apparmor_restrict_unprivileged_userns 2>/dev/null)" = 1 ] &&
           ! bwrap --unshare-all --ro-bind / / true 2>/dev/null; then
@@ -49,7 +49,7 @@ runs:
 
     - name: Verify
       id: verify
-      shell: bash
+      shell: sh
       working-directory: ${{ inputs.working-directory }}
       env:
         INPUT_CHECKS: ${{ inputs.checks }}

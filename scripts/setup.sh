@@ -16,6 +16,7 @@ has git || missing=git
 if [ "$(uname)" = Linux ] && ! has bwrap; then missing="$missing bubblewrap"; fi
 if [ -n "$missing" ]; then
   echo "Installing: $missing"
+  # shellcheck disable=SC2086 # a list of words
   if has apt-get; then as_root apt-get update -qq && as_root apt-get install -y -qq $missing
   elif has dnf; then as_root dnf install -y $missing
   elif has pacman; then as_root pacman -S --noconfirm $missing

@@ -57,7 +57,7 @@ function runAction(w, given) {
     if (code !== 0) break;
     expect(step.run).not.toContain('${{');
     const env = Object.fromEntries(Object.entries(step.env ?? {}).map(([name, value]) => [name, filled(value)]));
-    const out = spawnSync(step.shell, ['--noprofile', '--norc', '-eo', 'pipefail', '-c', step.run], {
+    const out = spawnSync(step.shell, ['-ec', step.run], {
       cwd: resolve(w.home, 'work', filled(step['working-directory'] ?? '.')),
       env: { ...machine, ...files, ...env, GITHUB_ACTION_PATH: resolve('.'), RUNNER_TEMP: join(w.root, 'temp') },
       encoding: 'utf8',

@@ -20,6 +20,7 @@ from pydantic import Field, field_validator
 PREFIX = "/installed-agent/assay"
 STATE = f"{PREFIX}/state"
 ASSAY = f"env ASSAY_HOME={STATE}/home {PREFIX}/node {PREFIX}/node_modules/.bin/assay"
+LIST_VARIABLES = f"{PREFIX}/node -p 'Object.keys(process.env).filter((name) => /^[a-z_]\\w*$/i.test(name)).join(os.EOL)'"
 HAS_NODE = "command -v npm && node -e 'const [a, b] = process.versions.node.split(/\\./); process.exit(a * 1000 + +b < 20019 ? 1 : 0)'"
 # assay copies its folder for each check, and into the record.
 LARGEST_FOLDER_MB = 512
@@ -154,7 +155,7 @@ class Assay(base.BaseInstalledAgent):
 
     async def _plan(self, goal: str, environment: BaseEnvironment, secrets: set[str]) -> tuple[str, dict[str, Any]]:
         """The folder to start assay in, and its contract."""
-        facts = await self.exec_as_agent(environment, f"mkdir -p {STATE}/empty; pwd -P; (cd && pwd -P) || echo /; compgen -e")
+        facts = await self.exec_as_agent(environment, f"mkdir -p {STATE}/empty; pwd -P; (cd && pwd -P) || echo /; {LIST_VARIABLES}")
         folder, home, *names = facts.stdout.splitlines()
         hidden = {*secrets, *self.model_connection.api_key_candidate_names, self.model_connection.api_key_source_name}
         # Commands get the image's variables, as they would in a terminal.

@@ -43,7 +43,7 @@ async function inSandbox(
   if ('failure' in sandbox) throw new Error(`the contract's ${sandbox.failure}`);
   const log = `${sandbox.tmp}/assay-mcp.log`;
   const exports = Object.entries(env).map(([name, value]) => `export ${name}=${shellQuote(value)}; `);
-  const line = `${exports.join('')}cd -- ${shellQuote(cwd)} && exec -- ${[command, ...args].map(shellQuote).join(' ')}`;
+  const line = `${exports.join('')}cd -- ${shellQuote(cwd)} && exec ${[command, ...args].map(shellQuote).join(' ')}`;
   const channel = await sandbox.talk(line, log).catch((error) => sandbox.close().then(() => Promise.reject(error)));
   const stderr = async (): Promise<string> =>
     (await sandbox.exec(`tail -c ${STDERR_BYTES} ${shellQuote(log)}`, { timeout: 5 })).output.toString();

@@ -23,7 +23,9 @@ export const search = defineTool({
       '--',
       path || '.',
     ];
-    const command = `${[sandbox.ripgrep, ...args].map(shellQuote).join(' ')} | head -n ${MOST_LINES}; exit "\${PIPESTATUS[0]}"`;
+    const ripgrep = [sandbox.ripgrep, ...args].map(shellQuote).join(' ');
+    // ripgrep's own exit code comes out on descriptor 3, past the pipe.
+    const command = `set -- ${ripgrep}; exec 4>&1; exit "$({ { "$@"; echo $? >&3; } | head -n ${MOST_LINES} >&4; } 3>&1)"`;
     const { ending, output } = await sandbox.exec(command, { timeout: TIMEOUT, signal });
     if (ending.how !== 'exit')
       throw new Error(`The search ${describeEnding(ending, TIMEOUT)}. Narrow it with path or glob.`);
