@@ -1,6 +1,6 @@
 // Whoever has a run listens on a socket. That is both its lock and the way to steer it, and the kernel frees it after a kill.
 import { once } from 'node:events';
-import { mkdirSync, openSync, readdirSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, openSync, readdirSync, rmSync, statSync, symlinkSync, utimesSync } from 'node:fs';
 import { connect, createServer, type Socket } from 'node:net';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
@@ -25,12 +25,22 @@ const MACHINE = Buffer.from(hostname())
   .reduce((hash, byte) => (hash * 31 + byte) % 36 ** 5, 0)
   .toString(36);
 
-const opened = new Map<string, number>();
+const shortNames = new Map<string, string>();
 
 function addressOf(folder: string, name: string): string {
   if (Buffer.byteLength(join(folder, name)) <= LONGEST_ADDRESS) return join(folder, name);
-  if (!opened.has(folder)) opened.set(folder, openSync(folder, 'r'));
-  return `/proc/self/fd/${opened.get(folder)}/${name}`;
+  const short = shortNames.get(folder) ?? shortNameFor(folder);
+  shortNames.set(folder, short);
+  return join(short, name);
+}
+
+/** Another path to the folder, for as long as this process lives. */
+function shortNameFor(folder: string): string {
+  if (process.platform === 'linux') return `/proc/self/fd/${openSync(folder, 'r')}`;
+  const own = mkdtempSync('/tmp/assay-');
+  process.once('exit', () => rmSync(own, { recursive: true, force: true }));
+  symlinkSync(folder, join(own, 'live'));
+  return join(own, 'live');
 }
 
 /** The sockets of this run that somebody holds. Those of dead processes are removed. */

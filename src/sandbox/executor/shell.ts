@@ -7,7 +7,7 @@ import { attempt } from '../../core/errors.ts';
 import { LIMITS } from '../../core/limits.ts';
 import type { Ending } from '../../core/ports.ts';
 import type { Request, Response } from '../protocol.ts';
-import { pipeOpener } from './pipes.ts';
+import { spawnPiped } from './pipes.ts';
 
 type Settings = Extract<Request, { op: 'init' }>;
 type Respond = (response: Response, bytes?: Buffer) => void;
@@ -17,14 +17,12 @@ const BACKGROUND_MS = 500;
 
 export class Shell {
   private readonly settings: Settings;
-  private readonly openPipe: ReturnType<typeof pipeOpener>;
   private readonly running = new Map<number, (ending: Ending) => void>();
   /** Process groups that may still have members. */
   private readonly groups = new Set<number>();
 
   constructor(settings: Settings) {
     this.settings = settings;
-    this.openPipe = pipeOpener(settings.pipes);
   }
 
   /** Answers when the shell exits, whatever it leaves running. */
@@ -32,17 +30,9 @@ export class Shell {
     const { bash, root, tmp, env } = this.settings;
     const log = background ? `${tmp}/assay-background-${id}.log` : undefined;
     const output = boundedOutput(respond, log);
-    const pipe = this.openPipe((bytes) => {
+    const { child, drain } = spawnPiped({ bash, command, cwd: root, env }, (bytes) => {
       if (output.add(bytes) > LIMITS.outputBytes) this.running.get(id)?.({ how: 'flood' });
     });
-    const child = spawn(bash, ['-c', '--', command], {
-      argv0: 'bash',
-      cwd: root,
-      env,
-      stdio: ['ignore', pipe.writeEnd, pipe.writeEnd],
-      detached: true,
-    });
-    closeSync(pipe.writeEnd);
     child.on('error', (error) => respond({ is: 'error', message: `bash could not start: ${error.message}` }));
     const { pid } = child;
     if (pid === undefined) return;
@@ -52,8 +42,7 @@ export class Shell {
       if (!this.running.delete(id)) return;
       clearTimeout(timer);
       if (ending.how !== 'exit' && ending.how !== 'background') signal(-pid, 'SIGKILL');
-      pipe.drain();
-      output.finish(ending);
+      drain(() => output.finish(ending));
     };
     const timer = log
       ? setTimeout(end, BACKGROUND_MS, { how: 'background', log, pid })
