@@ -1,6 +1,6 @@
 // Grants as people and models write them, checked and put in one form.
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, isAbsolute, join, normalize } from 'node:path';
+import { basename, dirname, isAbsolute, join, normalize, resolve } from 'node:path';
 import * as v from 'valibot';
 import { type Allow, isLocalhost, joined, LEAST_PORT, parseHost, showHost } from '../core/access.ts';
 import { allowFields } from '../core/contract.ts';
@@ -45,10 +45,12 @@ export function vetAllow(given: Partial<Allow>, places: Places, heldOut: string[
         throw new SetupError(`allow.${kind} cannot have ${shorten(entry, 200)}: ${why}.`);
       };
       const typed = expanded(entry);
-      if (!isAbsolute(typed) || /[\p{C}]/u.test(typed)) refuse('give an absolute path');
-      const path = realPath(typed);
+      const inRepository = fileOfRepository(typed, places);
+      if ((!isAbsolute(typed) && !inRepository) || /[\p{C}]/u.test(typed))
+        refuse('give an absolute path, or that of a file in the repository');
+      const path = inRepository ?? realPath(typed);
       const stat = attempt(() => statSync(path));
-      if (!stat?.isDirectory() && (kind === 'write' || !stat?.isFile()))
+      if (!stat?.isDirectory() && ((kind === 'write' && !inRepository) || !stat?.isFile()))
         refuse(`there is no such ${kind === 'read' ? 'file or ' : ''}folder`);
       const meets = (other: string): boolean => isInside(path, other) || isInside(other, path);
       if (
@@ -59,7 +61,8 @@ export function vetAllow(given: Partial<Allow>, places: Places, heldOut: string[
         refuse("it holds, or lies among, the host's sockets and devices. Name a narrower folder");
       if ([home, scratchRoot, realPath(dirname(userConfig)), ...heldOut.map(realPath)].some(meets))
         refuse("it holds, or lies among, assay's own files or held-out ones. Name a narrower folder");
-      if (meets(repository)) refuse('it holds, or lies in, the repository. Name a folder beside it');
+      if (meets(repository) && !inRepository)
+        refuse('it holds the repository, or lies in its .git. Name a folder beside it, or a file that assay withheld');
       return path;
     };
   const vetName = (name: string): string => {
@@ -81,6 +84,20 @@ export function vetAllow(given: Partial<Allow>, places: Places, heldOut: string[
     read: read.map(vetPath('read')),
     write: write.map(vetPath('write')),
   });
+}
+
+/**
+ * Such a grant is no mount: it gives the checks a withheld file, or lets the agent change data that is too large to copy.
+ * A link keeps its own name, which is the one that the checks will look for.
+ */
+function fileOfRepository(typed: string, { repository, cwd }: Places): string | undefined {
+  return [repository, cwd]
+    .map((from) => resolve(from, typed))
+    .map((path) => join(realPath(dirname(path)), basename(path)))
+    .find(
+      (path) =>
+        path.startsWith(`${repository}/`) && !/\/\.git(\/|$)/.test(path.slice(repository.length)) && existsSync(path),
+    );
 }
 
 /** What the person has granted for this project, when a run asked. A path that has since gone, or become a link, is left out. */

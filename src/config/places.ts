@@ -21,6 +21,8 @@ export interface Places {
   runs: string;
   store: string;
   baselines: string;
+  /** For each run in place, copies of the files that no tree holds. */
+  backups: string;
   lessons: string;
   history: string;
   /** What the stop hook remembers of each of Claude Code's sessions. */
@@ -85,6 +87,7 @@ export function locate(from: string, env: NodeJS.ProcessEnv, root?: string): Pla
     runs: join(home, 'repos', key, 'runs'),
     store: join(home, 'repos', key, 'git'),
     baselines: join(home, 'repos', key, 'baselines'),
+    backups: join(home, 'repos', key, 'backups'),
     lessons: join(home, 'repos', key, 'lessons'),
     history: join(home, 'repos', key, 'history.jsonl'),
     claudeTurns: join(home, 'repos', key, 'claude-sessions'),

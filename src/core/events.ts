@@ -7,6 +7,7 @@ import type { CheckRun, CheckSummary, Citation, Finding, SeededBug, TreeRole } f
 import type { Skill } from './guidance.ts';
 import type { Fault, Image, ModelChoices, Reply, Role, ToolResult, ToolSpec, Usage } from './model.ts';
 import type { Judgement, Reason, Result, SandboxKind } from './result.ts';
+import type { Loss, Restoration } from './safekeeping.ts';
 
 export const LEDGER_VERSION = 1;
 
@@ -142,6 +143,8 @@ export interface Started {
   /** Where the private copy lies, and where in the repository the person was. */
   scratch?: string;
   subfolder?: string;
+  /** In place: the folder for copies of the files that no tree holds. */
+  backup?: string;
   /** The root's instruction file; and for each folder below that has one, the file that holds it. */
   instructions?: string;
   nested?: Record<string, string>;
@@ -190,6 +193,10 @@ export type EventBody =
   | { type: 'saved'; tree: TreeId }
   /** In place, what the last call or rollback changed. `patch` is a blob. */
   | ({ type: 'stroke'; patch: string } & Stroke)
+  /** Untracked files that no sandbox gets, for their credentials; and those that are too large to be let change. */
+  | { type: 'withheld' | 'frozen'; paths: string[] }
+  /** In place, files that no tree holds were deleted or rewritten. */
+  | ({ type: 'lost' } & Loss)
   /** A session's exchange begins: on the person's message, or with no `text` only to run the checks. */
   | { type: 'woke'; tree: TreeId; text?: string; isPlanned?: boolean }
   /** It ends. There is no outcome if the model only answered. `unheard` are messages that an interruption dropped. */
@@ -203,6 +210,7 @@ export type EventBody =
       undone: string[];
       kept: string[];
       patch?: string;
+      untracked?: Restoration;
       fault?: string;
     }
   | { type: 'left'; tree: TreeId }

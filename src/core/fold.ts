@@ -8,6 +8,7 @@ import { absorbEvidence } from './fold-evidence.ts';
 import { absorbTurn } from './fold-turns.ts';
 import { absorbWords } from './fold-words.ts';
 import { openGrants, track } from './grants.ts';
+import { absorbSafekeeping, openSafekeeping } from './safekeeping.ts';
 import { absorbSession, openSession } from './session.ts';
 import { openSpending } from './spending.ts';
 import type { State } from './state.ts';
@@ -18,6 +19,7 @@ export function initialState(started: EventOf<'started'>): State {
     conversation: openConversation(started.prefix),
     course: openCourse(started),
     grants: openGrants(started),
+    safekeeping: openSafekeeping(),
     session: started.isSession ? openSession(started.base) : undefined,
     crew: openCrew(started.base),
     gauges: new Map(),
@@ -54,6 +56,7 @@ export function initialState(started: EventOf<'started'>): State {
 export function absorb(state: State, event: RunEvent): State {
   advance(state.course, event);
   track(state.grants, event);
+  absorbSafekeeping(state.safekeeping, event);
   absorbTurn(state, event);
   absorbWords(state, event);
   absorbEvidence(state, event);

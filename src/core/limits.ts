@@ -34,8 +34,12 @@ export const LIMITS = {
   hookOutputBytes: 1 * MB,
   treeFiles: 500_000,
   treeFileBytes: 100 * MB,
-  /** With `--in-place`, ignored files past this are shared with the checks instead of copied. */
+  /** In place, the most that is copied of the files that no tree holds. Data past it is read-only. */
   ignoredCopyBytes: 2048 * MB,
+  /** So is an untracked folder with more files than this. */
+  watchedFolderFiles: 50_000,
+  /** Of the untracked text that is searched whole for credentials at once. */
+  searchedBytes: 32 * MB,
   toolFileBytes: 32 * MB,
   imageBytes: 3.5 * MB,
   commandBytes: 120 * KB,

@@ -10,6 +10,7 @@ type Standing = Pick<State, 'judgement' | 'checkRuns' | 'seeded' | 'reviewed'>;
 /** How things stood just before one of the person's messages. Lists only grow, so each is kept as a length. */
 export interface Mark extends Pick<State, 'summary' | 'hooksDue'>, Pick<Session, 'known' | 'isDue'> {
   text: string;
+  time: string;
   strokes: number;
   said: number;
   messages: number;
@@ -110,11 +111,12 @@ function settle({ judgement, checkRuns, seeded, reviewed, halted }: State, sessi
   session.isDue = false;
 }
 
-function wake(state: State, session: Session, { tree, text, isPlanned }: EventOf<'woke'>): void {
+function wake(state: State, session: Session, { tree, text, time, isPlanned }: EventOf<'woke'>): void {
   const { conversation, course, started, summary } = state;
   if (text !== undefined)
     session.marks.push({
       text,
+      time,
       summary,
       hooksDue: { ...state.hooksDue },
       known: session.known,

@@ -9,6 +9,7 @@ import type { Grants } from './grants.ts';
 import type { Fault, Role, ToolCall } from './model.ts';
 import type { Deed } from './repeats.ts';
 import type { Reason } from './result.ts';
+import type { Safekeeping } from './safekeeping.ts';
 import type { Session } from './session.ts';
 import type { Spending } from './spending.ts';
 
@@ -28,6 +29,7 @@ export interface State extends Spending {
   conversation: Conversation;
   course: Course;
   grants: Grants;
+  safekeeping: Safekeeping;
   crew: Crew;
   session?: Session;
   gauges: Map<string, Gauge>;

@@ -26,7 +26,7 @@ export interface Pruning {
   unapplied: string[];
   /** No run is going or starting, so nothing is in use. */
   isIdle: boolean;
-  /** For each run that goes: the record, and its copy wherever that was made. */
+  /** For each run that goes: the record, its backups, and its copy wherever that was made. */
   folders: Map<string, string[]>;
   /** What killed runs left in the scratch folder, and stale baselines. */
   paths: string[];
@@ -39,7 +39,7 @@ export const CACHES = ['setup', 'trees'];
 
 /** `present` are the runs that some process holds, in any repository. */
 export function planPruning(
-  places: { runs: string; scratch: string; baselines: string; claudeTurns: string },
+  places: { runs: string; scratch: string; backups: string; baselines: string; claudeTurns: string },
   { isLive, present }: { isLive(scratch: string): boolean; present: string[] },
   { olderThan, keep, applied, unapplied }: PruneOptions,
 ): Pruning {
@@ -82,7 +82,8 @@ export function planPruning(
     folders: new Map(
       going.map(({ id, state }) => {
         const copy = state?.started.scratch ?? '';
-        return [id, [join(places.runs, id), join(places.scratch, id), ...(basename(copy) === id ? [copy] : [])]];
+        const own = [places.runs, places.scratch, places.backups].map((folder) => join(folder, id));
+        return [id, [...own, ...(basename(copy) === id ? [copy] : [])]];
       }),
     ),
     paths: [

@@ -4,10 +4,13 @@ import { showCitation } from '../core/evidence.ts';
 import type { State } from '../core/state.ts';
 import { listSome, shorten } from '../core/text.ts';
 import { type Block, type Inline, itemsUpTo } from './blocks.ts';
+import { withheldItems } from './untracked.ts';
 
 const LENGTHS = { once: 'for one call', run: 'for the run', project: 'for the project' };
 
-export function accessBlocks({ started: { contract }, grants, hookFaults }: State, most: number): Block[] {
+export function accessBlocks(state: State, most: number): Block[] {
+  const { grants, hookFaults } = state;
+  const { contract } = state.started;
   const given = [
     ...describeAllow(joined(contract.allow)),
     ...(contract.allow?.setup ?? []).map((host) => `connect to ${host} during setup`),
@@ -15,6 +18,7 @@ export function accessBlocks({ started: { contract }, grants, hookFaults }: Stat
   const contacts = [...grants.contacts.values()];
   const reached = contacts.flatMap(({ host, needs }) => (needs ? [] : host));
   const items: Inline[][] = [
+    ...withheldItems(state, Math.max(most, 50)),
     ...(given.length > 0 ? [[`Granted at the start: ${listSome(given, 50)}.`]] : []),
     ...grants.answers.map(({ allow, grant, by, reason }): Inline[] =>
       grant === 'no'

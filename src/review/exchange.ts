@@ -7,6 +7,7 @@ import type { RunRecord } from '../core/ports.ts';
 import { type Judgement, TONES } from '../core/result.ts';
 import { listSome, shellQuote, shorten } from '../core/text.ts';
 import { type Block, type Inline, itemsUpTo, listOf } from './blocks.ts';
+import { restoredItems } from './untracked.ts';
 
 /** `judged` is the exchange's last judgement, and `tree` the files as they are now. */
 export function outcomeBlocks(
@@ -38,20 +39,21 @@ export function outcomeBlocks(
 }
 
 export function rewoundBlocks(
-  { to, undone, kept, patch, fault }: EventOf<'rewound'>,
+  { to, undone, kept, patch, untracked, fault }: EventOf<'rewound'>,
   { folder, state }: RunRecord,
 ): Block[] {
   if (fault) return [{ title: 'Nothing was undone', tone: 'bad' }, { line: [fault] }];
   const items: (Inline[] | false)[] = [
-    [undone.length > 0 ? `Undone: ${listSome(undone)}` : 'No file was changed.'],
+    undone.length > 0 ? [`Undone: ${listSome(undone)}`] : !untracked?.restored.length && ['No file was changed.'],
     kept.length > 0 && [`Kept as it is, since undoing it would clash with your own edits: ${listSome(kept)}`],
     undone.length > 0 && [
       'To get it back: ',
       { code: `git -C ${shellQuote(state.started.repository)} apply ${shellQuote(`${folder}/blobs/${patch}`)}` },
     ],
+    ...(untracked ? restoredItems(untracked) : []),
   ];
   return [
-    { title: `Back to before turn ${to}`, tone: kept.length > 0 ? 'unsure' : 'good' },
+    { title: `Back to before turn ${to}`, tone: kept.length > 0 || untracked?.kept.length ? 'unsure' : 'good' },
     { items: items.filter((item) => item !== false) },
   ];
 }

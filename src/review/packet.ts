@@ -14,6 +14,7 @@ import { guidanceBlocks, stepBlocks, triedBlocks } from './course.ts';
 import { findingBlocks, passedBlocks, ranBlocks } from './evidence.ts';
 import { describeModel, describeModels, describeRoles, describeSubject, describeUsage } from './figures.ts';
 import { notEstablished } from './unchecked.ts';
+import { lossBlocks } from './untracked.ts';
 
 const MOST_BRIEF_CHECKS = 5;
 
@@ -27,11 +28,13 @@ export function packet(record: RunRecord, brief = false): Block[] {
     ...section('Goal', ...(contract.goal ? [{ verbatim: headAndTail(contract.goal, brief ? 600 : 20_000) }] : [])),
     ...section('Judged', ...(judging ? [{ line: [`The change ${describeSubject(judging)}.`] }] : [])),
   ];
+  const losses = section('Your files that git does not have', ...lossBlocks(state, brief ? 10 : 200));
   if (!finished) {
     const line = `It is still going, or was killed.${judging ? '' : ` ${count(state.turns, 'turn')} so far, with ${describeModel(started.model)}.`}`;
     return [
       { title: `unfinished: run ${started.run}`, tone: 'unsure' },
       { line: [line] },
+      ...losses,
       ...goal,
       ...childBlocks(state, 500),
       ...section('Plan', ...stepBlocks(state)),
@@ -85,6 +88,7 @@ export function packet(record: RunRecord, brief = false): Block[] {
     ...(leftOut.length > 0
       ? [{ line: [`That verdict is only on the patches that were kept. Left out: ${listSome(leftOut)}.`] }]
       : []),
+    ...losses,
     ...goal,
     ...childBlocks(state, brief ? 40 : 2000),
     ...section('What changed', ...changeBlocks(finished.changes, brief ? 20 : 500)),

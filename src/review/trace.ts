@@ -5,6 +5,7 @@ import type { RunEvent, Started } from '../core/events.ts';
 import { TREE_ROLES } from '../core/evidence.ts';
 import { standing } from '../core/exec.ts';
 import type { ToolCall } from '../core/model.ts';
+import { describeLoss, flagsFor, hasCopies } from '../core/safekeeping.ts';
 import { count, formatSeconds, listSome, oneLine, shorten } from '../core/text.ts';
 import { describeRung } from './course.ts';
 import { describeModel, describeSubject, smallWindowWarning } from './figures.ts';
@@ -98,7 +99,19 @@ export function describeEvent(event: RunEvent, isJudging: boolean): string | und
       return event.outcome && `the turn ended: ${event.outcome.verdict}`;
     case 'rewound':
       return brief(
-        event.fault ?? `you went back to before turn ${event.to}, undoing ${listSome(event.undone) || 'no file'}`,
+        event.fault ??
+          `you went back to before turn ${event.to}, undoing ${listSome([...event.undone, ...(event.untracked?.restored ?? [])]) || 'no file'}`,
+      );
+    case 'withheld':
+      return brief(`withheld, for the credentials in them: ${listSome(event.paths)}`, 600);
+    case 'frozen':
+      return brief(
+        `read-only, as too large to keep a copy of: ${listSome(event.paths)}. To grant it: ${flagsFor('write', event.paths)}`,
+        600,
+      );
+    case 'lost':
+      return oneLine(
+        `  ${describeLoss(event, 5)}. ${hasCopies(event) ? `The copies are in ${event.folder}` : 'There is no copy.'}`,
       );
     case 'evicted':
       return event.items.length > 0 ? `context: evicted ${count(event.items.length, 'item')}` : undefined;

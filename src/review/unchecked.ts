@@ -1,5 +1,5 @@
 import { reachedOut } from '../core/evidence.ts';
-import { pathMatcher } from '../core/paths.ts';
+import { isInside, pathMatcher } from '../core/paths.ts';
 import { artifactsOf, type State } from '../core/state.ts';
 import { count, listSome } from '../core/text.ts';
 import { finalRun } from './evidence.ts';
@@ -18,6 +18,8 @@ export function notEstablished(state: State): string[] {
   const made = artifactsOf(state, finished?.tree).map(({ path }) => path);
   const unmade = contract.artifacts.filter((glob) => !glob.startsWith('!') && !made.some(pathMatcher([glob])));
   const hasHeldOut = contract.checks.some(({ hidden }) => hidden);
+  const { read, write } = state.grants.lasting;
+  const grantedFolders = [...read, ...write].filter((path) => !isInside(path, started.repository));
   const statements: [unknown, string][] = [
     [
       true,
@@ -66,7 +68,7 @@ export function notEstablished(state: State): string[] {
       "That each step's check still passes. The planner wrote those checks, and each ran only on the files as they were after its own step.",
     ],
     [
-      state.checkRuns.some(reachedOut) || state.grants.lasting.read.length + state.grants.lasting.write.length > 0,
+      state.checkRuns.some(reachedOut) || grantedFolders.length > 0,
       'That the checks would pass elsewhere. They had granted hosts or folders, whose content the record does not hold, and which the agent could reach too.',
     ],
     [judgement && unmade.length > 0, `Any artifact for ${listSome(unmade)}: no check made such a file.`],

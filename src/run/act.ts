@@ -17,7 +17,8 @@ import { modelOf, type Rig } from './rig.ts';
 const COPIED_STUB =
   'Nothing was done: one argument is the mark of an evicted text. Give the real text; recall has the old one.';
 
-const COPIED_MASK = 'Nothing was done: the text has the mask of part of a secret. Edit around that place.';
+const COPIED_MASK =
+  'Nothing was done: the text has the mask of part of a secret, or of one that this file does not hold. Edit around that place.';
 
 const failed = (text: string): ToolOutput => ({ text, isError: true });
 
@@ -35,12 +36,16 @@ export function actor(rig: Rig, all: Tool[]): Hands {
   const byPolicy = decider(contract);
   const tools = all.filter(({ spec }) => contract.tuning?.tools?.[spec.name] !== false);
   const names = tools.map((tool) => tool.spec.name);
-  function validate({ name, arguments: given }: ToolCall): ReturnType<Tool['validate']> {
+  async function validate(call: ToolCall, sandbox: Sandbox): Promise<ReturnType<Tool['validate']>> {
+    const { name, arguments: given } = call;
     const texts =
       name === 'edit' || name === 'write'
         ? ['old_string', 'new_string', 'content'].filter((key) => typeof given[key] === 'string')
         : [];
-    const restored = texts.map((key) => [key, secrets.restored(given[key] as string)]);
+    const hasMask = texts.some((key) => (given[key] as string).includes('[secret '));
+    const old = hasMask ? await sandbox.read(String(given.path)).catch(() => undefined) : undefined;
+    const holds = (value: string): boolean => old?.kind === 'file' && old.bytes.includes(value);
+    const restored = texts.map((key) => [key, secrets.restored(given[key] as string, holds)]);
     if (restored.some(([, text]) => text === undefined)) return { invalid: COPIED_MASK };
     if (Object.values(given).some(isStub)) return { invalid: COPIED_STUB };
     return (
@@ -117,7 +122,7 @@ export function actor(rig: Rig, all: Tool[]): Hands {
     const call = { ...asked, arguments: resolved ?? asked.arguments };
     const isReadOnly = state.asked.role === 'plan' || contract.ask === true;
     const sandbox = await sandboxFor(isReadOnly);
-    const valid = validate(call);
+    const valid = await validate(call, sandbox);
     const [decision, remark] = await decide(call, valid, sandbox.root, isReadOnly);
     // In place, a rollback or an undo must take back only what the agent did.
     const mayWrite = CAN_WRITE.includes(call.name) || call.name === 'use';

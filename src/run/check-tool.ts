@@ -5,6 +5,7 @@ import type { Contract } from '../core/contract.ts';
 import { visible } from '../core/evidence.ts';
 import { standing } from '../core/exec.ts';
 import type { Trees } from '../core/ports.ts';
+import { withheldFromChecks } from '../core/safekeeping.ts';
 import { about, defineTool, type Tool } from '../core/tool.ts';
 import { narrow } from '../verify/narrow.ts';
 import { inStages, scopeFaults } from '../verify/selection.ts';
@@ -19,7 +20,7 @@ export function checkTool(contract: Contract, trees: Trees, bench: Bench): Tool 
       name: v.optional(about(v.string(), 'One check; default: all')),
       filter: v.optional(about(v.string(), 'Only tests with this in their name')),
     },
-    async run({ name, filter }, { room, blobs }) {
+    async run({ name, filter }, { room, blobs, state }) {
       if (checks.length === 0) throw new Error('This task has no checks that you can run. Test your change with bash.');
       // Where there is one check, any name can only mean that.
       const chosen = checks.filter((check) => !name || checks.length === 1 || [check.name, check.run].includes(name));
@@ -52,6 +53,7 @@ export function checkTool(contract: Contract, trees: Trees, bench: Bench): Tool 
           ...strays,
           ...trees.omissions(),
           ...failureOutputs(runs, room, blobs.readBlob),
+          ...(runs.every((run) => run.passed) ? [] : withheldFromChecks(state)),
           ...(allPass
             ? ['These checks pass. If the task is complete, reply with a short summary and no tool call.']
             : []),

@@ -1,4 +1,4 @@
-// Granted secrets are masked where things enter the record. The prompt is folded from that, so it has none either.
+// Secrets are masked where things enter the record. The prompt is folded from that, so it has none either.
 import type { TreeId } from '../core/events.ts';
 import { LIMITS } from '../core/limits.ts';
 import type { Ledger, Workspace } from '../core/ports.ts';

@@ -43,7 +43,9 @@ const idle: number[] = [];
 /** Node has no call for pipe(2), so a shell makes one, and leaves a process to hold it until it is opened here. */
 function makePipe(): number {
   const script = ': | { exec 3<&0; sleep 60 >/dev/null 2>&1 & echo $!; }';
-  const holder = Number(execFileSync('/bin/sh', ['-c', script], { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` } }));
+  const holder = Number(
+    execFileSync('/bin/sh', ['-c', script], { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` } }),
+  );
   const pipe = openSync(`/proc/${holder}/fd/3`, READ_END);
   process.kill(holder, 'SIGKILL');
   return pipe;

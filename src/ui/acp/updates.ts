@@ -9,6 +9,7 @@ import { type Block, renderMarkdown } from '../../review/blocks.ts';
 import { outcomeBlocks, rewoundBlocks } from '../../review/exchange.ts';
 import { readPatch } from '../../review/patch.ts';
 import { describeEvent } from '../../review/trace.ts';
+import { lostBlocks } from '../../review/untracked.ts';
 
 const KINDS = new Map<string, ToolKind>([
   ['read', 'read'],
@@ -104,6 +105,10 @@ export class Updates {
         const content = event.reasons.map(({ message }) => output(message));
         return this.end(event.verdict === 'failed', content);
       }
+      case 'lost':
+        return [remark(lostBlocks(event))];
+      case 'withheld':
+      case 'frozen':
       case 'fault': {
         const line = describeEvent(event, false);
         return line ? [remark([{ line: [line] }])] : [];

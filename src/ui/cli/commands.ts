@@ -40,8 +40,18 @@ const TASK_FLAGS: Record<string, Flag> = {
 const ACCESS_FLAGS: Record<string, Flag> = {
   'allow-host': { value: 'HOST[:PORT]', repeatable: true, field: 'allow.hosts', help: 'May be connected to' },
   'allow-env': { value: 'NAME', repeatable: true, field: 'allow.env', help: 'A variable to pass in, masked' },
-  'allow-read': { value: 'PATH', repeatable: true, field: 'allow.read', help: 'May be read' },
-  'allow-write': { value: 'FOLDER', repeatable: true, field: 'allow.write', help: 'May be written to' },
+  'allow-read': {
+    value: 'PATH',
+    repeatable: true,
+    field: 'allow.read',
+    help: 'May be read; or a withheld file, for the checks alone',
+  },
+  'allow-write': {
+    value: 'FOLDER',
+    repeatable: true,
+    field: 'allow.write',
+    help: 'May be written to, with no copy kept',
+  },
 };
 
 const EVIDENCE_FLAGS: Record<string, Flag> = {

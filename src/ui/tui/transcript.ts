@@ -8,6 +8,7 @@ import { personsNote } from '../../core/voices.ts';
 import { describeRung } from '../../review/course.ts';
 import { outcomeBlocks, rewoundBlocks } from '../../review/exchange.ts';
 import { describeEvent, subjectOf } from '../../review/trace.ts';
+import { lostBlocks } from '../../review/untracked.ts';
 import { diffLines } from './diff.ts';
 import { Prose } from './prose.ts';
 import { accent, blockLines, bold, cut, dim, green, hanging, red, safe, yellow } from './style.ts';
@@ -102,6 +103,8 @@ export class Transcript {
           ...(outcome ? ['', ...blockLines(outcomeBlocks(outcome, this.judged, event.tree), width)] : []),
         ]);
       }
+      case 'lost':
+        return this.apart(['', ...blockLines(lostBlocks(event), width)]);
       case 'rewound':
         return this.apart(['', ...blockLines(rewoundBlocks(event, record), width)]);
       default: {

@@ -1,0 +1,121 @@
+// What the agent did to the person's files outside the tree, and where their copies are: all that an undo needs.
+import { existsSync, mkdirSync, readFileSync, renameSync, rmdirSync, type Stats, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { attempt } from '../core/errors.ts';
+import type { Restoration } from '../core/safekeeping.ts';
+import { copyPlain, hasClearWay } from './plain-files.ts';
+import { at, type RawPath, shown, statOf } from './raw-paths.ts';
+
+const DAMAGE_VERSION = 1;
+
+/** Tells one content of a file from another, and survives a copy. There is none for a file that is absent. */
+type Version = { size: number; mtimeMs: number } | undefined;
+
+export interface Damage {
+  path: RawPath;
+  was: Version;
+  left: Version;
+  /** The folder that has it as it was. There is none if that was the agent's own work, or too large. */
+  copy?: string;
+  /** It happened during a call. */
+  isCertain: boolean;
+}
+
+interface Entry {
+  time: number;
+  damages: Damage[];
+  /** Empty ones that were removed. */
+  folders: RawPath[];
+}
+
+export const versionOf = (stat: Stats | undefined): Version => stat && { size: stat.size, mtimeMs: stat.mtimeMs };
+
+/** A copy's time can differ from its source's by the rounding of the call that set it. */
+const isSame = (one: Version, other: Version): boolean =>
+  one && other ? one.size === other.size && Math.abs(one.mtimeMs - other.mtimeMs) < 0.01 : one === other;
+
+export class DamageLog {
+  private readonly root: string;
+  private readonly folder: string;
+  private readonly file: string;
+  private entries: Entry[];
+  private paths = new Set<RawPath>();
+  private number = 1;
+
+  constructor(root: string, folder: string) {
+    this.root = root;
+    this.folder = folder;
+    this.file = join(folder, 'damage.json');
+    this.entries = existsSync(this.file) ? JSON.parse(readFileSync(this.file, 'utf8')).entries : [];
+    this.index();
+  }
+
+  has(path: RawPath): boolean {
+    return this.paths.has(path);
+  }
+
+  /** A name for the next folder of copies. It is not made. */
+  nextFolder(): string {
+    while (existsSync(join(this.folder, String(this.number)))) this.number++;
+    return join(this.folder, String(this.number));
+  }
+
+  add(damages: Damage[], folders: RawPath[]): void {
+    if (damages.length + folders.length > 0) this.save([...this.entries, { time: Date.now(), damages, folders }]);
+  }
+
+  /** Puts back what was damaged since this time. The person's later edits stay, and what is replaced is kept. */
+  async undoSince(time: number): Promise<Restoration> {
+    const undone = this.entries.filter((entry) => entry.time >= time);
+    const histories = new Map<RawPath, Damage[]>();
+    for (const damage of undone.flatMap(({ damages }) => damages))
+      histories.set(damage.path, [damage, ...(histories.get(damage.path) ?? [])]);
+
+    const replaced = this.nextFolder();
+    const [restored, kept]: [string[], string[]] = [[], []];
+    for (const [path, newestFirst] of histories) {
+      const now = statOf(this.root, path);
+      const copy = hasClearWay(this.root, path) ? copyToRestore(newestFirst, versionOf(now)) : undefined;
+      const original = copy ? statOf(copy, path) : undefined;
+      if (!copy || !original) {
+        if (newestFirst.some((damage) => damage.copy)) kept.push(shown(path));
+        continue;
+      }
+      if (now) await copyPlain(at(this.root, path), now, replaced, path);
+      await copyPlain(at(copy, path), original, this.root, path);
+      restored.push(shown(path));
+    }
+    for (const path of undone.flatMap(({ folders }) => folders))
+      if (hasClearWay(this.root, path) && !statOf(this.root, path)) mkdirSync(at(this.root, path), { recursive: true });
+    if (undone.length > 0) this.save(this.entries.filter((entry) => entry.time < time));
+    return { restored, kept, replaced: existsSync(replaced) ? replaced : undefined };
+  }
+
+  removeIfEmpty(): void {
+    attempt(() => rmdirSync(this.folder));
+  }
+
+  private save(entries: Entry[]): void {
+    this.entries = entries;
+    this.index();
+    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    writeFileSync(`${this.file}.new`, JSON.stringify({ version: DAMAGE_VERSION, entries }));
+    renameSync(`${this.file}.new`, this.file);
+  }
+
+  private index(): void {
+    this.paths = new Set(this.entries.flatMap(({ damages }) => damages.map(({ path }) => path)));
+  }
+}
+
+/** Goes back for as long as each change was the agent's, and began where the one before it ended. */
+function copyToRestore(newestFirst: Damage[], now: Version): string | undefined {
+  let [version, copy] = [now, undefined as string | undefined];
+  for (const damage of newestFirst) {
+    // To bring back a deleted file loses nothing, whoever deleted it.
+    if (!isSame(damage.left, version) || (!damage.isCertain && damage.left)) break;
+    version = damage.was;
+    copy = damage.copy ?? copy;
+  }
+  return copy;
+}

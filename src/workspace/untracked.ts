@@ -1,0 +1,123 @@
+// The checkout's files that git has no copy of, outside dependency folders. It is listed around every call, so it is quick.
+import { lstatSync, readdirSync, type Stats } from 'node:fs';
+import { isCredentialFile } from '../core/credential-files.ts';
+import { attempt } from '../core/errors.ts';
+import { LIMITS } from '../core/limits.ts';
+import { parentOf } from '../core/paths.ts';
+import { at, type RawPath, under } from './raw-paths.ts';
+import { isCacheFile, kindOfFolder } from './remade.ts';
+
+export type Found = [RawPath, Stats];
+
+export interface Listing {
+  /** Files and links. */
+  files: Found[];
+  emptyFolders: RawPath[];
+  /** Given only when first met: those in a crowded folder, and those in a cache whose names are suspect. */
+  unwatched: Found[];
+}
+
+export interface Tracked {
+  hasFile(path: RawPath): boolean;
+  /** Whether the starting tree has anything below it. */
+  hasFolder(path: RawPath): boolean;
+}
+
+interface Folder {
+  ctimeMs: number;
+  isSettled: boolean;
+  names: string[];
+  /** What is in it and is not tracked, each with its path on the host. */
+  entries: [RawPath, Buffer][];
+}
+
+/** On some file systems, a second change within this time leaves a folder's time as it was. */
+const COARSEST_TIME_MS = 2000;
+
+/** Another hard link to a file changes its `ctime`, and nothing in it. */
+export const isUnchanged = (before: Stats | undefined, now: Stats | undefined): boolean =>
+  before && now
+    ? before.mtimeMs === now.mtimeMs &&
+      before.size === now.size &&
+      before.ino === now.ino &&
+      (before.ctimeMs === now.ctimeMs || before.nlink !== now.nlink)
+    : before === now;
+
+export class UntrackedFiles {
+  /** Folders with too many files to look at each time. */
+  readonly crowded = new Set<RawPath>();
+  private readonly root: string;
+  private readonly tracked: Tracked;
+  private readonly folders = new Map<RawPath, Folder>();
+  private readonly caches = new Set<RawPath>();
+
+  constructor(root: string, tracked: Tracked) {
+    this.root = root;
+    this.tracked = tracked;
+  }
+
+  /** Those at or below `paths`, which by default is all. */
+  list(paths: Iterable<RawPath> = ['']): Listing {
+    const listing: Listing = { files: [], emptyFolders: [], unwatched: [] };
+    for (const path of paths) this.visit(path, at(this.root, path), listing);
+    return listing;
+  }
+
+  private visit(path: RawPath, onHost: Buffer, listing: Listing): void {
+    const stat = attempt(() => lstatSync(onHost, { throwIfNoEntry: false }));
+    if (stat?.isDirectory()) this.enter(path, stat, listing);
+    else if ((stat?.isFile() || stat?.isSymbolicLink()) && !isCacheFile(path)) listing.files.push([path, stat]);
+  }
+
+  private enter(path: RawPath, stat: Stats, listing: Listing): void {
+    if (this.crowded.has(path) || this.caches.has(path)) return;
+    const { names, entries } = this.read(path, stat);
+    const isLoose = path !== '' && !this.tracked.hasFolder(path);
+    const kind = isLoose ? kindOfFolder(path, names, this.siblingsOf(path)) : undefined;
+    if (kind === 'cache') {
+      this.caches.add(path);
+      this.searchCache(path, listing);
+    }
+    if (kind) return;
+
+    if (names.length === 0) listing.emptyFolders.push(path);
+    const first = listing.files.length;
+    for (const [inner, onHost] of entries) this.visit(inner, onHost, listing);
+    if (isLoose && listing.files.length - first > LIMITS.watchedFolderFiles) {
+      this.crowded.add(path);
+      listing.unwatched = listing.unwatched.concat(listing.files.splice(first));
+    }
+  }
+
+  /** A build can copy an `.env` into its output, and a tool can keep its token in its cache. */
+  private searchCache(folder: RawPath, listing: Listing): void {
+    const entries = attempt(() => readdirSync(at(this.root, folder), { encoding: 'latin1', withFileTypes: true }));
+    for (const entry of entries ?? []) {
+      const path = under(folder, entry.name);
+      if (entry.isDirectory() && kindOfFolder(path, [], []) !== 'dependencies') this.searchCache(path, listing);
+      const stat = entry.isFile() && isCredentialFile(path) && attempt(() => lstatSync(at(this.root, path)));
+      if (stat) listing.unwatched.push([path, stat]);
+    }
+  }
+
+  private siblingsOf(path: RawPath): string[] {
+    const parent = parentOf(path);
+    const known = this.folders.get(parent);
+    const stat = known ? undefined : attempt(() => lstatSync(at(this.root, parent)));
+    return (known ?? (stat && this.read(parent, stat)))?.names ?? [];
+  }
+
+  private read(path: RawPath, { ctimeMs }: Stats): Folder {
+    const known = this.folders.get(path);
+    if (known?.isSettled && known.ctimeMs === ctimeMs) return known;
+    const isSettled = Date.now() - ctimeMs > COARSEST_TIME_MS;
+    const names = attempt(() => readdirSync(at(this.root, path), 'latin1')) ?? [];
+    const entries = names
+      .map((name) => under(path, name))
+      .filter((inner) => !this.tracked.hasFile(inner))
+      .map((inner): [RawPath, Buffer] => [inner, at(this.root, inner)]);
+    const folder = { ctimeMs, isSettled, names, entries };
+    this.folders.set(path, folder);
+    return folder;
+  }
+}
