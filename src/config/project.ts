@@ -1,6 +1,7 @@
 // The project's settings, and how far they are believed.
 
-import { basename } from 'node:path';
+import { basename, join } from 'node:path';
+
 import { type Budget, DEFAULT_BUDGET } from '../core/contract.ts';
 import { isCredentialFile } from '../core/credential-files.ts';
 import { SetupError } from '../core/errors.ts';
@@ -10,6 +11,7 @@ import { realPath } from './home.ts';
 import { othersSettings } from './other-agents.ts';
 import { asAtBase, type Places } from './places.ts';
 import { anchored, readSettings } from './sources.ts';
+import { refuseMisnamed } from './spelling.ts';
 import { PROJECT_FILES, pinOf, projectFile, scriptsOf, trustedPin } from './trust.ts';
 import { ConfigFile, isMapping, validate } from './validate.ts';
 
@@ -27,7 +29,11 @@ const FREE = [
   'artifacts',
   'seedBugs',
 ];
-const TIGHTENING: Record<string, unknown> = { prove: true, sensitivity: 'local' };
+/** Only this value needs trust. Any other tightens, or is refused as malformed. */
+const LOOSENING: Record<string, RegExp> = { prove: /^false$/, sensitivity: /^"any"$/i };
+const LIMITING = ['sensitivity', 'budget', 'protect', 'scope', 'prove'];
+/** The person chooses the names in these. */
+const OPEN_MAPPINGS = ['env', 'mcpServers', 'prices'];
 /** These are the ceiling, so not even a trusted project sets them. */
 const PERSONS_ONLY = ['grantable', 'localHosts'];
 
@@ -44,23 +50,27 @@ export interface Project {
 /** With `asIfTrusted`, all of it is validated, so that nothing malformed is ever pinned. */
 export async function readProject(places: Places, user: ConfigFile, asIfTrusted = false): Promise<Project> {
   const notices: string[] = [];
+  refuseMisnamed(join(places.baseFiles ?? places.repository, PROJECT_FILES.config), places.projectConfig);
   const source = projectFile(places, PROJECT_FILES.config);
   const read = source ? await readSettings(source) : {};
   const document = isMapping(read) ? read : validate(ConfigFile, read, places.projectConfig);
   const fields: Record<string, unknown> = { ...document };
+  refuseMisplacedLimit(fields, places.projectConfig);
   const ownOnly = PERSONS_ONLY.filter((name) => name in fields && delete fields[name]);
   if (ownOnly.length > 0)
     notices.push(`Ignored in ${PROJECT_FILES.config}: ${ownOnly.join(', ')}. Only your own config.yaml can set that.`);
 
   const isFree = (name: string): boolean =>
-    name === 'scope' ? !user.scope?.length : FREE.includes(name) || TIGHTENING[name] === fields[name];
+    name === 'scope'
+      ? !user.scope?.length
+      : FREE.includes(name) || LOOSENING[name]?.test(JSON.stringify(fields[name])) === false;
   const powers = Object.fromEntries(
-    Object.entries(fields).filter(([name]) => name in ConfigFile.entries && !isFree(name)),
+    Object.entries(fields).filter(([name]) => Object.hasOwn(ConfigFile.entries, name) && !isFree(name)),
   );
   const ceiling = { ...DEFAULT_BUDGET, ...user.budget };
   const inside = validateAs(
     places,
-    Object.entries(fields).filter(([name]) => !(name in powers)),
+    Object.entries(fields).filter(([name]) => !Object.hasOwn(powers, name)),
   );
   for (const [name, value] of Object.entries(inside.budget ?? {}) as [keyof Budget, number][])
     if (value > (ceiling[name] ?? Number.POSITIVE_INFINITY) && delete inside.budget?.[name])
@@ -97,6 +107,14 @@ export async function readProject(places: Places, user: ConfigFile, asIfTrusted 
     );
   }
   return { settings: inside, powers, scripts: [], standing, pin, notices };
+}
+
+/** A limit that is indented under another field would be ignored with that one. */
+function refuseMisplacedLimit(fields: Record<string, unknown>, file: string): void {
+  for (const [outer, value] of Object.entries(fields)) {
+    const inner = isMapping(value) && !OPEN_MAPPINGS.includes(outer) && LIMITING.find((name) => name in value);
+    if (inner) throw new SetupError(`${file}: \`${inner}\` is indented under \`${outer}\`. Move it to the top level.`);
+  }
 }
 
 const validateAs = ({ projectConfig }: Places, fields: [string, unknown][]): ConfigFile =>

@@ -10,6 +10,7 @@ import { isInside } from '../core/paths.ts';
 import { count, formatBytes, oneLine, shorten } from '../core/text.ts';
 import { readFrontMatter } from './front-matter.ts';
 import { mayBeSent, type Places } from './places.ts';
+import { misspelt } from './spelling.ts';
 
 /** Of two with one name, the first in `shelves` stands. */
 export async function readSkills(places: Places, shelves: string[], notify: (text: string) => void): Promise<Skill[]> {
@@ -50,7 +51,7 @@ async function readSkill(file: string, repository: string): Promise<Skill | unde
   for (const { path, bytes } of files) hash.update(`\0${path}\0${bytes.length}\0`).update(bytes);
   return {
     name,
-    isManual: /^true$/i.test(String(fields['disable-model-invocation'])),
+    isManual: Object.entries(fields).some(isManualMark),
     description: shorten(oneLine(description), LIMITS.skillDescriptionChars),
     body,
     path: isProjects ? relative(repository, folder) : folder,
@@ -58,6 +59,12 @@ async function readSkill(file: string, repository: string): Promise<Skill | unde
     files: isProjects ? undefined : () => filesIn(folder),
   };
 }
+
+const MANUAL = 'disable-model-invocation';
+
+/** It withholds a skill from the model, so any spelling counts, and any value but a plain no. */
+const isManualMark = ([name, value]: [string, unknown]): boolean =>
+  (name === MANUAL || misspelt(name, [MANUAL]) !== undefined) && !/^(false|no|off|0|)$/i.test(String(value));
 
 function filesIn(folder: string): ReturnType<NonNullable<Skill['files']>> {
   let [files, size] = [0, 0];
