@@ -5,15 +5,22 @@ import type { Contract } from '../core/contract.ts';
 import { SetupError } from '../core/errors.ts';
 import { isScripted, type ModelChoice, type ModelChoices, providerOf } from '../core/model.ts';
 import { maskUrls } from '../core/text.ts';
+import { type Address, gatewayOf } from './gateways.ts';
 import type { ConfigFile } from './validate.ts';
 
-/** `configs` are strongest first. `earlier` is what a resumed run used. */
+export interface ModelSources {
+  flags: ConfigFile;
+  /** Strongest first. */
+  configs: (ConfigFile & Address)[];
+  env: NodeJS.ProcessEnv;
+  cwd: string;
+  /** What a resumed run used. */
+  earlier?: ModelChoices;
+}
+
 export function chooseModels(
   names: Contract['models'],
-  flags: ConfigFile,
-  configs: ConfigFile[],
-  cwd: string,
-  earlier: ModelChoices = {},
+  { flags, configs, env, cwd, earlier = {} }: ModelSources,
 ): ModelChoices {
   const { work } = names;
   function choose(role: keyof ModelChoices): ModelChoice | undefined {
@@ -29,7 +36,7 @@ export function chooseModels(
     const same = saved?.name === name ? saved : undefined;
     return {
       name,
-      baseUrl: (sharesServer ? flags.baseUrl : undefined) ?? unmasked(saved?.baseUrl, configs),
+      ...(sharesServer && flags.baseUrl ? { baseUrl: flags.baseUrl } : addressOf(name, saved, configs, env)),
       contextWindow: (!work || work === name ? flags.contextWindow : undefined) ?? same?.contextWindow,
       price: configs.findLast(({ prices }) => prices?.[name])?.prices?.[name] ?? same?.price,
       script: isScripted(name) ? (same?.script ?? resolve(cwd, name.slice('scripted/'.length))) : undefined,
@@ -42,6 +49,25 @@ export function chooseModels(
     judge: choose('judge'),
     explore: choose('explore'),
   };
+}
+
+/** A run that began at a gateway stays there, even in a shell that lacks the variable, unless that now names another. */
+function addressOf(
+  name: string,
+  saved: Address | undefined,
+  configs: ModelSources['configs'],
+  env: NodeJS.ProcessEnv,
+): Address {
+  const { baseUrl, baseUrlFrom } = saved ?? {};
+  const isProjects = baseUrlFrom === 'project';
+  const gateway = !baseUrl || (baseUrlFrom && !isProjects) ? gatewayOf(providerOf(name), env) : undefined;
+  if (gateway) return gateway;
+  const isSame = (file: Address): boolean => maskUrls(file.baseUrl ?? '') === maskUrls(baseUrl ?? '');
+  if (isProjects && !configs.some(isSame))
+    throw new SetupError(
+      `The address ${baseUrl} came from the project's settings, which no longer give it or are not trusted. Name one with --base-url.`,
+    );
+  return { baseUrl: unmasked(baseUrl, configs), baseUrlFrom };
 }
 
 function unmasked(recorded: string | undefined, configs: ConfigFile[]): string | undefined {

@@ -150,13 +150,19 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
   }
   // An address belongs with the model that its own file names.
   const unnamed = earlier?.model ?? environment.models?.work;
-  const servers = [...(project.baseUrl ? [project] : []), user].map((file) => ({
+  const servers = [...(project.baseUrl ? [{ ...project, baseUrlFrom: 'project' }] : []), user].map((file) => ({
     ...file,
     models: { work: file.models?.work ?? unnamed },
   }));
   return {
     contract,
-    choices: chooseModels(contract.models, flags, servers, places.cwd, earlier?.choices),
+    choices: chooseModels(contract.models, {
+      flags,
+      configs: servers,
+      env,
+      cwd: places.cwd,
+      earlier: earlier?.choices,
+    }),
     grantable: vetAllow(user.grantable ?? {}, places, heldOut),
     localHosts: (user.localHosts ?? []).map((host) => (parseHost(host) ? host : vetHost(host))),
     servers: { own: user.mcpServers ?? {}, project: project.mcpServers ?? {} },

@@ -120,6 +120,8 @@ export interface Model {
 export interface ModelChoice {
   name: string;
   baseUrl?: string;
+  /** The variable that gave it, or `project` for a trusted project's file. A resume looks there again. */
+  baseUrlFrom?: string;
   contextWindow?: number;
   price?: Price;
   /** For a scripted model, the full path of its file. */

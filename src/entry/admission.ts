@@ -60,7 +60,10 @@ export async function admitted({ job, choices: asked }: Order, { own, choose }: 
       continue;
     }
     const mine = await choose(name);
-    const isForeign = !mine.baseUrl && (baseUrl || (providers.length > 0 && !providers.includes(providerOf(name))));
+    // A gateway's variable says where a provider is, and not that jobs may use it.
+    const isNamed = mine.baseUrl && (mine.baseUrlFrom ?? 'project') === 'project';
+    const isOtherProvider = providers.length > 0 && !providers.includes(providerOf(name));
+    const isForeign = !isNamed && (isOtherProvider || (baseUrl && !mine.baseUrl));
     const provider = PROVIDERS[providerOf(name)];
     if (isForeign && (!provider?.selfHosted || baseUrl?.includes('***')))
       throw new SetupError(

@@ -22,12 +22,17 @@ export const authorityOf = ({ places, env, contract, grantable }: Task): Omit<Au
 });
 
 /** Every role is tested before any model is opened, since opening one may already ask its server something. */
-export function keepLocal({ contract, choices, localHosts, places, custom }: Task): void {
+export function keepLocal({ contract, choices, localHosts, places, custom, env }: Task): void {
   if (contract.sensitivity !== 'local') return;
   for (const [role, choice] of Object.entries(choices) as [string, ModelChoice | undefined][])
     if (custom?.model && choice?.name === custom.model.name) {
       if (!custom.model.isLocal)
         throw new SetupError(`This work is \`sensitivity: local\`, and ${choice.name} lacks \`isLocal\`.`);
     } else if (choice && !choice.script)
-      refuseRemote(`the ${role} model, ${choice.name},`, endpointOf(choice).baseUrl, localHosts, places.userConfig);
+      refuseRemote(
+        `the ${role} model, ${choice.name},`,
+        endpointOf(choice, env).baseUrl,
+        localHosts,
+        places.userConfig,
+      );
 }

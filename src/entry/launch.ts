@@ -23,7 +23,7 @@ import type { Comparison } from '../workspace/revisions.ts';
 import { keepLatestSessions } from '../workspace/scratch.ts';
 import { authorityOf } from './authority.ts';
 import { gatherGuidance, noteSkills } from './guidance.ts';
-import { masked, openModels } from './models.ts';
+import { masked, maskHeaders, openModels } from './models.ts';
 import { all, lock, openFiles, openHost, type Task, VERSION } from './parts.ts';
 import { sealer } from './sealing.ts';
 import { openServers } from './servers.ts';
@@ -64,6 +64,7 @@ export const launch: Launcher = async (task, { run, scratch, subject: taking, re
   const secrets = new Secrets();
   // One that was granted for a single call may still lie in the agent's files.
   for (const name of joined(task.contract.allow, earlier?.state.grants.ever).env) secrets.add(name, env[name]);
+  maskHeaders(task, secrets);
   const announced = resumed ? Promise.resolve(resumed.presence) : announce(places.live, run);
   const leave = (): Promise<void> => announced.then(({ release }) => release()).catch(() => {});
   try {

@@ -1,6 +1,8 @@
 import { SetupError } from '../core/errors.ts';
-import type { Model, ModelChoices } from '../core/model.ts';
+import { type Model, type ModelChoices, providerOf } from '../core/model.ts';
+import { CREDENTIAL, type Secrets } from '../core/secrets.ts';
 import { maskUrls } from '../core/text.ts';
+import { customHeaders, headerSecrets } from '../models/headers.ts';
 import type { RunParts } from '../run/run.ts';
 import { keepLocal } from './authority.ts';
 import { all, openModel, type Task } from './parts.ts';
@@ -24,6 +26,14 @@ export async function openModels(task: Task, signal: AbortSignal): Promise<RunPa
   throw new SetupError(
     `A cost budget cannot hold, as the price of ${unpriced.name} is not known. Give it in dollars per million tokens in ${places.userConfig}:\n  ${price}`,
   );
+}
+
+/** A hook on the host has these variables, and could print them. A plain label is left, as masking it would garble files. */
+export function maskHeaders({ choices, env }: Task, secrets: Secrets): void {
+  for (const choice of Object.values(choices))
+    for (const [name, value] of headerSecrets(customHeaders(providerOf(choice?.name), env)))
+      if (!name.startsWith('anthropic-') && (CREDENTIAL.test(name) || (value.length >= 12 && /\d/.test(value))))
+        secrets.add(name.replaceAll('-', '_'), value);
 }
 
 /** A record may be handed to others. */

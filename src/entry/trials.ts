@@ -6,8 +6,8 @@ import type { CheckResult } from '../verify/check.ts';
 import { all, briefly, lock, openFiles, openHost, snapshot, type Task } from './parts.ts';
 
 /** Where requests would go, without sending any or reading a key. */
-export const modelAddress = ({ choices: { work: model } }: Task): string | undefined =>
-  model && !isScripted(model.name) ? endpointOf(model).baseUrl : undefined;
+export const modelAddress = ({ choices: { work: model }, env }: Task): string | undefined =>
+  model && !isScripted(model.name) ? endpointOf(model, env).baseUrl : undefined;
 
 export const trySandbox = (task: Task): Promise<SandboxHost> => briefly(task, (scratch) => openHost(task, scratch));
 

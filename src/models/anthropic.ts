@@ -21,7 +21,7 @@ export const anthropic: Wire<Item, Event> = {
   path: '/messages',
   list: 'messages',
   optional: {},
-  headers: (key) => ({ 'x-api-key': key ?? '', 'anthropic-version': '2023-06-01' }),
+  headers: (key) => ({ ...(key && { 'x-api-key': key }), 'anthropic-version': '2023-06-01' }),
 
   envelope: ({ system, tools }, { id, maxOutputTokens }) => ({
     fields: {

@@ -16,19 +16,19 @@ export function awsRegion(env: Env): string {
   return region;
 }
 
-export const bedrockAddress = (env: Env): string =>
-  env.AWS_ENDPOINT_URL_BEDROCK_RUNTIME || `https://bedrock-runtime.${awsRegion(env)}.amazonaws.com`;
+export const bedrockAddress = (env: Env): string => `https://bedrock-runtime.${awsRegion(env)}.amazonaws.com`;
 
 export const googleProject = (env: Env): string | undefined =>
   label(env, ['GOOGLE_VERTEX_PROJECT', 'GOOGLE_CLOUD_PROJECT'], /^[\w.:-]+$/);
 
 export function vertexAddress(env: Env): string {
   const project = googleProject(env);
-  if (!project) return 'https://aiplatform.googleapis.com/v1/publishers/google'; // express mode, for an API key
+  const gateway = env.GOOGLE_VERTEX_BASE_URL?.trim().replace(/\/+$/, '');
+  if (!project) return `${gateway || 'https://aiplatform.googleapis.com'}/v1/publishers/google`; // express mode, for an API key
   const location = label(env, ['GOOGLE_VERTEX_LOCATION', 'GOOGLE_CLOUD_LOCATION']) ?? 'global';
   const regional = ['us', 'eu'].includes(location) ? `aiplatform.${location}.rep` : `${location}-aiplatform`;
   const host = location === 'global' ? 'aiplatform' : regional;
-  return `https://${host}.googleapis.com/v1beta1/projects/${project}/locations/${location}/publishers/google`;
+  return `${gateway || `https://${host}.googleapis.com`}/v1beta1/projects/${project}/locations/${location}/publishers/google`;
 }
 
 export function azureAddress(env: Env): string {

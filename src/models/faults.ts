@@ -3,6 +3,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { codeOf, messageOf } from '../core/errors.ts';
 import type { Fault } from '../core/model.ts';
 import { maskUrls, oneLine, shorten } from '../core/text.ts';
+import { headerSecrets } from './headers.ts';
 import type { Endpoint } from './providers.ts';
 import { parseJson } from './wire.ts';
 
@@ -34,7 +35,12 @@ export function serverFault(
   headers: IncomingHttpHeaders = {},
 ): Fault {
   const raw = typeof body === 'string' ? body : JSON.stringify(body);
-  const hidden = endpoint.key && endpoint.key.length > 7 ? raw.replaceAll(endpoint.key, '***') : raw;
+  const hidden = [endpoint.key ?? '', ...headerSecrets(endpoint.headers).map(([, value]) => value)]
+    .filter((secret) => secret.length > 7)
+    .reduce(
+      (text, secret) => text.replaceAll(secret, '***').replaceAll(JSON.stringify(secret).slice(1, -1), '***'),
+      raw,
+    );
   const error = parseJson(hidden) ?? hidden;
   // Only what the server itself says counts: other fields can echo the model's text.
   const { type, code: label } = ((error as { error?: unknown }).error ?? error) as { type?: unknown; code?: unknown };

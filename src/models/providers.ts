@@ -2,6 +2,7 @@ import { SetupError } from '../core/errors.ts';
 import type { ModelChoice } from '../core/model.ts';
 import { maskUrls, nearest } from '../core/text.ts';
 import { azureAddress, bedrockAddress, vertexAddress } from './clouds.ts';
+import { customHeaders } from './headers.ts';
 
 interface Provider {
   wire: 'anthropic' | 'responses' | 'chat' | 'azure' | 'gemini' | 'converse';
@@ -22,8 +23,16 @@ const local = (baseUrl?: string): Provider => ({
   selfHosted: true,
 });
 
+/** What gateways to Anthropic's models give out. It is sent as a bearer token, and not as `x-api-key`. */
+const BEARER_VARIABLE = 'ANTHROPIC_AUTH_TOKEN';
+
 export const PROVIDERS: Record<string, Provider> = {
-  anthropic: { wire: 'anthropic', baseUrl: 'https://api.anthropic.com/v1', keyVariable: 'ANTHROPIC_API_KEY' },
+  anthropic: {
+    wire: 'anthropic',
+    baseUrl: 'https://api.anthropic.com/v1',
+    keyVariable: 'ANTHROPIC_API_KEY',
+    otherVariables: [BEARER_VARIABLE],
+  },
   openai: { wire: 'responses', baseUrl: 'https://api.openai.com/v1', keyVariable: 'OPENAI_API_KEY' },
   'openai-compatible': local(),
   ollama: local('http://127.0.0.1:11434/v1'),
@@ -65,6 +74,8 @@ export interface Endpoint extends Provider {
   id: string;
   baseUrl: string;
   key?: string;
+  /** From the environment. They override the wire's own. */
+  headers?: Record<string, string>;
 }
 
 /** Checks a model's name and address. It reads no key, so a dry run can call it. */
@@ -97,7 +108,9 @@ export function withKey(endpoint: Endpoint, env: NodeJS.ProcessEnv): Endpoint {
   const keyVariable = keyVariableOf(endpoint, env);
   const key = env[keyVariable]?.trim() || undefined;
   if (!key && endpoint.credentials) return { ...endpoint, keyVariable: endpoint.credentials };
-  if (!key && !endpoint.selfHosted) {
+  const headers = customHeaders(endpoint.provider, env);
+  const hasKeyInHeader = ['authorization', 'x-api-key', 'api-key'].some((name) => headers[name]);
+  if (!key && !endpoint.selfHosted && !hasKeyInHeader) {
     throw new SetupError(
       `${keyVariable} is not set. Set it to your ${endpoint.provider} key, or choose another --model.`,
     );
@@ -105,7 +118,8 @@ export function withKey(endpoint: Endpoint, env: NodeJS.ProcessEnv): Endpoint {
   if (key && /[^ -~]/.test(key)) {
     throw new SetupError(`${keyVariable} holds a line break or another character that no key has. Set it again.`);
   }
-  return { ...endpoint, keyVariable, key };
+  if (keyVariable === BEARER_VARIABLE) return { ...endpoint, keyVariable, headers: { ...bearer(key), ...headers } };
+  return { ...endpoint, keyVariable, key, headers };
 }
 
 /** Adds a route to a URL's path, keeping any query. */

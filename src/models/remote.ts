@@ -76,7 +76,12 @@ async function carrierFor(endpoint: Endpoint, env: NodeJS.ProcessEnv, userAgent:
   }
   const wire = WIRES[endpoint.wire] as Wire;
   const url = route(endpoint.baseUrl, wire.path);
-  const headers = { accept: 'text/event-stream', 'user-agent': userAgent, ...wire.headers(endpoint.key) };
+  const headers = {
+    accept: 'text/event-stream',
+    'user-agent': userAgent,
+    ...wire.headers(endpoint.key),
+    ...endpoint.headers,
+  };
   let buildBody = bodyBuilder(wire);
   return {
     optional: wire.optional,
