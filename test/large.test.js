@@ -6,7 +6,7 @@ import { bash, CHECK, FIX, fingerprint, MACHINES, SUM, world } from './support/w
 
 /** Every name, kind and byte; and each mode and time that the checkout had, as new ones differ. */
 const LOOK = `find . -name .git -prune -o -path './many/*' -o -printf '%p %y %l\\n' -type f -exec cksum {} \\; | sort
-  find . -name .git -prune -o -mindepth 1 ! -type l ! -newermt 2021-01-01 ! -path './many/*' -printf '%p %m %TY\\n' | sort; ls many/7`;
+  find . -name .git -prune -o -mindepth 1 ! -type l ! -newermt 2021-01-01 ! -path './many/*' -printf '%p %m %TY\\n' | sort; ls many/7 || true`;
 const CHANGE = `rm -r gone/deep kept/a flat swap; rm out/tracked; echo x > swap; mkdir flat; echo x > flat/in; echo new > kept/b; mv many/7 seven; ln -s seven link`;
 
 function large(size = 2100) {

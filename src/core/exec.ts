@@ -27,6 +27,12 @@ export function describeEnding(ending: Ending, timeout: number): string {
 /** What a program prints when an overlay refuses to rename a folder of a lower layer. */
 export const RENAME_REFUSED = /\bEXDEV\b|cross-device link/i;
 
+/** A command of the contract's as it is run: so that any failing line or stage fails it. A plain `a && b` does so already. */
+export const strictly = async (command: string): Promise<string> =>
+  /[;|&!\n]/.test(command.trim().replaceAll('&&', ''))
+    ? (await import('./strict/script.ts')).strictScript(command)
+    : command;
+
 /** Runs a contract's `setup` or `build` commands, up to the first that fails. */
 export async function runInTurn(
   sandbox: Sandbox,
@@ -35,7 +41,7 @@ export async function runInTurn(
   signal: AbortSignal,
 ): Promise<SetupFailure | undefined> {
   for (const command of commands) {
-    const result = await sandbox.exec(command, { timeout: DEFAULT_TIMEOUT, signal });
+    const result = await sandbox.exec(await strictly(command), { timeout: DEFAULT_TIMEOUT, signal });
     if (succeeded(result)) continue;
     return {
       failure: `${field} \`${command}\` failed (${describeEnding(result.ending, DEFAULT_TIMEOUT)})`,

@@ -5,6 +5,7 @@ import { type Contact, isEmpty, likelyRefused } from '../core/access.ts';
 import type { Check } from '../core/contract.ts';
 import type { TreeId } from '../core/events.ts';
 import { type Artifact, type CheckRun, failing, type TestRow, type TreeRole } from '../core/evidence.ts';
+import { strictly } from '../core/exec.ts';
 import { limiter } from '../core/limiter.ts';
 import type { Baselines, Trees } from '../core/ports.ts';
 import type { Secrets } from '../core/secrets.ts';
@@ -39,7 +40,7 @@ export function openBench({ journal, trees, baselines, width, secrets, controls 
   const references = new Map<string, ReturnType<typeof referenceFor>>();
   const inTurn = limiter(width);
 
-  async function execute(check: Check, tree: TreeId, role: TreeRole): Promise<CheckResult> {
+  async function execute(check: Check, tree: TreeId, role: TreeRole, nth: number): Promise<CheckResult> {
     const { signal } = controls;
     const options = { build: contract.build, signal };
     if (!references.has(check.name))
@@ -58,14 +59,16 @@ export function openBench({ journal, trees, baselines, width, secrets, controls 
         ...options,
         reference,
         artifacts: MAY_BE_FINAL.includes(role) ? contract.artifacts : [],
-        versions: tree === trees.base,
+        versions: tree === trees.base && nth === 0,
+        // A seed in the contract is one of its terms.
+        hashSeed: nth === 0 || 'PYTHONHASHSEED' in contract.env ? undefined : nth + 1,
       });
     });
     signal.throwIfAborted();
     // It may have failed for lack of what has just been granted.
     if (lasting === state.grants.lasting) return result;
     references.delete(check.name);
-    return execute(check, tree, role);
+    return execute(check, tree, role, nth);
   }
 
   async function make(check: Check, tree: TreeId, role: TreeRole, nth: number): Promise<Trial> {
@@ -78,10 +81,16 @@ export function openBench({ journal, trees, baselines, width, secrets, controls 
     // With a grant, a result depends on what lies outside, which no key can name.
     const key =
       tree === trees.base && isEmpty(state.grants.lasting)
-        ? JSON.stringify([tree, check, contract.build, await trees.environment()])
+        ? JSON.stringify([tree, check, await scriptsOf(check), await trees.environment()])
         : undefined;
     const kept = key && nth === 0 ? baselines.get<{ run: string; result: CheckResult }>(key) : undefined;
-    const { output, rows, runners = [], artifacts, ...result } = kept?.result ?? (await execute(check, tree, role));
+    const {
+      output,
+      rows,
+      runners = [],
+      artifacts,
+      ...result
+    } = kept?.result ?? (await execute(check, tree, role, nth));
     // One that could not run may only have lacked a package or the time, and one that flips is worth nothing.
     const isSteady = nth === 0 || (await bench(check, tree, role)).outcome === result.outcome;
     if (key && !kept && isEmpty(state.grants.lasting) && (nth === 0 || !isSteady))
@@ -107,6 +116,9 @@ export function openBench({ journal, trees, baselines, width, secrets, controls 
     log({ type: 'checked', ...record });
     return { ...record, statuses: rows && new Map(rows) };
   }
+
+  const scriptsOf = ({ run, expect }: Check): Promise<string[]> =>
+    Promise.all([run, expect?.command ?? '', ...contract.setup, ...contract.build].map(strictly));
 
   function guessRefusals({ run }: Check, output: Buffer): Contact[] | undefined {
     const tail = output.subarray(-4000).toString();

@@ -93,7 +93,8 @@ function reopen(
     settings: { contract, assay, model, window, choices, scratch },
     message,
     isReopened: wasSealed && finished?.result.verdict !== 'stopped',
-    rechecks: (wasSealed && !isAttended) || termsOf(contract) !== termsOf(started.contract),
+    // Another release may have run the same commands less strictly.
+    rechecks: (wasSealed && !isAttended) || assay !== started.assay || termsOf(contract) !== termsOf(started.contract),
     doubt,
     isAttended,
   });

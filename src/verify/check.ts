@@ -3,7 +3,7 @@ import type { Contact } from '../core/access.ts';
 import type { Check } from '../core/contract.ts';
 import { messageOf } from '../core/errors.ts';
 import type { TreeId } from '../core/events.ts';
-import { RENAME_REFUSED, runInTurn } from '../core/exec.ts';
+import { RENAME_REFUSED, runInTurn, strictly } from '../core/exec.ts';
 import type { ExecResult, Sandbox, SetupFailure, Trees } from '../core/ports.ts';
 import { oneLine, shellQuote, shorten } from '../core/text.ts';
 import { type Assessment, assess, assessNumbers } from './assess.ts';
@@ -18,6 +18,8 @@ export interface CheckOptions {
   artifacts?: string[];
   /** Also note the versions of the tools that it uses. */
   versions?: boolean;
+  /** For a repeat. A first run has the environment's, or else 1: the same on every tree, so that only code differs. */
+  hashSeed?: number;
 }
 
 export interface CheckResult extends Assessment {
@@ -37,7 +39,7 @@ export async function runCheck(trees: Trees, tree: TreeId, check: Check, options
   const laid = check.locked?.heldOut ? await trees.overlay(tree, check.locked.heldOut) : tree;
   const examine = (plain: boolean, hooked: boolean): Promise<Omit<CheckResult, 'seconds'>> =>
     onTree(trees, laid, check, { ...options, plain }, async (sandbox): Promise<Omit<CheckResult, 'seconds'>> => {
-      const { result, product } = await execute(sandbox, check, hooked, signal);
+      const { result, product } = await execute(sandbox, check, hooked, options);
       const reports = check.expect || check.reports === false ? [] : await collectReports(sandbox, result, signal);
       let assessment = assess(check, result, reports, sandbox.root);
       if (check.expect && assessment.passed) assessment = await assessNumbers(check.expect, product, reference);
@@ -69,7 +71,7 @@ export async function referenceFor(
   const run = check.expect?.command;
   if (run === undefined) return undefined;
   const found = await onTree(trees, check.oracle ?? trees.base, check, options, async (sandbox) => {
-    const { result, product, stdout } = await execute(sandbox, { ...check, run }, false, options.signal);
+    const { result, product, stdout } = await execute(sandbox, { ...check, run }, false, options);
     const { passed, outcome } = assess({ ...check, failIf: undefined }, result, [], sandbox.root);
     if (passed) return typeof product === 'string' ? stdout : product;
     return `the reference command failed on the starting code (${outcome}): ${shorten(oneLine(result.output.toString().slice(-300)), 300)}`;
@@ -109,13 +111,16 @@ const notRun = ({ failure, output, contacts }: SetupFailure): Omit<CheckResult, 
 /** `product` is what `expect` compares, or why it cannot be read. */
 async function execute(
   sandbox: Sandbox,
-  { run, timeout, expect, reports }: Check,
+  check: Check,
   hooked: boolean,
-  signal: AbortSignal,
+  { signal, hashSeed }: CheckOptions,
 ): Promise<{ result: ExecResult; product: Buffer | string; stdout: Buffer | string }> {
+  const { timeout, expect, reports } = check;
+  const run = await strictly(check.run);
   const folder = reportsFolder(sandbox);
+  const seed = `PYTHONHASHSEED=${hashSeed ?? `\${PYTHONHASHSEED:-1}`}`;
   const exec = (words: string[]): Promise<ExecResult> =>
-    sandbox.exec(`exec "$BASH" ${words.map(shellQuote).join(' ')}`, { timeout, signal });
+    sandbox.exec(`${seed} exec "$BASH" ${words.map(shellQuote).join(' ')}`, { timeout, signal });
   if (!expect) {
     const words =
       hooked && reports !== false ? [`${sandbox.hooks}/run.sh`, folder, run, process.execPath] : ['-c', '--', run];

@@ -5,7 +5,7 @@ import { readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { joined } from '../core/access.ts';
 import type { TreeId } from '../core/events.ts';
-import { runInTurn } from '../core/exec.ts';
+import { runInTurn, strictly } from '../core/exec.ts';
 import { once } from '../core/once.ts';
 import { ancestorsOf, parentOf } from '../core/paths.ts';
 import type { SetupFailure } from '../core/ports.ts';
@@ -87,7 +87,7 @@ async function setupKey(store: Store, tree: TreeId, commands: string[], inputs: 
     ({ path }) => MANIFEST.test(path) || named.has(path),
   );
   return createHash('sha256')
-    .update(JSON.stringify([commands, inputs, manifests]))
+    .update(JSON.stringify([await Promise.all(commands.map(strictly)), inputs, manifests]))
     .digest('hex')
     .slice(0, 24);
 }

@@ -1,0 +1,122 @@
+// The forms of shell in which a status other than 0 is an answer, and not a failure.
+import { type AndOr, type CompoundList, forEachChild, type Statement, type SyntaxNode } from 'unbash';
+
+type Node = Statement['command'];
+
+export const nameOf = (node: Node | undefined): string => (node?.type === 'Command' && node.name?.value) || '';
+
+export const wordsOf = (node: Node): string[] =>
+  node.type === 'Command' ? [nameOf(node), ...node.args.map(({ text }) => text)] : [];
+
+export function childrenOf(node: SyntaxNode): SyntaxNode[] {
+  const children: SyntaxNode[] = [];
+  forEachChild(node, (child) => children.push(child));
+  return children;
+}
+
+export const descendantsOf = (node: SyntaxNode): SyntaxNode[] => [node, ...childrenOf(node).flatMap(descendantsOf)];
+
+/** The lists of statements that a compound command runs, without its conditions. */
+export function bodiesOf(node: Node): CompoundList[] {
+  switch (node.type) {
+    case 'If':
+      return [node.then, ...node.elif.map(({ then }) => then), ...(node.else ? [node.else] : [])];
+    case 'Case':
+      return node.items.map(({ body }) => body);
+    case 'For':
+    case 'ArithmeticFor':
+    case 'Select':
+    case 'While':
+    case 'BraceGroup':
+      return [node.body];
+    default:
+      return [];
+  }
+}
+
+const JUMPS = ['exit', 'return', 'break', 'continue'];
+const SETTERS = ['export', 'local', 'declare', 'unset', 'source', '.'];
+
+const lastOf = (node: Node | undefined): Node | undefined =>
+  node?.type === 'BraceGroup' ? lastOf(node.body.commands.at(-1)?.command) : node;
+const isTest = (node: Node): boolean => node.type === 'TestCommand' || ['[', 'test'].includes(nameOf(node));
+const setsVariables = (node: Node | undefined): boolean =>
+  node?.type === 'Command' && (node.name ? SETTERS.includes(nameOf(node)) : node.redirects.length === 0);
+
+/** An `&&` that can only be a short `if`: `grep -q x f && exit 1`, or `[ -f .env ] && . ./.env`. */
+export function isShortIf(node: Node): node is AndOr {
+  if (node.type !== 'AndOr' || node.operators.at(-1) !== '&&') return false;
+  const last = node.commands.at(-1);
+  return JUMPS.includes(nameOf(lastOf(last))) || (setsVariables(last) && node.commands.slice(0, -1).every(isTest));
+}
+
+/** Whether a statement can end with a status other than 0 though all went well. */
+export function mayEndFalse(node: Node): boolean {
+  if (node.type === 'Redirected') return mayEndFalse(node.command);
+  if (node.type === 'ArithmeticCommand') return /\+\+|--|(?<![=!<>])=(?!=)/.test(node.body);
+  if (isShortIf(node) || /^(let .*(\+\+|--|\w[-+*]?=[^=])|read .*-\w*d ?(''|""))/.test(wordsOf(node).join(' ')))
+    return true;
+  return bodiesOf(node).some(({ commands }) => {
+    const last = commands.at(-1)?.command;
+    // A loop of retries that never gets to its `break` has failed.
+    const isRetry = last && isShortIf(last) && nameOf(lastOf(last.commands.at(-1))) === 'break';
+    return last && !isRetry && mayEndFalse(last);
+  });
+}
+
+/** It exits 1 when it finds nothing. */
+export const isSearch = (node: Node | undefined): boolean =>
+  node !== undefined && /^((git|xargs) (\S+ )*?)?(\S*\/)?([efpz]?grep|rg|ag) /.test(wordsOf(node).join(' '));
+
+/** What is evaluated first, and so still sees the status of the statement before. */
+function openingOf(node: Node | undefined): SyntaxNode | undefined {
+  switch (node?.type) {
+    case 'AndOr':
+    case 'Pipeline':
+      return openingOf(node.commands[0]);
+    case 'If':
+      return openingOf(node.clause.commands[0]?.command);
+    case 'Case':
+      return node.word;
+    case 'Command':
+      // To print a status is not to deal with it.
+      return ['echo', 'printf'].includes(nameOf(node)) && node.redirects.every(isToTerminal) ? undefined : node;
+    case 'TestCommand':
+    case 'ArithmeticCommand':
+      return node;
+    default:
+      return undefined;
+  }
+}
+
+const isToTerminal = ({ operator }: { operator: string }): boolean => operator === '>&';
+
+function expands(node: SyntaxNode, parameter: string): boolean {
+  if (node.type === 'SimpleExpansion') return node.text === `$${parameter}`;
+  if (node.type === 'ArithmeticWord' && node.value.replace(/^\$/, '').startsWith(parameter)) return true;
+  if (node.type === 'ParameterExpansion' && node.parameter === parameter) return true;
+  return node.type !== 'CommandExpansion' && childrenOf(node).some((child) => expands(child, parameter));
+}
+
+/** Whether a statement takes charge of the status of the one before, as in `cmd; test $? = 2`. */
+export function readsStatus(node: Node | undefined): boolean {
+  const opening = openingOf(node);
+  return opening !== undefined && expands(opening, '?');
+}
+
+/** The same for each stage's status, as in `cmd | tee log; exit "${PIPESTATUS[0]}"`. */
+export function readsStages(node: Node | undefined): boolean {
+  const opening = openingOf(node);
+  return opening !== undefined && expands(opening, 'PIPESTATUS');
+}
+
+/** What a `set` command does to the two options that a strict script stands in for, as `[option, sign]`. */
+export function optionsSetBy(node: Node): [string, string][] {
+  const [name, ...words] = wordsOf(node);
+  const options = name === 'set' ? words.slice(0, words.includes('--') ? words.indexOf('--') : undefined) : [];
+  return options.flatMap((word, at): [string, string][] => {
+    const [, sign, letters = ''] = /^([+-])([a-zA-Z]+)$/.exec(word) ?? [];
+    const named = [letters.includes('e') && 'errexit', letters.includes('o') && options[at + 1]];
+    return named.flatMap((option) => (sign && (option === 'errexit' || option === 'pipefail') ? [[option, sign]] : []));
+  });
+}
