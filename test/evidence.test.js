@@ -144,12 +144,13 @@ describe('a test that flips on the same tree', () => {
 });
 
 describe('speed', () => {
-  test('the baseline runs beside the first turns, a fix costs one more run, and the next run keeps the baseline', async () => {
+  test('the baseline runs beside the first turns, a fix is run and then repeated, and the next run keeps the baseline', async () => {
     const w = world({ ...SUM, '.gitignore': 'ignored\n' });
     const first = await w.run([bash('sleep 2'), FIX, call('check', {})]);
     const order = first.events.map(({ type }) => type);
     expect(order.indexOf('checking')).toBeLessThan(order.indexOf('result'));
-    expect(runs(first.events).map(({ role }) => role)).toEqual(['baseline', 'final']);
+    const roles = runs(first.events).map(({ role }) => role);
+    expect(roles.sort()).toEqual(['baseline', 'baseline', 'final', 'final']);
 
     const reused = async (...args) =>
       runs((await w.run([FIX], ...args)).events).find(({ role }) => role === 'baseline').reusedFrom;
@@ -183,7 +184,7 @@ describe('speed', () => {
         .filter(({ name }) => name !== 'sh test.sh')
         .map(({ name, role }) => `${name} ${role}`)
         .sort(),
-    ).toEqual(['slow baseline', 'slow final']);
+    ).toEqual(['slow baseline', 'slow baseline', 'slow final', 'slow final']);
     expect((await w.run([FIX], w.contract({ checks: checks.slice(2) }))).codes).toEqual(['no-checks']);
   });
 });

@@ -216,7 +216,8 @@ test('check runs on a fresh copy, and its result serves the claim on the same tr
   expect(told[0]).toMatch(/FAILED[\s\S]*2 \+ 2 is not 4/);
   expect(told[1]).toContain('sh test.sh: FAILED');
   expect(told[3]).toContain('passed');
-  expect(events.filter(({ type }) => type === 'checked')).toHaveLength(2);
+  // One on each tree, and their repeats as a proof.
+  expect(events.filter(({ type }) => type === 'checked')).toHaveLength(4);
   expect(code).toBe(0);
 });
 

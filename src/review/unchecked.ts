@@ -1,6 +1,6 @@
 import { reachedOut } from '../core/evidence.ts';
 import { isInside, pathMatcher } from '../core/paths.ts';
-import { artifactsOf, type State } from '../core/state.ts';
+import { artifactsOf, checkRunsOn, type State } from '../core/state.ts';
 import { count, listSome } from '../core/text.ts';
 import { finalRun } from './evidence.ts';
 
@@ -39,7 +39,7 @@ export function notEstablished(state: State): string[] {
     ],
     [
       judgement?.proof.length &&
-        state.checkRuns.filter(({ tree }) => tree === judgement.trees.proof).length <= contract.checks.length,
+        contract.checks.every((check) => checkRunsOn(state, judgement.tree, check).length <= 1),
       'That the proof is not chance. It was seen once, and a test that only sometimes fails would look the same.',
     ],
     [

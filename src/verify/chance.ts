@@ -1,4 +1,4 @@
-// Whether a result may have come by chance. Running every check twice would double its cost, so only these are repeated.
+// Whether a result may have come by chance. Every quick proof is repeated, and these signs earn it more repeats.
 
 import type { Trees } from '../core/ports.ts';
 import { type Edit, type Reading, sourceOf } from './change/edits.ts';
@@ -11,6 +11,22 @@ const CLOCK =
   /\b(Date\.now|time\.time(_ns)?|time\.Now|hrtime|nanoTime|currentTimeMillis|SystemTime::now|getpid|process\.pid|RANDOM)\b|\bdate \+/;
 /** A time that is only logged, or that names a file, decides nothing. */
 const DECIDES = /% *(BigInt\()?\d|& *1\b|[<>]=? *\d|\) - \w|assert|expect|-(eq|lt|gt) /;
+
+/** Collections whose order changes from one process to the next. */
+const UNORDERED: [path: RegExp, line: RegExp][] = [
+  [/\.py$/, /(?<!\b(sorted|len|sum|min|max)\(|[\w.])((frozen)?set\(|hash\(|\{[^{}:]*(\*\w| for )[^{}:]*\})/],
+  [/\.go$/, /\bmap\[|\bmaps\.(Keys|Values|All)\b/],
+  [/\.rs$/, /\bHash(Map|Set)\b/],
+  [/\.(java|kt)$/, /\b(Set|Map)\.(of|copyOf)\b/],
+];
+
+export const touchesHashOrder = ({ edits }: Reading): boolean =>
+  edits.some(({ path, hunks }) => {
+    const sign = UNORDERED.find(([kind]) => kind.test(path))?.[1];
+    return (
+      sign && hunks.some(({ added, removed }) => [...added, ...removed].some((line) => sign.test(line.slice(0, 500))))
+    );
+  });
 
 /** `ids` are the tests in question, or none for a check with no per-test results. */
 export async function mayBeChance(

@@ -3,7 +3,7 @@ import type { Check, Contract } from '../core/contract.ts';
 import type { TreeId } from '../core/events.ts';
 import type { Finding } from '../core/evidence.ts';
 import type { Trees } from '../core/ports.ts';
-import { mayBeChance } from './chance.ts';
+import { mayBeChance, touchesHashOrder } from './chance.ts';
 import { copiedReferences } from './change/copied-references.ts';
 import { changedCode, type Reading, readChange } from './change/edits.ts';
 import { testItems } from './change/rust.ts';
@@ -38,10 +38,12 @@ export interface Evidence {
   exercised?: boolean;
 }
 
-/** A failure that took longer is not repeated to see whether it flips. */
+/** A run that took longer is repeated only as a proof that shows signs of chance. */
 const QUICK_SECONDS = 60;
-/** For results that may have come by chance: repeats, and the time after which one repeat has to do. */
-const CHANCE = { repeats: 4, seconds: 20 };
+/** The most repeats, each with a hash seed of its own, to see whether a result flips. */
+const REPEATS = { newFailure: 1, proof: 1, chance: 4, hashOrder: 9 };
+/** No further repeat is begun after this much time in repeats. */
+const REPEAT_SECONDS = 20;
 /** No language compiles it, and a shell stops at it. */
 const WRECKAGE = Buffer.from(') ] } assay broke this file on purpose, to see whether any check loads it\n');
 
@@ -60,6 +62,12 @@ export async function gather(
   );
   const isInScope = scopeFaults(contract, edits).length === 0;
 
+  const mayBeOrder = touchesHashOrder(reading);
+  async function repeatsFor(failed: Runs, otherwise: number): Promise<number> {
+    if (mayBeOrder) return REPEATS.hashOrder;
+    return (await mayBeChance(trees, reading, steadyFailures(failed))) ? REPEATS.chance : otherwise;
+  }
+
   async function examine(check: Check): Promise<Trials> {
     const others = (): Promise<[Trial, Trial]> =>
       Promise.all([bench(check, reading.proof, 'proof'), bench(check, reading.oldTests, 'old-tests')]);
@@ -73,7 +81,7 @@ export async function gather(
       runs.push(await bench(check, runs[0].tree, runs[0].role, runs.length));
     const repeatWhile = async (isInDoubt: () => boolean, lists: Runs[], most: number): Promise<void> => {
       const seconds = lists.reduce((sum, [first]) => sum + first.seconds, 0);
-      for (let made = 0; made < most && isInDoubt() && made * seconds < CHANCE.seconds; made++)
+      for (let made = 0; made < most && isInDoubt() && made * seconds < REPEAT_SECONDS; made++)
         await Promise.all(lists.map(repeat));
     };
 
@@ -85,8 +93,8 @@ export async function gather(
       !timedOut(final) &&
       edits.length > 0
     ) {
-      const isChancy = await mayBeChance(trees, reading, steadyFailures(trials.final));
-      await repeatWhile(() => fails(trials), [trials.final], isChancy ? CHANCE.repeats : Number(hasNewFailure(trials)));
+      const most = await repeatsFor(trials.final, hasNewFailure(trials) ? REPEATS.newFailure : 0);
+      await repeatWhile(() => fails(trials), [trials.final], most);
     }
     if (!isLastAttempt && (isFatal(trials) || !isInScope)) return trials;
 
@@ -94,12 +102,18 @@ export async function gather(
     trials.oldTests = oldTests;
     trials.proof = proof.tree === baseline.tree ? trials.baseline : [proof];
     const proven = (): string[] => proofOf(trials, hasNewInlineTests);
-    if (proven().length > 0 && !proof.unbuilt && (await mayBeChance(trees, reading, steadyFailures(trials.proof))))
+    const isSteady = (): boolean => flaky(trials).length === 0;
+    if (proven().length > 0) {
+      // Code that does not build or ends only at its timeout would do the same again.
+      const isWorthRepeating = !proof.unbuilt && !timedOut(proof);
       await repeatWhile(
-        () => proven().length > 0 && flaky(trials).length === 0,
-        [trials.proof, trials.final],
-        CHANCE.repeats,
+        () => proven().length > 0 && isSteady(),
+        isWorthRepeating ? [trials.proof, trials.final] : [trials.final],
+        await repeatsFor(trials.proof, final.seconds < QUICK_SECONDS ? REPEATS.proof : 0),
       );
+    } else if (mayBeOrder && final.passed && final.seconds < REPEAT_SECONDS)
+      // That both trees pass may be the luck of one seed.
+      await repeatWhile(isSteady, [trials.final], REPEATS.hashOrder);
     // Some tests get a new name on each run, and those are not missing.
     const isRenamed =
       (final.statuses?.size ?? 0) >= (baseline.statuses?.size ?? 0) &&
