@@ -18,7 +18,7 @@ export interface Contract {
   plan?: boolean;
   seedBugs?: number;
   allow?: { hosts?: string[]; env?: string[]; read?: string[]; write?: string[]; setup?: string[] };
-  budget?: { turns?: number; cost?: number; time?: string | number; attempts?: number };
+  budget?: { turns?: number; cost?: number | 'none'; time?: string | number; attempts?: number };
   models?: { work?: string; plan?: string; review?: string; judge?: string };
   sensitivity?: 'local' | 'any';
 }

@@ -199,3 +199,23 @@ test.skipIf(lacks(`test -x ${ACPX}`))('acpx completes a task', async () => {
   expect(w.read('sum.sh')).toContain('$1 + $2');
   await expect.poll(async () => (await w.assay(['audit'])).code).toBe(0);
 });
+
+test('at the cost limit the editor is asked whether to go on, and a loaded session keeps the raised one', async () => {
+  const w = world();
+  writeFiles(w.state, { 'config.yaml': { prices: { 'openai-compatible/test': { input: 1, output: 1 } } } });
+  const dear = (_, at) => ({ ...bash(`echo ${at}`), usage: { input: 10_000_000, cached: 0, output: 0 } });
+  const { url, requests } = await serve(Array.from({ length: 9 }, dear));
+  const asked = [];
+  const answer = ({ toolCall, options }) => {
+    const kind = asked.push(toolCall.title) === 1 ? 'allow_once' : 'reject_once';
+    return { outcome: { outcome: 'selected', optionId: options.find((option) => option.kind === kind).optionId } };
+  };
+  const first = await editor(w, argsFor(url), answer);
+  const id = await first.open();
+  expect((await first.prompt(id, 'Go')).stopReason).toBe('max_turn_requests');
+  await first.close();
+  const second = await editor(w, argsFor(url), answer);
+  await second.peer.request(agent.session.load, { sessionId: id, cwd: w.repo, mcpServers: [] });
+  await second.prompt(id, 'More');
+  expect([requests.length, ...asked.map((title) => title.split('$')[1])]).toEqual([4, '40', '60', '60']);
+});

@@ -213,8 +213,9 @@ describe.skipIf(lacksTemporal)('on a real server', () => {
   test('a cost budget is shared out, and a worker holds a record that it cannot push', async () => {
     const { w, at, remote, flags } = site();
     // A request costs a dollar, and only the worker knows that.
-    const prices = { 'openai-compatible/test': { input: 10_000, output: 0 } };
-    const endless = Array.from({ length: 20 }, (_, step) => bash(`echo ${step}`));
+    const prices = { 'openai-compatible/test': { input: 1, output: 0 } };
+    const usage = { input: 1_000_000, cached: 0, output: 0 };
+    const endless = Array.from({ length: 20 }, (_, step) => ({ ...bash(`echo ${step}`), usage }));
     const model = await serveByGoal({ '<a>': endless, '<b>': endless }, () => {
       if (model.seen.length === 4) renameSync(remote.path, `${remote.path}.away`);
     });

@@ -165,7 +165,7 @@ describe('budgets', () => {
     const { codes, result } = await world().run(Array(9).fill(dear), [...CHECK, '--max-cost', '0.5'], {
       model: 'anthropic/claude-sonnet-4-5',
     });
-    expect([codes, result.usage.costUsd]).toEqual([['budget'], 0.6]);
+    expect([codes, result.usage.costUsd]).toEqual([['budget'], 0.3]);
   });
 
   test.each([

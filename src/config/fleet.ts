@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import * as v from 'valibot';
 import { type ContractFile, contractFields } from '../core/contract.ts';
 import { SetupError } from '../core/errors.ts';
-import { duration, positiveInteger, text } from '../core/fields.ts';
+import { costLimit, duration, positiveInteger, text } from '../core/fields.ts';
 import { LIMITS } from '../core/limits.ts';
 import { count, nearest, shorten } from '../core/text.ts';
 import type { Places } from './places.ts';
@@ -22,7 +22,7 @@ const FleetFile = v.strictObject({
   budget: v.optional(
     v.strictObject({
       turns: v.optional(positiveInteger),
-      cost: v.optional(v.pipe(v.number(), v.gtValue(0, 'must be more than zero'))),
+      cost: v.optional(costLimit),
       time: v.optional(duration),
     }),
   ),

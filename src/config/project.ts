@@ -2,7 +2,7 @@
 
 import { basename, join } from 'node:path';
 
-import { type Budget, DEFAULT_BUDGET } from '../core/contract.ts';
+import { type Budget, DEFAULT_BUDGET, DEFAULT_COST } from '../core/contract.ts';
 import { isCredentialFile } from '../core/credential-files.ts';
 import { SetupError } from '../core/errors.ts';
 import { HOOK_EVENTS } from '../core/hooks.ts';
@@ -67,14 +67,14 @@ export async function readProject(places: Places, user: ConfigFile, asIfTrusted 
   const powers = Object.fromEntries(
     Object.entries(fields).filter(([name]) => Object.hasOwn(ConfigFile.entries, name) && !isFree(name)),
   );
-  const ceiling = { ...DEFAULT_BUDGET, ...user.budget };
+  const ceiling = { ...DEFAULT_BUDGET, cost: DEFAULT_COST, ...user.budget };
   const inside = validateAs(
     places,
     Object.entries(fields).filter(([name]) => !Object.hasOwn(powers, name)),
   );
   for (const [name, value] of Object.entries(inside.budget ?? {}) as [keyof Budget, number][])
     if (value > (ceiling[name] ?? Number.POSITIVE_INFINITY) && delete inside.budget?.[name])
-      powers[`budget.${name}`] = value;
+      powers[`budget.${name}`] = Number.isFinite(value) ? value : 'none';
   const outside = pathOutside(places, inside);
   if (outside) powers.checks = fields.checks;
   const others = await othersSettings(places, notices);

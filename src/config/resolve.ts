@@ -3,7 +3,15 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { type Allow, isEmpty, joined, parseHost } from '../core/access.ts';
-import { type Check, type Contract, type ContractFile, DEFAULT_BUDGET, DEFAULT_TIMEOUT } from '../core/contract.ts';
+import {
+  type Budget,
+  type Check,
+  type Contract,
+  type ContractFile,
+  DEFAULT_BUDGET,
+  DEFAULT_COST,
+  DEFAULT_TIMEOUT,
+} from '../core/contract.ts';
 import { SetupError } from '../core/errors.ts';
 import type { Started } from '../core/events.ts';
 import type { ModelChoices } from '../core/model.ts';
@@ -87,6 +95,12 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
       ? []
       : scriptsOf(places, [project.hooks, project.afterEdit]).filter((path) => SCRIPT.test(path));
   const afterEdit = isJudging ? [] : weakestFirst.flatMap((source) => source.afterEdit ?? []);
+  const budget: Partial<Budget> = merged('budget');
+  // A resumed run keeps the limit that it had, or its lack of one.
+  const cost = earlier || 'cost' in budget ? budget.cost : DEFAULT_COST;
+  const isCostChosen = weakestFirst.some((source) =>
+    source === earlier?.contract ? !earlier.contract.isCostDefault : 'cost' in (source.budget ?? {}),
+  );
   const contract: Contract = {
     goal: strongest('goal')?.trim() ?? '',
     constraints: strongest('constraints') ?? [],
@@ -123,9 +137,11 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
     budget: {
       ...DEFAULT_BUDGET,
       turns: DEFAULT_BUDGET.turns * (strongest('bestOf') ?? 1),
-      ...merged('budget'),
+      ...budget,
+      cost: Number.isFinite(cost) ? cost : undefined,
       ...(isJudging && { attempts: 1 }),
     },
+    isCostDefault: isCostChosen ? undefined : true,
     models: {
       ...merged('models'),
       ...(isJudging && { work: undefined, plan: undefined, judge: undefined, explore: undefined }),

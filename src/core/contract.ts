@@ -2,7 +2,17 @@
 
 import * as v from 'valibot';
 import type { Allow } from './access.ts';
-import { described, duration, globs, pattern, positiveInteger, SECONDS, text, withoutNul } from './fields.ts';
+import {
+  costLimit,
+  described,
+  duration,
+  globs,
+  pattern,
+  positiveInteger,
+  SECONDS,
+  text,
+  withoutNul,
+} from './fields.ts';
 import { afterEdit, type Hooks, hooks } from './hooks.ts';
 import { LIMITS } from './limits.ts';
 import { Tuning } from './tuning.ts';
@@ -115,7 +125,7 @@ export const contractFields = {
   budget: described(
     v.strictObject({
       turns: described(positiveInteger, 'Requests to the model. Default: 200.'),
-      cost: described(v.pipe(v.number(), v.gtValue(0, 'must be more than zero')), 'US dollars.'),
+      cost: described(costLimit, 'US dollars, or none. Default: 20, where the price is known.'),
       time: described(duration, 'For the whole run, checks included.'),
       attempts: described(positiveInteger, 'Claims to be done, for the task and for each step of a plan. Default: 3.'),
     }),
@@ -188,6 +198,8 @@ export interface Contract {
   prove: boolean;
   seedBugs: number;
   budget: Budget;
+  /** Nobody asked for the cost limit, so a model whose price is not known is not refused. */
+  isCostDefault?: true;
   plan?: boolean;
   /** The change is several patches, each of which has been shown to be exercised by its own checks. */
   isMerge?: boolean;
@@ -222,11 +234,18 @@ export const asQuestion = (contract: Contract): Contract => ({
 
 export const DEFAULT_BUDGET: Budget = { turns: 200, attempts: 3 };
 
+/** US dollars. */
+export const DEFAULT_COST = 20;
+
+/** The limit that a person set, if any. */
+export const chosenCost = ({ budget, isCostDefault }: Contract): number | undefined =>
+  isCostDefault ? undefined : budget.cost;
+
 /** For a check, a `build` command and a `setup` command. */
 export const DEFAULT_TIMEOUT = 30 * SECONDS.m;
 
 /** What the work is held to, as against who does it and for how long. */
-export const termsOf = ({ budget: _, tuning: __, models, ...terms }: Contract): string =>
+export const termsOf = ({ budget: _, tuning: __, isCostDefault: ___, models, ...terms }: Contract): string =>
   JSON.stringify([
     Object.entries(terms)
       .filter(([, value]) => value !== undefined)

@@ -225,6 +225,9 @@ export type EventBody =
   | { type: 'network'; contacts: Contact[] }
   /** A question for the person. `reason` is the model's. */
   | { type: 'asked'; allow: Allow; reason: string; warning?: string }
+  /** A session is at its cost limit, and asks whether to go on to `raised`. The answer has no `limit` for a no. */
+  | { type: 'costAsked'; spent: number; limit: number; raised: number }
+  | { type: 'costAnswered'; limit?: number }
   | { type: 'judging'; model: string; prompt: string }
   | { type: 'ruled'; model: string; text?: string; usage?: Usage }
   | { type: 'answered'; allow: Allow; grant: Grant; by: 'person' | 'judge' | 'policy'; reason: string }

@@ -35,6 +35,16 @@ export const positiveInteger = v.pipe(
   v.minValue(1, 'must be 1 or more'),
 );
 
+/** US dollars. `none` lifts the limit. */
+export const costLimit = v.union([
+  v.pipe(v.number(), v.gtValue(0, 'must be more than zero')),
+  v.pipe(
+    v.string(),
+    v.regex(/^[Nn]one$/, 'must be a number of dollars, or none'),
+    v.transform(() => Number.POSITIVE_INFINITY),
+  ),
+]);
+
 export const described = <S extends v.GenericSchema>(schema: S, description: string) =>
   v.optional(v.pipe(schema, v.description(description)));
 

@@ -24,6 +24,7 @@ export function absorbTurn(state: State, event: RunEvent): void {
     case 'reply': {
       const { reply, usage } = event;
       charge(state, asked, event);
+      state.lastTurn = { model: asked.model, usage, tokens: conversation.tokens };
       if (!usage.estimated)
         gauge({ scale: Math.min(MOST_SCALE, Math.max(1, inputTokens(usage) / conversation.tokens)) });
       append(conversation, { role: 'assistant', reply });
@@ -37,6 +38,8 @@ export function absorbTurn(state: State, event: RunEvent): void {
     }
     case 'fault':
       charge(state, asked, event);
+      if (event.usage && asked.role !== 'review')
+        state.lastTurn = { model: asked.model, usage: event.usage, tokens: conversation.tokens };
       state.faults.push(event.fault.kind);
       if (event.fault.kind === 'overflow' && asked.role !== 'review')
         gauge({ overflowedAt: conversation.tokens, ...(event.fault.window && { window: event.fault.window }) });
@@ -63,6 +66,20 @@ export function absorbTurn(state: State, event: RunEvent): void {
     case 'evicted':
       evict(conversation, event.items);
       if (event.items.length > 0) state.deeds = state.deeds.slice(-DEEDS_PAST_EVICTION);
+      break;
+    case 'costAsked':
+      state.costQuestion = event;
+      state.costStep ??= event.limit;
+      break;
+    case 'costAnswered': {
+      const { contract } = state.started;
+      const budget = { ...contract.budget, cost: event.limit ?? contract.budget.cost };
+      state.started = { ...state.started, contract: { ...contract, budget } };
+      state.costQuestion = undefined;
+      break;
+    }
+    case 'resumed':
+      state.costQuestion = undefined;
       break;
     case 'ruled':
       charge(state, { role: 'judge', model: event.model }, event);

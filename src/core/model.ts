@@ -103,7 +103,17 @@ export interface RequestOptions {
   readBlob(id: string): Buffer;
   /** How many replies this model has given in the run, which is a script's place. */
   played?: number;
+  /** A cap on the reply, reasoning included, where no more can be paid for. */
+  maxOutputTokens?: number;
   onText?: OnText;
+}
+
+/** The worst that a request can cost, in dollars: for its input, with no help from a cache, and for each token of its reply. */
+export interface Quote {
+  input: number;
+  perOutputToken: number;
+  /** The longest reply that it gives with no cap. */
+  mostOutput: number;
 }
 
 export interface Model {
@@ -112,6 +122,8 @@ export interface Model {
   window: number | null;
   /** Whether replies will come with a cost. `free` is a model on the person's own machine, or a script. */
   pricing(): 'known' | 'unknown' | 'free';
+  /** Nothing, where the price is not known. */
+  quote?(inputTokens: number): Quote | undefined;
   /** Sends exactly one request, and never throws: a failure is a value. */
   request(prompt: Prompt, options: RequestOptions): Promise<Outcome>;
 }

@@ -6,7 +6,7 @@ import type { Crew } from './crew.ts';
 import type { EventOf, Said, TreeId } from './events.ts';
 import type { Artifact, CheckRun, SeededBug, TreeRole } from './evidence.ts';
 import type { Grants } from './grants.ts';
-import type { Fault, Role, ToolCall } from './model.ts';
+import type { Fault, Role, ToolCall, Usage } from './model.ts';
 import type { Deed } from './repeats.ts';
 import type { Reason } from './result.ts';
 import type { Safekeeping } from './safekeeping.ts';
@@ -36,6 +36,11 @@ export interface State extends Spending {
   turns: number;
   /** How many each model has given. */
   replies: Map<string, number>;
+  /** The latest turn that was charged, with the size that its request was estimated to have. */
+  lastTurn?: { model: string; usage: Usage; tokens: number };
+  /** The question that waits for an answer; and the limit before any was raised, by which each goes up. */
+  costQuestion?: EventOf<'costAsked'>;
+  costStep?: number;
   /** Who was last asked for a reply. */
   asked: { role: Role; model: string };
   /** The kinds of the faulty replies since the last good one. */

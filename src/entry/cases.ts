@@ -6,7 +6,7 @@ import { dump } from 'js-yaml';
 import { realPath } from '../config/home.ts';
 import type { Places } from '../config/places.ts';
 import { type About, CASE_FILES } from '../config/suite.ts';
-import { type Check, type Contract, DEFAULT_TIMEOUT } from '../core/contract.ts';
+import { type Check, type Contract, chosenCost, DEFAULT_TIMEOUT } from '../core/contract.ts';
 import { messageOf, SetupError } from '../core/errors.ts';
 import type { TreeId } from '../core/events.ts';
 import { isInside } from '../core/paths.ts';
@@ -165,7 +165,8 @@ export function caseFromRun(
       services,
       env: variables,
     } = contract;
-    const { checks, prove, budget, allow } = contract;
+    const { checks, prove, allow } = contract;
+    const budget = { ...contract.budget, cost: chosenCost(contract) };
     const terms = { goal, constraints, stopIf, scope, protect, mayChangeTests, setup, build, services, env: variables };
     return writeCase({ store, scratch, places }, suite, {
       name: `${slug(goal)}-${run.slice(-4)}`,

@@ -99,9 +99,9 @@ export async function openDistant(
       const id = going?.id ?? `assay-${fleet}-${run}-${endings}-${legsOf(folder, run).length}`;
       await runLeg({ ...job, head }, { id, budget }, oversight).finally(() => holders.delete(run));
       // One that has only run out of its share gets another, if there is one.
-      const now = usedBy(readLegs(folder, run));
-      wantsMore =
-        now.turns - used.turns >= budget.turns || now.cost - used.cost >= (budget.cost ?? Number.POSITIVE_INFINITY);
+      const leg = readLegs(folder, run);
+      const isShort = leg?.state.finished?.result.reasons.some(({ code }) => code === 'budget') === true;
+      wantsMore = isShort && usedBy(leg).turns > used.turns;
     }
   }
 

@@ -2,6 +2,7 @@
 
 import { setMaxListeners } from 'node:events';
 import { join } from 'node:path';
+import type { Budget } from '../core/contract.ts';
 import type { Group, Job } from '../core/crew.ts';
 import { LEDGER_VERSION } from '../core/events.ts';
 import { tellOnce } from '../core/once.ts';
@@ -26,7 +27,8 @@ import { sealer } from './sealing.ts';
 
 export const launchGroup: Launcher = async (task, { run, scratch, subject, resumed }, { signal, notify }) => {
   const { places, env } = task;
-  const { members: given, ...team } = task.team as Team;
+  const { members: named, ...team } = task.team as Team;
+  const given = named.map((member) => ({ ...member, task: underBudgetOf(task, member.task) }));
   const earlier = resumed?.earlier.state;
   const deadline = deadlineFor(task.contract.budget.time, earlier ? activeSeconds(earlier) : 0);
   const everyCheck = given.flatMap(({ task }) => task.contract.checks);
@@ -34,7 +36,7 @@ export const launchGroup: Launcher = async (task, { run, scratch, subject, resum
     subject,
     openHost({ ...task, contract: { ...task.contract, checks: everyCheck } }, scratch),
     locked(given, scratch, notify),
-    team.temporal ? undefined : tryModels(task, signal),
+    team.temporal ? undefined : tryModels(given, task.contract.budget, signal),
     Promise.resolve(places.home).then(signingKey),
   ]);
   signal.throwIfAborted();
@@ -103,6 +105,14 @@ export const launchGroup: Launcher = async (task, { run, scratch, subject, resum
   return { ...leader, done: done.finally(presence.release) };
 };
 
+/** A member needs a known price if a person has set a limit on it, or on the whole. */
+function underBudgetOf({ contract: whole, team }: Task, member: Task): Task {
+  const { contract } = member;
+  const budget = team?.kind === 'best-of' ? whole.budget : contract.budget;
+  const hasOwnLimit = team?.kind === 'fleet' && budget.cost !== undefined;
+  return { ...member, contract: { ...contract, budget, isCostDefault: hasOwnLimit ? undefined : whole.isCostDefault } };
+}
+
 /** Held-out files and references are copied now, so that what a late task is held to cannot drift. */
 async function locked(
   members: Team['members'],
@@ -119,14 +129,17 @@ async function locked(
 }
 
 /** So that a missing key or price is found before anything starts. */
-async function tryModels({ team, contract: { budget } }: Task, signal: AbortSignal): Promise<void> {
-  const tasks = team?.members.map(({ task }) => task) ?? [];
+async function tryModels(members: Team['members'], budget: Budget, signal: AbortSignal): Promise<void> {
+  const tasks = members.map(({ task }) => task);
   const distinct = new Map(
     tasks.map((task) => [JSON.stringify([task.choices, task.contract.sensitivity, task.contract.budget.cost]), task]),
   );
   for (const task of distinct.values())
     await openModels(
-      { ...task, contract: { ...task.contract, budget: { ...budget, ...task.contract.budget } } },
+      {
+        ...task,
+        contract: { ...task.contract, budget: { ...budget, cost: task.contract.budget.cost ?? budget.cost } },
+      },
       signal,
     );
 }

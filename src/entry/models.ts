@@ -1,3 +1,4 @@
+import { chosenCost } from '../core/contract.ts';
 import { SetupError } from '../core/errors.ts';
 import { type Model, type ModelChoices, providerOf } from '../core/model.ts';
 import { CREDENTIAL, type Secrets } from '../core/secrets.ts';
@@ -19,7 +20,7 @@ export async function openModels(task: Task, signal: AbortSignal): Promise<RunPa
     choices.review && openModel(task, choices.review, signal),
     choices.judge && openModel(task, choices.judge, signal),
   ]);
-  const isUnpriced = (model?: Model): boolean => contract.budget.cost !== undefined && model?.pricing() === 'unknown';
+  const isUnpriced = (model?: Model): boolean => chosenCost(contract) !== undefined && model?.pricing() === 'unknown';
   const unpriced = [work, plan, review, judge].find(isUnpriced);
   if (!unpriced) return { work, plan, review, judge };
   const price = `prices: { ${JSON.stringify(unpriced.name)}: { input: 3, output: 15 } }`;

@@ -12,6 +12,7 @@ export { keepTurn, keptTurn, turnFromNow } from '../config/claude-turn.ts';
 export { readFleet } from '../config/fleet.ts';
 export { initProject } from '../config/init.ts';
 export * as lessonFiles from '../config/lessons.ts';
+export { readVariables } from '../config/variables.ts';
 
 /** What is pinned is what was read here, and so what the person was shown. */
 export async function reviewTrust(

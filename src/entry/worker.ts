@@ -53,6 +53,12 @@ const noLimit = (): Purse => ({
   left: () => ({ turns: Number.POSITIVE_INFINITY }),
   spent: () => undefined,
   costSpent: () => undefined,
+  turnsSpent: () => undefined,
+  lastCosts: new Map(),
+  reserve() {},
+  reserved: () => 0,
+  room: () => ({ now: Number.POSITIVE_INFINITY, atBest: Number.POSITIVE_INFINITY }),
+  shortOf: () => undefined,
 });
 
 export async function work(options: WorkerOptions): Promise<void> {

@@ -59,15 +59,21 @@ export const chat: Wire<Item, Chunk> = {
     stream_options: /stream_options|include_usage/,
     cache_control: /cache_control/,
     prompt_cache_key: /prompt_cache_key/,
+    max_tokens: /max_tokens/,
+    max_completion_tokens: /max_completion_tokens/,
     reasoning: /reasoning(_content|_details)?['"`]/,
   },
   headers: bearer,
 
-  envelope: ({ system, tools }, { provider, id, cacheKey, omitted }) => ({
+  envelope: ({ system, tools }, { provider, id, cacheKey, omitted, outputCap }) => ({
     fields: {
       ...({
         model: id,
         stream: true,
+        // Most servers know only the first name, and OpenAI's reasoning models only the second.
+        max_tokens: omitted.has('max_tokens') ? undefined : outputCap,
+        max_completion_tokens:
+          omitted.has('max_tokens') && !omitted.has('max_completion_tokens') ? outputCap : undefined,
         stream_options: omitted.has('stream_options') || provider === 'mistral' ? undefined : { include_usage: true },
         prompt_cache_key: provider === 'mistral' && !omitted.has('prompt_cache_key') ? cacheKey : undefined,
         tools: tools.length > 0 ? tools.map((tool) => ({ type: 'function', function: tool })) : undefined,

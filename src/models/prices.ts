@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { inputTokens, type Price, type Usage } from '../core/model.ts';
+import { inputTokens, type Price, type Quote, type Usage } from '../core/model.ts';
 
 /** One row of the table that the build extracts from @pydantic/genai-prices. */
 export interface Listing {
@@ -22,8 +22,18 @@ export function lookUp(tableFile: string, provider: string, id: string): Listing
   return rows.find((row) => new RegExp(row.match, 'i').test(id));
 }
 
+const priceAt = (tokens: number, tiers: Listing['tiers']): Price | undefined =>
+  tiers.findLast((tier) => tier.above === 0 || tokens > tier.above);
+
+export function quoteFor(tokens: number, mostOutput: number, tiers: Listing['tiers']): Quote | undefined {
+  const price = priceAt(tokens, tiers);
+  if (!price) return undefined;
+  const dearest = Math.max(price.input, price.cacheWrite ?? 0);
+  return { input: (tokens * dearest) / 1e6, perOutputToken: price.output / 1e6, mostOutput };
+}
+
 export function costOf(usage: Usage, tiers: Listing['tiers']): number | null {
-  const price = tiers.findLast((tier) => tier.above === 0 || inputTokens(usage) > tier.above);
+  const price = priceAt(inputTokens(usage), tiers);
   if (!price) return null;
   const perMillion =
     usage.input * price.input +

@@ -22,7 +22,7 @@ import { chat } from './chat.ts';
 import { connectionFault, serverFault } from './faults.ts';
 import { repairHistory } from './history.ts';
 import { readBody, send } from './http.ts';
-import { costOf, type Listing, lookUp, savedBy } from './prices.ts';
+import { costOf, type Listing, lookUp, quoteFor, savedBy } from './prices.ts';
 import { type Endpoint, endpointOf, route, withKey } from './providers.ts';
 import { newCallId, readDraft } from './reading.ts';
 import { responses } from './responses.ts';
@@ -34,12 +34,16 @@ const azure: typeof responses = { ...responses, headers: (key) => ({ 'api-key': 
 const WIRES = { anthropic, responses, chat, azure };
 const SDKS = { gemini: () => import('./sdk-google.ts'), converse: () => import('./sdk-bedrock.ts') };
 const MAX_OUTPUT_TOKENS = 32_000;
+/** The longest reply to reckon with, from a format that is sent no limit. */
+const LONGEST_REPLY_TOKENS = 128_000;
 /** A local server can spend many silent minutes reading a long prompt. */
 const IDLE_SECONDS = { hosted: 600, selfHosted: 3600 };
 /** For estimates: an image costs about as much as this much text, whatever its size in bytes. */
 const IMAGE_AS_CHARACTERS = 6000;
 
 const REFUSED_IMAGE = /image|\bvision|multi-?modal|must be a string|after role/i;
+const NAMES_CAP = /max_?(completion_|output_?)?tokens|maximum tokens/i;
+const UNKNOWN_FIELD = /unsupported|not supported|unknown|unrecognized|not permitted|not allowed/i;
 const REFUSED_SIGNATURE = /invalid `signature` in `thinking`/i;
 
 export interface RemoteOptions {
@@ -55,16 +59,17 @@ export async function remoteModel(
 ): Promise<Model> {
   const endpoint = withKey(endpointOf(choice, env), env);
   const isLocalPreset = endpoint.selfHosted && endpoint.provider !== 'openai-compatible';
-  // Looked up when first needed, which is usually after the first request has left.
   const tiers = once((): Listing['tiers'] => {
     if (choice.price) return [{ ...choice.price, above: 0 }];
     return isLocalPreset ? [] : (lookUp(priceTable, endpoint.provider, endpoint.id)?.tiers ?? []);
   });
   const window = choice.contextWindow ?? (endpoint.selfHosted ? await discoverWindow(endpoint, signal) : null) ?? null;
+  const mostOutput = endpoint.wire === 'anthropic' ? MAX_OUTPUT_TOKENS : LONGEST_REPLY_TOKENS;
   return {
     name: choice.name,
     window,
     pricing: () => (tiers().length > 0 ? 'known' : isLocalPreset ? 'free' : 'unknown'),
+    quote: (tokens) => quoteFor(tokens, Math.min(mostOutput, window ?? mostOutput), tiers()),
     request: requester(endpoint, choice.name, tiers, await carrierFor(endpoint, env, userAgent)),
   };
 }
@@ -116,9 +121,11 @@ function requester(
   };
   const imageSizes = new Map<string, number>();
   const stale = new WeakSet<object>();
+  /** The highest cap on a reply that this model is thought to take. */
+  let mostCap = Number.POSITIVE_INFINITY;
 
   /** Gives up whatever optional part of the request a refusal names, once each. */
-  function adjust(fault: Fault, replies: Reply[]): Fault {
+  function adjust(fault: Fault, replies: Reply[], cap?: number): Fault {
     // llama.cpp refuses an image with a 500.
     if (fault.kind !== 'rejected' && !/image input is not supported/.test(fault.message)) return fault;
     const allowed = Number(
@@ -132,6 +139,8 @@ function requester(
     const signed = replies.flatMap(({ native }) => (native && !stale.has(native) ? [native] : []));
     if (REFUSED_SIGNATURE.test(fault.message) && signed.length > 0) for (const native of signed) stale.add(native);
     else if (allowed < options.maxOutputTokens) options.maxOutputTokens = allowed;
+    else if (cap && NAMES_CAP.test(fault.message) && !UNKNOWN_FIELD.test(fault.message))
+      mostCap = lowerCap(cap, fault.message);
     else if (part) options.omitted.add(part);
     else return fault;
     carrier.forget?.();
@@ -139,7 +148,12 @@ function requester(
     return { kind: 'adjusted', message: fault.message };
   }
 
-  async function exchange(prompt: Prompt, { signal, readBlob, onText }: RequestOptions): Promise<Outcome> {
+  async function exchange(
+    prompt: Prompt,
+    { signal, readBlob, onText, maxOutputTokens: wanted }: RequestOptions,
+  ): Promise<Outcome> {
+    const outputCap = wanted && Math.min(wanted, mostCap);
+    const maxOutputTokens = Math.min(options.maxOutputTokens, outputCap ?? options.maxOutputTokens);
     const base64 = ({ blob }: Image): string => {
       const data = readBlob(blob).toString('base64');
       imageSizes.set(blob, data.length);
@@ -154,15 +168,19 @@ function requester(
     };
     const replies = prompt.messages.flatMap((one) => (one.role === 'assistant' ? one.reply : []));
     const repaired = { ...prompt, messages: repairHistory(prompt.messages, name, stale) };
-    const bytes = await carrier.carry(repaired, { ...options, base64 }, { draft, onText: count, signal, idleSeconds });
-    if (typeof bytes !== 'number') return { fault: adjust(bytes, replies) };
+    const bytes = await carrier.carry(
+      repaired,
+      { ...options, maxOutputTokens, outputCap, base64 },
+      { draft, onText: count, signal, idleSeconds },
+    );
+    if (typeof bytes !== 'number') return { fault: adjust(bytes, replies, outputCap) };
 
     const images = prompt.messages.flatMap(imagesOf).flatMap(({ blob }) => imageSizes.get(blob) ?? []);
     const sent = images.reduce((size, image) => size - image + IMAGE_AS_CHARACTERS, bytes);
     const usage = usageOf(draft, tiers(), sent, streamed);
     if (draft.error)
       return {
-        fault: adjust(serverFault(endpoint, draft.error, undefined, draft.headers), replies),
+        fault: adjust(serverFault(endpoint, draft.error, undefined, draft.headers), replies, outputCap),
         usage: streamed > 0 ? usage : undefined,
       };
     const tools = prompt.tools.map((tool) => tool.name);
@@ -171,6 +189,12 @@ function requester(
   }
 
   return (prompt, request) => exchange(prompt, request).catch((error) => ({ fault: connectionFault(endpoint, error) }));
+}
+
+/** The limit that a refusal names, or else half. */
+function lowerCap(cap: number, refusal: string): number {
+  const named = (refusal.match(/\d{4,}/g) ?? []).map(Number).filter((tokens) => tokens < cap);
+  return named.length > 0 ? Math.max(...named) : Math.ceil(cap / 2);
 }
 
 function usageOf(draft: Draft, tiers: Listing['tiers'], sent: number, streamed: number): Usage {

@@ -10,14 +10,19 @@ type Event = Responses.ResponseStreamEvent | (Responses.Response & { type?: unde
 export const responses: Wire<Item, Event> = {
   path: '/responses',
   list: 'input',
-  optional: { include: /encrypted.content|['"`]include['"`]/i, prompt_cache_key: /prompt_cache_key/ },
+  optional: {
+    include: /encrypted.content|['"`]include['"`]/i,
+    prompt_cache_key: /prompt_cache_key/,
+    max_output_tokens: /max_output_tokens/,
+  },
   headers: bearer,
 
-  envelope: ({ system, tools }, { id, cacheKey, omitted }) => ({
+  envelope: ({ system, tools }, { id, cacheKey, omitted, outputCap }) => ({
     fields: {
       model: id,
       stream: true,
       store: false,
+      max_output_tokens: omitted.has('max_output_tokens') ? undefined : outputCap,
       include: omitted.has('include') ? undefined : ['reasoning.encrypted_content'],
       prompt_cache_key: omitted.has('prompt_cache_key') ? undefined : cacheKey,
       // Strict mode, the default here, would make every optional argument required.

@@ -75,7 +75,7 @@ export async function sdkCarrier(
         prompt: sdkPrompt(prompt, options, options.omitted.has('cache') ? undefined : cacheMark),
         tools: prompt.tools.map(({ parameters, ...tool }) => ({ type: 'function', ...tool, inputSchema: parameters })),
         // Claude's default is too small for a file. The others' limits vary, so they keep their own.
-        maxOutputTokens: cacheMark && options.maxOutputTokens,
+        maxOutputTokens: cacheMark ? options.maxOutputTokens : options.outputCap,
         includeRawChunks: true,
       });
       const take = sdkReader(draft, onText);

@@ -30,7 +30,10 @@ export interface Draft {
 export interface WireOptions {
   provider: string;
   id: string;
+  /** For a format that needs a limit. */
   maxOutputTokens: number;
+  /** For any format, where the cost limit calls for one. */
+  outputCap?: number;
   cacheKey: string;
   /** Optional parts of a request that this server has refused. */
   omitted: ReadonlySet<string>;

@@ -2,7 +2,7 @@ import type { Budget } from '../core/contract.ts';
 import type { Started } from '../core/events.ts';
 import type { Reason } from '../core/result.ts';
 import type { State } from '../core/state.ts';
-import { count, formatSeconds } from '../core/text.ts';
+import { count, formatDollars, formatSeconds } from '../core/text.ts';
 
 // Time is kept by a timer, since it runs out mid-step.
 export function turnsSpent({ started }: State, used: number): Reason | undefined {
@@ -16,14 +16,22 @@ export function turnsSpent({ started }: State, used: number): Reason | undefined
 
 const whose = ({ group }: Started): string => (group ? 'shared ' : '');
 
-export function costSpent({ started, usage }: State, used: number): Reason | undefined {
+/** The last request may pass the limit by a twentieth. As much again is left for an error in its estimate. */
+export const costCeiling = ({ started }: State): number =>
+  (started.contract.budget.cost ?? Number.POSITIVE_INFINITY) * 1.05;
+
+/** `next` is the least that the next request must be able to cost. */
+export function costSpent(state: State, used: number, next: number): Reason | undefined {
+  const { started, usage } = state;
   const { cost } = started.contract.budget;
-  if (cost === undefined || used < cost) return undefined;
+  if (cost === undefined || (used < cost && next <= costCeiling(state) - used)) return undefined;
+  const budget = `The ${started.contract.isCostDefault ? 'default ' : whose(started)}cost budget of ${formatDollars(cost)}`;
   const basis = usage.estimated ? ', by an estimate, since the server reported no usage' : '';
-  return {
-    code: 'budget',
-    message: `The ${whose(started)}cost budget of $${cost} is spent${basis}. --max-cost raises it.`,
-  };
+  const standing =
+    used < cost
+      ? `has ${formatDollars(cost - used)} left${basis}, and the next request could cost ${formatDollars(next)} or more`
+      : `is spent${basis}`;
+  return { code: 'budget', message: `${budget} ${standing}. --max-cost raises it.` };
 }
 
 export const outOfTime = (budget: Budget): Reason => ({

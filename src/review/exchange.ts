@@ -5,7 +5,7 @@ import type { EventOf } from '../core/events.ts';
 import { standing } from '../core/exec.ts';
 import type { RunRecord } from '../core/ports.ts';
 import { type Judgement, TONES } from '../core/result.ts';
-import { listSome, shellQuote, shorten } from '../core/text.ts';
+import { formatDollars, listSome, shellQuote, shorten } from '../core/text.ts';
 import { type Block, type Inline, itemsUpTo, listOf } from './blocks.ts';
 import { restoredItems } from './untracked.ts';
 
@@ -57,6 +57,9 @@ export function rewoundBlocks(
     { items: items.filter((item) => item !== false) },
   ];
 }
+
+export const costQuestion = ({ spent, limit }: EventOf<'costAsked'>): string =>
+  `This session has cost ${formatDollars(spent)}, and its limit of ${formatDollars(limit)} leaves too little for the next request.`;
 
 export const questionBlocks = ({ allow, reason, warning }: EventOf<'asked'>): Block[] => [
   { title: 'The agent asks to:', tone: 'unsure' },

@@ -6,7 +6,7 @@ import { TREE_ROLES } from '../core/evidence.ts';
 import { standing } from '../core/exec.ts';
 import type { ToolCall } from '../core/model.ts';
 import { describeLoss, flagsFor, hasCopies } from '../core/safekeeping.ts';
-import { count, formatSeconds, listSome, oneLine, shorten } from '../core/text.ts';
+import { count, formatDollars, formatSeconds, listSome, oneLine, shorten } from '../core/text.ts';
 import { describeRung } from './course.ts';
 import { describeModel, describeSubject, smallWindowWarning } from './figures.ts';
 
@@ -136,6 +136,8 @@ export function describeEvent(event: RunEvent, isJudging: boolean): string | und
         `  ${event.grant === 'no' ? 'refused' : `granted (${event.grant})`}: ${describeAllow(event.allow).join(', ')}. ${event.reason}`,
         400,
       );
+    case 'costAnswered':
+      return event.limit ? `the cost limit is now ${formatDollars(event.limit)}` : undefined;
     case 'hooked':
       return event.outcome === 'passed'
         ? undefined

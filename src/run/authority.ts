@@ -8,6 +8,7 @@ import type { Model } from '../core/model.ts';
 import { about, defineTool, type Tool } from '../core/tool.ts';
 import { beyondJudge, dangerOf } from '../policy/access.ts';
 import { judgePrompt, readRuling } from '../policy/judge.ts';
+import { affordPrompt } from './afford.ts';
 import type { Rig } from './rig.ts';
 
 type Answer = Pick<EventOf<'answered'>, 'grant' | 'by' | 'reason'>;
@@ -56,7 +57,7 @@ async function decide(rig: Rig, wanted: Allow, reason: string): Promise<Answer> 
   if (answers.some(({ allow, grant }) => grant === 'no' && isEmpty(beyond(allow, wanted))) && !state.resumes)
     return refused('It has been refused already.');
 
-  const bar = beyondJudge(state, wanted, authority.grantable) ?? rig.purse.costSpent()?.message;
+  const bar = beyondJudge(state, wanted, authority.grantable);
   const ruling = bar ? undefined : await askJudge(rig, models.judge as Model, wanted);
   if (ruling?.grant === 'run') return ruling;
   if (!authority.person)
@@ -66,12 +67,14 @@ async function decide(rig: Rig, wanted: Allow, reason: string): Promise<Answer> 
   return { grant, by: 'person', reason: grant === 'no' ? 'The person said no.' : 'The person said yes.' };
 }
 
-async function askJudge(
-  { journal: { state, log, ledger }, signal }: Rig,
-  model: Model,
-  wanted: Allow,
-): Promise<Answer> {
+async function askJudge(rig: Rig, model: Model, wanted: Allow): Promise<Answer> {
+  const {
+    journal: { state, log, ledger },
+    signal,
+  } = rig;
   const prompt = judgePrompt(state, wanted);
+  const { refusal, maxOutputTokens } = await affordPrompt(rig, model, prompt);
+  if (refusal) return { grant: 'no', by: 'policy', reason: `The judge was not asked. ${refusal.message}` };
   log({ type: 'judging', model: model.name, prompt: ledger.putBlob(Buffer.from(JSON.stringify(prompt))) });
   const timeout = AbortSignal.timeout(JUDGE_MS);
   const played = state.usageByRole.judge?.requests;
@@ -79,6 +82,7 @@ async function askJudge(
     signal: AbortSignal.any([signal, timeout]),
     readBlob: ledger.readBlob,
     played,
+    maxOutputTokens,
   });
   const text = 'reply' in outcome ? outcome.reply.text : undefined;
   log({ type: 'ruled', model: model.name, text, usage: outcome.usage });

@@ -73,7 +73,7 @@ export class Controls {
         return void this.stop({ code: 'interrupted', message: command.why });
       case 'answer':
         this.grant = command.grant;
-        return state.grants.question ? undefined : 'It has asked nothing.';
+        return state.grants.question || state.costQuestion ? undefined : 'It has asked nothing.';
       case 'interrupt':
         return session && !isIdle(state) ? void this.work.abort(INTERRUPTED) : 'There is nothing to interrupt.';
       case 'check':

@@ -3,23 +3,26 @@ import { type Evictable, evictable, evictableInNeed, isDue, needsSummary, tailSt
 import { recapOf, summaryPrompt, transcript } from '../context/recap.ts';
 import { LEAST_TURN_TOKENS, type Space, spaceOf } from '../context/window.ts';
 import { tokensOf } from '../core/conversation.ts';
-import { isScripted, type Model } from '../core/model.ts';
+import { isScripted, type Model, type Prompt } from '../core/model.ts';
 import type { Workspace } from '../core/ports.ts';
 import type { Reason } from '../core/result.ts';
 import { count, headAndTail, plainText } from '../core/text.ts';
+import type { Allowance } from './afford.ts';
 import type { Journal } from './journal.ts';
 
 interface FitParts {
   journal: Journal;
   workspace: Pick<Workspace, 'snapshot' | 'changes'>;
   signal: AbortSignal;
+  /** Holds a summary to the cost limit. */
+  afford?(prompt: Prompt): Promise<Allowance>;
 }
 
 const MOST_SUMMARY_CHARS = 8000;
 /** Too little to say anything in. */
 const LEAST_SUMMARY_CHARS = 200;
 
-/** Gives a reason to stop if even what must be kept is too much. */
+/** Gives a reason to stop if even what must be kept is too much, or a summary cannot be paid for. */
 export async function fit(
   parts: FitParts,
   model: Model,
@@ -43,7 +46,8 @@ export async function fit(
   const room = (overflows ? Math.min(before, space.limit) : space.limit) - space.fixed;
   const start = tailStart(conversation, room, eviction?.keep);
   evict(evictable(conversation, start, room));
-  if (needsSummary(conversation, space, start)) await recap(parts, model, space, start);
+  const refusal = needsSummary(conversation, space, start) && (await recap(parts, model, space, start));
+  if (refusal) return refusal;
   const excess = conversation.tokens - Math.min(space.limit, overflows ? before * 0.75 : Infinity);
   if (excess > 0) evict(evictableInNeed(conversation, excess));
   if (conversation.tokens <= space.limit && overflows < 2) return undefined;
@@ -59,7 +63,12 @@ export async function fit(
 }
 
 /** With no `model`, or one that gives no summary, the last summary stands. */
-async function recap(parts: FitParts, model: Model | undefined, space: Space, start: number): Promise<void> {
+async function recap(
+  parts: FitParts,
+  model: Model | undefined,
+  space: Space,
+  start: number,
+): Promise<Reason | undefined> {
   const { journal, workspace } = parts;
   const { state, log, ledger } = journal;
   const { messages, summary: last } = state.conversation;
@@ -67,6 +76,7 @@ async function recap(parts: FitParts, model: Model | undefined, space: Space, st
   const chars = Math.min(MOST_SUMMARY_CHARS, Math.floor((space.limit - space.fixed) / 4));
   const isAsked = model && !isScripted(model.name) && chars >= LEAST_SUMMARY_CHARS;
   const written = (isAsked && (await summarise(parts, model, space, turns, chars))) || last;
+  if (typeof written !== 'string') return written;
   const summary = chars < LEAST_SUMMARY_CHARS ? '' : headAndTail(written, chars);
   const tree = await workspace.snapshot();
   const texts = recapOf(state, {
@@ -76,21 +86,25 @@ async function recap(parts: FitParts, model: Model | undefined, space: Space, st
   });
   log({ type: 'saved', tree });
   log({ type: 'recapped', keep: messages.length - start, summary, ...texts });
+  return undefined;
 }
 
 /** Asked once: the run does not depend on it. */
 async function summarise(
-  { journal: { state, log, ledger }, signal }: FitParts,
+  { journal: { state, log, ledger }, signal, afford }: FitParts,
   model: Model,
   { limit, fixed }: Space,
   turns: string,
   chars: number,
-): Promise<string> {
+): Promise<string | Reason> {
   const share = Math.min(1, ((limit - fixed) * 0.9) / tokensOf(turns));
   let shown = headAndTail(turns, Math.floor(turns.length * share));
   while (tokensOf(shown) > limit - fixed) shown = headAndTail(shown, Math.floor(shown.length / 4));
+  const prompt = summaryPrompt(state, shown, chars);
+  const { refusal, maxOutputTokens } = (await afford?.(prompt)) ?? {};
+  if (refusal) return refusal;
   log({ type: 'summarising', model: model.name });
-  const outcome = await model.request(summaryPrompt(state, shown, chars), { signal, readBlob: ledger.readBlob });
+  const outcome = await model.request(prompt, { signal, maxOutputTokens, readBlob: ledger.readBlob });
   signal.throwIfAborted();
   const fault = 'fault' in outcome ? outcome.fault : undefined;
   log({ type: 'summarised', model: model.name, usage: outcome.usage, fault });

@@ -3,17 +3,22 @@ import type { Budget } from '../core/contract.ts';
 import type { Purse as Port } from '../core/leading.ts';
 import type { Reason } from '../core/result.ts';
 import type { State } from '../core/state.ts';
-import { costSpent, turnsSpent } from '../policy/budget.ts';
+import { costCeiling, costSpent, turnsSpent } from '../policy/budget.ts';
 
 export class Purse implements Port {
   private readonly state: State;
   private readonly parent?: Port;
-  /** The children that are going, by id. */
-  readonly going = new Map<string, Pick<Port, 'used'>>();
+  readonly going: Port['going'] = new Map();
+  readonly lastCosts: Port['lastCosts'];
+  /** `after` is how many requests had been charged when it was made. */
+  private reservation = { cost: 0, after: 0 };
+  /** Why a child's request did not fit. A fleet then starts no more of them. */
+  private shortfall?: Reason;
 
   constructor(state: State, parent?: Port) {
     this.state = state;
     this.parent = parent;
+    this.lastCosts = parent?.lastCosts ?? new Map();
     parent?.going.set(state.started.run, this);
   }
 
@@ -41,13 +46,42 @@ export class Purse implements Port {
   }
 
   spent(): Reason | undefined {
-    return (
-      turnsSpent(this.state, this.turnsCounted()) ?? costSpent(this.state, this.used().cost) ?? this.parent?.spent()
-    );
+    return this.turnsSpent() ?? this.shortOf(0) ?? this.shortfall;
   }
 
   costSpent(): Reason | undefined {
-    return costSpent(this.state, this.used().cost) ?? this.parent?.costSpent();
+    return this.shortOf(0);
+  }
+
+  turnsSpent(): Reason | undefined {
+    return turnsSpent(this.state, this.turnsCounted()) ?? this.parent?.turnsSpent();
+  }
+
+  shortOf(cost: number): Reason | undefined {
+    const own = costSpent(this.state, this.used().cost, cost);
+    if (this.state.started.group) this.shortfall ??= own;
+    return this.parent?.shortOf(cost) ?? own;
+  }
+
+  room(): ReturnType<Port['room']> {
+    const atBest = costCeiling(this.state) - this.used().cost;
+    const own = { now: atBest - this.reserved(), atBest };
+    const above = this.parent?.room() ?? own;
+    return { now: Math.min(own.now, above.now), atBest: Math.min(own.atBest, above.atBest) };
+  }
+
+  reserve(cost: number): void {
+    this.reservation = { cost, after: this.requestsCharged() };
+  }
+
+  reserved(): number {
+    const { cost, after } = this.reservation;
+    const own = after === this.requestsCharged() && !this.state.halted ? cost : 0;
+    return [...this.going.values()].reduce((sum, child) => sum + (child.reserved?.() ?? 0), own);
+  }
+
+  private requestsCharged(): number {
+    return Object.values(this.state.usageByRole).reduce((sum, { requests }) => sum + requests, 0);
   }
 
   /** Each of a session's exchanges has its turns anew. */

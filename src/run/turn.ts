@@ -4,10 +4,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { foldersTouched, instructionsNote, pinFor } from '../context/nested.ts';
 import { promptOf } from '../context/prompt.ts';
 import { LIMITS } from '../core/limits.ts';
-import type { Fault, Usage } from '../core/model.ts';
+import type { Fault, Prompt, Usage } from '../core/model.ts';
 import { decodeLeniently, formatBytes } from '../core/text.ts';
 import { noteFromAssay } from '../core/voices.ts';
 import { afterFault } from '../policy/retry.ts';
+import { affordPrompt, affordTurn } from './afford.ts';
 import { fit } from './fit.ts';
 import { fire } from './hooks.ts';
 import { modelOf, type Rig, roleOf } from './rig.ts';
@@ -17,21 +18,25 @@ export async function turn(rig: Rig): Promise<void> {
   const { state, log, ledger } = journal;
   const model = modelOf(rig);
   for (const folder of foldersTouched(state)) await giveInstructions(rig, folder);
-  // A summary costs money too, so the budget is tested on both sides of it.
+  const parts = { ...rig, afford: (prompt: Prompt) => affordPrompt(rig, model, prompt) };
   const reason =
-    rig.purse.spent() ??
-    (await fit(rig, model, () => fire(rig, 'PreCompact', { trigger: 'auto' }))) ??
-    rig.purse.spent();
+    rig.purse.turnsSpent() ?? (await fit(parts, model, () => fire(rig, 'PreCompact', { trigger: 'auto' })));
   if (reason) return journal.halt(reason);
   if (state.halted || state.isPaused || state.inbox.length > 0) return; // the person, or a hook, spoke meanwhile
+  const { refusal, maxOutputTokens } = await affordTurn(rig, model);
+  // Other children may have taken the last turns meanwhile.
+  const spent = refusal ?? rig.purse.turnsSpent();
+  if (spent) return journal.halt(spent);
 
   log({ type: 'request', turn: state.turns + 1, role: roleOf(state), model: model.name });
   const outcome = await model.request(promptOf(state), {
     signal,
+    maxOutputTokens,
     readBlob: ledger.readBlob,
     played: state.replies.get(model.name),
     onText: (text, part) => journal.show({ type: 'streamed', text, part }),
   });
+  if (outcome.usage?.costUsd) rig.purse.lastCosts.set(model.name, outcome.usage.costUsd);
   if ('fault' in outcome) return recover(rig, outcome);
   log({ type: 'reply', ...outcome });
 }

@@ -5,6 +5,7 @@ import { join, resolve } from 'node:path';
 import { assayHome, realPath, scratchHome } from '../../config/home.ts';
 import type { Rule } from '../../config/rules.ts';
 import { CASE_FILES, forEachTask, readSuite } from '../../config/suite.ts';
+import { chosenCost } from '../../core/contract.ts';
 import { attempt, messageOf, SetupError } from '../../core/errors.ts';
 import type { Report } from '../../core/lab.ts';
 import { limiter } from '../../core/limiter.ts';
@@ -81,8 +82,8 @@ export async function withLab<T>(options: LabOptions, use: (lab: Lab) => Promise
     // A missing key is one error now, and not a suite of unscored trials.
     const byModels = new Map(entrants.map(({ task }) => [JSON.stringify(task.choices), task]));
     for (const task of options.needsModel ? byModels.values() : []) {
-      const budget = { ...(options.needsPrices && { cost: Infinity }), ...task.contract.budget };
-      await openModels({ ...task, contract: { ...task.contract, budget } }, signal);
+      const budget = { ...task.contract.budget, cost: options.needsPrices ? Infinity : chosenCost(task.contract) };
+      await openModels({ ...task, contract: { ...task.contract, budget, isCostDefault: undefined } }, signal);
     }
 
     const key = sha256([options.purpose, entrants.map((entrant) => entrant.key)]);

@@ -2,6 +2,7 @@
 import * as v from 'valibot';
 import { taskText } from '../../context/prompt.ts';
 import { joined } from '../../core/access.ts';
+import { chosenCost } from '../../core/contract.ts';
 import { attempt } from '../../core/errors.ts';
 import type { TreeId } from '../../core/events.ts';
 import { describeEnding, succeeded } from '../../core/exec.ts';
@@ -50,7 +51,7 @@ export async function runOther(
         ASSAY_MODEL: choices.work?.name ?? '',
         ASSAY_BASE_URL: choices.work?.baseUrl ?? '',
         ASSAY_MAX_TURNS: `${contract.budget.turns}`,
-        ASSAY_MAX_COST: `${contract.budget.cost ?? ''}`,
+        ASSAY_MAX_COST: `${chosenCost(contract) ?? ''}`,
       };
       const words = taskText({ contract: { ...contract, allow: undefined, plan: false } });
       await sandbox.write(variables.ASSAY_TASK, Buffer.from(words));

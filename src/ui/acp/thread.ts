@@ -8,10 +8,10 @@ import type { EventOf, Grant, RunEvent } from '../../core/events.ts';
 import type { Skill } from '../../core/guidance.ts';
 import type { Run, Streamed } from '../../core/ports.ts';
 import { isIdle } from '../../core/session.ts';
-import { oneLine } from '../../core/text.ts';
+import { formatDollars, oneLine } from '../../core/text.ts';
 import { findSkills, openModel, type Places, readRun } from '../../entry/index.ts';
 import { renderMarkdown } from '../../review/blocks.ts';
-import { questionBlocks } from '../../review/exchange.ts';
+import { costQuestion, questionBlocks } from '../../review/exchange.ts';
 import type { Args } from '../cli/args.ts';
 import { tell } from '../cli/output.ts';
 import { sessionTask } from '../cli/task.ts';
@@ -29,6 +29,11 @@ const OPTIONS: (acp.PermissionOption & { optionId: Grant })[] = [
   { optionId: 'run', name: 'Allow for this session', kind: 'allow_always' },
   { optionId: 'project', name: 'Allow for this project', kind: 'allow_always' },
   { optionId: 'no', name: 'Refuse', kind: 'reject_once' },
+];
+
+const COST_OPTIONS: acp.PermissionOption[] = [
+  { optionId: 'once', name: 'Go on', kind: 'allow_once' },
+  { optionId: 'no', name: 'Stop', kind: 'reject_once' },
 ];
 
 export class Thread {
@@ -110,6 +115,7 @@ export class Thread {
   private show(event: RunEvent | Streamed, run: Run): void {
     this.post(this.updates.take(event, run));
     if (event.type === 'asked') this.ask(event, run);
+    if (event.type === 'costAsked') this.askToGoOn(event, run);
     if (event.type !== 'rested' && event.type !== 'rewound') return;
     // A prompt that came meanwhile begins another exchange, and is answered with that.
     if (!isIdle(run.state)) return;
@@ -138,6 +144,24 @@ export class Thread {
     const chosen = OPTIONS.find(({ optionId }) => outcome?.outcome === 'selected' && outcome.optionId === optionId);
     // An answer that comes late must not be taken for the next question's.
     if (run.state.grants.question === question) run.send({ command: 'answer', grant: chosen?.optionId ?? 'no' });
+  }
+
+  /** The protocol asks only about a call, so the question is shown as one. */
+  private async askToGoOn(question: EventOf<'costAsked'>, run: Run): Promise<void> {
+    const toolCallId = `cost-${question.seq}`;
+    const toolCall = {
+      toolCallId,
+      title: `Go on, up to a cost of ${formatDollars(question.raised)}`,
+      content: [{ type: 'content', content: { type: 'text', text: costQuestion(question) } }],
+    } satisfies acp.ToolCallUpdate;
+    this.post([{ sessionUpdate: 'tool_call', ...toolCall, kind: 'other', status: 'pending' }]);
+    await this.sent;
+    const { outcome } = await this.editor
+      .ask({ sessionId: this.sitting.id, toolCall, options: COST_OPTIONS })
+      .catch(() => ({ outcome: undefined }));
+    const goesOn = outcome?.outcome === 'selected' && outcome.optionId === 'once';
+    this.post([{ sessionUpdate: 'tool_call_update', toolCallId, status: goesOn ? 'completed' : 'failed' }]);
+    if (run.state.costQuestion === question) run.send({ command: 'answer', grant: goesOn ? 'once' : 'no' });
   }
 
   private post(updates: acp.SessionUpdate[]): void {

@@ -78,7 +78,7 @@ const RUN_FLAGS: Record<string, Flag> = {
   'best-of': { value: 'N', field: 'bestOf', numeric: true, help: 'Separate attempts; repeat -m to vary the model' },
   parallel: { value: 'N', help: 'Candidates or tasks at a time; default: 4' },
   'max-turns': { value: 'N', field: 'budget.turns', numeric: true, help: 'Requests to the model; default: 200' },
-  'max-cost': { value: 'USD', field: 'budget.cost', numeric: true, help: 'Stop once this much is spent' },
+  'max-cost': { value: 'USD', field: 'budget.cost', numeric: true, help: 'The most to spend, or none; default: 20' },
   'max-time': { value: 'DURATION', field: 'budget.time', help: 'Such as 90s, 10m or 1h30m' },
   attempts: { value: 'N', field: 'budget.attempts', numeric: true, help: 'Claims to be done; default: 3' },
   'in-place': { help: 'Edit the checkout itself, not a private copy' },

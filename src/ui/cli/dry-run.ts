@@ -80,7 +80,7 @@ export async function dryRun(task: Task, args: Args): Promise<number> {
     ...list('Budget', [
       `turns: ${turns}`,
       `attempts: ${attempts}`,
-      `cost: ${cost ? `$${cost}` : 'no limit'}`,
+      `cost: ${cost ? `$${cost}` : 'no limit'}${contract.isCostDefault ? ', where the price is known' : ''}`,
       `time: ${time ? formatSeconds(time) : 'no limit'}`,
     ]),
     ...list('Model', [

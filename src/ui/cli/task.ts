@@ -26,8 +26,9 @@ export async function taskFrom(args: Args, given: Given = {}): Promise<Task> {
   const proof = atMostOne(args, ['prove', 'no-prove']);
   if (proof) fields.prove = proof === 'prove';
   const flagged = Object.entries(args.spec.flags).filter(([name, flag]) => flag.field && args.has(name));
-  for (const [name, { field = '', repeatable, numeric }] of flagged) {
+  for (const [name, { field = '', repeatable, numeric: takesNumber }] of flagged) {
     const text = args.value(name) ?? '';
+    const numeric = takesNumber && !(name === 'max-cost' && text === 'none');
     const number = Number(
       text.replace(/^\$/, '').replace(/[,_](?=\d{3}(\D|$))/g, (mark) => (name === 'max-cost' ? mark : '')),
     );

@@ -1,6 +1,6 @@
 // From the command line to the members of a fleet or a best-of.
 
-import { DEFAULT_BUDGET } from '../../core/contract.ts';
+import { type Contract, chosenCost, DEFAULT_BUDGET, DEFAULT_COST } from '../../core/contract.ts';
 import type { Group } from '../../core/crew.ts';
 import { SetupError } from '../../core/errors.ts';
 import type { Started } from '../../core/events.ts';
@@ -8,7 +8,7 @@ import { providerOf } from '../../core/model.ts';
 import { tellOnce } from '../../core/once.ts';
 import { count, listSome } from '../../core/text.ts';
 import { locate, type Places, type Task, type Team } from '../../entry/index.ts';
-import { readFleet } from '../../entry/settings.ts';
+import { readFleet, readVariables } from '../../entry/settings.ts';
 import { type Args, parallelOf, withFlags } from './args.ts';
 import { TEMPORAL_FLAGS } from './commands.ts';
 import { tell } from './output.ts';
@@ -70,8 +70,12 @@ export async function fleetFrom(args: Args, file: string): Promise<Task> {
   }
   // A config file's budget is each task's, so the whole has only what the fleet file and the flags give it.
   const turns = members.reduce((sum, { task }) => sum + task.contract.budget.turns, 0);
-  const budget = { ...DEFAULT_BUDGET, turns, cost: undefined, time: undefined, ...fleet.budget };
+  const shared = { ...readVariables(process.env).budget, ...fleet.budget };
+  const cost = defaultCostOf(members.map(({ task }) => task.contract));
+  const budget = { ...DEFAULT_BUDGET, turns, cost, time: undefined, ...shared };
   const whole = await taskFrom(args, { places, notify, contracts: [{ budget }] });
+  if (cost !== undefined && shared.cost === undefined && !args.has('max-cost')) whole.contract.isCostDefault = true;
+  for (const { contract } of members.map(({ task }) => task)) contract.budget.cost = chosenCost(contract);
   const goal = `${count(members.length, 'task')}: ${listSome(
     members.map(({ name }) => name),
     20,
@@ -84,6 +88,13 @@ export async function fleetFrom(args: Args, file: string): Promise<Task> {
     temporal: temporalFrom(args, places),
   };
   return { ...whole, team, contract: { ...whole.contract, ...bare, goal } };
+}
+
+/** The tasks that have no limit of their own share the default one. Nothing, if none needs it or one has lifted it. */
+function defaultCostOf(contracts: Contract[]): number | undefined {
+  const own = contracts.filter(({ isCostDefault }) => !isCostDefault).map(({ budget }) => budget.cost ?? Infinity);
+  const total = own.reduce((sum, cost) => sum + cost, DEFAULT_COST);
+  return own.length < contracts.length && Number.isFinite(total) ? total : undefined;
 }
 
 /** Each member keeps its terms. Only the models, and the budget of the whole, can change. */
@@ -106,5 +117,6 @@ export async function resumedTeam(args: Args, places: Places, earlier: Started):
     members,
     temporal: temporalFrom(args, places, group.temporal),
   };
-  return { ...whole, team, contract: { ...earlier.contract, budget: whole.contract.budget } };
+  const { budget, isCostDefault } = whole.contract;
+  return { ...whole, team, contract: { ...earlier.contract, budget, isCostDefault } };
 }

@@ -7,10 +7,10 @@ import { providerOf } from '../../core/model.ts';
 import { once, tellOnce } from '../../core/once.ts';
 import type { Run, Streamed } from '../../core/ports.ts';
 import { isAttended, isIdle } from '../../core/session.ts';
-import { nearest, oneLine } from '../../core/text.ts';
+import { formatDollars, nearest, oneLine } from '../../core/text.ts';
 import { addToHistory, listFiles } from '../../entry/editor.ts';
 import { findRun, openModel, type Places, readRun, type Task } from '../../entry/index.ts';
-import { questionBlocks } from '../../review/exchange.ts';
+import { costQuestion, questionBlocks } from '../../review/exchange.ts';
 import { type Args, withFlags } from '../cli/args.ts';
 import { sessionTask, taskFrom } from '../cli/task.ts';
 import { Sitting } from '../sitting.ts';
@@ -180,7 +180,8 @@ export class App {
     // A piece of a reply waits for the next tick, so that a fast model cannot crowd out the keys.
     if (lines.length > 0 || event.type !== 'streamed') console.print(lines);
     if (event.type === 'asked') this.ask(event, run);
-    if (event.type === 'answered') console.dismiss();
+    if (event.type === 'costAsked') this.askToGoOn(event, run);
+    if (event.type === 'answered' || event.type === 'costAnswered') console.dismiss();
     if (event.type === 'rested' && event.unheard) console.draft(event.unheard.join('\n'));
   }
 
@@ -189,6 +190,16 @@ export class App {
     const grant = await this.console.choose('Allow it?', GRANTS, { preset: GRANTS.length - 1, isSudden: true });
     if (run.state.grants.question === question)
       run.send(grant ? { command: 'answer', grant } : { command: 'interrupt' });
+  }
+
+  private async askToGoOn(question: EventOf<'costAsked'>, run: Run): Promise<void> {
+    this.say(costQuestion(question), (text) => text);
+    const choices: Choice<Grant>[] = [
+      { label: `Yes, up to ${formatDollars(question.raised)}`, value: 'run', words: ['y', 'yes'] },
+      { label: 'No', value: 'no', words: ['n', 'no'] },
+    ];
+    const grant = await this.console.choose('Go on?', choices, { preset: 1, isSudden: true });
+    if (run.state.costQuestion === question) run.send({ command: 'answer', grant: grant ?? 'no' });
   }
 
   private isWorking(): boolean {
