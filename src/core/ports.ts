@@ -52,13 +52,15 @@ export interface Sandbox {
   close(): Promise<void>;
 }
 
-/** A read-only stand-in for one `.git`, which holds no credentials. */
+/** A stand-in for one `.git`, which holds no credentials. */
 export interface GitStandIn {
   /** The folder that has the `.git`, from the repository's root. */
   at: string;
   dir: string;
   /** The real object folder, then any that it borrows from. */
   objects: string[];
+  /** It is this sandbox's alone, and takes new objects. The real ones are still only read. */
+  isWritable?: boolean;
 }
 
 /** The folders on the host that one sandbox is made of. */
@@ -133,6 +135,8 @@ export interface Trees extends TreeReader {
   patch(to: TreeId, from?: TreeId): Promise<Buffer>;
   /** What the latest snapshot had to leave out, in words. */
   omissions(): string[];
+  /** The parts of the change up to this tree that no check can see, in words. */
+  unchecked(tree: TreeId): Promise<string[]>;
   /** A fresh sandbox on a fresh copy of exactly this tree, over the original ignored files. */
   open(tree: TreeId, options: OpenOptions): Promise<Sandbox | SetupFailure>;
 }

@@ -36,6 +36,8 @@ export interface Reason {
     | 'no-change'
     | 'no-proof'
     | 'not-exercised'
+    | 'not-checked'
+    | 'needs-ignored-file'
     | 'already-failing'
     | 'tests-changed'
     | 'tests-missing'

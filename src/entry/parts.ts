@@ -136,6 +136,8 @@ export function openFiles(
     checkout,
     base: comparison?.base,
     head: comparison?.head,
+    parents: comparison?.parents,
+    unchecked: comparison?.unchecked,
     origin,
     host,
     scratch,

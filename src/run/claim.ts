@@ -32,6 +32,7 @@ export async function verifyClaim({ journal: { state, log }, workspace, bench }:
       code: 'suspect-change',
       message: `A granted secret was written to ${listSome(masked)}. The patch has a mask in its place.`,
     });
+  for (const message of await workspace.unchecked(tree)) reasons.push({ code: 'not-checked', message });
   workspace.assertRoom();
   log({ type: 'judged', ...judged, reasons, verdict: verdictOf(reasons) });
 }

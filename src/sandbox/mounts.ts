@@ -138,9 +138,22 @@ function covers(site: Site): Mount[] {
   ];
 }
 
+/** The real objects lie where the stand-in now does, so they are shown elsewhere, with those of Git LFS beside them. */
+function ownGitMounts({ dir, objects }: GitStandIn, dotGit: string): Mount[] {
+  const [own = '', ...borrowed] = objects;
+  const moved = (path: string): string => join(RUNTIME_FOLDER, 'history', path);
+  writeFileSync(join(dir, 'objects/info/alternates'), `${moved(own)}\n`);
+  return [
+    bind(dir, dotGit),
+    ...[...objects, join(own, '../lfs/objects')].map((path) => readOnly(path, moved(path))),
+    ...borrowed.map((path) => readOnly(path)),
+  ];
+}
+
 function gitMounts(git: GitStandIn, site: Site, index: number): Mount[] {
   const [objects = '', ...borrowed] = git.objects;
   const dotGit = join(site.repository, git.at, '.git');
+  if (git.isWritable) return ownGitMounts(git, dotGit);
   const at = (target: string): Mount[] => [
     readOnly(git.dir, target),
     readOnly(objects, join(target, 'objects')),

@@ -23,7 +23,7 @@ export async function relocatedLaunch(options: HostOptions, site: Site): Promise
   mkdirSync(tmp, { recursive: true });
   for (const git of site.git) {
     const dotGit = join(site.files, git.at, '.git');
-    if (!existsSync(dotGit)) cpSync(git.dir, dotGit, { recursive: true });
+    if (!existsSync(dotGit)) cpSync(git.dir, dotGit, { recursive: true, preserveTimestamps: true });
   }
   const toCopy = (path: string): string =>
     isInside(path, site.repository) ? site.files + path.slice(site.repository.length) : path;

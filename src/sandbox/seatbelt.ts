@@ -40,7 +40,7 @@ export async function seatbeltLaunch(options: HostOptions, site: Site): Promise<
   const stores = packageCaches(options)
     .filter((cache) => cache.readable)
     .map((cache) => cache.path);
-  const objects = site.git.flatMap((git) => git.objects);
+  const objects = site.git.flatMap((git) => git.objects).flatMap((path) => [path, join(path, '../lfs/objects')]);
   const inFiles = (path: string): string => join(site.files, path);
   const inPlace = site.files === site.repository;
   const command = wrapCommandWithSandboxMacOS({
@@ -69,7 +69,9 @@ export async function seatbeltLaunch(options: HostOptions, site: Site): Promise<
     },
     writeConfig: {
       allowOnly: [site.files, site.state, '/dev/null', ...site.allow.write],
-      denyWithinAllow: [...site.git.map((git) => join(git.at, '.git')), ...site.frozen].map(inFiles),
+      denyWithinAllow: [...site.git.flatMap((git) => (git.isWritable ? [] : join(git.at, '.git'))), ...site.frozen].map(
+        inFiles,
+      ),
     },
   });
   // With a private home, toolchains must be told where their own folders are.

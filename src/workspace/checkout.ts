@@ -11,6 +11,7 @@ import { treeOf } from './last-index.ts';
 import { at, fromList, type RawPath, shown, statOf, toRaw, under } from './raw-paths.ts';
 import { shareTree } from './shared-tree.ts';
 import type { Store } from './store.ts';
+import { isOtherWorktree } from './worktrees.ts';
 
 export interface Checkout {
   root: string;
@@ -78,7 +79,8 @@ export async function snapshotCheckout(
       (path, position) => !(path.endsWith('/') && ignored[position + 1]?.startsWith(path)),
     );
     for (const path of matched) found.ignored.add(path.replace(/\/$/, ''));
-    const inner = found.inventory.add(listed);
+    const worktrees = listed.filter((path) => path.endsWith('/') && isOtherWorktree(root, path.slice(0, -1)));
+    const inner = found.inventory.add(listed.filter((path) => !worktrees.includes(path)));
     folderLists.push(async () => [
       ...inner,
       ...(await list('-o', '--directory')).flatMap((path) =>
@@ -93,6 +95,7 @@ export async function snapshotCheckout(
 
   function foldersFrom(folder: RawPath): RawPath[] {
     if (found.ignored.has(folder) || /(^|\/)\.git$/.test(folder) || !statOf(root, folder)?.isDirectory()) return [];
+    if (isOtherWorktree(root, folder)) return [];
     const names = attempt(() => readdirSync(at(root, folder), 'latin1')) ?? [];
     return [folder, ...names.flatMap((name) => foldersFrom(under(folder, name)))];
   }

@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { codeOf, SetupError } from '../core/errors.ts';
 import { hostPath } from '../core/paths.ts';
 
@@ -12,7 +13,11 @@ export interface GitOptions {
 }
 
 /** Runs git outside the sandbox, and returns its output. Any exit but 0 throws. */
-export type Git = (args: string[], options: GitOptions) => Promise<Buffer>;
+export interface Git {
+  (args: string[], options: GitOptions): Promise<Buffer>;
+  /** Where git looks for the person's `ignore` and `attributes`, unless it is told otherwise. */
+  userFolder: string;
+}
 
 /** The rest, such as a GIT_DIR inherited from a hook, would point git at the wrong repository. */
 const KEPT_VARIABLES = /^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM|COUNT|KEY_|VALUE_)|AUTHOR_|COMMITTER_|EXEC_PATH)/;
@@ -33,7 +38,7 @@ export function gitRunner(hostEnv: NodeJS.ProcessEnv, repository: string): Git {
   };
   // What reads the agent's files could be led to its own /proc/self/environ.
   const harmless = kept.filter(([name]) => /^(LD_LIBRARY_PATH|GIT_EXEC_PATH)$/.test(name));
-  return (args, { cwd, env, input, wrapper = [] }) =>
+  const run = (args: string[], { cwd, env, input, wrapper = [] }: GitOptions): Promise<Buffer> =>
     new Promise((resolve, reject) => {
       const [program = '', ...words] = [...wrapper, 'git', ...NO_HOOKS, ...args];
       const fail = (cause: string): void =>
@@ -61,6 +66,8 @@ export function gitRunner(hostEnv: NodeJS.ProcessEnv, repository: string): Git {
         else fail(signal ? `ended by ${signal}` : Buffer.concat(complaint).toString().trim());
       });
     });
+  const userFolder = join(hostEnv.XDG_CONFIG_HOME || join(hostEnv.HOME ?? '/', '.config'), 'git');
+  return Object.assign(run, { userFolder });
 }
 
 export const line = (output: Buffer): string => output.toString().trim();

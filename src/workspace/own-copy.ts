@@ -126,7 +126,9 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
     // Until then the agent has changed nothing, and its copy may be only half there.
     if (!hasOwnCopy(scratch)) return head;
     const { confine } = await sandbox();
-    const excludeFiles = (await sites.standIns()).find(({ at }) => at === '')?.excludeFiles ?? [];
+    const excludeFiles = (await sites.standIns()).flatMap(({ at, dir }) =>
+      at === '' ? join(dir, 'info/exclude') : [],
+    );
     mkdirSync(join(index, '..'), { recursive: true });
     // A process of the agent's could swap a folder for a link while git reads, and so have it read the person's home.
     const staging: Staging = { folder, index, reader: confine?.([store.dir, join(index, '..')]) };

@@ -1,18 +1,20 @@
 // For `verify`: commits of the person's repository as trees in the store, with each file as a checkout would hold it.
 
-import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
+import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { attempt, SetupError } from '../core/errors.ts';
+import { attempt, messageOf, SetupError } from '../core/errors.ts';
 import type { TreeId } from '../core/events.ts';
-import { isInside } from '../core/paths.ts';
+import { LIMITS } from '../core/limits.ts';
+import { isInside, parentOf } from '../core/paths.ts';
+import { count, listSome, oneLine, shorten } from '../core/text.ts';
+import type { Parent } from './check-commit.ts';
 import type { Checkout } from './checkout.ts';
-import { line, PLAIN_INDEX } from './git.ts';
-import { MODES } from './merge.ts';
-import { at, fromList, type RawPath, shown, statOf, toList, under } from './raw-paths.ts';
+import { line } from './git.ts';
+import { at, type RawPath, shown, statOf } from './raw-paths.ts';
 import { linkOut } from './shared-tree.ts';
-import type { Store, Version } from './store.ts';
-import { readListing, withEntries } from './trees.ts';
+import { type Side, SideReader } from './sides.ts';
+import { EMPTY_TREE, type Store, type Version } from './store.ts';
+import { putObject, readListing, withEntries } from './trees.ts';
 
 export interface Comparison {
   /** The commits. `head` is null for the working tree. */
@@ -21,6 +23,18 @@ export interface Comparison {
   head: TreeId;
   /** A folder with the base's files, to read settings from. */
   baseFiles: string;
+  /** Where each side lies in the history. */
+  parents: { base: Parent; head: Parent };
+  /** The parts of the change that no check can see, in words. */
+  unchecked: string[];
+}
+
+interface Sides {
+  before: Side;
+  after: Side;
+  baseTree: TreeId;
+  headTree: TreeId;
+  changed: RawPath[];
 }
 
 export async function compare(
@@ -58,12 +72,45 @@ export async function compare(
     );
 
   const present = readListing(await store.run(['ls-tree', '-r', '-z', checkout.tree]));
-  const treeOf = async (commit: string): Promise<TreeId> =>
-    withEntries(store, scratch, checkout.tree, await entriesOf({ store, checkout, scratch, present }, '', commit));
-  const [baseTree, headTree] = await Promise.all([
-    treeOf(base),
-    revisions.head === undefined ? checkout.tree : treeOf(head),
-  ]);
+  const reader = new SideReader(store, checkout, scratch, present);
+  const isCommitted = revisions.head !== undefined;
+  const readSides = (isWhole: boolean): Promise<[Side, Side]> => {
+    const options = { isWhole, keepsCopied: isCommitted };
+    return Promise.all([
+      reader.ofCommit(base, options),
+      isCommitted ? reader.ofCommit(head, options) : reader.ofWorkingTree(options),
+    ]);
+  };
+  async function treesOf([before, after]: [Side, Side]): Promise<Sides> {
+    const treeOf = async (side: Side, other: Side): Promise<TreeId> =>
+      withEntries(store, scratch, checkout.tree, [...side.entries, ...movedSubmodules(side, other)]);
+    const [baseTree, headTree] = await Promise.all([treeOf(before, after), treeOf(after, before)]);
+    const changed = (await store.differences(baseTree, headTree)).map(({ path }) => path);
+    return { before, after, baseTree, headTree, changed };
+  }
+  let sides = await treesOf(await readSides(false));
+  const unchecked: string[] = [];
+  if (leavesSparseCheckout(checkout, sides)) {
+    const { before, after } = sides;
+    const whole =
+      present.size + after.sparse.size > LIMITS.treeFiles
+        ? `there are more than ${count(LIMITS.treeFiles, 'file')}`
+        : await readSides(true).catch((error) => shorten(oneLine(messageOf(error)), 300));
+    if (typeof whole === 'string') {
+      await standInForSparse(store, before, after);
+      unchecked.push(
+        `The change reaches outside the sparse checkout, and no check saw the files there. Verify it in a full clone. Here ${whole}`,
+      );
+    }
+    sides = await treesOf(typeof whole === 'string' ? [before, after] : whole);
+  }
+  const { before, after, baseTree, headTree, changed } = sides;
+  // With an old time, as after `cp -p`, a changed file would pass for built and tested already.
+  for (const stat of changed.flatMap((path) => checkout.inventory.files.get(path) ?? [])) stat.mtimeMs = Date.now();
+
+  const ref = isCommitted ? await ask('rev-parse', '--symbolic-full-name', revisions.head ?? '') : undefined;
+  const headBranch = ref?.startsWith('refs/heads/') ? ref : null;
+  const branch = isCommitted ? headBranch : undefined;
   const baseFiles = join(scratch, 'base');
   mkdirSync(baseFiles);
   const staging = { folder: baseFiles, index: join(scratch, 'base-files-index') };
@@ -75,64 +122,57 @@ export async function compare(
     if (!path.includes('/') && path !== '.assay' && statOf(root, path)?.isDirectory())
       attempt(() => symlinkSync(at(root, path), at(baseFiles, path)));
   return {
-    commits: { base, head: revisions.head === undefined ? null : head },
+    commits: { base, head: isCommitted ? head : null },
     base: baseTree,
     head: headTree,
     baseFiles,
+    parents: { base: { commits: before.commits, branch }, head: isCommitted ? { commits: after.commits, branch } : {} },
+    unchecked: [...unchecked, ...uncheckedIn(after, changed)],
   };
 }
 
-/** What turns the checkout's own tree, below `folder`, into the commit's. Content decides, and not the index, which can be told to look away. */
-async function entriesOf(
-  parts: { store: Store; checkout: Checkout; scratch: string; present: Map<RawPath, Version> },
-  folder: RawPath,
-  commit: string,
-): Promise<[RawPath, Version | undefined][]> {
-  const { store, checkout, scratch, present } = parts;
-  const cwd = join(checkout.root, shown(folder));
-  const staging = { folder: join(scratch, randomUUID()), index: join(scratch, randomUUID()) };
-  const git = (args: string[], input?: Buffer): Promise<Buffer> =>
-    store.git(args, { cwd, input, env: { GIT_INDEX_FILE: `${staging.index}-theirs` } });
-  const [listing, flagged, hasModes] = await Promise.all([
-    git(['ls-tree', '-r', '-z', commit]).then(readListing),
-    store.git(['ls-files', '-z', '-t'], { cwd }).then(fromList),
-    git(['config', '--bool', '--default=true', 'core.filemode']).then((value) => line(value) === 'true'),
-  ]);
-  const sparse = new Set(flagged.flatMap((entry) => (entry.startsWith('S') ? entry.slice(2) : [])));
-  const entries: [RawPath, Version | undefined][] = [];
-  const modules: RawPath[] = [];
-  const differing = [...listing].flatMap(([name, { mode, object }]) => {
-    const [path, own] = [under(folder, name), present.get(under(folder, name))];
-    if (mode === MODES.submodule) modules.push(name);
-    const isLeftOut = !own && (sparse.has(name) || checkout.inventory.leftOut.includes(path));
-    return mode === MODES.submodule || isLeftOut || (own?.object === object && (own.mode === mode || !hasModes))
-      ? []
-      : name;
-  });
-  if (differing.length > 0) {
-    mkdirSync(staging.folder);
-    await git([...PLAIN_INDEX, 'read-tree', commit]);
-    await git(['checkout-index', '-z', '--stdin', `--prefix=${staging.folder}/`], toList(differing));
-    const written = await store.writeTree(
-      staging,
-      Promise.resolve({ files: new Map(differing.map((name) => [name, true])) }),
-    );
-    for (const [name, version] of readListing(await store.run(['ls-tree', '-r', '-z', written])))
-      entries.push([under(folder, name), version]);
-  }
-  for (const path of present.keys()) {
-    const name = folder ? path.slice(folder.length + 1) : path;
-    if ((!folder || isInside(path, folder)) && !listing.has(name) && !modules.some((module) => isInside(name, module)))
-      entries.unshift([path, undefined]);
-  }
-  for (const name of modules.filter((module) => existsSync(join(cwd, shown(module), '.git')))) {
-    const wanted = listing.get(name)?.object ?? '';
-    const inner = await entriesOf(parts, under(folder, name), wanted).catch(() => {
-      throw new SetupError(
-        `The submodule ${shown(under(folder, name))} lacks the commit ${wanted}. Run \`git fetch\` in it.`,
-      );
-    });
-    for (const entry of inner) entries.push(entry);
-  }
-  return entries;
+/** Whether the change reaches outside a sparse checkout, so that its checks need the rest of the files. */
+function leavesSparseCheckout(checkout: Checkout, { before: base, after: head, changed }: Sides): boolean {
+  const sparse = [...base.sparse.keys(), ...head.sparse.keys()];
+  const folders = new Set(sparse.map(parentOf));
+  const isOutside = (folder: RawPath): boolean =>
+    folders.has(folder) || (sparse.length > 0 && !statOf(checkout.root, folder));
+  return differingPaths(base.sparse, head.sparse).length > 0 || changed.map(parentOf).some(isOutside);
+}
+
+const differingPaths = (base: Map<RawPath, Version>, head: Map<RawPath, Version>): RawPath[] =>
+  [...new Set([...base.keys(), ...head.keys()])].filter(
+    (path) => base.get(path)?.object !== head.get(path)?.object || base.get(path)?.mode !== head.get(path)?.mode,
+  );
+
+/** Where their content cannot be had, a line that names the blob puts the changed files in the diff all the same. */
+async function standInForSparse(store: Store, base: Side, head: Side): Promise<void> {
+  for (const path of differingPaths(base.sparse, head.sparse))
+    for (const { sparse, entries } of [base, head]) {
+      const version = sparse.get(path);
+      if (!version) continue;
+      const object = await putObject(store, Buffer.from(`Not checked out: ${version.object}\n`));
+      entries.push([path, { mode: version.mode, object }]);
+    }
+}
+
+/** A submodule with no files here is in the trees only if it moved: as its commit, cut to the length of the store's ids. */
+function movedSubmodules(side: Side, other: Side): [RawPath, Version][] {
+  return [...side.submodules]
+    .filter(([path, { object }]) => other.submodules.get(path)?.object !== object)
+    .map(([path, { mode, object }]) => [path, { mode, object: object.slice(0, EMPTY_TREE.length) }]);
+}
+
+function uncheckedIn(head: Side, changed: RawPath[]): string[] {
+  const modules = [...head.submodules.keys()].filter((module) => changed.some((path) => isInside(path, module)));
+  const pointers = head.unfetched.filter((path) => changed.includes(path));
+  const naming = (paths: RawPath[], why: string): string[] =>
+    paths.length > 0 ? [`${listSome(paths.map(shown))} changed, ${why}.`] : [];
+  return [
+    ...naming(
+      modules,
+      'but is a submodule that is not initialised, so no check saw its commit. Run `git submodule update --init --recursive`',
+    ),
+    ...naming(pointers, 'but Git LFS could not fetch the content, so the checks saw a pointer. Run `git lfs fetch`'),
+  ];
 }

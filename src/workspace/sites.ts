@@ -3,15 +3,20 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Allow, joined } from '../core/access.ts';
-import type { Contract } from '../core/contract.ts';
+import { type Contract, DEFAULT_TIMEOUT } from '../core/contract.ts';
 import type { TreeId } from '../core/events.ts';
+import { describeEnding, succeeded } from '../core/exec.ts';
 import { once } from '../core/once.ts';
 import { ancestorsOf } from '../core/paths.ts';
-import type { Sandbox, SandboxHost, Site } from '../core/ports.ts';
+import type { GitStandIn, Sandbox, SandboxHost } from '../core/ports.ts';
+import { oneLine, shorten } from '../core/text.ts';
+import { checkCommitter, type Parent } from './check-commit.ts';
 import { type Checkout, ignoredAmong } from './checkout.ts';
 import { layOut } from './copy.ts';
+import { line } from './git.ts';
 import { type IgnoredLayer, makeIgnoredLayer } from './ignored.ts';
 import { shown, statOf, toRaw } from './raw-paths.ts';
+import type { Comparison } from './revisions.ts';
 import { layOutOver } from './shared-tree.ts';
 import { makeStandIn } from './stand-in.ts';
 import type { Store } from './store.ts';
@@ -24,6 +29,8 @@ export interface SiteOptions {
   base?: TreeId;
   head?: TreeId;
   origin?: TreeId;
+  parents?: Comparison['parents'];
+  unchecked?: string[];
   host: SandboxHost;
   /** This run's own folder. */
   scratch: string;
@@ -46,25 +53,28 @@ export interface CopyOptions {
   isThrowaway?: boolean;
   /** The folder holds the copy already. */
   isLaidOut?: boolean;
+  /** For a check: git inside has the tree committed on this. */
+  parent?: Parent;
 }
 
 export class Sites {
   private readonly options: SiteOptions;
   private ignored?: IgnoredLayer;
+  private readonly commit: ReturnType<typeof checkCommitter>;
+  private readonly troubles = new Set<string>();
   /** What every sandbox but the agent's may reach. */
   allow: Allow;
 
   constructor(options: SiteOptions) {
     this.options = options;
+    this.commit = checkCommitter(options.store, options.checkout);
     this.allow = joined(options.contract.allow);
   }
 
   readonly standIns = once(() => {
     const { store, checkout, scratch } = this.options;
     return Promise.all(
-      checkout.repositories.map((at, index) =>
-        makeStandIn(store.git, checkout.root, at, join(scratch, `git-${index}`)),
-      ),
+      checkout.repositories.map((at, index) => makeStandIn(store.git, checkout, at, join(scratch, `git-${index}`))),
     );
   });
 
@@ -81,26 +91,31 @@ export class Sites {
   });
 
   readonly environment = once(async () => {
-    const { host, contract } = this.options;
+    const { store, checkout, host, contract, parents } = this.options;
+    // git is as much a check's input as the files are.
+    const refs = checkout.repositories.includes('')
+      ? await store.git(['show-ref', '--head', '--tags'], { cwd: checkout.root }).then(line, () => '')
+      : '';
     return JSON.stringify([
       host.kind,
       host.environment(),
       contract.env,
       contract.setup,
       contract.services,
+      [refs, parents?.base.commits?.get(''), parents?.base.branch],
       (await this.ignoredLayer()).fingerprint,
     ]);
   });
 
   caveats(): string[] {
-    return this.ignored?.caveats() ?? [];
+    return [...(this.ignored?.caveats() ?? []), ...this.troubles];
   }
 
   /** `folder` takes the copy in `files`, and the sandbox's own things in `state`. */
   async onCopy(
     tree: TreeId,
     folder: string,
-    { seed, plain, isLaidOut, isThrowaway, allow, bare }: CopyOptions,
+    { seed, plain, isLaidOut, isThrowaway, allow, bare, parent }: CopyOptions,
   ): Promise<Sandbox> {
     const { store, checkout, host, signal } = this.options;
     const [files, state] = [join(folder, 'files'), join(folder, 'state')];
@@ -121,7 +136,11 @@ export class Sites {
       if (isOver) layers.unshift(shared.folder);
       else await layOut(store, checkout, tree, staging);
     }
-    return this.open({
+    const standIns = await this.standInsFor(files);
+    const own = parent && (await this.commit(tree, parent, standIns, folder));
+    const sandbox = await host.open({
+      repository: checkout.root,
+      git: own?.standIns ?? standIns,
       files,
       state,
       layers: overlaid ? layers : [],
@@ -131,16 +150,33 @@ export class Sites {
       allow,
       env: bare ? {} : this.options.contract.env,
     });
+    if (own?.script) await this.runCommit(sandbox, own.script);
+    return sandbox;
+  }
+
+  /** A check that has no use for git must still run, so a failure here only leaves git unusable. */
+  private async runCommit(sandbox: Sandbox, script: string): Promise<void> {
+    const result = await sandbox.exec(script, { timeout: DEFAULT_TIMEOUT, signal: this.options.signal });
+    if (succeeded(result)) return;
+    if (result.ending.how === 'exit') {
+      const cause = shorten(oneLine(result.output.toString().slice(-300)), 300);
+      this.troubles.add(`git did not work inside a check, as its files could not be committed: ${cause}`);
+      return;
+    }
+    await sandbox.close();
+    throw new Error(`committing a check's files was ${describeEnding(result.ending, DEFAULT_TIMEOUT)}`);
   }
 
   async onCheckout(folder: string, allow: Allow): Promise<Sandbox> {
-    const { checkout, contract } = this.options;
+    const { checkout, contract, host } = this.options;
     // Both are read from the checkout, so they must be taken before the agent can change it.
     const [{ secrets }] = await Promise.all([this.ignoredLayer(), checkout.looseFolders()]);
     const hidden = secrets.filter((path) => statOf(checkout.root, path)?.isFile()).map(shown);
     // No diff would show a change to an ignored file, so its protection has to be a mount.
     const frozen = ignoredAmong(checkout, contract.protect).filter((path) => !hidden.includes(path));
-    return this.open({
+    return host.open({
+      repository: checkout.root,
+      git: await this.standInsFor(checkout.root),
       files: checkout.root,
       state: join(folder, 'state'),
       layers: [],
@@ -151,11 +187,9 @@ export class Sites {
     });
   }
 
-  private async open(site: Omit<Site, 'repository' | 'git'>): Promise<Sandbox> {
-    const { host, checkout } = this.options;
-    // A nested repository that the change removed, or replaced with a link, gets no stand-in.
-    const isFolder = (path: string): boolean => statOf(site.files, toRaw(path))?.isDirectory() ?? false;
-    const git = (await this.standIns()).filter(({ at }) => [at, ...ancestorsOf(at)].every(isFolder));
-    return host.open({ ...site, repository: checkout.root, git });
+  /** A nested repository that the change removed, or replaced with a link, gets no stand-in. */
+  private async standInsFor(files: string): Promise<GitStandIn[]> {
+    const isFolder = (path: string): boolean => statOf(files, toRaw(path))?.isDirectory() ?? false;
+    return (await this.standIns()).filter(({ at }) => [at, ...ancestorsOf(at)].every(isFolder));
   }
 }

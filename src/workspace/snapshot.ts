@@ -7,6 +7,7 @@ import { Inventory } from './inventory.ts';
 import { copyIndex } from './last-index.ts';
 import { fromList, type RawPath, shown, statOf, under } from './raw-paths.ts';
 import type { Staging, Store } from './store.ts';
+import { isOtherWorktree } from './worktrees.ts';
 
 /** The starting tree's index and files, and what was ignored then. */
 export interface Origin extends Pick<Checkout, 'index' | 'ignored'> {
@@ -45,7 +46,8 @@ export async function snapshotFiles(
         .map((path) => under(folder, path))
         .filter(belongs),
     )) {
-      if (statOf(staging.folder, `${nested}/.git`)) await gather(nested, `${index}-none`);
+      if (statOf(staging.folder, `${nested}/.git`) && !(inPlace && isOtherWorktree(staging.folder, nested)))
+        await gather(nested, `${index}-none`);
     }
   }
 

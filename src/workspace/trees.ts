@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { TreeId } from '../core/events.ts';
 import type { TreeReader } from '../core/ports.ts';
 import { line } from './git.ts';
+import { MODES } from './merge.ts';
 import { fromList, type RawPath, shown, toList } from './raw-paths.ts';
 import { EMPTY_TREE, type Store, type Version } from './store.ts';
 
@@ -66,7 +67,9 @@ export function treeReader(store: Store, scratch: string): TreeReader {
     list: async (tree) => [...(await listing(tree)).keys()],
     async read(tree, paths, mostBytes) {
       const entries = await listing(tree);
-      const found = paths.map((path) => entries.get(path));
+      const found = paths
+        .map((path) => entries.get(path))
+        .map((version) => (version?.mode === MODES.submodule ? undefined : version));
       const sizes = await store.sizes(found.flatMap((version) => version?.object ?? []));
       const versions = found.map((version) =>
         version && (sizes.get(version.object) ?? 0) <= mostBytes ? version : undefined,

@@ -4,6 +4,7 @@ import { readdirSync, statfsSync } from 'node:fs';
 import { join } from 'node:path';
 import { howToGrant, joined, likelyRefused } from '../core/access.ts';
 import { attempt, SetupError } from '../core/errors.ts';
+import type { TreeId } from '../core/events.ts';
 import { runInTurn } from '../core/exec.ts';
 import { KB } from '../core/limits.ts';
 import { once } from '../core/once.ts';
@@ -54,8 +55,18 @@ export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
     if (failure) await own.quiet().then(() => orThrow(failure));
     await own.grant(sites.allow, sites.allow);
   }
+  const reader = treeReader(store, scratch);
+  // A tree that is put together from the base, such as the proof's, has the base's place in the history.
+  const fromBase = new Set([base]);
+  const madeFrom = (source: TreeId, tree: TreeId): TreeId => {
+    if (fromBase.has(source) && tree !== options.head) fromBase.add(tree);
+    return tree;
+  };
   return {
-    ...treeReader(store, scratch),
+    ...reader,
+    compose: async (tree, other, pick) => madeFrom(tree, await reader.compose(tree, other, pick)),
+    overlay: async (tree, top) => madeFrom(tree, await reader.overlay(tree, top)),
+    unchecked: async () => options.unchecked ?? [],
     ...own,
     base,
     origin,
@@ -72,7 +83,16 @@ export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
         : readOnly
           ? { ...sites.allow, read: [...read, ...write], write: [] }
           : sites.allow;
-      const fresh = await sites.onCopy(tree, folder, { seed: installed, plain, bare, allow, isThrowaway: true });
+      const isCheck = !bare && !readOnly;
+      const parent = isCheck ? (options.parents?.[fromBase.has(tree) ? 'base' : 'head'] ?? {}) : undefined;
+      const fresh = await sites.onCopy(tree, folder, {
+        seed: installed,
+        plain,
+        bare,
+        allow,
+        parent,
+        isThrowaway: true,
+      });
       const close = (): Promise<void> => fresh.close().then(() => removeFolder(folder));
       const failure = await startServices(fresh, bare ? [] : (contract.services ?? []), signal);
       return failure && !readOnly ? close().then(() => failure) : { ...fresh, close };

@@ -1,0 +1,156 @@
+// Inside a check, git must describe the tree under check. So each check gets a `.git` of its own, with that tree committed.
+// The commit is made in the sandbox, as it runs the repository's filters on files that the agent wrote.
+import { appendFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { TreeId } from '../core/events.ts';
+import { ancestorsOf } from '../core/paths.ts';
+import type { GitStandIn } from '../core/ports.ts';
+import { shellQuote } from '../core/text.ts';
+import type { Checkout } from './checkout.ts';
+import { line } from './git.ts';
+import { type IndexEntry, readIndex } from './index-entries.ts';
+import { MODES } from './merge.ts';
+import { type RawPath, toList, toRaw, under } from './raw-paths.ts';
+import type { Store, Version } from './store.ts';
+import { transfer } from './transfer.ts';
+import { readListing } from './trees.ts';
+
+/** The place in the person's history that a tree is committed on. */
+export interface Parent {
+  /** For the repository and each of its submodules, by folder. Without these it is each one's HEAD. */
+  commits?: Map<string, string>;
+  /** The ref that HEAD is on, or null for a detached one. Without this it is as in the checkout. */
+  branch?: string | null;
+}
+
+export interface CheckGit {
+  standIns: GitStandIn[];
+  /** To be run in the sandbox, before anything else. */
+  script: string;
+}
+
+interface History {
+  /** The person's index. */
+  index: Map<RawPath, IndexEntry>;
+  /** What is tracked at the parent. */
+  tracked: Map<RawPath, Version>;
+  /** Missing in a repository with no commit. */
+  parent?: { commit: string; time: string };
+}
+
+const GIT = 'git -c core.hooksPath=/dev/null -c core.fsmonitor=false -c core.safecrlf=false -c core.looseCompression=0';
+/** In the form that commit linters ask for. */
+const MESSAGE = 'chore: the files under check';
+
+/** Returns a function that makes, in `folder`, the git directories for one check. */
+export function checkCommitter(
+  store: Store,
+  checkout: Checkout,
+): (tree: TreeId, parent: Parent, standIns: GitStandIn[], folder: string) => Promise<CheckGit> {
+  const histories = new Map<string, Promise<History>>();
+  function historyOf(standIn: GitStandIn, commit?: string): Promise<History> {
+    const key = `${standIn.dir} ${commit}`;
+    const history = histories.get(key) ?? readHistory(store, checkout.root, standIn, commit);
+    histories.set(key, history);
+    return history;
+  }
+
+  return async (tree, { commits, branch }, standIns, folder) => {
+    const wanted = standIns.filter(({ at }) => !commits || commits.has(at));
+    if (wanted.length === 0) return { standIns: [], script: '' };
+    const [listing, differences] = await Promise.all([
+      store.run(['ls-tree', '-r', '-z', tree]).then(readListing),
+      store.differences(checkout.tree, tree),
+    ]);
+    const changed = new Set(differences.map(({ path }) => path));
+    const contents = contentsByRepository(listing, wanted);
+    const scripts: string[] = [];
+    const made: GitStandIn[] = [];
+    // A submodule comes before the repository that records its commit.
+    for (const standIn of wanted.toSorted((a, b) => b.at.length - a.at.length)) {
+      const { at } = standIn;
+      const dir = join(folder, `git-${made.length}`);
+      const [history] = await Promise.all([
+        historyOf(standIn, commits?.get(at)),
+        transfer(standIn.dir, dir, readdirSync(standIn.dir, 'latin1')),
+      ]);
+      const files = contents.get(toRaw(at)) ?? new Set();
+      writeLists(dir, history, files, (name) => changed.has(under(toRaw(at), name)));
+      scripts.push(commitScript(at, history, at === '' ? branch : undefined));
+      made.push({ ...standIn, dir, isWritable: true });
+    }
+    return { standIns: made, script: scripts.join(' && ') };
+  };
+}
+
+async function readHistory(store: Store, root: string, { at, dir }: GitStandIn, commit?: string): Promise<History> {
+  const git = (args: string[]): Promise<Buffer> => store.git(args, { cwd: join(root, at), env: { GIT_DIR: dir } });
+  const [index, described, listing] = await Promise.all([
+    readIndex(git),
+    git(['rev-list', '-1', '--ignore-missing', '--format=%ct', commit ?? 'HEAD', '--']).then(line),
+    commit === undefined ? undefined : git(['ls-tree', '-r', '-z', commit]).then(readListing),
+  ]);
+  const [, id, time = ''] = described.split(/\s/);
+  return { index, tracked: listing ?? index, parent: id ? { commit: id, time } : undefined };
+}
+
+/** Each repository's files, and the repositories directly inside it, by their paths from its own folder. */
+function contentsByRepository(listing: Map<RawPath, Version>, standIns: GitStandIn[]): Map<RawPath, Set<RawPath>> {
+  const contents = new Map(standIns.map(({ at }) => [toRaw(at), new Set<RawPath>()]));
+  const files = [...listing].flatMap(([path, { mode }]) => (mode === MODES.submodule ? [] : path));
+  for (const path of [...files, ...contents.keys()].filter(Boolean)) {
+    const inner = contents.size > 1 || !contents.has('') ? ancestorsOf(path).find((at) => contents.has(at)) : undefined;
+    contents.get(inner ?? '')?.add(inner ? path.slice(inner.length + 1) : path);
+  }
+  return contents;
+}
+
+/** What takes the person's index to the tree. Entries that can stay keep their times, so git need not read those files. */
+function writeLists(
+  dir: string,
+  { index, tracked }: History,
+  files: Set<RawPath>,
+  isChanged: (name: RawPath) => boolean,
+): void {
+  const [removed, renewed, sparse]: [string[], string[], RawPath[]] = [[], [], []];
+  for (const name of new Set([...index.keys(), ...tracked.keys()])) {
+    const [entry, version] = [index.get(name), tracked.get(name)];
+    const renew = ({ mode, object }: Version): unknown => renewed.push(`${mode} ${object}\t${name}`);
+    if (files.has(name)) {
+      if (entry && (entry.isOverlooked || isChanged(name))) renew(version ?? entry);
+    } else if (version?.mode === MODES.submodule) renew(version);
+    else if (version && entry?.isSparse && !isChanged(name)) {
+      renew(version);
+      sparse.push(name);
+    } else if (entry) removed.push(`0 ${entry.object}\t${name}`);
+  }
+  writeFileSync(join(dir, 'assay-entries'), toList([...removed, ...renewed]));
+  writeFileSync(join(dir, 'assay-sparse'), toList(sparse));
+  writeFileSync(join(dir, 'assay-files'), toList(files));
+  rmSync(join(dir, 'MERGE_HEAD'), { force: true });
+  if (sparse.length === 0) appendFileSync(join(dir, 'config'), '[core]\nsparseCheckout = false\n');
+}
+
+/** If it fails it spoils the config, so that git fails too and never describes other files. */
+function commitScript(at: string, { parent }: History, branch: Parent['branch']): string {
+  const identity = ['AUTHOR', 'COMMITTER'].flatMap((role) => [
+    `GIT_${role}_NAME=assay`,
+    `GIT_${role}_EMAIL=assay@localhost`,
+    // The same files then always make the same commit.
+    `GIT_${role}_DATE='@${parent?.time ?? 0} +0000'`,
+  ]);
+  const commit = `tree=$(${GIT} write-tree --missing-ok) && commit=$(${identity.join(' ')} ${GIT} commit-tree -m '${MESSAGE}' ${parent ? `-p ${parent.commit}` : ''} "$tree")`;
+  const steps = [
+    `{ [ ! -s .git/assay-entries ] || ${GIT} update-index -z --index-info <.git/assay-entries; }`,
+    `{ [ ! -s .git/assay-sparse ] || ${GIT} update-index --skip-worktree -z --stdin <.git/assay-sparse; }`,
+    // Writing an object that the person has already would touch theirs, so only what differs is written.
+    `${GIT} update-index -q --unmerged --ignore-submodules --refresh --add --replace -z --stdin <.git/assay-files`,
+    parent
+      ? `if ${GIT} diff-index --cached --quiet --ignore-submodules=none ${parent.commit} --; then commit=${parent.commit}; else ${commit}; fi`
+      : commit,
+    ...(branch ? [`${GIT} symbolic-ref HEAD ${shellQuote(branch)}`] : []),
+    `${identity.join(' ')} ${GIT} update-ref ${branch === null ? '--no-deref' : ''} HEAD "$commit"`,
+  ];
+  const enter = `cd ${shellQuote(`./${at}`)} && export GIT_DIR="$PWD/.git" GIT_WORK_TREE="$PWD"`;
+  return `(${enter} && { ${steps.join(' && ')} || { echo '[' >.git/config; false; }; })`;
+}
