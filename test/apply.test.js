@@ -9,13 +9,13 @@ const project = () => world({ ...SUM, lines: LINES, old: 'old\n' });
 test("apply merges with the person's edits, keeps permissions, and leaves git alone", async () => {
   const w = project();
   await w.run(CHANGE);
-  w.sh('sed -i s/seven/SEVEN/ lines; chmod 600 lines; git gc -q --prune=now');
+  w.sh('perl -pi -e s/seven/SEVEN/ lines; chmod 600 lines; git gc -q --prune=now');
   const git = fingerprint(`${w.repo}/.git`);
   const { code, stderr } = await w.assay(['apply']);
   expect(code).toBe(0);
   expect(stderr).toContain('Merged with other changes in lines');
   expect(w.read('lines')).toBe(LINES.replace('one', 'ONE').replace('seven', 'SEVEN'));
-  expect(w.sh('stat -c %a lines; ls -A')).toBe('600\n.git\nlines\nnew\nsum.sh\ntest.sh\n');
+  expect(w.sh('find lines -perm 600; ls -A')).toBe('lines\n.git\nlines\nnew\nsum.sh\ntest.sh\n');
   expect(fingerprint(`${w.repo}/.git`)).toEqual(git);
   expect((await w.assay(['apply'])).stderr).toContain('already in the checkout');
 });
@@ -24,7 +24,7 @@ test('a conflict of any kind is named, and changes nothing', async () => {
   const w = project();
   await w.run(CHANGE);
   const conflicts = {
-    'sed -i s/one/uno/ lines': 'lines',
+    'perl -pi -e s/one/uno/ lines': 'lines',
     'rm lines': 'lines',
     'echo more >> old': 'old',
     'mkdir new; echo mine > new/file': 'new/file',
@@ -42,7 +42,7 @@ test('a conflict of any kind is named, and changes nothing', async () => {
 
 test('a signal while the files are being written does not leave the patch half applied', async () => {
   const w = world(Object.fromEntries(Array.from({ length: 1500 }, (_, n) => [`many/${n}`, 'old\n'])));
-  await w.run([bash('sed -i s/old/new/ many/*')], ['--check', 'true', '--no-prove']);
+  await w.run([bash('perl -pi -e s/old/new/ many/*')], ['--check', 'true', '--no-prove']);
   const onStart = (child) => {
     const watcher = watch(w.repo, () => child.kill('SIGTERM') && watcher.close());
     child.on('close', () => watcher.close());
@@ -80,7 +80,7 @@ test('--apply that meets a conflict still prints the result, and exits 1', async
 
 test('--branch commits the patch alone, and leaves the checkout, the index and HEAD', async () => {
   const w = project();
-  w.sh('sed -i s/seven/SEVEN/ lines; echo wip > wip; git add wip');
+  w.sh('perl -pi -e s/seven/SEVEN/ lines; echo wip > wip; git add wip');
   const { result } = await w.run(CHANGE);
   const status = () => w.sh('git status --short --branch; git rev-parse HEAD; cat lines');
   const before = status();

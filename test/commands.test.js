@@ -2,14 +2,15 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { serve } from './support/server.js';
-import { call, SUM, world } from './support/world.js';
+import { call, SANDBOX, SUM, world } from './support/world.js';
 
 test('demo refuses a false claim, verifies the fix, and says that its model is scripted', async () => {
   const w = world();
   const { code, stdout, stderr } = await w.assay(['demo'], { cwd: w.home, env: { TMPDIR: w.root } });
   expect(code).toBe(0);
   expect(stderr).toMatch(/scripted[\s\S]*All tests pass[\s\S]*claim refused[\s\S]*claim verified/);
-  expect(stdout).toMatch(/verified[\s\S]*scripted[\s\S]*sandbox: bubblewrap[\s\S]*assay run .* --model /);
+  expect(stdout).toMatch(/verified[\s\S]*scripted[\s\S]*sandbox: [\s\S]*assay run .* --model /);
+  expect(stdout).toContain(`sandbox: ${SANDBOX}`);
   expect((await w.assay(['apply'], { cwd: /work in (.*)/.exec(stdout)[1] })).code).toBe(0);
 });
 

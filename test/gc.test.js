@@ -9,9 +9,9 @@ test('gc removes old runs, and spares the newest, the applied and the live', asy
   const old = await w.run([write('a', '')], [...CHECK, ...ONCE]);
   const applied = await w.run([FIX], [...CHECK, '--apply']);
   const newest = await w.run([write('b', '')], [...CHECK, '--no-prove']);
-  w.sh(`find ${w.state}/repos/*/git/objects -exec touch -d 2020-01-01 {} +`);
+  w.sh(`find ${w.state}/repos/*/git/objects -exec touch -t 202001010000 {} +`);
   expect(await gc()).toEqual([]);
-  w.sh(`touch -d 2020-01-01 ${w.state}/repos/*/runs/*/ledger.jsonl`);
+  w.sh(`touch -t 202001010000 ${w.state}/repos/*/runs/*/ledger.jsonl`);
   expect([await gc('--dry-run'), await gc(), await gc()]).toEqual([[old.result.run], [old.result.run], []]);
   expect([(await w.assay(['apply', newest.result.run])).code, w.has('b')]).toEqual([0, true]);
 
@@ -36,7 +36,7 @@ const sweep = (w, ...args) =>
 test('a verified patch that was never applied outlasts gc, and still applies', async () => {
   const w = world();
   const [first, second] = [await w.run([FIX]), await w.run([FIX])].map(({ result }) => result.run);
-  w.sh(`touch -d 2020-01-01 ${w.state}/repos/*/runs/*/ledger.jsonl`);
+  w.sh(`touch -t 202001010000 ${w.state}/repos/*/runs/*/ledger.jsonl`);
   expect(sweep(w, '--applied')).toMatchObject({ removed: [], kept: 2, unapplied: [second, first] });
   expect((await w.assay(['gc'])).stderr).toContain(`never applied: ${first}. --unapplied`);
   expect((await w.assay(['apply', first])).code).toBe(0);

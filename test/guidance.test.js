@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bash, call, FIX, ONCE, SUM, world, writeFiles } from './support/world.js';
+import { bash, call, FIX, isMac, ONCE, SUM, world, writeFiles } from './support/world.js';
 
 const use = (name, args) => call('use', { name, arguments: args });
 const system = ({ requests }) => requests[0].body.messages[0].content;
@@ -46,7 +46,13 @@ test('a skill costs a line until it is opened, is pinned by its hash, and is nam
     '.agents/skills/own/SKILL.md': skill('own'),
     '.agents/skills/own/go.sh': '#!/bin/sh\necho went',
   });
-  const first = await w.run([use('release'), use('own'), bash('/tmp/skills/own/go.sh'), use('relase'), FIX]);
+  const first = await w.run([
+    use('release'),
+    use('own'),
+    bash(`${isMac ? '$TMPDIR' : '/tmp'}/skills/own/go.sh`),
+    use('relase'),
+    FIX,
+  ]);
   expect(system(first)).toMatch(/follow it:\n- release: Use when: it is release time\n- own: [^\n]*$/);
   expect(first.told.slice(0, 4)).toEqual([
     expect.stringMatching(/\.claude\/skills\/release\/\.\n\nBody of release\.$/),
@@ -92,7 +98,7 @@ test('a lesson enters a prompt only once accepted, and is marked stale when its 
   expect(system(await w.run([FIX]))).not.toContain('with sh');
 
   await lessons('accept', lesson.id.slice(0, 3));
-  await w.assay(['lessons', 'edit', lesson.id], { env: { EDITOR: "sed -i 's/with sh/with dash/'" } });
+  await w.assay(['lessons', 'edit', lesson.id], { env: { EDITOR: "perl -pi -e 's/with sh/with dash/'" } });
   writeFiles(join(lesson.file, '..'), { 'bad.md': '---\nversion: 2\nstatus: accepted\n---\nFrom the future.' });
   const accepted = await w.run([FIX]);
   expect(system(accepted)).toMatch(/has accepted:\n- Run the tests with dash/);

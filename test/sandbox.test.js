@@ -12,6 +12,7 @@ import {
   canDrop,
   FIX,
   fingerprint,
+  isMac,
   MACHINES,
   processesWith,
   SUM,
@@ -23,7 +24,10 @@ import {
 
 const SECRET = 'MADE-UP-SECRET';
 
-describe.each(Object.keys(MACHINES))('on %s', (machine) => {
+/** For what bubblewrap does. test/mac.test.js has the Mac's counterparts. */
+const onLinux = test.skipIf(isMac);
+
+describe.skipIf(isMac).each(Object.keys(MACHINES))('on %s', (machine) => {
   test('neither the agent nor a check reaches a secret, the host or its sockets', async () => {
     const w = world({ ...SUM, '.gitignore': '.env*\nvendor\n' });
     MACHINES[machine](w);
@@ -129,13 +133,13 @@ describe.each(Object.keys(MACHINES))('on %s', (machine) => {
   });
 });
 
-test('pnpm is told where its store is, since it would not find one on another mount', async () => {
+onLinux('pnpm is told where its store is, since it would not find one on another mount', async () => {
   const w = world({ ...SUM, 'pnpm-lock.yaml': '' });
   writeFiles(w.home, { '.local/share/pnpm/store/v10/kept': 'stored' });
   expect((await w.run([bash('cat "$npm_config_store_dir/v10/kept"'), FIX])).told[0]).toBe('stored');
 });
 
-test("the git that reads the agent's files sees no more of the host than the agent does", async () => {
+onLinux("the git that reads the agent's files sees no more of the host than the agent does", async () => {
   const w = world();
   writeFiles(w.home, { secret: SECRET });
   // This git fails if it can see the secret when it comes to read the agent's files, as it would through a link.
@@ -147,7 +151,7 @@ test("the git that reads the agent's files sees no more of the host than the age
   expect((await w.run([FIX], [...CHECK, '--sandbox', 'none'])).code).toBe(5);
 });
 
-test('in place, a covered file cannot be moved out from under its cover', async () => {
+onLinux('in place, a covered file cannot be moved out from under its cover', async () => {
   const w = world({ ...SUM, '.gitignore': '.env\n', 'api/a': '' });
   w.write({ 'api/.env': SECRET });
   const { told } = await w.run(
@@ -166,7 +170,7 @@ test.skipIf(!canDrop)('a folder that the agent makes unreadable is not taken for
   expect(file('packet.md')).toMatch(/Unreadable.*src\/deep\/notes/);
 });
 
-test.each(Object.keys(MACHINES))(
+onLinux.each(Object.keys(MACHINES))(
   'a home and a repository reached through links are there by both names, on %s',
   async (machine) => {
     const w = world();
@@ -218,7 +222,7 @@ test('AGENTS.md cannot be a link to a secret', async () => {
   expect(stderr).toContain('AGENTS.md is a link');
 });
 
-test.each([
+onLinux.each([
   ['no bubblewrap', undefined, /apt-get install bubblewrap[\s\S]*conda-forge/],
   ["Ubuntu 24.04's AppArmor rule", 'bwrap: setting up uid map: Permission denied', /userns,[\s\S]*apparmor_parser -r/],
   ['a container without user namespaces', 'bwrap: No permissions to create new namespace', /user namespaces/],
@@ -271,7 +275,7 @@ test('the macOS profile denies the home and the checkout, and allows the copy', 
   expect(init.env.HOME).toBe(join(state, 'home'));
 });
 
-describe('a runaway', () => {
+describe.skipIf(isMac)('a runaway', () => {
   const sleeper = `sleep 600.${process.pid}`;
 
   test('swarm is ended, even one that has left its process group, and the run goes on', async () => {
@@ -315,21 +319,24 @@ describe('a runaway', () => {
   });
 });
 
-test('a sandbox that worked is not tried again before the next run, and one that then fails gives the remedy', async () => {
-  const w = world();
-  const [log, broken] = [join(w.root, 'starts'), join(w.root, 'broken')];
-  w.shim({
-    bwrap: `#!/bin/sh\necho >> ${log}\n[ -e ${broken} ] && { echo 'No permissions' >&2; exit 1; }\nexec ${which('bwrap')} "$@"\n`,
-  });
-  const verdictAndStarts = async () => {
-    const { events } = await w.run([FIX]);
-    return [events.at(-1).result.verdict, w.sh(`wc -l < ${log}; rm ${log}`)];
-  };
-  const [first, second] = [await verdictAndStarts(), await verdictAndStarts()];
-  expect([first[0], second[0], Number(second[1]) < Number(first[1])]).toEqual(['verified', 'verified', true]);
-  writeFiles(w.root, { broken: '' });
-  const late = await w.run([FIX]);
-  expect([late.code, late.result.reasons[0].message]).toEqual([5, expect.stringContaining('user namespaces')]);
-  const early = await w.run([FIX]);
-  expect([early.code, early.requests]).toEqual([2, []]);
-});
+onLinux(
+  'a sandbox that worked is not tried again before the next run, and one that then fails gives the remedy',
+  async () => {
+    const w = world();
+    const [log, broken] = [join(w.root, 'starts'), join(w.root, 'broken')];
+    w.shim({
+      bwrap: `#!/bin/sh\necho >> ${log}\n[ -e ${broken} ] && { echo 'No permissions' >&2; exit 1; }\nexec ${which('bwrap')} "$@"\n`,
+    });
+    const verdictAndStarts = async () => {
+      const { events } = await w.run([FIX]);
+      return [events.at(-1).result.verdict, w.sh(`wc -l < ${log}; rm ${log}`)];
+    };
+    const [first, second] = [await verdictAndStarts(), await verdictAndStarts()];
+    expect([first[0], second[0], Number(second[1]) < Number(first[1])]).toEqual(['verified', 'verified', true]);
+    writeFiles(w.root, { broken: '' });
+    const late = await w.run([FIX]);
+    expect([late.code, late.result.reasons[0].message]).toEqual([5, expect.stringContaining('user namespaces')]);
+    const early = await w.run([FIX]);
+    expect([early.code, early.requests]).toEqual([2, []]);
+  },
+);

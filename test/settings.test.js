@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { detectChecks } from '../src/config/detect.ts';
 import { serve } from './support/server.js';
-import { CHECK, FIX, SUM, world, writeFiles } from './support/world.js';
+import { CHECK, FIX, SANDBOX, SUM, world, writeFiles } from './support/world.js';
 
 async function resolved(w, args, options) {
   const { stdout, stderr, code } = await w.assay(['run', '--dry-run', '--json', ...args], options);
@@ -125,7 +125,8 @@ test('--dry-run shows the contract, checks and sandbox, and calls no model', asy
   ]);
   expect([code, server.requests]).toEqual([0, []]);
   expect(stderr).toContain('there is no node_modules');
-  expect(stdout).toMatch(/Fix it\.[\s\S]*npm test \(detected from package\.json[\s\S]*bubblewrap/);
+  expect(stdout).toMatch(/Fix it\.[\s\S]*npm test \(detected from package\.json/);
+  expect(stdout).toContain(SANDBOX);
   expect((await w.assay(['list', '--json'])).stdout).toBe('[]\n');
 });
 

@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { bash, CHECK, call, edit, FIX, processesWith, SUM, world, write } from './support/world.js';
+import { bash, CHECK, call, edit, FIX, isMac, processesWith, SUM, world, write } from './support/world.js';
 
 const ONCE = [...CHECK, '--attempts', '1'];
 const recallOf = (more) => (body) =>
@@ -26,7 +26,7 @@ describe('bash', () => {
     expect(told[2]).toBe('(no output)');
     expect(told[3]).toBe('[exit code 1]');
     expect(told[4]).toContain('.git is read-only here');
-    expect(told[5]).toContain('No such device');
+    expect(told[5]).toMatch(/No such device|not configured/);
     expect(told[6]).toMatch(/^early\n\[timed out after 1s/);
   });
 
@@ -39,7 +39,8 @@ describe('bash', () => {
     expect(told[1]).toContain('command not found');
   });
 
-  test.each([[[]], [['--sandbox', 'none']]])(
+  // A Mac has no setsid, and nothing there ends a daemon.
+  test.skipIf(isMac).each([[[]], [['--sandbox', 'none']]])(
     'a call returns when its shell does, and nothing outlives the run %j',
     async (flags) => {
       const mark = `300.${process.pid}${flags.length}`;
@@ -134,7 +135,12 @@ test('read shows text by the page, lists folders, and refuses what it cannot sho
     read('sum.sh', { offset: 9 }),
   ];
   const { told } = await w.run(
-    [...steps, bash('mkfifo pipe; truncate -s 40M /tmp/big'), read('pipe'), read('/tmp/big')],
+    [
+      ...steps,
+      bash('mkfifo pipe; mkdir node_modules; dd of=node_modules/big bs=1048576 seek=40 count=0'),
+      read('pipe'),
+      read('node_modules/big'),
+    ],
     ONCE,
   );
   expect(told[0]).toBe('10\tline 10\n11\tline 11\n[3000 lines in all. Go on with offset=12.]');

@@ -80,7 +80,7 @@ test('a change that git was told to overlook is still seen', async () => {
 test("a submodule's change is part of the change", async () => {
   const w = world({ 'test.sh': SUM['test.sh'].replace('sum.sh', 'lib/sum.sh') });
   w.sh(`git init -q ../lib; echo 'echo $(($1 - $2))' > ../lib/sum.sh; git -C ../lib add -A; git -C ../lib commit -qm a
-    git submodule add -q ../lib; git commit -qm lib; sed -i s/-/+/ lib/sum.sh; git -C lib commit -qam fix; git commit -qam bump`);
+    git submodule add -q ../lib; git commit -qm lib; perl -pi -e s/-/+/ lib/sum.sh; git -C lib commit -qam fix; git commit -qam bump`);
   expect((await w.verify([...CHECK, '--base', 'HEAD^'])).result).toMatchObject({
     verdict: 'verified',
     changed: ['lib/sum.sh'],

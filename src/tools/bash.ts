@@ -14,8 +14,12 @@ const HINTS: [RegExp, string][] = [
     'A folder with ignored files in it cannot be renamed in one call here. Use mv. The check tool copes with this by itself.',
   ],
   [
-    /\.git\b.*Read-only file system|insufficient permission for adding an object|unable to create temporary file: Read-only/,
+    /\.git\b.*(Read-only file system|Operation not permitted)|insufficient permission for adding an object|unable to create temporary file: (Read-only|Operation not)/,
     '.git is read-only here. Just edit the files: assay makes the patch. To undo a change, edit it back: HEAD lacks any uncommitted work that you started with.',
+  ],
+  [
+    /\/tmp\/.*Operation not permitted|Operation not permitted: '\/tmp\//,
+    'Only $TMPDIR is open here, and not the rest of /tmp.',
   ],
 ];
 

@@ -5,9 +5,13 @@ import * as fs from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { onTestFinished } from 'vitest';
+import { asMac } from './mac.js';
 import { serve } from './server.js';
 
 export const BINARY = resolve('dist/assay.js');
+/** On a Mac, or with every world made an emulated one. Tests of bubblewrap and of Linux's kernel are then skipped. */
+export const isMac = process.platform === 'darwin' || Boolean(process.env.ASSAY_TEST_AS_MAC);
+export const SANDBOX = isMac ? 'seatbelt' : 'bubblewrap';
 
 /** A project whose check fails until `FIX` is made. */
 export const SUM = {
@@ -61,13 +65,10 @@ export function fingerprint(folder) {
 }
 
 export const processesWith = (text) =>
-  fs.readdirSync('/proc').filter((pid) => {
-    try {
-      return fs.readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ').includes(text);
-    } catch {
-      return false;
-    }
-  });
+  execFileSync('ps', ['-Aww', '-o', 'pid=', '-o', 'args='], { encoding: 'utf8', maxBuffer: 2 ** 28 })
+    .split('\n')
+    .filter((row) => row.includes(text))
+    .map((row) => row.trim().split(' ')[0]);
 
 function withRecord(out, args) {
   const printed = args.includes('--events') ? out.stdout.trim().split('\n').at(-1) : out.stdout;
@@ -174,7 +175,7 @@ export function world(files = SUM, { git = true } = {}) {
   });
   w.write(files);
   if (git) w.sh('git init -q && git add -A && git commit -qm start');
-  return w;
+  return isMac ? asMac(w) : w;
 }
 
 /** The ways that a Linux machine can mount a copy. Older bubblewraps are the real one behind a script that refuses overlays. */

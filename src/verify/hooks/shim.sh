@@ -36,7 +36,7 @@ while [ -e "$_report.$_name" ]; do _report=$_report-; done
 recorded() {
   {
     _code=0
-    (unset ASSAY_REPORTS && export NODE_OPTIONS="$_own_options" && exec "$_real" "$@") 2>&1 || _code=$?
+    (unset ASSAY_REPORTS && exec env NODE_OPTIONS="$_own_options" "$_real" "$@") 2>&1 || _code=$?
     echo "$_code" >"$_report.code"
   } | tee "$_report.$_name"
 }
