@@ -137,7 +137,7 @@ describe('delegate', () => {
     const { flags, seen } = await serveByGoal({
       '<top>': [delegate({ goal: ['<mute>', '<slow>'] }), FIX],
       '<mute>': [{ events: [], end: 'hang' }],
-      '<slow>': [bash('sleep 4')],
+      '<slow>': [bash('sleep 4'), { text: 'See sum.sh:1.' }],
     });
     const { result } = await run(w, flags, w.contract({ checks: ['sh test.sh'], silence: '3s' }));
     expect([result.verdict, seen.at(-1).text]).toEqual([

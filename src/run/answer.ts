@@ -20,6 +20,9 @@ export async function judgeAnswer({ journal: { state, log }, workspace }: Rig): 
   const faults = [
     wrong.length > 0 && `These citations do not hold: ${listSome(wrong)}.`,
     !state.summary && 'There is no answer.',
+    state.summary &&
+      citations.length === 0 &&
+      'The answer cites no line of the repository, so nothing in it could be checked. Cite the code as path:line.',
   ];
   const mendable = faults.flatMap((message): Reason[] => (message ? [{ code: 'no-proof', message }] : []));
   const reasons = [...(state.course.gaveUp ?? []), ...mendable];

@@ -5,9 +5,9 @@ import { LIMITS } from '../core/limits.ts';
 import type { Trees } from '../core/ports.ts';
 import { count, oneLine, shorten } from '../core/text.ts';
 
-/** `path:12`, `path:12-20` or `path#L12`. In backticks, a path may have spaces. */
+/** `path:12`, `path:12-20`, `path#L12` or `path, line 12`. In backticks, a path may have spaces. */
 const CITATION =
-  /(?:`([^`\n:#]{1,300})|([\p{L}\p{N}_.@+~/[\]-]{1,300}))(?::|#L)(\d{1,7})(?:[-–]L?(\d{1,7}))?(?![\d]|\.\d)/gu;
+  /(?:`([^`\n:#]{1,300})|([\p{L}\p{N}_.@+~/[\]-]{1,300}))(?:`?:|#L|`?,? \(?lines? )(\d{1,7})(?:[-–]L?(\d{1,7}))?(?![\d]|\.\d)/gu;
 const MOST = 100;
 
 export async function checkCitations(trees: Trees, answer: string, repository: string): Promise<Citation[]> {
