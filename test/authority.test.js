@@ -42,6 +42,12 @@ test('ask changes nothing, and its citations are checked', async () => {
   );
   const wrong = await ask([{ text: 'See sum.sh:7.' }], ...ONCE);
   expect([wrong.code, wrong.stdout]).toEqual([3, expect.stringContaining('sum.sh:7 is NOT THERE')]);
+
+  const uncited = { text: 'It is in src/made-up.js, since 10:30.' };
+  const bare = await ask([uncited, uncited], '--json');
+  expect([bare.code, JSON.parse(bare.stdout).verdict, bare.requests.length]).toEqual([3, 'needs-review', 2]);
+  expect(bare.requests[1].raw).toContain('Cite the code as path:line');
+  expect((await ask([uncited, { text: 'It is in `sum.sh`, line 1.' }])).code).toBe(0);
 });
 
 describe('request_access', () => {
@@ -186,7 +192,7 @@ describe('hooks', () => {
       1,
       'A hook blocked this call: Not sum.sh.',
       'hi\n[hook] Too loud.',
-      expect.stringContaining('$1 - $2'),
+      'A hook blocked this call: It ran out of time, or was killed.',
     ]);
     expect([requests[0].raw, file('packet.md')]).toEqual([
       expect.stringContaining('Mind the gap.'),

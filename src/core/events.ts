@@ -233,7 +233,15 @@ export type EventBody =
   | { type: 'answered'; allow: Allow; grant: Grant; by: 'person' | 'judge' | 'policy'; reason: string }
   /** The hooks of this point have all run. `text` is what they have for the model. */
   | { type: 'heeded'; point: 'start' | 'claim'; text?: string }
-  | { type: 'hooked'; event: string; command: string; outcome: 'passed' | 'blocked' | 'failed'; text: string }
+  /** With `isFault`, a guard blocked the call only because it gave no answer. */
+  | {
+      type: 'hooked';
+      event: string;
+      command: string;
+      outcome: 'passed' | 'blocked' | 'failed';
+      text: string;
+      isFault?: true;
+    }
   /** `text` is pinned, for a skill that is small enough. */
   | { type: 'opened'; skill: string; text?: string }
   /** The SHA-256 of each of an MCP server's definitions when first seen, and those that differ from their pins. */

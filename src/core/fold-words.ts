@@ -41,7 +41,7 @@ export function absorbWords(state: State, event: RunEvent): void {
       state.deeds = [];
       break;
     case 'hooked':
-      if (event.outcome === 'failed') state.hookFaults.set(event.command, event.text);
+      if (event.outcome === 'failed' || event.isFault) state.hookFaults.set(event.command, event);
       break;
     case 'heeded':
       state.hooksDue[event.point] = false;

@@ -69,7 +69,7 @@ export interface State extends Spending {
   /** The points whose hooks are yet to run, how often they have sent a claim back, and the hooks that failed. */
   hooksDue: { start: boolean; claim: boolean };
   heldBack: number;
-  hookFaults: Map<string, string>;
+  hookFaults: Map<string, EventOf<'hooked'>>;
   /** It joins every verdict from here on. */
   doubt?: Reason;
   /** The time of the latest event, and the seconds for which the run rested or no process had it. */

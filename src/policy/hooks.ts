@@ -54,7 +54,7 @@ export const hooksFor = (groups: Hooks['Stop'] = [], names: string[]): NonNullab
       : [],
   );
 
-/** Exit 2 blocks. So can JSON on stdout, which can never allow what policy has not. Any other failure blocks nothing. */
+/** Exit 2 blocks. So can JSON on stdout, which can never allow what policy has not. See also `guardFault`. */
 export function readHook(
   code: number | undefined,
   stdout: string,
@@ -89,4 +89,20 @@ export function readHook(
     text: words.filter((part) => typeof part === 'string').join('\n'),
     stops,
   };
+}
+
+/** What an interpreter prints when it cannot load a script, before it exits 1 as if the script had. */
+const UNLOADED =
+  /Cannot find (module|package)|\b(ModuleNotFound|Import|Syntax|Indentation|Load)Error\b|command not found|Could not open input file/;
+const DENIAL = /"(permissionD|d)ecision"\s*:\s*"(block|deny|ask)"/;
+
+/**
+ * Why a guard that did not block cannot be taken to have allowed the call, if it cannot. One that runs and exits 1
+ * has by the convention only reported an error.
+ */
+export function guardFault(code: number | undefined, stdout: string, stderr: string): string | undefined {
+  if (code === undefined || code > 128 || code === 124) return 'It ran out of time, or was killed.';
+  if (code < 0 || code > 124 || (code !== 0 && UNLOADED.test(stderr))) return `It could not start. ${stderr.trim()}`;
+  const isGarbled = code !== 0 || attempt(() => JSON.parse(stdout)) === undefined;
+  return isGarbled && DENIAL.test(stdout) ? `Its answer has a denial, and is malformed: ${stdout.trim()}` : undefined;
 }

@@ -36,10 +36,10 @@ export function accessBlocks(state: State, most: number): Block[] {
         ? [[`Could not reach ${host}: ${reason}. To grant it: `, { code: howToGrant(joined({ hosts: [needs] })) }]]
         : [],
     ),
-    ...[...hookFaults].map(([command, text]): Inline[] => [
+    ...[...hookFaults].map(([command, { outcome, text }]): Inline[] => [
       'The hook ',
       { code: shorten(command, 100) },
-      ` failed, and so blocked nothing. ${shorten(text, 200)}`,
+      ` failed, and so blocked ${outcome === 'blocked' ? 'the call' : 'nothing'}. ${shorten(text, 200)}`,
     ]),
   ];
   return items.length > 0 ? [itemsUpTo(most, items)] : [];

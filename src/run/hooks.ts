@@ -8,7 +8,7 @@ import type { ToolCall } from '../core/model.ts';
 import { pathMatcher } from '../core/paths.ts';
 import type { HookRun, Sandbox } from '../core/ports.ts';
 import { headAndTail, plainText, shellQuote } from '../core/text.ts';
-import { describeCall, hooksFor, readHook } from '../policy/hooks.ts';
+import { describeCall, guardFault, type HookAnswer, hooksFor, readHook } from '../policy/hooks.ts';
 import type { Rig } from './rig.ts';
 
 const DEFAULT_SECONDS = 60;
@@ -52,9 +52,11 @@ export async function fire(
     };
     const { code, stdout, stderr } = await (sandbox ? runInside(sandbox, job) : authority.runHook(job));
     signal?.throwIfAborted();
-    const answer = readHook(code, stdout, stderr, event === 'SessionStart');
+    const given = readHook(code, stdout, stderr, event === 'SessionStart');
+    const fault = event === 'PreToolUse' && given.outcome !== 'blocked' ? guardFault(code, stdout, stderr) : undefined;
+    const answer: HookAnswer = fault ? { outcome: 'blocked', text: fault } : given;
     const text = headAndTail(plainText(rig.secrets.inText(answer.text)), FEEDBACK_CHARS);
-    log({ type: 'hooked', event, command, outcome: answer.outcome, text });
+    log({ type: 'hooked', event, command, outcome: answer.outcome, text, isFault: fault ? true : undefined });
     if (answer.outcome !== 'failed' && text) said.push(text);
     isBlocked ||= answer.outcome === 'blocked';
     if (answer.stops && event !== 'SessionEnd')
