@@ -8,6 +8,7 @@ const APART = {
     ...['access', 'action', 'authority', 'benchmarks', 'builds', 'children', 'claude-hook', 'context', 'eval'],
     ...['evidence', 'export', 'fleet', 'fuzz-*', 'git', 'ladder', 'large', 'learn', 'manual', 'mcp', 'merges', 'page'],
     ...['cost', 'gateways'],
+    ...['secret-files', 'untracked-files'],
     ...['port', 'reading', 'resume', 'runners', 'seal', 'session', 'soak', 'terminal', 'tune', 'wire', 'workspace'],
     ...['repeats', 'strict-shell'],
   ]),

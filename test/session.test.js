@@ -1,11 +1,9 @@
 // What holds of a session whatever its surface. These drive it as an editor does.
-import { spawn } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import * as acp from '@agentclientprotocol/sdk';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
+import { editor } from './support/editor.js';
 import { seeded } from './support/seeded.js';
 import { chunk, serve } from './support/server.js';
 import {
@@ -25,39 +23,10 @@ import {
   writeFiles,
 } from './support/world.js';
 
-const { agent, client } = acp.methods;
 const HANG = { events: [chunk({ content: 'Hm' })], end: 'hang' };
 const within = (ms, promise) => Promise.race([promise, sleep(ms, 'UNANSWERED')]);
 const until = (test) => expect.poll(test, { timeout: 15_000 }).toBe(true);
 
-async function editor(w, url, args = CHECK, { id, env } = {}) {
-  const all = ['acp', '-m', 'openai-compatible/test', '--base-url', url, ...args];
-  const child = spawn(process.execPath, [w.binary, ...all], { cwd: w.root, env: { ...w.env, ...env } });
-  onTestFinished(() => void child.kill('SIGKILL'));
-  const ended = new Promise((done) => child.on('close', done));
-  const e = { said: '', stderr: '' };
-  child.stderr.on('data', (text) => (e.stderr += text));
-  const { agent: peer } = acp
-    .client({ name: 'test' })
-    .onNotification(client.session.update, ({ params: { update } }) => {
-      if (update.sessionUpdate === 'agent_message_chunk') e.said += update.content.text;
-    })
-    .connect(acp.ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout)));
-  await peer.request(agent.initialize, { protocolVersion: acp.PROTOCOL_VERSION });
-  const where = { cwd: w.repo, mcpServers: [] };
-  if (id) await peer.request(agent.session.load, { sessionId: id, ...where });
-  const sessionId = id ?? (await peer.request(agent.session.new, where)).sessionId;
-  const prompt = (text) => peer.request(agent.session.prompt, { sessionId, prompt: [{ type: 'text', text }] });
-  return Object.assign(e, {
-    id: sessionId,
-    prompt,
-    verdict: async (text) => (await prompt(text))._meta?.assay.verdict,
-    cancel: () => peer.notify(agent.session.cancel, { sessionId }),
-    shut: () => peer.request(agent.session.close, { sessionId }),
-    close: () => child.stdin.end() && ended,
-    kill: () => child.kill('SIGKILL') && ended,
-  });
-}
 const sealed = async (w) => {
   const { stdout, stderr } = await w.assay(['show', '--json']);
   return stdout ? JSON.parse(stdout) : { stderr };

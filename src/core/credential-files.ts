@@ -14,18 +14,21 @@ const VAULT_NAMES = [
 const VAULT = new RegExp(`(^|/)(${VAULT_NAMES.join('|').replaceAll('.*', '[^/]*')})$`, 'i');
 const IN_VAULT_FOLDER = /(^|\/)(\.(ssh|aws|gnupg|kube)|\.?secrets)\//i;
 const TEMPLATE = /[._-](example|sample|template|tpl|dist|defaults?|schema)(\.\w+)?$|\.pub$/i;
-const CODE_OR_PROSE = /\.([cm]?[jt]sx?|pyi?|rb|php|go|rs|java|kt|cs|swift|[ch](pp)?|cc|map|md|rst|html|css)$/i;
+const CODE = /\.([cm]?[jt]sx?|pyi?|rb|php|go|rs|java|kt|cs|swift|[ch](pp)?|cc)$/i;
+const PROSE = /\.(map|md|rst|html|css)$/i;
 const SETTINGS =
   /(^|\/)(\.[\w-]+|[^/]*(config|settings|secret|cred|local|env|key|token|auth)[^/]*)$|\.(json5?|ya?ml|toml|ini|cfg|conf|cnf|properties|xml)$/i;
 const TESTS = /(^|\/)(tests?|__tests__|specs?)\/|(^|[/._-])(test|spec)s?[._-][^/]*$/i;
 
 /** Such as `.env` or `server.pem`, but not a template such as `.env.example`, or code such as `secrets/load.py`. */
 export const isCredentialFile = (path: string): boolean =>
-  (VAULT.test(path) || IN_VAULT_FOLDER.test(path)) && !TEMPLATE.test(path) && !CODE_OR_PROSE.test(path);
+  (VAULT.test(path) || IN_VAULT_FOLDER.test(path)) && !TEMPLATE.test(path) && !CODE.test(path) && !PROSE.test(path);
+
+export const isCode = (path: string): boolean => CODE.test(path);
 
 export function suspicionOf(path: string): Suspicion {
   if (isCredentialFile(path)) return 'vault';
-  if (TESTS.test(path) && CODE_OR_PROSE.test(path)) return 'tests';
+  if (TESTS.test(path) && CODE.test(path)) return 'tests';
   return SETTINGS.test(path) ? 'settings' : 'text';
 }
 

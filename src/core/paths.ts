@@ -13,10 +13,6 @@ export function ancestorsOf(path: string): string[] {
   return parent ? [parent, ...ancestorsOf(parent)] : [];
 }
 
-/** Templates such as `.env.example` hold no secrets. */
-export const isEnvFile = (path: string): boolean =>
-  /(^|\/)\.env(rc|\.(?!example$|sample$|template$)[^/]*)?$/.test(path);
-
 /** The folder or file that a glob starts from. */
 export const globBase = (glob: string): string => picomatch.scan(glob).base;
 

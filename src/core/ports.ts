@@ -3,6 +3,7 @@ import type { Allow, Contact } from './access.ts';
 import type { Change, EventBody, Grant, RunEvent, Said, Steering, Stroke, TreeId } from './events.ts';
 import type { OnText } from './model.ts';
 import type { Result, SandboxKind } from './result.ts';
+import type { Safekeeper } from './safekeeping.ts';
 import type { State } from './state.ts';
 
 export interface ExecOptions {
@@ -25,6 +26,8 @@ export interface ExecResult {
   output: Buffer;
   /** Bytes dropped from the middle of a very long output. */
   dropped: number;
+  /** Some process is still running in the sandbox. */
+  leftRunning?: boolean;
 }
 
 export type Entry = { kind: 'file'; bytes: Buffer } | { kind: 'folder'; names: string[] };
@@ -71,9 +74,9 @@ export interface Site {
   /** Lie beneath `files`, topmost first. Empty where the host has no overlays. */
   layers: string[];
   git: GitStandIn[];
-  /** Files in `files` that must read as empty: ignored files with secrets, when working in place. */
+  /** Files in `files` that must read as empty: untracked files with credentials, when working in place. */
   hidden: string[];
-  /** Paths in `files` that must be read-only: what is ignored and protected, when working in place. */
+  /** Paths in `files` that must be read-only: what is ignored and protected, or too large to back up, when working in place. */
   frozen: string[];
   /** An empty folder for the sandbox's own home, /tmp and caches. */
   state: string;
@@ -147,7 +150,7 @@ export interface Merge {
   clashes: string[];
 }
 
-export interface Workspace extends Trees {
+export interface Workspace extends Trees, Safekeeper {
   /** Where the agent's files lie on the host. */
   folder: string;
   /** The agent's own sandbox. The first call starts it. */

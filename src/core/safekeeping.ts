@@ -27,12 +27,12 @@ export interface Restoration {
 /** What a workspace does for those files. Paths are from the repository's root. */
 export interface Safekeeper {
   withheld(): string[];
-  /** Those of them that are code or data which git would commit. */
+  /** Those that were not ignored at the start, and so would have been in the tree. */
   withheldFromTree(): string[];
   /** Too large to copy, and not granted. */
   readOnly(): string[];
   /** Takes in what the person has saved. The agent's sandbox starts again if it has to cover more. */
-  beforeCall(isNewExchange: boolean): Promise<{ loss?: Loss; isRestarted: boolean }>;
+  beforeCall(isNewExchange: boolean): Promise<{ loss?: Loss; hasEndedProcesses: boolean }>;
   /** For a call that can write, with its arguments as text. Gives what to call when it is over. */
   watchCall(text: string): () => Promise<Loss | undefined>;
   /** Has any credentials masked that this output took from a file too large to search. */

@@ -105,3 +105,7 @@ export async function decodeLeniently(bytes: Buffer): Promise<string> {
 /** A name for a file, from the first few words of a text. */
 export const slug = (text: string, words = 5): string =>
   (text.toLowerCase().match(/[a-z\d]+/g) ?? ['task']).slice(0, words).join('-').slice(0, 50);
+
+/** Every string in a value, as it is and not as JSON would escape it. */
+export const textOf = (value: unknown): string =>
+  typeof value === 'object' && value !== null ? Object.values(value).map(textOf).join('\n') : String(value);

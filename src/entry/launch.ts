@@ -3,13 +3,14 @@
 import { availableParallelism } from 'node:os';
 import { join, relative } from 'node:path';
 import { joined } from '../core/access.ts';
+import type { Contract } from '../core/contract.ts';
 import { SetupError } from '../core/errors.ts';
 import type { Lineage } from '../core/events.ts';
 import type { Purse } from '../core/leading.ts';
 import type { Run, SandboxHost } from '../core/ports.ts';
 import { Secrets } from '../core/secrets.ts';
 import { activeSeconds } from '../core/state.ts';
-import { formatSeconds } from '../core/text.ts';
+import { formatSeconds, textOf } from '../core/text.ts';
 import { keptBaselines } from '../record/baselines.ts';
 import { openLedger } from '../record/ledger.ts';
 import { announce, type Presence } from '../record/presence.ts';
@@ -24,7 +25,7 @@ import { keepLatestSessions } from '../workspace/scratch.ts';
 import { authorityOf } from './authority.ts';
 import { gatherGuidance, noteSkills } from './guidance.ts';
 import { masked, maskHeaders, openModels } from './models.ts';
-import { all, lock, openFiles, openHost, type Task, VERSION } from './parts.ts';
+import { all, backupFolder, lock, openFiles, openHost, type Task, VERSION } from './parts.ts';
 import { sealer } from './sealing.ts';
 import { openServers } from './servers.ts';
 
@@ -77,12 +78,14 @@ export const launch: Launcher = async (task, { run, scratch, subject: taking, re
       announced,
       Promise.resolve(places.home).then(signingKey),
     ]);
+    await subject.checkout.searchIgnored();
+    subject.checkout.withheld.maskIn(secrets, commandsOf(task.contract));
     const globs = [...scope, ...protect, ...mayChangeTests, ...checks.flatMap(({ when = [] }) => when)];
     for (const glob of unmatched(subject.checkout, resumed || lineage ? [] : globs))
       notify(`${glob} matches no file yet. Globs start at the repository's root.`);
     if (setup.length > 0) notify(`setup: ${setup.join('; ')}`);
     const workspace = await openFiles(
-      { ...task, isResumed: Boolean(resumed), origin: lineage?.origin },
+      { ...task, isResumed: Boolean(resumed), isSession: options.isAttended, origin: lineage?.origin },
       scratch,
       host,
       subject,
@@ -106,6 +109,7 @@ export const launch: Launcher = async (task, { run, scratch, subject: taking, re
         judging: subject.comparison?.commits,
         choices: masked(task.choices),
         scratch,
+        backup: inPlace ? backupFolder(places, run) : undefined,
         subfolder: relative(places.repository, places.cwd),
       },
       models,
@@ -155,6 +159,10 @@ export const launch: Launcher = async (task, { run, scratch, subject: taking, re
     throw deadline.aborted ? new SetupError('The time budget ran out before the start. --max-time raises it.') : error;
   }
 };
+
+/** These are run as the record has them. */
+const commandsOf = ({ checks, build, hooks, afterEdit }: Contract): string =>
+  textOf([checks.map(({ run, expect }) => [run, expect?.command]), build, hooks, afterEdit]);
 
 export function deadlineFor(seconds: number | undefined, used: number): AbortSignal {
   if (seconds === undefined) return new AbortController().signal;

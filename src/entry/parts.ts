@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { realPath } from '../config/home.ts';
 import { asAtBase, type Places } from '../config/places.ts';
@@ -75,6 +75,7 @@ export async function openModel(
 type Ground = Pick<Task, 'places' | 'env' | 'unsandboxed' | 'inPlace' | 'unseen'> & {
   contract: Contract;
   isResumed?: boolean;
+  isSession?: boolean;
   origin?: TreeId;
 };
 
@@ -83,8 +84,12 @@ export const packetFile = (record: RunRecord): string => renderMarkdown(packet(r
 export const openStore = ({ store, repository }: Places, env: NodeJS.ProcessEnv): Store =>
   new Store(store, gitRunner(env, repository));
 
-export const snapshot = async ({ places, env }: Pick<Task, 'places' | 'env'>, scratch: string): Promise<Checkout> =>
-  snapshotCheckout(places.repository, openStore(places, env), scratch, join(places.scratch, 'trees'));
+export const snapshot = async (
+  { places, env }: Pick<Task, 'places' | 'env'>,
+  scratch: string,
+  calls?: string[],
+): Promise<Checkout> =>
+  snapshotCheckout(places.repository, openStore(places, env), scratch, join(places.scratch, 'trees'), calls);
 
 export const lock = (
   { places, env, contract }: Task,
@@ -123,8 +128,10 @@ export function openHost(
   });
 }
 
+export const backupFolder = ({ backups }: Places, run: string): string => join(backups, run);
+
 export function openFiles(
-  { places, env, contract, inPlace, isResumed, origin }: Ground,
+  { places, env, contract, inPlace, isResumed, isSession, origin }: Ground,
   scratch: string,
   host: SandboxHost,
   { checkout, comparison }: { checkout: Checkout; comparison?: Partial<Comparison> },
@@ -143,6 +150,8 @@ export function openFiles(
     scratch,
     inPlace,
     isResumed,
+    isSession,
+    backup: inPlace ? backupFolder(places, basename(scratch)) : undefined,
     contract,
     setupCache,
     signal,

@@ -10,6 +10,7 @@ import type { Ledger, Run } from '../core/ports.ts';
 import { keepsItsCopy, type Reason } from '../core/result.ts';
 import type { State } from '../core/state.ts';
 import { taskResults } from '../core/task-results.ts';
+import { textOf } from '../core/text.ts';
 import { openLedger, setAsideTornLine } from '../record/ledger.ts';
 import { takeOver } from '../record/presence.ts';
 import { examine, unseal } from '../record/reopen.ts';
@@ -95,7 +96,8 @@ export async function resumeWith(
       caveats,
       isAttended,
     };
-    const subject = snapshot(task, scratch).then((checkout) => {
+    const calls = events.flatMap((event) => (event.type === 'call' ? textOf(event.arguments) : []));
+    const subject = snapshot(task, scratch, inPlace ? calls : []).then((checkout) => {
       if (inPlace && isLost && checkout.ignored.size > 0) earlier.doubt = UNSOUND;
       return { checkout, comparison: { base: started.base, head: inPlace ? checkout.tree : saved.tree } };
     });

@@ -13,6 +13,7 @@ import type { Tool, ToolContext, ToolOutput, ValidCall } from '../core/tool.ts';
 import { decider } from '../policy/decide.ts';
 import { afterEdit, fire } from './hooks.ts';
 import { modelOf, type Rig } from './rig.ts';
+import { refusalFor, safeguard } from './safeguard.ts';
 
 const COPIED_STUB =
   'Nothing was done: one argument is the mark of an evicted text. Give the real text; recall has the old one.';
@@ -33,6 +34,7 @@ export function actor(rig: Rig, all: Tool[]): Hands {
   const { journal, workspace, secrets } = rig;
   const { state, log, ledger } = journal;
   const { contract, inPlace } = state.started;
+  const guard = safeguard(rig);
   const byPolicy = decider(contract);
   const tools = all.filter(({ spec }) => contract.tuning?.tools?.[spec.name] !== false);
   const names = tools.map((tool) => tool.spec.name);
@@ -47,6 +49,8 @@ export function actor(rig: Rig, all: Tool[]): Hands {
     const holds = (value: string): boolean => old?.kind === 'file' && old.bytes.includes(value);
     const restored = texts.map((key) => [key, secrets.restored(given[key] as string, holds)]);
     if (restored.some(([, text]) => text === undefined)) return { invalid: COPIED_MASK };
+    const refusal = refusalFor(rig, call, sandbox.root);
+    if (refusal) return { invalid: refusal };
     if (Object.values(given).some(isStub)) return { invalid: COPIED_STUB };
     return (
       tools[names.indexOf(name)]?.validate({ ...given, ...Object.fromEntries(restored) }) ?? {
@@ -121,6 +125,7 @@ export function actor(rig: Rig, all: Tool[]): Hands {
     const resolved = await tools[names.indexOf(asked.name)]?.resolve?.(asked.arguments, signal);
     const call = { ...asked, arguments: resolved ?? asked.arguments };
     const isReadOnly = state.asked.role === 'plan' || contract.ask === true;
+    const news = await guard.beforeCall();
     const sandbox = await sandboxFor(isReadOnly);
     const valid = await validate(call, sandbox);
     const [decision, remark] = await decide(call, valid, sandbox.root, isReadOnly);
@@ -131,7 +136,8 @@ export function actor(rig: Rig, all: Tool[]): Hands {
     signal.throwIfAborted();
     log({ type: 'call', ...call, decision });
     try {
-      await execute(call, valid, sandbox, decision, remark);
+      const watched = guard.watch(call, mayWrite && !isReadOnly && decision.allow);
+      await execute(call, valid, sandbox, decision, remark, async (text) => [...news, ...(await watched(text))]);
     } finally {
       const stroke = await look?.();
       if (stroke && stroke.from !== stroke.to)
@@ -146,19 +152,26 @@ export function actor(rig: Rig, all: Tool[]): Hands {
     valid: ReturnType<Tool['validate']>,
     sandbox: Sandbox,
     decision: Decision,
-    remark?: string,
+    remark: string | undefined,
+    afterwards: (output: string) => Promise<string[]>,
   ): Promise<void> {
     const context = contextOn(sandbox);
     const given = !decision.allow
       ? failed(decision.reason)
       : await (valid as ValidCall).run(context).catch((error) => failed(messageOf(error)));
+    // It may find a credential that the output has.
+    const notices = await afterwards(given.text);
     // Before the clip, which could cut a secret in two.
     const output = { ...given, text: secrets.inText(given.text) };
     const said = decision.allow ? [remark, ...(await feedbackOn(call, valid as ValidCall, sandbox, output))] : [];
     const clipped = clip(output.text, output.isWhole ? context.fullRoom : context.room, () =>
       ledger.putBlob(Buffer.from(output.text)),
     );
-    const text = [clipped, ...said.flatMap((words) => (words ? `[hook] ${words}` : []))].join('\n');
+    const text = [
+      clipped,
+      ...notices.map((notice) => `[${notice}]`),
+      ...said.flatMap((words) => (words ? `[hook] ${words}` : [])),
+    ].join('\n');
     log({ type: 'result', id: call.id, text, isError: output.isError ?? false, image: output.image });
   }
   return { act, open, close };

@@ -11,13 +11,17 @@ import { readReview, reviewPrompt } from '../verify/reviewer.ts';
 import { seedBugs } from '../verify/seeds.ts';
 import { judge } from '../verify/verdict.ts';
 import type { Rig } from './rig.ts';
+import { namingWithheld, report, withheldCode } from './safeguard.ts';
 import { recover } from './turn.ts';
 
-export async function verifyClaim({ journal: { state, log }, workspace, bench }: Rig): Promise<void> {
+export async function verifyClaim(rig: Rig): Promise<void> {
+  const { journal, workspace, bench } = rig;
+  const { state, log } = journal;
   const { contract } = state.started;
   const { course } = state;
   const tree = await workspace.snapshot();
   const masked = workspace.maskedFiles();
+  report(rig);
   log({
     type: 'claim',
     attempt: state.attempts + Number(!state.isCounted && course.gaveUp?.[0]?.code !== 'stuck'),
@@ -26,15 +30,26 @@ export async function verifyClaim({ journal: { state, log }, workspace, bench }:
   });
   const isLast = course.gaveUp !== undefined || course.tries >= contract.budget.attempts;
   const judged = judge(contract, await gather(workspace, tree, contract, bench, isLast));
-  const reasons = [...(course.gaveUp ?? []), ...judged.reasons, ...(state.doubt ? [state.doubt] : [])];
+  const reasons = [
+    ...(course.gaveUp ?? []),
+    ...namingWithheld(state, judged.reasons),
+    ...withheldCode(rig),
+    ...(state.doubt ? [state.doubt] : []),
+  ];
   if (masked.length > 0)
     reasons.push({
       code: 'suspect-change',
-      message: `A granted secret was written to ${listSome(masked)}. The patch has a mask in its place.`,
+      message: `A secret was written to ${listSome(masked)}. The patch has a mask in its place.`,
     });
   for (const message of await workspace.unchecked(tree)) reasons.push({ code: 'not-checked', message });
   workspace.assertRoom();
-  log({ type: 'judged', ...judged, reasons, verdict: verdictOf(reasons) });
+  log({
+    type: 'judged',
+    ...judged,
+    reasons,
+    mendable: namingWithheld(state, judged.mendable),
+    verdict: verdictOf(reasons),
+  });
 }
 
 /** Seeded bugs and the reviewer. Both are dear, so they wait for the claim that will stand. */

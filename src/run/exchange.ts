@@ -5,6 +5,7 @@ import type { TreeId } from '../core/events.ts';
 import type { Reason } from '../core/result.ts';
 import type { Mark, Session } from '../core/session.ts';
 import type { Rig } from './rig.ts';
+import { report } from './safeguard.ts';
 
 /** With no message to hear, the exchange only runs the checks. */
 export async function wake(
@@ -37,9 +38,15 @@ export async function rest(rig: Rig): Promise<void> {
 
 export async function rewind(rig: Rig, session: Session, to: number): Promise<void> {
   const { log, ledger } = rig.journal;
-  const { strokes, text } = session.marks[to - 1] as Mark;
+  const { strokes, text, time } = session.marks[to - 1] as Mark;
+  report(rig, await rig.workspace.catchUp());
   const done = await rig.workspace.undo(session.strokes.slice(strokes)).then(
-    ({ undone, kept, patch }) => ({ undone, kept, patch: ledger.putBlob(patch) }),
+    async ({ undone, kept, patch }) => ({
+      undone,
+      kept,
+      patch: ledger.putBlob(patch),
+      untracked: await rig.workspace.restoreSince(Date.parse(time)),
+    }),
     (error) => ({ undone: [], kept: [], fault: messageOf(error) }),
   );
   log({ type: 'rewound', to, text, tree: await filesNow(rig), ...done });

@@ -23,6 +23,7 @@ import { maskedLedger, maskedWorkspace } from './masked.ts';
 import { type OpeningParts, openJournal } from './opening.ts';
 import { Purse } from './purse.ts';
 import type { Authority, Rig } from './rig.ts';
+import { report } from './safeguard.ts';
 import { take } from './take.ts';
 
 export interface RunParts extends OpeningParts, Pick<Rig, 'secrets'> {
@@ -97,6 +98,7 @@ export function startRun(parts: RunParts): Run {
   async function drive(): Promise<Result> {
     let filed = [undefined, 0] as unknown[];
     try {
+      report(rig, state.resumes > 0 ? await workspace.catchUp() : undefined);
       if (state.crew.children.size > 0) (await rig.foreman()).giveUpOrphans();
       for (let step = next(state); step.do !== 'finish'; step = next(state)) {
         const isBetweenExchanges = isAttended(state) && (session.phase === 'resting' || step.do === 'rest');
@@ -124,6 +126,8 @@ export function startRun(parts: RunParts): Run {
     await fire(rig, 'SessionEnd', { reason: 'other', verdict: (state.halted ?? state.judgement)?.verdict }).catch(
       () => {},
     );
+    await workspace.quiet();
+    report(rig, await workspace.catchUp());
     return finish(journal, workspace);
   }
 

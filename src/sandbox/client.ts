@@ -97,7 +97,7 @@ export async function connect(given: Launch): Promise<Sandbox> {
 function execResult({ response, earlier, body }: Answer): ExecResult {
   if (response?.is === 'error') throw new Error(response.message);
   if (response?.is !== 'ended') return { ending: { how: 'lost' }, output: Buffer.concat(earlier), dropped: 0 };
-  const { ending, dropped } = response;
+  const { ending, dropped, leftRunning } = response;
   const gap = dropped > 0 ? Buffer.from(`\n[… ${count(dropped, 'byte')} were not kept …]\n`) : NO_BYTES;
-  return { ending, output: Buffer.concat([...earlier, gap, body]), dropped };
+  return { ending, output: Buffer.concat([...earlier, gap, body]), dropped, leftRunning };
 }

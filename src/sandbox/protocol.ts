@@ -35,7 +35,7 @@ export type Request =
 export type Response =
   /** A piece of a command's output. Any other response is the last for its request. */
   | { is: 'output' }
-  | { is: 'ended'; ending: Ending; dropped: number }
+  | { is: 'ended'; ending: Ending; dropped: number; leftRunning?: boolean }
   | { is: 'file' | 'done' }
   | { is: 'folder'; names: string[] }
   | { is: 'error'; message: string; code?: string };

@@ -9,11 +9,12 @@ import { ancestorsOf, globBase, pathMatcher } from '../core/paths.ts';
 import { Inventory } from './inventory.ts';
 import { treeOf } from './last-index.ts';
 import { at, fromList, type RawPath, shown, statOf, toRaw, under } from './raw-paths.ts';
+import { type Screened, screenCheckout } from './screening.ts';
 import { shareTree } from './shared-tree.ts';
 import type { Store } from './store.ts';
 import { isOtherWorktree } from './worktrees.ts';
 
-export interface Checkout {
+export interface Checkout extends Screened {
   root: string;
   tree: TreeId;
   /** An index of `tree`, which is never changed. */
@@ -40,12 +41,13 @@ export interface SharedTree {
 /** Below this a whole copy for each check costs little, and is the more faithful: its folders can be renamed. */
 const LARGE_FILES = 2000;
 
-/** `scratch` is this run's own folder, and `cache` may outlast it. */
+/** `scratch` is this run's own folder, and `cache` may outlast it. `calls` are those that the model has made in the checkout. */
 export async function snapshotCheckout(
   root: string,
   store: Store,
   scratch: string,
   cache = join(scratch, 'trees'),
+  calls: string[] = [],
 ): Promise<Checkout> {
   const began = Date.now();
   const found = {
@@ -54,6 +56,7 @@ export async function snapshotCheckout(
     repositories: [] as string[],
   };
 
+  const untracked = new Set<RawPath>();
   const folderLists: (() => Promise<RawPath[]>)[] = [];
 
   async function survey(folder: RawPath): Promise<void> {
@@ -72,7 +75,9 @@ export async function snapshotCheckout(
         : store.run(args, { folder: cwd, index: join(scratch, 'no-index') });
       return fromList(await output).map((path) => under(folder, path));
     };
-    const [listed, ignored] = await Promise.all([list('-co'), list('-oi', '--directory')]);
+    const [tracked, others, ignored] = await Promise.all([list('-c'), list('-o'), list('-oi', '--directory')]);
+    const listed = tracked.concat(others);
+    for (const path of others) untracked.add(path);
     if (hasGit) found.repositories.push(shown(folder));
     // git also lists a folder that merely holds nothing but ignored files, just before them. No rule ignores that one.
     const matched = ignored.filter(
@@ -101,11 +106,12 @@ export async function snapshotCheckout(
   }
 
   await survey('');
+  const screened = await screenCheckout(store.git, found, untracked, calls);
   const index = join(scratch, 'base-index');
   const tree = await treeOf(store, found.inventory, index, began);
   for (const path of found.inventory.leftOut) found.ignored.add(path);
   const looseFolders = once(async () => (await Promise.all(folderLists.map((list) => list()))).flat());
-  const checkout: Checkout = { root, tree, index, looseFolders, ...found };
+  const checkout: Checkout = { root, tree, index, looseFolders, ...found, ...screened };
   if (found.inventory.files.size > LARGE_FILES)
     checkout.shared = once(() => shareTree(store, checkout, cache, scratch));
   return checkout;

@@ -1,7 +1,8 @@
 // What the agent did to the person's files outside the tree, and where their copies are: all that an undo needs.
-import { existsSync, mkdirSync, readFileSync, renameSync, rmdirSync, type Stats, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, rmdirSync, rmSync, type Stats, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { attempt } from '../core/errors.ts';
+import { ancestorsOf } from '../core/paths.ts';
 import type { Restoration } from '../core/safekeeping.ts';
 import { copyPlain, hasClearWay } from './plain-files.ts';
 import { at, type RawPath, shown, statOf } from './raw-paths.ts';
@@ -74,14 +75,18 @@ export class DamageLog {
     const replaced = this.nextFolder();
     const [restored, kept]: [string[], string[]] = [[], []];
     for (const [path, newestFirst] of histories) {
-      const now = statOf(this.root, path);
-      const copy = hasClearWay(this.root, path) ? copyToRestore(newestFirst, versionOf(now)) : undefined;
+      // A link or a file may have taken the place of a folder above it.
+      const obstacle = [path, ...ancestorsOf(path)].findLast(
+        (part) => statOf(this.root, part)?.isDirectory() === false,
+      );
+      const now = hasClearWay(this.root, path) ? statOf(this.root, path) : undefined;
+      const copy = copyToRestore(newestFirst, versionOf(now));
       const original = copy ? statOf(copy, path) : undefined;
       if (!copy || !original) {
         if (newestFirst.some((damage) => damage.copy)) kept.push(shown(path));
         continue;
       }
-      if (now) await copyPlain(at(this.root, path), now, replaced, path);
+      if (obstacle) await this.moveAside(obstacle, replaced);
       await copyPlain(at(copy, path), original, this.root, path);
       restored.push(shown(path));
     }
@@ -93,6 +98,12 @@ export class DamageLog {
 
   removeIfEmpty(): void {
     attempt(() => rmdirSync(this.folder));
+  }
+
+  private async moveAside(path: RawPath, folder: string): Promise<void> {
+    const stat = statOf(this.root, path);
+    if (stat?.isFile() || stat?.isSymbolicLink()) await copyPlain(at(this.root, path), stat, folder, path);
+    rmSync(at(this.root, path), { force: true });
   }
 
   private save(entries: Entry[]): void {

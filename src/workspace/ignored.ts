@@ -3,16 +3,19 @@ import { createHash } from 'node:crypto';
 import { existsSync, lutimesSync, readFileSync, rmSync, type Stats, writeFileSync } from 'node:fs';
 import { attempt, codeOf } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
-import { isEnvFile } from '../core/paths.ts';
 import { listSome, maskUrls } from '../core/text.ts';
 import type { Checkout } from './checkout.ts';
+import type { Guard } from './guard.ts';
+import { hasClearWay } from './plain-files.ts';
 import { at, type RawPath, shown, statOf } from './raw-paths.ts';
 import { transfer } from './transfer.ts';
 
 export interface IgnoredLayer {
   folder: string;
-  /** Files that were left out, because they hold secrets. */
+  /** The files of ignored clones that were left out, because they hold credentials. */
   secrets: RawPath[];
+  /** Takes out what has been withheld since the layer was made. Says whether a sandbox could read any of that. */
+  dropWithheld(): boolean;
   /** Changes with the name, size or time of any file. */
   fingerprint: string;
   /** Call before a copy is made. */
@@ -23,34 +26,39 @@ export interface IgnoredLayer {
 /** In seconds since 1970: older than any source, so that a build makes the file again. */
 const LONG_AGO = 86_400;
 
+/** There is a `guard` only in place. */
 export async function makeIgnoredLayer(
   checkout: Checkout,
   folder: string,
-  inPlace: boolean,
+  guard: Guard | undefined,
   signal: AbortSignal,
 ): Promise<IgnoredLayer> {
-  const { root } = checkout;
+  const { root, withheld } = checkout;
+  const inPlace = guard !== undefined;
+  await (guard ? guard.survey() : checkout.searchIgnored());
   const manifest = `${folder}.json`;
   const kept = existsSync(manifest) ? JSON.parse(readFileSync(manifest, 'utf8')) : undefined;
-  const secrets: RawPath[] = kept ? [...new Set([...kept.secrets, ...[...checkout.ignored].filter(isEnvFile)])] : [];
+  const secrets: RawPath[] = kept?.secrets ?? [];
   const rewritten: RawPath[] = [];
   /** The modification time of each file that may be a hard link to the person's own. */
   const shared = new Map<RawPath, number>(kept?.shared);
   const hash = createHash('sha256');
-  let bytes = 0;
+  let copiedBytes = 0;
 
   const mayLink = (path: RawPath, stat: Stats): boolean => {
-    bytes += stat.size;
     hash.update(`${path}\0${stat.size} ${stat.mtimeMs}\0`);
     // In place, the agent's writes would pass through a hard link to the checks.
-    if (inPlace && bytes <= LIMITS.ignoredCopyBytes) return false;
+    if (guard?.hasRoomFor(path) && copiedBytes + stat.size <= LIMITS.ignoredCopyBytes) {
+      copiedBytes += stat.size;
+      return false;
+    }
     // An overlay cannot change a file whose owner or group its namespace does not know.
     if (stat.uid !== process.getuid?.() || stat.gid !== process.getgid?.()) return false;
     shared.set(path, stat.mtimeMs);
     return true;
   };
   const skip = (path: RawPath, stat: Stats): boolean =>
-    !stat.isDirectory() && isSecret(root, path, stat) && secrets.push(path) > 0;
+    withheld.has(path) || (isCloneWithCredential(root, path, stat) && secrets.push(path) > 0);
   await transfer(root, folder, kept ? [] : checkout.ignored, { mayLink, skip, signal }).catch((error) => {
     if (codeOf(error) !== 'ENOSPC') throw error;
     throw new Error(
@@ -66,12 +74,27 @@ export async function makeIgnoredLayer(
     [...shared].flatMap(([path, time]) =>
       Math.abs((statOf(folder, path)?.mtimeMs ?? time) - time) > 0.01 ? [path] : [],
     );
+  let wasExposed = false;
+  function dropWithheld(): boolean {
+    const present = withheld
+      .paths()
+      .filter((path) => hasClearWay(folder, path) && statOf(folder, path)?.isDirectory() === false);
+    for (const path of present) rmSync(at(folder, path));
+    return present.some((path) => shared.has(path));
+  }
   return {
     folder,
     secrets,
+    dropWithheld() {
+      const isNews = dropWithheld() || wasExposed;
+      wasExposed = false;
+      return isNews;
+    },
     fingerprint,
     /** The person's own build can rewrite a linked file from other source. It must not then pass for up to date. */
     async settle() {
+      if (!inPlace) await withheld.reexamine();
+      wasExposed ||= dropWithheld();
       for (const path of drifted()) {
         rmSync(at(folder, path));
         shared.delete(path);
@@ -91,9 +114,8 @@ export async function makeIgnoredLayer(
   };
 }
 
-/** An `.env` file, or a file of an ignored clone's `.git` that has a credential in it. */
-function isSecret(root: string, path: RawPath, stat: Stats): boolean {
-  if (isEnvFile(path)) return true;
+/** A package that was installed from a private repository has its token in its `.git`, even in a dependency folder. */
+function isCloneWithCredential(root: string, path: RawPath, stat: Stats): boolean {
   if (!stat.isFile() || !/(^|\/)\.git\/(.*\/)?(config|FETCH_HEAD|logs\/.*)$/.test(path)) return false;
   const text = attempt(() => readFileSync(at(root, path), 'latin1')) ?? '';
   return maskUrls(text) !== text || /extraheader|password/i.test(text);

@@ -1,7 +1,7 @@
 // The agent's own files. They outlive its sandbox, so that a run can be rolled back, or resumed after a kill.
 
-import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
-import { join, relative, resolve } from 'node:path';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { type Allow, beyond, isEmpty } from '../core/access.ts';
 import { attempt, messageOf } from '../core/errors.ts';
 import type { TreeId } from '../core/events.ts';
@@ -10,7 +10,9 @@ import { once } from '../core/once.ts';
 import type { Sandbox, Workspace } from '../core/ports.ts';
 import { formatBytes, listSome } from '../core/text.ts';
 import type { Inventory } from './inventory.ts';
-import { fromList, shown, toList, toRaw } from './raw-paths.ts';
+import { briefly, madeInCopy } from './left-out.ts';
+import { fromList, type RawPath, shown, toList, toRaw, under } from './raw-paths.ts';
+import type { Agent } from './safekeeper.ts';
 import { startServices } from './services.ts';
 import type { SiteOptions, Sites } from './sites.ts';
 import { type Origin, snapshotFiles } from './snapshot.ts';
@@ -31,11 +33,13 @@ type OwnCopy = Pick<
   | 'grant'
   | 'caveats'
 > & {
+  agent: Agent;
   /** As the latest snapshot found them. */
   files(): Inventory['files'];
 };
 
 const MOST_PASSES = 5;
+const MOST_NAMED = 30;
 
 /** Written once the copy is whole. It lists what was ignored at the start. */
 const markerIn = (scratch: string): string => join(scratch, 'agent/ready');
@@ -55,9 +59,9 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
   const home = join(scratch, 'agent');
   const folder = inPlace ? checkout.root : join(home, 'files');
   const index = join(home, 'staging/index');
-  /** What the file tools wrote, from the root. */
-  const written = new Set<string>();
-  let omitted = { large: checkout.inventory.leftOut.map(shown), ignored: [] as string[] };
+  let large = checkout.inventory.leftOut.map(shown);
+  let looseFolders = new Set<RawPath>();
+  let leftRunning = false;
   let unsaved = false;
   let latest = Promise.resolve(head);
   let files = checkout.inventory.files;
@@ -81,6 +85,10 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
 
   async function open(): Promise<Sandbox> {
     const isLaidOut = hasOwnCopy(scratch);
+    looseFolders = new Set([
+      ...(await checkout.looseFolders()),
+      ...checkout.repositories.map((at) => under(toRaw(at), '.git')),
+    ]);
     const inner = await (inPlace
       ? sites.onCheckout(home, allow)
       : sites.onCopy(head, home, { seed, isLaidOut, allow }));
@@ -98,16 +106,14 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
       if (failed) troubles.add(`In the agent's own sandbox, the ${failed.failure}.`);
     };
     await serve();
+    leftRunning = Boolean(options.contract.services?.length);
     const exec: Sandbox['exec'] = async (...args) => {
       const result = await inner.exec(...args);
+      leftRunning = result.leftRunning ?? false;
       if (result.ending.how === 'runaway' || result.ending.how === 'lost') await serve().catch(() => {});
       return result;
     };
-    const write: Sandbox['write'] = async (path, bytes) => {
-      await inner.write(path, bytes);
-      written.add(relative(inner.root, resolve(inner.root, path)));
-    };
-    return { ...inner, exec, write };
+    return { ...inner, exec };
   }
   const sandbox = (): Promise<Sandbox> => {
     mkdirSync(home, { recursive: true });
@@ -135,16 +141,14 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
     const { tree, inventory } = await snapshotFiles(store, await origin(), staging, {
       excludeFiles,
       inPlace,
+      screen: inPlace ? checkout.screen : undefined,
       installed: seed && join(seed, 'files'),
     });
     files = inventory.files;
-    const present = [...written].flatMap(
-      (path) => attempt(() => relative(folder, realpathSync(join(folder, path)))) ?? [],
-    );
-    omitted = {
-      large: [...new Set([...checkout.inventory.leftOut, ...inventory.leftOut])].map(shown),
-      ignored: present.filter((path) => !path.startsWith('../') && !inventory.files.has(toRaw(path))),
-    };
+    large = [...new Set([...checkout.inventory.leftOut, ...inventory.leftOut])].map(shown);
+    if (inPlace)
+      for (const path of inventory.leftOut)
+        if (checkout.inventory.files.has(path)) checkout.untracked.outgrown.add(path);
     return tree;
   }
 
@@ -159,7 +163,22 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
     return tree;
   }
 
+  function made(): RawPath[] {
+    const isInTree = (path: RawPath): boolean => files.has(path) || large.includes(shown(path));
+    if (sites.guard) return sites.guard.made().filter((path) => !isInTree(path));
+    if (!hasOwnCopy(scratch)) return [];
+    const beneath = [...(seed ? [join(seed, 'files')] : []), ...sites.ignoredFolders()];
+    return madeInCopy({ folder, beneath, isInTree, wasThere: (path) => looseFolders.has(path) });
+  }
+
   return {
+    agent: {
+      allow: () => allow,
+      // Outside a session, no snapshot but the first is kept for the person.
+      isInTree: (path) => (options.isSession ? files : checkout.inventory.files).has(path),
+      leftRunning: () => leftRunning,
+      restart,
+    },
     folder,
     sandbox,
     quiet,
@@ -187,14 +206,15 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
     },
     omissions() {
       const naming = (paths: string[], what: string): string[] =>
-        paths.length > 0 ? [`${what}, so not in the patch: ${listSome(paths)}.`] : [];
+        paths.length > 0 ? [`${what}, so not in the patch: ${listSome(paths, MOST_NAMED)}.`] : [];
       return [
-        ...naming(omitted.ignored, 'Written by the model, but ignored by git or made by setup'),
-        ...naming(omitted.large, `Unreadable or over ${formatBytes(LIMITS.treeFileBytes)}`),
+        ...naming(briefly(made()), 'Made by the agent, but ignored by git or empty'),
+        ...naming(large, `Unreadable or over ${formatBytes(LIMITS.treeFileBytes)}`),
       ];
     },
     async close(isResumable) {
       await quiet();
+      await sites.guard?.close();
       await (unsaved || isResumable ? clearScratch(scratch, true) : removeFolder(scratch));
     },
   };

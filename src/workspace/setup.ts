@@ -10,6 +10,7 @@ import { once } from '../core/once.ts';
 import { ancestorsOf, parentOf } from '../core/paths.ts';
 import type { SetupFailure } from '../core/ports.ts';
 import { keep, reuse } from './cache.ts';
+import { grantedWithheld } from './granted.ts';
 import { at, type RawPath, statOf, toRaw, under } from './raw-paths.ts';
 import type { SiteOptions, Sites } from './sites.ts';
 import { EMPTY_TREE, type Store } from './store.ts';
@@ -65,6 +66,7 @@ export function installer(
     // The agent's own manifest could send what it has read to any host that the install can reach.
     const sandbox = await sites.onCopy(source, folder, {
       allow: joined(sites.allow, source === origin ? { hosts: contract.allow?.setup } : undefined),
+      getsWithheld: source === origin,
     });
     const failure = await runInTurn(sandbox, 'setup', setup, signal).finally(sandbox.close);
     if (failure) return failure;
@@ -72,6 +74,7 @@ export function installer(
     stripTree(join(folder, 'files'), [
       ...(await store.differences(EMPTY_TREE, source)).map(({ path }) => path),
       ...dotGits,
+      ...grantedWithheld(checkout, sites.allow),
     ]);
     await keep(folder, result, scratch);
     return result;

@@ -14,6 +14,8 @@ import { checkCommitter, type Parent } from './check-commit.ts';
 import { type Checkout, ignoredAmong } from './checkout.ts';
 import { layOut } from './copy.ts';
 import { line } from './git.ts';
+import { giveWithheld, outsideOf } from './granted.ts';
+import { Guard } from './guard.ts';
 import { type IgnoredLayer, makeIgnoredLayer } from './ignored.ts';
 import { shown, statOf, toRaw } from './raw-paths.ts';
 import type { Comparison } from './revisions.ts';
@@ -37,6 +39,10 @@ export interface SiteOptions {
   contract: Pick<Contract, 'env' | 'protect' | 'setup' | 'allow' | 'services'>;
   inPlace: boolean;
   isResumed?: boolean;
+  /** In place: the folder in assay's home for copies of the files that no tree holds. */
+  backup?: string;
+  /** Each of the agent's calls is snapshotted, so that an undo can take it back. */
+  isSession?: boolean;
   /** Ends any copying that is under way. */
   signal: AbortSignal;
 }
@@ -55,6 +61,8 @@ export interface CopyOptions {
   isLaidOut?: boolean;
   /** For a check: git inside has the tree committed on this. */
   parent?: Parent;
+  /** For a check or `setup`, which get the withheld files that are granted. */
+  getsWithheld?: boolean;
 }
 
 export class Sites {
@@ -64,11 +72,15 @@ export class Sites {
   private readonly troubles = new Set<string>();
   /** What every sandbox but the agent's may reach. */
   allow: Allow;
+  /** Only in place. */
+  readonly guard?: Guard;
 
   constructor(options: SiteOptions) {
     this.options = options;
     this.commit = checkCommitter(options.store, options.checkout);
     this.allow = joined(options.contract.allow);
+    const { checkout, backup, host, signal } = options;
+    this.guard = backup ? new Guard({ checkout, backup, canCover: host.kind !== 'none', signal }) : undefined;
   }
 
   readonly standIns = once(() => {
@@ -84,7 +96,7 @@ export class Sites {
     this.ignored = await makeIgnoredLayer(
       checkout,
       join(scratch, inPlace ? 'agent/ignored' : 'ignored'),
-      inPlace,
+      this.guard,
       signal,
     );
     return this.ignored;
@@ -107,6 +119,11 @@ export class Sites {
     ]);
   });
 
+  /** The layer's, once it is made. */
+  ignoredFolders(): string[] {
+    return this.ignored ? [this.ignored.folder] : [];
+  }
+
   caveats(): string[] {
     return [...(this.ignored?.caveats() ?? []), ...this.troubles];
   }
@@ -115,7 +132,7 @@ export class Sites {
   async onCopy(
     tree: TreeId,
     folder: string,
-    { seed, plain, isLaidOut, isThrowaway, allow, bare, parent }: CopyOptions,
+    { seed, plain, isLaidOut, isThrowaway, allow, bare, parent, getsWithheld }: CopyOptions,
   ): Promise<Sandbox> {
     const { store, checkout, host, signal } = this.options;
     const [files, state] = [join(folder, 'files'), join(folder, 'state')];
@@ -138,6 +155,7 @@ export class Sites {
     }
     const standIns = await this.standInsFor(files);
     const own = parent && (await this.commit(tree, parent, standIns, folder));
+    if (getsWithheld) await giveWithheld(checkout, allow, files);
     const sandbox = await host.open({
       repository: checkout.root,
       git: own?.standIns ?? standIns,
@@ -147,7 +165,7 @@ export class Sites {
       hidden: [],
       frozen: [],
       seed: seed && join(seed, 'state'),
-      allow,
+      allow: outsideOf(checkout.root, allow),
       env: bare ? {} : this.options.contract.env,
     });
     if (own?.script) await this.runCommit(sandbox, own.script);
@@ -171,9 +189,14 @@ export class Sites {
     const { checkout, contract, host } = this.options;
     // Both are read from the checkout, so they must be taken before the agent can change it.
     const [{ secrets }] = await Promise.all([this.ignoredLayer(), checkout.looseFolders()]);
-    const hidden = secrets.filter((path) => statOf(checkout.root, path)?.isFile()).map(shown);
+    const covers = await (this.guard as Guard).cover(allow);
+    const hidden = [
+      ...new Set([...covers.hidden, ...secrets.filter((path) => statOf(checkout.root, path)?.isFile())]),
+    ].map(shown);
     // No diff would show a change to an ignored file, so its protection has to be a mount.
-    const frozen = ignoredAmong(checkout, contract.protect).filter((path) => !hidden.includes(path));
+    const frozen = [...ignoredAmong(checkout, contract.protect), ...covers.readOnly.map(shown)].filter(
+      (path) => !hidden.includes(path),
+    );
     return host.open({
       repository: checkout.root,
       git: await this.standInsFor(checkout.root),
@@ -182,7 +205,7 @@ export class Sites {
       layers: [],
       hidden,
       frozen,
-      allow,
+      allow: outsideOf(checkout.root, allow),
       env: contract.env,
     });
   }

@@ -20,6 +20,8 @@ export interface SnapshotOptions {
   inPlace: boolean;
   /** The files that `setup` made. */
   installed?: string;
+  /** In place: takes out the files that the person has put credentials into. */
+  screen?: Checkout['screen'];
 }
 
 /** Holds every file of the starting tree that is still there, and each new one that is not ignored and never was. */
@@ -27,7 +29,7 @@ export async function snapshotFiles(
   store: Store,
   origin: Origin,
   staging: Staging,
-  { excludeFiles, inPlace, installed }: SnapshotOptions,
+  { excludeFiles, inPlace, installed, screen }: SnapshotOptions,
 ): Promise<{ tree: TreeId; inventory: Inventory }> {
   const inventory = new Inventory(staging.folder);
   const excludes = excludeFiles.map((file) => `--exclude-from=${file}`);
@@ -53,7 +55,12 @@ export async function snapshotFiles(
 
   if (!existsSync(staging.index) && existsSync(origin.index)) copyIndex(origin.index, staging.index);
   // What cannot be read stays as it was. In place, though, the damage is real, so there it counts as a deletion.
-  const kept = inPlace ? [] : inventory.leftOut;
-  const wanted = gather('', origin.index).then(() => ({ files: inventory.files, kept }));
+  const wanted = gather('', origin.index).then(async () => {
+    const withheld = (await screen?.(inventory)) ?? [];
+    return {
+      files: inventory.files,
+      kept: inPlace ? withheld.filter((path) => origin.files.has(path)) : inventory.leftOut,
+    };
+  });
   return { tree: await store.writeTree(staging, wanted), inventory };
 }

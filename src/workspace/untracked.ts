@@ -4,7 +4,7 @@ import { isCredentialFile } from '../core/credential-files.ts';
 import { attempt } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
 import { parentOf } from '../core/paths.ts';
-import { at, type RawPath, under } from './raw-paths.ts';
+import { at, type RawPath, statOf, under } from './raw-paths.ts';
 import { isCacheFile, kindOfFolder } from './remade.ts';
 
 export type Found = [RawPath, Stats];
@@ -19,7 +19,7 @@ export interface Listing {
 
 export interface Tracked {
   hasFile(path: RawPath): boolean;
-  /** Whether the starting tree has anything below it. */
+  /** Whether git tracks anything below it. */
   hasFolder(path: RawPath): boolean;
 }
 
@@ -46,6 +46,8 @@ export const isUnchanged = (before: Stats | undefined, now: Stats | undefined): 
 export class UntrackedFiles {
   /** Folders with too many files to look at each time. */
   readonly crowded = new Set<RawPath>();
+  /** Tracked files that have outgrown a tree, and are listed too. */
+  readonly outgrown = new Set<RawPath>();
   private readonly root: string;
   private readonly tracked: Tracked;
   private readonly folders = new Map<RawPath, Folder>();
@@ -57,10 +59,20 @@ export class UntrackedFiles {
   }
 
   /** Those at or below `paths`, which by default is all. */
-  list(paths: Iterable<RawPath> = ['']): Listing {
+  list(paths: Iterable<RawPath> = ['', ...this.outgrown]): Listing {
     const listing: Listing = { files: [], emptyFolders: [], unwatched: [] };
     for (const path of paths) this.visit(path, at(this.root, path), listing);
     return listing;
+  }
+
+  /** Gives a test of whether a path lies outside every dependency folder. */
+  outsideDependencies(): (path: RawPath) => boolean {
+    const known = new Map<RawPath, boolean>([['', true]]);
+    const isOutside = (folder: RawPath): boolean => {
+      if (!known.has(folder)) known.set(folder, isOutside(parentOf(folder)) && this.kindOf(folder) !== 'dependencies');
+      return known.get(folder) as boolean;
+    };
+    return (path) => isOutside(parentOf(path));
   }
 
   private visit(path: RawPath, onHost: Buffer, listing: Listing): void {
@@ -72,8 +84,7 @@ export class UntrackedFiles {
   private enter(path: RawPath, stat: Stats, listing: Listing): void {
     if (this.crowded.has(path) || this.caches.has(path)) return;
     const { names, entries } = this.read(path, stat);
-    const isLoose = path !== '' && !this.tracked.hasFolder(path);
-    const kind = isLoose ? kindOfFolder(path, names, this.siblingsOf(path)) : undefined;
+    const kind = this.kindOf(path);
     if (kind === 'cache') {
       this.caches.add(path);
       this.searchCache(path, listing);
@@ -83,7 +94,7 @@ export class UntrackedFiles {
     if (names.length === 0) listing.emptyFolders.push(path);
     const first = listing.files.length;
     for (const [inner, onHost] of entries) this.visit(inner, onHost, listing);
-    if (isLoose && listing.files.length - first > LIMITS.watchedFolderFiles) {
+    if (this.isLoose(path) && listing.files.length - first > LIMITS.watchedFolderFiles) {
       this.crowded.add(path);
       listing.unwatched = listing.unwatched.concat(listing.files.splice(first));
     }
@@ -95,16 +106,25 @@ export class UntrackedFiles {
     for (const entry of entries ?? []) {
       const path = under(folder, entry.name);
       if (entry.isDirectory() && kindOfFolder(path, [], []) !== 'dependencies') this.searchCache(path, listing);
-      const stat = entry.isFile() && isCredentialFile(path) && attempt(() => lstatSync(at(this.root, path)));
+      const stat = entry.isFile() && isCredentialFile(path) && statOf(this.root, path);
       if (stat) listing.unwatched.push([path, stat]);
     }
   }
 
-  private siblingsOf(path: RawPath): string[] {
-    const parent = parentOf(path);
-    const known = this.folders.get(parent);
-    const stat = known ? undefined : attempt(() => lstatSync(at(this.root, parent)));
-    return (known ?? (stat && this.read(parent, stat)))?.names ?? [];
+  private isLoose(folder: RawPath): boolean {
+    return folder !== '' && !this.tracked.hasFolder(folder);
+  }
+
+  private kindOf(folder: RawPath): ReturnType<typeof kindOfFolder> {
+    return this.isLoose(folder)
+      ? kindOfFolder(folder, this.namesIn(folder), this.namesIn(parentOf(folder)))
+      : undefined;
+  }
+
+  /** As they were when it was last read. */
+  private namesIn(folder: RawPath): string[] {
+    const stat = this.folders.has(folder) ? undefined : statOf(this.root, folder);
+    return (stat ? this.read(folder, stat) : this.folders.get(folder))?.names ?? [];
   }
 
   private read(path: RawPath, { ctimeMs }: Stats): Folder {

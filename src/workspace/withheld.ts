@@ -32,7 +32,7 @@ export class Withheld {
   /** For a file that a link with a telling name leads to: that name. */
   private readonly aliases = new Map<RawPath, RawPath>();
   private readonly credentials = new Map<string, Credential>();
-  private readonly maskers = new Set<Secrets>();
+  private readonly maskers = new Set<(credential: Credential) => void>();
   /** The arguments of the model's calls. A value that it wrote itself is no secret from it, nor is a file that it made. */
   private readonly calls: string[];
   private callInHand?: string;
@@ -60,10 +60,13 @@ export class Withheld {
     return this.sources.get(path);
   }
 
-  /** Gives `secrets` every value that has been found, and each that is found later. */
-  maskIn(secrets: Secrets): void {
-    this.maskers.add(secrets);
-    for (const credential of this.credentials.values()) secrets.withhold(credential);
+  /** Gives `secrets` every value that is found, now or later, but for those that the person has put into `commands`. */
+  maskIn(secrets: Secrets, commands: string): void {
+    const masker = (credential: Credential): void => {
+      if (!commands.includes(credential.value)) secrets.withhold(credential);
+    };
+    this.maskers.add(masker);
+    for (const credential of this.credentials.values()) masker(credential);
   }
 
   /** For a call that works in the checkout itself. */
@@ -200,7 +203,7 @@ export class Withheld {
   private mask(credential: Credential): void {
     if (this.credentials.has(credential.value)) return;
     this.credentials.set(credential.value, credential);
-    for (const secrets of this.maskers) secrets.withhold(credential);
+    for (const masker of this.maskers) masker(credential);
   }
 
   /** Where a link leads, if that is in the repository. */

@@ -12,6 +12,7 @@ import type { SetupFailure, Workspace } from '../core/ports.ts';
 import { headAndTail, plainText } from '../core/text.ts';
 import { layOut } from './copy.ts';
 import { ownCopy } from './own-copy.ts';
+import { safekeeper } from './safekeeper.ts';
 import { startServices } from './services.ts';
 import { installer, type SetupOptions } from './setup.ts';
 import { Sites } from './sites.ts';
@@ -68,6 +69,7 @@ export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
     overlay: async (tree, top) => madeFrom(tree, await reader.overlay(tree, top)),
     unchecked: async () => options.unchecked ?? [],
     ...own,
+    ...safekeeper(checkout, sites, own.agent),
     base,
     origin,
     environment: sites.environment,
@@ -91,6 +93,7 @@ export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
         bare,
         allow,
         parent,
+        getsWithheld: isCheck,
         isThrowaway: true,
       });
       const close = (): Promise<void> => fresh.close().then(() => removeFolder(folder));

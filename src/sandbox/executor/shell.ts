@@ -21,8 +21,12 @@ export class Shell {
   /** Process groups that may still have members. */
   private readonly groups = new Set<number>();
 
+  /** The sandbox's own processes, where /proc shows no others. */
+  private readonly own?: string[];
+
   constructor(settings: Settings) {
     this.settings = settings;
+    this.own = settings.memoryBytes ? processes() : undefined;
   }
 
   /** Answers when the shell exits, whatever it leaves running. */
@@ -42,7 +46,7 @@ export class Shell {
       if (!this.running.delete(id)) return;
       clearTimeout(timer);
       if (ending.how !== 'exit' && ending.how !== 'background') signal(-pid, 'SIGKILL');
-      drain(() => output.finish(ending));
+      drain(() => output.finish(ending, this.hasLeftovers()));
     };
     const timer = log
       ? setTimeout(end, BACKGROUND_MS, { how: 'background', log, pid })
@@ -74,6 +78,14 @@ export class Shell {
     this.running.get(id)?.({ how: 'cancelled' });
   }
 
+  /** A daemon leaves its group, so only a process namespace is sure to show it. */
+  private hasLeftovers(): boolean {
+    const { own, groups } = this;
+    return own
+      ? processes().some((pid) => !own.includes(pid) && !isEnding(pid))
+      : [...groups].some((pid) => signal(-pid, 0));
+  }
+
   /** Gives how many commands were told. */
   endAll(ending: Ending): number {
     return [...this.running.values()].map((end) => end(ending)).length;
@@ -84,7 +96,7 @@ export class Shell {
     for (const pid of this.groups) signal(-pid, 'SIGKILL');
     if (process.platform !== 'linux') return;
     const mark = `ASSAY_SANDBOX=${this.settings.env.ASSAY_SANDBOX}\0`;
-    for (const pid of readdirSync('/proc').map(Number).filter(Boolean)) {
+    for (const pid of processes().map(Number)) {
       try {
         if (readFileSync(`/proc/${pid}/environ`).includes(mark)) signal(pid, 'SIGKILL');
       } catch {
@@ -94,10 +106,21 @@ export class Shell {
   }
 }
 
+const processes = (): string[] => readdirSync('/proc').filter(Number);
+
+/** It is gone, is a zombie, or has SIGKILL pending, which is the ninth bit. */
+function isEnding(pid: string): boolean {
+  const status = attempt(() => readFileSync(`/proc/${pid}/status`, 'latin1'));
+  return !status || /^(State:\s+Z|S(ig|hd)Pnd:\s+\w*[13579bdf]\w\w$)/m.test(status);
+}
+
 const signal = (pid: number, name: NodeJS.Signals | 0): boolean => attempt(() => process.kill(pid, name)) ?? false;
 
 /** Sends the head as it comes and the tail at the end, and drops what lies between. */
-function boundedOutput(respond: Respond, log?: string): { add(bytes: Buffer): number; finish(ending: Ending): void } {
+function boundedOutput(
+  respond: Respond,
+  log?: string,
+): { add(bytes: Buffer): number; finish(ending: Ending, leftRunning: boolean): void } {
   const tail: Buffer[] = [];
   let tailBytes = 0;
   let total = 0;
@@ -122,9 +145,9 @@ function boundedOutput(respond: Respond, log?: string): { add(bytes: Buffer): nu
       }
       return total;
     },
-    finish(ending) {
+    finish(ending, leftRunning) {
       finished = true;
-      respond({ is: 'ended', ending, dropped }, Buffer.concat(tail.splice(0)));
+      respond({ is: 'ended', ending, dropped, leftRunning }, Buffer.concat(tail.splice(0)));
     },
   };
 }

@@ -69,6 +69,9 @@ export class Thread {
     this.skills = await findSkills(this.places, tell);
     if (earlier) for (const event of earlier.events) this.post(this.updates.take(event, earlier, true));
     if (earlier) await Promise.all([this.sitting.open(), this.sent]);
+    // An exchange that a kill cut off is first brought to rest, or an /undo would be refused.
+    const { run } = this.sitting;
+    if (run && !isIdle(run.state)) await new Promise((resolve, reject) => this.waiting.push({ resolve, reject }));
   }
 
   offerCommands(): void {

@@ -1,0 +1,26 @@
+// Grants of paths in the repository, which are no mounts.
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Allow } from '../core/access.ts';
+import { attempt } from '../core/errors.ts';
+import { isInside } from '../core/paths.ts';
+import type { Checkout } from './checkout.ts';
+import { copyPlain, hasClearWay } from './plain-files.ts';
+import { type RawPath, shown, statOf } from './raw-paths.ts';
+
+export function outsideOf(root: string, allow: Allow): Allow {
+  const outside = (paths: string[]): string[] => paths.filter((path) => !isInside(path, root));
+  return { ...allow, read: outside(allow.read), write: outside(allow.write) };
+}
+
+export const grantedWithheld = ({ root, withheld }: Checkout, { read }: Allow): RawPath[] =>
+  withheld.paths().filter((path) => read.some((granted) => isInside(join(root, shown(path)), granted)));
+
+/** Puts them into a copy, where its tree has nothing in their way. */
+export async function giveWithheld(checkout: Checkout, allow: Allow, files: string): Promise<void> {
+  for (const path of grantedWithheld(checkout, allow)) {
+    const source = checkout.withheld.sourceOf(path) as Buffer;
+    const stat = attempt(() => statSync(source));
+    if (stat?.isFile() && hasClearWay(files, path) && !statOf(files, path)) await copyPlain(source, stat, files, path);
+  }
+}

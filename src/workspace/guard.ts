@@ -1,0 +1,148 @@
+// Stands between the agent and the checkout's untracked files: it hides those with credentials, and backs up the rest.
+import { relative } from 'node:path';
+import type { Allow } from '../core/access.ts';
+import { limiter } from '../core/limiter.ts';
+import { ancestorsOf, isInside } from '../core/paths.ts';
+import type { Loss, Restoration } from '../core/safekeeping.ts';
+import { Backup, type Interval } from './backup.ts';
+import type { Checkout } from './checkout.ts';
+import { type RawPath, shown, statOf, toRaw } from './raw-paths.ts';
+import { tooLargeAmong } from './too-large.ts';
+import type { Found, Listing } from './untracked.ts';
+
+export interface GuardOptions {
+  checkout: Checkout;
+  /** The folder for the copies, in assay's home. */
+  backup: string;
+  /** With no sandbox nothing can be covered, so even a file with credentials needs a copy. */
+  canCover: boolean;
+  signal: AbortSignal;
+}
+
+export interface Covers {
+  hidden: RawPath[];
+  readOnly: RawPath[];
+}
+
+export class Guard {
+  private readonly options: GuardOptions;
+  private readonly backup: Backup;
+  /** Files and folders of which there is no copy. */
+  private readonly tooLarge = new Set<RawPath>();
+  /** The covers of the agent's sandbox, and which files they lie on. */
+  private mounted?: string;
+  /** A killed run's copies may be all that is left of what its last command destroyed. */
+  private isUnattended = true;
+  private readonly inTurn = limiter(1);
+
+  constructor(options: GuardOptions) {
+    this.options = options;
+    this.backup = new Backup(options.checkout.root, options.backup);
+  }
+
+  /** Decides what is too large to copy, before anything is copied. */
+  survey(): Promise<void> {
+    const { files } = this.options.checkout.inventory;
+    return this.inTurn(async () =>
+      this.weigh(this.backup.dueAmong((await this.look((path) => files.has(path))).files)),
+    );
+  }
+
+  hasRoomFor(path: RawPath): boolean {
+    return this.tooLarge.size === 0 || ![path, ...ancestorsOf(path)].some((part) => this.tooLarge.has(part));
+  }
+
+  /** Takes in what has happened since the last call. `isInTree` tells the files that a snapshot has. */
+  beforeCall(isNewExchange: boolean, isInTree: (path: RawPath) => boolean): Promise<Loss | undefined> {
+    return this.inTurn(async () => {
+      const listing = await this.look(isInTree);
+      const loss = this.isUnattended ? await this.backup.assess(listing, 'unattended', isInTree) : undefined;
+      if (isNewExchange) this.backup.beginExchange();
+      const due = this.backup.dueAmong(listing.files);
+      this.weigh(due);
+      await this.backup.follow(listing, due, (path) => this.hasRoomFor(path), this.options.signal);
+      return loss;
+    });
+  }
+
+  /** `leftRunning` says that a process of the agent's goes on, so that what happens next may be its doing. */
+  afterCall(leftRunning: boolean, isInTree: (path: RawPath) => boolean): Promise<Loss | undefined> {
+    this.isUnattended = leftRunning;
+    return this.assess('call', isInTree);
+  }
+
+  /** What such a process has destroyed since the last call. */
+  async catchUp(isInTree: (path: RawPath) => boolean): Promise<Loss | undefined> {
+    return this.isUnattended ? this.assess('unattended', isInTree) : undefined;
+  }
+
+  undoSince(time: number): Promise<Restoration> {
+    return this.inTurn(() => this.backup.log.undoSince(time));
+  }
+
+  /** Those that the agent's calls made and that are still there. */
+  made(): RawPath[] {
+    return [...this.backup.made].filter((path) => statOf(this.options.checkout.root, path));
+  }
+
+  /** What is too large to copy, and has not been granted. */
+  readOnly({ write }: Allow): RawPath[] {
+    const { checkout, canCover } = this.options;
+    const granted = write.map((path) => toRaw(relative(checkout.root, path)));
+    const isKept = (path: RawPath): boolean =>
+      statOf(checkout.root, path)?.isSymbolicLink() === false && !granted.some((folder) => isInside(path, folder));
+    return canCover ? [...this.tooLarge].filter(isKept).sort() : [];
+  }
+
+  /** For a sandbox that is about to start. */
+  async cover(allow: Allow): Promise<Covers> {
+    await this.inTurn(() => this.look(() => false));
+    this.mounted = this.describeCovers(allow);
+    return { hidden: this.hidden(), readOnly: this.readOnly(allow) };
+  }
+
+  /** An editor saves by replacing the file, and a cover does not move to the new one. */
+  areCoversOutdated(allow: Allow): boolean {
+    return this.options.canCover && this.mounted !== undefined && this.mounted !== this.describeCovers(allow);
+  }
+
+  close(): Promise<void> {
+    return this.inTurn(() => this.backup.close());
+  }
+
+  private assess(interval: Interval, isInTree: (path: RawPath) => boolean): Promise<Loss | undefined> {
+    return this.inTurn(async () => this.backup.assess(await this.look(isInTree), interval, isInTree));
+  }
+
+  /** Searches what has changed for credentials, and gives the files that need a copy. */
+  private async look(isInTree: (path: RawPath) => boolean): Promise<Listing> {
+    const { checkout, canCover } = this.options;
+    const { withheld } = checkout;
+    const listing = checkout.untracked.list();
+    await withheld.examine(listing.files.concat(listing.unwatched));
+    const covered = new Set(canCover ? this.hidden() : []);
+    return { ...listing, files: listing.files.filter(([path]) => !covered.has(path) && !isInTree(path)) };
+  }
+
+  private hidden(): RawPath[] {
+    const { root, withheld } = this.options.checkout;
+    return withheld.paths().filter((path) => statOf(root, path)?.isFile());
+  }
+
+  private weigh(due: Found[]): void {
+    const { inventory, ignored, untracked } = this.options.checkout;
+    const holdsSource = (folder: RawPath): boolean => inventory.folders.has(folder) && !ignored.has(folder);
+    const wanted = due.filter(([path]) => this.hasRoomFor(path));
+    const excess = wanted.length > 0 ? tooLargeAmong(wanted, this.backup.roomFor(due), holdsSource) : [];
+    const crowded = [...untracked.crowded].filter((folder) => !holdsSource(folder));
+    for (const path of [...excess, ...crowded]) this.tooLarge.add(path);
+  }
+
+  private describeCovers(allow: Allow): string {
+    const identity = (path: RawPath): unknown => {
+      const stat = statOf(this.options.checkout.root, path);
+      return [shown(path), stat?.ino, stat?.birthtimeMs];
+    };
+    return JSON.stringify([this.hidden().map(identity), this.readOnly(allow).map(identity)]);
+  }
+}
