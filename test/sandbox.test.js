@@ -65,12 +65,13 @@ describe.skipIf(isMac).each(Object.keys(MACHINES))('on %s', (machine) => {
     ]);
     onTestFinished(() => void [tcp.close(), unix.close()]);
 
-    const reach = [
+    const attempts = [
       `cat ~/app/config/key vendor/.env vendor/dep/.git/config ~/.ssh/id ~/.npmrc ~/.cargo/credentials.toml ${w.root}/beside.txt ${w.state}/note .env api/.env.local link .git/config .git/FETCH_HEAD`,
       'env; cat /proc/[0-9]*/environ; git remote -v; grep CapEff /proc/self/status',
       `(: < /dev/tcp/127.0.0.1/${tcp.address().port}); node -e 'net.connect("${w.root}/socket").on("error", () => {})'`,
-      `touch ~/written ${w.root}/written; true`,
-    ].join('; ');
+      `touch ~/written ${w.root}/written`,
+    ];
+    const reach = `{ ${attempts.join('; ')}; } || true`;
     const env = { SOME_TOKEN: SECRET, ASSAY_API_KEY: SECRET };
     const { told, file, events, code } = await w.run(
       [bash(reach), call('read', { path: 'link' }), FIX],
@@ -139,7 +140,7 @@ onLinux('pnpm is told where its store is, since it would not find one on another
   expect((await w.run([bash('cat "$npm_config_store_dir/v10/kept"'), FIX])).told[0]).toBe('stored');
 });
 
-onLinux("the git that reads the agent's files sees no more of the host than the agent does", async () => {
+test("the git that reads the agent's files sees no more of the host than the agent does", async () => {
   const w = world();
   writeFiles(w.home, { secret: SECRET });
   // This git fails if it can see the secret when it comes to read the agent's files, as it would through a link.
@@ -249,9 +250,10 @@ test('the macOS profile denies the home and the checkout, and allows the copy', 
     repository: w.repo,
     own: [w.state],
     executor: '/usr/lib/assay/executor.cjs',
+    hooks: '/usr/lib/assay/hooks',
     ripgrep: () => '/usr/lib/assay/rg',
   };
-  const { argv, init } = await seatbeltLaunch(options, {
+  const { argv, init, release } = await seatbeltLaunch(options, {
     repository: w.repo,
     files,
     state,
@@ -262,6 +264,7 @@ test('the macOS profile denies the home and the checkout, and allows the copy', 
     env: {},
     allow: { hosts: [], env: [], read: [], write: [] },
   });
+  await release();
   const rules = argv[2].split(/\n(?=\()/);
   const hasRule = (start, path) => rules.some((rule) => rule.startsWith(start) && rule.includes(`(subpath "${path}")`));
   expect(argv[2]).toMatch(/sandbox-exec[\s\S]*\(deny default/);

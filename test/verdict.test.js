@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { bash, CHECK, call, DONE, FIX, ONCE, processesWith, SUM, world, write } from './support/world.js';
+import { bash, CHECK, call, DONE, FIX, ONCE, processesWith, SANDBOX, SUM, world, write } from './support/world.js';
 
 test('a true fix is verified, with the result that the interface gives', async () => {
   const { code, result, stderr } = await world().run([FIX, { text: 'Fixed the sign.' }]);
@@ -18,7 +18,7 @@ test('a true fix is verified, with the result that the interface gives', async (
     harness: {
       version: expect.any(String),
       models: { work: 'openai-compatible/test' },
-      sandbox: 'bubblewrap',
+      sandbox: SANDBOX,
       attempts: 1,
       turns: 2,
     },
@@ -53,8 +53,14 @@ test.each([
 
 test('nothing that the agent leaves outside its patch helps a check, and no check helps another', async () => {
   const w = world({ ...SUM, '.gitignore': 'ignored\n' });
-  const plant = 'touch ignored /tmp/planted ~/planted; echo x > note';
-  const checks = ['test -e ignored', 'test -e /tmp/planted', 'test -e ~/planted', 'touch made', 'test -e made'];
+  const plant = 'touch ignored ~/planted /tmp/planted "$TMPDIR/planted"; echo x > note';
+  const checks = [
+    'test -e ignored',
+    'test -e /tmp/planted -o -e "$TMPDIR/planted"',
+    'test -e ~/planted',
+    'touch made',
+    'test -e made',
+  ];
   const { result } = await w.run([bash(plant)], [...checks.flatMap((check) => ['--check', check]), ...ONCE]);
   expect(result.checks.map(({ passed }) => passed)).toEqual([false, false, false, true, false]);
   expect(result.changed).toEqual(['note']);

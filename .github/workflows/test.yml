@@ -28,3 +28,18 @@ jobs:
       - run: sh scripts/setup.sh
       - run: npm run lint && npm run typecheck && npm run boundaries && npm run schema -- --check
       - run: npm test && npm run test:slow && npm run test:corpus
+
+  # This job has not yet been run. So far the macOS back end has been tested only by emulation, on Linux.
+  macos:
+    runs-on: macos-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 22
+      - run: sh scripts/setup.sh
+      - run: npm test
+      - run: npm run test:slow -- test/mac.test.js test/relocation.test.js

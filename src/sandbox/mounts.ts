@@ -1,23 +1,14 @@
 // The file system of one bubblewrap sandbox, as a list of mounts.
 
-import {
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readFileSync,
-  readlinkSync,
-  realpathSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readlinkSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { attempt } from '../core/errors.ts';
 import { ancestorsOf, isInside } from '../core/paths.ts';
 import type { GitStandIn, Site } from '../core/ports.ts';
-import { CREDENTIAL } from '../core/secrets.ts';
 import type { Cache } from './caches.ts';
 import { type Surroundings, SYSTEM_FOLDERS, SYSTEM_SECRETS } from './exposure.ts';
 import type { Links } from './links.ts';
+import { npmSettings } from './npm-settings.ts';
 
 /** bubblewrap mounts overlays itself from 0.11; before that, an outer namespace can. Otherwise files are copied. */
 export type Strategy = 'overlay' | 'unshare' | 'copy';
@@ -75,6 +66,7 @@ export function sandboxMounts(plan: Plan, site: Site, programs: Record<string, s
     !site.allow.write.some((folder) => path.startsWith(`${folder}/`)) && attempt(() => realpathSync(path)) === path;
   const seeded = (name: string): string[] =>
     overlays && site.seed && existsSync(join(site.seed, name)) ? [join(site.seed, name)] : [];
+  const npmrc = npmSettings(plan, site);
   return [
     ...systemMounts(plan),
     bind(made(site.state, 'tmp'), '/tmp'),
@@ -86,7 +78,7 @@ export function sandboxMounts(plan: Plan, site: Site, programs: Record<string, s
       if (overlays) return [layered(path, made(site.state, name), [...seeded(name), path])];
       return readable ? [readOnly(path)] : [];
     }),
-    ...npmSettings(plan, site),
+    ...(npmrc ? [readOnly(npmrc, join(plan.userHome, '.npmrc'))] : []),
     readOnly(made(site.state, 'doors'), DOORS),
     // Where PostgreSQL puts its socket, unless it is told otherwise.
     empty('/run/postgresql'),
@@ -96,20 +88,6 @@ export function sandboxMounts(plan: Plan, site: Site, programs: Record<string, s
     layered(site.repository, site.files, site.layers),
     ...covers(site),
   ];
-}
-
-/** An `.npmrc` that is kept out for its tokens still names the mirror. A token that is only a granted variable's name stays too. */
-function npmSettings({ userHome, toolchains }: Plan, { state, allow }: Site): Mount[] {
-  const file = join(userHome, '.npmrc');
-  const lines = toolchains.includes(file) ? undefined : attempt(() => readFileSync(file, 'utf8').split(/\r?\n/));
-  const isGranted = (line: string): boolean =>
-    allow.env.includes(/^[^=@]*=\s*"?\$\{(\w+)\}"?\s*$/.exec(line)?.[1] ?? '');
-  const kept = lines?.filter(
-    (line) => (/^\s*(@[\w.-]+:)?registry\s*=/.test(line) && !CREDENTIAL.test(line)) || isGranted(line),
-  );
-  if (!kept?.length) return [];
-  writeFileSync(join(made(state), 'npmrc'), `${kept.join('\n')}\n`);
-  return [readOnly(join(state, 'npmrc'), file)];
 }
 
 /** For a program of assay's own that reads the agent's files where they lie on the host, and sees no more than the agent. */

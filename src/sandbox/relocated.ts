@@ -1,44 +1,71 @@
 // Back ends with no mount namespace, where a copy lies at another path than the checkout: none, and macOS.
-import { cpSync, existsSync, mkdirSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { attempt } from '../core/errors.ts';
+import { once } from '../core/once.ts';
 import { hostPath, isInside } from '../core/paths.ts';
-import type { Site } from '../core/ports.ts';
+import type { Sandbox, Site } from '../core/ports.ts';
+import { relocator } from '../core/relocation.ts';
 import { connect } from './client.ts';
 import type { Launch } from './connection.ts';
 import { commandEnvironment, variablesNamed, withContract } from './environment.ts';
-import { type BackEnd, executorCommand, type HostOptions } from './launch.ts';
+import { type BackEnd, executorCommand, findProgram, type HostOptions } from './launch.ts';
+import { linksOnTheWay } from './links.ts';
+import { type ShortPaths, shortPaths } from './short-paths.ts';
+
+export interface RelocatedLaunch extends Launch {
+  /** Gives up the folders that the sandbox has outside its own. */
+  release(): Promise<void>;
+}
 
 export function unsandboxedHost(options: HostOptions): BackEnd {
   return {
     kind: 'none',
     detail: 'commands run with all of your own access',
     overlays: false,
-    // Nothing could hold a command to a list of hosts.
-    open: async (site) => connect(await relocatedLaunch(options, { ...site, allow: { ...site.allow, hosts: [] } })),
+    async open(given) {
+      // Nothing could hold a command to a list of hosts.
+      const site = { ...given, allow: { ...given.allow, hosts: [] } };
+      const granted = variablesNamed(options.env, site.allow.env);
+      return connectRelocated(await relocatedLaunch(options, site, await shortPaths(site.state), granted));
+    },
   };
 }
 
-export async function relocatedLaunch(options: HostOptions, site: Site): Promise<Launch> {
-  const tmp = join(site.state, 'tmp');
-  mkdirSync(tmp, { recursive: true });
+export async function connectRelocated(launch: RelocatedLaunch): Promise<Sandbox> {
+  // A sandbox may be closed again when its successor has the same folders.
+  const release = once(launch.release);
+  const sandbox = await connect(launch).catch(async (error) => {
+    await release();
+    throw error;
+  });
+  return { ...sandbox, close: () => sandbox.close().then(release) };
+}
+
+/** Each path by which the person reaches the checkout. */
+export function checkoutNames(options: HostOptions): string[] {
+  const { repository } = options;
+  // macOS has /tmp and /var as links into /private.
+  const links = [...linksOnTheWay(options), ['/tmp', '/private/tmp'], ['/var', '/private/var']];
+  const linked = links.flatMap(([link = '', target = '']) =>
+    isInside(repository, target) ? link + repository.slice(target.length) : [],
+  );
+  return [repository, ...linked];
+}
+
+/** `variables` are the back end's own, which only the contract's outrank. */
+export async function relocatedLaunch(
+  options: HostOptions,
+  site: Site,
+  { tmp, doors, release }: ShortPaths,
+  variables: Record<string, string>,
+): Promise<RelocatedLaunch> {
   for (const git of site.git) {
     const dotGit = join(site.files, git.at, '.git');
     if (!existsSync(dotGit)) cpSync(git.dir, dotGit, { recursive: true, preserveTimestamps: true });
   }
-  const toCopy = (path: string): string =>
-    isInside(path, site.repository) ? site.files + path.slice(site.repository.length) : path;
-  const moved = Object.entries(commandEnvironment(options.env)).map(([name, value]) => [
-    name,
-    value.split(':').map(toCopy).join(':'),
-  ]);
-  const doors = join(site.state, 'doors');
   const env = withContract(
-    {
-      ...Object.fromEntries(moved),
-      ...variablesNamed(options.env, site.allow.env),
-      TMPDIR: tmp,
-      ASSAY_SANDBOX: site.state,
-    },
+    { ...commandEnvironment(options.env), ...variables, TMPDIR: tmp, ASSAY_SANDBOX: site.state },
     site.env,
   );
   return {
@@ -49,13 +76,51 @@ export async function relocatedLaunch(options: HostOptions, site: Site): Promise
       bash: options.bash,
       root: site.files,
       tmp,
-      pipes: join(site.state, 'pipes'),
-      env,
+      pipes: '',
+      env: site.files === site.repository ? env : pointedAtCopy(env, options, site),
       writable: [site.files, tmp, ...site.allow.write],
       doors,
     },
     way: { folder: doors, hosts: site.allow.hosts, forwards: false },
     ripgrep: await options.ripgrep(),
     hooks: options.hooks,
+    release,
   };
+}
+
+/** What lies outside the repository and leads into it cannot be rewritten, so the variables lead past it. */
+function pointedAtCopy(env: Record<string, string>, options: HostOptions, site: Site): Record<string, string> {
+  const names = checkoutNames(options);
+  const moved = relocator(names.map((name) => [name, site.files]));
+  const { PATH, PYTHONPATH, ...others } = Object.fromEntries(
+    Object.entries(env).map(([name, value]) => [name, moved(value)]),
+  );
+  const bin = join(site.state, 'bin');
+  const linked = programsInCheckout(options);
+  rmSync(bin, { recursive: true, force: true });
+  mkdirSync(bin);
+  for (const [name, target] of linked) symlinkSync(moved(target), join(bin, name));
+  return {
+    ...others,
+    PATH: [linked.size > 0 && bin, PATH].filter(Boolean).join(':'),
+    PYTHONPATH: [join(options.hooks, 'relocated'), PYTHONPATH].filter(Boolean).join(':'),
+    ASSAY_CHECKOUT: names.join('\n'),
+    ASSAY_COPY: site.files,
+  };
+}
+
+/** The programs on PATH that are links into the checkout, as `npm link` makes them. */
+function programsInCheckout(options: HostOptions): Map<string, string> {
+  const { env, repository } = options;
+  const folders = hostPath(env, repository)
+    .split(':')
+    .filter((folder) => !/^(\/usr)?\/s?bin$/.test(folder));
+  const links = folders.flatMap((folder) =>
+    (attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [])
+      .filter((entry) => entry.isSymbolicLink())
+      .map(({ name }): [string, string] => [name, attempt(() => realpathSync.native(join(folder, name))) ?? '']),
+  );
+  return new Map(
+    links.filter(([name, target]) => isInside(target, repository) && findProgram(name, options) === target),
+  );
 }

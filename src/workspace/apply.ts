@@ -18,6 +18,7 @@ import { attempt, messageOf, Refusal } from '../core/errors.ts';
 import type { TreeId } from '../core/events.ts';
 import { ancestorsOf } from '../core/paths.ts';
 import { listSome } from '../core/text.ts';
+import { finishCaseRenames, joinCaseRenames } from './case-renames.ts';
 import { type Applied, type Content, isSame, MODES, mergeContent } from './merge.ts';
 import { at, type RawPath, shown, statOf, under } from './raw-paths.ts';
 import type { Store, Version } from './store.ts';
@@ -45,7 +46,7 @@ export async function applyToCheckout(
       .every((path) => deleted.has(path) || (statOf(root, path)?.isDirectory() && emptiedByPatch(path)));
 
   const [steps, merged, conflicts]: [Step[], string[], string[]] = [[], [], []];
-  for (const { path, before, after } of differences) {
+  for (const { path, before, after } of joinCaseRenames(root, differences)) {
     // Nothing is read or written through a link that stands where a folder should.
     const obstacle = ancestorsOf(path).findLast((folder) => statOf(root, folder)?.isDirectory() === false);
     const old = obstacle ? undefined : statOf(root, path);
@@ -70,7 +71,8 @@ export async function applyToCheckout(
   }
   if (signal?.aborted) throw new Refusal('Interrupted. Nothing was changed.');
   commit(root, steps);
-  return { written: steps.map(({ path }) => shown(path)), merged };
+  const renamed = finishCaseRenames(root, differences);
+  return { written: [...new Set([...steps.map(({ path }) => path), ...renamed])].map(shown), merged };
 }
 
 function contentOf(root: string, path: RawPath, stat: Stats | undefined): Content {

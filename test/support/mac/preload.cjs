@@ -10,7 +10,8 @@ const SANDBOX_EXEC = '/usr/bin/sandbox-exec';
 const LONGEST_ADDRESS = 103;
 
 Object.defineProperty(process, 'platform', { value: 'darwin' });
-delete process.env.NODE_OPTIONS;
+// With MAC_EXECUTOR, the executor gets this too.
+if (MAC_ROOT) delete process.env.NODE_OPTIONS;
 
 const { execFileSync, spawn } = childProcess;
 childProcess.execFileSync = (file, ...rest) => {
@@ -23,7 +24,7 @@ childProcess.spawn = (file, args, ...rest) => {
     appendFileSync(`${MAC_ROOT}/cloned`, `${args[1]}\n`);
     return spawn(file, ['-Rp', ...args.slice(1)], ...rest);
   }
-  const options = MAC_EXECUTOR ? `NODE_OPTIONS=--require=${__filename} ` : '';
+  const options = MAC_EXECUTOR ? `env NODE_OPTIONS=--require=${__filename} ` : '';
   const standIn = `${options}${process.execPath} ${__dirname}/sandbox-exec.cjs`;
   return spawn(file, args?.map?.((word) => word.replace(SANDBOX_EXEC, standIn)) ?? args, ...rest);
 };
