@@ -291,9 +291,7 @@ describe('the reviewer', () => {
     },
   );
 
-  test('counts only for lines that exist, and cannot raise a verdict', async () => {
-    for (const reply of [doubting('sum.sh', 2), doubting('other.sh', 1), { text: 'Looks fine.' }])
-      expect((await review(reply)).code).toBe(0);
+  test('cannot raise a verdict', async () => {
     const { codes, requests } = await review({ text: '{"doubts": [], "verdict": "verified"}' }, write('note', ''));
     expect([codes, requests.length]).toEqual([['check-failed'], 2]);
   });

@@ -108,7 +108,10 @@ test('a cost is given where it is known, and a total only where every request ha
   writeFiles(w.state, { 'config.yaml': { prices: { 'openai-compatible/test': { input: 1000, output: 0 } } } });
   await w.run([FIX]);
   expect((await exported(w, 'atif')).final_metrics.total_cost_usd).toBe(0.2);
-  await w.run([FIX], [...CHECK, '--review-model', 'openai-compatible/unpriced']);
+  await w.run(
+    [FIX, { text: 'Done.' }, { text: '{"doubts": []}' }],
+    [...CHECK, '--review-model', 'openai-compatible/unpriced'],
+  );
   const spans = (await spansOf(w)).filter((span) => span['gen_ai.request.model']);
   expect(spans.map((span) => [span['assay.role'], span['assay.usage.cost_usd']])).toEqual([
     [undefined, undefined],

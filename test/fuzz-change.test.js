@@ -14,7 +14,8 @@ import { specialCases } from '../src/verify/change/special-cases.ts';
 import { suspectCode } from '../src/verify/change/suspect.ts';
 import { weakenedTests } from '../src/verify/change/weakened.ts';
 import { checkCitations } from '../src/verify/citations.ts';
-import { readReview, reviewPrompt } from '../src/verify/reviewer.ts';
+import { readReview } from '../src/verify/review-reply.ts';
+import { reviewPrompt } from '../src/verify/reviewer.ts';
 import { seedBugs } from '../src/verify/seeds.ts';
 import { holds, inTime, jsonNoiseOf, long, noiseOf, numbered, treesOf } from './support/fuzz.js';
 
@@ -230,7 +231,7 @@ describe("a model's words", () => {
     ]);
   });
 
-  test("a reviewer's doubt counts only if its line exists", () => {
+  test("a reviewer's doubt is placed only at a line that exists", () => {
     const doubts = jsonNoiseOf({ doubts: [{ path: 'src/c.js', line: 1, concern: 'No.' }] });
     return holds(400, fc.oneof(doubts, noiseOf('`src/c.js` line 1 is wrong\nlib/c.js:7')), async (reply) =>
       (await readReview(trees, 'final', reply)).doubts.every(({ path, line }) => has(path, line)),

@@ -77,7 +77,7 @@ export function strengthBlocks({ judgement, seeded, reviewed }: State, brief: bo
     judgement?.exercised &&
       'With the changed source broken on purpose, a check noticed, so the checks do load the change.',
     reviewed &&
-      `Reviewer: ${describeModel(reviewed.model)} raised ${count(reviewed.doubts, 'doubt')}${reviewed.discarded > 0 ? `, and ${reviewed.discarded} more that cited no existing line and were discarded` : ''}. A review can only lower a verdict.`,
+      `Reviewer: ${describeModel(reviewed.model)} raised ${count(reviewed.doubts, 'doubt')}${reviewed.discarded > 0 ? `, and ${reviewed.discarded} more that cited no existing line` : ''}. A review can only lower a verdict.`,
   ];
   return [
     ...(seeded?.length ? seededBlocks(seeded, brief) : []),

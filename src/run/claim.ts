@@ -1,13 +1,14 @@
 // A claim to be done: its verification, and the last looks that can only lower its verdict.
 import type { EventOf, Judged } from '../core/events.ts';
-import type { Finding, SeededBug } from '../core/evidence.ts';
+import type { SeededBug } from '../core/evidence.ts';
 import { LIMITS } from '../core/limits.ts';
 import type { Model } from '../core/model.ts';
-import { type Reason, reasonsFor, verdictOf } from '../core/result.ts';
+import { type Reason, verdictOf } from '../core/result.ts';
 import { count, listSome } from '../core/text.ts';
 import { readChange } from '../verify/change/edits.ts';
 import { gather } from '../verify/evidence.ts';
-import { readReview, reviewPrompt } from '../verify/reviewer.ts';
+import { type Review, readReview } from '../verify/review-reply.ts';
+import { askAgain, reviewPrompt, reviewReasons } from '../verify/reviewer.ts';
 import { seedBugs } from '../verify/seeds.ts';
 import { judge } from '../verify/verdict.ts';
 import type { Rig } from './rig.ts';
@@ -75,14 +76,14 @@ export async function appraise(
     journal.log({ type: 'seeded', bugs });
     reasons.push(...weakChecks(bugs));
   }
-  const doubts = models.review ? await review(rig, models.review, { ...judged, reasons }) : [];
-  if (!doubts) return;
-  reasons.push(...reasonsFor(doubts));
+  const reviews = models.review ? await review(rig, models.review, { ...judged, reasons }) : [];
+  if (!reviews) return;
+  if (models.review) reasons.push(...reviewReasons(reviews));
   journal.log({
     ...judged,
     verdict: verdictOf(reasons),
     reasons,
-    findings: [...judged.findings, ...doubts],
+    findings: [...judged.findings, ...reviews.flatMap(({ doubts }) => doubts)],
     appraised: true,
   });
 }
@@ -96,29 +97,34 @@ function weakChecks(bugs: SeededBug[]): Reason[] {
   return missed.length > 0 ? [{ code: 'weak-checks', message }] : [];
 }
 
-/** Nothing, having halted the run, if the review that was asked for cannot be had. */
-async function review(rig: Rig, model: Model, judged: Judged): Promise<Finding[] | undefined> {
+/** One reply, or two if the first was of no use. Nothing, having halted the run, if the reviewer cannot be reached. */
+async function review(rig: Rig, model: Model, judged: Judged): Promise<Review[] | undefined> {
   const { journal, workspace, signal } = rig;
   const { state, log, ledger } = journal;
   const room = Math.min(LIMITS.reviewChars, (model.window ?? Number.POSITIVE_INFINITY) * 2);
   const patch = await workspace.patch(judged.tree);
   const { contract } = state.started;
   const asked = { ...contract, constraints: [...contract.constraints, ...state.said] };
+  let first: { text: string; review: Review } | undefined;
   while (!state.halted) {
     const spent = rig.purse.costSpent();
     if (spent) return void journal.halt(spent);
     const overflows = state.faults.filter((kind) => kind === 'overflow').length;
-    const { prompt, isWhole } = reviewPrompt(asked, judged, patch, Math.floor(room / 4 ** overflows));
+    const { prompt: request, isWhole } = reviewPrompt(asked, judged, patch, Math.floor(room / 4 ** overflows));
+    const prompt = first ? askAgain(request, first.text, first.review) : request;
     log({ type: 'reviewing', model: model.name, prompt: ledger.putBlob(Buffer.from(JSON.stringify(prompt))) });
     const outcome = await model.request(prompt, { signal, readBlob: ledger.readBlob });
     signal.throwIfAborted();
     if ('reply' in outcome) {
       const { reply, usage } = outcome;
-      const { doubts, ...reading } = await readReview(workspace, judged.tree, reply.text);
-      log({ type: 'reviewed', model: model.name, text: reply.text, usage, doubts: doubts.length, isWhole, ...reading });
-      return doubts;
-    }
-    await recover(rig, outcome, `The reviewer, ${model.name}, gave no review. `);
+      const review = await readReview(workspace, judged.tree, reply.text);
+      const { doubts, unplaced, isUnderstood } = review;
+      const counts = { doubts: doubts.length, discarded: unplaced.length };
+      log({ type: 'reviewed', model: model.name, text: reply.text, usage, ...counts, isUnderstood, isWhole });
+      if (first) return [first.review, review];
+      if (doubts.length > 0 || (isUnderstood && unplaced.length === 0)) return [review];
+      first = { text: reply.text, review };
+    } else await recover(rig, outcome, `The reviewer, ${model.name}, gave no review. `);
   }
   return undefined;
 }
