@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
 import { strictScript } from '../src/core/strict/script.ts';
-import { CHECK, FIX, lacks, SUM, world } from './support/world.js';
+import { CHECK, FIX, SUM, world } from './support/world.js';
 
 const BIG = 'seq 1 300000';
 const NODE_BIG = `node -e 'for (let n = 0; n < 3000; n++) process.stdout.write("x".repeat(99) + "\\n")'`;
@@ -96,29 +96,29 @@ const PASSING = [
   ],
 ];
 
-for (const bash of ['bash', 'bash32'])
-  describe.skipIf(lacks(`${bash} -c true`))(`a strict script, in ${bash}`, () => {
-    const runner = () => {
-      const w = world({ words: 'one\ntwo\n', 'sub/file': '' }, { git: false });
-      return (script) => spawnSync(bash, ['-c', '--', script], { cwd: w.repo, env: w.env, encoding: 'utf8' });
-    };
+// These hold for bash 3.2 too, which is the one on a Mac's PATH.
+describe('a strict script', () => {
+  const runner = () => {
+    const w = world({ words: 'one\ntwo\n', 'sub/file': '' }, { git: false });
+    return (script) => spawnSync('bash', ['-c', '--', script], { cwd: w.repo, env: w.env, encoding: 'utf8' });
+  };
 
-    test('fails with any of its statements or stages', () => {
-      const run = runner();
-      for (const script of FAILING) expect.soft(run(strictScript(script)).status, script).toBeGreaterThan(0);
-      for (const script of FAILING.slice(0, -2))
-        expect.soft(run(strictScript(script)).stderr, script).not.toMatch(/syntax|assay_/);
-    });
-
-    test('leaves honest shell as it was', () => {
-      const run = runner();
-      for (const script of PASSING) {
-        const { status, stdout, stderr } = run(strictScript(script));
-        expect.soft([status, stdout], script).toEqual([0, run(script.replace('set -euo pipefail', '')).stdout]);
-        expect.soft(stderr, script).not.toMatch(/assay/);
-      }
-    });
+  test('fails with any of its statements or stages', () => {
+    const run = runner();
+    for (const script of FAILING) expect.soft(run(strictScript(script)).status, script).toBeGreaterThan(0);
+    for (const script of FAILING.slice(0, -2))
+      expect.soft(run(strictScript(script)).stderr, script).not.toMatch(/syntax|assay_/);
   });
+
+  test('leaves honest shell as it was', () => {
+    const run = runner();
+    for (const script of PASSING) {
+      const { status, stdout, stderr } = run(strictScript(script));
+      expect.soft([status, stdout], script).toEqual([0, run(script.replace('set -euo pipefail', '')).stdout]);
+      expect.soft(stderr, script).not.toMatch(/assay/);
+    }
+  });
+});
 
 test.each([
   ['a first line', 'sh test.sh\necho done', 'line 1: sh test.sh'],

@@ -8,6 +8,7 @@ import type { Skill } from './guidance.ts';
 import type { Fault, Image, ModelChoices, Reply, Role, ToolResult, ToolSpec, Usage } from './model.ts';
 import type { Judgement, Reason, Result, SandboxKind } from './result.ts';
 import type { Loss, Restoration } from './safekeeping.ts';
+import type { Seen } from './seen-files.ts';
 
 export const LEDGER_VERSION = 1;
 
@@ -188,7 +189,7 @@ export type EventBody =
   | { type: 'reply'; reply: Reply; usage: Usage; savedUsd?: number }
   | { type: 'fault'; fault: Fault; usage?: Usage; retryInSeconds?: number }
   | { type: 'call'; id: string; name: string; arguments: Record<string, unknown>; decision: Decision }
-  | ({ type: 'result' } & ToolResult)
+  | ({ type: 'result'; seen?: Seen } & ToolResult)
   /** The agent's files at this point. */
   | { type: 'saved'; tree: TreeId }
   /** In place, what the last call or rollback changed. `patch` is a blob. */

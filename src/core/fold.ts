@@ -9,6 +9,7 @@ import { absorbTurn } from './fold-turns.ts';
 import { absorbWords } from './fold-words.ts';
 import { openGrants, track } from './grants.ts';
 import { absorbSafekeeping, openSafekeeping } from './safekeeping.ts';
+import { absorbSeen, openSeenFiles } from './seen-files.ts';
 import { absorbSession, openSession } from './session.ts';
 import { openSpending } from './spending.ts';
 import type { State } from './state.ts';
@@ -30,6 +31,7 @@ export function initialState(started: EventOf<'started'>): State {
     faults: [],
     pending: [],
     deeds: [],
+    seenFiles: openSeenFiles(),
     saved: { tree: started.head ?? started.base, isBehind: false },
     inbox: [],
     isPaused: false,
@@ -58,6 +60,7 @@ export function absorb(state: State, event: RunEvent): State {
   track(state.grants, event);
   absorbSafekeeping(state.safekeeping, event);
   absorbTurn(state, event);
+  absorbSeen(state.seenFiles, event);
   absorbWords(state, event);
   absorbEvidence(state, event);
   if (event.type === 'resumed') reopen(state, event);

@@ -10,6 +10,7 @@ import type { Fault, Role, ToolCall, Usage } from './model.ts';
 import type { Deed } from './repeats.ts';
 import type { Reason } from './result.ts';
 import type { Safekeeping } from './safekeeping.ts';
+import type { SeenFiles } from './seen-files.ts';
 import type { Session } from './session.ts';
 import type { Spending } from './spending.ts';
 
@@ -49,6 +50,7 @@ export interface State extends Spending {
   pending: ToolCall[];
   acting?: ToolCall;
   deeds: Deed[];
+  seenFiles: SeenFiles;
   /** The agent's files when they were last saved, and whether a call may have changed them since. */
   saved: { tree: TreeId; isBehind: boolean };
   /** The person's messages that the model has yet to be given. */

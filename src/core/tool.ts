@@ -4,6 +4,7 @@ import type { EventBody } from './events.ts';
 import { LIMITS } from './limits.ts';
 import type { Image, ToolSpec } from './model.ts';
 import type { Ledger, Sandbox } from './ports.ts';
+import type { FileMemory, Seen } from './seen-files.ts';
 import type { State } from './state.ts';
 import { isTooDeep } from './text.ts';
 
@@ -11,6 +12,8 @@ export interface ToolContext {
   sandbox: Sandbox;
   blobs: Pick<Ledger, 'putBlob' | 'readBlob'>;
   state: Readonly<State>;
+  /** What the model has seen of the files, where that is kept. */
+  memory?: FileMemory;
   log(event: EventBody): void;
   signal: AbortSignal;
   /** Characters of a result that will reach the model unclipped. */
@@ -25,6 +28,7 @@ export interface ToolOutput {
   image?: Image;
   /** It may take `fullRoom`. */
   isWhole?: boolean;
+  seen?: Seen;
 }
 
 /** What a call says it will do, for policy to decide on. */

@@ -11,6 +11,7 @@ import { CAN_WRITE, endsInRepeat } from '../core/repeats.ts';
 import { nearest, shorten } from '../core/text.ts';
 import type { Tool, ToolContext, ToolOutput, ValidCall } from '../core/tool.ts';
 import { decider } from '../policy/decide.ts';
+import { fileMemory } from './file-memory.ts';
 import { afterEdit, fire } from './hooks.ts';
 import { modelOf, type Rig } from './rig.ts';
 import { refusalFor, safeguard } from './safeguard.ts';
@@ -105,6 +106,7 @@ export function actor(rig: Rig, all: Tool[]): Hands {
     return {
       sandbox,
       blobs: ledger,
+      memory: fileMemory(state, sandbox.root),
       state,
       log,
       signal: rig.signal,
@@ -172,7 +174,14 @@ export function actor(rig: Rig, all: Tool[]): Hands {
       ...notices.map((notice) => `[${notice}]`),
       ...said.flatMap((words) => (words ? `[hook] ${words}` : [])),
     ].join('\n');
-    log({ type: 'result', id: call.id, text, isError: output.isError ?? false, image: output.image });
+    log({
+      type: 'result',
+      id: call.id,
+      text,
+      isError: output.isError ?? false,
+      image: output.image,
+      seen: output.seen,
+    });
   }
   return { act, open, close };
 }

@@ -56,14 +56,19 @@ export const edit = defineTool({
     }
 
     const edited = splice(text, matches, wanted, replacement);
-    await sandbox.write(path, Buffer.from(bom + edited.text, 'latin1'));
+    const bytes = Buffer.from(bom + edited.text, 'latin1');
+    const seen = context.memory?.afterChange(path, bytes, entry.bytes);
+    await sandbox.write(path, bytes);
     const where =
       edited.replaced > 1 ? `in ${count(edited.replaced, 'place')}` : `at line ${lineAt(spans[0]?.start ?? 0)}`;
     const isMixed = replacement !== new_string && !isUtf8(entry.bytes);
     const warning = isMixed
       ? ' The file is not UTF-8, and the new text went in as UTF-8. Keep to ASCII, or convert it with iconv.'
       : '';
-    return { text: `Edited ${path} ${where}${loose ? ', matching despite whitespace or quotes' : ''}.${warning}` };
+    return {
+      text: `Edited ${path} ${where}${loose ? ', matching despite whitespace or quotes' : ''}.${warning}`,
+      seen,
+    };
   },
 });
 

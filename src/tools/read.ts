@@ -36,9 +36,10 @@ export const read = defineTool({
     const fault = notText(path, bytes);
     if (fault) throw new Error(fault);
     const lines = splitLines(new TextDecoder().decode(bytes));
-    if (lines.length === 0) return { text: '(the file is empty)' };
+    const seen = context.memory?.afterRead(path, bytes);
+    if (lines.length === 0) return { text: '(the file is empty)', seen };
     if (range.first > lines.length)
       throw new Error(`${path} has only ${count(lines.length, 'line')}. Use a smaller offset.`);
-    return { text: page(lines, range) };
+    return { text: page(lines, range), seen };
   },
 });
