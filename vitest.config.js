@@ -10,7 +10,7 @@ const APART = {
     ...['cost', 'gateways'],
     ...['secret-files', 'untracked-files'],
     ...['port', 'reading', 'resume', 'runners', 'seal', 'session', 'soak', 'terminal', 'tune', 'wire', 'workspace'],
-    ...['repeats', 'strict-shell'],
+    ...['apply-again', 'guard-hooks', 'reviewer', 'write', 'repeats', 'strict-shell'],
   ]),
   corpus: files(['corpus-*']),
   temporal: files(['temporal*']),

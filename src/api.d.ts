@@ -151,4 +151,7 @@ export declare function run(options: RunOptions): Promise<Run>;
 export declare function verify(options?: VerifyOptions): Promise<Run>;
 
 /** Puts a verified run's patch into the checkout. Throws, having changed nothing, if it cannot. */
-export declare function apply(run: string, options?: ApplyOptions): Promise<{ written: string[]; merged: string[] }>;
+export declare function apply(
+  run: string,
+  options?: ApplyOptions,
+): Promise<{ written: string[]; merged: string[]; differing: string[]; isAsChecked: boolean }>;

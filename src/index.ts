@@ -28,8 +28,13 @@ export const verify: typeof Api.verify = async ({ base, head, ...options } = {})
   );
 
 export const apply: typeof Api.apply = async (id, options = {}) => {
-  const { written, merged } = await applyRun(placesOf(options), envOf(options), id, options);
-  return { written, merged };
+  const {
+    written,
+    merged,
+    differing = [],
+    isAsChecked,
+  } = await applyRun(placesOf(options), envOf(options), id, options);
+  return { written, merged, differing, isAsChecked };
 };
 
 const envOf = ({ environment }: Api.Place): NodeJS.ProcessEnv => environment ?? process.env;

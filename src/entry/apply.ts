@@ -1,20 +1,30 @@
 import { join } from 'node:path';
 import type { Places } from '../config/places.ts';
 import { messageOf, Refusal } from '../core/errors.ts';
-import { absorb } from '../core/fold.ts';
+import type { TreeId } from '../core/events.ts';
 import { shellQuote } from '../core/text.ts';
+import { amendAndSeal, appendEvent, undoKilledAmendment } from '../record/amend.ts';
 import { auditFolder } from '../record/audit.ts';
-import { openLedger, setAsideTornLine } from '../record/ledger.ts';
+import { setAsideTornLine } from '../record/ledger.ts';
 import { takeOver } from '../record/presence.ts';
 import { findRun, readRun, refuseChild } from '../record/runs.ts';
-import { publicKeyFile, seal } from '../record/seal.ts';
+import { publicKeyFile } from '../record/seal.ts';
+import { wasIgnored } from '../workspace/checkout.ts';
 import { type DeliverOptions, deliver } from '../workspace/deliver.ts';
-import type { Applied } from '../workspace/merge.ts';
+import type { Applied as Written } from '../workspace/merge.ts';
 import { restoreObjects } from '../workspace/packs.ts';
+import { type RawPath, shown, statOf } from '../workspace/raw-paths.ts';
+import { inScratch } from '../workspace/scratch.ts';
+import { removeFolder } from '../workspace/transfer.ts';
 
-import { openStore, packetFile } from './parts.ts';
+import { openStore, packetFile, snapshot } from './parts.ts';
 
-export type { Applied, DeliverOptions };
+export type { DeliverOptions };
+
+export interface Applied extends Written {
+  /** The checkout, or the commit, is now exactly the tree that was checked. */
+  isAsChecked: boolean;
+}
 
 /** Throws a `Refusal`, having changed nothing, if the verdict, the seal or a conflict stands in the way. */
 export async function apply(
@@ -39,6 +49,7 @@ async function applyHeld(
   run: string,
   options: DeliverOptions,
 ): Promise<Applied> {
+  undoKilledAmendment(join(places.runs, run));
   const record = readRun(places.runs, run);
   // Beside the record, since the seal never covered it and the next one must not.
   if (record.state.finished) setAsideTornLine(record.folder, places.runs);
@@ -48,11 +59,28 @@ async function applyHeld(
   const [store, { started, finished }] = [openStore(places, env), record.state];
   if (finished && !doubt) await restoreObjects(store, record.folder, [started.base, finished.tree]);
   const { event, ...applied } = await deliver(store, record.state, { ...options, doubt });
-  if (!event) return applied;
-  const ledger = openLedger(record.folder, record.events.length);
-  absorb(record.state, ledger.append(event));
-  ledger.close();
   // A new seal would vouch for whatever broke the old one.
-  if (!doubt) await seal(record, packetFile(record), places.home);
-  return applied;
+  if (event && doubt) appendEvent(record, event);
+  else if (event) await amendAndSeal(record, event, () => packetFile(record), places.home);
+
+  const { merged } = applied;
+  let { differing } = applied;
+  if (finished && options.branch === undefined) {
+    // The patch is in by now, so a checkout that cannot be read is no refusal.
+    const drift = await driftFrom(finished.tree, places, env).catch(() => undefined);
+    differing = drift?.filter((path) => !merged.includes(path));
+  }
+  return { ...applied, differing, isAsChecked: merged.length === 0 && differing?.length === 0 };
 }
+
+/** The paths at which the checkout is not this tree. */
+const driftFrom = (tree: TreeId, places: Places, env: NodeJS.ProcessEnv): Promise<string[]> =>
+  inScratch(places, `apply-${process.pid}-${tree}`, async (scratch) => {
+    const checkout = await snapshot({ places, env }, scratch);
+    const differences = await openStore(places, env).differences(tree, checkout.tree);
+    await removeFolder(scratch);
+    // A file that the patch made may be there, and in no snapshot.
+    const isOnlyIgnored = (path: RawPath): boolean =>
+      wasIgnored(checkout, path) && Boolean(statOf(checkout.root, path));
+    return differences.flatMap(({ path, after }) => (!after && isOnlyIgnored(path) ? [] : shown(path)));
+  });

@@ -7,6 +7,7 @@ import { lockedObjects } from '../core/contract.ts';
 import { attempt } from '../core/errors.ts';
 import type { TreeId } from '../core/events.ts';
 import type { State } from '../core/state.ts';
+import { amendmentFile } from './amend.ts';
 import { BASELINE_MS } from './baselines.ts';
 import { ledgerFile } from './ledger.ts';
 import { glanceAt, readRun, runIds, withDescendants } from './runs.ts';
@@ -83,7 +84,7 @@ export function planPruning(
       going.map(({ id, state }) => {
         const copy = state?.started.scratch ?? '';
         const own = [places.runs, places.scratch, places.backups].map((folder) => join(folder, id));
-        return [id, [...own, ...(basename(copy) === id ? [copy] : [])]];
+        return [id, [...own, amendmentFile(join(places.runs, id)), ...(basename(copy) === id ? [copy] : [])]];
       }),
     ),
     paths: [

@@ -1,33 +1,14 @@
 // Puts a change into the checkout: all of it, or none. The index and the refs are left alone.
-import {
-  chmodSync,
-  chownSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-  renameSync,
-  rmdirSync,
-  rmSync,
-  type Stats,
-  symlinkSync,
-  unlinkSync,
-  writeFileSync,
-} from 'node:fs';
-import { attempt, messageOf, Refusal } from '../core/errors.ts';
+import { readdirSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
+import { Refusal } from '../core/errors.ts';
 import type { TreeId } from '../core/events.ts';
 import { ancestorsOf } from '../core/paths.ts';
 import { listSome } from '../core/text.ts';
 import { finishCaseRenames, joinCaseRenames } from './case-renames.ts';
 import { type Applied, type Content, isSame, MODES, mergeContent } from './merge.ts';
 import { at, type RawPath, shown, statOf, under } from './raw-paths.ts';
+import { clearStaging, type Replacement, replaceFiles } from './replace-files.ts';
 import type { Store, Version } from './store.ts';
-
-interface Step {
-  path: RawPath;
-  old?: Stats;
-  content: Content;
-}
 
 export async function applyToCheckout(
   store: Store,
@@ -36,6 +17,7 @@ export async function applyToCheckout(
   to: TreeId,
   signal?: AbortSignal,
 ): Promise<Applied> {
+  const wasKilled = clearStaging(root);
   const differences = await store.differences(from, to);
   const deleted = new Set(differences.filter(({ after }) => !after).map(({ path }) => path));
   const bytesOf = await store.read(differences.flatMap(({ before, after }) => [before, after]));
@@ -45,7 +27,7 @@ export async function applyToCheckout(
       .map((name) => under(folder, name))
       .every((path) => deleted.has(path) || (statOf(root, path)?.isDirectory() && emptiedByPatch(path)));
 
-  const [steps, merged, conflicts]: [Step[], string[], string[]] = [[], [], []];
+  const [steps, merged, conflicts]: [Replacement[], string[], string[]] = [[], [], []];
   for (const { path, before, after } of joinCaseRenames(root, differences)) {
     // Nothing is read or written through a link that stands where a folder should.
     const obstacle = ancestorsOf(path).findLast((folder) => statOf(root, folder)?.isDirectory() === false);
@@ -60,7 +42,7 @@ export async function applyToCheckout(
     const content = inTheWay && after ? 'conflict' : await mergeContent(store, load(before), wanted, current);
     if (content === 'conflict') conflicts.push(shown(path));
     else if (!isSame(content, current)) {
-      steps.push({ path, old, content });
+      steps.push({ path, old, current, content });
       if (!isSame(content, wanted)) merged.push(shown(path));
     }
   }
@@ -70,7 +52,7 @@ export async function applyToCheckout(
     );
   }
   if (signal?.aborted) throw new Refusal('Interrupted. Nothing was changed.');
-  commit(root, steps);
+  if (steps.length > 0 || wasKilled) replaceFiles(root, steps, [...deleted]);
   const renamed = finishCaseRenames(root, differences);
   return { written: [...new Set([...steps.map(({ path }) => path), ...renamed])].map(shown), merged };
 }
@@ -80,57 +62,4 @@ function contentOf(root: string, path: RawPath, stat: Stats | undefined): Conten
   return stat?.isFile()
     ? { mode: stat.mode & 0o100 ? MODES.executable : MODES.file, bytes: readFileSync(at(root, path)) }
     : undefined;
-}
-
-/** Old files are moved aside, not overwritten, so that every step can be taken back even on a full disk. No signal handler can run meanwhile. */
-function commit(root: string, steps: Step[]): void {
-  const undo: (() => void)[] = [];
-  const asides: Buffer[] = [];
-  try {
-    // Deletions come first, since a file may take the place of a folder that they empty.
-    for (const { path, old, content } of steps.toSorted(
-      (a, b) => Number(Boolean(a.content)) - Number(Boolean(b.content)),
-    )) {
-      const target = at(root, path);
-      if (old) {
-        const aside = at(root, `.assay-apply-${process.pid}-${asides.length}`);
-        renameSync(target, aside);
-        asides.push(aside);
-        undo.push(() => renameSync(aside, target));
-      }
-      if (!content) continue;
-      for (const folder of ancestorsOf(path)
-        .reverse()
-        .filter((ancestor) => !statOf(root, ancestor))) {
-        mkdirSync(at(root, folder));
-        undo.push(() => rmdirSync(at(root, folder)));
-      }
-      undo.push(() => statOf(root, path) && unlinkSync(target));
-      write(target, content, old);
-    }
-  } catch (error) {
-    for (const step of undo.reverse()) step();
-    throw new Refusal(`The patch could not be written (${messageOf(error)}). Nothing was changed.`);
-  }
-  for (const aside of asides) rmSync(aside, { recursive: true });
-  for (const folder of steps.filter(({ content }) => !content).flatMap(({ path }) => ancestorsOf(path))) {
-    attempt(() => rmdirSync(at(root, folder))); // only an empty one goes
-  }
-}
-
-function write(target: Buffer, { mode, bytes }: NonNullable<Content>, old: Stats | undefined): void {
-  if (mode === MODES.link) {
-    symlinkSync(bytes, target);
-    return;
-  }
-  const executable = mode === MODES.executable;
-  writeFileSync(target, bytes, { mode: executable ? 0o777 : 0o666, flag: 'wx' });
-  if (!old?.isFile()) return;
-  // git knows only the executable bit, so the rest of the old file's permissions carry over.
-  const others = old.mode & 0o666;
-  chmodSync(
-    target,
-    Boolean(old.mode & 0o100) === executable ? old.mode & 0o7777 : others | (executable ? (others & 0o444) >> 2 : 0),
-  );
-  if (process.getuid?.() === 0) chownSync(target, old.uid, old.gid);
 }

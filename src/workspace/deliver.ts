@@ -19,10 +19,10 @@ export interface DeliverOptions {
   signal?: AbortSignal;
 }
 
-/** `doubt` is what is wrong with the record's seal. There is no event if the patch was there already. */
+/** `doubt` is what is wrong with the record's seal. There is no event if the patch was known to be there already. */
 export async function deliver(
   store: Store,
-  { started, finished }: State,
+  { started, finished, applied: earlier }: State,
   { branch, force, reason, signal, doubt }: DeliverOptions & { doubt?: string },
 ): Promise<Applied & { event?: EventBody }> {
   const { run, repository, base, contract, model } = started;
@@ -47,7 +47,10 @@ export async function deliver(
     branch === undefined
       ? await applyToCheckout(store, repository, base, finished.tree, signal)
       : await applyToBranch(store, repository, base, finished.tree, { branch, message });
-  if (applied.written.length === 0) return applied;
+  // An apply that was killed may have written every file, and no event.
+  const isUnrecorded =
+    branch === undefined && !started.inPlace && !started.judging && !earlier.some(({ seq }) => seq > finished.seq);
+  if (applied.written.length === 0 && !isUnrecorded) return applied;
 
   return {
     ...applied,

@@ -13,7 +13,7 @@ export interface Applied {
   written: string[];
   /** Of those, the ones merged with other edits, and so not exactly what was checked. */
   merged: string[];
-  /** On a branch, some of the other paths where the commit is not what was checked. */
+  /** The other paths where the checkout is not what was checked; or for a commit, some of them. */
   differing?: string[];
   /** A fleet's tasks that the patch lacks. */
   leftOut?: string[];

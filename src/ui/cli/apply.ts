@@ -12,14 +12,20 @@ export async function apply(args: Args): Promise<number> {
     reason: args.value('reason'),
     signal: watchSignals(),
   };
-  const { written, merged } = await applyRun(locate(process.cwd(), process.env), args.operand, options);
-  if (args.has('json')) printJson({ version: 1, written, merged, branch: options.branch ?? null });
+  const {
+    written,
+    merged,
+    differing = [],
+    isAsChecked,
+  } = await applyRun(locate(process.cwd(), process.env), args.operand, options);
+  if (args.has('json'))
+    printJson({ version: 1, written, merged, differing, isAsChecked, branch: options.branch ?? null });
   return 0;
 }
 
 export async function applyRun(places: Places, run: string | undefined, options: DeliverOptions): Promise<Applied> {
   const applied = await applyPatch(places, process.env, run, options);
-  const { written, merged, differing = [], leftOut = [] } = applied;
+  const { written, merged, differing, leftOut = [] } = applied;
   const files = `${count(written.length, 'file')}: ${listSome(written)}`;
   if (written.length === 0)
     tell(`The patch is already in ${options.branch ? 'HEAD' : 'the checkout'}, so nothing was changed.`);
@@ -31,7 +37,13 @@ export async function applyRun(places: Places, run: string | undefined, options:
     );
   if (merged.length > 0)
     tell(`Merged with other changes in ${listSome(merged)}. The checks have not run on the merged result.`);
-  if (differing.length > 0)
+  if (!options.branch && differing?.length !== 0)
+    tell(
+      differing
+        ? `The checkout is no longer the tree that was checked: it differs in ${listSome(differing)}. \`assay verify\` checks it as it is now.`
+        : 'The checkout could not be compared with the tree that was checked. `assay verify` checks it as it is now.',
+    );
+  else if (differing?.length)
     tell(
       `The commit is not exactly what was checked, because of uncommitted work or later commits. It differs in ${listSome(differing)}, at least.`,
     );

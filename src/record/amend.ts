@@ -1,0 +1,53 @@
+// Adds an event to a sealed record. A kill between the event and the new seal would leave a record that looks tampered
+// with, so what is about to change is first noted beside it.
+import { readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { attempt } from '../core/errors.ts';
+import type { EventBody } from '../core/events.ts';
+import { absorb } from '../core/fold.ts';
+import type { Ledgered } from '../core/ports.ts';
+import { ledgerFile, openLedger } from './ledger.ts';
+import { SEAL, SIGNER, seal } from './seal.ts';
+
+interface Before {
+  ledgerBytes: number;
+  files: Record<string, string>;
+}
+
+const REWRITTEN = [SEAL, SIGNER, 'packet.md'];
+
+export const amendmentFile = (folder: string): string => `${folder}.amending`;
+
+export function appendEvent(record: Ledgered, event: EventBody): void {
+  const ledger = openLedger(record.folder, record.events.length);
+  absorb(record.state, ledger.append(event));
+  ledger.close();
+}
+
+export async function amendAndSeal(
+  record: Ledgered,
+  event: EventBody,
+  packet: () => string,
+  home: string,
+): Promise<void> {
+  const { folder } = record;
+  const before: Before = {
+    ledgerBytes: statSync(ledgerFile(folder)).size,
+    files: Object.fromEntries(REWRITTEN.map((name) => [name, readFileSync(join(folder, name), 'utf8')])),
+  };
+  writeFileSync(amendmentFile(folder), JSON.stringify(before));
+  appendEvent(record, event);
+  await seal(record, packet(), home);
+  rmSync(amendmentFile(folder));
+}
+
+/** Puts back a record that a killed amendment left under its old seal. An audit still has to pass it. */
+export function undoKilledAmendment(folder: string): void {
+  const before: Before | undefined = attempt(() => JSON.parse(readFileSync(amendmentFile(folder), 'utf8')));
+  if (before && before.files[SEAL] === attempt(() => readFileSync(join(folder, SEAL), 'utf8'))) {
+    truncateSync(ledgerFile(folder), before.ledgerBytes);
+    for (const [name, text] of Object.entries(before.files)) if (name !== SEAL) writeFileSync(join(folder, name), text);
+    rmSync(join(folder, `${SEAL}.part`), { force: true });
+  }
+  rmSync(amendmentFile(folder), { force: true });
+}
