@@ -15,7 +15,6 @@ export interface Purse {
   left(): Pick<Budget, 'turns' | 'cost'>;
   /** Why no further work may begin. */
   spent(): Reason | undefined;
-  costSpent(): Reason | undefined;
   turnsSpent(): Reason | undefined;
   /** Why a request of this cost cannot be sent, even once those in flight are back. */
   shortOf(cost: number): Reason | undefined;

@@ -52,7 +52,6 @@ const noLimit = (): Purse => ({
   used: () => ({ turns: 0, cost: 0 }),
   left: () => ({ turns: Number.POSITIVE_INFINITY }),
   spent: () => undefined,
-  costSpent: () => undefined,
   turnsSpent: () => undefined,
   lastCosts: new Map(),
   reserve() {},

@@ -11,6 +11,7 @@ import { type Review, readReview } from '../verify/review-reply.ts';
 import { askAgain, reviewPrompt, reviewReasons } from '../verify/reviewer.ts';
 import { seedBugs } from '../verify/seeds.ts';
 import { judge } from '../verify/verdict.ts';
+import { affordPrompt } from './afford.ts';
 import type { Rig } from './rig.ts';
 import { namingWithheld, report, withheldCode } from './safeguard.ts';
 import { recover } from './turn.ts';
@@ -107,13 +108,13 @@ async function review(rig: Rig, model: Model, judged: Judged): Promise<Review[] 
   const asked = { ...contract, constraints: [...contract.constraints, ...state.said] };
   let first: { text: string; review: Review } | undefined;
   while (!state.halted) {
-    const spent = rig.purse.costSpent();
-    if (spent) return void journal.halt(spent);
     const overflows = state.faults.filter((kind) => kind === 'overflow').length;
     const { prompt: request, isWhole } = reviewPrompt(asked, judged, patch, Math.floor(room / 4 ** overflows));
     const prompt = first ? askAgain(request, first.text, first.review) : request;
+    const { refusal, maxOutputTokens } = await affordPrompt(rig, model, prompt);
+    if (refusal) return void journal.halt(refusal);
     log({ type: 'reviewing', model: model.name, prompt: ledger.putBlob(Buffer.from(JSON.stringify(prompt))) });
-    const outcome = await model.request(prompt, { signal, readBlob: ledger.readBlob });
+    const outcome = await model.request(prompt, { signal, maxOutputTokens, readBlob: ledger.readBlob });
     signal.throwIfAborted();
     if ('reply' in outcome) {
       const { reply, usage } = outcome;

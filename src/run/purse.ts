@@ -49,10 +49,6 @@ export class Purse implements Port {
     return this.turnsSpent() ?? this.shortOf(0) ?? this.shortfall;
   }
 
-  costSpent(): Reason | undefined {
-    return this.shortOf(0);
-  }
-
   turnsSpent(): Reason | undefined {
     return turnsSpent(this.state, this.turnsCounted()) ?? this.parent?.turnsSpent();
   }
