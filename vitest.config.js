@@ -9,6 +9,7 @@ const APART = {
     ...['evidence', 'export', 'fleet', 'fuzz-*', 'git', 'ladder', 'large', 'learn', 'manual', 'mcp', 'merges', 'page'],
     ...['cost', 'gateways'],
     ...['secret-files', 'untracked-files'],
+    ...['mac', 'relocation'],
     ...['port', 'reading', 'resume', 'runners', 'seal', 'session', 'soak', 'terminal', 'tune', 'wire', 'workspace'],
     ...['apply-again', 'guard-hooks', 'reviewer', 'write', 'repeats', 'strict-shell'],
   ]),

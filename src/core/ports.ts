@@ -86,11 +86,20 @@ export interface Site {
   allow: Allow;
 }
 
+/** What is needed to point a copy's files at the copy. */
+export interface Relocation {
+  /** Each path by which they may name the checkout. */
+  names: string[];
+  ripgrep(): Promise<string>;
+}
+
 export interface SandboxHost {
   kind: SandboxKind;
   /** How files are mounted, in a few words. */
   detail: string;
   overlays: boolean;
+  /** Only where a copy cannot be mounted at the checkout's path. */
+  relocation?: Relocation;
   /** Changes when the variables or the toolchains that a sandbox gets do. */
   environment(): string;
   open(site: Site): Promise<Sandbox>;

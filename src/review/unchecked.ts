@@ -87,11 +87,7 @@ export function notEstablished(state: State): string[] {
     ],
     [
       sandbox === 'none',
-      "The copy lay at another path, so an absolute path in an ignored file (an editable install, a build folder) may have led the checks to the checkout's code.",
-    ],
-    [
-      sandbox === 'seatbelt' && inPlace,
-      'The checks ran at another path, where an absolute path in an ignored file does not resolve.',
+      "The copy lay at another path, so a tracked file that holds the checkout's absolute path would have led the checks to the checkout's code.",
     ],
     [inPlace, 'The run was in place, so any edit that you made meanwhile counts as part of the change.'],
     [

@@ -84,7 +84,6 @@ export async function bubblewrapHost(options: HostOptions): Promise<BackEnd> {
           bash: options.bash,
           root: site.repository,
           tmp: '/tmp',
-          pipes: `${RUNTIME_FOLDER}/pipes`,
           env,
           writable: [site.repository, '/tmp', ...site.allow.write],
           doors: DOORS,

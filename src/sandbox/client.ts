@@ -13,6 +13,7 @@ const FILE_FAULTS: Record<string, string> = {
   ENOTDIR: 'a part of that path is a file, not a folder',
   EEXIST: 'a part of that path is a file, not a folder',
   EROFS: 'it is read-only in this sandbox',
+  EPERM: 'it is read-only or withheld in this sandbox',
   EACCES: 'permission is denied',
 };
 

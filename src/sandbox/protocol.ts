@@ -17,7 +17,6 @@ export type Request =
       bash: string;
       root: string;
       tmp: string;
-      pipes: string;
       env: Record<string, string>;
       writable: string[];
       /** The folder of sockets that lead out. */

@@ -23,6 +23,7 @@ export function unsandboxedHost(options: HostOptions): BackEnd {
     kind: 'none',
     detail: 'commands run with all of your own access',
     overlays: false,
+    relocation: { names: checkoutNames(options), ripgrep: options.ripgrep },
     async open(given) {
       // Nothing could hold a command to a list of hosts.
       const site = { ...given, allow: { ...given.allow, hosts: [] } };
@@ -76,7 +77,6 @@ export async function relocatedLaunch(
       bash: options.bash,
       root: site.files,
       tmp,
-      pipes: '',
       env: site.files === site.repository ? env : pointedAtCopy(env, options, site),
       writable: [site.files, tmp, ...site.allow.write],
       doors,

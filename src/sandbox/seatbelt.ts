@@ -13,7 +13,7 @@ import { toolchainPaths } from './exposure.ts';
 import { type BackEnd, executorCommand, type HostOptions } from './launch.ts';
 import { npmSettings } from './npm-settings.ts';
 import { privateHome } from './private-home.ts';
-import { connectRelocated, type RelocatedLaunch, relocatedLaunch } from './relocated.ts';
+import { checkoutNames, connectRelocated, type RelocatedLaunch, relocatedLaunch } from './relocated.ts';
 import { type Access, seatbeltRules } from './seatbelt-rules.ts';
 import { discard, shortPaths } from './short-paths.ts';
 
@@ -49,6 +49,7 @@ export function seatbeltHost(options: HostOptions): BackEnd {
     kind: 'seatbelt',
     detail: 'ignored files are cloned for each sandbox',
     overlays: false,
+    relocation: { names: checkoutNames(options), ripgrep: options.ripgrep },
     open: async (site) => connectRelocated(await seatbeltLaunch(options, site, surveyed())),
   };
 }

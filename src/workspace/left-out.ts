@@ -3,6 +3,7 @@ import { readdirSync, type Stats } from 'node:fs';
 import { attempt } from '../core/errors.ts';
 import { ancestorsOf, parentOf } from '../core/paths.ts';
 import { at, type RawPath, shown, statOf, under } from './raw-paths.ts';
+import { LONG_AGO } from './relocate.ts';
 import { isCacheFile, kindOfFolder } from './remade.ts';
 
 export interface Copy {
@@ -10,6 +11,8 @@ export interface Copy {
   folder: string;
   /** The folders whose files it started with, beside the tree's. */
   beneath: string[];
+  /** Those that named the checkout were rewritten, or marked as out of date. */
+  isRelocated: boolean;
   isInTree(path: RawPath): boolean;
   /** Empty folders and `.git`s that were there from the start. */
   wasThere(path: RawPath): boolean;
@@ -19,12 +22,14 @@ export interface Copy {
 const MOST_IN_FOLDER = 5;
 
 /** Caches are left out. A dependency folder is named, and not searched. */
-export function madeInCopy({ folder, beneath, isInTree, wasThere }: Copy): RawPath[] {
+export function madeInCopy({ folder, beneath, isRelocated, isInTree, wasThere }: Copy): RawPath[] {
   const isAsGiven = (path: RawPath, stat: Stats): boolean =>
     beneath.some((layer) => {
       const given = statOf(layer, path);
       if (!given || stat.isSymbolicLink()) return given?.isSymbolicLink();
-      return Math.abs(given.mtimeMs - stat.mtimeMs) < 0.01 && (stat.isDirectory() || given.size === stat.size);
+      const isAsOld = Math.abs(given.mtimeMs - stat.mtimeMs) < 0.01;
+      if (isRelocated) return isAsOld || stat.mtimeMs === LONG_AGO.getTime();
+      return isAsOld && (stat.isDirectory() || given.size === stat.size);
     });
 
   function search(path: RawPath, siblings: string[]): RawPath[] {

@@ -16,6 +16,7 @@ import type { Agent } from './safekeeper.ts';
 import { startServices } from './services.ts';
 import type { SiteOptions, Sites } from './sites.ts';
 import { type Origin, snapshotFiles } from './snapshot.ts';
+import { otherSpellings } from './spelling.ts';
 import type { Staging } from './store.ts';
 import { removeFolder } from './transfer.ts';
 
@@ -61,6 +62,8 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
   const index = join(home, 'staging/index');
   let large = checkout.inventory.leftOut.map(shown);
   let looseFolders = new Set<RawPath>();
+  /** In place, a file that git and the disk spelt differently at the start is listed under both names. These are the disk's. */
+  let misspelt = new Set<RawPath>();
   let leftRunning = false;
   let unsaved = false;
   let latest = Promise.resolve(head);
@@ -85,15 +88,16 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
 
   async function open(): Promise<Sandbox> {
     const isLaidOut = hasOwnCopy(scratch);
+    if (inPlace && !isLaidOut) misspelt = new Set(otherSpellings(folder, checkout.inventory.files.keys()));
     looseFolders = new Set([
       ...(await checkout.looseFolders()),
       ...checkout.repositories.map((at) => under(toRaw(at), '.git')),
     ]);
     const inner = await (inPlace
       ? sites.onCheckout(home, allow)
-      : sites.onCopy(head, home, { seed, isLaidOut, allow }));
+      : sites.onCopy(head, home, { seed, isLaidOut, isAgents: true, allow }));
     try {
-      if (!isLaidOut) writeFileSync(markerIn(scratch), toList(checkout.ignored));
+      if (!isLaidOut) writeFileSync(markerIn(scratch), toList([...checkout.ignored, ...misspelt]));
     } catch (error) {
       await inner.close();
       throw error;
@@ -140,6 +144,7 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
     const staging: Staging = { folder, index, reader: confine?.([store.dir, join(index, '..')]) };
     const { tree, inventory } = await snapshotFiles(store, await origin(), staging, {
       excludeFiles,
+      misspelt,
       inPlace,
       screen: inPlace ? checkout.screen : undefined,
       installed: seed && join(seed, 'files'),
@@ -168,7 +173,13 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
     if (sites.guard) return sites.guard.made().filter((path) => !isInTree(path));
     if (!hasOwnCopy(scratch)) return [];
     const beneath = [...(seed ? [join(seed, 'files')] : []), ...sites.ignoredFolders()];
-    return madeInCopy({ folder, beneath, isInTree, wasThere: (path) => looseFolders.has(path) });
+    return madeInCopy({
+      folder,
+      beneath,
+      isInTree,
+      isRelocated: options.host.relocation !== undefined,
+      wasThere: (path) => looseFolders.has(path),
+    });
   }
 
   return {

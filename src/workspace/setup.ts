@@ -44,7 +44,7 @@ export function installer(
   );
   // What it leaves may hold what it was granted, so only a run with the same grants can have that.
   const granted = [sites.allow.env, sites.allow.read, sites.allow.write].flat();
-  const inputs = [env, host.kind, host.overlays, process.version, ignored, ...granted];
+  const inputs = [env, host.kind, host.overlays, host.relocation?.names, process.version, ignored, ...granted];
   const stockKey = once(() => setupKey(store, origin, setup, inputs));
   const pending = new Map<string, Promise<string | SetupFailure>>();
   let runs = 0;

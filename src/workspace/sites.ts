@@ -18,6 +18,7 @@ import { giveWithheld, outsideOf } from './granted.ts';
 import { Guard } from './guard.ts';
 import { type IgnoredLayer, makeIgnoredLayer } from './ignored.ts';
 import { shown, statOf, toRaw } from './raw-paths.ts';
+import { Relocator } from './relocate.ts';
 import type { Comparison } from './revisions.ts';
 import { layOutOver } from './shared-tree.ts';
 import { makeStandIn } from './stand-in.ts';
@@ -59,6 +60,7 @@ export interface CopyOptions {
   isThrowaway?: boolean;
   /** The folder holds the copy already. */
   isLaidOut?: boolean;
+  isAgents?: boolean;
   /** For a check: git inside has the tree committed on this. */
   parent?: Parent;
   /** For a check or `setup`, which get the withheld files that are granted. */
@@ -69,6 +71,7 @@ export class Sites {
   private readonly options: SiteOptions;
   private ignored?: IgnoredLayer;
   private readonly commit: ReturnType<typeof checkCommitter>;
+  private readonly relocator?: Relocator;
   private readonly troubles = new Set<string>();
   /** What every sandbox but the agent's may reach. */
   allow: Allow;
@@ -78,6 +81,7 @@ export class Sites {
   constructor(options: SiteOptions) {
     this.options = options;
     this.commit = checkCommitter(options.store, options.checkout);
+    this.relocator = options.host.relocation && new Relocator(options.host.relocation);
     this.allow = joined(options.contract.allow);
     const { checkout, backup, host, signal } = options;
     this.guard = backup ? new Guard({ checkout, backup, canCover: host.kind !== 'none', signal }) : undefined;
@@ -132,7 +136,7 @@ export class Sites {
   async onCopy(
     tree: TreeId,
     folder: string,
-    { seed, plain, isLaidOut, isThrowaway, allow, bare, parent, getsWithheld }: CopyOptions,
+    { seed, plain, isLaidOut, isThrowaway, isAgents, allow, bare, parent, getsWithheld }: CopyOptions,
   ): Promise<Sandbox> {
     const { store, checkout, host, signal } = this.options;
     const [files, state] = [join(folder, 'files'), join(folder, 'state')];
@@ -147,6 +151,7 @@ export class Sites {
     if (!isLaidOut) {
       if (!overlaid) await copyIn(layers[0] as string, files);
       if (!overlaid && seed) await copyIn(join(seed, 'state/home'), join(state, 'home'));
+      await this.relocator?.settle(folder, { seed, ignored: ignored.folder });
       const staging = { folder: files, index: join(folder, 'index'), beneath: layers };
       const shared = overlaid && isThrowaway && !plain ? await checkout.shared?.() : undefined;
       const isOver = shared && (await layOutOver(store, checkout, shared, tree, staging));
@@ -155,6 +160,7 @@ export class Sites {
     }
     const standIns = await this.standInsFor(files);
     const own = parent && (await this.commit(tree, parent, standIns, folder));
+    if (isThrowaway) await this.relocator?.settleUntracked(files, await checkout.looseFolders());
     if (getsWithheld) await giveWithheld(checkout, allow, files);
     const sandbox = await host.open({
       repository: checkout.root,
@@ -169,7 +175,8 @@ export class Sites {
       env: bare ? {} : this.options.contract.env,
     });
     if (own?.script) await this.runCommit(sandbox, own.script);
-    return sandbox;
+    // The contract's commands may name the checkout. The agent's are left as it wrote them.
+    return this.relocator && !isAgents ? this.relocator.redirect(sandbox) : sandbox;
   }
 
   /** A check that has no use for git must still run, so a failure here only leaves git unusable. */

@@ -6,6 +6,7 @@ import { type Checkout, wasIgnored } from './checkout.ts';
 import { Inventory } from './inventory.ts';
 import { copyIndex } from './last-index.ts';
 import { fromList, type RawPath, shown, statOf, under } from './raw-paths.ts';
+import { renamedInCase } from './spelling.ts';
 import type { Staging, Store } from './store.ts';
 import { isOtherWorktree } from './worktrees.ts';
 
@@ -18,6 +19,8 @@ export interface SnapshotOptions {
   /** The person's own ignore files, which lie outside the tree. */
   excludeFiles: string[];
   inPlace: boolean;
+  /** Other names for files of the starting tree, which are not new files. */
+  misspelt: Set<RawPath>;
   /** The files that `setup` made. */
   installed?: string;
   /** In place: takes out the files that the person has put credentials into. */
@@ -29,12 +32,13 @@ export async function snapshotFiles(
   store: Store,
   origin: Origin,
   staging: Staging,
-  { excludeFiles, inPlace, installed, screen }: SnapshotOptions,
+  { excludeFiles, inPlace, misspelt, installed, screen }: SnapshotOptions,
 ): Promise<{ tree: TreeId; inventory: Inventory }> {
   const inventory = new Inventory(staging.folder);
   const excludes = excludeFiles.map((file) => `--exclude-from=${file}`);
   const belongs = (path: RawPath): boolean => {
     if (origin.files.has(path)) return true;
+    if (misspelt.has(path)) return false;
     return !wasIgnored(origin, path) && !(installed && statOf(installed, path)?.isDirectory() === false);
   };
 
@@ -56,10 +60,12 @@ export async function snapshotFiles(
   if (!existsSync(staging.index) && existsSync(origin.index)) copyIndex(origin.index, staging.index);
   // What cannot be read stays as it was. In place, though, the damage is real, so there it counts as a deletion.
   const wanted = gather('', origin.index).then(async () => {
+    const isOld = (path: RawPath): boolean => origin.files.has(path);
+    for (const path of renamedInCase(staging.folder, [...inventory.files.keys()], isOld)) inventory.files.delete(path);
     const withheld = (await screen?.(inventory)) ?? [];
     return {
       files: inventory.files,
-      kept: inPlace ? withheld.filter((path) => origin.files.has(path)) : inventory.leftOut,
+      kept: inPlace ? withheld.filter(isOld) : inventory.leftOut,
     };
   });
   return { tree: await store.writeTree(staging, wanted), inventory };
