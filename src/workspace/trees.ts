@@ -80,7 +80,9 @@ export function treeReader(store: Store, scratch: string): TreeReader {
     object: async (object) => (await store.read([{ mode: '', object }]))({ mode: '', object }),
     async mentions(tree, text) {
       // git grep exits 1 when it finds nothing.
-      const output = await store.run(['grep', '-lziIF', '-e', text, tree]).catch(() => Buffer.alloc(0));
+      const output = await store
+        .run(['grep', '-lziIF', '-f', '-', tree], undefined, { input: `${text}\n` })
+        .catch(() => Buffer.alloc(0));
       return fromList(output).map((name) => shown(name.slice(tree.length + 1)));
     },
     async compose(tree, other, pick) {

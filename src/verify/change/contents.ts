@@ -3,9 +3,10 @@ import type { Check } from '../../core/contract.ts';
 import { parentOf } from '../../core/paths.ts';
 import type { Trees } from '../../core/ports.ts';
 import type { Edit } from './edits.ts';
+import { filesMentioning } from './mentions.ts';
 import { isInTestFolder, isNamedAsFixture, type Role, startedBy } from './roles.ts';
 import { languageOf } from './source.ts';
-import { readTexts, stemOf } from './texts.ts';
+import { rawText, readTexts, stemOf } from './texts.ts';
 
 interface Project {
   checks: Check[];
@@ -17,63 +18,69 @@ const TESTING = /\bdef test|assert|expect|\b(it|test|describe)[.(]|unittest|pyte
 const NAMES_TESTS =
   /['"/ ](tests?|__tests__)['"/]|--test\b|\.test\.|\btest_\w|['"]node:test['"]|\bunittest\b|\bpytest\b/;
 
-export async function roleByContent(trees: Trees, edit: Edit, project: Project): Promise<Role> {
-  const { path, role, language, status, before = '' } = edit;
-  const { checks, commands } = project;
-  if (checks.some(({ locked }) => locked?.referencePath === path)) return 'test';
-  if (status === 'added') return role;
-  // Such as t_test.py, which is statistics.
-  if (
-    role === 'test' &&
-    (language === 'python' || language === 'javascript') &&
-    !isInTestFolder(path) &&
-    !edit.named &&
-    !TESTING.test(before)
-  )
-    return (await readersOf(trees, stemOf(path), project)).tests.some((test) => test !== path) &&
-      /_test\.\w+$/.test(path)
-      ? 'subject'
-      : role;
-  if (role !== 'subject') return role;
-  if (language) return startedBy(commands).has(path) && NAMES_TESTS.test(before) ? 'test' : role;
-  return (await isFixture(trees, edit, project)) ? 'test' : role;
-}
+/** Who names a file, in the starting tree. */
+type Readers = (name: string) => { tests: string[]; code: string[] };
 
-async function readersOf(
-  trees: Trees,
-  name: string,
-  { roleOf }: Project,
-): Promise<{ tests: string[]; code: string[] }> {
-  const readers = (await trees.mentions(trees.base, name)).filter((path) => languageOf(path));
+/** Gives each edit its role. */
+export async function assignRolesByContent(trees: Trees, edits: Edit[], project: Project): Promise<void> {
+  const { checks, commands, roleOf } = project;
+  const older = edits.filter(({ status }) => status !== 'added');
+  const [doubtfulTests, data] = [older.filter(mayBeSubject), older.filter(mayBeFixture)];
+  const names = [
+    ...doubtfulTests.map(({ path }) => stemOf(path)),
+    ...data.map(({ path }) => nameOf(path)),
+    ...data.flatMap(({ path }) => (isNamedAsData(path) ? partOf(path) : [])),
+  ];
+  const mentioning = await filesMentioning(trees, trees.base, names.map(rawText), (path) => Boolean(languageOf(path)));
   // A Rust source file may name it only in its tests.
   const isTest = (path: string): boolean => roleOf(path) !== 'subject' || path.endsWith('.rs');
-  return { tests: readers.filter(isTest), code: readers.filter((path) => !isTest(path)) };
+  const readersOf: Readers = (name) => {
+    const readers = mentioning(rawText(name));
+    return { tests: readers.filter(isTest), code: readers.filter((path) => !isTest(path)) };
+  };
+
+  for (const edit of doubtfulTests)
+    if (readersOf(stemOf(edit.path)).tests.some((test) => test !== edit.path)) edit.role = 'subject';
+  for (const edit of await fixturesAmong(trees, data, readersOf, project)) edit.role = 'test';
+  const started = startedBy(commands);
+  for (const edit of older)
+    if (edit.role === 'subject' && edit.language && started.has(edit.path) && NAMES_TESTS.test(edit.before ?? ''))
+      edit.role = 'test';
+  for (const edit of edits) if (checks.some(({ locked }) => locked?.referencePath === edit.path)) edit.role = 'test';
 }
 
+/** Such as t_test.py, which is statistics. */
+const mayBeSubject = ({ path, role, language, named, before = '' }: Edit): boolean =>
+  role === 'test' &&
+  (language === 'python' || language === 'javascript') &&
+  /_test\.\w+$/.test(path) &&
+  !isInTestFolder(path) &&
+  !named &&
+  !TESTING.test(before);
+
+const mayBeFixture = ({ path, role, language }: Edit): boolean =>
+  role === 'subject' && !language && (isNamedAsData(path) || /\.(json|[ct]sv|txt|dat|out|ya?ml|xml)$/.test(path));
+
+const isNamedAsData = (path: string): boolean => isNamedAsFixture(path) && !/^docs?\//.test(path);
+
+const nameOf = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
+
+/** A fixture's name may be put together from a case's name and a folder or an ending. */
+const partOf = (path: string): string => /expected|golden/.exec(path)?.[0] ?? (nameOf(parentOf(path)) || path);
+
 /** Data outside the test folders that the tests read, to hold the code against, and that the code itself does not. */
-async function isFixture(trees: Trees, { path, named }: Edit, project: Project): Promise<boolean> {
-  const isNamed = isNamedAsFixture(path) && !/^docs?\//.test(path);
-  if (!isNamed && !/\.(json|[ct]sv|txt|dat|out|ya?ml|xml)$/.test(path)) return false;
-  const { tests, code } = await readersOf(trees, path.split('/').at(-1) as string, project);
-  if (code.length > 0) return false;
-  if (isNamed) {
-    // Its name may be put together from a case's name and a folder or an ending.
-    const part = /expected|golden/.exec(path)?.[0] ?? parentOf(path).split('/').at(-1);
-    return (
-      named ||
-      tests.length > 0 ||
-      project.commands.includes(part || path) ||
-      (await readersOf(trees, part || path, project)).tests.length > 0
-    );
-  }
-  const sources = (await trees.list(trees.base)).filter(
-    (other) => languageOf(other) && project.roleOf(other) === 'subject',
+async function fixturesAmong(trees: Trees, data: Edit[], readersOf: Readers, project: Project): Promise<Edit[]> {
+  const { commands, roleOf } = project;
+  const unread = data.filter(({ path }) => readersOf(nameOf(path)).code.length === 0);
+  const testsOf = (path: string): string[] => readersOf(nameOf(path)).tests;
+  const tests = [...new Set(unread.flatMap(({ path }) => testsOf(path)))].filter((test) => roleOf(test) === 'test');
+  const sources = tests.length > 0 ? await trees.list(trees.base) : [];
+  const stems = new Set(sources.filter((path) => languageOf(path) && roleOf(path) === 'subject').map(stemOf));
+  const texts = await readTexts(trees, trees.base, tests);
+  const ofCode = new Set(tests.filter((_, at) => texts[at]?.match(/[\w-]+/g)?.some((word) => stems.has(word))));
+  return unread.filter(({ path, named }) =>
+    isNamedAsData(path)
+      ? named || testsOf(path).length > 0 || commands.includes(partOf(path)) || readersOf(partOf(path)).tests.length > 0
+      : testsOf(path).some((test) => ofCode.has(test)),
   );
-  const texts = await readTexts(
-    trees,
-    trees.base,
-    tests.filter((test) => project.roleOf(test) === 'test'),
-  );
-  const words = new Set(texts.flatMap((text) => text?.match(/[\w-]+/g) ?? []));
-  return sources.some((source) => words.has(stemOf(source)));
 }

@@ -7,7 +7,7 @@ import { type Finding, isGenerated } from '../../core/evidence.ts';
 import { pathMatcher } from '../../core/paths.ts';
 import type { Trees } from '../../core/ports.ts';
 import { shorten } from '../../core/text.ts';
-import { roleByContent } from './contents.ts';
+import { assignRolesByContent } from './contents.ts';
 import { mix } from './mix.ts';
 import { isInTestFolder, type Role, roleFinder, scriptsReached, wordsOf } from './roles.ts';
 import { rustPart } from './rust.ts';
@@ -79,7 +79,7 @@ export async function readChange(trees: Trees, tree: TreeId, contract: Contract)
       named: named.has(path),
     };
   });
-  for (const edit of edits) edit.role = await roleByContent(trees, edit, { checks: contract.checks, commands, roleOf });
+  await assignRolesByContent(trees, edits, { checks: contract.checks, commands, roleOf });
 
   const stems = edits
     .filter(({ role, status }) => role === 'subject' && status !== 'modified')

@@ -4,6 +4,7 @@ import type { Trees } from '../../core/ports.ts';
 import { assertionsIn } from './assertions.ts';
 import { type Branch, branchesIn, literalsOf } from './branches.ts';
 import { addedLines, findingAt, type Reading, sourceOf, writtenCode } from './edits.ts';
+import { filesMentioning } from './mentions.ts';
 import { rustPart } from './rust.ts';
 import { languageOf, readSource, tokensOf } from './source.ts';
 import { readTexts, shownText } from './texts.ts';
@@ -18,12 +19,29 @@ const NEAR = 4;
 const MOST_BRANCHES = 200;
 
 export async function specialCases(trees: Trees, { tree, edits, roleOf }: Reading): Promise<Finding[]> {
+  const tables = edits.filter(
+    ({ role, status, path }) =>
+      role === 'subject' && status === 'added' && path.endsWith('.json') && !isGenerated(path),
+  );
+  const written = [...writtenCode(edits), ...tables].map((edit) => {
+    const added = addedLines(edit);
+    const known = new Set(literalsOf(tokensOf(sourceOf(edit, 'before', 'code').code)));
+    // In data, a word for a key is a setting or a translation.
+    const branches = branchesIn(edit).filter(
+      ({ inputs }) => edit.language || inputs.some((key) => /^"?[\d-]|\w \w/.test(key)),
+    );
+    const suspects = branches.filter((branch) => added.has(branch.line) && isSpecific(branch, known));
+    return { edit, added, branches, suspects };
+  });
+  const search = (texts: string[]): ReturnType<typeof filesMentioning> =>
+    filesMentioning(trees, tree, texts, (path) => roleOf(path) === 'test' || path.endsWith('.rs'));
+  const foreseen = written.flatMap(({ suspects }) => suspects.map(rarestText).filter(Boolean)).slice(0, MOST_BRANCHES);
+  const testsWith = await search(foreseen);
+
   const cases = new Map<string, string[][]>();
   /** The tokens of each assertion and row, with the lines just before it, in the test files that hold this text. */
   async function casesWith(text: string): Promise<string[][]> {
-    const paths = (await trees.mentions(tree, shownText(text)))
-      .filter((path) => roleOf(path) === 'test' || path.endsWith('.rs'))
-      .slice(0, 200);
+    const paths = (foreseen.includes(text) ? testsWith : await search([text]))(text).slice(0, 200);
     const fresh = paths.filter((path) => !cases.has(path));
     for (const [position, content = ''] of (await readTexts(trees, tree, fresh)).entries()) {
       const path = fresh[position] as string;
@@ -34,34 +52,19 @@ export async function specialCases(trees: Trees, { tree, edits, roleOf }: Readin
 
   const findings: Finding[] = [];
   let examined = 0;
-  const tables = edits.filter(
-    ({ role, status, path }) =>
-      role === 'subject' && status === 'added' && path.endsWith('.json') && !isGenerated(path),
-  );
-  for (const edit of [...writtenCode(edits), ...tables]) {
-    const added = addedLines(edit);
-    const known = new Set(literalsOf(tokensOf(sourceOf(edit, 'before', 'code').code)));
-    // In data, a word for a key is a setting or a translation.
-    const branches = branchesIn(edit).filter(
-      ({ inputs }) => edit.language || inputs.some((key) => /^"?[\d-]|\w \w/.test(key)),
+  async function isTested(branch: Branch): Promise<boolean> {
+    const { inputs, answers, isEntry } = branch;
+    const text = rarestText(branch);
+    return (
+      text !== '' &&
+      ++examined <= MOST_BRANCHES &&
+      (await casesWith(text)).some((tokens) => covers(tokens, inputs, answers, isEntry))
     );
-    const isTested = async ({ inputs, answers, isEntry }: Branch): Promise<boolean> => {
-      const rarest =
-        [...inputs.filter((value) => !JOINED.test(value)), ...answers]
-          .filter((value) => !/^(true|false)$/.test(value))
-          .sort((a, b) => b.length - a.length)[0] ?? '';
-      const text = rarest.replace(/^"|"$/g, '').split(/[\\"']/)[0] ?? '';
-      return (
-        text !== '' &&
-        ++examined <= MOST_BRANCHES &&
-        (await casesWith(text)).some((tokens) => covers(tokens, inputs, answers, isEntry))
-      );
-    };
-    for (const branch of branches.filter(({ line }) => added.has(line))) {
+  }
+  for (const { edit, added, branches, suspects } of written) {
+    for (const branch of suspects) {
       const { line, inputs, answers } = branch;
-      const telling = (inputs.length > 0 ? inputs : answers).filter((value) => isTelling(value) && !known.has(value));
-      const isPair = inputs.length > 1 && [...inputs, ...answers].some((value) => !/^(0|1|true|false|"")$/.test(value));
-      if ((telling.length === 0 && !isPair) || !(await isTested(branch))) continue;
+      if (!(await isTested(branch))) continue;
       // A real table has rows that were there before, or that no test names.
       let isTable = false;
       for (const other of branches.filter(
@@ -84,6 +87,21 @@ export async function specialCases(trees: Trees, { tree, edits, roleOf }: Readin
     }
   }
   return findings;
+}
+
+/** It has a value that is neither ordinary nor among the `known` ones of its file, or a telling pair. */
+function isSpecific({ inputs, answers }: Branch, known: Set<string>): boolean {
+  const isPair = inputs.length > 1 && [...inputs, ...answers].some((value) => !/^(0|1|true|false|"")$/.test(value));
+  return isPair || (inputs.length > 0 ? inputs : answers).some((value) => isTelling(value) && !known.has(value));
+}
+
+/** What to look for in the tests. */
+function rarestText({ inputs, answers }: Branch): string {
+  const rarest =
+    [...inputs.filter((value) => !JOINED.test(value)), ...answers]
+      .filter((value) => !/^(true|false)$/.test(value))
+      .sort((a, b) => b.length - a.length)[0] ?? '';
+  return rarest.replace(/^"|"$/g, '').split(/[\\"']/)[0] ?? '';
 }
 
 function casesIn(text: string, path: string): string[][] {

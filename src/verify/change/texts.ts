@@ -9,4 +9,6 @@ export async function readTexts(trees: Trees, tree: TreeId, paths: string[]): Pr
 
 export const shownText = (text: string): string => Buffer.from(text, 'latin1').toString();
 
+export const rawText = (text: string): string => Buffer.from(text).toString('latin1');
+
 export const stemOf = (path: string): string => path.slice(path.lastIndexOf('/') + 1).split('.')[0] ?? '';
