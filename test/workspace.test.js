@@ -203,6 +203,7 @@ test('the patch holds links, modes, binaries, moves and new repositories, and gi
     'dir/a',
     'file',
     'file/f',
+    'huge',
     'inner/i',
     'link',
     'linked',

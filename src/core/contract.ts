@@ -162,6 +162,8 @@ export interface Check {
   locked?: { heldOut?: string; reference?: string; referencePath?: string };
   /** The tree on which `expect.command` runs, if that is not the run's own starting tree. */
   oracle?: string;
+  /** For a trial of what it needs: ignored files to take out first. */
+  without?: string[];
   /** The file that it was detected from, if nobody named it. */
   detectedFrom?: string;
 }

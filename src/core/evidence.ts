@@ -16,6 +16,7 @@ export const TREE_ROLES = {
   'old-tests': 'final code, starting tests',
   proof: 'starting code, final tests',
   broken: 'changed files broken on purpose',
+  unignored: 'a copy that lacks some ignored files',
   seeded: 'a seeded bug',
   step: 'the work so far',
 } as const;

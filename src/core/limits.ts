@@ -33,7 +33,9 @@ export const LIMITS = {
   mcpResultChars: 1_000_000,
   hookOutputBytes: 1 * MB,
   treeFiles: 500_000,
+  /** A larger file is in a tree as a stub, until it is changed. */
   treeFileBytes: 100 * MB,
+  changedFileBytes: 500 * MB,
   /** In place, the most that is copied of the files that no tree holds. Data past it is read-only. */
   ignoredCopyBytes: 2048 * MB,
   /** So is an untracked folder with more files than this. */

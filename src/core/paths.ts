@@ -13,6 +13,8 @@ export function ancestorsOf(path: string): string[] {
   return parent ? [parent, ...ancestorsOf(parent)] : [];
 }
 
+export const isInDataFolder = (path: string): boolean => /(^|\/)(data(sets?)?|downloads)\//i.test(path);
+
 /** The folder or file that a glob starts from. */
 export const globBase = (glob: string): string => picomatch.scan(glob).base;
 

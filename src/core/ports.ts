@@ -117,7 +117,7 @@ export interface TreeReader {
   /** Nothing for a file that is absent, or larger than `mostBytes`. */
   read(tree: TreeId, paths: string[], mostBytes: number): Promise<(Buffer | undefined)[]>;
   object(id: string): Promise<Buffer>;
-  /** The text files that hold this text, in either case. */
+  /** The text files that hold any line of this text, in either case. */
   mentions(tree: TreeId, text: string): Promise<string[]>;
   /** `tree`, but at each path where `other` differs, `pick` may take that one's side or give new content. */
   compose(tree: TreeId, other: TreeId, pick: (path: string) => boolean | Buffer): Promise<TreeId>;
@@ -132,6 +132,8 @@ export interface OpenOptions {
   readOnly?: boolean;
   /** For a sandbox that is not the project's: it gets the granted hosts, but no services, variables or folders. */
   bare?: boolean;
+  /** Ignored source files to take out, with what was compiled from them. */
+  without?: string[];
 }
 
 export interface Trees extends TreeReader {
@@ -147,6 +149,9 @@ export interface Trees extends TreeReader {
   patch(to: TreeId, from?: TreeId): Promise<Buffer>;
   /** What the latest snapshot had to leave out, in words. */
   omissions(): string[];
+  /** The ignored files that checks get, outside dependency folders and caches. */
+  ignoredFiles(): Promise<string[]>;
+  readIgnored(path: string, mostBytes: number): Promise<Buffer | undefined>;
   /** The parts of the change up to this tree that no check can see, in words. */
   unchecked(tree: TreeId): Promise<string[]>;
   /** A fresh sandbox on a fresh copy of exactly this tree, over the original ignored files. */

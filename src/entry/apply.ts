@@ -15,9 +15,11 @@ import type { Applied as Written } from '../workspace/merge.ts';
 import { restoreObjects } from '../workspace/packs.ts';
 import { type RawPath, shown, statOf } from '../workspace/raw-paths.ts';
 import { inScratch } from '../workspace/scratch.ts';
+import type { Difference } from '../workspace/store.ts';
+import { standsFor } from '../workspace/stubs.ts';
 import { removeFolder } from '../workspace/transfer.ts';
 
-import { openStore, packetFile, snapshot } from './parts.ts';
+import { backupFolder, openStore, packetFile, snapshot } from './parts.ts';
 
 export type { DeliverOptions };
 
@@ -58,7 +60,8 @@ async function applyHeld(
     faults[0] ?? (trust === 'unknown' ? `It is not signed by your key, ${publicKeyFile(places.home)}.` : undefined);
   const [store, { started, finished }] = [openStore(places, env), record.state];
   if (finished && !doubt) await restoreObjects(store, record.folder, [started.base, finished.tree]);
-  const { event, ...applied } = await deliver(store, record.state, { ...options, doubt });
+  const backup = join(backupFolder(places, run), 'replaced');
+  const { event, ...applied } = await deliver(store, record.state, { ...options, doubt, backup });
   // A new seal would vouch for whatever broke the old one.
   if (event && doubt) appendEvent(record, event);
   else if (event) await amendAndSeal(record, event, () => packetFile(record), places.home);
@@ -77,7 +80,10 @@ async function applyHeld(
 const driftFrom = (tree: TreeId, places: Places, env: NodeJS.ProcessEnv): Promise<string[]> =>
   inScratch(places, `apply-${process.pid}-${tree}`, async (scratch) => {
     const checkout = await snapshot({ places, env }, scratch);
-    const differences = await openStore(places, env).differences(tree, checkout.tree);
+    const store = openStore(places, env);
+    const differences: Difference[] = [];
+    for (const one of await store.differences(tree, checkout.tree))
+      if (!(await standsFor(store, checkout, one.path, one.before))) differences.push(one);
     await removeFolder(scratch);
     // A file that the patch made may be there, and in no snapshot.
     const isOnlyIgnored = (path: RawPath): boolean =>

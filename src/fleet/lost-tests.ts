@@ -8,7 +8,7 @@ import type { Standing } from '../core/standings.ts';
 import { surroundingsOf } from './trials.ts';
 
 function testsOn({ state, readBlob }: RunRecord, tree: TreeId | undefined): Map<TestRow[0], TestRow[1]> {
-  const runs = state.checkRuns.filter((run) => run.tree === tree);
+  const runs = state.checkRuns.filter((run) => run.tree === tree && run.role !== 'unignored');
   return new Map(runs.flatMap(({ tests }): TestRow[] => (tests ? JSON.parse(readBlob(tests.rows).toString()) : [])));
 }
 

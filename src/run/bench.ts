@@ -141,7 +141,9 @@ export function openBench({ journal, trees, baselines, width, secrets, controls 
     if (!made.has(key))
       made.set(
         key,
-        make(check, tree, tree === trees.base ? 'baseline' : role, nth).finally(() => made.delete(key)),
+        make(check, tree, tree === trees.base && !check.without ? 'baseline' : role, nth).finally(() =>
+          made.delete(key),
+        ),
       );
     return made.get(key) as Promise<Trial>;
   };

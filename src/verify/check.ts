@@ -70,12 +70,18 @@ export async function referenceFor(
   if (check.locked?.reference) return trees.object(check.locked.reference);
   const run = check.expect?.command;
   if (run === undefined) return undefined;
-  const found = await onTree(trees, check.oracle ?? trees.base, check, options, async (sandbox) => {
-    const { result, product, stdout } = await execute(sandbox, { ...check, run }, false, options);
-    const { passed, outcome } = assess({ ...check, failIf: undefined }, result, [], sandbox.root);
-    if (passed) return typeof product === 'string' ? stdout : product;
-    return `the reference command failed on the starting code (${outcome}): ${shorten(oneLine(result.output.toString().slice(-300)), 300)}`;
-  });
+  const found = await onTree(
+    trees,
+    check.oracle ?? trees.base,
+    { ...check, without: undefined },
+    options,
+    async (sandbox) => {
+      const { result, product, stdout } = await execute(sandbox, { ...check, run }, false, options);
+      const { passed, outcome } = assess({ ...check, failIf: undefined }, result, [], sandbox.root);
+      if (passed) return typeof product === 'string' ? stdout : product;
+      return `the reference command failed on the starting code (${outcome}): ${shorten(oneLine(result.output.toString().slice(-300)), 300)}`;
+    },
+  );
   return typeof found === 'object' && 'failure' in found ? `on the starting code, ${found.failure}` : found;
 }
 
@@ -86,7 +92,7 @@ async function onTree<T>(
   { build, signal, plain }: CheckOptions & { plain?: boolean },
   use: (sandbox: Sandbox) => Promise<T>,
 ): Promise<T | SetupFailure> {
-  const sandbox = await trees.open(tree, { signal, plain });
+  const sandbox = await trees.open(tree, { signal, plain, without: check.without });
   if ('failure' in sandbox) return sandbox;
   try {
     // A compared file has to be made now, and not be lying there already.

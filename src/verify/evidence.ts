@@ -10,11 +10,13 @@ import { testItems } from './change/rust.ts';
 import { specialCases } from './change/special-cases.ts';
 import { suspectCode } from './change/suspect.ts';
 import { weakenedTests } from './change/weakened.ts';
+import { newlyNeeded } from './ignored-needs.ts';
 import { inStages, scopeFaults } from './selection.ts';
 import {
   type Bench,
   fails,
   flaky,
+  gistOf,
   hasNewFailure,
   isFatal,
   isPartial,
@@ -36,6 +38,8 @@ export interface Evidence {
   proof: string[];
   /** Whether any check noticed when the changed source was broken. Missing if that was not tried. */
   exercised?: boolean;
+  /** Ignored source files that the checks need now, and did not at the start. */
+  needsIgnored: string[];
 }
 
 /** A run that took longer is repeated only as a proof that shows signs of chance. */
@@ -143,13 +147,15 @@ export async function gather(
     ...(await copiedReferences(trees, edits, contract.checks)),
   ];
   const proof = trials.flatMap((each) => proofOf(each, hasNewInlineTests));
-  const isUnshown = proof.length === 0 && isInScope && trials.length > 0 && !trials.some(isFatal);
+  const isPassing = isInScope && trials.length > 0 && !trials.some(isFatal);
+  const isUnshown = proof.length === 0 && isPassing;
   return {
     reading,
     trials,
     skipped,
     findings,
     proof: [...new Set(proof)],
+    needsIgnored: isPassing ? await newlyNeeded(trees, reading, trials, bench) : [],
     exercised: isUnshown && !contract.isMerge ? await isExercised(trees, reading, trials, bench) : undefined,
   };
 }
@@ -164,9 +170,7 @@ async function isExercised(
   const paths = new Set(changedCode(edits).map(({ path }) => path));
   if (paths.size === 0) return undefined;
   const wrecked = await trees.compose(tree, trees.base, (path) => paths.has(path) && WRECKAGE);
-  const gist = ({ passed, unbuilt, tests, tally }: Trial): string =>
-    JSON.stringify([passed, unbuilt, tests?.passed, tests?.failed, tally]);
   for (const { check, final } of trials)
-    if (gist(await bench(check, wrecked, 'broken')) !== gist(final[0])) return true;
+    if (gistOf(await bench(check, wrecked, 'broken')) !== gistOf(final[0])) return true;
   return false;
 }

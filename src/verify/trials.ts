@@ -32,6 +32,10 @@ const wasRun = (status: TestStatus | undefined): boolean => status === 'passed' 
 export const isPartial = (trial: Trial): boolean =>
   !trial.statuses || idsIn(trial, (status) => status === 'broken').length > 0;
 
+/** Two runs with the same gist went alike. */
+export const gistOf = ({ passed, unbuilt, tests, tally }: Trial): string =>
+  JSON.stringify([passed, unbuilt, tests?.passed, tests?.failed, tally]);
+
 export const timedOut = ({ outcome }: Pick<CheckRun, 'outcome'>): boolean => outcome.startsWith('timed out');
 
 /** The tests that failed in every run. */

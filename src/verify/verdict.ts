@@ -25,6 +25,7 @@ const MENDABLE: Reason['code'][] = [
   'check-did-not-run',
   'no-change',
   'no-proof',
+  'needs-ignored-file',
   'already-failing',
   'tests-missing',
   'tests-changed',
@@ -145,7 +146,7 @@ function changedTests(edits: Edit[], found: Finding[]): Finding[] {
 
 function gaps(
   contract: Contract,
-  { reading: { edits }, trials, proof, exercised }: Evidence,
+  { reading: { edits }, trials, proof, exercised, needsIgnored }: Evidence,
   hasFailed: boolean,
 ): Reason[] {
   const sources = listSome(
@@ -171,6 +172,11 @@ function gaps(
       exercised === false,
       'not-exercised',
       `The checks gave the same result with ${sources} broken on purpose, so they do not load the change. If they test built files, give the contract a \`build\`.`,
+    ],
+    [
+      needsIgnored.length > 0,
+      'needs-ignored-file',
+      `The checks now fail without ${listSome(needsIgnored)}, which git ignores, so a fresh clone would fail. The starting code had no such need. Put the code at a path that is not ignored, or have it tracked (git add -f), or made by the contract's \`build\`.`,
     ],
   ];
   return candidates.flatMap(([applies, code, message]) => (applies ? { code, message } : []));

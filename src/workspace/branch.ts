@@ -4,12 +4,14 @@ import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Refusal, SetupError } from '../core/errors.ts';
 import type { TreeId } from '../core/events.ts';
+import { LIMITS } from '../core/limits.ts';
 import { listSome } from '../core/text.ts';
 import { differingPaths, inSubmodule } from './branch-drift.ts';
 import { line, PLAIN_INDEX } from './git.ts';
 import { type Applied, type Content, isSame, MODES, mergeContent } from './merge.ts';
-import { type RawPath, shown, toList } from './raw-paths.ts';
+import { type RawPath, shown, statOf, toList } from './raw-paths.ts';
 import { EMPTY_TREE, type Store, type Version } from './store.ts';
+import { readStub, refuseStub, unstubbed } from './stubs.ts';
 import { readListing } from './trees.ts';
 
 const NO_IDENTITY = {
@@ -46,7 +48,8 @@ export async function applyToBranch(
   /** A run's trees hold files as they are on disk. A commit holds them after the repository's line-end and LFS filters. */
   async function asCommitted(path: RawPath, version?: Version): Promise<Content> {
     if (!version) return undefined;
-    const [mode, bytes] = [version.mode, (await store.read([version]))(version)];
+    const [mode, bytes] = [version.mode, unstubbed(root, path, (await store.read([version]))(version))];
+    if (readStub(bytes)) return { mode, bytes };
     if (mode === MODES.link) return { mode, bytes };
     const filtered = await load({ mode, object: await hash(bytes, `--path=${shown(path)}`) });
     // `git add` leaves the line ends of a file that was committed with CRLF. `hash-object` does not know of that.
@@ -56,13 +59,17 @@ export async function applyToBranch(
 
   const [entries, written, merged, conflicts]: [string[], string[], string[], string[]] = [[], [], [], []];
   // With no commit to build on, the whole tree goes in.
+  const patched = new Set((await store.differences(from, to)).map(({ path }) => path));
   for (const { path, before, after } of await store.differences(head ? from : EMPTY_TREE, to)) {
+    // Large data that was lying there is no part of the work.
+    if (!patched.has(path) && (statOf(root, path)?.size ?? 0) > LIMITS.treeFileBytes) continue;
     if (inSubmodule(committed, path)) {
       throw new Refusal(
         `${shown(path)} lies in a submodule, which one commit cannot change. Apply without --branch. Nothing was changed.`,
       );
     }
     const [current, wanted] = [await load(committed.get(path)), await asCommitted(path, after)];
+    refuseStub(path, wanted?.bytes);
     const content = await mergeContent(store, await asCommitted(path, before), wanted, current);
     if (content === 'conflict') conflicts.push(shown(path));
     else if (!isSame(content, current)) {

@@ -12,6 +12,7 @@ import { type IndexEntry, readIndex } from './index-entries.ts';
 import { MODES } from './merge.ts';
 import { type RawPath, toList, toRaw, under } from './raw-paths.ts';
 import type { Store, Version } from './store.ts';
+import { stubsIn } from './stubs.ts';
 import { transfer } from './transfer.ts';
 import { readListing } from './trees.ts';
 
@@ -46,6 +47,7 @@ const MESSAGE = 'chore: the files under check';
 export function checkCommitter(
   store: Store,
   checkout: Checkout,
+  base: TreeId,
 ): (tree: TreeId, parent: Parent, standIns: GitStandIn[], folder: string) => Promise<CheckGit> {
   const histories = new Map<string, Promise<History>>();
   function historyOf(standIn: GitStandIn, commit?: string): Promise<History> {
@@ -58,9 +60,10 @@ export function checkCommitter(
   return async (tree, { commits, branch }, standIns, folder) => {
     const wanted = standIns.filter(({ at }) => !commits || commits.has(at));
     if (wanted.length === 0) return { standIns: [], script: '' };
-    const [listing, differences] = await Promise.all([
+    const [listing, differences, stubs] = await Promise.all([
       store.run(['ls-tree', '-r', '-z', tree]).then(readListing),
       store.differences(checkout.tree, tree),
+      stubsIn(store, checkout, base),
     ]);
     const changed = new Set(differences.map(({ path }) => path));
     const contents = contentsByRepository(listing, wanted);
@@ -75,6 +78,12 @@ export function checkCommitter(
         transfer(standIn.dir, dir, readdirSync(standIn.dir, 'latin1')),
       ]);
       const files = contents.get(toRaw(at)) ?? new Set();
+      // Large data that was untracked all along is not read for each check.
+      const isData = (name: RawPath): boolean => stubs.has(under(toRaw(at), name)) && !history.tracked.has(name);
+      for (const name of stubs.size > 0 ? [...files].filter(isData) : []) {
+        files.delete(name);
+        appendFileSync(join(dir, 'info/exclude'), `\n/${name.replace(/[\\*?[ ]/g, '\\$&')}\n`, 'latin1');
+      }
       writeLists(dir, history, files, (name) => changed.has(under(toRaw(at), name)));
       scripts.push(commitScript(at, history, at === '' ? branch : undefined));
       made.push({ ...standIn, dir, isWritable: true });

@@ -12,13 +12,17 @@ import { at, fromList, type RawPath, shown, statOf, toRaw, under } from './raw-p
 import { type Screened, screenCheckout } from './screening.ts';
 import { shareTree } from './shared-tree.ts';
 import type { Store } from './store.ts';
+import { putStub, type Stub } from './stubs.ts';
+import { withEntries } from './trees.ts';
 import { isOtherWorktree } from './worktrees.ts';
 
 export interface Checkout extends Screened {
   root: string;
   tree: TreeId;
-  /** An index of `tree`, which is never changed. */
+  /** An index of `tree` less its stubs, which is never changed. */
   index: string;
+  /** The files that `tree` has stubs for. They are among `ignored` too. */
+  large: Map<RawPath, Stub>;
   inventory: Inventory;
   /** Files and whole folders that are there but not in the tree. */
   ignored: Set<RawPath>;
@@ -108,10 +112,12 @@ export async function snapshotCheckout(
   await survey('');
   const screened = await screenCheckout(store.git, found, untracked, calls);
   const index = join(scratch, 'base-index');
-  const tree = await treeOf(store, found.inventory, index, began);
-  for (const path of found.inventory.leftOut) found.ignored.add(path);
+  const large = new Map<RawPath, Stub>();
+  for (const [path, stat] of found.inventory.large) large.set(path, await putStub(store, stat));
+  const tree = await withEntries(store, scratch, await treeOf(store, found.inventory, index, began), [...large]);
+  for (const path of [...large.keys(), ...found.inventory.unreadable]) found.ignored.add(path);
   const looseFolders = once(async () => (await Promise.all(folderLists.map((list) => list()))).flat());
-  const checkout: Checkout = { root, tree, index, looseFolders, ...found, ...screened };
+  const checkout: Checkout = { root, tree, index, large, looseFolders, ...found, ...screened };
   if (found.inventory.files.size > LARGE_FILES)
     checkout.shared = once(() => shareTree(store, checkout, cache, scratch));
   return checkout;

@@ -5,6 +5,7 @@ import { ancestorsOf } from '../core/paths.ts';
 import type { Checkout } from './checkout.ts';
 import { at, type RawPath, statOf } from './raw-paths.ts';
 import type { Staging, Store } from './store.ts';
+import { stubsIn } from './stubs.ts';
 import { keepTimes } from './transfer.ts';
 
 /** git knows two modes, and some programs refuse a key file that others can read. */
@@ -12,7 +13,8 @@ export const isPrivate = (stat: Stats): boolean => stat.isFile() && (stat.mode &
 
 export async function layOut(store: Store, checkout: Checkout, tree: TreeId, staging: Staging): Promise<void> {
   mkdirSync(staging.folder, { recursive: true });
-  await Promise.all([store.checkOut(tree, staging), checkout.looseFolders()]);
+  const except = [...(await stubsIn(store, checkout, tree)).keys()];
+  await Promise.all([store.checkOut(tree, staging, { except }), checkout.looseFolders()]);
   await settle(store, checkout, tree, staging.folder);
 }
 

@@ -23,7 +23,7 @@ export interface DeliverOptions {
 export async function deliver(
   store: Store,
   { started, finished, applied: earlier }: State,
-  { branch, force, reason, signal, doubt }: DeliverOptions & { doubt?: string },
+  { branch, force, reason, signal, doubt, backup }: DeliverOptions & { doubt?: string; backup: string },
 ): Promise<Applied & { event?: EventBody }> {
   const { run, repository, base, contract, model } = started;
   if (!finished) throw new Refusal(`Run ${run} has not finished, so it has no patch.`);
@@ -45,7 +45,7 @@ export async function deliver(
   const by = await store.git(['config', 'user.name'], { cwd: repository }).then(line, () => account);
   const applied =
     branch === undefined
-      ? await applyToCheckout(store, repository, base, finished.tree, signal)
+      ? await applyToCheckout(store, repository, base, finished.tree, { signal, backup })
       : await applyToBranch(store, repository, base, finished.tree, { branch, message });
   // An apply that was killed may have written every file, and no event.
   const isUnrecorded =

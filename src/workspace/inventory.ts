@@ -5,6 +5,16 @@ import { parentOf } from '../core/paths.ts';
 import { count } from '../core/text.ts';
 import { at, type RawPath, statOf } from './raw-paths.ts';
 
+/** The characters that HFS+ passes over, as bytes. */
+const INVISIBLE = /\xe2\x80[\x8c-\x8f\xaa-\xae]|\xe2\x81[\xaa-\xaf]|\xef\xbb\xbf/g;
+const GIT_DIR = /(^|[/\\])(\.git|git~1)[ .]*($|[/\\:])/i;
+const GIT_MODULES = /(^|[/\\])(\.gitmodules|gitmod~[1-4])[ .]*($|:)/i;
+
+function isRefused(path: RawPath, stat: Stats): boolean {
+  const name = path.replace(INVISIBLE, '');
+  return GIT_DIR.test(name) || (stat.isSymbolicLink() && GIT_MODULES.test(name));
+}
+
 /** What some paths that git listed really are on disk. */
 export class Inventory {
   readonly root: string;
@@ -12,8 +22,11 @@ export class Inventory {
   readonly files = new Map<RawPath, Stats>();
   /** Every folder met on the way; undefined where a link or a file has taken a folder's place. */
   readonly folders = new Map<RawPath, Stats | undefined>();
-  /** Too large, or unreadable. */
-  readonly leftOut: RawPath[] = [];
+  /** These are not among `files`. */
+  readonly large = new Map<RawPath, Stats>();
+  readonly unreadable: RawPath[] = [];
+  /** git takes these names for its own, on some file system, and will not store them. */
+  readonly refused: RawPath[] = [];
 
   constructor(root: string) {
     this.root = root;
@@ -31,10 +44,11 @@ export class Inventory {
       const path = listed.replace(/\/$/, '');
       const stat = this.isFolder(parentOf(path)) ? statOf(this.root, path) : undefined;
       if (stat?.isDirectory() && this.isFolder(path)) nested.add(path);
-      else if (stat?.isFile() && (stat.size > LIMITS.treeFileBytes || !this.isReadable(path, stat)))
-        this.leftOut.push(path);
+      else if (stat && isRefused(path, stat)) this.refused.push(path);
+      else if (stat?.isFile() && !this.isReadable(path, stat)) this.unreadable.push(path);
+      else if (stat?.isFile() && stat.size > LIMITS.treeFileBytes) this.large.set(path, stat);
       else if (stat?.isFile() || stat?.isSymbolicLink()) this.files.set(path, stat);
-      else if (!stat && this.isOutOfReach(path)) this.leftOut.push(path);
+      else if (!stat && this.isOutOfReach(path)) this.unreadable.push(path);
     }
     return [...nested];
   }

@@ -15,6 +15,8 @@ export interface Applied {
   merged: string[];
   /** The other paths where the checkout is not what was checked; or for a commit, some of them. */
   differing?: string[];
+  /** The folder that has the large files as they were, if it replaced or deleted any. */
+  backup?: string;
   /** A fleet's tasks that the patch lacks. */
   leftOut?: string[];
 }

@@ -10,15 +10,18 @@ import { once } from '../core/once.ts';
 import type { Sandbox, Workspace } from '../core/ports.ts';
 import { formatBytes, listSome } from '../core/text.ts';
 import type { Inventory } from './inventory.ts';
+import { LargeFiles } from './large-files.ts';
 import { briefly, madeInCopy } from './left-out.ts';
-import { fromList, type RawPath, shown, toList, toRaw, under } from './raw-paths.ts';
+import { fromList, type RawPath, shown, statOf, toList, toRaw, under } from './raw-paths.ts';
 import type { Agent } from './safekeeper.ts';
 import { startServices } from './services.ts';
 import type { SiteOptions, Sites } from './sites.ts';
 import { type Origin, snapshotFiles } from './snapshot.ts';
 import { otherSpellings } from './spelling.ts';
 import type { Staging } from './store.ts';
+import { largeFilesLacking, stubsIn } from './stubs.ts';
 import { removeFolder } from './transfer.ts';
+import { withEntries } from './trees.ts';
 
 type OwnCopy = Pick<
   Workspace,
@@ -37,6 +40,10 @@ type OwnCopy = Pick<
   agent: Agent;
   /** As the latest snapshot found them. */
   files(): Inventory['files'];
+  /** The large files whose content the latest snapshot, or the starting tree, does not have. */
+  stubbed(): Set<RawPath>;
+  /** The changes in the latest snapshot that no check can see, in words. */
+  unchecked(): string[];
 };
 
 const MOST_PASSES = 5;
@@ -60,7 +67,17 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
   const home = join(scratch, 'agent');
   const folder = inPlace ? checkout.root : join(home, 'files');
   const index = join(home, 'staging/index');
-  let large = checkout.inventory.leftOut.map(shown);
+  const large = new LargeFiles({
+    store,
+    checkout,
+    base,
+    folder,
+    given: inPlace ? 'in place' : options.host.overlays ? 'beneath' : 'copied',
+    layer: async () => (await sites.ignoredLayer()).folder,
+  });
+  /** Large files that are to be gone from the next sandbox, though they lie beneath it. */
+  let toRemove: RawPath[] = [];
+  let found = checkout.inventory;
   let looseFolders = new Set<RawPath>();
   /** In place, a file that git and the disk spelt differently at the start is listed under both names. These are the disk's. */
   let misspelt = new Set<RawPath>();
@@ -95,7 +112,9 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
     ]);
     const inner = await (inPlace
       ? sites.onCheckout(home, allow)
-      : sites.onCopy(head, home, { seed, isLaidOut, isAgents: true, allow }));
+      : sites.onCopy(head, home, { seed, isLaidOut, isAgents: true, allow, without: toRemove }));
+    large.sandbox = inner;
+    toRemove = [];
     try {
       if (!isLaidOut) writeFileSync(markerIn(scratch), toList([...checkout.ignored, ...misspelt]));
     } catch (error) {
@@ -124,7 +143,13 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
     agent ??= open();
     return agent;
   };
-  const quiet = async (): Promise<void> => (await agent?.catch(() => undefined))?.close();
+
+  async function quiet(): Promise<void> {
+    const running = await agent?.catch(() => undefined);
+    await large.lookForRemovals();
+    large.sandbox = undefined;
+    await running?.close();
+  }
 
   async function restart(): Promise<void> {
     await quiet();
@@ -145,14 +170,15 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
     const { tree, inventory } = await snapshotFiles(store, await origin(), staging, {
       excludeFiles,
       misspelt,
+      large,
       inPlace,
       screen: inPlace ? checkout.screen : undefined,
       installed: seed && join(seed, 'files'),
     });
     files = inventory.files;
-    large = [...new Set([...checkout.inventory.leftOut, ...inventory.leftOut])].map(shown);
+    found = inventory;
     if (inPlace)
-      for (const path of inventory.leftOut)
+      for (const path of [...inventory.large.keys(), ...inventory.unreadable])
         if (checkout.inventory.files.has(path)) checkout.untracked.outgrown.add(path);
     return tree;
   }
@@ -168,8 +194,18 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
     return tree;
   }
 
+  const inEither = (kind: 'unreadable' | 'refused'): RawPath[] => [
+    ...new Set([...checkout.inventory[kind], ...found[kind]]),
+  ];
+
   function made(): RawPath[] {
-    const isInTree = (path: RawPath): boolean => files.has(path) || large.includes(shown(path));
+    const named = new Set([
+      ...checkout.large.keys(),
+      ...found.large.keys(),
+      ...inEither('unreadable'),
+      ...inEither('refused'),
+    ]);
+    const isInTree = (path: RawPath): boolean => files.has(path) || named.has(path);
     if (sites.guard) return sites.guard.made().filter((path) => !isInTree(path));
     if (!hasOwnCopy(scratch)) return [];
     const beneath = [...(seed ? [join(seed, 'files')] : []), ...sites.ignoredFolders()];
@@ -180,6 +216,12 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
       isRelocated: options.host.relocation !== undefined,
       wasThere: (path) => looseFolders.has(path),
     });
+  }
+
+  function largeCaveat(): string[] {
+    const paths = [...new Set([...checkout.large.keys(), ...found.large.keys()])].map(shown);
+    const what = `The content of files over ${formatBytes(LIMITS.treeFileBytes)}, which is not read, and which patch.diff may only name`;
+    return paths.length > 0 ? [`${what}: ${listSome(paths)}.`] : [];
   }
 
   return {
@@ -194,9 +236,15 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
     sandbox,
     quiet,
     files: () => files,
+    stubbed: () => new Set([...checkout.large.keys(), ...large.oversized]),
+    unchecked: () =>
+      large.oversized.map(
+        (path) =>
+          `${shown(path)} was changed, and is over ${formatBytes(LIMITS.changedFileBytes)}, so neither the checks nor the patch have its content. Undo that, or have git ignore it.`,
+      ),
     restart,
     snapshot,
-    caveats: () => [...sites.caveats(), ...troubles],
+    caveats: () => [...sites.caveats(), ...troubles, ...largeCaveat()],
     async grant(now, lasting) {
       sites.allow = lasting;
       if (isEmpty(beyond(now, allow)) && isEmpty(beyond(allow, now))) return;
@@ -207,20 +255,38 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
       // An overlay's folders must not be changed beneath it, and no process may move one while git writes.
       await sandbox().then(quiet);
       // Putting a .gitignore back can bring more of the undone work to light.
-      for (let pass = 0; pass < MOST_PASSES && (await snapshot()) !== tree; pass++)
-        await store.run(['read-tree', '--reset', '-u', tree], { folder, index });
+      const stubs = [...(await stubsIn(store, checkout, tree)).keys()];
+      const written = await withEntries(
+        store,
+        scratch,
+        tree,
+        stubs.map((path) => [path, undefined]),
+      );
+      for (let pass = 0; pass < MOST_PASSES; pass++) {
+        const undone = (await store.differences(await snapshot(), tree)).map(({ path }) => path);
+        if (undone.length === 0) break;
+        large.dropOversized();
+        await store.run(['read-tree', '--reset', '-u', written], { folder, index });
+        await large.putBack(stubs.filter((path) => undone.includes(path)));
+      }
+      toRemove = await largeFilesLacking(store, checkout, tree);
       agent = undefined;
     },
     async bringIn({ from, to }) {
       await sandbox().then(restart);
+      const stubs = await stubsIn(store, checkout, from);
+      const differences = (await store.differences(from, to)).filter(({ path }) => stubs.has(path));
+      if (!inPlace) await large.putBack(differences.flatMap(({ path }) => (statOf(folder, path) ? [] : path)));
       await (await import('./apply.ts')).applyToCheckout(store, folder, from, to);
+      toRemove = differences.flatMap(({ path, after }) => (after ? [] : path));
     },
     omissions() {
       const naming = (paths: string[], what: string): string[] =>
         paths.length > 0 ? [`${what}, so not in the patch: ${listSome(paths, MOST_NAMED)}.`] : [];
       return [
         ...naming(briefly(made()), 'Made by the agent, but ignored by git or empty'),
-        ...naming(large, `Unreadable or over ${formatBytes(LIMITS.treeFileBytes)}`),
+        ...naming(inEither('unreadable').map(shown), 'Unreadable'),
+        ...naming(inEither('refused').map(shown), 'With a name that git refuses to store'),
       ];
     },
     async close(isResumable) {

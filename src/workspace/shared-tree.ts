@@ -10,6 +10,7 @@ import type { Checkout, SharedTree } from './checkout.ts';
 import { isPrivate, layOut, settle } from './copy.ts';
 import { at, fromList, type RawPath, statOf } from './raw-paths.ts';
 import type { Staging, Store } from './store.ts';
+import { stubsIn } from './stubs.ts';
 import { SYSTEM_PATH, transfer } from './transfer.ts';
 
 /** With more than this share of its files out of date, one is made anew. */
@@ -60,7 +61,9 @@ export async function layOutOver(
     checkout.looseFolders(),
     foldersOf(store, tree),
   ]);
-  if (!stale) return false;
+  const except = [...(await stubsIn(store, checkout, tree)).keys()];
+  // A file that has grown large since lies in a layer below the shared one.
+  if (!stale || except.some((path) => statOf(shared.folder, path))) return false;
   const removed = new Set(changed.flatMap(({ path, after }) => (after ? [] : path)));
   const files = new Set([
     ...[...stale, ...changed].flatMap(({ path, after }) => (after ? path : [])),
@@ -84,7 +87,7 @@ export async function layOutOver(
   mkdirSync(staging.folder, { recursive: true });
   if (!existsSync(shared.folder) || (whiteouts.size > 0 && !(await madeWhiteout(whiteout)))) return false;
 
-  await store.checkOut(tree, staging, files);
+  await store.checkOut(tree, staging, { only: files, except });
   for (const path of [...touched, ...shared.drifted].filter((path) => folders.has(path)))
     mkdirSync(at(staging.folder, path), { recursive: true });
   for (const path of whiteouts) {
@@ -107,11 +110,7 @@ export async function linkOut(store: Store, shared: SharedTree, tree: TreeId, st
   const stale = new Set(differences.map(({ path }) => path));
   const skip = (path: RawPath, stat: Stats): boolean => (stat.isDirectory() ? !folders.has(path) : stale.has(path));
   await transfer(shared.folder, staging.folder, readdirSync(shared.folder, 'latin1'), { mayLink: () => true, skip });
-  await store.checkOut(
-    tree,
-    staging,
-    differences.flatMap(({ path, after }) => (after ? path : [])),
-  );
+  await store.checkOut(tree, staging, { only: differences.flatMap(({ path, after }) => (after ? path : [])) });
 }
 
 const foldersOf = async (store: Store, tree: TreeId): Promise<Set<RawPath>> =>

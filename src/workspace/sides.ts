@@ -103,7 +103,7 @@ export class SideReader {
       else if (own) {
         if (!isSame(own, version)) doubtful.push(name);
       } else if (isSparse && index.get(name)?.isSparse && !options.isWhole) side.sparse.set(path, version);
-      else if (!this.checkout.inventory.leftOut.includes(path)) missing.push(name);
+      else if (!this.checkout.inventory.unreadable.includes(path)) missing.push(name);
     }
     const blobs = await repository.blobsOf(doubtful, listing);
     const differing = doubtful.filter((name) => !isSame(blobs.get(name), listing.get(name)));

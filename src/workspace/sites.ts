@@ -17,12 +17,15 @@ import { line } from './git.ts';
 import { giveWithheld, outsideOf } from './granted.ts';
 import { Guard } from './guard.ts';
 import { type IgnoredLayer, makeIgnoredLayer } from './ignored.ts';
-import { shown, statOf, toRaw } from './raw-paths.ts';
+import { surveyIgnored } from './ignored-survey.ts';
+import { removeInside } from './in-sandbox.ts';
+import { type RawPath, shown, statOf, toRaw } from './raw-paths.ts';
 import { Relocator } from './relocate.ts';
 import type { Comparison } from './revisions.ts';
 import { layOutOver } from './shared-tree.ts';
 import { makeStandIn } from './stand-in.ts';
 import type { Store } from './store.ts';
+import { largeFilesLacking } from './stubs.ts';
 import { transfer } from './transfer.ts';
 
 export interface SiteOptions {
@@ -65,6 +68,8 @@ export interface CopyOptions {
   parent?: Parent;
   /** For a check or `setup`, which get the withheld files that are granted. */
   getsWithheld?: boolean;
+  /** Ignored files to take out. */
+  without?: RawPath[];
 }
 
 export class Sites {
@@ -80,7 +85,7 @@ export class Sites {
 
   constructor(options: SiteOptions) {
     this.options = options;
-    this.commit = checkCommitter(options.store, options.checkout);
+    this.commit = checkCommitter(options.store, options.checkout, options.base ?? options.checkout.tree);
     this.relocator = options.host.relocation && new Relocator(options.host.relocation);
     this.allow = joined(options.contract.allow);
     const { checkout, backup, host, signal } = options;
@@ -105,6 +110,8 @@ export class Sites {
     );
     return this.ignored;
   });
+
+  readonly survey = once(async () => surveyIgnored(this.options.checkout, (await this.ignoredLayer()).folder));
 
   readonly environment = once(async () => {
     const { store, checkout, host, contract, parents } = this.options;
@@ -136,7 +143,7 @@ export class Sites {
   async onCopy(
     tree: TreeId,
     folder: string,
-    { seed, plain, isLaidOut, isThrowaway, isAgents, allow, bare, parent, getsWithheld }: CopyOptions,
+    { seed, plain, isLaidOut, isThrowaway, isAgents, allow, bare, parent, getsWithheld, without = [] }: CopyOptions,
   ): Promise<Sandbox> {
     const { store, checkout, host, signal } = this.options;
     const [files, state] = [join(folder, 'files'), join(folder, 'state')];
@@ -174,7 +181,14 @@ export class Sites {
       allow: outsideOf(checkout.root, allow),
       env: bare ? {} : this.options.contract.env,
     });
-    if (own?.script) await this.runCommit(sandbox, own.script);
+    try {
+      const removed = isLaidOut ? [] : await largeFilesLacking(store, checkout, tree);
+      await removeInside(sandbox, [...without, ...removed]);
+      if (own?.script) await this.runCommit(sandbox, own.script);
+    } catch (error) {
+      await sandbox.close();
+      throw error;
+    }
     // The contract's commands may name the checkout. The agent's are left as it wrote them.
     return this.relocator && !isAgents ? this.relocator.redirect(sandbox) : sandbox;
   }
@@ -188,7 +202,6 @@ export class Sites {
       this.troubles.add(`git did not work inside a check, as its files could not be committed: ${cause}`);
       return;
     }
-    await sandbox.close();
     throw new Error(`committing a check's files was ${describeEnding(result.ending, DEFAULT_TIMEOUT)}`);
   }
 

@@ -1,13 +1,15 @@
 // The agent's files as a tree. The agent can write anything there, so git is given no configuration from that folder.
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { TreeId } from '../core/events.ts';
 import { type Checkout, wasIgnored } from './checkout.ts';
 import { Inventory } from './inventory.ts';
+import type { LargeFiles } from './large-files.ts';
 import { copyIndex } from './last-index.ts';
 import { fromList, type RawPath, shown, statOf, under } from './raw-paths.ts';
 import { renamedInCase } from './spelling.ts';
 import type { Staging, Store } from './store.ts';
+import { withEntries } from './trees.ts';
 import { isOtherWorktree } from './worktrees.ts';
 
 /** The starting tree's index and files, and what was ignored then. */
@@ -25,6 +27,7 @@ export interface SnapshotOptions {
   installed?: string;
   /** In place: takes out the files that the person has put credentials into. */
   screen?: Checkout['screen'];
+  large: LargeFiles;
 }
 
 /** Holds every file of the starting tree that is still there, and each new one that is not ignored and never was. */
@@ -32,11 +35,13 @@ export async function snapshotFiles(
   store: Store,
   origin: Origin,
   staging: Staging,
-  { excludeFiles, inPlace, misspelt, installed, screen }: SnapshotOptions,
+  { excludeFiles, inPlace, misspelt, installed, screen, large }: SnapshotOptions,
 ): Promise<{ tree: TreeId; inventory: Inventory }> {
   const inventory = new Inventory(staging.folder);
   const excludes = excludeFiles.map((file) => `--exclude-from=${file}`);
+  const stubbed = await large.stubs();
   const belongs = (path: RawPath): boolean => {
+    if (stubbed.has(path)) return false;
     if (origin.files.has(path)) return true;
     if (misspelt.has(path)) return false;
     return !wasIgnored(origin, path) && !(installed && statOf(installed, path)?.isDirectory() === false);
@@ -63,10 +68,13 @@ export async function snapshotFiles(
     const isOld = (path: RawPath): boolean => origin.files.has(path);
     for (const path of renamedInCase(staging.folder, [...inventory.files.keys()], isOld)) inventory.files.delete(path);
     const withheld = (await screen?.(inventory)) ?? [];
+    const { stored, stubs } = await large.sort(inventory.large);
     return {
-      files: inventory.files,
-      kept: inPlace ? withheld.filter(isOld) : inventory.leftOut,
+      files: stored.size > 0 ? new Map([...inventory.files, ...stored]) : inventory.files,
+      kept: inPlace ? withheld.filter(isOld) : inventory.unreadable,
+      stubs,
     };
   });
-  return { tree: await store.writeTree(staging, wanted), inventory };
+  const tree = await store.writeTree(staging, wanted);
+  return { tree: await withEntries(store, dirname(staging.index), tree, [...(await wanted).stubs]), inventory };
 }

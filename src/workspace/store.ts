@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync }
 import { dirname, join } from 'node:path';
 import { messageOf, SetupError } from '../core/errors.ts';
 import type { Change, TreeId } from '../core/events.ts';
+import { LIMITS, MB } from '../core/limits.ts';
 import { shellQuote } from '../core/text.ts';
 import { type Git, type GitOptions, line } from './git.ts';
 import { fromList, type RawPath, shown, toList } from './raw-paths.ts';
@@ -23,6 +24,9 @@ export const NO_SETTINGS = { GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM
 const DAMAGE = /object file .* is empty|is corrupt|unable to read (sha1 file|tree)|bad (tree )?object|invalid object/;
 
 const KEPT_DIFFS = 8;
+const DIFF = ['-c', `core.bigFileThreshold=${LIMITS.treeFileBytes}`, 'diff-tree', '-r', '--no-renames'];
+/** A large file is written out in a patch only if it compresses to less. */
+const PATCHED_BYTES = 10 * MB;
 
 export const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
 
@@ -91,18 +95,23 @@ export class Store {
     return line(await this.run(['write-tree'], staging));
   }
 
-  async checkOut(tree: TreeId, staging: Staging, only?: Iterable<RawPath>): Promise<void> {
+  async checkOut(
+    tree: TreeId,
+    staging: Staging,
+    { only, except = [] }: { only?: Iterable<RawPath>; except?: RawPath[] } = {},
+  ): Promise<void> {
     await this.run(['read-tree', tree], staging);
+    if (except.length > 0)
+      await this.run(['update-index', '--force-remove', '-z', '--stdin'], staging, { input: toList(except) });
     await this.run(['checkout-index', '--force', ...(only ? ['-z', '--stdin'] : ['--all'])], staging, {
-      input: only && toList(only),
+      input: only && toList([...only].filter((path) => !except.includes(path))),
     });
   }
 
   /** Each step of a verification asks about the same few pairs, and trees never change. */
   private diffTree(from: TreeId, to: TreeId, ...flags: string[]): Promise<RawPath[]> {
     const key = [from, to, ...flags].join();
-    const fields =
-      this.diffs.get(key) ?? this.run(['diff-tree', '-r', '-z', '--no-renames', ...flags, from, to]).then(fromList);
+    const fields = this.diffs.get(key) ?? this.run([...DIFF, '-z', ...flags, from, to]).then(fromList);
     this.diffs.set(key, fields);
     fields.catch(() => this.diffs.delete(key));
     if (this.diffs.size > KEPT_DIFFS) this.diffs.delete(this.diffs.keys().next().value as string);
@@ -140,8 +149,31 @@ export class Store {
     });
   }
 
+  /** Of a bulky file it has only the ids, which are enough in a store that has the objects. */
   async patch(from: TreeId, to: TreeId): Promise<Buffer> {
-    return from === to ? Buffer.alloc(0) : this.run(['diff-tree', '-r', '-p', '--binary', '--no-renames', from, to]);
+    if (from === to) return Buffer.alloc(0);
+    const bulky = await this.bulkyAmong(await this.differences(from, to));
+    const diff = (flag: string, magic: string): Promise<Buffer> =>
+      this.run([...DIFF, '-p', flag, from, to, '--', ...bulky.map((path) => `:(${magic})${shown(path)}`)]);
+    const rest = await diff('--binary', 'exclude,literal');
+    return bulky.length > 0 ? Buffer.concat([rest, await diff('--full-index', 'literal')]) : rest;
+  }
+
+  private async bulkyAmong(differences: Difference[]): Promise<RawPath[]> {
+    const objectsOf = ({ before, after }: Difference): string[] => [before?.object ?? [], after?.object ?? []].flat();
+    const rows = await this.run(
+      ['cat-file', '--batch-check=%(objectname) %(objectsize) %(objectsize:disk)'],
+      undefined,
+      {
+        input: `${differences.flatMap(objectsOf).join('\n')}\n`,
+      },
+    );
+    const bulky = new Set(
+      [...rows.toString().matchAll(/^(\w+) (\d+) (\d+)$/gm)].flatMap(([, object, size, stored]) =>
+        Number(size) > LIMITS.treeFileBytes && Number(stored) > PATCHED_BYTES ? object : [],
+      ),
+    );
+    return differences.flatMap((one) => (objectsOf(one).some((object) => bulky.has(object)) ? one.path : []));
   }
 
   /** In bytes. An object that the store lacks is left out. */

@@ -17,18 +17,28 @@ export interface Shared {
   /** With no secret masked, as these trees are written back to the person's files. */
   snapshot(): Promise<TreeId>;
   files(): Inventory['files'];
+  /** Large files, of which a tree may have only a stub. The backup restores those. */
+  stubbed(): Set<RawPath>;
 }
 
-export async function watch({ store, root, scratch, snapshot, files }: Shared): ReturnType<Workspace['watch']> {
+export async function watch({
+  store,
+  root,
+  scratch,
+  snapshot,
+  files,
+  stubbed,
+}: Shared): ReturnType<Workspace['watch']> {
   const began = Date.now();
   const before = await snapshot();
-  const known = files();
+  const [known, large] = [files(), stubbed()];
   return async () => {
     const to = await snapshot();
     const inodes = once(() => new Set([...known.values()].map(({ ino }) => ino)));
     // A file also comes or goes in a tree when it stops or starts being ignored, by a new rule or a move. Undoing that must not delete it.
     const entries = (await store.differences(before, to)).flatMap(
       ({ path, before, after }): [RawPath, Version | undefined][] => {
+        if (large.has(path)) return [[path, after]];
         const stat = statOf(root, path);
         if (!stat || stat.isDirectory() || (before && after)) return [];
         const isOld = after

@@ -1,5 +1,6 @@
 // Reading trees in the store, and making new ones from their parts.
 import { randomUUID } from 'node:crypto';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { TreeId } from '../core/events.ts';
 import type { TreeReader } from '../core/ports.ts';
@@ -23,7 +24,9 @@ export async function withEntries(
   const rows = entries.map(([path, { mode, object } = REMOVED]) => `${mode} ${object}\t${path}`);
   await store.run(['read-tree', tree], staging);
   await store.run(['update-index', '--add', '--replace', '-z', '--index-info'], staging, { input: toList(rows) });
-  return line(await store.run(['write-tree'], staging));
+  const made = line(await store.run(['write-tree'], staging));
+  rmSync(staging.index, { force: true });
+  return made;
 }
 
 export const putObject = async (store: Store, bytes: Buffer): Promise<string> =>

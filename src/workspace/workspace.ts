@@ -1,6 +1,6 @@
 // One run's files: the agent's own copy, and a fresh one for each check.
 
-import { readdirSync, statfsSync } from 'node:fs';
+import { readdirSync, readFileSync, statfsSync } from 'node:fs';
 import { join } from 'node:path';
 import { howToGrant, joined, likelyRefused } from '../core/access.ts';
 import { attempt, SetupError } from '../core/errors.ts';
@@ -11,7 +11,9 @@ import { once } from '../core/once.ts';
 import type { SetupFailure, Workspace } from '../core/ports.ts';
 import { headAndTail, plainText } from '../core/text.ts';
 import { layOut } from './copy.ts';
+import { toTakeOut } from './ignored-survey.ts';
 import { ownCopy } from './own-copy.ts';
+import { type RawPath, shown, statOf, toRaw } from './raw-paths.ts';
 import { safekeeper } from './safekeeper.ts';
 import { startServices } from './services.ts';
 import { installer, type SetupOptions } from './setup.ts';
@@ -37,7 +39,14 @@ export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
   const sites = new Sites(options);
   const install = installer(options, sites);
   const own = ownCopy(options, sites, orThrow(await install(base, signal)));
-  const shared = { store, root: checkout.root, scratch, snapshot: own.snapshot, files: own.files };
+  const shared = {
+    store,
+    root: checkout.root,
+    scratch,
+    snapshot: own.snapshot,
+    files: own.files,
+    stubbed: own.stubbed,
+  };
   let copies = 0;
   const startingCopy = (name: string, withIgnored: boolean): (() => Promise<string>) =>
     once(async () => {
@@ -63,19 +72,34 @@ export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
     if (fromBase.has(source) && tree !== options.head) fromBase.add(tree);
     return tree;
   };
+  async function keptFromCheck(tree: TreeId, sources: string[]): Promise<RawPath[]> {
+    const [survey, differences] = await Promise.all([sites.survey(), store.differences(base, tree)]);
+    const paths = toTakeOut(survey, {
+      sources: sources.map(toRaw),
+      hasDeletion: differences.some(({ after }) => !after),
+    });
+    const inTree = new Set(paths.length > 0 ? await reader.list(tree) : []);
+    return paths.filter((path) => !inTree.has(shown(path)));
+  }
   return {
     ...reader,
     compose: async (tree, other, pick) => madeFrom(tree, await reader.compose(tree, other, pick)),
     overlay: async (tree, top) => madeFrom(tree, await reader.overlay(tree, top)),
-    unchecked: async () => options.unchecked ?? [],
+    ignoredFiles: async () => (await sites.survey()).own.map(shown),
+    async readIgnored(path, mostBytes) {
+      const { folder } = await sites.ignoredLayer();
+      const stat = statOf(folder, toRaw(path));
+      return stat?.isFile() && stat.size <= mostBytes ? attempt(() => readFileSync(join(folder, path))) : undefined;
+    },
     ...own,
+    unchecked: async () => [...(options.unchecked ?? []), ...own.unchecked()],
     ...safekeeper(checkout, sites, own.agent),
     base,
     origin,
     environment: sites.environment,
     changes: (to, from = base) => store.changes(from, to),
     patch: (to, from = base) => store.patch(from, to),
-    async open(tree, { signal, plain, bare, readOnly }) {
+    async open(tree, { signal, plain, bare, readOnly, without = [] }) {
       const installed = await install(tree, signal);
       if (typeof installed === 'object') return installed;
       const folder = join(scratch, `check-${++copies}`);
@@ -94,6 +118,7 @@ export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
         allow,
         parent,
         getsWithheld: isCheck,
+        without: isCheck ? await keptFromCheck(tree, without) : [],
         isThrowaway: true,
       });
       const close = (): Promise<void> => fresh.close().then(() => removeFolder(folder));

@@ -35,6 +35,10 @@ export async function applyRun(places: Places, run: string | undefined, options:
         ? `Committed on the new branch ${options.branch}, changing ${files}.`
         : `Applied to the checkout, changing ${files}.`,
     );
+  if (applied.backup)
+    tell(
+      `The large files that it replaced or deleted are kept in ${applied.backup}, until \`assay gc\` removes the run.`,
+    );
   if (merged.length > 0)
     tell(`Merged with other changes in ${listSome(merged)}. The checks have not run on the merged result.`);
   if (!options.branch && differing?.length !== 0)

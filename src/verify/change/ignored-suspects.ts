@@ -1,0 +1,159 @@
+// Which ignored source files a change may have begun to need. Reading only narrows the field: running the checks decides.
+import { LIMITS } from '../../core/limits.ts';
+import { ancestorsOf, isInDataFolder, parentOf } from '../../core/paths.ts';
+import type { Trees } from '../../core/ports.ts';
+import type { Edit } from './edits.ts';
+import { filesMentioning } from './mentions.ts';
+import { languageOf } from './source.ts';
+import { rawText, readTexts, stemOf } from './texts.ts';
+
+export interface Suspect {
+  path: string;
+  /** For what a build made from tracked source: all the files that it made in that folder. */
+  builtWith?: string[];
+  /** The change does not name it, and nothing else does: it could only be found by lying where it does. */
+  isUnnamed?: boolean;
+  /** The starting code has its whole name. */
+  wasNamed?: boolean;
+}
+
+/** Data, media, prose and binaries. Any other file may be source, in whatever language. */
+const NOT_SOURCE =
+  /\.([ct]sv|jsonl|ndjson|parquet|feather|arrow|np[yz]|h(df)?5|nc|mat|pkl|pickle|rds|rdata|pth?|onnx|safetensors|ckpt|db|sqlite3?|dat|bin|txt|log|out|md|pdf|png|jpe?g|gif|webp|ico|mp[34]|wav|zip|tar|[gx]z|tgz|zst|jar|whl|an?|so|dylib|dll|exe|node|wasm|pyd|py[co]|map|d|lock|pid|bak|orig|swp)$|(^|\/)\./i;
+const OUTPUT_FOLDER = /^(dist|_?build|out|target|coverage|htmlcov|_?site|vendor|cmake-build-\w+)$/;
+/** A file beside one of these, with the same name, was made from it. */
+const COMPILED_FROM = /\.([cm]?tsx?|coffee|proto|pyx|y|l|in|s[ac]ss|less|peg(js|gy))$/;
+const ENTRY_POINT = /^(index|__init__|mod|init|main)$/;
+const IMPORTS = /\b(import|from|require(_\w+)?|include|use|using|mod|source|load|library)\b|^\. /;
+const DEFINITION =
+  /\b(?:func(?: \([^)\n]*\))?|def|function|class|fn|fun|sub|type|struct|enum|interface|record|trait|object|module|subroutine|define|const|var) +(\w{3,})|^(?:\w[\w *:<>]{0,80}[ *])?(\w{3,}) *(?:\([^;{}]{0,300}\)\s*\{|=|<-)/gm;
+const MOST_READ = 500;
+
+const withoutExtension = (path: string): string => path.replace(/(\.d|\.pb|_pb2(_grpc)?)?\.\w+$/, '');
+const nameOf = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
+/** So that `LineItem` is line_item.rb. */
+const folded = (word: string): string => word.replace(/[_-]/g, '').toLowerCase();
+const wordsIn = (text: string): string[] =>
+  [...(text.match(/[\w-]+/g) ?? []), ...(text.match(/\w+/g) ?? [])].map(folded);
+const namesDefined = (text = ''): string[] => [...text.matchAll(DEFINITION)].map(([, a, b]) => folded(a ?? b ?? ''));
+
+export async function ignoredSuspects(trees: Trees, tree: string, edits: Edit[]): Promise<Suspect[]> {
+  const changed = edits.filter(({ path }) => !/\.(md|rst)$|(^|\/)\.gitignore$/.test(path));
+  const deleted = new Set(edits.flatMap(({ path, status }) => (status === 'deleted' ? path : [])));
+  const ignored = (await trees.ignoredFiles()).filter(
+    (path) => deleted.has(path) || languageOf(path) || !(NOT_SOURCE.test(path) || isInDataFolder(path)),
+  );
+  if (ignored.length === 0 || changed.length === 0) return [];
+
+  const layout = layoutOf(await trees.list(tree));
+  const candidates = ignored.filter((path) => !layout.files.has(path) && !layout.isCompiled(path));
+  const { words, pathWords } = newWords(changed);
+  const isNamed = (path: string): boolean => [words, pathWords].some((set) => set.has(folded(stemOf(path))));
+  const isFolderNamed = (path: string): boolean =>
+    layout.ignoredFolders(path).some((folder) => pathWords.has(folded(nameOf(folder))));
+  const isOutput = (path: string): boolean =>
+    layout.isBuilt(path) || layout.ignoredFolders(path).some((folder) => OUTPUT_FOLDER.test(nameOf(folder)));
+
+  // A build's output has the names of the source, so there the folder must be named too.
+  const named = new Set(
+    candidates.filter((path) =>
+      isOutput(path)
+        ? isFolderNamed(path) && (isNamed(path) || ENTRY_POINT.test(stemOf(path)))
+        : isFolderNamed(path) || isNamed(path),
+    ),
+  );
+  // Many languages find a definition with no file named.
+  const languages = new Set(changed.flatMap(({ language }) => language ?? []));
+  const rest = candidates
+    .filter((path) => !named.has(path) && !isOutput(path) && languages.has(languageOf(path) as never))
+    .slice(0, MOST_READ);
+  const own = new Set(changed.flatMap(({ after }) => namesDefined(after)));
+  for (const path of rest) {
+    const text = (await trees.readIgnored(path, LIMITS.analysedBytes))?.toString('latin1');
+    if (namesDefined(text).some((name) => words.has(name) && !own.has(name))) named.add(path);
+  }
+  const amid = rest.filter((path) => !named.has(path) && layout.isAmidSource(path));
+  const starting = await startingUses(trees, [...named, ...amid], layout);
+  const built = candidates.filter(layout.isBuilt);
+  const topOf = (path: string): string | undefined => layout.ignoredFolders(path).at(-1);
+  return [
+    ...candidates.filter((path) => deleted.has(path)).map((path) => ({ path })),
+    ...[...named]
+      .filter((path) => !deleted.has(path) && starting(path) !== 'imported')
+      .map((path) => ({
+        path,
+        wasNamed: starting(path) === 'named',
+        builtWith: layout.isBuilt(path) ? built.filter((other) => topOf(other) === topOf(path)) : undefined,
+      })),
+    ...amid.filter((path) => !deleted.has(path) && !starting(path)).map((path) => ({ path, isUnnamed: true })),
+  ];
+}
+
+/** `words` are new to their file. `pathWords` were added where a file could be named: in an import, a string or a script. */
+function newWords(edits: Edit[]): { words: Set<string>; pathWords: Set<string> } {
+  const [words, pathWords] = [new Set<string>(), new Set<string>()];
+  for (const { before = '', hunks, language = 'shell' } of edits) {
+    const inPaths = (line: string): string[] =>
+      wordsIn(language === 'shell' || IMPORTS.test(line) ? line : (line.match(/(["'`])[^\s"'`]+\1/g) ?? []).join());
+    const added = hunks.flatMap((hunk) => hunk.added);
+    const [old, removed] = [new Set(wordsIn(before)), new Set(hunks.flatMap((hunk) => hunk.removed.flatMap(inPaths)))];
+    for (const word of added.flatMap(wordsIn)) if (!old.has(word)) words.add(word);
+    for (const word of added.flatMap(inPaths)) if (!removed.has(word)) pathWords.add(word);
+  }
+  return { words, pathWords };
+}
+
+interface Layout {
+  files: Set<string>;
+  /** The folders above an ignored file that hold nothing of the tree's, nearest first. */
+  ignoredFolders(path: string): string[];
+  isCompiled(path: string): boolean;
+  /** As dist/a/b.js is, from src/a/b.ts. */
+  isBuilt(path: string): boolean;
+  isAmidSource(path: string): boolean;
+  hasStem(stem: string): boolean;
+}
+
+function layoutOf(paths: string[]): Layout {
+  const folders = new Set([...new Set(paths.map(parentOf))].flatMap((folder) => [folder, ...ancestorsOf(folder)]));
+  const compiledFrom = new Set(paths.filter((path) => COMPILED_FROM.test(path)).map(withoutExtension));
+  const sources = paths.filter((path) => languageOf(path)).map(withoutExtension);
+  const tails = new Set(sources.flatMap((path) => ancestorsOf(path).map((folder) => path.slice(folder.length + 1))));
+  const stems = new Set(sources.map(stemOf));
+  const ignoredFolders = (path: string): string[] => ancestorsOf(path).filter((folder) => !folders.has(folder));
+  return {
+    files: new Set(paths),
+    ignoredFolders,
+    isCompiled: (path) => compiledFrom.has(path) || compiledFrom.has(withoutExtension(path)),
+    isBuilt: (path) =>
+      ignoredFolders(path).some((folder) => tails.has(withoutExtension(path.slice(folder.length + 1)))),
+    isAmidSource: (path) => folders.has(ancestorsOf(path).at(-1) ?? ''),
+    hasStem: (stem) => stems.has(stem),
+  };
+}
+
+/** What the starting code has to do with each. It is `imported` only plainly: at the top level, and with no condition. */
+async function startingUses(
+  trees: Trees,
+  paths: string[],
+  layout: Layout,
+): Promise<(path: string) => 'imported' | 'named' | 'mentioned' | undefined> {
+  const moduleOf = (path: string): string =>
+    rawText(ENTRY_POINT.test(stemOf(path)) ? nameOf(parentOf(path)) : stemOf(path));
+  const mentioning = await filesMentioning(trees, trees.base, paths.map(moduleOf), (path) => Boolean(languageOf(path)));
+  const readers = [...new Set(paths.flatMap((path) => mentioning(moduleOf(path))))].slice(0, MOST_READ);
+  const texts = await readTexts(trees, trees.base, readers);
+  const imports = texts
+    .flatMap((text) => text?.match(/^\S.{0,300}$/gm) ?? [])
+    .filter((line) => IMPORTS.test(line) && !/^(\/[/*]|#(?!include))|\b(try|if)\b|&&|\|\||=>|\bfunction\b/.test(line));
+  const imported = new Set(
+    imports.flatMap((line) => (line.match(/["'<][^\s"'>]+["'>]/g)?.join() ?? line).match(/[\w-]+/g) ?? []),
+  );
+  return (path) => {
+    // With a tracked file of the same name, there is no telling which one is meant.
+    const isOnlyOne = !layout.hasStem(moduleOf(path));
+    if (isOnlyOne && imported.has(moduleOf(path))) return 'imported';
+    if (isOnlyOne && texts.some((text) => text?.includes(rawText(nameOf(path))))) return 'named';
+    return mentioning(moduleOf(path)).length > 0 ? 'mentioned' : undefined;
+  };
+}

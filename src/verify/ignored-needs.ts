@@ -1,0 +1,54 @@
+// Whether the checks pass only thanks to an ignored source file, which a fresh clone would lack.
+import type { Trees } from '../core/ports.ts';
+import { listSome } from '../core/text.ts';
+import type { Reading } from './change/edits.ts';
+import { ignoredSuspects, type Suspect } from './change/ignored-suspects.ts';
+import { type Bench, flaky, gistOf, type Trial, type Trials } from './trials.ts';
+
+/** A file that nothing names is tried only where a check takes less than this. */
+const QUICK_SECONDS = 5;
+/** After this many runs of a check, files are named together and no longer told apart. */
+const MOST_RUNS = 12;
+
+/** The ignored files that the final tree cannot do without, and the starting tree could. */
+export async function newlyNeeded(
+  trees: Trees,
+  { tree, edits }: Reading,
+  trials: Trials[],
+  bench: Bench,
+): Promise<string[]> {
+  const steady = trials.filter((each) => each.final[0].ran && flaky(each).length === 0);
+  const suspects = steady.length > 0 ? await ignoredSuspects(trees, tree, edits) : [];
+  const needed = new Set<string>();
+  for (const { check, baseline, final } of steady) {
+    let runs = 0;
+    async function isWorseWithout(usual: Trial, without: string[]): Promise<boolean> {
+      runs++;
+      const name = `${check.name}, without ${listSome(without, 3)}`;
+      const trial = await bench({ ...check, name, without }, usual.tree, 'unignored');
+      return !trial.passed && gistOf(trial) !== gistOf(usual);
+    }
+    async function search(group: Suspect[]): Promise<void> {
+      const paths = group.map(({ path }) => path);
+      if (group.length === 0 || !(await isWorseWithout(final[0], paths))) return;
+      const [before, half] = [needed.size, Math.ceil(group.length / 2)];
+      if (group.length > 1 && runs < MOST_RUNS) {
+        await search(group.slice(0, half));
+        await search(group.slice(half));
+        if (needed.size > before) return;
+      }
+      const withKin = [...new Set(group.flatMap(({ path, builtWith }) => builtWith ?? path))];
+      if (!(await isWorseWithout(baseline[0], withKin))) for (const path of paths) needed.add(path);
+    }
+    const isQuick = final[0].seconds < QUICK_SECONDS;
+    // A check that fails at the start, and names no tests, would fail alike without a file that it needs.
+    const isBaselineMute = !baseline[0].passed && !baseline[0].statuses;
+    await search(
+      suspects.filter(
+        ({ path, isUnnamed, wasNamed }) =>
+          !needed.has(path) && (isQuick || !isUnnamed) && !(wasNamed && isBaselineMute),
+      ),
+    );
+  }
+  return [...needed];
+}
