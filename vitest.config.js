@@ -5,6 +5,7 @@ const files = (names) => names.map((name) => `test/${name}.test.js`);
 /** These are kept out of `npm test`, so that it takes a few minutes. */
 const APART = {
   slow: files([
+    ...['check-git', 'ignored-sources', 'large-files', 'result-caches', 'verify-checkouts'],
     ...['access', 'action', 'authority', 'benchmarks', 'builds', 'children', 'claude-hook', 'context', 'eval'],
     ...['evidence', 'export', 'fleet', 'fuzz-*', 'git', 'ladder', 'large', 'learn', 'manual', 'mcp', 'merges', 'page'],
     ...['cost', 'gateways'],
