@@ -104,16 +104,17 @@ test('what a process in the background deletes is named and restored too', async
 
 test('a kill during the command loses nothing, and /undo works in the next process', async () => {
   const w = withData();
-  const { url } = await serve([bash('rm -r data; sleep 60')]);
+  const { url } = await serve([bash('rm sum.sh; rm -r data; sleep 60')]);
   const session = await editor(w, url);
   session.prompt('Tidy').catch(() => {});
   await until(() => !w.has('data'));
   await session.kill();
   const [, folder] = /(\S+\/current)/.exec((await w.assay(['show'])).stdout);
   expect(readFileSync(join(folder, 'data/raw.csv'), 'utf8')).toBe('1,2\n');
+  w.write({ 'later.txt': 'mine' });
   const again = await editor(w, url, CHECK, { id: session.id });
   await again.prompt('/undo');
-  expect(w.read('data/raw.csv')).toBe('1,2\n');
+  expect(['data/raw.csv', 'sum.sh', 'later.txt'].map((name) => w.read(name))).toEqual(['1,2\n', SUM['sum.sh'], 'mine']);
 });
 
 test('an undo never writes through a link that the agent left', async () => {

@@ -36,6 +36,18 @@ export async function rest(rig: Rig): Promise<void> {
   log({ type: 'rested', tree, outcome: ending && { verdict: ending.verdict, reasons: ending.reasons }, unheard });
 }
 
+/** After a kill, what has changed since the call began is taken for its work, so that an undo covers it. New files may be the person's, and stay. */
+export async function recordCutOffCall(rig: Rig, { tree: known }: Session): Promise<void> {
+  const { journal, workspace } = rig;
+  const to = await workspace.snapshot();
+  const added = new Set(
+    (await workspace.changes(to, known)).flatMap(({ path, status }) => (status === 'added' ? path : [])),
+  );
+  const from = await workspace.compose(known, to, (path) => added.has(path));
+  if (from !== to)
+    journal.log({ type: 'stroke', from, to, patch: journal.ledger.putBlob(await workspace.patch(to, from)) });
+}
+
 export async function rewind(rig: Rig, session: Session, to: number): Promise<void> {
   const { log, ledger } = rig.journal;
   const { strokes, text, time } = session.marks[to - 1] as Mark;

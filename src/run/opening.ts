@@ -35,7 +35,7 @@ export interface OpeningParts extends Pick<Rig, 'models'> {
 
 const KILLED: Reason = {
   code: 'interrupted',
-  message: 'assay was ended during that turn. Its work is kept, and no undo covers a call that was cut off.',
+  message: 'assay was ended during that turn. Its work is kept, and /undo takes it back.',
 };
 export const NO_PREFIX: Started['prefix'] = { system: '', tools: [], task: '' };
 

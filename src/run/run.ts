@@ -61,6 +61,7 @@ export function startRun(parts: RunParts): Run {
     delegate: async () => (await import('./delegate.ts')).delegateTool(rig),
   };
   const tools = [...parts.tools(own), checkTool(contract, workspace, bench)];
+  const wasCutOff = parts.earlier?.state.acting !== undefined;
   const journal: Journal = openJournal(
     { ...parts, openLedger: () => maskedLedger(parts.openLedger(), secrets) },
     tools.map((tool) => tool.spec),
@@ -99,6 +100,7 @@ export function startRun(parts: RunParts): Run {
     let filed = [undefined, 0] as unknown[];
     try {
       report(rig, state.resumes > 0 ? await workspace.catchUp() : undefined);
+      if (wasCutOff && state.session) await (await import('./exchange.ts')).recordCutOffCall(rig, session);
       if (state.crew.children.size > 0) (await rig.foreman()).giveUpOrphans();
       for (let step = next(state); step.do !== 'finish'; step = next(state)) {
         const isBetweenExchanges = isAttended(state) && (session.phase === 'resting' || step.do === 'rest');
