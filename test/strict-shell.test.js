@@ -21,6 +21,7 @@ const FAILING = [
   `sh -c 'echo bad; exit 1' | grep -q bad && exit 1 || true`,
   `if sh -c 'echo bad; exit 1' | grep -q bad; then exit 1; fi`,
   `false | sh -c 'exit 213'`,
+  ...['for n in 1 2; do test $n = 2; done || exit 1', '{ false; true; } >log; exit $?', '! true && true\ntrue'],
   ...['for n in 1 2; do test $n = 2; done', 'if true; then false; true; fi', 'case a in a) false; true;; esac'],
   ...['f() { false; true; }\nf', 'f() { ! true; true; }\nf && true', '(false; true)', '{ false; true; } | cat'],
   ...['(false; true) || exit 1', 'cat words | while read w; do test $w = two; done', 'x=$(false | cat)\ntrue'],
@@ -75,6 +76,7 @@ const PASSING = [
     'false; (($? == 1))',
   ],
   ...['{ echo a; false; } 2>&1; rc=$?; echo $rc', 'false; case $? in 1) echo one;; esac', '{ false; echo a; } || true'],
+  `x=\${NONE:-$(echo a | cat)}; echo $x`,
   // biome-ignore lint/suspicious/noTemplateCurlyInString: this is shell
   ...['false | cat; test "${PIPESTATUS[0]}" = 1', 'true | false || test ${PIPESTATUS[0]} = 0', 'false | cat || true'],
   ...[

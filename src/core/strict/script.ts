@@ -24,8 +24,8 @@ type Node = Statement['command'];
 
 /** Where a command stands. */
 interface Place {
-  /** How a failing statement ends what it is in. Missing where the script itself looks at the status. */
-  leave?: 'exit' | 'return';
+  /** What is done with a failing statement's status: the words to put before it. Missing where the script looks at it. */
+  onFailure?: 'exit ' | 'return ' | `${string}=`;
   /** A failure here may yet be dealt with, so it is not printed. */
   isQuiet?: boolean;
   /** Its status chooses a branch. */
@@ -40,7 +40,7 @@ export function strictScript(source: string): string {
   // Bash will most likely refuse it too, and say why.
   if (script.errors?.length) return `set -eo pipefail; ${source}`;
   const rewriter = new Rewriter(source, waitsForAll(script));
-  rewriter.list(script.commands, { leave: 'exit' });
+  rewriter.list(script.commands, { onFailure: 'exit ' });
   return HELPERS + rewriter.result();
 }
 
@@ -75,21 +75,21 @@ class Rewriter {
     for (const [index, { command, background, end }] of statements.entries()) {
       const next = statements[index + 1]?.command;
       if (background) {
-        this.command(command, { leave: 'exit', isQuiet: true });
+        this.command(command, { onFailure: 'exit ', isQuiet: true });
         if (this.tracksJobs) this.insert(end, ' assay_jobs+=($!);');
       } else if (readsStatus(next)) this.command(command, HANDLED);
       else if (!readsStages(next)) {
         this.command(command, place);
-        if (place.leave && !mayEndFalse(command)) this.stopOnFailure(command, place);
+        if (place.onFailure && !mayEndFalse(command)) this.stopOnFailure(command, place);
       }
     }
   }
 
   /** `case` leaves `$?` and `$_` as they are. Its opening brackets are for bash 3.2, inside `$( )`. */
-  private stopOnFailure({ pos, end }: Node, { leave, isQuiet }: Place): void {
+  private stopOnFailure({ pos, end }: Node, { onFailure, isQuiet }: Place): void {
     const line = this.source.slice(0, pos).split('\n').length;
     const name = isQuiet ? '' : shellQuote(`line ${line}: ${shorten(oneLine(this.source.slice(pos, end)), 100)}`);
-    const failed = `assay_stops ${name} && ${leave} $assay_status; (exit $assay_status)`;
+    const failed = `assay_stops ${name} && ${onFailure}$assay_status; (exit $assay_status)`;
     this.insert(end, `; case $? in (0) ;; (*) ${failed};; esac`);
   }
 
@@ -111,13 +111,26 @@ class Rewriter {
         this.list(node.body.commands, inSubshell(place));
         break;
       case 'Function':
-        if (node.body.type !== 'CompoundList') this.command(node.body, { leave: 'return', isQuiet: true });
+        if (node.body.type !== 'CompoundList') this.command(node.body, { onFailure: 'return ', isQuiet: true });
         break;
       default:
-        if (node.type === 'If') for (const { clause } of [node, ...node.elif]) this.list(clause.commands, CONDITION);
-        if (node.type === 'While') this.list(node.clause.commands, CONDITION);
-        for (const body of bodiesOf(node)) this.list(body.commands, place);
+        if (place === HANDLED && bodiesOf(node).length > 0) this.handledCompound(node);
+        else this.compound(node, place);
     }
+  }
+
+  private compound(node: Node, place: Place): void {
+    if (node.type === 'If') for (const { clause } of [node, ...node.elif]) this.list(clause.commands, CONDITION);
+    if (node.type === 'While') this.list(node.clause.commands, CONDITION);
+    for (const body of bodiesOf(node)) this.list(body.commands, place);
+  }
+
+  /** In `for ...; done || handler`, to exit would pass over the handler. So a failure is kept for the end. */
+  private handledCompound(node: Node): void {
+    const kept = `assay_failed_${node.pos}`;
+    this.insert(node.pos, `{ ${kept}=0; `);
+    this.compound(node, { onFailure: `${kept}=`, isQuiet: true });
+    this.insert(node.end, `; (exit $(($? ? $? : ${kept}))); }`);
   }
 
   private andOr(node: AndOr, place: Place): void {
@@ -171,10 +184,12 @@ class Rewriter {
   }
 
   private substitutions(node: SyntaxNode, place: Place): void {
+    // Bash 3.2 would take our first closing brace for the expansion's.
+    if (node.type === 'ParameterExpansion') return;
     if (node.type !== 'Script') for (const child of childrenOf(node)) this.substitutions(child, place);
     // With escapes in backticks, the positions are not those of our source.
     else if (node.source === undefined && !node.errors?.length) this.list(node.commands, place);
   }
 }
 
-const inSubshell = (place: Place): Place => (place.isCondition ? place : { ...place, leave: 'exit' });
+const inSubshell = (place: Place): Place => (place.isCondition ? place : { ...place, onFailure: 'exit ' });
