@@ -76,7 +76,7 @@ const CASES = {
     setup: 'python3 -m venv --without-pip .venv && echo "$PWD/src" > "$(echo .venv/lib/*/site-packages)/calc.pth"',
     check: '. .venv/bin/activate && python tests/check.py',
   },
-  'a CMake build folder with a shared library, under a name with a space': {
+  'a CMake build folder with a shared library, configured through a link with a space in its name': {
     needs: 'cmake --version',
     files: {
       '.gitignore': 'build\n',
@@ -88,11 +88,10 @@ add_executable(check check.c)\ntarget_link_libraries(check calc)\nadd_test(NAME 
     },
     source: 'calc.h',
     prepare(w) {
-      w.sh('mv project "my project"', w.home);
-      w.repo = join(w.home, 'my project');
-      w.sh('cmake -S . -B build && cmake --build build');
+      w.sh('ln -s project "my project" && cd "my project" && cmake -S . -B build && cmake --build build', w.home);
+      expect(w.read('build/CMakeCache.txt')).toContain('/my project/build');
     },
-    check: 'cmake -S . -B build && cmake --build build && ctest --test-dir build',
+    check: 'cmake --build build && ctest --test-dir build',
   },
   "a Cargo test with the checkout's path compiled in": {
     needs: 'cargo --version',
@@ -114,7 +113,6 @@ add_executable(check check.c)\ntarget_link_libraries(check calc)\nadd_test(NAME 
       w.sh('ln -s "$PWD/calc/cli.js" ~/bin/calc');
       w.env.PATH += `:${w.home}/bin`;
     },
-    // Any one of them that passes would pass the check.
     check: (w) => {
       const ways = [
         'node node_modules/calc/cli.js',

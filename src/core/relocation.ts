@@ -17,8 +17,8 @@ const END = String.raw`(?![\w.@+~%\x80-\uffff-])`;
 const spelt = (moves: Move[]): Move[] =>
   moves.flatMap(([from, to]) => SPELLINGS.map((spell): Move => [spell(from), spell(to)]));
 
-/** Each way in which a text may name what has moved. */
-export const spellingsOf = (moves: Move[]): string[] => [...new Set(spelt(moves).map(([from]) => from))];
+/** Each way in which a text may hold this path. */
+export const spellingsOf = (path: string): string[] => [...new Set(SPELLINGS.map((spell) => spell(path)))];
 
 /** `encode` gives a path as the texts hold it, where those are not decoded. */
 export function relocator(moves: Move[], encode = (path: string): string => path): (text: string) => string {

@@ -3,7 +3,6 @@
 import { createHash } from 'node:crypto';
 import {
   chmodSync,
-  constants,
   createReadStream,
   lutimesSync,
   mkdirSync,
@@ -12,10 +11,10 @@ import {
   type Stats,
   symlinkSync,
 } from 'node:fs';
-import { copyFile } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { ancestorsOf, parentOf } from '../core/paths.ts';
 import { at, type RawPath, statOf } from './raw-paths.ts';
+import { copyOrClone } from './transfer.ts';
 
 /** Whether a file put at `path` would land there: no link or file has taken the place of a folder above it. */
 export const hasClearWay = (root: string, path: RawPath): boolean =>
@@ -28,7 +27,7 @@ export async function copyPlain(source: Buffer, stat: Stats, to: string, path: R
   rmSync(target, { recursive: true, force: true });
   if (stat.isSymbolicLink()) symlinkSync(readlinkSync(source, 'buffer'), target);
   else {
-    await copyFile(source, target, constants.COPYFILE_FICLONE);
+    await copyOrClone(source, target, stat);
     chmodSync(target, stat.mode & 0o777);
   }
   lutimesSync(target, stat.atimeMs / 1000, stat.mtimeMs / 1000);

@@ -13,6 +13,7 @@ import {
   symlinkSync,
   utimesSync,
 } from 'node:fs';
+import { copyFile } from 'node:fs/promises';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { codeOf } from '../core/errors.ts';
 import { KB } from '../core/limits.ts';
@@ -82,6 +83,12 @@ export async function transfer(
     mkdirSync(at(to, parentOf(path)), { recursive: true });
     await visit(path, false);
   }
+}
+
+/** One file, cloned where the file system can. */
+export async function copyOrClone(source: Buffer, target: Buffer, stat: Stats): Promise<void> {
+  if (!(isWorthCloning(stat) && (await clone(source, target))))
+    await copyFile(source, target, constants.COPYFILE_FICLONE);
 }
 
 /** Node's own copy clones on Linux, but on macOS it writes every byte. */
