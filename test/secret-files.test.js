@@ -197,6 +197,20 @@ test('a file that the person saves during a command is masked in its output, and
   expect(leaks(w, requests, VALUE)).toBe(false);
 });
 
+test('a command that is running when the person saves .env anew is ended before it can read or overwrite it', async () => {
+  const w = world(WITH_ENV);
+  w.write({ '.env': 'API_TOKEN=made-up-first-1\n' });
+  const running = w.run(
+    [bash('touch begun; sleep 10; rev .env; echo gone > .env'), bash('rm begun; rev .env'), FIX],
+    [...CHECK, '--in-place'],
+  );
+  await expect.poll(() => w.has('begun'), { timeout: 30_000 }).toBe(true);
+  w.sh(`sed -i s/made-up-first-1/${VALUE}/ .env`);
+  const { told, code } = await running;
+  expect(told[0]).toContain('Your sandbox started again');
+  expect([code, told[1], w.read('.env')]).toEqual([0, '(no output)', `API_TOKEN=${VALUE}\n`]);
+});
+
 test("the model's own fixtures stay in the patch, until the person puts a key into one", async () => {
   const w = world();
   const fill = () => w.write({ 'dev.env': `TOKEN=${VALUE}\n` }) ?? bash('rev dev.env');

@@ -24,6 +24,12 @@ export interface Restoration {
   replaced?: string;
 }
 
+export interface Findings {
+  loss?: Loss;
+  /** The agent's sandbox had to end, with something running in it. */
+  hasEndedProcesses: boolean;
+}
+
 /** What a workspace does for those files. Paths are from the repository's root. */
 export interface Safekeeper {
   withheld(): string[];
@@ -32,9 +38,9 @@ export interface Safekeeper {
   /** Too large to copy, and not granted. */
   readOnly(): string[];
   /** Takes in what the person has saved. The agent's sandbox starts again if it has to cover more. */
-  beforeCall(isNewExchange: boolean): Promise<{ loss?: Loss; hasEndedProcesses: boolean }>;
+  beforeCall(isNewExchange: boolean): Promise<Findings>;
   /** For a call that can write, with its arguments as text. Gives what to call when it is over. */
-  watchCall(text: string): () => Promise<Loss | undefined>;
+  watchCall(text: string): () => Promise<Findings>;
   /** Has any credentials masked that this output took from a file too large to search. */
   screen(output: string): Promise<void>;
   /** What a process of the agent's has destroyed since the last call. */

@@ -4,7 +4,15 @@ import { isCode, suspicionOf } from '../core/credential-files.ts';
 import type { ToolCall } from '../core/model.ts';
 import { isInside } from '../core/paths.ts';
 import type { Reason } from '../core/result.ts';
-import { describeLoss, isGivenToChecks, type Loss, type Safekeeper, withheldFromChecks } from '../core/safekeeping.ts';
+import {
+  describeLoss,
+  type Findings,
+  isGivenToChecks,
+  type Loss,
+  type Safekeeper,
+  withheldFromChecks,
+} from '../core/safekeeping.ts';
+import type { Mark } from '../core/session.ts';
 import type { State } from '../core/state.ts';
 import { listSome, textOf } from '../core/text.ts';
 import type { Journal } from './journal.ts';
@@ -15,7 +23,7 @@ interface Parts {
 }
 
 const RESTARTED =
-  'Your sandbox started again, to cover a file that the person has saved. Files stay, and processes ended.';
+  'Your sandbox started again, to cover a file with credentials that has just been saved. Files stay, and processes ended.';
 
 export interface Safeguard {
   /** Each gives remarks for the model. */
@@ -25,20 +33,24 @@ export interface Safeguard {
 
 export function safeguard(parts: Parts): Safeguard {
   const { journal, workspace } = parts;
-  let exchange: unknown;
+  const remarksOn = ({ loss, hasEndedProcesses }: Findings): string[] => [
+    ...(hasEndedProcesses ? [RESTARTED] : []),
+    ...report(parts, loss),
+  ];
+  let exchange: Mark | undefined;
   return {
     async beforeCall() {
       const latest = journal.state.session?.marks.at(-1);
-      const { loss, hasEndedProcesses } = await workspace.beforeCall(latest !== exchange);
+      const findings = await workspace.beforeCall(latest !== exchange);
       exchange = latest;
-      return [...(hasEndedProcesses ? [RESTARTED] : []), ...report(parts, loss)];
+      return remarksOn(findings);
     },
     watch(call, mayWrite) {
       const assess = mayWrite ? workspace.watchCall(textOf(call.arguments)) : undefined;
       return async (output) => {
-        const loss = await assess?.();
+        const findings = await assess?.();
         await workspace.screen(output);
-        return report(parts, loss);
+        return findings ? remarksOn(findings) : [];
       };
     },
   };

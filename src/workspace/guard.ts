@@ -1,12 +1,14 @@
 // Stands between the agent and the checkout's untracked files: it hides those with credentials, and backs up the rest.
+import { type FSWatcher, watch } from 'node:fs';
 import { relative } from 'node:path';
 import type { Allow } from '../core/access.ts';
+import { attempt } from '../core/errors.ts';
 import { limiter } from '../core/limiter.ts';
 import { ancestorsOf, isInside } from '../core/paths.ts';
 import type { Loss, Restoration } from '../core/safekeeping.ts';
 import { Backup, type Interval } from './backup.ts';
 import type { Checkout } from './checkout.ts';
-import { type RawPath, shown, statOf, toRaw } from './raw-paths.ts';
+import { at, type RawPath, shown, statOf, toRaw } from './raw-paths.ts';
 import { tooLargeAmong } from './too-large.ts';
 import type { Found, Listing } from './untracked.ts';
 
@@ -25,12 +27,15 @@ export interface Covers {
 }
 
 export class Guard {
+  /** Is called at once when the person saves a covered file, as a running command could read or overwrite the new one. */
+  onSaved?: () => void;
   private readonly options: GuardOptions;
   private readonly backup: Backup;
   /** Files and folders of which there is no copy. */
   private readonly tooLarge = new Set<RawPath>();
   /** The covers of the agent's sandbox, and which files they lie on. */
   private mounted?: string;
+  private watchers: FSWatcher[] = [];
   /** A killed run's copies may be all that is left of what its last command destroyed. */
   private isUnattended = true;
   private readonly inTurn = limiter(1);
@@ -98,7 +103,13 @@ export class Guard {
   async cover(allow: Allow): Promise<Covers> {
     await this.inTurn(() => this.look(() => false));
     this.mounted = this.describeCovers(allow);
+    this.watchFiles(this.hidden());
     return { hidden: this.hidden(), readOnly: this.readOnly(allow) };
+  }
+
+  /** The sandbox is ending, and the next will ask for covers of its own. */
+  uncover(): void {
+    this.mounted = undefined;
   }
 
   /** An editor saves by replacing the file, and a cover does not move to the new one. */
@@ -107,6 +118,7 @@ export class Guard {
   }
 
   close(): Promise<void> {
+    this.watchFiles([]);
     return this.inTurn(() => this.backup.close());
   }
 
@@ -122,6 +134,14 @@ export class Guard {
     await withheld.examine(listing.files.concat(listing.unwatched));
     const covered = new Set(canCover ? this.hidden() : []);
     return { ...listing, files: listing.files.filter(([path]) => !covered.has(path) && !isInTree(path)) };
+  }
+
+  /** Where the system has no watches to spare, the next look finds the change. */
+  private watchFiles(paths: RawPath[]): void {
+    for (const watcher of this.watchers) watcher.close();
+    const watchOne = (path: RawPath): FSWatcher =>
+      watch(at(this.options.checkout.root, path), { persistent: false }, () => this.onSaved?.()).on('error', () => {});
+    this.watchers = paths.flatMap((path) => attempt(() => watchOne(path)) ?? []);
   }
 
   private hidden(): RawPath[] {

@@ -1,6 +1,7 @@
 // A workspace's care for the person's untracked files. On a private copy, only their credentials need any.
 import type { Allow } from '../core/access.ts';
-import type { Safekeeper } from '../core/safekeeping.ts';
+import { limiter } from '../core/limiter.ts';
+import type { Findings, Loss, Safekeeper } from '../core/safekeeping.ts';
 import type { Checkout } from './checkout.ts';
 import { type RawPath, shown } from './raw-paths.ts';
 import type { Sites } from './sites.ts';
@@ -16,24 +17,45 @@ export interface Agent {
 
 export function safekeeper({ withheld, withheldFromTree }: Checkout, sites: Sites, agent: Agent): Safekeeper {
   const { guard } = sites;
+  const inTurn = limiter(1);
+  let isInCall = false;
+  let hasEndedProcesses = false;
+
+  const restartIf = (isDue: () => boolean): Promise<void> =>
+    inTurn(async () => {
+      if (!isDue()) return;
+      hasEndedProcesses ||= isInCall || agent.leftRunning();
+      guard?.uncover();
+      await agent.restart();
+    });
+  const areCoversOutdated = (): boolean => guard?.areCoversOutdated(agent.allow()) ?? false;
+  if (guard) guard.onSaved = () => void restartIf(areCoversOutdated).catch(() => {});
+
+  async function findings(loss: Loss | undefined): Promise<Findings> {
+    // A copy's ignored files are hard links, which show what the person writes into their own.
+    if (!guard) await withheld.reexamine();
+    const wasExposed = (await sites.ignoredLayer()).dropWithheld();
+    await restartIf(guard ? areCoversOutdated : () => wasExposed);
+    const found = { loss, hasEndedProcesses };
+    hasEndedProcesses = false;
+    return found;
+  }
+
   return {
     withheld: () => withheld.paths().map(shown),
     withheldFromTree: () => withheldFromTree.map(shown),
     readOnly: () => guard?.readOnly(agent.allow()).map(shown) ?? [],
     async beforeCall(isNewExchange) {
-      const layer = await sites.ignoredLayer();
-      const loss = await guard?.beforeCall(isNewExchange, agent.isInTree);
-      // A copy's ignored files are hard links, which show what the person writes into their own.
-      if (!guard) await withheld.reexamine();
-      const wasExposed = layer.dropWithheld();
-      const isRestarted = guard ? guard.areCoversOutdated(agent.allow()) : wasExposed;
-      if (isRestarted) await agent.restart();
-      return { loss, hasEndedProcesses: isRestarted && agent.leftRunning() };
+      await sites.ignoredLayer();
+      return findings(await guard?.beforeCall(isNewExchange, agent.isInTree));
     },
     watchCall(text) {
-      if (!guard) return () => withheld.reexamine().then(() => undefined);
-      withheld.beginCall(text);
-      return () => guard.afterCall(agent.leftRunning(), agent.isInTree).finally(() => withheld.endCall());
+      isInCall = true;
+      if (guard) withheld.beginCall(text);
+      return async () => {
+        isInCall = false;
+        return findings(await guard?.afterCall(agent.leftRunning(), agent.isInTree).finally(() => withheld.endCall()));
+      };
     },
     screen: (output) => withheld.screen(output),
     catchUp: async () => guard?.catchUp(agent.isInTree),
