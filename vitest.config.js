@@ -8,7 +8,7 @@ const APART = {
     ...['check-git', 'ignored-sources', 'large-files', 'result-caches', 'verify-checkouts'],
     ...['access', 'action', 'authority', 'benchmarks', 'builds', 'children', 'claude-hook', 'context', 'eval'],
     ...['evidence', 'export', 'fleet', 'fuzz-*', 'git', 'ladder', 'large', 'learn', 'manual', 'mcp', 'merges', 'page'],
-    ...['cost', 'gateways'],
+    ...['contract-secrets', 'cost', 'gateways', 'revoked', 'spelling'],
     ...['secret-files', 'untracked-files'],
     ...['mac', 'relocation'],
     ...['port', 'reading', 'resume', 'runners', 'seal', 'session', 'soak', 'terminal', 'tune', 'wire', 'workspace'],

@@ -12,8 +12,10 @@ import {
   DEFAULT_COST,
   DEFAULT_TIMEOUT,
 } from '../core/contract.ts';
+import { maskedNames } from '../core/contract-secrets.ts';
 import { SetupError } from '../core/errors.ts';
 import type { Started } from '../core/events.ts';
+import type { Given } from '../core/given.ts';
 import type { ModelChoices } from '../core/model.ts';
 import { isInside } from '../core/paths.ts';
 import { oneLine } from '../core/text.ts';
@@ -22,7 +24,9 @@ import { projectGrants, vetAllow, vetHost } from './allow.ts';
 import { chooseModels } from './choices.ts';
 import { detectChecks, lacksPackages } from './detect.ts';
 import type { Places } from './places.ts';
+import { describeRevoked, powersOf, presumedGiven, withGiven } from './powers.ts';
 import { mergeHooks, readProject } from './project.ts';
+import { onlyNamed, resupply } from './resupply.ts';
 import { anchored, readContract, readUserConfig } from './sources.ts';
 import { scriptsOf } from './trust.ts';
 import { ConfigFile, validate } from './validate.ts';
@@ -32,11 +36,13 @@ export interface Overrides {
   contractFile?: string;
   /** Contracts that are read already, weakest first. */
   contracts?: ContractFile[];
+  /** The fleet's file and task that those come from. */
+  contractsFrom?: Pick<Given, 'file' | 'task'>;
   /** Fields as a config file would have them. */
   fields: Record<string, unknown>;
   /** What the person typed for a field, for messages. */
   label?(path: string): string;
-  /** A run that is resumed. Its contract stands in for those fields of both config files and the environment. */
+  /** A run that is resumed. Its contract stands in for both config files and the environment, but for their grants and hooks. */
   earlier?: Started;
 }
 
@@ -44,6 +50,7 @@ export interface Settings {
   /** Its goal is empty if nothing gave one. */
   contract: Contract;
   choices: ModelChoices;
+  given: Given[];
   /** The person's ceilings: what a judge may grant, and what counts as local. */
   grantable: Allow;
   localHosts: string[];
@@ -60,8 +67,8 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
     validate(ConfigFile, overrides.fields, 'The options', overrides.label),
     `${places.cwd}/options`,
   );
-  const file =
-    overrides.contractFile === undefined ? {} : await readContract(places, resolve(places.cwd, overrides.contractFile));
+  const contractFile = overrides.contractFile === undefined ? undefined : resolve(places.cwd, overrides.contractFile);
+  const file = contractFile === undefined ? {} : await readContract(places, contractFile);
   const user = await readUserConfig(places);
   const { earlier } = overrides;
   const found = await readProject(places, user);
@@ -84,17 +91,22 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
   const root = places.baseFiles ?? places.repository;
   const checks = completeChecks(strongest('checks') ?? detectChecks(root), globs);
   const heldOut = checks.flatMap(({ hidden }) => hidden ?? []);
-  // Grants add up: each source is the person's, or one that they trust.
-  const granted = [...weakestFirst.map((source) => source.allow), earlier ? undefined : projectGrants(places)];
+  const given = withGiven(earlier ? await givenTo(earlier, places, user) : [], [
+    ...(overrides.contracts ?? []).map((source) => ({ ...powersOf(source), ...overrides.contractsFrom })),
+    { ...powersOf(file), file: contractFile },
+    powersOf(flags),
+  ]);
+  // Grants and hooks add up: each source is the person's, or one that they trust.
+  const powers = [user, project, ...given];
+  const granted = [...powers.map((source) => source.allow), projectGrants(places)];
   const allow = {
     ...vetAllow(joined(...granted), places, heldOut),
-    setup: [...new Set(weakestFirst.flatMap((source) => source.allow?.setup ?? []).map(vetHost))],
+    setup: [...new Set(powers.flatMap((source) => source.allow?.setup ?? []).map(vetHost))],
   };
-  const hookScripts =
-    earlier || isJudging
-      ? []
-      : scriptsOf(places, [project.hooks, project.afterEdit]).filter((path) => SCRIPT.test(path));
-  const afterEdit = isJudging ? [] : weakestFirst.flatMap((source) => source.afterEdit ?? []);
+  const hookScripts = isJudging
+    ? []
+    : scriptsOf(places, [project.hooks, project.afterEdit]).filter((path) => SCRIPT.test(path));
+  const afterEdit = isJudging ? [] : powers.flatMap((source) => source.afterEdit ?? []);
   const budget: Partial<Budget> = merged('budget');
   // A resumed run keeps the limit that it had, or its lack of one.
   const cost = earlier || 'cost' in budget ? budget.cost : DEFAULT_COST;
@@ -127,7 +139,7 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
       ? 'local'
       : undefined,
     tuning: isJudging ? undefined : mergeTuning(...weakestFirst.map(({ tuning }) => tuning)),
-    hooks: isJudging ? undefined : mergeHooks(...weakestFirst.map(({ hooks }) => hooks)),
+    hooks: isJudging ? undefined : mergeHooks(...powers.map(({ hooks }) => hooks)),
     afterEdit:
       afterEdit.length > 0
         ? afterEdit.map((item) =>
@@ -157,7 +169,7 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
     throw new SetupError(
       `protect has "${oneLine(list)}" as one glob, which would protect nothing. Write a list, such as [a/**, b/**], or repeat --protect.`,
     );
-  const notices = earlier ? [] : found.notices;
+  const notices = earlier ? describeRevoked(earlier.contract, contract) : found.notices;
   for (const name of allow.env) if (env[name] === undefined) notices.push(`allow.env names ${name}, which is not set.`);
   if (contract.setup.length === 0 && lacksPackages(places.repository)) {
     notices.push(
@@ -170,8 +182,11 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
     ...file,
     models: { work: file.models?.work ?? unnamed },
   }));
+  const suppliers = { configs: [user, project], given, granted: onlyNamed(allow.env, env) };
+  const isMasked = earlier && maskedNames(contract).length > 0;
   return {
-    contract,
+    contract: isMasked ? (await resupply(contract, places, suppliers)).contract : contract,
+    given,
     choices: chooseModels(contract.models, {
       flags,
       configs: servers,
@@ -184,6 +199,12 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
     servers: { own: user.mcpServers ?? {}, project: project.mcpServers ?? {} },
     notices,
   };
+}
+
+async function givenTo({ given, contract }: Started, places: Places, user: ConfigFile): Promise<Given[]> {
+  if (given) return given;
+  const asIfTrusted = await readProject(places, user, true).catch(() => undefined);
+  return [presumedGiven(contract, [user, asIfTrusted?.settings ?? {}, { allow: projectGrants(places) }])];
 }
 
 function completeChecks(

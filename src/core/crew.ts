@@ -1,6 +1,8 @@
 // A run's children: what each was given, how it ended, and which of their patches have been merged.
+
 import type { Contract } from './contract.ts';
 import type { EventOf, RunEvent, TreeId } from './events.ts';
+import type { Given } from './given.ts';
 import type { ModelChoices } from './model.ts';
 import type { QueueAddress } from './queue.ts';
 import type { Result } from './result.ts';
@@ -16,6 +18,7 @@ export interface Member {
   after: string[];
   contract: Contract;
   choices: ModelChoices;
+  given?: Given[];
 }
 
 /** A run that has no model of its own, and only leads others. */

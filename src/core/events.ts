@@ -4,6 +4,7 @@ import type { Allow, Contact } from './access.ts';
 import type { Contract } from './contract.ts';
 import type { Assignment, Ending, Group } from './crew.ts';
 import type { CheckRun, CheckSummary, Citation, Finding, SeededBug, TreeRole } from './evidence.ts';
+import type { Given } from './given.ts';
 import type { Skill } from './guidance.ts';
 import type { Fault, Image, ModelChoices, Reply, Role, ToolResult, ToolSpec, Usage } from './model.ts';
 import type { Judgement, Reason, Result, SandboxKind } from './result.ts';
@@ -141,6 +142,8 @@ export interface Started {
   prefix: { system: string; tools: ToolSpec[]; task: string };
   /** How each model was reached, with credentials masked. */
   choices?: ModelChoices;
+  /** What of the contract's grants and hooks a resume keeps. Missing in a child's record, and in an older one. */
+  given?: Given[];
   /** Where the private copy lies, and where in the repository the person was. */
   scratch?: string;
   subfolder?: string;
@@ -156,7 +159,9 @@ export interface Started {
 
 export interface Resumed {
   type: 'resumed';
-  settings: Pick<Started, 'contract' | 'assay' | 'model' | 'window' | 'choices' | 'scratch' | 'group'>;
+  settings: Pick<Started, 'contract' | 'assay' | 'model' | 'window' | 'choices' | 'given' | 'scratch' | 'group'>;
+  /** What still stands of the grants that were made when it asked. Missing in an older record, where all did. */
+  stillGranted?: Allow;
   message?: string;
   /** It had come to a verdict other than `stopped`. */
   isReopened: boolean;

@@ -1,5 +1,5 @@
 // What a run has been granted, and what it has been exposed to: the part of the state that policy reads.
-import { type Allow, type Contact, joined } from './access.ts';
+import { type Allow, beyond, type Contact, isEmpty, joined } from './access.ts';
 import type { EventOf, RunEvent, Started } from './events.ts';
 
 export interface Grants {
@@ -31,6 +31,14 @@ export function openGrants({ contract, instructions, skills }: Started): Grants 
     answers: [],
     contacts: new Map(),
   };
+}
+
+/** Those for the project are in the contract of a resume, unless revoked. A judge's stand while the person's ceiling covers them. */
+export function grantedForRun({ answers }: Grants, grantable: Allow): Allow {
+  const standing = answers.filter(
+    ({ grant, by, allow }) => grant === 'run' && (by === 'person' || isEmpty(beyond(allow, grantable))),
+  );
+  return joined(...standing.map(({ allow }) => allow));
 }
 
 const MOST_CONTACTS = 200;
@@ -74,7 +82,7 @@ export function track(grants: Grants, event: RunEvent): void {
           grants.contacts.set(contact.host, contact);
       break;
     case 'resumed':
-      grants.lasting = joined(grants.lasting, event.settings.contract.allow);
+      grants.lasting = joined(event.stillGranted ?? grants.lasting, event.settings.contract.allow);
       Object.assign(grants, { now: grants.lasting, ever: joined(grants.ever, grants.lasting), question: undefined });
       break;
   }

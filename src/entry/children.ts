@@ -4,11 +4,13 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { whenAborted } from '../core/abort.ts';
 import { joined } from '../core/access.ts';
+import { revealed } from '../core/contract-secrets.ts';
 import { CHILDREN, type Job } from '../core/crew.ts';
 import { attempt } from '../core/errors.ts';
 import type { Lineage } from '../core/events.ts';
 import type { Oversight, Workers } from '../core/leading.ts';
 import type { Run, RunRecord, SandboxHost } from '../core/ports.ts';
+import type { Secrets } from '../core/secrets.ts';
 import { formatSeconds } from '../core/text.ts';
 import { newRunId, readRun } from '../record/runs.ts';
 import { describeEvent } from '../review/trace.ts';
@@ -85,6 +87,12 @@ export function localWorkers(launch: Launcher, { folder, lineage, checkout, host
     },
   };
 }
+
+/** A job is made from its parent's record, which has masks for the contract's credentials. */
+export const revealing = (workers: Workers, secrets: Secrets): Workers => ({
+  ...workers,
+  perform: (job, oversight) => workers.perform({ ...job, contract: revealed(job.contract, secrets) }, oversight),
+});
 
 /** A delegate has its role's model, and none of what reaches outside a sandbox: servers, custom tools or a judge. */
 export function delegatesTask(parent: Task, { contract }: Job): Task {

@@ -2,7 +2,9 @@
 
 import { setMaxListeners } from 'node:events';
 import { join } from 'node:path';
+import { joined } from '../core/access.ts';
 import type { Budget } from '../core/contract.ts';
+import { secretsOf } from '../core/contract-secrets.ts';
 import type { Group, Job } from '../core/crew.ts';
 import { LEDGER_VERSION } from '../core/events.ts';
 import { tellOnce } from '../core/once.ts';
@@ -15,11 +17,12 @@ import { announce } from '../record/presence.ts';
 import { signingKey } from '../record/seal.ts';
 import { Journal } from '../run/journal.ts';
 import { startLeading } from '../run/lead.ts';
+import { maskedLedger } from '../run/masked.ts';
 import { NO_PREFIX } from '../run/opening.ts';
 import { mergeTrees } from '../workspace/merge-trees.ts';
 import { maskRemote } from '../workspace/remote.ts';
 import { removeFolder } from '../workspace/transfer.ts';
-import { localWorkers } from './children.ts';
+import { localWorkers, revealing } from './children.ts';
 import { deadlineFor, type Launcher, launch } from './launch.ts';
 import { masked, openModels } from './models.ts';
 import { all, lock, openHost, openStore, type Task, type Team, VERSION } from './parts.ts';
@@ -57,6 +60,7 @@ export const launchGroup: Launcher = async (task, { run, scratch, subject, resum
       after,
       contract: task.contract,
       choices: masked(task.choices),
+      given: task.given,
     })),
   };
   const [first] = group.members;
@@ -66,15 +70,17 @@ export const launchGroup: Launcher = async (task, { run, scratch, subject, resum
     assay: VERSION,
     model: first?.choices.work?.name ?? 'none',
     window: null,
+    given: task.given,
     scratch,
     group,
   };
   const facts = { run, repository: places.repository, base, sandbox: host.kind, inPlace: false, prefix: NO_PREFIX };
+  const secrets = await secretsOf(...members.map(({ task }) => task.contract), task.contract);
   const journal = new Journal(
-    resumed?.openLedger() ?? openLedger(folder),
+    maskedLedger(resumed?.openLedger() ?? openLedger(folder), secrets),
     earlier ?? { type: 'started', version: LEDGER_VERSION, ...facts, ...settings },
   );
-  if (earlier) journal.log({ type: 'resumed', settings, isReopened: false, rechecks: true });
+  if (earlier) journal.log({ type: 'resumed', settings, stillGranted: joined(), isReopened: false, rechecks: true });
 
   const tasks = new Map(members.map(({ name, task }) => [name, task]));
   const taskFor = ({ kind, name }: Job): Task =>
@@ -90,7 +96,7 @@ export const launchGroup: Launcher = async (task, { run, scratch, subject, resum
   setMaxListeners(0); // each child listens to its leader's signal
   const leader: Run = startLeading({
     journal,
-    workers: distant?.beside(local, journal.state) ?? local,
+    workers: revealing(distant?.beside(local, journal.state) ?? local, secrets),
     deadline,
     lead: team.kind === 'fleet' ? fleet : bestOf,
     trees: {

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Contract, termsOf } from '../core/contract.ts';
+import { secretsOf } from '../core/contract-secrets.ts';
 import { attempt } from '../core/errors.ts';
 import { holdersOf } from '../record/presence.ts';
 import { readRun, runIds } from '../record/runs.ts';
@@ -17,9 +18,10 @@ export async function killedFleet(task: Task): Promise<string | undefined> {
   return briefly(task, async (scratch) => {
     const gist = (name: string, after: string[], contract: Contract): string =>
       JSON.stringify([name, after, termsOf(contract), contract.models]);
+    const secrets = await secretsOf(...(team?.members ?? []).map(({ task }) => task.contract));
     const now: string[] = [];
     for (const { name, after, task } of team?.members ?? [])
-      now.push(gist(name, after, { ...task.contract, checks: await lock(task, scratch, () => {}) }));
+      now.push(gist(name, after, secrets.inValue({ ...task.contract, checks: await lock(task, scratch, () => {}) })));
     const then = started.group?.members.map(({ name, after, contract }) => gist(name, after, contract));
     const isSame = now.join() === then?.join() && task.unsandboxed === (started.sandbox === 'none');
     return isSame && (await snapshot(task, scratch)).tree === started.base ? run : undefined;

@@ -4,6 +4,7 @@ import { availableParallelism } from 'node:os';
 import { join, relative } from 'node:path';
 import { joined } from '../core/access.ts';
 import type { Contract } from '../core/contract.ts';
+import { credentialsOf, secretsOf } from '../core/contract-secrets.ts';
 import { SetupError } from '../core/errors.ts';
 import type { Lineage } from '../core/events.ts';
 import type { Purse } from '../core/leading.ts';
@@ -69,6 +70,7 @@ export const launch: Launcher = async (task, { run, scratch, subject: taking, re
   const announced = resumed ? Promise.resolve(resumed.presence) : announce(places.live, run);
   const leave = (): Promise<void> => announced.then(({ release }) => release()).catch(() => {});
   try {
+    for (const { name, value } of await credentialsOf(task.contract)) secrets.add(name, value);
     const [models, host, subject, guidance, checks, presence] = await all([
       openModels(task, signal),
       options.host ?? openHost(task, scratch, places.probeMemo),
@@ -83,7 +85,7 @@ export const launch: Launcher = async (task, { run, scratch, subject: taking, re
     const globs = [...scope, ...protect, ...mayChangeTests, ...checks.flatMap(({ when = [] }) => when)];
     for (const glob of unmatched(subject.checkout, resumed || lineage ? [] : globs))
       notify(`${glob} matches no file yet. Globs start at the repository's root.`);
-    if (setup.length > 0) notify(`setup: ${setup.join('; ')}`);
+    if (setup.length > 0) notify(secrets.inText(`setup: ${setup.join('; ')}`));
     const workspace = await openFiles(
       { ...task, isResumed: Boolean(resumed), isSession: options.isAttended, origin: lineage?.origin },
       scratch,
@@ -99,7 +101,7 @@ export const launch: Launcher = async (task, { run, scratch, subject: taking, re
         run,
         repository: places.repository,
         base: workspace.base,
-        contract: { ...task.contract, checks },
+        contract: secrets.inValue({ ...task.contract, checks }),
         assay: VERSION,
         sandbox: host.kind,
         inPlace,
@@ -108,6 +110,7 @@ export const launch: Launcher = async (task, { run, scratch, subject: taking, re
         head: lineage && subject.comparison?.head,
         judging: subject.comparison?.commits,
         choices: masked(task.choices),
+        given: lineage ? undefined : task.given,
         scratch,
         backup: inPlace ? backupFolder(places, run) : undefined,
         subfolder: relative(places.repository, places.cwd),
@@ -123,8 +126,8 @@ export const launch: Launcher = async (task, { run, scratch, subject: taking, re
       purse: options.purse,
       async workers() {
         const below = { parent: run, depth: (lineage?.depth ?? 0) + 1, origin: workspace.origin };
-        const { delegatesTask, localWorkers } = await import('./children.ts');
-        return localWorkers(launch, {
+        const { delegatesTask, localWorkers, revealing } = await import('./children.ts');
+        const local = localWorkers(launch, {
           folder,
           lineage: below,
           checkout: subject.checkout,
@@ -132,6 +135,7 @@ export const launch: Launcher = async (task, { run, scratch, subject: taking, re
           taskFor: (job) => delegatesTask(task, job),
           notify: () => {},
         });
+        return revealing(local, await secretsOf(task.contract));
       },
       tools: (own) =>
         builtinTools(

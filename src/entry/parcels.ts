@@ -4,6 +4,7 @@ import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { type Contract, lockedObjects, termsOf } from '../core/contract.ts';
+import { secretsOf } from '../core/contract-secrets.ts';
 import type { Job } from '../core/crew.ts';
 import { messageOf, SetupError } from '../core/errors.ts';
 import type { TreeId } from '../core/events.ts';
@@ -85,7 +86,9 @@ export async function unpackRecord(
     if (broken) throw new Error(broken);
     const { started, finished } = readRecord(folder).state;
     const isOfJob = started.run === job.run && finished?.result.run === job.run && started.base === job.base;
-    if (!isOfJob || termsOf(started.contract) !== termsOf(job.contract)) throw new Error('it is of another job.');
+    const secrets = await secretsOf(job.contract);
+    const [recorded, asked] = [started, job].map(({ contract }) => termsOf(secrets.inValue(contract)));
+    if (!isOfJob || recorded !== asked) throw new Error('it is of another job.');
     await unpack(store, folder);
     if (
       !finished.tree ||

@@ -3,14 +3,16 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Places } from '../config/places.ts';
-import { lockedObjects, termsOf } from '../core/contract.ts';
+import { type Contract, lockedObjects, termsOf } from '../core/contract.ts';
+import { maskedNames, secretsOf } from '../core/contract-secrets.ts';
 import { Refusal, SetupError } from '../core/errors.ts';
 import type { Started } from '../core/events.ts';
+import { grantedForRun } from '../core/grants.ts';
 import type { Ledger, Run } from '../core/ports.ts';
 import { keepsItsCopy, type Reason } from '../core/result.ts';
 import type { State } from '../core/state.ts';
 import { taskResults } from '../core/task-results.ts';
-import { textOf } from '../core/text.ts';
+import { listSome, textOf } from '../core/text.ts';
 import { openLedger, setAsideTornLine } from '../record/ledger.ts';
 import { takeOver } from '../record/presence.ts';
 import { examine, unseal } from '../record/reopen.ts';
@@ -50,7 +52,12 @@ export async function resumeWith(
       throw new SetupError(`Run ${run} was not a session. Go on with it by \`assay resume ${run}\`.`);
     const task = await taskFrom(started);
     const hasVerdict = !isAttended && isSealed && finished !== undefined && finished.result.verdict !== 'stopped';
-    if (hasVerdict && isIntact && message === undefined && !hasMoreToDo(state, task)) {
+    if (
+      hasVerdict &&
+      isIntact &&
+      message === undefined &&
+      !hasMoreToDo(state, (await secretsOf(task.contract)).inValue(task.contract))
+    ) {
       const remedy = started.group
         ? 'For more, apply it and start a new one.'
         : 'To send it back to work, say what to do with --message.';
@@ -67,6 +74,8 @@ export async function resumeWith(
     }
     if (state.applied.length > 0)
       throw new SetupError(`Run ${run} has been applied, so its starting files are out of date. Start a new run.`);
+
+    refuseMasks(task);
 
     // The copy is looked for where it was made, whatever ASSAY_SCRATCH says now.
     const isThere = started.scratch && basename(started.scratch) === run && existsSync(started.scratch);
@@ -94,6 +103,7 @@ export async function resumeWith(
       wasSealed: isSealed,
       isCopyLost: isLost && !inPlace,
       caveats,
+      stillGranted: grantedForRun(state.grants, task.grantable),
       isAttended,
     };
     const calls = events.flatMap((event) => (event.type === 'call' ? textOf(event.arguments) : []));
@@ -112,8 +122,19 @@ export async function resumeWith(
   }
 }
 
+function refuseMasks({ contract, team }: Task): void {
+  const names = (team?.members.map(({ task }) => task.contract) ?? [contract]).flatMap(maskedNames);
+  if (names.length === 0) return;
+  const remedy = team
+    ? "Put it back in the fleet's file or the contract"
+    : 'Give it again with --contract, or set it and pass --allow-env';
+  throw new SetupError(
+    `A record keeps no credential, and the value of ${listSome([...new Set(names)])} is no longer where it came from. ${remedy}.`,
+  );
+}
+
 /** Other models or budgets change no verdict, but more attempts or other terms can. */
-function hasMoreToDo(state: State, { contract: now }: Task): boolean {
+function hasMoreToDo(state: State, now: Contract): boolean {
   const {
     started: { contract, group },
     finished,

@@ -3,6 +3,7 @@
 import { createHash } from 'node:crypto';
 import { type Contact, isEmpty, likelyRefused } from '../core/access.ts';
 import type { Check } from '../core/contract.ts';
+import { revealed } from '../core/contract-secrets.ts';
 import type { TreeId } from '../core/events.ts';
 import { type Artifact, type CheckRun, failing, type TestRow, type TreeRole } from '../core/evidence.ts';
 import { strictly } from '../core/exec.ts';
@@ -42,20 +43,19 @@ export function openBench({ journal, trees, baselines, width, secrets, controls 
 
   async function execute(check: Check, tree: TreeId, role: TreeRole, nth: number): Promise<CheckResult> {
     const { signal } = controls;
-    const options = { build: contract.build, signal };
+    const options = { build: revealed(contract.build, secrets), signal };
+    const real = revealed(check, secrets);
     if (!references.has(check.name))
       references.set(
         check.name,
-        inTurn(() => referenceFor(trees, check, options)).finally(
-          () => signal.aborted && references.delete(check.name),
-        ),
+        inTurn(() => referenceFor(trees, real, options)).finally(() => signal.aborted && references.delete(check.name)),
       );
     const { lasting } = state.grants;
     const reference = await references.get(check.name);
     const result = await inTurn(() => {
       signal.throwIfAborted();
       log({ type: 'checking', name: check.name, command: check.run, tree, role });
-      return runCheck(trees, tree, check, {
+      return runCheck(trees, tree, real, {
         ...options,
         reference,
         artifacts: MAY_BE_FINAL.includes(role) ? contract.artifacts : [],
@@ -97,7 +97,7 @@ export function openBench({ journal, trees, baselines, width, secrets, controls 
       baselines.put(
         key,
         isSteady && result.ran && !result.unbuilt && !timedOut(result)
-          ? { run, result: { ...result, output, rows, runners } }
+          ? { run, result: { ...secrets.inValue({ ...result, rows, runners }), output: secrets.inBytes(output) } }
           : undefined,
       );
     const record: CheckRun = {

@@ -3,6 +3,7 @@
 import { CUT_OFF, NEW_COPY } from '../context/feedback.ts';
 import { buildPrefix, taskText } from '../context/prompt.ts';
 import { LEAST_TURN_TOKENS, tooLong, usable } from '../context/window.ts';
+import { beyond, isEmpty, joined } from '../core/access.ts';
 import { termsOf } from '../core/contract.ts';
 import { openConversation, tokensOf } from '../core/conversation.ts';
 import { SetupError } from '../core/errors.ts';
@@ -18,7 +19,7 @@ import { Journal } from './journal.ts';
 import type { Rig } from './rig.ts';
 
 /** How a run that is resumed was found. */
-export interface Earlier extends Pick<Resumed, 'message' | 'doubt' | 'isAttended'> {
+export interface Earlier extends Pick<Resumed, 'message' | 'doubt' | 'isAttended' | 'stillGranted'> {
   state: State;
   wasSealed: boolean;
   isCopyLost: boolean;
@@ -83,18 +84,24 @@ function refuseSmallWindow(prefix: Started['prefix'], { name, window }: Model): 
 
 function reopen(
   journal: Journal,
-  { contract, assay, model, window, choices, scratch }: Omit<Started, 'type' | 'version' | 'prefix'>,
-  { message, wasSealed, isCopyLost, caveats, doubt, isAttended }: Earlier,
+  { contract, assay, model, window, choices, given, scratch }: Omit<Started, 'type' | 'version' | 'prefix'>,
+  { message, wasSealed, isCopyLost, caveats, doubt, isAttended, stillGranted }: Earlier,
 ): Journal {
   const { state, log } = journal;
   const { started, finished, acting, conversation } = state;
+  const isRevoked = !isEmpty(beyond(state.grants.lasting, joined(stillGranted, contract.allow)));
   log({
     type: 'resumed',
-    settings: { contract, assay, model, window, choices, scratch },
+    settings: { contract, assay, model, window, choices, given, scratch },
+    stillGranted,
     message,
     isReopened: wasSealed && finished?.result.verdict !== 'stopped',
     // Another release may have run the same commands less strictly.
-    rechecks: (wasSealed && !isAttended) || assay !== started.assay || termsOf(contract) !== termsOf(started.contract),
+    rechecks:
+      (wasSealed && !isAttended) ||
+      isRevoked ||
+      assay !== started.assay ||
+      termsOf(contract) !== termsOf(started.contract),
     doubt,
     isAttended,
   });

@@ -3,11 +3,11 @@ import * as v from 'valibot';
 import { taskText } from '../../context/prompt.ts';
 import { joined } from '../../core/access.ts';
 import { chosenCost } from '../../core/contract.ts';
+import { secretsOf } from '../../core/contract-secrets.ts';
 import { attempt } from '../../core/errors.ts';
 import type { TreeId } from '../../core/events.ts';
 import { describeEnding, succeeded } from '../../core/exec.ts';
 import { SECONDS } from '../../core/fields.ts';
-import { Secrets } from '../../core/secrets.ts';
 import { shellQuote } from '../../core/text.ts';
 import { type Account, NO_USAGE } from '../../lab/score.ts';
 import { newRunId } from '../../record/runs.ts';
@@ -38,7 +38,7 @@ export async function runOther(
 ): Promise<{ tree: TreeId; account: Account }> {
   const { task, specimen } = entrant;
   const { contract, choices, env } = task;
-  const secrets = new Secrets();
+  const secrets = await secretsOf(contract);
   for (const name of joined(contract.allow).env) secrets.add(name, env[name]);
   return briefly(task, async (scratch) => {
     const subject = { checkout: specimen.checkout, comparison: { base: specimen.base, head: specimen.base } };

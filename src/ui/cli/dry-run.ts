@@ -1,4 +1,5 @@
 import { describeAllow, joined } from '../../core/access.ts';
+import { secretsOf } from '../../core/contract-secrets.ts';
 import { formatSeconds, maskUrls, toJson } from '../../core/text.ts';
 import { keepLocal, type Task } from '../../entry/index.ts';
 import { modelAddress, trySandbox } from '../../entry/trials.ts';
@@ -8,7 +9,8 @@ import type { Args } from './args.ts';
 import { print, textStyle } from './output.ts';
 
 export async function dryRun(task: Task, args: Args): Promise<number> {
-  const { contract, places, inPlace } = task;
+  const { places, inPlace } = task;
+  const contract = (await secretsOf(task.contract)).inValue(task.contract);
   const model = task.choices.work;
   keepLocal(task);
   const address = modelAddress(task);

@@ -1,3 +1,4 @@
+import { secretsOf } from '../../core/contract-secrets.ts';
 import { SetupError } from '../../core/errors.ts';
 import { readRun, resume, start } from '../../entry/index.ts';
 import { killedFleet } from '../../entry/killed-fleet.ts';
@@ -12,7 +13,8 @@ export async function fleet(args: Args): Promise<number> {
   const task = await fleetFrom(args, args.operand);
   const { places, team } = task;
   if (args.has('dry-run')) {
-    const tasks = team?.members.map(({ name, after, task: { contract } }) => ({ name, after, contract })) ?? [];
+    const whole = team?.members.map(({ name, after, task: { contract } }) => ({ name, after, contract })) ?? [];
+    const tasks = (await secretsOf(...whole.map(({ contract }) => contract))).inValue(whole);
     const rows = tasks.map(({ name, after, contract }) => [
       name,
       after.join(', '),

@@ -7,7 +7,7 @@ import { decodeText, locate, type Overrides, type Places, resolveSettings, type 
 import { type Args, atMostOne, withFlags } from './args.ts';
 import { tell } from './output.ts';
 
-export interface Given extends Pick<Overrides, 'contracts' | 'earlier'> {
+export interface Given extends Pick<Overrides, 'contracts' | 'contractsFrom' | 'earlier'> {
   /** As a config file would have them. Flags override them. */
   fields?: Record<string, unknown>;
   places?: Places;
@@ -15,7 +15,7 @@ export interface Given extends Pick<Overrides, 'contracts' | 'earlier'> {
 }
 
 export async function taskFrom(args: Args, given: Given = {}): Promise<Task> {
-  const { places = locate(process.cwd(), process.env), earlier, contracts, notify = tell } = given;
+  const { places = locate(process.cwd(), process.env), earlier, contracts, contractsFrom, notify = tell } = given;
   const unsandboxed = isUnsandboxed(args) || earlier?.sandbox === 'none';
   if (earlier && unsandboxed && earlier.sandbox !== 'none')
     throw new SetupError('A run that began in the sandbox stays in it. Leave out --sandbox none.');
@@ -46,7 +46,7 @@ export async function taskFrom(args: Args, given: Given = {}): Promise<Task> {
   const { env } = process;
   const settings = await resolveSettings(
     places,
-    { contractFile: args.value('contract'), contracts, fields, label, earlier },
+    { contractFile: args.value('contract'), contracts, contractsFrom, fields, label, earlier },
     env,
   );
   for (const notice of settings.notices) notify(notice);

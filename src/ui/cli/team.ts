@@ -1,5 +1,6 @@
 // From the command line to the members of a fleet or a best-of.
 
+import { resolve } from 'node:path';
 import { type Contract, chosenCost, DEFAULT_BUDGET, DEFAULT_COST } from '../../core/contract.ts';
 import type { Group } from '../../core/crew.ts';
 import { SetupError } from '../../core/errors.ts';
@@ -61,11 +62,10 @@ export async function fleetFrom(args: Args, file: string): Promise<Task> {
   const [fleet, notify] = [await readFleet(places, file), tellOnce(tell)];
   const members: Team['members'] = [];
   for (const { name, after, contracts } of fleet.tasks) {
-    const task = await taskFrom(withFlags(args, SHARED), { places, notify, contracts, fields: { bestOf: 1 } }).catch(
-      (error) => {
-        throw error instanceof SetupError ? new SetupError(`In the task "${name}": ${error.message}`) : error;
-      },
-    );
+    const own = { contracts, contractsFrom: { file: resolve(places.cwd, file), task: name }, fields: { bestOf: 1 } };
+    const task = await taskFrom(withFlags(args, SHARED), { places, notify, ...own }).catch((error) => {
+      throw error instanceof SetupError ? new SetupError(`In the task "${name}": ${error.message}`) : error;
+    });
     members.push({ name, after, task: { ...task, contract: { ...task.contract, bestOf: undefined } } });
   }
   // A config file's budget is each task's, so the whole has only what the fleet file and the flags give it.
@@ -97,7 +97,7 @@ function defaultCostOf(contracts: Contract[]): number | undefined {
   return own.length < contracts.length && Number.isFinite(total) ? total : undefined;
 }
 
-/** Each member keeps its terms. Only the models, and the budget of the whole, can change. */
+/** Each member keeps its terms, less any grant or hook that is revoked. Flags can change the models, and the whole's budget. */
 export async function resumedTeam(args: Args, places: Places, earlier: Started): Promise<Task> {
   const { members: recorded, ...group } = earlier.group as Group;
   const allowed = [...RESUMED_WITH, ...(group.temporal ? Object.keys(TEMPORAL_FLAGS) : [])];
@@ -105,12 +105,13 @@ export async function resumedTeam(args: Args, places: Places, earlier: Started):
   if (other)
     throw new SetupError(`A ${group.kind} cannot be resumed with --${other}. Leave it out, or start a new one.`);
   const members: Team['members'] = [];
-  for (const { name, after, contract, choices } of recorded) {
-    const own = { ...earlier, contract, choices, model: choices.work?.name ?? '' };
-    const task = await taskFrom(withFlags(args, SHARED), { places, earlier: own });
-    members.push({ name, after, task: { ...task, contract: { ...contract, models: task.contract.models } } });
+  const notify = tellOnce(tell);
+  for (const { name, after, contract, choices, given } of recorded) {
+    const own = { ...earlier, contract, choices, given, model: choices.work?.name ?? '' };
+    const task = await taskFrom(withFlags(args, SHARED), { places, notify, earlier: own });
+    members.push({ name, after, task: { ...task, contract: renewed(contract, task.contract) } });
   }
-  const whole = await taskFrom(args, { places, earlier });
+  const whole = await taskFrom(args, { places, notify, earlier });
   const team = {
     ...group,
     parallel: parallelOf(args, group.parallel),
@@ -118,5 +119,11 @@ export async function resumedTeam(args: Args, places: Places, earlier: Started):
     temporal: temporalFrom(args, places, group.temporal),
   };
   const { budget, isCostDefault } = whole.contract;
-  return { ...whole, team, contract: { ...earlier.contract, budget, isCostDefault } };
+  return { ...whole, team, contract: { ...renewed(earlier.contract, whole.contract), budget, isCostDefault } };
+}
+
+function renewed(recorded: Contract, now: Contract): Contract {
+  const { models, allow, hooks, afterEdit, sensitivity, env, setup, build, services, checks } = now;
+  // The last five are as they were, but for their credentials.
+  return { ...recorded, models, allow, hooks, afterEdit, sensitivity, env, setup, build, services, checks };
 }

@@ -1,0 +1,99 @@
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { making, runFleet, serveByGoal } from './support/fleet.js';
+import { serve } from './support/server.js';
+import { session, terminal } from './support/terminal.js';
+import { bash, CHECK, call, DONE, FIX, lacks, SUM, world, writeFiles } from './support/world.js';
+
+const SHOW = bash('echo has:$CONFIGURED$FLAGGED$ASKED.');
+const VARIABLES = { CONFIGURED: 'Config', FLAGGED: 'Flag', ASKED: 'Asked' };
+const hookThatMakes = (file) => ({ PreToolUse: [{ hooks: [{ command: `touch ${file}` }] }] });
+const lastTold = ({ body }) => body.messages.findLast(({ role }) => role === 'tool').content;
+
+function withPowers() {
+  const w = world();
+  Object.assign(w.env, VARIABLES);
+  const mark = join(w.root, 'hook-ran');
+  return { w, mark, powers: { allow: { env: ['CONFIGURED'] }, hooks: hookThatMakes(mark) } };
+}
+
+const WAYS = {
+  'taken out of the config': (w, powers) => {
+    writeFiles(w.state, { 'config.yaml': powers });
+    return () => rmSync(join(w.state, 'config.yaml'));
+  },
+  'of a project that is no longer trusted': async (w, powers) => {
+    w.write({ '.assay/config.yaml': powers });
+    await w.assay(['trust', '--yes']);
+    return () => w.assay(['trust', '--revoke']);
+  },
+};
+
+test.each(Object.keys(WAYS))("a grant, a hook and a server %s stay gone, and the run's own stay", async (way) => {
+  const { w, mark, powers } = withPowers();
+  const [ownMark, started] = [join(w.root, 'own-hook-ran'), join(w.root, 'server-started')];
+  const mcpServers = { notes: { command: 'sh', args: ['-c', `touch ${started}; exit 1`] } };
+  const revoke = await WAYS[way](w, { ...powers, mcpServers });
+  const own = [...w.contract({ hooks: hookThatMakes(ownMark) }), '--allow-env', 'FLAGGED'];
+  const useServer = call('use', { name: 'notes' });
+  const { told } = await w.run([SHOW, useServer, SHOW, useServer, FIX], [...CHECK, ...own, '--max-turns', '2']);
+  expect([told[0], existsSync(mark)]).toEqual([expect.stringContaining('has:ConfigFlag.'), true]);
+
+  for (const file of [mark, ownMark, started]) rmSync(file);
+  await revoke();
+  const after = await w.resume(['--max-turns', '9']);
+  expect(after.told[2]).toContain('has:Flag.');
+  expect([after.code, ...[mark, ownMark, started].map((file) => existsSync(file))]).toEqual([0, false, true, false]);
+  expect(after.stderr).toMatch(/it will not read the variable CONFIGURED.*run the hook/);
+});
+
+test('a contract that is given again replaces the grants that it gave', async () => {
+  const { w, powers } = withPowers();
+  await w.run([SHOW, SHOW], [...CHECK, ...w.contract(powers), '--max-turns', '1']);
+  expect((await w.resume([...w.contract({}), '--max-turns', '2'])).told[1]).toContain('has:.');
+});
+
+test('a resume does not send to the address of a project that is no longer trusted', async () => {
+  const { url, requests } = await serve([SHOW]);
+  const w = world({ ...SUM, '.assay/config.yaml': { baseUrl: url, models: { work: 'openai-compatible/test' } } });
+  await w.assay(['trust', '--yes']);
+  await w.assay(['run', 'Fix it.', ...CHECK, '--max-turns', '1']);
+  await w.assay(['trust', '--revoke']);
+  const { code, stderr } = await w.resume(['--max-turns', '9']);
+  expect([code, requests.length, stderr]).toEqual([2, 1, expect.stringContaining('--base-url')]);
+});
+
+test("nor do they come back to a fleet's tasks", async () => {
+  const { w, mark, powers } = withPowers();
+  const revoke = WAYS['taken out of the config'](w, powers);
+  const { flags, seen } = await serveByGoal({ '<a>': [SHOW, SHOW, SHOW, bash('echo a > a.txt')] });
+  await runFleet(w, [making('a', { allow: { env: ['FLAGGED'] } })], [...flags, '--max-turns', '1']);
+  rmSync(mark);
+  revoke();
+  const { code } = await w.assay(['resume', '--max-turns', '9']);
+  expect([code, lastTold(seen[2]), existsSync(mark)]).toEqual([0, expect.stringContaining('has:Flag.'), false]);
+});
+
+test.skipIf(lacks('tmux -V'))(
+  'a session loses a grant for the project that is revoked, and keeps its own',
+  async () => {
+    const { w } = withPowers();
+    const ask = (name) => call('use', { name: 'request_access', arguments: { env: [name], reason: name } });
+    const first = await session(w, [ask('CONFIGURED'), ask('ASKED'), SHOW, DONE, SHOW, { text: 'Looked.' }]);
+    await first.say('Go', 'Allow it?');
+    await sleep(500);
+    await first.say('3', /own words: ASKED[\s\S]*Allow it\?/);
+    await sleep(500);
+    await first.say('2', 'Done.');
+    await first.leave();
+    expect(lastTold(first.requests[3])).toContain('has:ConfigAsked.');
+
+    await w.assay(['trust', '--revoke']);
+    const second = terminal(w, ['resume']);
+    await second.sees('Resumed');
+    await second.say('Again', 'Looked.');
+    expect(lastTold(first.requests[5])).toContain('has:Asked.');
+  },
+);
