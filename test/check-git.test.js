@@ -102,6 +102,8 @@ test('in verify each tree has its own place in the history, whatever is checked 
     proof: expect.stringMatching(/^fix\nv1-1-g\w+\n$/),
     'old-tests': expect.stringMatching(/^fix\nv2-1-g\w+\n$/),
   });
+  await w.verify(['--check', 'git describe --tags | grep v2', '--base', 'main', '--head', 'fix']);
+  expect((await w.assay(['audit', '--rerun'])).stdout).toMatch(/final code, final tests: passed, as recorded/);
 });
 
 test('a kept baseline is not used once a tag has changed what git says', async () => {

@@ -10,8 +10,8 @@ import { type Audit, auditFolder } from '../record/audit.ts';
 import { findRun, readRecord, readRun } from '../record/runs.ts';
 import type { Repeat } from '../verify/rerun.ts';
 import { patched, unpack } from '../workspace/packs.ts';
+import { recordedParents } from '../workspace/revisions.ts';
 import { removeFolder } from '../workspace/transfer.ts';
-
 import { all, briefly, openFiles, openHost, openStore, snapshot } from './parts.ts';
 
 export type { Repeat };
@@ -76,7 +76,7 @@ async function repeatChecks(
   temporary: string,
   options: AuditOptions,
 ): Promise<void> {
-  const { contract, repository, base } = record.state.started;
+  const { contract, repository, base, judging } = record.state.started;
   const here = attempt(() => locate(cwd, env));
   const isCheckout = here && (here.repository === repository || existsSync(join(here.repository, '.git')));
   if (!isCheckout) mkdirSync(join(temporary, 'repository'));
@@ -106,7 +106,7 @@ async function repeatChecks(
       { ...task, places: { ...places, scratch } },
       scratch,
       host,
-      { checkout, comparison: { base } },
+      { checkout, comparison: { base, parents: await recordedParents(openStore(places, env), checkout, judging) } },
       options.signal,
     );
     for await (const repeat of (await import('../verify/rerun.ts')).rerun(trees, record, options.signal))

@@ -10,7 +10,7 @@ import { oneLine } from '../core/text.ts';
 import { bwrapCommand } from './bwrap-command.ts';
 import { cacheVariables, packageCaches } from './caches.ts';
 import { connect } from './client.ts';
-import { commandEnvironment, grantedEnvironment, withContract } from './environment.ts';
+import { commandEnvironment, grantedEnvironment, lfsScratch, withContract } from './environment.ts';
 import { toolchainPaths } from './exposure.ts';
 import { type BackEnd, executorCommand, findProgram, type HostOptions } from './launch.ts';
 import { linksOnTheWay } from './links.ts';
@@ -26,12 +26,6 @@ const DETAILS: Record<Strategy, string> = {
 const EXECUTOR = `${RUNTIME_FOLDER}/executor.cjs`;
 const HOOKS = `${RUNTIME_FOLDER}/hooks`;
 const RIPGREP = `${RUNTIME_FOLDER}/rg`;
-/** Git LFS writes even to answer `git status`, and `.git` is read-only. */
-const LFS_SCRATCH = {
-  GIT_CONFIG_COUNT: '1',
-  GIT_CONFIG_KEY_0: 'lfs.storage',
-  GIT_CONFIG_VALUE_0: `${RUNTIME_FOLDER}/lfs`,
-};
 
 export async function bubblewrapHost(options: HostOptions): Promise<BackEnd> {
   const bwrap = findProgram('bwrap', options);
@@ -68,7 +62,7 @@ export async function bubblewrapHost(options: HostOptions): Promise<BackEnd> {
         {
           ...commandEnvironment(options.env),
           ...grantedEnvironment(options.env, site.allow),
-          ...LFS_SCRATCH,
+          ...lfsScratch(`${RUNTIME_FOLDER}/lfs`),
           ...cacheVariables(options),
           HOME: options.userHome,
           ASSAY_SANDBOX: 'bubblewrap',

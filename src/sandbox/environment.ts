@@ -149,6 +149,13 @@ export function commandEnvironment(host: NodeJS.ProcessEnv): Record<string, stri
   };
 }
 
+/** Git LFS writes even to answer `git status`, and the agent's `.git` is read-only. */
+export const lfsScratch = (folder: string): Record<string, string> => ({
+  GIT_CONFIG_COUNT: '1',
+  GIT_CONFIG_KEY_0: 'lfs.storage',
+  GIT_CONFIG_VALUE_0: folder,
+});
+
 export const variablesNamed = (host: NodeJS.ProcessEnv, names: string[]): Record<string, string> =>
   Object.fromEntries(names.flatMap((name) => (host[name] === undefined ? [] : [[name, host[name]]])));
 

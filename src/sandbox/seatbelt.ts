@@ -8,7 +8,7 @@ import { once } from '../core/once.ts';
 import type { Site } from '../core/ports.ts';
 import { oneLine, shellQuote } from '../core/text.ts';
 import { packageCaches } from './caches.ts';
-import { commandEnvironment, grantedEnvironment } from './environment.ts';
+import { commandEnvironment, grantedEnvironment, lfsScratch } from './environment.ts';
 import { toolchainPaths } from './exposure.ts';
 import { type BackEnd, executorCommand, type HostOptions } from './launch.ts';
 import { npmSettings } from './npm-settings.ts';
@@ -95,6 +95,7 @@ export async function seatbeltLaunch(
   const launch = await relocatedLaunch(options, site, paths, {
     ...granted,
     ...home.variables,
+    ...lfsScratch(join(home.folder, '.lfs')),
     DIRHELPER_USER_DIR_SUFFIX: suffix,
     JAVA_TOOL_OPTIONS: javaOptions({ ...commandEnvironment(options.env), ...granted }, home.folder, paths.tmp),
     MISE_TRUSTED_CONFIG_PATHS: site.files,

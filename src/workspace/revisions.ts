@@ -131,6 +131,23 @@ export async function compare(
   };
 }
 
+/** For a rerun of a `verify`, where the checkout has its commits. A submodule's are not in the record. */
+export async function recordedParents(
+  store: Store,
+  { root, repositories }: Checkout,
+  commits: Comparison['commits'] | undefined,
+): Promise<Comparison['parents'] | undefined> {
+  if (!commits || repositories.length !== 1 || repositories[0] !== '') return undefined;
+  const parentAt = async (commit: string | null): Promise<Parent> => {
+    const isHere =
+      commit &&
+      /^\w+$/.test(commit) &&
+      (await store.git(['cat-file', '-e', `${commit}^{commit}`], { cwd: root }).catch(() => false));
+    return isHere ? { commits: new Map([['', commit]]) } : {};
+  };
+  return { base: await parentAt(commits.base), head: await parentAt(commits.head) };
+}
+
 /** Whether the change reaches outside a sparse checkout, so that its checks need the rest of the files. */
 function leavesSparseCheckout(checkout: Checkout, { before: base, after: head, changed }: Sides): boolean {
   const sparse = [...base.sparse.keys(), ...head.sparse.keys()];
