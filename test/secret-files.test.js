@@ -46,6 +46,8 @@ const ORDINARY_FILES = {
   'data/tokens.json': Array.from({ length: 9 }, (_, at) => ({ token: random(at, 20), key: random(at, 40) })),
   'data/tokenizer.json': { pad_token: '<pad>', max_tokens: 4096, sha256: random('d', 64) },
   'dist/login.js': "const password = form.password;\nconst token = await getToken('admin');\n",
+  'data/response.json': { NextToken: random('e', 40), tokenExpiry: '2030-01-01T00:00:00Z' },
+  'gen/auth.py': 'private_key: ed25519.Ed25519PrivateKey\npassword = url_user_password\n',
   'locales/de.json': { password: 'Passwort', forgotPassword: 'Passwort vergessen?' },
   'node_modules/tls/test/server.pem': PEM.replace(/(?<=\n)\w{8}/, 'AAAAAAAA').slice(0, 40),
   'python/pyvenv.cfg': '',

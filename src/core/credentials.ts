@@ -22,13 +22,16 @@ const MOST_USES_OF_NAME = 5;
 const MAY_HOLD_ONE = /[\w+/-]{20}|:\/\/[^\s/]*@|token|pass|pwd|secret|key|auth|credential/i;
 /** `NAME=value`, `"name": "value"`, `define('NAME', 'value')` and `<name>value</name>`. */
 const ASSIGNMENT =
-  /(?<![\w.-])([\w.-]{2,80})(?:["']?\]?[ \t]*(?:=>|:=|[=:])|(?<=define\( ?["']\w+)["'],|(?<=<[\w.-]+)>)[ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|((?:Bearer |Basic )?[^\s"'<]+))/g;
+  /(?<![\w.-])([\w.-]{2,80})(?:["']?\]?[^\S\n]*(?:=>|:=|[=:])|(?<=define\( ?["']\w+)["'],|(?<=<[\w.-]+)>)[^\S\n]*(?:"([^"\n]*)"|'([^'\n]*)'|((?:Bearer |Basic )?[^\s"'<]+))/g;
 const URL_PASSWORD = /:\/\/[^\s/:@]{0,200}:([^\s/@]{1,200})@/g;
 /** `.netrc` and `.pgpass`. */
 const LOGIN_LINE = /\bpassword[ \t]+(\S+)|^(?:[^:\s]+:){4}(\S+)[ \t\r]*$/gm;
 
 const SECRET_WORD =
   /(token|secret|password|passwd|passphrase|apikey)\b|\b(pass|pwd|credentials?|authorization|(api|access|private|licen[cs]e|encryption|signing|master|account|client) key)\b/;
+/** In other files the name has to end there, and not be that of a place in a listing. */
+const SECRET_NAME = new RegExp(`(${SECRET_WORD.source})( value| base| data)?$`);
+const CURSOR = /\b(next|page|continuation|request|idempotency|input|output)\b.*token/;
 const VAULT_WORD = /\b(key|auth|dsn|salt)\b/;
 /** As in `TOKEN_URL`: it is about a credential, and is not one. */
 const SETTING_WORD =
@@ -36,7 +39,7 @@ const SETTING_WORD =
 const PLACEHOLDER =
   /^[<[{%$]|\$\{|\{\{|xxx|\*\*\*|\.\.\.|(^|[^a-z])(your|change.?(me|this)|replace.?me|example|placeholder|dummy|redacted|todo)([^a-z]|$)/i;
 /** A path, an address or a piece of code. */
-const REFERENCE = /^(~|\.{0,2})\/[\w./-]*$|^\w+:\/\/|^[a-z_]+(\.[a-z_]+)+$|^[\w.]+[([]/i;
+const REFERENCE = /^(~|\.{0,2})\/[\w./-]*$|^(\w+:\/\/|[au]rn:)|^[a-z_]+(\.[a-z_]+)+$|^[\w.]+[([]/i;
 
 /** `dbPassword` and `DB_PASSWORD` both give `db password`. */
 const wordsOf = (name: string): string =>
@@ -52,20 +55,24 @@ export const isRandom = (value: string): boolean =>
 
 function isCredential({ name, value }: Credential, suspicion: Suspicion): boolean {
   const words = wordsOf(name);
-  const isNamed = SECRET_WORD.test(words) || (suspicion === 'vault' && VAULT_WORD.test(words));
+  const isNamed =
+    suspicion === 'vault'
+      ? SECRET_WORD.test(words) || VAULT_WORD.test(words)
+      : SECRET_NAME.test(words) && !CURSOR.test(words);
   if (!isNamed || SETTING_WORD.test(words) || REFERENCE.test(value)) return false;
   if (isRandom(value)) return true;
-  if (PLACEHOLDER.test(value)) return false;
+  if (PLACEHOLDER.test(value) || value.toLowerCase() === name.toLowerCase()) return false;
   if (suspicion === 'vault') return value.length >= 6 && !/^([a-z]{1,11}|\d{1,7})$/i.test(value);
-  const isProse = /\s|^\p{L}{1,15}$|^\p{L}\p{Ll}+$|^[\d.]+$/u.test(value);
+  const isProse = /\s|^\p{L}{1,15}$|^\p{L}\p{Ll}+(\p{Lu}\p{Ll}+)*$|^[\d.]+$/u.test(value);
   if (isProse || value.length < (words === 'token' ? 12 : 8)) return false;
   return suspicion === 'settings' || name === name.toUpperCase();
 }
 
-function byName(text: string, suspicion: Suspicion): Credential[] {
+function byName(text: string, suspicion: Suspicion, isCode: boolean): Credential[] {
   const uses = new Map<string, number>();
   const found: Credential[] = [];
   for (const [, name = '', doubleQuoted, singleQuoted, bare = ''] of text.matchAll(ASSIGNMENT)) {
+    if (isCode && bare) continue;
     const value = (doubleQuoted ?? singleQuoted ?? bare.replace(/[,;]$/, '')).replace(/^(Bearer|Basic) /, '');
     if (!isCredential({ name, value }, suspicion)) continue;
     uses.set(name, (uses.get(name) ?? 0) + 1);
@@ -118,10 +125,11 @@ async function byShape(text: string): Promise<Credential[]> {
   });
 }
 
-export async function credentialsIn(text: string, suspicion: Suspicion): Promise<Credential[]> {
+/** In code, a value with no quotes is a variable or a type. */
+export async function credentialsIn(text: string, suspicion: Suspicion, isCode = false): Promise<Credential[]> {
   if (suspicion !== 'vault' && !MAY_HOLD_ONE.test(text)) return [];
   const found = [
-    ...(suspicion === 'tests' ? [] : byName(text, suspicion)),
+    ...(suspicion === 'tests' ? [] : byName(text, suspicion, isCode)),
     ...(await byShape(text)),
     ...(suspicion === 'vault' || suspicion === 'settings' ? passwordsInUrls(text) : []),
     ...(suspicion === 'vault' ? inVault(text) : []),

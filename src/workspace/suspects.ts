@@ -1,7 +1,7 @@
 // Reads one untracked file for credentials.
 import { isUtf8 } from 'node:buffer';
 import { closeSync, constants, openSync, readSync } from 'node:fs';
-import { isPublic, suspicionOf } from '../core/credential-files.ts';
+import { isCode, isPublic, suspicionOf } from '../core/credential-files.ts';
 import { type Credential, credentialsIn } from '../core/credentials.ts';
 import { attempt } from '../core/errors.ts';
 import { KB } from '../core/limits.ts';
@@ -27,7 +27,7 @@ export async function readForCredentials(source: Buffer, name: string, bytes: nu
   const content = bytes > HEAD_BYTES ? readStart(source, bytes) : head;
   const text = isUtf8(content) ? content.toString() : await decodeLeniently(content);
   const isNamed = suspicion === 'vault' && !isPublic(name, text);
-  const credentials = await credentialsIn(text, suspicion === 'vault' && !isNamed ? 'text' : suspicion);
+  const credentials = await credentialsIn(text, suspicion === 'vault' && !isNamed ? 'text' : suspicion, isCode(name));
   return { credentials, isNamed, isText: true };
 }
 
