@@ -5,10 +5,17 @@ import type { Contract, ContractFile } from '../core/contract.ts';
 import type { Given } from '../core/given.ts';
 import { HOOK_EVENTS } from '../core/hooks.ts';
 import { listSome, oneLine, shorten } from '../core/text.ts';
+import { vetAllow } from './allow.ts';
+import type { Places } from './places.ts';
 
 type Powers = Pick<ContractFile, 'allow' | 'hooks' | 'afterEdit'>;
 
-export const powersOf = ({ allow, hooks, afterEdit }: Powers): Powers => ({ allow, hooks, afterEdit });
+/** A relative path is made absolute, since a resume may be from another folder. */
+export function givenBy({ allow, hooks, afterEdit }: Powers, places: Places): Given {
+  const absolute = (kind: 'read' | 'write'): string[] | undefined =>
+    allow?.[kind]?.flatMap((path) => (/^\s*[~/]/.test(path) ? path : vetAllow({ [kind]: [path] }, places)[kind]));
+  return { allow: allow && { ...allow, read: absolute('read'), write: absolute('write') }, hooks, afterEdit };
+}
 
 /** A contract file that is given again takes the place of what it gave before. */
 export function withGiven(earlier: Given[], now: Given[]): Given[] {

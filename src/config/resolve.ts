@@ -24,7 +24,7 @@ import { projectGrants, vetAllow, vetHost } from './allow.ts';
 import { chooseModels } from './choices.ts';
 import { detectChecks, lacksPackages } from './detect.ts';
 import type { Places } from './places.ts';
-import { describeRevoked, powersOf, presumedGiven, withGiven } from './powers.ts';
+import { describeRevoked, givenBy, presumedGiven, withGiven } from './powers.ts';
 import { mergeHooks, readProject } from './project.ts';
 import { onlyNamed, resupply } from './resupply.ts';
 import { anchored, readContract, readUserConfig } from './sources.ts';
@@ -92,9 +92,9 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
   const checks = completeChecks(strongest('checks') ?? detectChecks(root), globs);
   const heldOut = checks.flatMap(({ hidden }) => hidden ?? []);
   const given = withGiven(earlier ? await givenTo(earlier, places, user) : [], [
-    ...(overrides.contracts ?? []).map((source) => ({ ...powersOf(source), ...overrides.contractsFrom })),
-    { ...powersOf(file), file: contractFile },
-    powersOf(flags),
+    ...(overrides.contracts ?? []).map((source) => ({ ...givenBy(source, places), ...overrides.contractsFrom })),
+    { ...givenBy(file, places), file: contractFile },
+    givenBy(flags, places),
   ]);
   // Grants and hooks add up: each source is the person's, or one that they trust.
   const powers = [user, project, ...given];

@@ -2,9 +2,15 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, statSync } from 'node
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { assayHome } from '../config/home.ts';
-import { locate } from '../config/places.ts';
+import { locate, type Places } from '../config/places.ts';
+import { readProject } from '../config/project.ts';
+import { onlyNamed, resupply } from '../config/resupply.ts';
+import { readUserConfig } from '../config/sources.ts';
+import type { Contract } from '../core/contract.ts';
+import { maskedNames } from '../core/contract-secrets.ts';
 import { CHILDREN } from '../core/crew.ts';
 import { attempt, Refusal, SetupError } from '../core/errors.ts';
+import type { Given } from '../core/given.ts';
 import type { RunRecord } from '../core/ports.ts';
 import { type Audit, auditFolder } from '../record/audit.ts';
 import { findRun, readRecord, readRun } from '../record/runs.ts';
@@ -20,10 +26,16 @@ export interface AuditOptions {
   keyFile?: string;
   rerun: boolean;
   unsandboxed: boolean;
+  /** The variables that may stand in for the record's masks. */
+  allowEnv: string[];
+  notify(text: string): void;
   signal: AbortSignal;
   onSeal(audit: Audited): void;
   onRepeat(repeat: Repeat): void;
 }
+
+/** `own` says where the contract came from, if the record is the person's own. */
+type RerunOptions = AuditOptions & { own?: Given[] };
 
 type Audited = Audit & { run: string | null; verdict: string | null };
 
@@ -60,12 +72,40 @@ export async function audit(
     const deciders =
       record?.state.started.group &&
       record.state.crew.deciders.map((run) => readRun(join(record.folder, CHILDREN), run));
+    const { given = [], group } = record?.state.started ?? {};
+    // Somebody else's record could name any file of the person's, and any variable in their config.
+    const own =
+      sealed.trust === 'own'
+        ? [...given, ...(group?.members.flatMap((member) => member.given ?? []) ?? [])]
+        : undefined;
     for (const one of options.rerun && record ? (deciders ?? [record]) : [])
-      await repeatChecks(one, cwd, env, mkdtempSync(join(temporary, 'rerun-')), options);
+      await repeatChecks(one, cwd, env, mkdtempSync(join(temporary, 'rerun-')), { ...options, own });
     return audited;
   } finally {
     await removeFolder(temporary);
   }
+}
+
+async function withCredentials(
+  recorded: Contract,
+  places: Places,
+  env: NodeJS.ProcessEnv,
+  { own, allowEnv, notify }: RerunOptions,
+): ReturnType<typeof resupply> {
+  const user = own && maskedNames(recorded).length > 0 ? await readUserConfig(places) : undefined;
+  const configs = user ? [user, (await readProject(places, user)).settings] : [];
+  const { contract, secrets } = await resupply(recorded, places, {
+    configs,
+    given: own ?? [],
+    granted: onlyNamed(allowEnv, env),
+  });
+  for (const name of maskedNames(contract)) {
+    notify(
+      `The record has only a mask for ${name}, so the checks run without it. Set it, and pass --allow-env ${name}.`,
+    );
+    delete contract.env[name];
+  }
+  return { contract, secrets };
 }
 
 /** The trees come from the record. A repository at `cwd` gives only its ignored files, such as installed packages. */
@@ -74,9 +114,9 @@ async function repeatChecks(
   cwd: string,
   env: NodeJS.ProcessEnv,
   temporary: string,
-  options: AuditOptions,
+  options: RerunOptions,
 ): Promise<void> {
-  const { contract, repository, base, judging } = record.state.started;
+  const { repository, base, judging } = record.state.started;
   const here = attempt(() => locate(cwd, env));
   const isCheckout = here && (here.repository === repository || existsSync(join(here.repository, '.git')));
   if (!isCheckout) mkdirSync(join(temporary, 'repository'));
@@ -84,6 +124,7 @@ async function repeatChecks(
     ...(isCheckout ? here : locate(join(temporary, 'repository'), env)),
     store: join(temporary, 'store'),
   };
+  const { contract, secrets } = await withCredentials(record.state.started.contract, places, env, options);
   // A record may be somebody else's, so its grants count for nothing here.
   const task = {
     places,
@@ -109,7 +150,7 @@ async function repeatChecks(
       { checkout, comparison: { base, parents: await recordedParents(openStore(places, env), checkout, judging) } },
       options.signal,
     );
-    for await (const repeat of (await import('../verify/rerun.ts')).rerun(trees, record, options.signal))
+    for await (const repeat of (await import('../verify/rerun.ts')).rerun(trees, record, secrets, options.signal))
       options.onRepeat(repeat);
   });
 }

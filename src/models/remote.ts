@@ -214,5 +214,7 @@ function usageOf(draft: Draft, tiers: Listing['tiers'], sent: number, streamed: 
         costUsd: null,
         estimated: true,
       };
+  // A stream that broke off never gave its last count, and what it had sent is billed.
+  if (!draft.finish) usage.output = Math.max(usage.output, estimateTokens(received));
   return { ...usage, costUsd: usage.costUsd ?? costOf(usage, tiers) };
 }

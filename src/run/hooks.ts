@@ -2,6 +2,7 @@
 
 import { clip } from '../context/clip.ts';
 import { hookNote } from '../context/feedback.ts';
+import { revealed } from '../core/contract-secrets.ts';
 import { describeEnding, succeeded } from '../core/exec.ts';
 import type { HookEvent } from '../core/hooks.ts';
 import type { ToolCall } from '../core/model.ts';
@@ -42,7 +43,7 @@ export async function fire(
     };
     // A script that is named by its full path is the starting tree's too.
     const job = {
-      command: command
+      command: revealed(command, rig.secrets)
         .split(repository)
         .reduce((done, rest) => done + (/^[\w.-]/.test(rest) ? repository : cwd) + rest),
       cwd,
@@ -105,10 +106,13 @@ export async function afterEdit(
   for (const { run, when, timeout = DEFAULT_SECONDS } of state.started.contract.afterEdit ?? []) {
     if (when && !pathMatcher(when)(path)) continue;
     // With ./ in front, no name can pass for an option.
-    const result = await sandbox.exec(`export FILE=${shellQuote(path.replace(/^-/, './-'))}; ${run}`, {
-      timeout,
-      signal,
-    });
+    const result = await sandbox.exec(
+      `export FILE=${shellQuote(path.replace(/^-/, './-'))}; ${revealed(run, secrets)}`,
+      {
+        timeout,
+        signal,
+      },
+    );
     const output = secrets.inText(plainText(result.output.toString()).trim());
     const text = succeeded(result)
       ? ''

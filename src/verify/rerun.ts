@@ -1,11 +1,13 @@
 // `audit --rerun`: the checks behind a recorded verdict, run again on the recorded trees.
 
 import { createHash } from 'node:crypto';
+import { revealed } from '../core/contract-secrets.ts';
 import { Refusal } from '../core/errors.ts';
 import type { TestRow, TreeRole } from '../core/evidence.ts';
 import { standing } from '../core/exec.ts';
 import { pathMatcher } from '../core/paths.ts';
 import type { RunRecord, Trees } from '../core/ports.ts';
+import type { Secrets } from '../core/secrets.ts';
 import { verdictTrees } from '../core/state.ts';
 import { listSome, shorten } from '../core/text.ts';
 import { referenceFor, runCheck } from './check.ts';
@@ -24,12 +26,13 @@ export interface Repeat {
 export async function* rerun(
   trees: Trees,
   { state, readBlob }: RunRecord,
+  secrets: Secrets,
   signal: AbortSignal,
 ): AsyncGenerator<Repeat> {
   const { started, finished, checkRuns } = state;
   const { contract } = started;
   for (const check of contract.checks) {
-    const options = { build: contract.build, artifacts: contract.artifacts, signal };
+    const options = { build: revealed(contract.build, secrets), artifacts: contract.artifacts, signal };
     const own = checkRuns.filter(({ name, command }) => name === check.name && command === check.run);
     const isLeftOut =
       check.when &&
@@ -42,11 +45,11 @@ export async function* rerun(
       throw new Refusal(
         `The record says verified, and has no run in which \`${check.name}\` passed on the final tree.`,
       );
-    const reference = own.length > 0 ? await referenceFor(trees, check, options) : undefined;
+    const reference = own.length > 0 ? await referenceFor(trees, revealed(check, secrets), options) : undefined;
     for (const [role, tree] of verdictTrees(state)) {
       const recorded = own.filter((run) => run.tree === tree);
       if (!recorded[0]) continue;
-      const now = await runCheck(trees, tree, check, { ...options, reference });
+      const now = await runCheck(trees, tree, revealed(check, secrets), { ...options, reference });
       signal.throwIfAborted();
       const statuses = new Map(now.rows);
       // Of a flaky check's runs, any one may be matched.

@@ -2,7 +2,7 @@ import { TREE_ROLES } from '../../core/evidence.ts';
 import { count, listSome, plainText } from '../../core/text.ts';
 import { audit as auditRecord, type Repeat } from '../../entry/audit.ts';
 import type { Args } from './args.ts';
-import { print, printJson } from './output.ts';
+import { print, printJson, tell } from './output.ts';
 import { interruptedExit, watchSignals } from './signals.ts';
 import { isUnsandboxed } from './task.ts';
 
@@ -20,6 +20,8 @@ export async function audit(args: Args): Promise<number> {
     keyFile: args.value('key'),
     rerun: args.has('rerun'),
     unsandboxed: isUnsandboxed(args),
+    allowEnv: args.values('allow-env'),
+    notify: tell,
     signal,
     onSeal({ faults, files, signer, trust, run, verdict }) {
       if (faults.length > 0)

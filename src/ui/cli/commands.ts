@@ -256,6 +256,7 @@ export const COMMANDS = {
     flags: {
       rerun: { help: 'Also run its checks again, from the record' },
       key: { value: 'FILE', help: 'The public key that must have signed it' },
+      'allow-env': { value: 'NAME', repeatable: true, help: 'For --rerun, a credential that the record has masked' },
       ...flagsOfRun('sandbox'),
       json,
     },
