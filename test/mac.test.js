@@ -10,6 +10,7 @@ import {
   ADD_TEST,
   bash,
   CHECK,
+  call,
   edit,
   FIX,
   lacks,
@@ -212,6 +213,20 @@ test('in place, a withheld file cannot be read, written, moved or removed, whate
   expect(told.map((text) => text.includes('[exit code'))).toEqual([true, true, true, true, true, false]);
   expect(w.read('app/[id]/.env')).toBe(`KEY=${SECRET}\n`);
 });
+
+test.skipIf(lacks('git lfs version'))(
+  "git status works beside a Git LFS file, and a read by the checkout's path gets the copy",
+  async () => {
+    const w = mac();
+    w.sh('git lfs install; git lfs track "*.bin"; echo payload > data.bin; git add .; git commit -qm lfs');
+    const steps = [
+      bash('touch -t 200101010000 *; git status --short'),
+      FIX,
+      call('read', { path: join(w.repo, 'sum.sh') }),
+    ];
+    expect((await w.run(steps)).told).toEqual(['(no output)', expect.any(String), expect.stringContaining('$1 + $2')]);
+  },
+);
 
 test('node_modules is cloned whole, less its secrets, and a write to it stays in the copy', async () => {
   const w = mac({ ...ADD, '.gitignore': 'node_modules\nlocal\n' });

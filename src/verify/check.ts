@@ -169,7 +169,12 @@ const TOOLS: [RegExp, string][] = [
 async function toolVersions(sandbox: Sandbox, used: string, signal: AbortSignal): Promise<Record<string, string>> {
   const asked = TOOLS.filter(([sign]) => sign.test(used)).map(async ([, command]) => {
     const { ending, output } = await sandbox.exec(command, { timeout: 30, signal });
-    const version = shorten(oneLine(output.toString().split('\n')[0] ?? ''), 120);
+    // A JVM first repeats the options that it picked up.
+    const first = output
+      .toString()
+      .split('\n')
+      .find((line) => !line.startsWith('Picked up '));
+    const version = shorten(oneLine(first ?? ''), 120);
     return ending.how === 'exit' && ending.code === 0 ? [[command.split(' ').at(-2), version]] : [];
   });
   return Object.fromEntries((await Promise.all(asked)).flat());

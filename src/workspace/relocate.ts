@@ -50,12 +50,16 @@ export class Relocator {
       relocate(files, part, await findReferences(join(files, part), names, await ripgrep()));
   }
 
-  /** The same sandbox, but a command that names the checkout gets the copy. */
-  redirect(sandbox: Sandbox): Sandbox {
+  /** The same sandbox, but a read or a command that names the checkout gets the copy. The agent's commands stay as it wrote them. */
+  redirect(sandbox: Sandbox, { isAgents }: { isAgents?: boolean }): Sandbox {
     // assay may itself be installed in the checkout.
     const kept = [sandbox.hooks, sandbox.ripgrep, process.execPath].map((path): Move => [path, path]);
     const moved = relocator([...kept, ...this.relocation.names.map((name): Move => [name, sandbox.root])]);
-    return { ...sandbox, exec: (command, options) => sandbox.exec(moved(command), options) };
+    return {
+      ...sandbox,
+      read: (path, mostBytes) => sandbox.read(isAbsolute(path) ? moved(path) : path, mostBytes),
+      exec: (command, options) => sandbox.exec(isAgents ? command : moved(command), options),
+    };
   }
 
   private found(source: string, names: string[]): Promise<References> {

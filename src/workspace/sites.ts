@@ -189,8 +189,7 @@ export class Sites {
       await sandbox.close();
       throw error;
     }
-    // The contract's commands may name the checkout. The agent's are left as it wrote them.
-    return this.relocator && !isAgents ? this.relocator.redirect(sandbox) : sandbox;
+    return this.relocator?.redirect(sandbox, { isAgents }) ?? sandbox;
   }
 
   /** A check that has no use for git must still run, so a failure here only leaves git unusable. */
