@@ -227,7 +227,7 @@ describe('hooks', () => {
   });
 
   test('one whose script git ignores still guards, and a malformed one is named', async () => {
-    const hooks = { PreToolUse: on('sh .claude/guard.sh'), PreToolUze: [] };
+    const hooks = { PreToolUse: on('sh .claude/guard.sh'), PreToolUze: [], Nonsense: [] };
     const w = world({
       ...SUM,
       '.gitignore': '.claude\n',
@@ -239,7 +239,7 @@ describe('hooks', () => {
     expect([code, told[0], stderr]).toEqual([
       4,
       'A hook blocked this call: No.',
-      expect.stringContaining('never run: PreToolUze'),
+      expect.stringContaining('never run: Nonsense'),
     ]);
   });
 

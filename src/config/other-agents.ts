@@ -27,13 +27,13 @@ export async function othersSettings(
     }
   };
   const servers = await field(PROJECT_FILES.servers, 'mcpServers');
-  const written = Object.fromEntries(
-    Object.entries(await field(PROJECT_FILES.claude, 'hooks')).map(([event, groups]) => [
-      // A guard is not lost for its spelling.
-      misspelt(event, ['PreToolUse']) ?? event,
-      groups,
-    ]),
+  const events = Object.entries(await field(PROJECT_FILES.claude, 'hooks'));
+  // A guard is not lost for its spelling, nor to a second list under another one.
+  const guards = events.filter(
+    ([event, groups]) => (misspelt(event, ['PreToolUse']) ?? event) === 'PreToolUse' && Array.isArray(groups),
   );
+  const written = Object.fromEntries(events.filter((entry) => !guards.includes(entry)));
+  if (guards.length > 0) written.PreToolUse = guards.flatMap(([, groups]) => groups);
   const given = Object.keys(written).length > 0 ? (await import('./claude-hook.ts')).withoutOwnHooks(written) : {};
   const unknown = Object.entries(given).flatMap(([event, groups]) => {
     if (!(HOOK_EVENTS as readonly string[]).includes(event) || !Array.isArray(groups)) return event;
