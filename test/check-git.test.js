@@ -5,7 +5,9 @@ import { bash, CHECK, FIX, fingerprint, lacks, MACHINES, ONCE, SUM, world, write
 const FIXED = { 'sum.sh': 'echo $(($1 + $2))\n' };
 const outputs = ({ events, file }) =>
   Object.fromEntries(
-    events.filter(({ type }) => type === 'checked').map(({ role, output }) => [role, file(`blobs/${output}`)]),
+    events
+      .filter(({ type }) => type === 'checked')
+      .map(({ role, output }) => [role, file(`blobs/${output}`).replace(/^assay: .*\n/m, '')]),
   );
 
 test('a new file with a syntax error fails a check that lists files with git', async () => {
@@ -104,6 +106,14 @@ test('in verify each tree has its own place in the history, whatever is checked 
   });
   await w.verify(['--check', 'git describe --tags | grep v2', '--base', 'main', '--head', 'fix']);
   expect((await w.assay(['audit', '--rerun'])).stdout).toMatch(/final code, final tests: passed, as recorded/);
+});
+
+test('a submodule that the agent removes is gone from the commit', async () => {
+  const w = world();
+  w.sh('git clone -q . ../lib; git submodule -q add ../lib lib; git commit -qm sub');
+  const check = `test -z "$(git status --porcelain; git ls-files lib)" && sh test.sh`;
+  const { result } = await w.run([bash('rm lib/*'), FIX], ['--check', check, ...ONCE]);
+  expect(result.checks).toMatchObject([{ passed: true }]);
 });
 
 test('a kept baseline is not used once a tag has changed what git says', async () => {

@@ -62,6 +62,7 @@ test('in a run the model is told, and of two ignored files only the new need is 
   const start = "exports.add = (a, b) => a - b;\n{\n  require('./lib/generated');\n}\n";
   const w = world({ ...ADD, 'add.js': start, '.gitignore': 'lib/\n' });
   w.write({ 'lib/generated.js': '', 'lib/plus.js': 'module.exports = (a, b) => a + b;\n' });
+  w.sh('cd lib; for n in $(seq 200); do touch other$n.js; done');
   const leaning = write('add.js', "require('./lib/generated.js');\nexports.add = require('./lib/plus');\n");
   const { result, requests } = await w.run([leaning], [...NODE, '--no-prove', '--attempts', '2']);
   expect(result.reasons).toEqual(needs('lib/plus.js'));

@@ -9,6 +9,7 @@ import { type Bench, flaky, gistOf, type Trial, type Trials } from './trials.ts'
 const QUICK_SECONDS = 5;
 /** After this many runs of a check, files are named together and no longer told apart. */
 const MOST_RUNS = 12;
+const CROWD = 8;
 
 /** The ignored files that the final tree cannot do without, and the starting tree could. */
 export async function newlyNeeded(
@@ -31,12 +32,9 @@ export async function newlyNeeded(
     async function search(group: Suspect[]): Promise<void> {
       const paths = group.map(({ path }) => path);
       if (group.length === 0 || !(await isWorseWithout(final[0], paths))) return;
-      const [before, half] = [needed.size, Math.ceil(group.length / 2)];
-      if (group.length > 1 && runs < MOST_RUNS) {
-        await search(group.slice(0, half));
-        await search(group.slice(half));
-        if (needed.size > before) return;
-      }
+      const [before, parts] = [needed.size, runs < MOST_RUNS ? partsOf(group) : []];
+      for (const part of parts) await search(part);
+      if (needed.size > before) return;
       const withKin = [...new Set(group.flatMap(({ path, builtWith }) => builtWith ?? path))];
       if (!(await isWorseWithout(baseline[0], withKin))) for (const path of paths) needed.add(path);
     }
@@ -51,4 +49,14 @@ export async function newlyNeeded(
     );
   }
   return [...needed];
+}
+
+/** The likelier ones go first. A crowd that only shares a folder stays together. */
+function partsOf(group: Suspect[]): Suspect[][] {
+  const bystanders = group.filter(({ isBystander }) => isBystander);
+  if (bystanders.length > 0 && bystanders.length < group.length)
+    return [group.filter(({ isBystander }) => !isBystander), bystanders];
+  if (group.length === 1 || bystanders.length > CROWD) return [];
+  const half = Math.ceil(group.length / 2);
+  return [group.slice(0, half), group.slice(half)];
 }

@@ -3,14 +3,14 @@
 import { appendFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { TreeId } from '../core/events.ts';
-import { ancestorsOf } from '../core/paths.ts';
+import { ancestorsOf, isInside } from '../core/paths.ts';
 import type { GitStandIn } from '../core/ports.ts';
 import { shellQuote } from '../core/text.ts';
 import type { Checkout } from './checkout.ts';
 import { line } from './git.ts';
 import { type IndexEntry, readIndex } from './index-entries.ts';
 import { MODES } from './merge.ts';
-import { type RawPath, toList, toRaw, under } from './raw-paths.ts';
+import { type RawPath, statOf, toList, toRaw, under } from './raw-paths.ts';
 import type { Store, Version } from './store.ts';
 import { stubsIn } from './stubs.ts';
 import { transfer } from './transfer.ts';
@@ -39,7 +39,17 @@ interface History {
   parent?: { commit: string; time: string };
 }
 
-const GIT = 'git -c core.hooksPath=/dev/null -c core.fsmonitor=false -c core.safecrlf=false -c core.looseCompression=0';
+/** One repository's part of the tree. */
+interface Contents {
+  files: Set<RawPath>;
+  /** It is not as in the checkout. */
+  isChanged(name: RawPath): boolean;
+  /** For a submodule of which the tree has no file: it was removed, and is not merely empty. */
+  isGone(module: RawPath): boolean;
+}
+
+const GIT =
+  'command git -c core.hooksPath=/dev/null -c core.fsmonitor=false -c core.safecrlf=false -c core.looseCompression=0';
 /** In the form that commit linters ask for. */
 const MESSAGE = 'chore: the files under check';
 
@@ -84,11 +94,17 @@ export function checkCommitter(
         files.delete(name);
         appendFileSync(join(dir, 'info/exclude'), `\n/${name.replace(/[\\*?[ ]/g, '\\$&')}\n`, 'latin1');
       }
-      writeLists(dir, history, files, (name) => changed.has(under(toRaw(at), name)));
-      scripts.push(commitScript(at, history, at === '' ? branch : undefined));
+      const isChanged = (name: RawPath): boolean => changed.has(under(toRaw(at), name));
+      const isGone = (module: RawPath): boolean => {
+        const path = under(toRaw(at), module);
+        return !commits && (!statOf(checkout.root, path) || [...changed].some((one) => isInside(one, path)));
+      };
+      writeLists(dir, history, { files, isChanged, isGone });
+      writeFileSync(join(dir, 'assay-commit'), commitScript(history, at === '' ? branch : undefined));
+      scripts.push(`(cd ${shellQuote(`./${at}`)} && /bin/sh .git/assay-commit) || failed=1`);
       made.push({ ...standIn, dir, isWritable: true });
     }
-    return { standIns: made, script: scripts.join(' && ') };
+    return { standIns: made, script: ['failed=0', ...scripts, 'exit $failed'].join('\n') };
   };
 }
 
@@ -115,24 +131,22 @@ function contentsByRepository(listing: Map<RawPath, Version>, standIns: GitStand
 }
 
 /** What takes the person's index to the tree. Entries that can stay keep their times, so git need not read those files. */
-function writeLists(
-  dir: string,
-  { index, tracked }: History,
-  files: Set<RawPath>,
-  isChanged: (name: RawPath) => boolean,
-): void {
-  const [removed, renewed, sparse]: [string[], string[], RawPath[]] = [[], [], []];
+function writeLists(dir: string, { index, tracked }: History, { files, isChanged, isGone }: Contents): void {
+  const [removed, renewed, sparse, empty]: [string[], string[], RawPath[], RawPath[]] = [[], [], [], []];
   for (const name of new Set([...index.keys(), ...tracked.keys()])) {
     const [entry, version] = [index.get(name), tracked.get(name)];
     const renew = ({ mode, object }: Version): unknown => renewed.push(`${mode} ${object}\t${name}`);
     if (files.has(name)) {
       if (entry && (entry.isOverlooked || isChanged(name))) renew(version ?? entry);
-    } else if (version?.mode === MODES.submodule) renew(version);
-    else if (version && entry?.isSparse && !isChanged(name)) {
+    } else if (version && entry?.isSparse && !isChanged(name)) {
       renew(version);
       sparse.push(name);
+    } else if (version?.mode === MODES.submodule && !isGone(name)) {
+      renew(version);
+      empty.push(`./${name}`);
     } else if (entry) removed.push(`0 ${entry.object}\t${name}`);
   }
+  writeFileSync(join(dir, 'assay-empty'), toList(empty));
   writeFileSync(join(dir, 'assay-entries'), toList([...removed, ...renewed]));
   writeFileSync(join(dir, 'assay-sparse'), toList(sparse));
   writeFileSync(join(dir, 'assay-files'), toList(files));
@@ -141,25 +155,28 @@ function writeLists(
 }
 
 /** If it fails it spoils the config, so that git fails too and never describes other files. */
-function commitScript(at: string, { parent }: History, branch: Parent['branch']): string {
-  const identity = ['AUTHOR', 'COMMITTER'].flatMap((role) => [
-    `GIT_${role}_NAME=assay`,
-    `GIT_${role}_EMAIL=assay@localhost`,
-    // The same files then always make the same commit.
-    `GIT_${role}_DATE='@${parent?.time ?? 0} +0000'`,
-  ]);
-  const commit = `tree=$(${GIT} write-tree --missing-ok) && commit=$(${identity.join(' ')} ${GIT} commit-tree -m '${MESSAGE}' ${parent ? `-p ${parent.commit}` : ''} "$tree")`;
-  const steps = [
-    `{ [ ! -s .git/assay-entries ] || ${GIT} update-index -z --index-info <.git/assay-entries; }`,
-    `{ [ ! -s .git/assay-sparse ] || ${GIT} update-index --skip-worktree -z --stdin <.git/assay-sparse; }`,
-    // Writing an object that the person has already would touch theirs, so only what differs is written.
-    `${GIT} update-index -q --unmerged --ignore-submodules --refresh --add --replace -z --stdin <.git/assay-files`,
-    parent
-      ? `if ${GIT} diff-index --cached --quiet --ignore-submodules=none ${parent.commit} --; then commit=${parent.commit}; else ${commit}; fi`
-      : commit,
-    ...(branch ? [`${GIT} symbolic-ref HEAD ${shellQuote(branch)}`] : []),
-    `${identity.join(' ')} ${GIT} update-ref ${branch === null ? '--no-deref' : ''} HEAD "$commit"`,
-  ];
-  const enter = `cd ${shellQuote(`./${at}`)} && export GIT_DIR="$PWD/.git" GIT_WORK_TREE="$PWD"`;
-  return `(${enter} && { ${steps.join(' && ')} || { echo '[' >.git/config; false; }; })`;
+function commitScript({ parent }: History, branch: Parent['branch']): string {
+  // With its parent's date, the same files always make the same commit.
+  const identity = ['AUTHOR', 'COMMITTER'].map(
+    (role) =>
+      `export GIT_${role}_NAME=assay GIT_${role}_EMAIL=assay@localhost GIT_${role}_DATE='@${parent?.time ?? 0} +0000'`,
+  );
+  // Writing an object that the person has already would touch theirs, so only what differs is written.
+  return `set -e
+trap '[ $? = 0 ] || echo [ >.git/config' EXIT
+git() { ${GIT} "$@"; }
+export GIT_DIR="$PWD/.git" GIT_WORK_TREE="$PWD"
+${identity.join('\n')}
+commit=${parent?.commit ?? ''} branch=${shellQuote(branch ?? '')}
+[ ! -s .git/assay-empty ] || xargs -0 mkdir -p <.git/assay-empty
+[ ! -s .git/assay-entries ] || git update-index -z --index-info <.git/assay-entries
+[ ! -s .git/assay-sparse ] || git update-index --skip-worktree -z --stdin <.git/assay-sparse
+git update-index -q --unmerged --ignore-submodules --refresh --add --replace -z --stdin <.git/assay-files
+if [ -z "$commit" ] || ! git diff-index --cached --quiet --ignore-submodules=none "$commit" --; then
+  tree=$(git write-tree --missing-ok)
+  commit=$(git commit-tree -m '${MESSAGE}' ${parent ? `-p ${parent.commit}` : ''} "$tree")
+fi
+[ -z "$branch" ] || git symbolic-ref HEAD "$branch"
+git update-ref ${branch === null ? '--no-deref' : ''} HEAD "$commit"
+`;
 }

@@ -23,7 +23,7 @@ export interface IgnoredSurvey {
 const TOOLS_OWN = /\/\.(?!pnpm$|bin$|store$|deno$|bun$)[^/]+$|(^|\/)\.[tn]ox\/[^/]+$/;
 
 /** `layer` is the folder that has the ignored files. */
-export async function surveyIgnored({ root, ignored }: Checkout, layer: string): Promise<IgnoredSurvey> {
+export async function surveyIgnored({ root, ignored, large }: Checkout, layer: string): Promise<IgnoredSurvey> {
   const survey: IgnoredSurvey = { own: [], resultCaches: [], compiled: [], buildInfo: [] };
   const isResultCache = resultCacheFinder(root, layer);
 
@@ -31,7 +31,8 @@ export async function surveyIgnored({ root, ignored }: Checkout, layer: string):
     const entries = await readdir(at(layer, folder), { encoding: 'latin1', withFileTypes: true }).catch(() => []);
     const names = entries.map(({ name }) => name);
     const siblings = ignored.has(folder) ? attempt(() => readdirSync(at(root, parentOf(folder)), 'latin1')) : [];
-    const kind = kindOfFolder(folder, names, siblings ?? []) ?? within;
+    // An ignored clone, or another worktree, is not this project's source.
+    const kind = kindOfFolder(folder, names, siblings ?? []) ?? (names.includes('.git') ? 'cache' : within);
     for (const entry of entries) {
       const path = under(folder, entry.name);
       if (kind === 'dependencies') {
@@ -41,7 +42,7 @@ export async function surveyIgnored({ root, ignored }: Checkout, layer: string):
       } else if (isResultCache(path)) survey.resultCaches.push(path);
       else if (/\.(o|obj|class)$/.test(path)) survey.compiled.push(path);
       else if (path.endsWith('.tsbuildinfo')) survey.buildInfo.push(path);
-      else if (!kind) survey.own.push(path);
+      else if (!kind && !large.has(path)) survey.own.push(path);
     }
   }
   await visit('', undefined);

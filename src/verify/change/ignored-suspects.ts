@@ -13,6 +13,8 @@ export interface Suspect {
   builtWith?: string[];
   /** The change does not name it, and nothing else does: it could only be found by lying where it does. */
   isUnnamed?: boolean;
+  /** The change names only its folder. */
+  isBystander?: boolean;
   /** The starting code has its whole name. */
   wasNamed?: boolean;
 }
@@ -82,6 +84,7 @@ export async function ignoredSuspects(trees: Trees, tree: string, edits: Edit[])
       .filter((path) => !deleted.has(path) && starting(path) !== 'imported')
       .map((path) => ({
         path,
+        isBystander: isFolderNamed(path) && !isNamed(path),
         wasNamed: starting(path) === 'named',
         builtWith: layout.isBuilt(path) ? built.filter((other) => topOf(other) === topOf(path)) : undefined,
       })),
