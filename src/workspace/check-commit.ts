@@ -41,7 +41,8 @@ interface History {
 
 /** One repository's part of the tree. */
 interface Contents {
-  files: Set<RawPath>;
+  /** A repository inside it has no version. */
+  files: Map<RawPath, Version | undefined>;
   /** It is not as in the checkout. */
   isChanged(name: RawPath): boolean;
   /** For a submodule of which the tree has no file: it was removed, and is not merely empty. */
@@ -87,10 +88,10 @@ export function checkCommitter(
         historyOf(standIn, commits?.get(at)),
         transfer(standIn.dir, dir, readdirSync(standIn.dir, 'latin1')),
       ]);
-      const files = contents.get(toRaw(at)) ?? new Set();
+      const files = contents.get(toRaw(at)) ?? new Map();
       // Large data that was untracked all along is not read for each check.
       const isData = (name: RawPath): boolean => stubs.has(under(toRaw(at), name)) && !history.tracked.has(name);
-      for (const name of stubs.size > 0 ? [...files].filter(isData) : []) {
+      for (const name of stubs.size > 0 ? [...files.keys()].filter(isData) : []) {
         files.delete(name);
         appendFileSync(join(dir, 'info/exclude'), `\n/${name.replace(/[\\*?[ ]/g, '\\$&')}\n`, 'latin1');
       }
@@ -120,13 +121,15 @@ async function readHistory(store: Store, root: string, { at, dir }: GitStandIn, 
 }
 
 /** Each repository's files, and the repositories directly inside it, by their paths from its own folder. */
-function contentsByRepository(listing: Map<RawPath, Version>, standIns: GitStandIn[]): Map<RawPath, Set<RawPath>> {
-  const contents = new Map(standIns.map(({ at }) => [toRaw(at), new Set<RawPath>()]));
-  const files = [...listing].flatMap(([path, { mode }]) => (mode === MODES.submodule ? [] : path));
-  for (const path of [...files, ...contents.keys()].filter(Boolean)) {
-    const inner = contents.size > 1 || !contents.has('') ? ancestorsOf(path).find((at) => contents.has(at)) : undefined;
-    contents.get(inner ?? '')?.add(inner ? path.slice(inner.length + 1) : path);
+function contentsByRepository(listing: Map<RawPath, Version>, standIns: GitStandIn[]): Map<RawPath, Contents['files']> {
+  const contents = new Map(standIns.map(({ at }): [RawPath, Contents['files']] => [toRaw(at), new Map()]));
+  const hasInner = standIns.some(({ at }) => at !== '');
+  function place(path: RawPath, version?: Version): void {
+    const inner = hasInner ? ancestorsOf(path).find((at) => contents.has(at)) : undefined;
+    contents.get(inner ?? '')?.set(inner ? path.slice(inner.length + 1) : path, version);
   }
+  for (const [path, version] of listing) if (version.mode !== MODES.submodule) place(path, version);
+  for (const at of contents.keys()) if (at !== '') place(at);
   return contents;
 }
 
@@ -149,7 +152,12 @@ function writeLists(dir: string, { index, tracked }: History, { files, isChanged
   writeFileSync(join(dir, 'assay-empty'), toList(empty));
   writeFileSync(join(dir, 'assay-entries'), toList([...removed, ...renewed]));
   writeFileSync(join(dir, 'assay-sparse'), toList(sparse));
-  writeFileSync(join(dir, 'assay-files'), toList(files));
+  const unknown = [...files].flatMap(([name, version]) => {
+    const entry = index.get(name);
+    const isIndexed = entry && !entry.isOverlooked && entry.object === version?.object && entry.mode === version.mode;
+    return isIndexed && !isChanged(name) ? [] : name;
+  });
+  writeFileSync(join(dir, 'assay-files'), toList(unknown));
   rmSync(join(dir, 'MERGE_HEAD'), { force: true });
   if (sparse.length === 0) appendFileSync(join(dir, 'config'), '[core]\nsparseCheckout = false\n');
 }

@@ -26,16 +26,19 @@ export async function assignRolesByContent(trees: Trees, edits: Edit[], project:
   const { checks, commands, roleOf } = project;
   const older = edits.filter(({ status }) => status !== 'added');
   const [doubtfulTests, data] = [older.filter(mayBeSubject), older.filter(mayBeFixture)];
-  const names = [
-    ...doubtfulTests.map(({ path }) => stemOf(path)),
-    ...data.map(({ path }) => nameOf(path)),
-    ...data.flatMap(({ path }) => (isNamedAsData(path) ? partOf(path) : [])),
-  ];
-  const mentioning = await filesMentioning(trees, trees.base, names.map(rawText), (path) => Boolean(languageOf(path)));
   // A Rust source file may name it only in its tests.
   const isTest = (path: string): boolean => roleOf(path) !== 'subject' || path.endsWith('.rs');
+  const search = (texts: string[], isWanted: (path: string) => boolean): ReturnType<typeof filesMentioning> =>
+    filesMentioning(trees, trees.base, texts.map(rawText), (path) => Boolean(languageOf(path)) && isWanted(path));
+  const names = data.map(({ path }) => nameOf(path));
+  // A bare word is in far more files than a name is, and only its tests matter.
+  const words = [
+    ...doubtfulTests.map(({ path }) => stemOf(path)),
+    ...data.flatMap(({ path }) => (isNamedAsData(path) ? partOf(path) : [])),
+  ];
+  const [withName, withWord] = await Promise.all([search(names, () => true), search(words, isTest)]);
   const readersOf: Readers = (name) => {
-    const readers = mentioning(rawText(name));
+    const readers = [...withName(rawText(name)), ...withWord(rawText(name))];
     return { tests: readers.filter(isTest), code: readers.filter((path) => !isTest(path)) };
   };
 
