@@ -23,13 +23,13 @@ const PSEUDO_TERMINAL = '(regex #"^/dev/ttys[0-9]+$")';
 const FIXED = [
   // Programs resolve their paths one name at a time.
   '(allow file-read-metadata (vnode-type DIRECTORY) (vnode-type SYMLINK))',
-  '(allow file-write-data (subpath "/dev/fd") (literal "/dev/stdout") (literal "/dev/stderr"))',
-  '(allow file-write-data (literal "/dev/null") (literal "/dev/zero") (literal "/dev/tty") (literal "/dev/dtracehelper"))',
+  '(allow file-write* (subpath "/dev/fd") (literal "/dev/stdout") (literal "/dev/stderr"))',
+  '(allow file-write* (literal "/dev/null") (literal "/dev/zero") (literal "/dev/tty") (literal "/dev/dtracehelper"))',
   // Terminals that the sandbox opens itself carry this extension. The person's own do not.
   '(allow pseudo-tty)',
   '(allow file-read* file-write* file-ioctl (literal "/dev/ptmx"))',
-  `(deny file-read* ${PSEUDO_TERMINAL})`,
-  `(allow file-read* file-write* (require-all ${PSEUDO_TERMINAL} (extension "com.apple.sandbox.pty")))`,
+  `(deny file-read-data ${PSEUDO_TERMINAL})`,
+  `(allow file-read-data file-write* (require-all ${PSEUDO_TERMINAL} (extension "com.apple.sandbox.pty")))`,
   `(allow file-ioctl ${PSEUDO_TERMINAL})`,
   // bash 3.2 keeps a here-document there, whatever TMPDIR says.
   '(allow file-write-data (literal "/private/var/tmp"))',

@@ -13,7 +13,11 @@ export function asMac(w) {
   if (isReal) return w;
   for (const name of ['0', 'T', 'C']) mkdirSync(join(w.root, 'folders', name), { recursive: true });
   w.shim({ mktemp: mktemp(w.root) });
-  w.wrapper = ['env', `NODE_OPTIONS=--require=${resolve('test/support/mac/preload.cjs')}`, `MAC_ROOT=${w.root}`];
+  w.wrapper = [
+    '/usr/bin/env',
+    `NODE_OPTIONS=--require=${resolve('test/support/mac/preload.cjs')}`,
+    `MAC_ROOT=${w.root}`,
+  ];
   return w;
 }
 
