@@ -28,9 +28,9 @@ const URL_PASSWORD = /:\/\/[^\s/:@]{0,200}:([^\s/@]{1,200})@/g;
 const LOGIN_LINE = /\bpassword[ \t]+(\S+)|^(?:[^:\s]+:){4}(\S+)[ \t\r]*$/gm;
 
 const SECRET_WORD =
-  /(token|secret|password|passwd|passphrase|apikey)\b|\b(pass|pwd|credentials?|authorization|(api|access|private|licen[cs]e|encryption|signing|master|account|client) key)\b/;
+  /(token|secret|password|passwd|passphrase|apikey)\b|\b(pass|pwd|credentials?|authorization|(api|access|secret|private|licen[cs]e|encryption|signing|master|account|client) key)\b/;
 /** In other files the name has to end there, and not be that of a place in a listing. */
-const SECRET_NAME = new RegExp(`(${SECRET_WORD.source})( value| base| data)?$`);
+const SECRET_NAME = new RegExp(`(${SECRET_WORD.source})( (value|base|data|prod\\w*|live|dev|test))?$`);
 const CURSOR = /\b(next|page|continuation|request|idempotency|input|output)\b.*token/;
 const VAULT_WORD = /\b(key|auth|dsn|salt)\b/;
 /** As in `TOKEN_URL`: it is about a credential, and is not one. */
@@ -59,7 +59,8 @@ function isCredential({ name, value }: Credential, suspicion: Suspicion): boolea
     suspicion === 'vault'
       ? SECRET_WORD.test(words) || VAULT_WORD.test(words)
       : SECRET_NAME.test(words) && !CURSOR.test(words);
-  if (!isNamed || SETTING_WORD.test(words) || REFERENCE.test(value)) return false;
+  const isRandomKey = /^[A-Z_]+(?<!PUBLIC|CACHE)_KEY$/.test(name) && isRandom(value);
+  if ((!isNamed && !isRandomKey) || SETTING_WORD.test(words) || REFERENCE.test(value)) return false;
   if (isRandom(value)) return true;
   if (PLACEHOLDER.test(value) || value.toLowerCase() === name.toLowerCase()) return false;
   if (suspicion === 'vault') return value.length >= 6 && !/^([a-z]{1,11}|\d{1,7})$/i.test(value);
