@@ -99,7 +99,7 @@ test('every link in the docs leads somewhere', () => {
 
 describe.skipIf(lacks('tmux -V && zsh --version && fish --version'))('completions', () => {
   const SETUP = {
-    bash: ['bash --norc', 'source <(assay completions bash)'],
+    bash: ['bash --norc', 'eval "$(assay completions bash)"'],
     zsh: ['zsh -f', 'autoload compinit; compinit -u; source <(assay completions zsh)'],
     fish: ['fish --no-config', 'assay completions fish | source'],
   };
