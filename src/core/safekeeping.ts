@@ -1,5 +1,4 @@
 // The person's untracked files: which were withheld or made read-only, and which a command destroyed.
-import { join } from 'node:path';
 import type { RunEvent } from './events.ts';
 import { isInside } from './paths.ts';
 import type { State } from './state.ts';
@@ -80,7 +79,7 @@ export const hasCopies = ({ deleted, rewritten, uncopied }: Loss): boolean =>
   uncopied.length < deleted.length + rewritten.length;
 
 export const isGivenToChecks = ({ started, grants }: State, path: string): boolean =>
-  grants.lasting.read.some((granted) => isInside(join(started.repository, path), granted));
+  grants.lasting.read.some((granted) => isInside(`${started.repository}/${path}`, granted));
 
 export const flagsFor = (kind: 'read' | 'write', paths: string[]): string =>
   paths
