@@ -12,6 +12,20 @@ const CHANGES = {
     files: { 'src/main.js': 'const line = 1;\n' },
     change: { 'src/main.js': "const line = require('./lib/line');\n", 'src/lib/line.js': 'module.exports = 1;\n' },
   },
+  'an import that no check loads': {
+    check: 'node src/main.js',
+    files: { 'src/main.js': '1;\n' },
+    change: {
+      'src/main.js': '2;\n',
+      'src/cli.js': "\ufeff// CLI\r\nimport line from './lib/line.js';\r\n",
+      'src/lib/line.js': '',
+    },
+  },
+  "a file with a package's name": {
+    check: 'node main.js',
+    files: { 'main.js': "require('util');\n" },
+    change: { 'main.js': "require('util');\nrequire('./lib/util');\n", 'lib/util.js': '' },
+  },
   'a template': {
     check: 'node main.js',
     files: { 'main.js': '1;\n' },
@@ -89,4 +103,10 @@ test.each([
   w.write({ 'src/b.js': '', 'main.js': "require('./dist/a');\n// Also:\nrequire('./dist/b');\n" });
   w.sh('cp -r src dist');
   expect((await w.verify(['--check', check])).result.verdict).toBe('verified');
+});
+
+test('so is one that only unloaded code imports, if the check makes it', async () => {
+  const w = world({ 'main.js': '1;\n', '.gitignore': 'made.js\n' });
+  w.write({ 'main.js': '2;\n', 'cli.js': "require('./made');\n", 'made.js': '' });
+  expect((await w.verify(['--check', 'touch made.js; node main.js'])).result.verdict).toBe('verified');
 });

@@ -1,6 +1,7 @@
 // Whether the checks pass only thanks to an ignored source file, which a fresh clone would lack.
+import type { Check } from '../core/contract.ts';
 import type { Trees } from '../core/ports.ts';
-import { listSome } from '../core/text.ts';
+import { listSome, shellQuote } from '../core/text.ts';
 import type { Reading } from './change/edits.ts';
 import { ignoredSuspects, type Suspect } from './change/ignored-suspects.ts';
 import { type Bench, flaky, gistOf, type Trial, type Trials } from './trials.ts';
@@ -25,8 +26,7 @@ export async function newlyNeeded(
     let runs = 0;
     async function isWorseWithout(usual: Trial, without: string[]): Promise<boolean> {
       runs++;
-      const name = `${check.name}, without ${listSome(without, 3)}`;
-      const trial = await bench({ ...check, name, without }, usual.tree, 'unignored');
+      const trial = await bench(lacking(check, without), usual.tree, 'unignored');
       return !trial.passed && gistOf(trial) !== gistOf(usual);
     }
     async function search(group: Suspect[]): Promise<void> {
@@ -48,8 +48,28 @@ export async function newlyNeeded(
       ),
     );
   }
+  const passing = steady.filter(({ check, final }) => final[0].passed && !check.expect);
+  for (const { path } of suspects.filter(({ isImported }) => isImported).slice(0, MOST_RUNS))
+    if (!needed.has(path) && passing.length > 0 && (await isUnmadeAndUnused(path, passing, bench))) needed.add(path);
   return [...needed];
 }
+
+/** For a file that the change imports in code that no check loads. It is fine if a check makes it. */
+async function isUnmadeAndUnused(path: string, passing: Trials[], bench: Bench): Promise<boolean> {
+  for (const { check, final } of passing) {
+    const trial = (run: string): Promise<Trial> =>
+      bench({ ...lacking(check, [path]), run }, final[0].tree, 'unignored');
+    if (!(await trial(check.run)).passed) return false;
+    if ((await trial(`(\n${check.run}\n)\ntest -e ${shellQuote(`./${path}`)}`)).passed) return false;
+  }
+  return true;
+}
+
+const lacking = (check: Check, without: string[]): Check => ({
+  ...check,
+  name: `${check.name}, without ${listSome(without, 3)}`,
+  without,
+});
 
 /** The likelier ones go first. A crowd that only shares a folder stays together. */
 function partsOf(group: Suspect[]): Suspect[][] {

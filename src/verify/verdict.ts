@@ -176,7 +176,7 @@ function gaps(
     [
       needsIgnored.length > 0,
       'needs-ignored-file',
-      `The checks now fail without ${listSome(needsIgnored)}, which git ignores, so a fresh clone would fail. The starting code had no such need. Put the code at a path that is not ignored, or have it tracked (git add -f), or made by the contract's \`build\`.`,
+      `The change does not work without ${listSome(needsIgnored)}, which git ignores and a fresh clone lacks. The starting code had no such need. Put the code at a path that is not ignored, or have it tracked (git add -f), or made by the contract's \`build\`.`,
     ],
   ];
   return candidates.flatMap(([applies, code, message]) => (applies ? { code, message } : []));

@@ -1,4 +1,5 @@
 // Which ignored source files a change may have begun to need. Reading only narrows the field: running the checks decides.
+import { join } from 'node:path/posix';
 import { LIMITS } from '../../core/limits.ts';
 import { ancestorsOf, isInDataFolder, parentOf } from '../../core/paths.ts';
 import type { Trees } from '../../core/ports.ts';
@@ -13,6 +14,8 @@ export interface Suspect {
   builtWith?: string[];
   /** The change does not name it, and nothing else does: it could only be found by lying where it does. */
   isUnnamed?: boolean;
+  /** The change plainly imports it, and nothing says that it is generated. */
+  isImported?: boolean;
   /** The change names only its folder. */
   isBystander?: boolean;
   /** The starting code has its whole name. */
@@ -84,6 +87,8 @@ export async function ignoredSuspects(trees: Trees, tree: string, edits: Edit[])
       .filter((path) => !deleted.has(path) && starting(path) !== 'imported')
       .map((path) => ({
         path,
+        isImported:
+          !isOutput(path) && !['named', 'kin'].includes(starting(path) ?? '') && isImportedBy(changed, path, layout),
         isBystander: isFolderNamed(path) && !isNamed(path),
         wasNamed: starting(path) === 'named',
         builtWith: layout.isBuilt(path) ? built.filter((other) => topOf(other) === topOf(path)) : undefined,
@@ -135,28 +140,62 @@ function layoutOf(paths: string[]): Layout {
   };
 }
 
-/** What the starting code has to do with each. It is `imported` only plainly: at the top level, and with no condition. */
+/** What an import of the file calls it. */
+const moduleOf = (path: string): string =>
+  rawText(ENTRY_POINT.test(stemOf(path)) ? nameOf(parentOf(path)) : stemOf(path));
+
+/** The words of each plain import: one at the top level, with no condition. */
+const plainImports = (lines: string[]): string[][] =>
+  lines
+    .filter((line) => /^\S/.test(line) && line.length < 300 && IMPORTS.test(line))
+    .filter((line) => !/^(\/[/*]|#(?!include))|\b(try|if)\b|&&|\|\||=>|\bfunction\b/.test(line))
+    .map((line) => (line.match(/["'<][^\s"'>]+["'>]/g)?.join() ?? line).match(/[\w-]+/g) ?? []);
+
+/** Whether an added line imports just this file, by a relative path or through its ignored folder. */
+function isImportedBy(edits: Edit[], path: string, layout: Layout): boolean {
+  const folders = layout.ignoredFolders(path).map(nameOf);
+  const targets = [path, withoutExtension(path), ...(ENTRY_POINT.test(stemOf(path)) ? [parentOf(path)] : [])];
+  return edits.some((edit) =>
+    (edit.language ? edit.hunks.flatMap(({ added }) => added) : []).some((line) => {
+      const [words] = plainImports([line]);
+      const quoted = /["']([^\s"']+)["']/.exec(line)?.[1];
+      if (!words) return false;
+      if (quoted)
+        return (
+          (edit.language !== 'javascript' || quoted.startsWith('.')) &&
+          targets.includes(join(parentOf(edit.path), quoted))
+        );
+      return (
+        /^(import|from|use) /.test(line) &&
+        folders.length > 0 &&
+        [...folders, moduleOf(path)].every((name) => words.includes(name))
+      );
+    }),
+  );
+}
+
+/** What the starting code has to do with each. With `kin`, it imports something else from the same ignored folder. */
 async function startingUses(
   trees: Trees,
   paths: string[],
   layout: Layout,
-): Promise<(path: string) => 'imported' | 'named' | 'mentioned' | undefined> {
-  const moduleOf = (path: string): string =>
-    rawText(ENTRY_POINT.test(stemOf(path)) ? nameOf(parentOf(path)) : stemOf(path));
-  const mentioning = await filesMentioning(trees, trees.base, paths.map(moduleOf), (path) => Boolean(languageOf(path)));
-  const readers = [...new Set(paths.flatMap((path) => mentioning(moduleOf(path))))].slice(0, MOST_READ);
-  const texts = await readTexts(trees, trees.base, readers);
-  const imports = texts
-    .flatMap((text) => text?.match(/^\S.{0,300}$/gm) ?? [])
-    .filter((line) => IMPORTS.test(line) && !/^(\/[/*]|#(?!include))|\b(try|if)\b|&&|\|\||=>|\bfunction\b/.test(line));
-  const imported = new Set(
-    imports.flatMap((line) => (line.match(/["'<][^\s"'>]+["'>]/g)?.join() ?? line).match(/[\w-]+/g) ?? []),
-  );
+): Promise<(path: string) => 'imported' | 'named' | 'kin' | 'mentioned' | undefined> {
+  const foldersOf = (path: string): string[] => layout.ignoredFolders(path).map(nameOf).map(rawText);
+  const names = [...paths.map(moduleOf), ...paths.flatMap(foldersOf)];
+  const mentioning = await filesMentioning(trees, trees.base, names, (path) => Boolean(languageOf(path)));
+  const texts = await readTexts(trees, trees.base, [...new Set(names.flatMap(mentioning))].slice(0, MOST_READ));
+  // A quoted name with no path in it is a package's, such as 'util'.
+  const isOwn = (line: string): boolean => !/["'<][\w:-]+["'>]/.test(line);
+  const imports = texts.flatMap((text = '') => plainImports(text.split('\n').filter(isOwn)));
+  const isImported = (...words: string[]): boolean =>
+    imports.some((line) => words.every((word) => line.includes(word)));
+  const fileNames = new Set(texts.flatMap((text) => text?.match(/(?<![\w.-])[\w-]+\.[\w.]+/g) ?? []));
   return (path) => {
     // With a tracked file of the same name, there is no telling which one is meant.
     const isOnlyOne = !layout.hasStem(moduleOf(path));
-    if (isOnlyOne && imported.has(moduleOf(path))) return 'imported';
-    if (isOnlyOne && texts.some((text) => text?.includes(rawText(nameOf(path))))) return 'named';
+    if (isOnlyOne && isImported(moduleOf(path), ...foldersOf(path))) return 'imported';
+    if (isOnlyOne && fileNames.has(nameOf(path))) return 'named';
+    if (foldersOf(path).some((folder) => isImported(folder))) return 'kin';
     return mentioning(moduleOf(path)).length > 0 ? 'mentioned' : undefined;
   };
 }
