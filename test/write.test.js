@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { bash, call, edit, ONCE, world, write } from './support/world.js';
+import { editor } from './support/editor.js';
+import { serve } from './support/server.js';
+import { bash, call, DONE, edit, ONCE, world, write } from './support/world.js';
 
 const ANY = ['--check', 'true', '--no-prove', ...ONCE];
 const IN_PLACE = [...ANY, '--in-place'];
@@ -56,6 +58,18 @@ test('a read counts after it has left the context, and after a resume', async ()
   // With an old time, as a file that is put back from a backup has.
   w.sh('echo mine > a; touch -d 2020-01-01 a');
   expect([(await w.resume()).told.at(-1), w.read('a')]).toEqual([REFUSED, 'mine\n']);
+});
+
+test("in a session, an undo leaves a file free to write, and the person's save does not", async () => {
+  const w = world({ a: 'a\n' });
+  const { url } = await serve(['1', '2', '3'].flatMap((content) => [write('a', content), DONE]));
+  const e = await editor(w, url, ANY);
+  for (const message of ['One', '/undo', 'Two']) await e.prompt(message);
+  expect(w.read('a')).toBe('2');
+  w.write({ a: 'mine' });
+  await e.prompt('Three');
+  await e.close();
+  expect(w.read('a')).toBe('mine');
 });
 
 test('in a private copy, write refuses a file that a command changed after the read', async () => {
