@@ -2,6 +2,8 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { locate } from '../src/config/places.ts';
+import { resolveSettings } from '../src/config/resolve.ts';
 import { making, runFleet, serveByGoal } from './support/fleet.js';
 import { serve } from './support/server.js';
 import { session, terminal } from './support/terminal.js';
@@ -33,19 +35,20 @@ const WAYS = {
 
 test.each(Object.keys(WAYS))("a grant, a hook and a server %s stay gone, and the run's own stay", async (way) => {
   const { w, mark, powers } = withPowers();
-  const [ownMark, started] = [join(w.root, 'own-hook-ran'), join(w.root, 'server-started')];
-  const mcpServers = { notes: { command: 'sh', args: ['-c', `touch ${started}; exit 1`] } };
+  const ownMark = join(w.root, 'own-hook-ran');
+  const mcpServers = { notes: { command: 'sh', args: ['-c', 'exit 1'] } };
   const revoke = await WAYS[way](w, { ...powers, mcpServers });
   const own = [...w.contract({ hooks: hookThatMakes(ownMark) }), '--allow-env', 'FLAGGED'];
   const useServer = call('use', { name: 'notes' });
   const { told } = await w.run([SHOW, useServer, SHOW, useServer, FIX], [...CHECK, ...own, '--max-turns', '2']);
   expect([told[0], existsSync(mark)]).toEqual([expect.stringContaining('has:ConfigFlag.'), true]);
 
-  for (const file of [mark, ownMark, started]) rmSync(file);
+  for (const file of [mark, ownMark]) rmSync(file);
   await revoke();
   const after = await w.resume(['--max-turns', '9']);
   expect(after.told[2]).toContain('has:Flag.');
-  expect([after.code, ...[mark, ownMark, started].map((file) => existsSync(file))]).toEqual([0, false, true, false]);
+  expect([after.code, existsSync(mark), existsSync(ownMark)]).toEqual([0, false, true]);
+  expect([told[1], after.told[3]].map((text) => text.includes('There is nothing named'))).toEqual([false, true]);
   expect(after.stderr).toMatch(/it will not read the variable CONFIGURED.*run the hook/);
 });
 
@@ -53,6 +56,16 @@ test('a contract that is given again replaces the grants that it gave', async ()
   const { w, powers } = withPowers();
   await w.run([SHOW, SHOW], [...CHECK, ...w.contract(powers), '--max-turns', '1']);
   expect((await w.resume([...w.contract({}), '--max-turns', '2'])).told[1]).toContain('has:.');
+});
+
+test('a record that does not name its sources loses what an untrusted project lists, and keeps the rest', async () => {
+  const { w, powers } = withPowers();
+  const revoke = await WAYS['of a project that is no longer trusted'](w, powers);
+  const { events } = await w.run([SHOW], [...CHECK, '--allow-env', 'FLAGGED', '--max-turns', '1']);
+  await revoke();
+  const earlier = { ...events[0], given: undefined };
+  const { contract } = await resolveSettings(locate(w.repo, w.env), { fields: {}, earlier }, w.env);
+  expect([contract.allow.env, contract.hooks]).toEqual([['FLAGGED'], undefined]);
 });
 
 test('a resume does not send to the address of a project that is no longer trusted', async () => {

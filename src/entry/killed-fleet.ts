@@ -16,12 +16,12 @@ export async function killedFleet(task: Task): Promise<string | undefined> {
   const { started } = attempt(() => readRun(places.runs, run).state) ?? {};
   if (isSealed || started?.group?.kind !== 'fleet' || (await holdersOf(places.live, run)).length > 0) return undefined;
   return briefly(task, async (scratch) => {
-    const gist = (name: string, after: string[], contract: Contract): string =>
-      JSON.stringify([name, after, termsOf(contract), contract.models]);
     const secrets = await secretsOf(...(team?.members ?? []).map(({ task }) => task.contract));
+    const gist = (name: string, after: string[], contract: Contract): string =>
+      JSON.stringify([name, after, termsOf(secrets.inValue(contract)), contract.models]);
     const now: string[] = [];
     for (const { name, after, task } of team?.members ?? [])
-      now.push(gist(name, after, secrets.inValue({ ...task.contract, checks: await lock(task, scratch, () => {}) })));
+      now.push(gist(name, after, { ...task.contract, checks: await lock(task, scratch, () => {}) }));
     const then = started.group?.members.map(({ name, after, contract }) => gist(name, after, contract));
     const isSame = now.join() === then?.join() && task.unsandboxed === (started.sandbox === 'none');
     return isSame && (await snapshot(task, scratch)).tree === started.base ? run : undefined;

@@ -3,13 +3,14 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Places } from '../config/places.ts';
-import { type Contract, lockedObjects, termsOf } from '../core/contract.ts';
+import { lockedObjects, termsOf } from '../core/contract.ts';
 import { maskedNames, secretsOf } from '../core/contract-secrets.ts';
 import { Refusal, SetupError } from '../core/errors.ts';
 import type { Started } from '../core/events.ts';
 import { grantedForRun } from '../core/grants.ts';
 import type { Ledger, Run } from '../core/ports.ts';
 import { keepsItsCopy, type Reason } from '../core/result.ts';
+import type { Secrets } from '../core/secrets.ts';
 import type { State } from '../core/state.ts';
 import { taskResults } from '../core/task-results.ts';
 import { listSome, textOf } from '../core/text.ts';
@@ -52,12 +53,7 @@ export async function resumeWith(
       throw new SetupError(`Run ${run} was not a session. Go on with it by \`assay resume ${run}\`.`);
     const task = await taskFrom(started);
     const hasVerdict = !isAttended && isSealed && finished !== undefined && finished.result.verdict !== 'stopped';
-    if (
-      hasVerdict &&
-      isIntact &&
-      message === undefined &&
-      !hasMoreToDo(state, (await secretsOf(task.contract)).inValue(task.contract))
-    ) {
+    if (hasVerdict && isIntact && message === undefined && !hasMoreToDo(state, task, await secretsOf(task.contract))) {
       const remedy = started.group
         ? 'For more, apply it and start a new one.'
         : 'To send it back to work, say what to do with --message.';
@@ -134,7 +130,7 @@ function refuseMasks({ contract, team }: Task): void {
 }
 
 /** Other models or budgets change no verdict, but more attempts or other terms can. */
-function hasMoreToDo(state: State, now: Contract): boolean {
+function hasMoreToDo(state: State, { contract: now }: Task, secrets: Secrets): boolean {
   const {
     started: { contract, group },
     finished,
@@ -144,5 +140,5 @@ function hasMoreToDo(state: State, now: Contract): boolean {
   if (inbox.length > 0) return true;
   if (finished?.result.verdict === 'blocked') return false;
   const isRetried = now.budget.attempts > contract.budget.attempts && finished?.result.verdict !== 'verified';
-  return isRetried || termsOf(now) !== termsOf(contract);
+  return isRetried || termsOf(secrets.inValue(now)) !== termsOf(secrets.inValue(contract));
 }
