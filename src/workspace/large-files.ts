@@ -53,10 +53,10 @@ export class LargeFiles {
 
   /** `found` are the other large files that a snapshot came upon. */
   async sort(found: Map<RawPath, Stats>): Promise<Sorted> {
-    const { store, checkout, folder } = this.options;
+    const { store, folder } = this.options;
     const stubs = await this.stubs();
     const now = new Inventory(folder);
-    now.add([...new Set([...stubs.keys(), ...checkout.large.keys()])]);
+    now.add([...stubs.keys()]);
     const sorted: Sorted = { stored: now.files, stubs: new Map() };
     const oversized: RawPath[] = [];
     for (const [path, stat] of new Map([...found, ...now.large])) {

@@ -182,7 +182,7 @@ export class Sites {
       env: bare ? {} : this.options.contract.env,
     });
     try {
-      const removed = isLaidOut ? [] : await largeFilesLacking(store, checkout, tree);
+      const removed = isLaidOut ? [] : await this.largeFilesToRemove(tree);
       await removeInside(sandbox, [...without, ...removed]);
       if (own?.script) await this.runCommit(sandbox, own.script);
     } catch (error) {
@@ -190,6 +190,13 @@ export class Sites {
       throw error;
     }
     return this.relocator?.redirect(sandbox, { isAgents }) ?? sandbox;
+  }
+
+  /** In a resume or a rerun, one that the starting tree never had is like any ignored file. */
+  private async largeFilesToRemove(tree: TreeId): Promise<RawPath[]> {
+    const { store, checkout, base = checkout.tree, head, isResumed } = this.options;
+    const foreign = isResumed || head === undefined ? await largeFilesLacking(store, checkout, base) : [];
+    return (await largeFilesLacking(store, checkout, tree)).filter((path) => !foreign.includes(path));
   }
 
   /** A check that has no use for git must still run, so a failure here only leaves git unusable. */
