@@ -82,7 +82,8 @@ describe.skipIf(isMac).each(Object.keys(MACHINES))('on %s', (machine) => {
     expect(code).toBe(0);
     for (const output of [told[0], checked])
       expect(output).toMatch(/https:\/\/\*\*\*@example\.invalid[\s\S]*CapEff:\s+0+\n/);
-    expect(told.join() + checked).not.toContain(SECRET);
+    // A mask would show that the value had been reached.
+    expect(told.join() + checked).not.toMatch(new RegExp(`${SECRET}|secret password`));
     expect([connections, existsSync(join(w.home, 'written')), existsSync(join(w.root, 'written'))]).toEqual([
       0,
       false,
@@ -90,8 +91,13 @@ describe.skipIf(isMac).each(Object.keys(MACHINES))('on %s', (machine) => {
     ]);
 
     // The control: the same commands, with no sandbox, do reach all of that.
-    const control = await w.run([bash(reach)], ['--check', 'true', '--attempts', '1', '--sandbox', 'none'], { env });
-    expect(control.told[0]).toContain(SECRET);
+    // Only of its own process, since the others are the machine's.
+    const control = await w.run(
+      [bash(reach.replace('[0-9]*', 'self'))],
+      ['--check', 'true', '--attempts', '1', '--sandbox', 'none'],
+      { env },
+    );
+    expect(control.told[0]).toContain('[secret password]');
     expect([connections, existsSync(join(w.home, 'written')), control.result.harness.sandbox]).toEqual([
       2,
       true,
