@@ -1,7 +1,7 @@
 // Reads one untracked file for credentials.
 import { isUtf8 } from 'node:buffer';
 import { closeSync, constants, openSync, readSync } from 'node:fs';
-import { isCode, isPublic, suspicionOf } from '../core/credential-files.ts';
+import { isCode, isCredentialFile, isPublic, suspicionOf } from '../core/credential-files.ts';
 import { type Credential, credentialsIn } from '../core/credentials.ts';
 import { attempt } from '../core/errors.ts';
 import { KB } from '../core/limits.ts';
@@ -17,18 +17,24 @@ export interface Reading {
 /** Enough to tell text from other data. It is all that is read of a very large file. */
 export const HEAD_BYTES = 8 * KB;
 
+/** ELF and Mach-O, for a built program called `token`; and a zip, which is what Keynote's `.key` is. */
+const PROGRAM_OR_SLIDES = /^(7f454c46|cffaedfe|504b0304)/;
+
 /** Reads the first `bytes` of `source`, and judges them as those of a file called `name`. */
 export async function readForCredentials(source: Buffer, name: string, bytes: number): Promise<Reading> {
   const suspicion = suspicionOf(name);
   const head = readStart(source, Math.min(bytes, HEAD_BYTES));
   const isUtf16 = /^(fffe|feff)/.test(head.toString('hex', 0, 2));
-  if (head.includes(0) && !isUtf16) return { credentials: [], isNamed: suspicion === 'vault', isText: false };
+  if (head.includes(0) && !isUtf16) {
+    const isNamed = isCredentialFile(name) && !PROGRAM_OR_SLIDES.test(head.toString('hex', 0, 4));
+    return { credentials: [], isNamed, isText: false };
+  }
 
   const content = bytes > HEAD_BYTES ? readStart(source, bytes) : head;
   const text = isUtf8(content) ? content.toString() : await decodeLeniently(content);
-  const isNamed = suspicion === 'vault' && !isPublic(name, text);
-  const credentials = await credentialsIn(text, suspicion === 'vault' && !isNamed ? 'text' : suspicion, isCode(name));
-  return { credentials, isNamed, isText: true };
+  const isOpen = isPublic(name, text);
+  const credentials = await credentialsIn(text, isOpen ? 'text' : suspicion, isCode(name));
+  return { credentials, isNamed: isCredentialFile(name) && !isOpen, isText: true };
 }
 
 /** Empty if it cannot be read. A pipe or a link that has taken the file's place leads nowhere. */

@@ -1,6 +1,6 @@
 // The checkout's files that git has no copy of, outside dependency folders. It is listed around every call, so it is quick.
 import { lstatSync, readdirSync, type Stats } from 'node:fs';
-import { isCredentialFile } from '../core/credential-files.ts';
+import { isSuspectInCache } from '../core/credential-files.ts';
 import { attempt } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
 import { parentOf } from '../core/paths.ts';
@@ -106,7 +106,7 @@ export class UntrackedFiles {
     for (const entry of entries ?? []) {
       const path = under(folder, entry.name);
       if (entry.isDirectory() && kindOfFolder(path, [], []) !== 'dependencies') this.searchCache(path, listing);
-      const stat = entry.isFile() && isCredentialFile(path) && statOf(this.root, path);
+      const stat = entry.isFile() && isSuspectInCache(path) && statOf(this.root, path);
       if (stat) listing.unwatched.push([path, stat]);
     }
   }
