@@ -5,14 +5,12 @@ const files = (names) => names.map((name) => `test/${name}.test.js`);
 /** These are kept out of `npm test`, so that it takes a few minutes. */
 const APART = {
   slow: files([
-    ...['check-git', 'ignored-sources', 'large-files', 'result-caches', 'verify-checkouts'],
-    ...['access', 'action', 'authority', 'benchmarks', 'builds', 'children', 'claude-hook', 'context', 'eval'],
-    ...['evidence', 'export', 'fleet', 'fuzz-*', 'git', 'ladder', 'large', 'learn', 'manual', 'mcp', 'merges', 'page'],
-    ...['contract-secrets', 'cost', 'gateways', 'revoked', 'spelling'],
-    ...['secret-files', 'untracked-files'],
-    ...['mac', 'relocation'],
-    ...['port', 'reading', 'resume', 'runners', 'seal', 'session', 'soak', 'terminal', 'tune', 'wire', 'workspace'],
-    ...['apply-again', 'guard-hooks', 'reviewer', 'write', 'repeats', 'strict-shell'],
+    ...['access', 'action', 'apply-again', 'authority', 'benchmarks', 'builds', 'check-git', 'children'],
+    ...['claude-hook', 'context', 'contract-secrets', 'cost', 'eval', 'evidence', 'export', 'fleet', 'fuzz-*'],
+    ...['gateways', 'git', 'guard-hooks', 'ignored-sources', 'ladder', 'large', 'large-files', 'learn', 'mac'],
+    ...['manual', 'mcp', 'merges', 'page', 'port', 'reading', 'relocation', 'repeats', 'result-caches', 'resume'],
+    ...['reviewer', 'revoked', 'runners', 'seal', 'secret-files', 'session', 'soak', 'spelling', 'strict-shell'],
+    ...['terminal', 'tune', 'untracked-files', 'verify-checkouts', 'wire', 'workspace', 'write'],
   ]),
   corpus: files(['corpus-*']),
   temporal: files(['temporal*']),
