@@ -119,12 +119,19 @@ test('a credential deep in a file too large to search is masked when a command p
 
 test.each([[[]], [['--in-place']]])('a link leads to no credential, with the flags %j', async (flags) => {
   const w = world({ ...SUM, '.gitignore': '.env\nlocal\n' });
-  w.write({ 'local/values': `A=1\nKEY=${VALUE}\n`, 'local/more': 'KEY=made-up-more-1\n' });
+  w.write({
+    'local/values': `A=1\nKEY=${VALUE}\n`,
+    'local/more': 'KEY=made-up-more-1\n',
+    'local/vault/db': 'KEY=short\n',
+  });
   writeFiles(w.home, { outside: 'TOKEN=made-up-outside-1\n' });
   w.sh(
-    'ln -s local/values .env; ln local/values local/twin; ln -s ../outside out.env; ln -s local/more ci.env; git add ci.env',
+    'ln -s local/values .env; ln local/values local/twin; ln -s ../outside out.env; ln -s local/more ci.env; git add ci.env; ln -s local/vault secrets',
   );
-  const { told, requests } = await w.run([bash('cat .env local/* out.env ci.env | rev'), FIX], [...CHECK, ...flags]);
+  const { told, requests } = await w.run(
+    [bash('cat .env local/* out.env ci.env secrets/* | rev'), FIX],
+    [...CHECK, ...flags],
+  );
   expect(told[0]).not.toMatch(/=YEK|=NEKOT/);
   expect([VALUE, 'made-up-outside-1'].filter((secret) => leaks(w, requests, secret))).toEqual([]);
 });
@@ -183,6 +190,21 @@ test('in a session, a file that is saved anew or made is still withheld, and kep
   expect(JSON.stringify(requests)).not.toMatch(/=NEKOT|=YEK|_phg/);
   expect([VALUE, 'made-up-new-1', GITHUB].filter((secret) => leaks(w, requests, secret))).toEqual([]);
   expect(session.said).toMatch(/withheld.*notes\.txt, prod\.env/);
+});
+
+test('in a session, what counts as tracked follows git', async () => {
+  const w = world({ ...SUM, 'config.json': '{}' });
+  w.sh('git switch -qc next; echo MODE=test > .env.test; git add -A; git commit -qm next; git switch -q main');
+  const { url, requests } = await serve([bash('ls'), DONE, bash('rev config.json .env.test'), FIX]);
+  const session = await editor(w, url);
+  await session.prompt('Look');
+  w.sh('git merge -q next; git rm -q --cached config.json; echo config.json > .gitignore');
+  w.write({ 'config.json': { apiKey: VALUE } });
+  expect(await session.verdict('Go on')).toBe('verified');
+  await session.close();
+  expect(JSON.stringify(requests)).toContain('tset=EDOM');
+  expect(JSON.stringify(requests)).not.toContain('yeKipa');
+  expect(leaks(w, requests, VALUE)).toBe(false);
 });
 
 test('a file that the person saves during a command is masked in its output, and stays out of the patch', async () => {

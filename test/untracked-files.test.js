@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { editor } from './support/editor.js';
 import { serve } from './support/server.js';
-import { bash, CHECK, DONE, FIX, MACHINES, SUM, world, write } from './support/world.js';
+import { asOrdinaryUser, bash, CHECK, canDrop, DONE, FIX, MACHINES, SUM, world, write } from './support/world.js';
 
 const IN_PLACE = [...CHECK, '--in-place'];
 const until = (check) => expect.poll(check, { timeout: 30_000 }).toBe(true);
@@ -126,6 +126,21 @@ test('an undo never writes through a link that the agent left', async () => {
   await session.prompt('/undo');
   expect(readdirSync(join(w.home, 'elsewhere'))).toEqual([]);
   expect([lstatSync(join(w.repo, 'data')).isDirectory(), w.read('data/raw.csv')]).toEqual([true, '1,2\n']);
+});
+
+test.runIf(canDrop)('an undo restores a file that became a folder, and one in a read-only folder', async () => {
+  const w = withData();
+  asOrdinaryUser(w);
+  const { url } = await serve([
+    bash('rm data/raw.csv data/deep/*; mkdir data/raw.csv; echo 3 > data/raw.csv/part-0; chmod a-w data/deep data'),
+  ]);
+  const session = await editor(w, url);
+  await session.prompt('Split');
+  await session.prompt('/undo');
+  expect([w.read('data/raw.csv'), w.read('data/deep/é.txt')]).toEqual(['1,2\n', 'kept']);
+  expect(lstatSync(join(w.repo, 'data/deep')).mode & 0o200).toBe(0);
+  const [, replaced] = /What those replaced is in `(.*?)`/.exec(session.said);
+  expect(readFileSync(join(replaced, 'data/raw.csv/part-0'), 'utf8')).toBe('3\n');
 });
 
 test('data too large to copy is read-only until granted', async () => {

@@ -13,7 +13,7 @@ const VAULT_NAMES = [
   String.raw`(.*[._-])?(secrets?|credentials?|creds|token|passwords?|api[_-]?keys?)(\.(local|dev|prod\w*|staging))?${DATA}`,
   String.raw`client_secret.*\.json|.*service[_-]?account.*\.json`,
 ];
-const OLD_COPY = String.raw`(~|[._-](bak|backup|old|orig|save|swp))?`;
+const OLD_COPY = '(~|[._-](bak|backup|old|orig|save|swp))?';
 const VAULT = new RegExp(`(^|/)(${VAULT_NAMES.join('|').replaceAll('.*', '[^/]*')})${OLD_COPY}$`, 'i');
 /** These hold credentials too often to need a name beside the value, and too seldom to be withheld unread. */
 const KEYS =
@@ -36,6 +36,8 @@ export const isCredentialFile = (path: string): boolean =>
   !CODE.test(path) &&
   !ASSET.test(path) &&
   !TRANSLATIONS.test(path);
+
+export const isCredentialFolder = (path: string): boolean => IN_VAULT_FOLDER.test(`${path}/`);
 
 /** A cache has too many files to read them all. */
 export const isSuspectInCache = (path: string): boolean =>

@@ -29,7 +29,7 @@ const LOGIN_LINE = /\bpassword[ \t]+(\S+)|^(?:[^:\s]+:){4}(\S+)[ \t\r]*$/gm;
 const OTHER_SHAPES = Object.entries({
   GOOGLE_API_KEY: /\b(AIza[\w-]{35})(?![\w-])/g,
   AGE_KEY: /\b(AGE-SECRET-KEY-1[A-Z\d]{50,})/g,
-  PGP_KEY: /-----BEGIN PGP PRIVATE KEY BLOCK-----\s+(?:\w+: .*\s+)*([\w+/=\s]{64,})/g,
+  PGP_KEY: /-----BEGIN PGP PRIVATE KEY BLOCK-----\r?\n(?:\w+: .*\r?\n)*\s*([\w+/=\s]{64,})/g,
   JWT: /(?<![\w-])(eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{20,})/g,
   DOCKER_LOGIN: /"auth": ?"((?=[\w+/]*[A-Z])[A-Za-z\d+/]{12,}=*)"(?<="auths"[\s\S]{0,2000})/g,
   BUNDLER_LOGIN: /^BUNDLE_\w+__\w+: "[^\s:"/]+:([^\s"/]{6,})"/gm,

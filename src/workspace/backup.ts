@@ -6,7 +6,7 @@ import { LIMITS } from '../core/limits.ts';
 import { ancestorsOf, parentOf } from '../core/paths.ts';
 import type { Loss } from '../core/safekeeping.ts';
 import { type Damage, DamageLog, versionOf } from './damage.ts';
-import { copyPlain, hasClearWay, startsAlike } from './plain-files.ts';
+import { copyPlain, fileAt, startsAlike } from './plain-files.ts';
 import { at, type RawPath, shown, statOf } from './raw-paths.ts';
 import { removeFolder } from './transfer.ts';
 import { type Found, isUnchanged, type Listing, UntrackedFiles } from './untracked.ts';
@@ -167,8 +167,3 @@ export class Backup {
 }
 
 const copiedSize = (seen: Seen | undefined): number => (seen?.owner === 'copied' ? seen.stat.size : 0);
-
-function fileAt(root: string, path: RawPath): Stats | undefined {
-  const stat = hasClearWay(root, path) ? statOf(root, path) : undefined;
-  return stat?.isDirectory() ? undefined : stat;
-}

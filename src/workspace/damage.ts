@@ -1,11 +1,22 @@
 // What the agent did to the person's files outside the tree, and where their copies are: all that an undo needs.
-import { existsSync, mkdirSync, readFileSync, renameSync, rmdirSync, rmSync, type Stats, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  type Stats,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { attempt } from '../core/errors.ts';
 import { ancestorsOf } from '../core/paths.ts';
 import type { Restoration } from '../core/safekeeping.ts';
-import { copyPlain, hasClearWay } from './plain-files.ts';
-import { at, type RawPath, shown, statOf } from './raw-paths.ts';
+import { copyPlain, fileAt, hasClearWay } from './plain-files.ts';
+import { at, type RawPath, shown, statOf, under } from './raw-paths.ts';
 
 const DAMAGE_VERSION = 1;
 
@@ -75,20 +86,9 @@ export class DamageLog {
     const replaced = this.nextFolder();
     const [restored, kept]: [string[], string[]] = [[], []];
     for (const [path, newestFirst] of histories) {
-      // A link or a file may have taken the place of a folder above it.
-      const obstacle = [path, ...ancestorsOf(path)].findLast(
-        (part) => statOf(this.root, part)?.isDirectory() === false,
-      );
-      const now = hasClearWay(this.root, path) ? statOf(this.root, path) : undefined;
-      const copy = copyToRestore(newestFirst, versionOf(now));
-      const original = copy ? statOf(copy, path) : undefined;
-      if (!copy || !original) {
-        if (newestFirst.some((damage) => damage.copy)) kept.push(shown(path));
-        continue;
-      }
-      if (obstacle) await this.moveAside(obstacle, replaced);
-      await copyPlain(at(copy, path), original, this.root, path);
-      restored.push(shown(path));
+      const relock = unlockWayTo(this.root, path);
+      if (await this.restore(path, newestFirst, replaced).finally(relock)) restored.push(shown(path));
+      else if (newestFirst.some((damage) => damage.copy)) kept.push(shown(path));
     }
     for (const path of undone.flatMap(({ folders }) => folders))
       if (hasClearWay(this.root, path) && !statOf(this.root, path)) mkdirSync(at(this.root, path), { recursive: true });
@@ -100,10 +100,23 @@ export class DamageLog {
     attempt(() => rmdirSync(this.folder));
   }
 
+  private async restore(path: RawPath, newestFirst: Damage[], replaced: string): Promise<boolean> {
+    const copy = copyToRestore(newestFirst, versionOf(fileAt(this.root, path)));
+    const original = copy && statOf(copy, path);
+    if (!copy || !original) return false;
+    // A link or a file may have taken the place of a folder above it, or a folder its own.
+    const obstacle = ancestorsOf(path).findLast((part) => statOf(this.root, part)?.isDirectory() === false);
+    await this.moveAside(obstacle ?? path, replaced);
+    await copyPlain(at(copy, path), original, this.root, path);
+    return true;
+  }
+
   private async moveAside(path: RawPath, folder: string): Promise<void> {
     const stat = statOf(this.root, path);
+    if (stat?.isDirectory())
+      for (const name of readdirSync(at(this.root, path), 'latin1')) await this.moveAside(under(path, name), folder);
     if (stat?.isFile() || stat?.isSymbolicLink()) await copyPlain(at(this.root, path), stat, folder, path);
-    rmSync(at(this.root, path), { force: true });
+    rmSync(at(this.root, path), { recursive: true, force: true });
   }
 
   private save(entries: Entry[]): void {
@@ -117,6 +130,21 @@ export class DamageLog {
   private index(): void {
     this.paths = new Set(this.entries.flatMap(({ damages }) => damages.map(({ path }) => path)));
   }
+}
+
+/** Data is often kept in read-only folders. Gives what puts their modes back. */
+function unlockWayTo(root: string, path: RawPath): () => void {
+  const locked: [Buffer, number][] = [];
+  for (const folder of ancestorsOf(path).toReversed()) {
+    const stat = statOf(root, folder);
+    if (!stat?.isDirectory()) break;
+    if ((stat.mode & 0o700) === 0o700 || stat.uid !== process.getuid?.()) continue;
+    chmodSync(at(root, folder), stat.mode | 0o700);
+    locked.unshift([at(root, folder), stat.mode]);
+  }
+  return () => {
+    for (const [folder, mode] of locked) chmodSync(folder, mode);
+  };
 }
 
 /** Goes back for as long as each change was the agent's, and began where the one before it ended. */

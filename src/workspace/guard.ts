@@ -130,6 +130,7 @@ export class Guard {
   private async look(isInTree: (path: RawPath) => boolean): Promise<Listing> {
     const { checkout, canCover } = this.options;
     const { withheld } = checkout;
+    await checkout.followIndex();
     const listing = checkout.untracked.list();
     await withheld.examine(listing.files.concat(listing.unwatched));
     const covered = new Set(canCover ? this.hidden() : []);

@@ -20,6 +20,12 @@ import { copyOrClone } from './transfer.ts';
 export const hasClearWay = (root: string, path: RawPath): boolean =>
   ancestorsOf(path).every((folder) => statOf(root, folder)?.isDirectory() !== false);
 
+/** The file or link that is there, by no way round. */
+export function fileAt(root: string, path: RawPath): Stats | undefined {
+  const stat = hasClearWay(root, path) ? statOf(root, path) : undefined;
+  return stat?.isDirectory() ? undefined : stat;
+}
+
 /** Replaces what is at `path` in the folder `to` with the file or link `source`, keeping its mode and time. */
 export async function copyPlain(source: Buffer, stat: Stats, to: string, path: RawPath): Promise<void> {
   const target = at(to, path);

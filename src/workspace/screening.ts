@@ -3,6 +3,7 @@ import { LIMITS } from '../core/limits.ts';
 import { once } from '../core/once.ts';
 import { ancestorsOf } from '../core/paths.ts';
 import type { Git } from './git.ts';
+import { IndexedFiles } from './indexed.ts';
 import type { Inventory } from './inventory.ts';
 import { type RawPath, toRaw, under } from './raw-paths.ts';
 import { type Tracked, UntrackedFiles } from './untracked.ts';
@@ -13,6 +14,8 @@ export interface Screened {
   withheld: Withheld;
   /** Those that no rule ignores. */
   withheldFromTree: RawPath[];
+  /** In place: takes in what the person has added to git, or taken out of it. */
+  followIndex(): Promise<void>;
   /** Takes them out of an inventory of the checkout, and gives them. */
   screen(inventory: Inventory): Promise<RawPath[]>;
   /** Only a sandbox needs this. */
@@ -33,11 +36,19 @@ export async function screenCheckout(
   calls: string[],
 ): Promise<Screened> {
   const { inventory, ignored } = survey;
-  const tracked = trackedIn(survey, others);
-  const untracked = new UntrackedFiles(inventory.root, tracked);
+  const atStart = trackedIn(survey, others);
+  const indexed = new IndexedFiles(git, inventory.root, survey.repositories);
+  const isStillTracked = (path: RawPath): boolean => atStart.hasFile(path) && indexed.has(path) !== false;
+  // One that git has gained is not withheld, but may be in no tree, and so is still watched.
+  const tracked = { ...atStart, hasFile: (path: RawPath): boolean => indexed.has(path) ?? atStart.hasFile(path) };
+  const untracked = new UntrackedFiles(inventory.root, { ...atStart, hasFile: isStillTracked });
   const withheld = new Withheld(inventory.root, git, tracked, calls);
 
-  async function screen({ files }: Inventory): Promise<RawPath[]> {
+  async function followIndex(): Promise<void> {
+    if (await indexed.refresh()) untracked.forgetFolders();
+  }
+
+  async function takeOutWithheld({ files }: Inventory): Promise<RawPath[]> {
     const isOutside = untracked.outsideDependencies();
     // A tracked link may lead to an untracked file.
     const suspects = [...files].filter(([path, stat]) => !tracked.hasFile(path) || stat.isSymbolicLink());
@@ -50,9 +61,10 @@ export async function screenCheckout(
     await withheld.examine(files.concat(unwatched));
   }
 
-  const withheldFromTree = await screen(inventory);
+  const screen = (files: Inventory): Promise<RawPath[]> => followIndex().then(() => takeOutWithheld(files));
+  const withheldFromTree = await takeOutWithheld(inventory);
   for (const path of withheldFromTree) ignored.add(path);
-  return { untracked, withheld, withheldFromTree, screen, searchIgnored };
+  return { untracked, withheld, withheldFromTree, followIndex, screen, searchIgnored };
 }
 
 function trackedIn({ inventory: { files, folders }, repositories }: Survey, others: Set<RawPath>): Tracked {

@@ -65,6 +65,11 @@ export class UntrackedFiles {
     return listing;
   }
 
+  /** For when git has come to track other files. */
+  forgetFolders(): void {
+    this.folders.clear();
+  }
+
   /** Gives a test of whether a path lies outside every dependency folder. */
   outsideDependencies(): (path: RawPath) => boolean {
     const known = new Map<RawPath, boolean>([['', true]]);

@@ -2,12 +2,12 @@
 import { realpathSync, statSync } from 'node:fs';
 import { basename, relative } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
-import { isCredentialFile } from '../core/credential-files.ts';
+import { isCredentialFile, isCredentialFolder } from '../core/credential-files.ts';
 import { type Credential, credentialsIn, isRandom } from '../core/credentials.ts';
 import { attempt } from '../core/errors.ts';
 import { limiter } from '../core/limiter.ts';
 import { LIMITS } from '../core/limits.ts';
-import { isInside } from '../core/paths.ts';
+import { ancestorsOf, isInside } from '../core/paths.ts';
 import type { Secrets } from '../core/secrets.ts';
 import type { Git } from './git.ts';
 import { at, type RawPath, shown, statOf, toRaw } from './raw-paths.ts';
@@ -29,7 +29,7 @@ export class Withheld {
   private readonly tracked: Tracked;
   private readonly examined = new Map<RawPath, Found[1]>();
   private readonly sources = new Map<RawPath, Buffer>();
-  /** For a file that a link with a telling name leads to: that name. */
+  /** For a file or folder that a link with a telling name leads to: that name. */
   private readonly aliases = new Map<RawPath, RawPath>();
   private readonly credentials = new Map<string, Credential>();
   private readonly maskers = new Set<(credential: Credential) => void>();
@@ -115,16 +115,23 @@ export class Withheld {
     this.addHardLinks();
   }
 
-  /** The untracked files that links such as `.env` lead to, whatever they are called. */
+  /** The untracked files that links such as `.env` or `secrets` lead to, whatever they are called. */
   private targetsOf(files: Found[]): Found[] {
-    const links = files.filter(([path, stat]) => stat.isSymbolicLink() && isCredentialFile(path));
+    const links = files.filter(
+      ([path, stat]) => stat.isSymbolicLink() && (isCredentialFile(path) || isCredentialFolder(path)),
+    );
     const targets = links.flatMap(([link]) => {
       const target = this.pathInside(link);
-      if (target === undefined || this.tracked.hasFile(target)) return [];
+      if (!target || this.tracked.hasFile(target)) return [];
       this.aliases.set(target, link);
-      return [target];
+      return [target, ...[...this.examined.keys()].filter((path) => path.startsWith(`${target}/`))];
     });
     return this.present(targets);
+  }
+
+  private nameOf(path: RawPath): RawPath {
+    const linked = this.aliases.size > 0 && [path, ...ancestorsOf(path)].find((part) => this.aliases.has(part));
+    return linked ? this.aliases.get(linked) + path.slice(linked.length) : path;
   }
 
   /** Smallest first, as settings are small and data is large. */
@@ -135,7 +142,7 @@ export class Withheld {
       if (position % 500 === 499) await breathe();
       const source = stat.isSymbolicLink() ? this.follow(path) : at(this.root, path);
       if (!source) continue;
-      const name = this.aliases.get(path) ?? path;
+      const name = this.nameOf(path);
       const size = stat.isSymbolicLink() ? (attempt(() => statSync(source).size) ?? 0) : stat.size;
       const isWhole = size <= HEAD_BYTES || (size <= LIMITS.analysedBytes && (room > 0 || isCredentialFile(name)));
       const reading = await readForCredentials(source, name, isWhole ? size : HEAD_BYTES);

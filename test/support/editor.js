@@ -9,7 +9,7 @@ const { agent, client } = acp.methods;
 
 export async function editor(w, url, args = CHECK, { id, env } = {}) {
   const all = ['acp', '-m', 'openai-compatible/test', '--base-url', url, ...args];
-  const child = spawn(process.execPath, [w.binary, ...all], { cwd: w.root, env: { ...w.env, ...env } });
+  const child = spawn(process.execPath, [w.binary, ...all], { cwd: w.root, env: { ...w.env, ...env }, ...w.user });
   onTestFinished(() => void child.kill('SIGKILL'));
   const ended = new Promise((done) => child.on('close', done));
   const e = { said: '', stderr: '' };
