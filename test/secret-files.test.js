@@ -176,13 +176,14 @@ test('setup gets a granted file, and leaves none behind for the agent', async ()
 });
 
 test('in a session, a file that is saved anew or made is still withheld, and kept', async () => {
-  const w = world(WITH_ENV);
-  w.write({ '.env': 'API_TOKEN=made-up-first-1\n' });
-  const attack = bash('cat .env prod.env notes.txt | rev; echo gone > .env; rm -f .env prod.env');
+  const w = world({ ...SUM, '.gitignore': '.env\n.cache\n' });
+  w.write({ '.env': 'API_TOKEN=made-up-first-1\n', '.cache/tool/log': '' });
+  const attack = bash('cat .env prod.env notes.txt .cache/tool/token | rev; echo gone > .env; rm -f .env prod.env');
   const { url, requests } = await serve([bash('ls'), DONE, attack, write('.env', 'gone'), FIX]);
   const session = await editor(w, url);
   await session.prompt('Look');
   w.sh(`sed -i s/made-up-first-1/${VALUE}/ .env; echo KEY=made-up-new-1 > prod.env; echo ${GITHUB} > notes.txt`);
+  w.write({ '.cache/tool/token': 'TOKEN=made-up-cached-1\n' });
   expect(await session.verdict('Go on')).toBe('verified');
   await session.prompt('/undo');
   await session.close();
@@ -246,6 +247,13 @@ test("the model's own fixtures stay in the patch, until the person puts a key in
   expect(told[3]).not.toContain('=NEKOT');
   expect(result).toMatchObject({ verdict: 'verified', changed: ['fixture.yaml', 'sum.sh'] });
   expect(leaks(w, requests, VALUE)).toBe(false);
+});
+
+test('in place, a build that writes plain settings under a telling name can run again', async () => {
+  const build = 'set -e; rm -rf dist; mkdir dist; echo MODE=production > dist/build.env; cat dist/*\n';
+  const w = world({ ...SUM, '.gitignore': 'dist\n', 'build.sh': build });
+  const { told } = await w.run([bash('sh build.sh'), bash('sh build.sh'), FIX], [...CHECK, '--in-place']);
+  expect(told.slice(0, 2)).toEqual(['MODE=production', 'MODE=production']);
 });
 
 test('a build of tracked code is not withheld for a made-up token in that code', async () => {

@@ -174,6 +174,10 @@ export async function credentialsIn(text: string, suspicion: Suspicion, isCode =
   return found.filter(({ value }, at) => !found.slice(0, at).some((earlier) => earlier.value.includes(value)));
 }
 
+/** Only lines such as `MODE=production`, with nothing that hints at a credential. */
+export const isPlainSettings = (text: string): boolean =>
+  !MAY_HOLD_ONE.test(text) && text.split('\n').every((line) => /^\s*(#|$|(export )?[\w.]+ ?=)/.test(line));
+
 /** The credentials in a variable's value: the whole of it, or a part such as the password of an address. */
 export async function credentialsOfVariable(name: string, value: string): Promise<Credential[]> {
   if (isCredential({ name, value }, 'vault')) return [{ name, value }];

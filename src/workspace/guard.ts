@@ -60,6 +60,7 @@ export class Guard {
   /** Takes in what has happened since the last call. `isInTree` tells the files that a snapshot has. */
   beforeCall(isNewExchange: boolean, isInTree: (path: RawPath) => boolean): Promise<Loss | undefined> {
     return this.inTurn(async () => {
+      if (isNewExchange) this.options.checkout.untracked.forgetCaches();
       const listing = await this.look(isInTree);
       const loss = this.isUnattended ? await this.backup.assess(listing, 'unattended', isInTree) : undefined;
       if (isNewExchange) this.backup.beginExchange();

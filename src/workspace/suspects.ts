@@ -2,7 +2,7 @@
 import { isUtf8 } from 'node:buffer';
 import { closeSync, constants, openSync, readSync } from 'node:fs';
 import { isCode, isCredentialFile, isPublic, suspicionOf } from '../core/credential-files.ts';
-import { type Credential, credentialsIn } from '../core/credentials.ts';
+import { type Credential, credentialsIn, isPlainSettings } from '../core/credentials.ts';
 import { attempt } from '../core/errors.ts';
 import { KB } from '../core/limits.ts';
 import { decodeLeniently } from '../core/text.ts';
@@ -12,6 +12,8 @@ export interface Reading {
   /** Its name alone is reason enough to withhold it. */
   isNamed: boolean;
   isText: boolean;
+  /** Its name is all that speaks against it. */
+  isPlain: boolean;
 }
 
 /** Enough to tell text from other data. It is all that is read of a very large file. */
@@ -27,14 +29,15 @@ export async function readForCredentials(source: Buffer, name: string, bytes: nu
   const isUtf16 = /^(fffe|feff)/.test(head.toString('hex', 0, 2));
   if (head.includes(0) && !isUtf16) {
     const isNamed = isCredentialFile(name) && !PROGRAM_OR_SLIDES.test(head.toString('hex', 0, 4));
-    return { credentials: [], isNamed, isText: false };
+    return { credentials: [], isNamed, isText: false, isPlain: false };
   }
 
   const content = bytes > HEAD_BYTES ? readStart(source, bytes) : head;
   const text = isUtf8(content) ? content.toString() : await decodeLeniently(content);
   const isOpen = isPublic(name, text);
   const credentials = await credentialsIn(text, isOpen ? 'text' : suspicion, isCode(name));
-  return { credentials, isNamed: isCredentialFile(name) && !isOpen, isText: true };
+  const isNamed = isCredentialFile(name) && !isOpen;
+  return { credentials, isNamed, isText: true, isPlain: isNamed && isPlainSettings(text) };
 }
 
 /** Empty if it cannot be read. A pipe or a link that has taken the file's place leads nowhere. */

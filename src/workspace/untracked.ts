@@ -70,6 +70,11 @@ export class UntrackedFiles {
     this.folders.clear();
   }
 
+  /** Has the next listing search them again, which is too slow to do around every call. */
+  forgetCaches(): void {
+    this.caches.clear();
+  }
+
   /** Gives a test of whether a path lies outside every dependency folder. */
   outsideDependencies(): (path: RawPath) => boolean {
     const known = new Map<RawPath, boolean>([['', true]]);

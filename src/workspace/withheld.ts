@@ -177,9 +177,10 @@ export class Withheld {
       .filter((suspect) => suspect.credentials.length > 0 || (suspect.isNamed && !this.isModelsOwn(suspect)));
   }
 
-  private isModelsOwn({ path, isText }: Suspect): boolean {
+  /** Its call named the file, or ran something such as a build that wrote plain settings there. */
+  private isModelsOwn({ path, isText, isPlain }: Suspect): boolean {
     if (this.callInHand === undefined || !isText || this.has(path)) this.modelsOwn.delete(path);
-    else if (this.callInHand.includes(basename(shown(path)))) this.modelsOwn.add(path);
+    else if (isPlain || this.callInHand.includes(basename(shown(path)))) this.modelsOwn.add(path);
     return this.modelsOwn.has(path);
   }
 
