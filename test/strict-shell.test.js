@@ -21,6 +21,10 @@ const FAILING = [
   `sh -c 'echo bad; exit 1' | grep -q bad && exit 1 || true`,
   `if sh -c 'echo bad; exit 1' | grep -q bad; then exit 1; fi`,
   `false | sh -c 'exit 213'`,
+  ...['test -z "$(no-such-fmt -l .)"', '[[ -z $(ls missing | cat) ]]', '[ -z "$(ls missing)" ] || exit 1'],
+  ...['test -z "$(grep none words; grep one words)"', 'test -n "$(no-such-fmt)"', '! test -z "$(no-such-fmt)"'],
+  ...['! grep one words missing', '! grep -r none missing', '! grep -E "(" words', '! cat words | grep -E "("'],
+  'f() { false | cat; true; }; export -f f; echo 1 | xargs bash -c f',
   ...['for n in 1 2; do test $n = 2; done || exit 1', '{ false; true; } >log; exit $?', '! true && true\ntrue'],
   ...['for n in 1 2; do test $n = 2; done', 'if true; then false; true; fi', 'case a in a) false; true;; esac'],
   ...['f() { false; true; }\nf', 'f() { ! true; true; }\nf && true', '(false; true)', '{ false; true; } | cat'],
@@ -35,6 +39,9 @@ const FAILING = [
 
 /** Each must also print what it prints in plain bash. */
 const PASSING = [
+  ...['! grep -qs none missing', 'grep none words | wc -l | grep -q 0', 'x=$(cat <<E\na\nE\n)\necho $x'],
+  'f() { echo a | cat; ! false; }; export -f f; echo 1 | xargs bash -c f',
+  ...['[ -z "$(ls missing 2>/dev/null)" ]', '[[ -z "$(echo words | xargs grep none)" ]]', 'test -z "$(true # why\n)"'],
   ...['echo a; echo b', 'false || echo b\necho c', 'cd sub && pwd\npwd', 'false && true || echo else\ntrue'],
   ...['! false\necho b', '! grep -q none words\ntrue', `! ${BIG} | grep -q x`, '! grep none words | grep -v two'],
   ...['! echo words | xargs grep none | grep .', 'n=$(grep none words | wc -l); echo $n'],

@@ -59,6 +59,18 @@ const SEARCHED = `assay_searched() {
   [ "$assay_status" = 1 ] || [ "$assay_status" = 123 ] || return "$assay_status";
 }`;
 
+/** After a search that must find nothing. It exits 2 for a bad path or pattern, even if it also found something. */
+const SOUGHT = `assay_sought() {
+  assay_status=$?;
+  [ "$assay_status" != 2 ] && return "$assay_status";
+  echo 'assay: the search itself failed, so it does not show that nothing is there' >&2;
+}`;
+
+/** Ends a `$( )` that must be empty. A tool that broke printed nothing too, whereas 1 and 123 are how a search finds nothing. */
+const SILENT = `assay_silent() {
+  case $? in 0 | 1 | 123 | ${SIGPIPE}) ;; *) echo failed; echo 'assay: a command failed, so its empty output shows nothing' >&2;; esac;
+}`;
+
 /** Bash's own `wait` succeeds whatever became of the jobs. */
 const WAIT = `assay_wait() {
   assay_status=0;
@@ -68,7 +80,12 @@ const WAIT = `assay_wait() {
   return "$assay_status";
 }`;
 
+const FUNCTIONS = [STOPS, DRAINS, PIPELINE, NEGATED, SEARCHED, SOUGHT, SILENT, WAIT];
+
+/** For a function that the script hands to another bash, as with `xargs bash -c`. */
+export const EXPORTS = `export assay_errexit assay_pipefail; export -f ${FUNCTIONS.map((text) => text.split('(')[0]).join(' ')}`;
+
 /** On one line, so that the script's line numbers stay. The variables hold the sign that `set` last gave each option. */
-export const HELPERS = ['assay_errexit=- assay_pipefail=-', STOPS, DRAINS, PIPELINE, NEGATED, SEARCHED, WAIT]
+export const HELPERS = ['assay_errexit=- assay_pipefail=-', ...FUNCTIONS]
   .map((definition) => `${definition.replace(/\n\s*/g, ' ')}; `)
   .join('');

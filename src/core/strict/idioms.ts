@@ -68,6 +68,13 @@ export function mayEndFalse(node: Node): boolean {
 export const isSearch = (node: Node | undefined): boolean =>
   node !== undefined && /^((git|xargs) (\S+ )*?)?(\S*\/)?([efpz]?grep|rg|ag) /.test(wordsOf(node).join(' '));
 
+/** `grep -s` is how a script says that a file may be missing. */
+export const mindsErrors = (node: Node): boolean =>
+  isSearch(node) && !wordsOf(node).some((word) => /^(-[a-zA-Z]*s[a-zA-Z]*|--no-messages)$/.test(word));
+
+export const exportsFunction = (node: Node): boolean =>
+  /^(export -f|(declare|typeset) -(fx|xf|f -x|x -f)) /.test(wordsOf(node).join(' '));
+
 /** What is evaluated first, and so still sees the status of the statement before. */
 function openingOf(node: Node | undefined): SyntaxNode | undefined {
   switch (node?.type) {

@@ -5,14 +5,16 @@
 // words. Nothing is removed, and no line is added.
 import { type AndOr, type Command, type Pipeline, parse, type Statement, type SyntaxNode } from 'unbash';
 import { oneLine, shellQuote, shorten } from '../text.ts';
-import { HELPERS } from './helpers.ts';
+import { EXPORTS, HELPERS } from './helpers.ts';
 import {
   bodiesOf,
   childrenOf,
   descendantsOf,
+  exportsFunction,
   isSearch,
   isShortIf,
   mayEndFalse,
+  mindsErrors,
   nameOf,
   optionsSetBy,
   readsStages,
@@ -94,6 +96,7 @@ class Rewriter {
   }
 
   private command(node: Node, place: Place): void {
+    if (!place.isCondition) this.emptiness(node);
     switch (node.type) {
       case 'AndOr':
         this.andOr(node, place);
@@ -152,17 +155,18 @@ class Rewriter {
     if (first === last) {
       if (verdict === 'assay_negated' && first.type === 'Command') {
         this.insert(first.pos, '{ ');
-        this.insert(first.end, '; assay_negated $?; }');
+        this.insert(first.end, `${mindsErrors(first) ? '; assay_sought' : ''}; assay_negated $?; }`);
       } else this.command(first, isNegated ? CONDITION : place);
       return;
     }
 
-    const mayFindNothing = isNegated || nameOf(last) === 'wc';
+    const countedAt = stages.findLastIndex((stage) => nameOf(stage) === 'wc');
     // With this `!`, the script's own `set -e` leaves the pipeline to us.
     this.insert(first.pos, '{ ! ');
-    for (const stage of stages) {
+    for (const [at, stage] of stages.entries()) {
       const after = [
-        ...(mayFindNothing && stage !== last && isSearch(stage) ? ['assay_searched'] : []),
+        ...((isNegated || at < countedAt) && stage !== last && isSearch(stage) ? ['assay_searched'] : []),
+        ...(verdict === 'assay_negated' && stage === last && mindsErrors(stage) ? ['assay_sought'] : []),
         ...(stage === first ? [] : ['assay_drain']),
       ];
       if (after.length > 0) this.insert(stage.pos, '{ ');
@@ -172,11 +176,24 @@ class Rewriter {
     this.insert(last.end, `; ${verdict} \${PIPESTATUS[@]}; }`);
   }
 
+  /** `test -z "$(gofmt -l .)"` must not pass because gofmt is missing. To discard errors is to expect them. */
+  private emptiness(node: Node): void {
+    if (node.type !== 'Command' && node.type !== 'TestCommand') return;
+    const text = this.source.slice(node.pos, node.end);
+    if (!/^(test|\[\[?) +-z +"?\$\(.*\)"?( +\]\]?)?$/s.test(text) || /[2&]>|<</.test(text)) return;
+    const scripts = descendantsOf(node).filter((each) => each.type === 'Script');
+    const [only, ...others] = scripts.flatMap(({ commands }) => commands);
+    if (!only || only.background || others.length > 0 || !['Command', 'Pipeline'].includes(only.command.type)) return;
+    this.command(only.command, HANDLED);
+    this.insert(only.command.end, '; assay_silent');
+  }
+
   private simple(node: Command, place: Place): void {
     const options = optionsSetBy(node).map(([option, sign]) => `assay_${option}=${sign}`);
-    if (options.length > 0) {
+    const after = exportsFunction(node) ? EXPORTS : options.join(' ');
+    if (after) {
       this.insert(node.pos, '{ ');
-      this.insert(node.end, `; ${options.join(' ')}; }`);
+      this.insert(node.end, `; ${after}; }`);
     }
     if (this.tracksJobs && node.name?.text === 'wait') this.insert(node.name.pos, 'assay_');
     // Only a bare assignment takes the status of its `$( )`.
@@ -188,7 +205,13 @@ class Rewriter {
     if (node.type === 'ParameterExpansion') return;
     if (node.type !== 'Script') for (const child of childrenOf(node)) this.substitutions(child, place);
     // With escapes in backticks, the positions are not those of our source.
-    else if (node.source === undefined && !node.errors?.length) this.list(node.commands, place);
+    else if (node.source === undefined && !node.errors?.length && !this.hasHereDocument(node))
+      this.list(node.commands, place);
+  }
+
+  /** Bash 5.2 prints a `$( )` out and parses it again, and loses a `;` that follows one. */
+  private hasHereDocument({ pos, end }: SyntaxNode): boolean {
+    return /(?<!<)<<-?\s*['"\\]?[A-Za-z_]/.test(this.source.slice(pos, end));
   }
 }
 
