@@ -8,6 +8,9 @@ const GUARDS = {
   'no-such-guard': 'could not start',
   './sum.sh': 'could not start',
   'node missing.js': 'could not start',
+  'no-such-jq .command | grep -q rm && exit 2; exit 0': 'could not start',
+  'cd missing && ./guard': 'could not start',
+  'echo \'{"decision": "Deny", "reason": "Not there"}\'': 'Not there',
   'echo banner; echo \'{"decision": "block"}\'': 'has a denial',
   'echo only a warning >&2; exit 1': undefined,
   cat: undefined,
@@ -30,6 +33,6 @@ test.each([false, true])('a guard that gives no answer blocks the call (sandbox:
       expect.stringMatching(fault ? `^A hook blocked this call: .*${fault}` : '^Wrote'),
     ),
   );
-  expect(result.changed).toEqual(['made-7', 'made-8']);
+  expect(result.changed).toEqual(['made-10', 'made-11']);
   expect(file('packet.md')).toMatch(/failed, and so blocked the call.*failed, and so blocked nothing/s);
 });

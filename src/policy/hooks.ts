@@ -79,7 +79,8 @@ export function readHook(
       text: `It allows this instead: ${attempt(() => JSON.stringify(updatedInput)) ?? 'another call'}`,
     };
   const stops = said.continue === false;
-  const blocks = stops || said.decision === 'block' || permissionDecision === 'deny' || permissionDecision === 'ask';
+  const decisions = [said.decision, said.permissionDecision, permissionDecision];
+  const blocks = stops || decisions.some((word) => typeof word === 'string' && /^(block|deny|ask)$/i.test(word));
   const words = [
     blocks && (permissionDecisionReason ?? said.reason ?? said.stopReason ?? 'It gave no reason.'),
     additionalContext,
@@ -93,8 +94,10 @@ export function readHook(
 
 /** What an interpreter prints when it cannot load a script, before it exits 1 as if the script had. */
 const UNLOADED =
-  /Cannot find (module|package)|\b(ModuleNotFound|Import|Syntax|Indentation|Load)Error\b|command not found|Could not open input file/;
-const DENIAL = /"(permissionD|d)ecision"\s*:\s*"(block|deny|ask)"/;
+  /Cannot find (module|package)|\b(ModuleNotFound|Import|Syntax|Indentation|Load)Error\b|No module named|Could not open input file|Unable to access jarfile|could not determine executable|Missing script|\bcd: .*No such file/;
+/** A shell goes on without a program such as jq, finds nothing to object to, and exits 0. */
+const UNINSTALLED = /: command not found$|: \d+: \S+: not found$/m;
+const DENIAL = /"(permissionD|d)ecision"\s*:\s*"(block|deny|ask)"/i;
 
 /**
  * Why a guard that did not block cannot be taken to have allowed the call, if it cannot. One that runs and exits 1
@@ -102,7 +105,8 @@ const DENIAL = /"(permissionD|d)ecision"\s*:\s*"(block|deny|ask)"/;
  */
 export function guardFault(code: number | undefined, stdout: string, stderr: string): string | undefined {
   if (code === undefined || code > 128 || code === 124) return 'It ran out of time, or was killed.';
-  if (code < 0 || code > 124 || (code !== 0 && UNLOADED.test(stderr))) return `It could not start. ${stderr.trim()}`;
+  if (code < 0 || code > 124 || (code !== 0 && UNLOADED.test(stderr)) || UNINSTALLED.test(stderr))
+    return `It could not start. ${stderr.trim()}`;
   const isGarbled = code !== 0 || attempt(() => JSON.parse(stdout)) === undefined;
   return isGarbled && DENIAL.test(stdout) ? `Its answer has a denial, and is malformed: ${stdout.trim()}` : undefined;
 }
