@@ -26,6 +26,22 @@ const CHANGES = {
     files: { 'main.js': "require('util');\n" },
     change: { 'main.js': "require('util');\nrequire('./lib/util');\n", 'lib/util.js': '' },
   },
+  'a module beside its types and its style sheet': {
+    check: 'node main.js',
+    files: { 'main.js': '1;\n', 'lib/button.d.ts': '', 'lib/button.scss': '' },
+    change: { 'main.js': "require('./lib/button.js');\n", 'lib/button.js': '' },
+  },
+  'JSON from a data folder amid the source': {
+    check: 'node src/main.js',
+    files: { 'src/main.js': '1;\n' },
+    change: { 'src/main.js': "require('./data/units.json');\n", 'src/data/units.json': '{}' },
+  },
+  "a Python package with the name of another's module": {
+    needs: 'python3 --version',
+    check: 'python3 main.py',
+    files: { 'main.py': 'from email import utils\n' },
+    change: { 'main.py': 'import email\nfrom utils import x\n', 'utils/__init__.py': 'x = 1\n' },
+  },
   'a template': {
     check: 'node main.js',
     files: { 'main.js': '1;\n' },
@@ -59,7 +75,8 @@ const CHANGES = {
 
 for (const [name, { needs: tool = 'true', check, files, change, warm = 'true' }] of Object.entries(CHANGES))
   test.skipIf(lacks(tool))(`a commit that newly needs ${name} is not verified, and the file is named`, async () => {
-    const w = world({ ...files, '.gitignore': 'lib/\n*.o\n*.out\n' });
+    const w = world({ ...files, '.gitignore': 'lib/\ndata/\nutils/\n*.o\n*.out\n' });
+    w.sh('git add -f .; git commit -q --amend --no-edit');
     w.write(change);
     w.sh(`${warm}; git add -A; git commit -qm change`);
     const { result } = await w.verify(['--check', check, '--base', 'HEAD^']);

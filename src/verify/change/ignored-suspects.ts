@@ -26,12 +26,18 @@ export interface Suspect {
 const NOT_SOURCE =
   /\.([ct]sv|jsonl|ndjson|parquet|feather|arrow|np[yz]|h(df)?5|nc|mat|pkl|pickle|rds|rdata|pth?|onnx|safetensors|ckpt|db|sqlite3?|dat|bin|txt|log|out|md|pdf|png|jpe?g|gif|webp|ico|mp[34]|wav|zip|tar|[gx]z|tgz|zst|jar|whl|an?|so|dylib|dll|exe|node|wasm|pyd|py[co]|map|d|lock|pid|bak|orig|swp)$|(^|\/)\./i;
 const OUTPUT_FOLDER = /^(dist|_?build|out|target|coverage|htmlcov|_?site|vendor|cmake-build-\w+)$/;
-/** A file beside one of these, with the same name, was made from it. */
-const COMPILED_FROM = /\.([cm]?tsx?|coffee|proto|pyx|y|l|in|s[ac]ss|less|peg(js|gy))$/;
+/** An output beside such a source, with the same name, was made from it. */
+const COMPILERS = [
+  { source: /(?<!\.d)\.([cm]?tsx?|coffee|peg(js|gy))$/, output: /\.([cm]?jsx?|d\.[cm]?ts)$/ },
+  { source: /\.(s[ac]ss|less)$/, output: /\.(css|d\.ts)$/ },
+  { source: /\.(pyx|y|l)$/, output: /\.([ch](pp)?|cc|go|html)$/ },
+  { source: /\.(proto|in)$/, output: /./ },
+];
 const ENTRY_POINT = /^(index|__init__|mod|init|main)$/;
 const IMPORTS = /\b(import|from|require(_\w+)?|include|use|using|mod|source|load|library)\b|^\. /;
 const DEFINITION =
   /\b(?:func(?: \([^)\n]*\))?|def|function|class|fn|fun|sub|type|struct|enum|interface|record|trait|object|module|subroutine|define|const|var) +(\w{3,})|^(?:\w[\w *:<>]{0,80}[ *])?(\w{3,}) *(?:\([^;{}]{0,300}\)\s*\{|=|<-)/gm;
+const ROOT_PACKAGE = /^(?:from|import(?: static)?) (\w+)[^"']*$/;
 const MOST_READ = 500;
 
 const withoutExtension = (path: string): string => path.replace(/(\.d|\.pb|_pb2(_grpc)?)?\.\w+$/, '');
@@ -45,8 +51,12 @@ const namesDefined = (text = ''): string[] => [...text.matchAll(DEFINITION)].map
 export async function ignoredSuspects(trees: Trees, tree: string, edits: Edit[]): Promise<Suspect[]> {
   const changed = edits.filter(({ path }) => !/\.(md|rst)$|(^|\/)\.gitignore$/.test(path));
   const deleted = new Set(edits.flatMap(({ path, status }) => (status === 'deleted' ? path : [])));
+  const imported = importedPaths(changed);
+  // With data/ ignored, an imported src/data/units.json is still source.
+  const isData = (path: string): boolean =>
+    isInDataFolder(path) && !(imported.has(path) && !isInDataFolder(`${path.split('/')[0]}/`));
   const ignored = (await trees.ignoredFiles()).filter(
-    (path) => deleted.has(path) || languageOf(path) || !(NOT_SOURCE.test(path) || isInDataFolder(path)),
+    (path) => deleted.has(path) || languageOf(path) || !(NOT_SOURCE.test(path) || isData(path)),
   );
   if (ignored.length === 0 || changed.length === 0) return [];
 
@@ -107,6 +117,8 @@ function newWords(edits: Edit[]): { words: Set<string>; pathWords: Set<string> }
     const [old, removed] = [new Set(wordsIn(before)), new Set(hunks.flatMap((hunk) => hunk.removed.flatMap(inPaths)))];
     for (const word of added.flatMap(wordsIn)) if (!old.has(word)) words.add(word);
     for (const word of added.flatMap(inPaths)) if (!removed.has(word)) pathWords.add(word);
+    // The same name may now come from somewhere else.
+    for (const word of plainImports(added).flat()) pathWords.add(folded(word));
   }
   return { words, pathWords };
 }
@@ -124,7 +136,10 @@ interface Layout {
 
 function layoutOf(paths: string[]): Layout {
   const folders = new Set([...new Set(paths.map(parentOf))].flatMap((folder) => [folder, ...ancestorsOf(folder)]));
-  const compiledFrom = new Set(paths.filter((path) => COMPILED_FROM.test(path)).map(withoutExtension));
+  const compiled = COMPILERS.map(({ source, output }) => ({
+    names: new Set(paths.filter((path) => source.test(path)).map(withoutExtension)),
+    output,
+  }));
   const sources = paths.filter((path) => languageOf(path)).map(withoutExtension);
   const tails = new Set(sources.flatMap((path) => ancestorsOf(path).map((folder) => path.slice(folder.length + 1))));
   const stems = new Set(sources.map(stemOf));
@@ -132,7 +147,8 @@ function layoutOf(paths: string[]): Layout {
   return {
     files: new Set(paths),
     ignoredFolders,
-    isCompiled: (path) => compiledFrom.has(path) || compiledFrom.has(withoutExtension(path)),
+    isCompiled: (path) =>
+      compiled.some(({ names, output }) => output.test(path) && (names.has(path) || names.has(withoutExtension(path)))),
     isBuilt: (path) =>
       ignoredFolders(path).some((folder) => tails.has(withoutExtension(path.slice(folder.length + 1)))),
     isAmidSource: (path) => folders.has(ancestorsOf(path).at(-1) ?? ''),
@@ -150,6 +166,17 @@ const plainImports = (lines: string[]): string[][] =>
     .filter((line) => /^\S/.test(line) && line.length < 300 && IMPORTS.test(line))
     .filter((line) => !/^(\/[/*]|#(?!include))|\b(try|if)\b|&&|\|\||=>|\bfunction\b/.test(line))
     .map((line) => (line.match(/["'<][^\s"'>]+["'>]/g)?.join() ?? line).match(/[\w-]+/g) ?? []);
+
+/** The files that added lines plainly import by a whole, relative path. */
+const importedPaths = (edits: Edit[]): Set<string> =>
+  new Set(
+    edits.flatMap(({ path, hunks }) =>
+      hunks
+        .flatMap(({ added }) => added.filter((line) => plainImports([line]).length > 0))
+        .flatMap((line) => /["'](\.[^\s"']+)["']/.exec(line)?.[1] ?? [])
+        .map((relative) => join(parentOf(path), relative)),
+    ),
+  );
 
 /** Whether an added line imports just this file, by a relative path or through its ignored folder. */
 function isImportedBy(edits: Edit[], path: string, layout: Layout): boolean {
@@ -186,16 +213,23 @@ async function startingUses(
   const texts = await readTexts(trees, trees.base, [...new Set(names.flatMap(mentioning))].slice(0, MOST_READ));
   // A quoted name with no path in it is a package's, such as 'util'.
   const isOwn = (line: string): boolean => !/["'<][\w:-]+["'>]/.test(line);
-  const imports = texts.flatMap((text = '') => plainImports(text.split('\n').filter(isOwn)));
-  const isImported = (...words: string[]): boolean =>
-    imports.some((line) => words.every((word) => line.includes(word)));
+  const imports = texts
+    .flatMap((text = '') => text.split('\n').filter(isOwn))
+    .flatMap((line) => plainImports([line]).map((words) => ({ words, root: ROOT_PACKAGE.exec(line)?.[1] })));
+  // `from django.db import models` has nothing to do with an ignored models/.
+  const isImported = (path: string, ...wanted: string[]): boolean => {
+    const parts = withoutExtension(rawText(path)).split('/');
+    return imports.some(
+      ({ words, root }) => (!root || parts.includes(root)) && wanted.every((word) => words.includes(word)),
+    );
+  };
   const fileNames = new Set(texts.flatMap((text) => text?.match(/(?<![\w.-])[\w-]+\.[\w.]+/g) ?? []));
   return (path) => {
     // With a tracked file of the same name, there is no telling which one is meant.
     const isOnlyOne = !layout.hasStem(moduleOf(path));
-    if (isOnlyOne && isImported(moduleOf(path), ...foldersOf(path))) return 'imported';
+    if (isOnlyOne && isImported(path, moduleOf(path), ...foldersOf(path))) return 'imported';
     if (isOnlyOne && fileNames.has(nameOf(path))) return 'named';
-    if (foldersOf(path).some((folder) => isImported(folder))) return 'kin';
+    if (foldersOf(path).some((folder) => isImported(path, folder))) return 'kin';
     return mentioning(moduleOf(path)).length > 0 ? 'mentioned' : undefined;
   };
 }
