@@ -56,10 +56,15 @@ test('an untidy reply is read as it was meant', async () => {
       '[{"File": "src/a.js", "line_number": 2, "description": "No."}]',
       '{"doubts": [], "issues": [{"file": "src/a.js", "line": 2, "message": "No."}]}',
       '{"doubts": ["src/a.js:2 is wrong"]}',
+      '{"issues": [], "bugs": [{"file": "src/a.js", "line": 2, "message": "No."}]}',
       'At 10:30 I looked.\n- `b/src/a.js` (line 2) is wrong',
     ],
     'b/real.js:1': [doubting('b/real.js'), doubting('b/b/real.js')],
     objects: [
+      ...['**Do NOT** merge', 'This change is wrong.', 'Needs work.', "I couldn't review it."].map(
+        (text) => text + NONE,
+      ),
+      ...[`${NONE}\n{"doubts": [{"path": "cut`, '{"doubts": [], "error": "The diff is too long"}'],
       ...[doubting('same.js'), doubting('src/a.js', 3), doubting('src/a.js', null), '{"doubts": ["It loses data."]}'],
       ...[`This shouldn't be merged. ${NONE}`, '{"doubts": [], "verdict": "reject"}', `**REJECT**\n${NONE}`],
       `${NONE} {'doubts': [{'path': 'src/a.js', 'concern': 'No.'}]}`,
@@ -67,6 +72,8 @@ test('an untidy reply is read as it was meant', async () => {
     content: [
       NONE,
       '[]',
+      `I found no blocker or blocking issue. ${NONE}`,
+      `Nothing needs changes. ${NONE}`,
       '{"Doubts": []}',
       `<think>Do not merge? No.</think>${NONE}`,
       `Bad input is rejected at src/a.js:1. ${NONE}`,

@@ -14,7 +14,10 @@ const DECIDES = /% *(BigInt\()?\d|& *1\b|[<>]=? *\d|\) - \w|assert|expect|-(eq|l
 
 /** Collections whose order changes from one process to the next. */
 const UNORDERED: [path: RegExp, line: RegExp][] = [
-  [/\.py$/, /(?<!\b(sorted|len|sum|min|max)\(|[\w.])((frozen)?set\(|hash\(|\{[^{}:]*(\*\w| for )[^{}:]*\})/],
+  [
+    /\.py$/,
+    /(?<!\b(sorted|len|sum|min|max)\(|[\w.])((frozen)?set\(|hash\(|\{[^{}:]*(\*\w| for )[^{}:]*\})|\.(union|intersection|(symmetric_)?difference)\(/,
+  ],
   [/\.go$/, /\bmap\[|\bmaps\.(Keys|Values|All)\b/],
   [/\.rs$/, /\bHash(Map|Set)\b/],
   [/\.(java|kt)$/, /\b(Set|Map)\.(of|copyOf)\b/],

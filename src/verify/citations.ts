@@ -5,9 +5,11 @@ import { LIMITS } from '../core/limits.ts';
 import type { Trees } from '../core/ports.ts';
 import { count, oneLine, shorten } from '../core/text.ts';
 
-/** `path:12`, `path:12-20`, `path#L12` or `path, line 12`. In backticks, a path may have spaces. */
+/** `path:12`, `path:12-20`, `path#L12`, `path (L12)` or `path, line 12`. In backticks, a path may have spaces. */
 const CITATION =
-  /(?:`([^`\n:#]{1,300})|([\p{L}\p{N}_.@+~/[\]-]{1,300}))(?:`?:|#L|`?,? \(?lines? )(\d{1,7})(?:[-–]L?(\d{1,7}))?(?![\d]|\.\d)/gu;
+  /(?:`([^`\n:#]{1,300})|((?:[\p{L}\p{N}_.@+~/[\]$-]|(?<=\/)\([\w.-]{1,50}\)){1,300}))(?:`?:L?|#L|`?,? \(?(?:lines? |L))(\d{1,7})(?:[-–]L?(\d{1,7}))?(?![\d]|\.\d)/gu;
+/** `line 12 of path`, which is turned round. */
+const LINE_FIRST = /\blines? (\d{1,7}(?:[-–]\d{1,7})?) (?:of|in) (`[^`\n]{1,300}`|[\w./-]{0,300}\w)/gi;
 const MOST = 100;
 
 export async function checkCitations(trees: Trees, answer: string, repository: string): Promise<Citation[]> {
@@ -15,7 +17,11 @@ export async function checkCitations(trees: Trees, answer: string, repository: s
   for (const file of await trees.list(trees.base))
     byName.get(basename(file))?.push(file) ?? byName.set(basename(file), [file]);
   const namesakes = (path: string): string[] => byName.get(basename(path)) ?? [];
-  const text = answer.replace(/\b\w{2,10}:\/\/\S+/g, '').replaceAll(`${repository}/`, '');
+  const text = answer
+    .replace(/\b\w{2,10}:\/\/\S+/g, '')
+    .replaceAll(`${repository}/`, '')
+    .replaceAll('**', '')
+    .replace(LINE_FIRST, '$2:$1');
   const cited = new Map<string, Pick<Citation, 'path' | 'line' | 'endLine'>>();
   for (const [, quoted, bare, line, end] of text.matchAll(CITATION)) {
     const forms = [quoted, (quoted?.split(' ').at(-1) ?? bare)?.replace(/^\[?(\.\/)?/, '')].filter(

@@ -22,7 +22,7 @@ interface Doubt {
 
 const MOST_DOUBTS = 50;
 const MOST_JSON_TRIES = 100;
-const LISTS = /^(doubts|findings|issues|concerns|problems)$/i;
+const LISTS = /^(doubts|findings|issues|concerns|problems|bugs|defects|blockers|objections)$/i;
 const CITATION = /(?:`([^`\n:#]{1,300})|([\p{L}\p{N}_@+./\\-]{1,300}))[`"*]{0,2}(?::|#L|,? \(?lines? )(\d+)/u;
 
 /** Words against the change, which an empty list beside them does not take back. */
@@ -30,7 +30,11 @@ const OBJECTION = new RegExp(
   [
     /(\bnot|n['’]t|\bcannot|\bnever)( (be|ready to|safe to))? (merge|approve|ship)/,
     /request(ing)?[ _-]changes|changes[ _-]requested|\bI reject|^\W{0,9}(reject(ed)?|blocking|nack)\W{0,3}([.:!]|$)/,
-    /(?<!\b(no|non|not a|any|without)[ -])\b(blocker|blocking (issue|bug|finding|problem|concern|defect))/,
+    /(?<!\b(nothing|not|no)\b[^.\n]{0,30}|n['’]t )\bneeds? (more )?(work|changes|fixing)|\b(change|fix|patch|diff) is (wrong|incorrect|broken|unsafe|incomplete)/,
+    /(\bcannot|(\bcan|\bcould)( ?not|n?['’]t)|\bunable to) (review|assess)|"error": ?["{]/,
+    // A list that was cut off, or is otherwise not JSON.
+    /\bdoubts["']?: ?\[\s*[{"']/,
+    /(?<!\b(no|non|not a|any|without|no \w+ n?or)[ -])\b(blocker|blocking (issue|bug|finding|problem|concern|defect))/,
     /"(verdict|decision|status|recommendation)": ?"(reject|block|fail|deny|needs)/,
     /"(approved?|merge|lgtm)": ?false|"block(ing|ed)?": ?true|\bconcern["']?: ?["']/,
   ]
@@ -50,7 +54,7 @@ export async function readReview(trees: Trees, tree: string, reply: string): Pro
   const unplaced = cited
     .filter((_, at) => !placed[at])
     .map(({ path, line, message }) => (path ? `${shorten(oneLine(path), 200)}:${line || '?'} (${message})` : message));
-  if (cited.length === 0 && OBJECTION.test(text)) unplaced.push(shorten(oneLine(text), 500));
+  if (cited.length === 0 && OBJECTION.test(text.replaceAll('*', ''))) unplaced.push(shorten(oneLine(text), 500));
   return { doubts, unplaced, isUnderstood: lists.length > 0 || doubts.length > 0 };
 }
 
