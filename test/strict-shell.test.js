@@ -42,6 +42,7 @@ const PASSING = [
   ...['! grep -qs none missing', 'grep none words | wc -l | grep -q 0', 'x=$(cat <<E\na\nE\n)\necho $x'],
   'f() { echo a | cat; ! false; }; export -f f; echo 1 | xargs bash -c f',
   ...['[ -z "$(ls missing 2>/dev/null)" ]', '[[ -z "$(echo words | xargs grep none)" ]]', 'test -z "$(true # why\n)"'],
+  "trap 'exit 9' ERR\n! grep -q none words\n! cat words | grep -q none",
   ...['echo a; echo b', 'false || echo b\necho c', 'cd sub && pwd\npwd', 'false && true || echo else\ntrue'],
   ...['! false\necho b', '! grep -q none words\ntrue', `! ${BIG} | grep -q x`, '! grep none words | grep -v two'],
   ...['! echo words | xargs grep none | grep .', 'n=$(grep none words | wc -l); echo $n'],

@@ -152,17 +152,19 @@ class Rewriter {
     if (!first || !last || (place.isCondition && isSearch(last))) return;
     const isNegated = prefixes.filter(({ type }) => type === 'Negation').length % 2 === 1;
     const verdict = isNegated && !place.isCondition ? 'assay_negated' : 'assay_pipeline';
+    // An ERR trap fires inside `! { }`, but not before an `&&`.
+    const [open, close] = isNegated ? ['{ {', '} && :; }'] : ['{', '}'];
     if (first === last) {
       if (verdict === 'assay_negated' && first.type === 'Command') {
-        this.insert(first.pos, '{ ');
-        this.insert(first.end, `${mindsErrors(first) ? '; assay_sought' : ''}; assay_negated $?; }`);
+        this.insert(first.pos, `${open} `);
+        this.insert(first.end, `${mindsErrors(first) ? '; assay_sought' : ''}; assay_negated $?; ${close}`);
       } else this.command(first, isNegated ? CONDITION : place);
       return;
     }
 
     const countedAt = stages.findLastIndex((stage) => nameOf(stage) === 'wc');
     // With this `!`, the script's own `set -e` leaves the pipeline to us.
-    this.insert(first.pos, '{ ! ');
+    this.insert(first.pos, `${open} ! `);
     for (const [at, stage] of stages.entries()) {
       const after = [
         ...((isNegated || at < countedAt) && stage !== last && isSearch(stage) ? ['assay_searched'] : []),
@@ -173,7 +175,7 @@ class Rewriter {
       this.command(stage, isNegated && stage === last ? CONDITION : inSubshell(place));
       if (after.length > 0) this.insert(stage.end, `; ${after.join('; ')}; }`);
     }
-    this.insert(last.end, `; ${verdict} \${PIPESTATUS[@]}; }`);
+    this.insert(last.end, `; ${verdict} \${PIPESTATUS[@]}; ${close}`);
   }
 
   /** `test -z "$(gofmt -l .)"` must not pass because gofmt is missing. To discard errors is to expect them. */
