@@ -5,12 +5,16 @@ const files = (names) => names.map((name) => `test/${name}.test.js`);
 /** These are kept out of `npm test`, so that it takes a few minutes. */
 const APART = {
   slow: files([
-    ...['access', 'action', 'apply-again', 'authority', 'benchmarks', 'builds', 'check-git', 'children'],
-    ...['claude-hook', 'context', 'contract-secrets', 'cost', 'eval', 'evidence', 'export', 'fleet', 'fuzz-*'],
-    ...['gateways', 'git', 'guard-hooks', 'ignored-sources', 'ladder', 'large', 'large-files', 'learn', 'mac'],
-    ...['manual', 'mcp', 'merges', 'page', 'port', 'reading', 'relocation', 'repeats', 'result-caches', 'resume'],
-    ...['reviewer', 'revoked', 'runners', 'seal', 'secret-files', 'session', 'soak', 'spelling', 'strict-shell'],
-    ...['terminal', 'tune', 'untracked-files', 'verify-checkouts', 'wire', 'workspace', 'write'],
+    ...['access', 'apply-again', 'authority', 'check-git', 'contract-secrets', 'cost', 'evidence', 'gateways'],
+    ...['guard-hooks', 'ignored-sources', 'ladder', 'large-files', 'mac', 'manual', 'relocation', 'repeats'],
+    ...['result-caches', 'resume', 'reviewer', 'revoked', 'secret-files', 'session', 'spelling', 'strict-shell'],
+    ...['terminal', 'untracked-files', 'verify-checkouts', 'workspace', 'write'],
+  ]),
+  // `.ci/run` takes these only with --all.
+  long: files([
+    ...['action', 'benchmarks', 'builds', 'children', 'claude-hook', 'context', 'eval', 'export', 'fleet', 'fuzz-*'],
+    ...['git', 'large', 'learn', 'mcp', 'merges', 'page', 'port', 'reading', 'runners', 'seal', 'soak', 'tune'],
+    ...['wire'],
   ]),
   corpus: files(['corpus-*']),
   temporal: files(['temporal*']),
