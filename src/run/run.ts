@@ -106,7 +106,12 @@ export function startRun(parts: RunParts): Run {
         const isBetweenExchanges = isAttended(state) && (session.phase === 'resting' || step.do === 'rest');
         try {
           if (controls.stopped || !isBetweenExchanges) controls.signal.throwIfAborted();
-          await enforceGrants();
+          const enforcing = enforceGrants();
+          if (enforcing) {
+            // A command may come meanwhile, and a wait that was chosen before it would never end.
+            await enforcing;
+            continue;
+          }
           await take({ rig, hands, controls, settled }, step);
           workspace.assertRoom();
           const { plan, rungs } = state.course;
