@@ -23,12 +23,21 @@ export interface Tracked {
   hasFolder(path: RawPath): boolean;
 }
 
+/** All that can be worked out once, and not at each listing. */
+interface Entry {
+  path: RawPath;
+  onHost: Buffer;
+  isCacheFile: boolean;
+  /** As the last listing had it. */
+  found?: Found;
+}
+
 interface Folder {
   ctimeMs: number;
   isSettled: boolean;
   names: string[];
-  /** What is in it and is not tracked, each with its path on the host. */
-  entries: [RawPath, Buffer][];
+  /** What is in it and is not tracked. */
+  entries: Entry[];
 }
 
 /** On some file systems, a second change within this time leaves a folder's time as it was. */
@@ -61,7 +70,7 @@ export class UntrackedFiles {
   /** Those at or below `paths`, which by default is all. */
   list(paths: Iterable<RawPath> = ['', ...this.outgrown]): Listing {
     const listing: Listing = { files: [], emptyFolders: [], unwatched: [] };
-    for (const path of paths) this.visit(path, at(this.root, path), listing);
+    for (const path of paths) this.visit(this.entryFor(path), listing);
     return listing;
   }
 
@@ -85,10 +94,21 @@ export class UntrackedFiles {
     return (path) => isOutside(parentOf(path));
   }
 
-  private visit(path: RawPath, onHost: Buffer, listing: Listing): void {
-    const stat = attempt(() => lstatSync(onHost, { throwIfNoEntry: false }));
-    if (stat?.isDirectory()) this.enter(path, stat, listing);
-    else if ((stat?.isFile() || stat?.isSymbolicLink()) && !isCacheFile(path)) listing.files.push([path, stat]);
+  private entryFor(path: RawPath): Entry {
+    return { path, onHost: at(this.root, path), isCacheFile: isCacheFile(path) };
+  }
+
+  private visit(entry: Entry, listing: Listing): void {
+    const stat = attempt(() => lstatSync(entry.onHost, { throwIfNoEntry: false }));
+    const last = entry.found?.[1];
+    // To keep thousands of new `Stats` alive costs more than to read them.
+    if (stat && last && stat.ctimeMs === last.ctimeMs && isUnchanged(last, stat))
+      listing.files.push(entry.found as Found);
+    else if (stat?.isDirectory()) this.enter(entry.path, stat, listing);
+    else if ((stat?.isFile() || stat?.isSymbolicLink()) && !entry.isCacheFile) {
+      entry.found = [entry.path, stat];
+      listing.files.push(entry.found);
+    }
   }
 
   private enter(path: RawPath, stat: Stats, listing: Listing): void {
@@ -103,7 +123,7 @@ export class UntrackedFiles {
 
     if (names.length === 0) listing.emptyFolders.push(path);
     const first = listing.files.length;
-    for (const [inner, onHost] of entries) this.visit(inner, onHost, listing);
+    for (const entry of entries) this.visit(entry, listing);
     if (this.isLoose(path) && listing.files.length - first > LIMITS.watchedFolderFiles) {
       this.crowded.add(path);
       listing.unwatched = listing.unwatched.concat(listing.files.splice(first));
@@ -145,7 +165,7 @@ export class UntrackedFiles {
     const entries = names
       .map((name) => under(path, name))
       .filter((inner) => !this.tracked.hasFile(inner))
-      .map((inner): [RawPath, Buffer] => [inner, at(this.root, inner)]);
+      .map((inner) => this.entryFor(inner));
     const folder = { ctimeMs, isSettled, names, entries };
     this.folders.set(path, folder);
     return folder;
