@@ -47,6 +47,21 @@ const CHANGES = {
     files: { 'main.js': '1;\n' },
     change: { 'main.js': "require('fs').readFileSync('lib/page.html');\n", 'lib/page.html': '<p>' },
   },
+  'a text template': {
+    check: 'node main.js',
+    files: { 'main.js': '1;\n', 'mail/hello.html': '' },
+    change: { 'main.js': "require('fs').readFileSync('mail/good bye.txt');\n", 'mail/good bye.txt': 'Bye' },
+  },
+  'a table, where the starting code read no data': {
+    check: 'sh main.sh',
+    files: { 'main.sh': 'true\n' },
+    change: { 'main.sh': 'cat data/*\n', 'data/rates.csv': '1,2\n' },
+  },
+  "a new case's expected output": {
+    check: 'for f in cases/*.src; do cmp $f cases/$(basename $f .src).out; done',
+    files: { 'cases/a.src': 'a', 'cases/a.out': 'a' },
+    change: { 'cases/b.src': 'b', 'cases/b.out': 'b' },
+  },
   'a plug-in that nothing names': {
     check: 'sh main.sh',
     files: { 'main.sh': 'n=0\nfor f in src/*/*.sh; do . $f; done\n', 'src/core/one.sh': 'n=$((n + 1))\n' },
@@ -75,7 +90,7 @@ const CHANGES = {
 
 for (const [name, { needs: tool = 'true', check, files, change, warm = 'true' }] of Object.entries(CHANGES))
   test.skipIf(lacks(tool))(`a commit that newly needs ${name} is not verified, and the file is named`, async () => {
-    const w = world({ ...files, '.gitignore': 'lib/\ndata/\nutils/\n*.o\n*.out\n' });
+    const w = world({ ...files, '.gitignore': 'lib/\ndata/\nutils/\n*.o\n*.out\n*.txt\n' });
     w.sh('git add -f .; git commit -q --amend --no-edit');
     w.write(change);
     w.sh(`${warm}; git add -A; git commit -qm change`);
@@ -100,16 +115,34 @@ test('in a run the model is told, and of two ignored files only the new need is 
   expect(requests.at(-1).body.messages.at(-1).content).toContain('lib/plus.js');
 });
 
-test('a generated file that the starting code imports, build output and data cost no run', async () => {
+test('a generated file that the starting code imports, build output and unused data cost no run', async () => {
   const w = world({
     ...ADD,
     'add.js': `require('./version');\n${ADD['add.js']}`,
     '.gitignore': 'version.js\ndist\ndata\n',
   });
-  w.write({ 'version.js': 'exports.version = 1;\n', 'dist/add.js': ADD['add.js'], 'data/two.json': '2' });
-  const more = `${ADD_TEST}require('../version');\ntest('two', () => assert.equal(add(2, require('../data/two.json')), 4));\n`;
+  w.write({ 'version.js': 'exports.version = 1;\n', 'dist/add.js': ADD['add.js'], 'data/rates.json': '2' });
+  const more = `${ADD_TEST}require('../version');\ntest('two', () => assert.equal(add(2, 2), 4));\n`;
   const run = await w.run([ADD_FIX, write('test/two.test.js', more)], [...NODE, ...ONCE]);
   expect([run.result.verdict, extraRuns(run)]).toEqual(['verified', 0]);
+});
+
+test.each([
+  ['passes', '', 2],
+  ['fails for another reason', 'process.exit(1);\n', 0],
+])('more of a data set is fine, where the starting code needs it and %s', async (_, bug, runs) => {
+  const read = (path) => `require('fs').readFileSync('data/${path}');\n`;
+  const w = world({ 'main.js': "require('./load');\n", 'load.js': read('2023/a.csv') + bug, '.gitignore': 'data/\n' });
+  w.write({ 'data/2023/a.csv': '1\n', 'data/2024/b.csv': '2\n', 'load.js': read('2023/a.csv') + read('2024/b.csv') });
+  const run = await w.verify(['--check', 'node main.js']);
+  expect([run.result.reasons, extraRuns(run)]).toEqual([[], runs]);
+});
+
+test('measurements in a cache folder are not taken for the results of checks', async () => {
+  const w = world({ 'main.sh': 'true\n', '.gitignore': '.cache\n' });
+  w.write({ 'main.sh': ':\n', '.cache/bench/results.json': '{"mean":1.5}', '.cache/run/results.json': '{"a":"pass"}' });
+  const check = 'sh main.sh; cat .cache/bench/results.json; test ! -e .cache/run/results.json';
+  expect((await w.verify(['--check', check])).result.verdict).toBe('verified');
 });
 
 test.each([

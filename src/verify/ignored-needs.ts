@@ -1,9 +1,11 @@
-// Whether the checks pass only thanks to an ignored source file, which a fresh clone would lack.
+// Whether the checks pass only thanks to an ignored file, which a fresh clone would lack.
 import type { Check } from '../core/contract.ts';
+import { once } from '../core/once.ts';
 import type { Trees } from '../core/ports.ts';
 import { listSome, shellQuote } from '../core/text.ts';
 import type { Reading } from './change/edits.ts';
-import { ignoredSuspects, type Suspect } from './change/ignored-suspects.ts';
+import type { Suspect } from './change/ignored-layout.ts';
+import { ignoredSuspects } from './change/ignored-suspects.ts';
 import { type Bench, flaky, gistOf, type Trial, type Trials } from './trials.ts';
 
 /** A file that nothing names is tried only where a check takes less than this. */
@@ -13,14 +15,9 @@ const MOST_RUNS = 12;
 const CROWD = 8;
 
 /** The ignored files that the final tree cannot do without, and the starting tree could. */
-export async function newlyNeeded(
-  trees: Trees,
-  { tree, edits }: Reading,
-  trials: Trials[],
-  bench: Bench,
-): Promise<string[]> {
+export async function newlyNeeded(trees: Trees, reading: Reading, trials: Trials[], bench: Bench): Promise<string[]> {
   const steady = trials.filter((each) => each.final[0].ran && flaky(each).length === 0);
-  const suspects = steady.length > 0 ? await ignoredSuspects(trees, tree, edits) : [];
+  const suspects = steady.length > 0 ? await ignoredSuspects(trees, reading) : [];
   const needed = new Set<string>();
   for (const { check, baseline, final } of steady) {
     let runs = 0;
@@ -32,21 +29,19 @@ export async function newlyNeeded(
     async function search(group: Suspect[]): Promise<void> {
       const paths = group.map(({ path }) => path);
       if (group.length === 0 || !(await isWorseWithout(final[0], paths))) return;
+      const sets = new Set(group.map(({ path, kin }) => kin ?? [path]));
+      const wasNeeded = once(() => isWorseWithout(baseline[0], [...new Set([...sets].flat())]));
+      if (sets.size === 1 && (await wasNeeded())) return;
       const [before, parts] = [needed.size, runs < MOST_RUNS ? partsOf(group) : []];
       for (const part of parts) await search(part);
-      if (needed.size > before) return;
-      const withKin = [...new Set(group.flatMap(({ path, builtWith }) => builtWith ?? path))];
-      if (!(await isWorseWithout(baseline[0], withKin))) for (const path of paths) needed.add(path);
+      if (needed.size === before && !(await wasNeeded())) for (const path of paths) needed.add(path);
     }
     const isQuick = final[0].seconds < QUICK_SECONDS;
     // A check that fails at the start, and names no tests, would fail alike without a file that it needs.
-    const isBaselineMute = !baseline[0].passed && !baseline[0].statuses;
-    await search(
-      suspects.filter(
-        ({ path, isUnnamed, wasNamed }) =>
-          !needed.has(path) && (isQuick || !isUnnamed) && !(wasNamed && isBaselineMute),
-      ),
-    );
+    // So would the one failing test that reads some data.
+    const mayBeOldNeed = ({ isData, isUnnamed, wasNamed }: Suspect): boolean | undefined =>
+      !baseline[0].passed && (isData ? wasNamed || isUnnamed : wasNamed && !baseline[0].statuses);
+    await search(suspects.filter((one) => !needed.has(one.path) && (isQuick || !one.isUnnamed) && !mayBeOldNeed(one)));
   }
   const passing = steady.filter(({ check, final }) => final[0].passed && !check.expect);
   for (const { path } of suspects.filter(({ isImported }) => isImported).slice(0, MOST_RUNS))

@@ -29,8 +29,11 @@ const anyWord = (words: string): RegExp => new RegExp(`(^|[/._-])(${words})([/._
 
 const CHECKING = anyWord('(py|unit)?test(s|ed)?|(type)?check(s|ed)?|lint(ed)?|verif(y|ied)|vet|mypy');
 const RESULTS = anyWord(
-  'passed|failed|failures|results|last[_-]?(run|failed)|tested|linted|checked|(test|lint|check)s?[_-]?cache',
+  'passed|failed|failures|last[_-]?(run|failed)|tested|linted|checked|(test|lint|check)s?[_-]?cache',
 );
+const ANY_RESULTS = anyWord('results');
+/** A file that is only called `results` may hold measurements. One of checks has outcomes, hashes or the names of code. */
+const OUTCOMES = /pass|fail|success|test|\b(ok|true|spec)\b|[\da-f]{32}|\w\.([cm]?[jt]sx?|py|rb|go|rs|sh)\b/i;
 const STAMP = /(^|[/._-])(stamps?|ok|done|passed|sentinel)$|(^|\/)(stamp-|\.?stamps?\/|\.make[/.])[^/]*$/;
 /** Doing these again takes long, or the network. */
 const PREPARING = anyWord(
@@ -61,7 +64,9 @@ export function resultCacheFinder(root: string, layer: string): (path: RawPath) 
   /** A script's own list of what has passed, or ESLint's under another name. */
   function isNamelessCache(path: RawPath, name: RawPath): boolean {
     if (!/cache|(^|\/)\./i.test(path) || !/^\.?[^.]*(\.(json|txt|db|cache))?$/.test(name)) return false;
-    return RESULTS.test(path) || startOf(layer, path).startsWith(`[{"${root}/`);
+    if (RESULTS.test(path)) return true;
+    const start = startOf(layer, path);
+    return start.startsWith(`[{"${root}/`) || (ANY_RESULTS.test(path) && (CHECKING.test(path) || OUTCOMES.test(start)));
   }
 
   return (path) => {

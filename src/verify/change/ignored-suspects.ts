@@ -1,38 +1,21 @@
-// Which ignored source files a change may have begun to need. Reading only narrows the field: running the checks decides.
+// Which ignored files a change may have begun to need. Reading only narrows the field: running the checks decides.
 import { join } from 'node:path/posix';
 import { LIMITS } from '../../core/limits.ts';
-import { ancestorsOf, isInDataFolder, parentOf } from '../../core/paths.ts';
+import { isInDataFolder, parentOf } from '../../core/paths.ts';
 import type { Trees } from '../../core/ports.ts';
-import type { Edit } from './edits.ts';
+import type { Edit, Reading } from './edits.ts';
+import { dataSuspects } from './ignored-data.ts';
+import { type Layout, layoutOf, type Suspect, withoutExtension } from './ignored-layout.ts';
 import { filesMentioning } from './mentions.ts';
 import { languageOf } from './source.ts';
-import { rawText, readTexts, stemOf } from './texts.ts';
+import { nameOf, rawText, readTexts, stemOf } from './texts.ts';
 
-export interface Suspect {
-  path: string;
-  /** For what a build made from tracked source: all the files that it made in that folder. */
-  builtWith?: string[];
-  /** The change does not name it, and nothing else does: it could only be found by lying where it does. */
-  isUnnamed?: boolean;
-  /** The change plainly imports it, and nothing says that it is generated. */
-  isImported?: boolean;
-  /** The change names only its folder. */
-  isBystander?: boolean;
-  /** The starting code has its whole name. */
-  wasNamed?: boolean;
-}
-
-/** Data, media, prose and binaries. Any other file may be source, in whatever language. */
-const NOT_SOURCE =
-  /\.([ct]sv|jsonl|ndjson|parquet|feather|arrow|np[yz]|h(df)?5|nc|mat|pkl|pickle|rds|rdata|pth?|onnx|safetensors|ckpt|db|sqlite3?|dat|bin|txt|log|out|md|pdf|png|jpe?g|gif|webp|ico|mp[34]|wav|zip|tar|[gx]z|tgz|zst|jar|whl|an?|so|dylib|dll|exe|node|wasm|pyd|py[co]|map|d|lock|pid|bak|orig|swp)$|(^|\/)\./i;
+/** Data, media and prose. Any other file but a product may be source, in whatever language. */
+const DATA =
+  /\.([ct]sv|jsonl|ndjson|parquet|feather|arrow|np[yz]|h(df)?5|nc|mat|pkl|pickle|rds|rdata|pth?|onnx|safetensors|ckpt|db|sqlite3?|dat|bin|txt|log|out|md|pdf|png|jpe?g|gif|webp|ico|mp[34]|wav|zip|tar|[gx]z|tgz|zst|map|lock|bak|orig)$|(^|\/)\./i;
+/** What a build or a running program leaves. */
+const PRODUCT = /\.(jar|whl|an?|so|dylib|dll|exe|node|wasm|pyd|py[co]|d|pid|swp|(js|css|ts)\.map)$|(^|\/)a\.out$/i;
 const OUTPUT_FOLDER = /^(dist|_?build|out|target|coverage|htmlcov|_?site|vendor|cmake-build-\w+)$/;
-/** An output beside such a source, with the same name, was made from it. */
-const COMPILERS = [
-  { source: /(?<!\.d)\.([cm]?tsx?|coffee|peg(js|gy))$/, output: /\.([cm]?jsx?|d\.[cm]?ts)$/ },
-  { source: /\.(s[ac]ss|less)$/, output: /\.(css|d\.ts)$/ },
-  { source: /\.(pyx|y|l)$/, output: /\.([ch](pp)?|cc|go|html)$/ },
-  { source: /\.(proto|in)$/, output: /./ },
-];
 const ENTRY_POINT = /^(index|__init__|mod|init|main)$/;
 const IMPORTS = /\b(import|from|require(_\w+)?|include|use|using|mod|source|load|library)\b|^\. /;
 const DEFINITION =
@@ -40,28 +23,28 @@ const DEFINITION =
 const ROOT_PACKAGE = /^(?:from|import(?: static)?) (\w+)[^"']*$/;
 const MOST_READ = 500;
 
-const withoutExtension = (path: string): string => path.replace(/(\.d|\.pb|_pb2(_grpc)?)?\.\w+$/, '');
-const nameOf = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
 /** So that `LineItem` is line_item.rb. */
 const folded = (word: string): string => word.replace(/[_-]/g, '').toLowerCase();
 const wordsIn = (text: string): string[] =>
   [...(text.match(/[\w-]+/g) ?? []), ...(text.match(/\w+/g) ?? [])].map(folded);
 const namesDefined = (text = ''): string[] => [...text.matchAll(DEFINITION)].map(([, a, b]) => folded(a ?? b ?? ''));
 
-export async function ignoredSuspects(trees: Trees, tree: string, edits: Edit[]): Promise<Suspect[]> {
+export async function ignoredSuspects(trees: Trees, { tree, edits, commands }: Reading): Promise<Suspect[]> {
   const changed = edits.filter(({ path }) => !/\.(md|rst)$|(^|\/)\.gitignore$/.test(path));
   const deleted = new Set(edits.flatMap(({ path, status }) => (status === 'deleted' ? path : [])));
   const imported = importedPaths(changed);
   // With data/ ignored, an imported src/data/units.json is still source.
   const isData = (path: string): boolean =>
     isInDataFolder(path) && !(imported.has(path) && !isInDataFolder(`${path.split('/')[0]}/`));
-  const ignored = (await trees.ignoredFiles()).filter(
-    (path) => deleted.has(path) || languageOf(path) || !(NOT_SOURCE.test(path) || isData(path)),
-  );
+  const isSource = (path: string): boolean =>
+    deleted.has(path) || Boolean(languageOf(path)) || !(DATA.test(path) || isData(path));
+  const ignored = (await trees.ignoredFiles()).filter((path) => deleted.has(path) || !PRODUCT.test(path));
   if (ignored.length === 0 || changed.length === 0) return [];
 
   const layout = layoutOf(await trees.list(tree));
-  const candidates = ignored.filter((path) => !layout.files.has(path) && !layout.isCompiled(path));
+  const lacking = ignored.filter((path) => !layout.files.has(path) && !layout.isCompiled(path));
+  const candidates = lacking.filter(isSource);
+  const data = lacking.filter((path) => !isSource(path) && !OUTPUT_FOLDER.test(path.split('/')[0] ?? ''));
   const { words, pathWords } = newWords(changed);
   const isNamed = (path: string): boolean => [words, pathWords].some((set) => set.has(folded(stemOf(path))));
   const isFolderNamed = (path: string): boolean =>
@@ -101,9 +84,10 @@ export async function ignoredSuspects(trees: Trees, tree: string, edits: Edit[])
           !isOutput(path) && !['named', 'kin'].includes(starting(path) ?? '') && isImportedBy(changed, path, layout),
         isBystander: isFolderNamed(path) && !isNamed(path),
         wasNamed: starting(path) === 'named',
-        builtWith: layout.isBuilt(path) ? built.filter((other) => topOf(other) === topOf(path)) : undefined,
+        kin: layout.isBuilt(path) ? built.filter((other) => topOf(other) === topOf(path)) : undefined,
       })),
     ...amid.filter((path) => !deleted.has(path) && !starting(path)).map((path) => ({ path, isUnnamed: true })),
+    ...(await dataSuspects(trees, data, changed, layout, commands)),
   ];
 }
 
@@ -121,39 +105,6 @@ function newWords(edits: Edit[]): { words: Set<string>; pathWords: Set<string> }
     for (const word of plainImports(added).flat()) pathWords.add(folded(word));
   }
   return { words, pathWords };
-}
-
-interface Layout {
-  files: Set<string>;
-  /** The folders above an ignored file that hold nothing of the tree's, nearest first. */
-  ignoredFolders(path: string): string[];
-  isCompiled(path: string): boolean;
-  /** As dist/a/b.js is, from src/a/b.ts. */
-  isBuilt(path: string): boolean;
-  isAmidSource(path: string): boolean;
-  hasStem(stem: string): boolean;
-}
-
-function layoutOf(paths: string[]): Layout {
-  const folders = new Set([...new Set(paths.map(parentOf))].flatMap((folder) => [folder, ...ancestorsOf(folder)]));
-  const compiled = COMPILERS.map(({ source, output }) => ({
-    names: new Set(paths.filter((path) => source.test(path)).map(withoutExtension)),
-    output,
-  }));
-  const sources = paths.filter((path) => languageOf(path)).map(withoutExtension);
-  const tails = new Set(sources.flatMap((path) => ancestorsOf(path).map((folder) => path.slice(folder.length + 1))));
-  const stems = new Set(sources.map(stemOf));
-  const ignoredFolders = (path: string): string[] => ancestorsOf(path).filter((folder) => !folders.has(folder));
-  return {
-    files: new Set(paths),
-    ignoredFolders,
-    isCompiled: (path) =>
-      compiled.some(({ names, output }) => output.test(path) && (names.has(path) || names.has(withoutExtension(path)))),
-    isBuilt: (path) =>
-      ignoredFolders(path).some((folder) => tails.has(withoutExtension(path.slice(folder.length + 1)))),
-    isAmidSource: (path) => folders.has(ancestorsOf(path).at(-1) ?? ''),
-    hasStem: (stem) => stems.has(stem),
-  };
 }
 
 /** What an import of the file calls it. */

@@ -11,4 +11,6 @@ export const shownText = (text: string): string => Buffer.from(text, 'latin1').t
 
 export const rawText = (text: string): string => Buffer.from(text).toString('latin1');
 
-export const stemOf = (path: string): string => path.slice(path.lastIndexOf('/') + 1).split('.')[0] ?? '';
+export const nameOf = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
+
+export const stemOf = (path: string): string => nameOf(path).split('.')[0] ?? '';
