@@ -1,9 +1,7 @@
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { locate } from '../src/config/places.ts';
-import { resolveSettings } from '../src/config/resolve.ts';
 import { making, runFleet, serveByGoal } from './support/fleet.js';
 import { serve } from './support/server.js';
 import { session, terminal } from './support/terminal.js';
@@ -58,14 +56,23 @@ test('a contract that is given again replaces the grants that it gave', async ()
   expect((await w.resume([...w.contract({}), '--max-turns', '2'])).told[1]).toContain('has:.');
 });
 
-test('a record that does not name its sources loses what an untrusted project lists, and keeps the rest', async () => {
-  const { w, powers } = withPowers();
-  const revoke = await WAYS['of a project that is no longer trusted'](w, powers);
-  const { events } = await w.run([SHOW], [...CHECK, '--allow-env', 'FLAGGED', '--max-turns', '1']);
-  await revoke();
-  const earlier = { ...events[0], given: undefined };
-  const { contract } = await resolveSettings(locate(w.repo, w.env), { fields: {}, earlier }, w.env);
-  expect([contract.allow.env, contract.hooks]).toEqual([['FLAGGED'], undefined]);
+test('a record of 0.1.0, which names no sources, keeps only what the config or the flags give today', async () => {
+  const { w, mark, powers } = withPowers();
+  writeFiles(w.state, { 'config.yaml': { ...powers, allow: { env: ['CONFIGURED', 'ASKED'] } } });
+  let child;
+  const kill = () => child.kill('SIGKILL') && { reset: true };
+  await w.run([kill, SHOW, SHOW, FIX], [...CHECK, '--allow-env', 'FLAGGED'], { onStart: (one) => (child = one) });
+  const ledger = w.sh(`ls ${w.state}/repos/*/runs/*/ledger.jsonl`).trim();
+  const { given: _, ...started } = JSON.parse(readFileSync(ledger, 'utf8').split('\n')[0]);
+  writeFileSync(ledger, `${JSON.stringify(started)}\n`);
+
+  writeFiles(w.state, { 'config.yaml': { allow: { env: ['ASKED'] } } });
+  const { told, stderr } = await w.resume(['--max-turns', '1']);
+  expect([told[0], existsSync(mark)]).toEqual([expect.stringContaining('has:Asked.'), false]);
+  expect(stderr).toContain('resume with --allow-env CONFIGURED --allow-env FLAGGED --contract FILE.');
+  const again = await w.resume(['--max-turns', '9', '--allow-env', 'FLAGGED']);
+  expect([again.code, again.told[1]]).toEqual([0, expect.stringContaining('has:FlagAsked.')]);
+  expect((await w.assay(['audit'])).code).toBe(0);
 });
 
 test('a resume does not send to the address of a project that is no longer trusted', async () => {

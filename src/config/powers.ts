@@ -1,9 +1,9 @@
 // Grants and hooks at a resume. A run keeps those that it was given itself. The config's are read anew, so that one
 // that has been revoked does not come back.
-import { beyond, describeAllow, joined } from '../core/access.ts';
+import { beyond, describeAllow, howToGrant, joined } from '../core/access.ts';
 import type { Contract, ContractFile } from '../core/contract.ts';
+import type { Started } from '../core/events.ts';
 import type { Given } from '../core/given.ts';
-import { HOOK_EVENTS } from '../core/hooks.ts';
 import { listSome, oneLine, shorten } from '../core/text.ts';
 import { vetAllow } from './allow.ts';
 import type { Places } from './places.ts';
@@ -27,22 +27,6 @@ export function withGiven(earlier: Given[], now: Given[]): Given[] {
 
 const commandOf = (item: string | { run: string }): string => (typeof item === 'string' ? item : item.run);
 
-/** For a record that does not say what the run was given: all that it had, less what is known to be the config's. */
-export function presumedGiven({ allow, hooks, afterEdit }: Contract, configs: Powers[]): Given {
-  const listed = joined(...configs.map((config) => config.allow));
-  const setup = configs.flatMap((config) => config.allow?.setup ?? []);
-  const formatters = configs.flatMap((config) => config.afterEdit ?? []).map(commandOf);
-  const ownHooks = HOOK_EVENTS.map((event) => {
-    const known = configs.flatMap((config) => config.hooks?.[event] ?? []).map((group) => JSON.stringify(group));
-    return [event, hooks?.[event]?.filter((group) => !known.includes(JSON.stringify(group)))];
-  });
-  return {
-    allow: allow && { ...beyond(joined(allow), listed), setup: allow.setup.filter((host) => !setup.includes(host)) },
-    hooks: hooks && Object.fromEntries(ownHooks),
-    afterEdit: afterEdit?.filter(({ run }) => !formatters.includes(run)),
-  };
-}
-
 function describePowers({ allow, hooks = {}, afterEdit = [] }: Contract): string[] {
   const commands = Object.values(hooks).flatMap((groups) => groups.flatMap((group) => group.hooks));
   return [
@@ -54,9 +38,16 @@ function describePowers({ allow, hooks = {}, afterEdit = [] }: Contract): string
   ];
 }
 
-/** The notice of what a resumed run has lost, if anything. */
-export function describeRevoked(then: Contract, now: Contract): string[] {
+/** The notice of what a resumed run has lost, if anything. A record of 0.1.0 does not say what its run was given. */
+export function describeRevoked({ contract: then, given }: Started, now: Contract): string[] {
   const kept = describePowers(now);
   const lost = describePowers(then).filter((power) => !kept.includes(power));
-  return lost.length > 0 ? [`Revoked, removed or no longer trusted, so it will not ${listSome(lost)}.`] : [];
+  if (lost.length === 0) return [];
+  if (given) return [`Revoked, removed or no longer trusted, so it will not ${listSome(lost)}.`];
+  const grants = beyond(joined(then.allow), joined(now.allow));
+  const needsContract = lost.some((power) => !describeAllow(grants).includes(power));
+  const flags = `${howToGrant(grants)}${needsContract ? ' --contract FILE' : ''}`.trim();
+  return [
+    `The record does not say where its grants and hooks came from, so it will not ${listSome(lost)}. To give that again, resume with ${flags}.`,
+  ];
 }

@@ -24,7 +24,7 @@ import { projectGrants, vetAllow, vetHost } from './allow.ts';
 import { chooseModels } from './choices.ts';
 import { detectChecks, lacksPackages } from './detect.ts';
 import type { Places } from './places.ts';
-import { describeRevoked, givenBy, presumedGiven, withGiven } from './powers.ts';
+import { describeRevoked, givenBy, withGiven } from './powers.ts';
 import { mergeHooks, readProject } from './project.ts';
 import { onlyNamed, resupply } from './resupply.ts';
 import { anchored, readContract, readUserConfig } from './sources.ts';
@@ -91,7 +91,7 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
   const root = places.baseFiles ?? places.repository;
   const checks = completeChecks(strongest('checks') ?? detectChecks(root), globs);
   const heldOut = checks.flatMap(({ hidden }) => hidden ?? []);
-  const given = withGiven(earlier ? await givenTo(earlier, places, user) : [], [
+  const given = withGiven(earlier?.given ?? [], [
     ...(overrides.contracts ?? []).map((source) => ({ ...givenBy(source, places), ...overrides.contractsFrom })),
     { ...givenBy(file, places), file: contractFile },
     givenBy(flags, places),
@@ -169,7 +169,7 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
     throw new SetupError(
       `protect has "${oneLine(list)}" as one glob, which would protect nothing. Write a list, such as [a/**, b/**], or repeat --protect.`,
     );
-  const notices = earlier ? describeRevoked(earlier.contract, contract) : found.notices;
+  const notices = earlier ? describeRevoked(earlier, contract) : found.notices;
   for (const name of allow.env) if (env[name] === undefined) notices.push(`allow.env names ${name}, which is not set.`);
   if (contract.setup.length === 0 && lacksPackages(places.repository)) {
     notices.push(
@@ -199,12 +199,6 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
     servers: { own: user.mcpServers ?? {}, project: project.mcpServers ?? {} },
     notices,
   };
-}
-
-async function givenTo({ given, contract }: Started, places: Places, user: ConfigFile): Promise<Given[]> {
-  if (given) return given;
-  const asIfTrusted = await readProject(places, user, true).catch(() => undefined);
-  return [presumedGiven(contract, [user, asIfTrusted?.settings ?? {}, { allow: projectGrants(places) }])];
 }
 
 function completeChecks(
