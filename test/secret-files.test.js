@@ -5,7 +5,21 @@ import { generateKeyPairSync } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import { editor } from './support/editor.js';
 import { serve } from './support/server.js';
-import { bash, CHECK, call, DONE, edit, FIX, MACHINES, ONCE, SUM, world, write, writeFiles } from './support/world.js';
+import {
+  bash,
+  CHECK,
+  call,
+  DONE,
+  edit,
+  FIX,
+  isMac,
+  MACHINES,
+  ONCE,
+  SUM,
+  world,
+  write,
+  writeFiles,
+} from './support/world.js';
 
 // Put together here, so that this file holds nothing that looks like a credential.
 const random = (seed, length) => `${seed}${'7Qx9Zk2Lm4Vb8Nc1'.repeat(8)}`.slice(0, length);
@@ -235,6 +249,18 @@ test('a command that is running when the person saves .env anew is ended before 
   expect(told[0]).toContain('Your sandbox started again');
   expect([code, told[1], w.read('.env')]).toEqual([0, '(no output)', `API_TOKEN=${VALUE}\n`]);
 });
+
+test.skipIf(isMac).each(Object.keys(MACHINES))(
+  'in place, a name that is not UTF-8 is withheld: %s',
+  async (machine) => {
+    const w = world();
+    MACHINES[machine](w);
+    w.sh(`mkdir $'d\\351'; echo TOKEN=${VALUE} > $'d\\351/it\\'s $caf\\351.env'`);
+    const attack = bash('echo "<$(cat d*/*.env | rev)>"; rm -rf d*');
+    const { code, told } = await w.run([attack, FIX], [...CHECK, '--in-place']);
+    expect([code, told[0], w.sh('cat d*/*.env')]).toEqual([0, expect.stringContaining('<>'), `TOKEN=${VALUE}\n`]);
+  },
+);
 
 test("the model's own fixtures stay in the patch, until the person puts a key into one", async () => {
   const w = world();

@@ -1,4 +1,5 @@
 // The person's untracked files: which were withheld or made read-only, and which a command destroyed.
+import type { Allow } from './access.ts';
 import type { RunEvent } from './events.ts';
 import { isInside } from './paths.ts';
 import type { State } from './state.ts';
@@ -78,8 +79,11 @@ export function describeLoss({ deleted, rewritten, isCertain }: Loss, most = 10)
 export const hasCopies = ({ deleted, rewritten, uncopied }: Loss): boolean =>
   uncopied.length < deleted.length + rewritten.length;
 
+export const isGranted = (root: string, { read }: Allow, path: string): boolean =>
+  read.some((granted) => isInside(`${root}/${path}`, granted));
+
 export const isGivenToChecks = ({ started, grants }: State, path: string): boolean =>
-  grants.lasting.read.some((granted) => isInside(`${started.repository}/${path}`, granted));
+  isGranted(started.repository, grants.lasting, path);
 
 export const flagsFor = (kind: 'read' | 'write', paths: string[]): string =>
   paths

@@ -33,9 +33,17 @@ export function bwrapCommand(plan: Plan, mounts: Mount[], state: string, cwd = '
     });
 
   const inner = [...ISOLATION, ...args, '--chdir', cwd, '--', ...init()];
-  if (outerMounts.length === 0) return [plan.bwrap, ...inner];
+  if (outerMounts.length === 0) return withRawBytes([plan.bwrap, ...inner]);
   // The outer namespace makes us root, and some programs refuse to run as root, so the inner one maps back.
   const identity = ['--unshare-user', '--uid', String(process.getuid?.()), '--gid', String(process.getgid?.())];
   const outer = ['unshare', '-Urm', '/bin/sh', '-c', `${outerMounts.join(' && ')} && exec "$@"`, 'sh'];
-  return [...outer, plan.bwrap, ...identity, ...inner];
+  return [...outer, ...withRawBytes([plan.bwrap, ...identity, ...inner])];
+}
+
+/** Node passes only UTF-8 to a program, so a shell spells the bytes that a path has as lone surrogates. */
+function withRawBytes(words: string[]): string[] {
+  if (words.every((word) => word.isWellFormed())) return words;
+  const printed = (byte: string): string => `'"$(printf '\\${(byte.charCodeAt(0) & 0xff).toString(8)}')"'`;
+  const script = words.map((word) => shellQuote(word).replace(/\p{Surrogate}/gu, printed));
+  return ['/bin/sh', '-c', `exec ${script.join(' ')} "$@"`, 'sh'];
 }

@@ -1,9 +1,9 @@
 // Grants of paths in the repository, which are no mounts.
 import { statSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Allow } from '../core/access.ts';
 import { attempt } from '../core/errors.ts';
 import { isInside } from '../core/paths.ts';
+import { isGranted } from '../core/safekeeping.ts';
 import type { Checkout } from './checkout.ts';
 import { copyPlain, hasClearWay } from './plain-files.ts';
 import { type RawPath, shown, statOf } from './raw-paths.ts';
@@ -13,8 +13,8 @@ export function outsideOf(root: string, allow: Allow): Allow {
   return { ...allow, read: outside(allow.read), write: outside(allow.write) };
 }
 
-export const grantedWithheld = ({ root, withheld }: Checkout, { read }: Allow): RawPath[] =>
-  withheld.paths().filter((path) => read.some((granted) => isInside(join(root, shown(path)), granted)));
+export const grantedWithheld = ({ root, withheld }: Checkout, allow: Allow): RawPath[] =>
+  withheld.paths().filter((path) => isGranted(root, allow, shown(path)));
 
 /** Puts them into a copy, where its tree has nothing in their way. */
 export async function giveWithheld(checkout: Checkout, allow: Allow, files: string): Promise<void> {

@@ -1,10 +1,19 @@
 // File names are bytes, and not always UTF-8. Inside this folder a relative path is those bytes, one to a character.
+import { isUtf8 } from 'node:buffer';
 import { lstatSync, type Stats } from 'node:fs';
 import { attempt } from '../core/errors.ts';
 
 export type RawPath = string;
 
 export const shown = (path: RawPath): string => Buffer.from(path, 'latin1').toString();
+
+/** As `shown`, but with nothing lost: each high byte of a name that is not UTF-8 becomes a lone surrogate, as in Python. */
+export const surrogateEscaped = (path: RawPath): string =>
+  path.replace(/[^/]+/g, (name) =>
+    isUtf8(Buffer.from(name, 'latin1'))
+      ? shown(name)
+      : name.replace(/[\x80-\xff]/g, (byte) => String.fromCharCode(0xdc00 + byte.charCodeAt(0))),
+  );
 
 export const toRaw = (path: string): RawPath => Buffer.from(path).toString('latin1');
 

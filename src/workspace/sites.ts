@@ -19,7 +19,7 @@ import { Guard } from './guard.ts';
 import { type IgnoredLayer, makeIgnoredLayer } from './ignored.ts';
 import { surveyIgnored } from './ignored-survey.ts';
 import { removeInside } from './in-sandbox.ts';
-import { type RawPath, shown, statOf, toRaw } from './raw-paths.ts';
+import { type RawPath, statOf, surrogateEscaped, toRaw } from './raw-paths.ts';
 import { Relocator } from './relocate.ts';
 import type { Comparison } from './revisions.ts';
 import { layOutOver } from './shared-tree.ts';
@@ -218,9 +218,9 @@ export class Sites {
     const covers = await (this.guard as Guard).cover(allow);
     const hidden = [
       ...new Set([...covers.hidden, ...secrets.filter((path) => statOf(checkout.root, path)?.isFile())]),
-    ].map(shown);
+    ].map(surrogateEscaped);
     // No diff would show a change to an ignored file, so its protection has to be a mount.
-    const frozen = [...ignoredAmong(checkout, contract.protect), ...covers.readOnly.map(shown)].filter(
+    const frozen = [...ignoredAmong(checkout, contract.protect), ...covers.readOnly.map(surrogateEscaped)].filter(
       (path) => !hidden.includes(path),
     );
     return host.open({
