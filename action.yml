@@ -29,6 +29,9 @@ outputs:
   record:
     description: The folder of the sealed record.
     value: ${{ steps.verify.outputs.record }}
+  held-out:
+    description: true if the record holds held-out checks, and so must not be uploaded where the author can read it.
+    value: ${{ steps.verify.outputs.held-out }}
 
 runs:
   using: composite

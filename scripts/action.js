@@ -1,12 +1,14 @@
 // The GitHub Action's main step. Inputs come as variables and go on as arguments, so no shell reads them.
 import { spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { appendFileSync, writeSync } from 'node:fs';
+import { appendFileSync, readFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 
 /** GitHub drops a step's summary if it is any larger. */
 const SUMMARY_BYTES = 1024 * 1024;
 const LOG = 1;
+/** The pull request's author can read the log, the summary and the annotations. */
+const FOR_AUTHOR = '--hide-held-out';
 
 const input = (name) => (process.env[`INPUT_${name}`] ?? '').trim();
 const linesOf = (name) => input(name).match(/\S(.*\S)?/g) ?? [];
@@ -42,6 +44,7 @@ function verify(base, head) {
   const { stdout, status } = assay([
     'verify',
     '--json',
+    FOR_AUTHOR,
     `--base=${base}`,
     ...(head ? [`--head=${head}`] : []),
     ...linesOf('CHECKS').map((check) => `--check=${check}`),
@@ -60,6 +63,11 @@ function fitted(markdown) {
   ]);
 }
 
+function hasHeldOut({ record }) {
+  const [started] = readFileSync(join(record, 'ledger.jsonl'), 'utf8').split('\n', 1);
+  return JSON.parse(started).contract.checks.some(({ hidden }) => hidden);
+}
+
 function fail(message) {
   log(`::error title=assay::${message}`);
   appendFileSync(process.env.GITHUB_STEP_SUMMARY, `# assay gave no verdict\n\n${message}\n`);
@@ -72,9 +80,12 @@ function main() {
   if (!input('BASE')) return fail('This event has no pull request. Name what to compare with, in the input base.');
   const { result, status } = withCommandsOff(() => verify(input('BASE'), input('HEAD')));
   if (!result) return fail("The step's log has the cause and the remedy.");
-  appendFileSync(process.env.GITHUB_OUTPUT, `verdict=${result.verdict}\nrecord=${result.record}\n`);
-  appendFileSync(process.env.GITHUB_STEP_SUMMARY, fitted(assay(['show', result.run, '--markdown']).stdout));
-  assay(['show', result.run, '--annotations'], LOG);
+  appendFileSync(
+    process.env.GITHUB_OUTPUT,
+    `verdict=${result.verdict}\nrecord=${result.record}\nheld-out=${hasHeldOut(result)}\n`,
+  );
+  appendFileSync(process.env.GITHUB_STEP_SUMMARY, fitted(assay(['show', result.run, '--markdown', FOR_AUTHOR]).stdout));
+  assay(['show', result.run, '--annotations', FOR_AUTHOR], LOG);
   return result.verdict === 'needs-review' && isStrict === 'false' ? 0 : (status ?? 1);
 }
 

@@ -64,7 +64,7 @@ function runAction(w, given) {
     });
     // A runner reads the two streams in no fixed order.
     [log, code] = [log + out.stdout + out.stderr, out.status];
-    for (const [, name, value] of readFileSync(files.GITHUB_OUTPUT, 'utf8').matchAll(/^(\w+)=(.*)$/gm))
+    for (const [, name, value] of readFileSync(files.GITHUB_OUTPUT, 'utf8').matchAll(/^([\w-]+)=(.*)$/gm))
       context[`steps.${step.id}.outputs.${name}`] = value;
   }
   const outputs = Object.fromEntries(Object.entries(ACTION.outputs).map(([name, { value }]) => [name, filled(value)]));
@@ -115,6 +115,21 @@ test("a packet that is over GitHub's limit is cut to fit", () => {
   expect(readFileSync(join(out.record, 'packet.md')).length).toBeGreaterThan(2 ** 20);
   expect(Buffer.byteLength(out.summary)).toBeLessThanOrEqual(2 ** 20);
   expect(out.summary).toMatch(/^> The packet is cut short.*\n\n# verified/);
+});
+
+test.each([
+  ['a + b', 'verified'],
+  ['a * b + b', 'failed'],
+])("a held-out check's command, tests and output are only in the record: %s", (sum, verdict) => {
+  const w = pullRequest(ADD, { 'add.js': `exports.add = (a, b) => b ? ${sum} : a;\n` });
+  const heldOut = `${ADD_TEST}test('osprey name', () => { console.log('osprey output'); assert.equal(add(2, 3), 5); });\n`;
+  writeFiles(w.root, { 'held/test/osprey.test.js': heldOut });
+  const checks = ['node --test', { run: 'node --test test/osprey.test.js', hidden: 'held' }];
+  const out = runAction(w, { flags: `${w.contract({ checks }).join(' ')}\n--prove` });
+  expect([out.verdict, out.summary]).toEqual([verdict, expect.stringContaining('held-out check 1')]);
+  expect(out['held-out']).toBe('true');
+  expect(out.summary + out.log).not.toContain('osprey');
+  expect(readFileSync(join(out.record, 'packet.md'), 'utf8')).toContain('osprey output');
 });
 
 test('with no verdict, the job fails and the log has the remedy', () => {

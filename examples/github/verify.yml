@@ -23,8 +23,9 @@ jobs:
           checks: npm test
           flags: --max-time 25m
 
+      # The pull request's author can download an artifact, so a record with held-out checks is not uploaded.
       - uses: actions/upload-artifact@v6
-        if: ${{ !cancelled() && steps.assay.outputs.record }}
+        if: ${{ !cancelled() && steps.assay.outputs.held-out == 'false' }}
         with:
           name: assay-record
           path: ${{ steps.assay.outputs.record }}

@@ -162,6 +162,7 @@ export const COMMANDS = {
       ...ACCESS_FLAGS,
       ...flagsOfRun('base-url', 'context-window', 'max-cost', 'max-time', 'sandbox', 'json', 'events'),
       hook: { value: 'claude', help: "Answer as that agent's stop hook" },
+      'hide-held-out': { help: 'Keep held-out checks out of the progress and the packet' },
     },
   },
   fleet: {
@@ -238,6 +239,7 @@ export const COMMANDS = {
       context: { help: 'What filled the window, and what the cache saved' },
       html: { value: 'FILE', help: 'Write the review page, as one file' },
       annotations: { help: 'Reasons and findings, as GitHub Actions commands' },
+      'hide-held-out': { help: 'Of a held-out check, say only whether it passed' },
     },
   },
   apply: {

@@ -6,6 +6,7 @@ import { taskResults } from '../../core/task-results.ts';
 import { toJson } from '../../core/text.ts';
 import { type Places, readRun, type StartOptions, start } from '../../entry/index.ts';
 import { renderText } from '../../review/blocks.ts';
+import { withoutHeldOut } from '../../review/held-out.ts';
 import { packet } from '../../review/packet.ts';
 import { askPerson, canAsk } from './approval.ts';
 import { type Args, atMostOne } from './args.ts';
@@ -44,10 +45,11 @@ export async function carryOut(
     started.send({ command: 'cancel', why: `${signal.reason} was received. The work so far is in the patch.` }),
   );
 
+  const isQuiet = args.has('hide-held-out') && started.state.started.contract.checks.some(({ hidden }) => hidden);
   const follow = async (): Promise<void> => {
     const display = (started.state.started.group ? (await import('./board.ts')).board : progress)(started.state);
     for await (const event of started.events()) {
-      display.show(event);
+      if (!isQuiet) display.show(event);
       if (args.has('events') && event.type !== 'streamed') print(`${toJson(event)}\n`);
       if (event.type === 'asked')
         started.send({ command: 'answer', grant: await display.aside(() => askPerson(event, started.done)) });
@@ -71,5 +73,8 @@ export async function carryOut(
 function report(places: Places, run: string, result: object, args: Args): void {
   if (args.has('events')) print(`${toJson(result)}\n`);
   else if (args.has('json')) printJson(result);
-  else print(`\n${renderText(packet(readRun(places.runs, run), true), textStyle())}`);
+  else {
+    const record = readRun(places.runs, run);
+    print(`\n${renderText(packet(args.has('hide-held-out') ? withoutHeldOut(record) : record, true), textStyle())}`);
+  }
 }

@@ -6,17 +6,23 @@ import { formatBytes, formatSeconds, plainText, toJson } from '../../core/text.t
 import { findRun, locate, readRun } from '../../entry/index.ts';
 import { sealOf } from '../../entry/records.ts';
 import { renderMarkdown, renderText } from '../../review/blocks.ts';
+import { withoutHeldOut } from '../../review/held-out.ts';
 import { packet } from '../../review/packet.ts';
 import { describeEvent } from '../../review/trace.ts';
 import { type Args, atMostOne } from './args.ts';
 import { print, printJson, table, tell, textStyle } from './output.ts';
 
 export async function show(args: Args): Promise<number> {
-  const views = Object.keys(args.spec.flags).filter((flag) => flag !== 'json' || !args.has('context'));
+  const views = Object.keys(args.spec.flags).filter(
+    (flag) => flag !== 'hide-held-out' && (flag !== 'json' || !args.has('context')),
+  );
   const view = atMostOne(args, views);
+  if (args.has('hide-held-out') && view && !['markdown', 'annotations'].includes(view))
+    throw new SetupError('--hide-held-out goes with the packet, --markdown or --annotations.');
   const { runs } = locate(process.cwd(), process.env);
   const record = readRun(runs, findRun(runs, args.operand));
   const { state, events, folder } = record;
+  const shown = args.has('hide-held-out') ? withoutHeldOut(record) : record;
   if ((view === 'json' || view === 'diff') && !state.finished) {
     throw new Refusal(
       `Run ${state.started.run} has not finished, so it has no result or patch. --trace shows its steps so far.`,
@@ -43,10 +49,10 @@ export async function show(args: Args): Promise<number> {
       await writePage(record, args.value('html') as string);
       break;
     case 'markdown':
-      print(renderMarkdown(packet(record)));
+      print(renderMarkdown(packet(shown)));
       break;
     case 'annotations':
-      print((await import('../../review/annotations.ts')).annotations(record));
+      print((await import('../../review/annotations.ts')).annotations(shown));
       break;
     case 'events':
       for (const event of events) print(`${toJson(event)}\n`);
@@ -64,7 +70,7 @@ export async function show(args: Args): Promise<number> {
       );
       break;
     default:
-      print(renderText(packet(record), textStyle()));
+      print(renderText(packet(shown), textStyle()));
   }
   return 0;
 }
