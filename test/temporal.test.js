@@ -229,6 +229,35 @@ describe.skipIf(lacksTemporal)('on a real server', () => {
     expect([model.seen.length, merged.usage.costUsd, tasks.a.usage.costUsd]).toEqual([4, 4, 2]);
   });
 
+  test.each(['SIGKILL', 'SIGTERM'])('what a worker spent before %s counts against the budget', async (signal) => {
+    const { w, at, flags } = site();
+    const config = { prices: { 'openai-compatible/test': { input: 1, output: 0 } } };
+    const usage = { input: 1_000_000, cached: 0, output: 0 };
+    const endless = Array.from({ length: 20 }, (_, step) => ({ ...bash(`echo ${step}`), usage }));
+    const model = await serveByGoal({ '<a>': endless }, async () => {
+      if (model.seen.length !== 3) return;
+      await new Promise((resolve) => setTimeout(resolve, 500));
+      first.kill(signal);
+      await first.done;
+      startWorker([...at, ...model.flags], { config });
+    });
+    const first = startWorker([...at, ...model.flags], { config });
+    const { tasks, merged } = await runFleet(w, [making('a')], [...flags, '--max-cost', '5']);
+    expect([model.seen.length, merged.harness.turns, merged.usage.costUsd]).toEqual([5, 5, 5]);
+    expect(reasonOf(tasks.a)).toContain('cost budget');
+    expect((await w.assay(['audit'])).code).toBe(0);
+  });
+
+  test("a contract's credential reaches the task, and the remote cannot read it", async () => {
+    const { w, at, remote, flags } = site();
+    const model = await serveByGoal({ '<a>': [bash('printf %s "$API_TOKEN" | wc -c > a.txt')] });
+    startWorker([...at, ...model.flags]);
+    const out = await runFleet(w, [making('a', { env: { API_TOKEN: 'made-up-value-4711' } })], [...flags, '--apply']);
+    expect([out.code, w.read('a.txt').trim()]).toEqual([0, '18']);
+    const stored = w.sh("git cat-file --batch-all-objects --batch | grep -aoE 'job.json|made-up-value'", remote.path);
+    expect(stored.trim()).toBe('job.json');
+  });
+
   test('a server that is at its limit of waits is waited for', async () => {
     const limited = await startServer({ settings: ['frontend.namespaceCount=1'] });
     onTestFinished(limited.stop);

@@ -6,16 +6,16 @@ import type { Budget } from '../core/contract.ts';
 import type { Job } from '../core/crew.ts';
 import { attempt, messageOf, SetupError } from '../core/errors.ts';
 import type { TreeId } from '../core/events.ts';
-import type { Oversight, Workers } from '../core/leading.ts';
+import type { Oversight, Purse, Workers } from '../core/leading.ts';
 import type { RunRecord } from '../core/ports.ts';
-import { Unreachable } from '../core/queue.ts';
+import { Abandoned, sumOf, Unreachable } from '../core/queue.ts';
 import type { State } from '../core/state.ts';
 import { openQueue } from '../temporal/client.ts';
 import { commitOf, maskRemote, openRemote } from '../workspace/remote.ts';
 import { removeFolder } from '../workspace/transfer.ts';
-import { addLeg, legsOf, readLegs } from './legs.ts';
+import { addLeg, addLost, legsOf, lostBy, readLegs } from './legs.ts';
 import { masked } from './models.ts';
-import { packOrder, unpackRecord, withScripts } from './parcels.ts';
+import { lostIn, packOrder, unpackRecord, withScripts } from './parcels.ts';
 import { openStore, type Task, type Team } from './parts.ts';
 import { hasSome, leftAfter, shareOf, usedBy } from './shares.ts';
 
@@ -55,15 +55,17 @@ export async function openDistant(
     const draft = mkdtempSync(join(store.dir, 'arriving-'));
     try {
       const order = { ...job, contract: { ...job.contract, budget: sent.budget } };
-      const commit = await packOrder(store, order, origin, choices.get(job.name) ?? {});
-      await remote.send(commit);
+      const parcel = await packOrder(store, order, origin, choices.get(job.name) ?? {});
+      await remote.send(parcel.commit);
       writeFileSync(sentFile(job.run), JSON.stringify(sent));
-      const ticket = { fleet, commit, remote: maskRemote(at.remote) === at.remote ? at.remote : undefined };
+      const ticket = { fleet, ...parcel, remote: maskRemote(at.remote) === at.remote ? at.remote : undefined };
       const answer = await queue.submit(sent.id, ticket, oversight);
       await remote.receive(answer);
+      addLost(folder, job.run, sent.id, await lostIn(store, answer));
       addLeg(folder, job.run, await unpackRecord(store, answer, job, draft, places.home));
       rmSync(sentFile(job.run));
     } catch (error) {
+      if (error instanceof Abandoned) addLost(folder, job.run, sent.id, error.lost);
       if (!(error instanceof Unreachable)) rmSync(sentFile(job.run), { force: true });
       else outage ??= new Error(`${error.message}\nFinished work is kept. \`assay resume\` goes on.`);
       throw error instanceof Unreachable ? outage : error;
@@ -72,9 +74,17 @@ export async function openDistant(
     }
   }
 
+  /** A job with no record is charged nothing when it ends, so what it lost stays in the purse. */
+  function holdLost({ going }: Purse, run: string): void {
+    const lost = legsOf(folder, run).length > 0 ? sumOf() : lostBy(folder, run);
+    going.set(`lost-${run}`, { used: () => lost });
+  }
+
   async function perform(job: Job, oversight: Oversight, state: State): Promise<RunRecord> {
     const { signal, purse, endings } = oversight;
     const { run } = job;
+    // After a resume, the purse has forgotten.
+    for (const child of state.crew.children.keys()) if (!purse.going.has(`lost-${child}`)) holdLost(purse, child);
     for (let wantsMore = true; ; ) {
       const record = readLegs(folder, run);
       const { result, tree: head = job.head } = record?.state.finished ?? {};
@@ -97,7 +107,10 @@ export async function openDistant(
         used: () => ({ turns: used.turns + budget.turns, cost: used.cost + (budget.cost ?? 0) }),
       });
       const id = going?.id ?? `assay-${fleet}-${run}-${endings}-${legsOf(folder, run).length}`;
-      await runLeg({ ...job, head }, { id, budget }, oversight).finally(() => holders.delete(run));
+      await runLeg({ ...job, head }, { id, budget }, oversight).finally(() => {
+        holders.delete(run);
+        holdLost(purse, run);
+      });
       // One that has only run out of its share gets another, if there is one.
       const leg = readLegs(folder, run);
       const isShort = leg?.state.finished?.result.reasons.some(({ code }) => code === 'budget') === true;

@@ -1,11 +1,12 @@
 // A remote job that stopped goes on in a new leg: from its files, with a new conversation, as no worker may add to
 // another's record. The last leg's record is the child's, and the others lie in the parent's `earlier/`.
-import { existsSync, mkdirSync, readFileSync, renameSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { CHILDREN } from '../core/crew.ts';
 import { attempt } from '../core/errors.ts';
 import type { RunRecord } from '../core/ports.ts';
-import { absorbShares } from '../core/spending.ts';
+import { type Spent, sumOf } from '../core/queue.ts';
+import { absorbShares, openSpending } from '../core/spending.ts';
 import { readRecord } from '../record/runs.ts';
 import { SEAL } from '../record/seal.ts';
 
@@ -17,7 +18,22 @@ export function legsOf(parent: string, run: string): string[] {
   return [...legs, join(parent, CHILDREN, run)].filter((folder) => existsSync(folder));
 }
 
-/** The last leg, with the spending of them all. */
+const lostFile = (parent: string, run: string): string => join(parent, 'earlier', `${run}.lost.json`);
+
+/** By workflow, since after a kill one can end twice. */
+const readLost = (parent: string, run: string): Record<string, Spent> =>
+  attempt(() => JSON.parse(readFileSync(lostFile(parent, run), 'utf8'))) ?? {};
+
+/** What was spent by tries of which no record came. */
+export const lostBy = (parent: string, run: string): Spent => sumOf(...Object.values(readLost(parent, run)));
+
+export function addLost(parent: string, run: string, workflow: string, spent: Spent): void {
+  if (spent.turns === 0 && spent.cost === 0) return;
+  mkdirSync(join(parent, 'earlier'), { recursive: true });
+  writeFileSync(lostFile(parent, run), JSON.stringify({ ...readLost(parent, run), [workflow]: spent }));
+}
+
+/** The last leg, with the spending of them all, and of the tries that were lost. */
 export function readLegs(parent: string, run: string): RunRecord | undefined {
   const [last, ...others] = legsOf(parent, run)
     .flatMap((folder) => attempt(() => readRecord(folder)) ?? [])
@@ -30,6 +46,16 @@ export function readLegs(parent: string, run: string): RunRecord | undefined {
     state.turns += earlier.turns + earlier.crew.turns;
     state.attempts += earlier.attempts;
   }
+  const { turns, cost } = lostBy(parent, run);
+  const lost = {
+    ...openSpending().usage,
+    models: [],
+    requests: turns,
+    costUsd: cost || null,
+    estimated: true as const,
+  };
+  if (turns > 0) absorbShares(state, { work: lost }, 1);
+  state.turns += turns;
   const harness = { ...result.harness, turns: state.turns + state.crew.turns, attempts: state.attempts };
   Object.assign(result, { harness, usage: state.usage, usageByRole: state.usageByRole });
   return last;

@@ -6,9 +6,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as v from 'valibot';
 import { assayHome, realPath } from '../config/home.ts';
 import { locate, type Places } from '../config/places.ts';
+import type { Budget } from '../core/contract.ts';
 import { attempt, messageOf, SetupError } from '../core/errors.ts';
 import type { Purse } from '../core/leading.ts';
-import type { QueueAddress, Shift, Ticket } from '../core/queue.ts';
+import { type QueueAddress, type Shift, type Spent, sumOf, type Ticket } from '../core/queue.ts';
 import { newRunId } from '../record/runs.ts';
 import { signingKey } from '../record/seal.ts';
 import { takeJobs } from '../temporal/worker.ts';
@@ -58,6 +59,18 @@ const noLimit = (): Purse => ({
   reserved: () => 0,
   room: () => ({ now: Number.POSITIVE_INFINITY, atBest: Number.POSITIVE_INFINITY }),
   shortOf: () => undefined,
+});
+
+/** A request in flight is paid for even if its reply is never read, and is taken to cost as much as the last. */
+function spentFrom({ going, lastCosts }: Purse): Spent {
+  const inFlight = { turns: 0, cost: Math.max(0, ...lastCosts.values()) };
+  return sumOf(...[...going.values()].map((child) => child.used()), inFlight);
+}
+
+const less = ({ turns, cost, ...rest }: Budget, spent: Spent): Budget => ({
+  ...rest,
+  turns: Math.max(0, turns - spent.turns),
+  cost: cost && Math.max(0, cost - spent.cost),
 });
 
 export async function work(options: WorkerOptions): Promise<void> {
@@ -121,7 +134,7 @@ async function answer(ticket: Ticket, shift: Shift, ground: Ground, post: Post):
   try {
     const commit = await runOrder(ticket, shift, ground, post, places, folder).catch((error) => {
       notify(`A task was not run: ${messageOf(error)}`);
-      return packFault(store, `${messageOf(error)} (on ${hostname()})`);
+      return packFault(store, `${messageOf(error)} (on ${hostname()})`, sumOf(shift.lost, shift.meter()));
     });
     for (const until = Date.now() + PUSH_PATIENCE_MS; shift.isAwaited(); await sleep(PUSH_AGAIN_MS)) {
       const error = await remote.send(commit).catch((error) => error);
@@ -146,9 +159,10 @@ async function runOrder(
 ): Promise<string> {
   const { env, notify } = post;
   const [store, project] = [openStore(places, env), join(ground.folder, 'project')];
-  const order = await readOrder(store, ticket.commit);
+  const order = await readOrder(store, ticket);
   const { job, origin } = order;
-  const { contract, ...settings } = await admitted(order, post, folder);
+  const { contract: whole, ...settings } = await admitted(order, post, folder);
+  const contract = { ...whole, budget: less(whole.budget, shift.lost) };
   notify(`${job.name}: started, as run ${job.run}`);
   ground.laidOut ??= layOutClone(store, origin, project);
   await ground.laidOut;
@@ -165,13 +179,16 @@ async function runOrder(
     taskFor: () => task,
     notify,
   });
+  const purse = noLimit();
+  shift.meter = () => spentFrom(purse);
   const onProgress = (text: string): void => {
     shift.pulse.turn = Number(/^turn (\d+)$/.exec(text)?.[1] ?? shift.pulse.turn);
+    shift.beat();
   };
   const record = await workers
-    .perform({ ...job, contract }, { signal: shift.signal, purse: noLimit(), endings: 0, onProgress })
+    .perform({ ...job, contract }, { signal: shift.signal, purse, endings: 0, onProgress })
     // One that stopped has kept its copy, for a resume that will not be here.
     .finally(() => removeFolder(join(places.scratch, job.run)));
   notify(`${job.name}: ${record.state.finished?.result.verdict}`);
-  return packRecord(store, record.folder);
+  return packRecord(store, record.folder, shift.lost);
 }

@@ -3,7 +3,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Handle } from '@temporalio/client';
 import { attempt } from '../core/errors.ts';
 import type { Oversight } from '../core/leading.ts';
-import { type Pulse, type QueueAddress, type Ticket, Unreachable } from '../core/queue.ts';
+import {
+  Abandoned,
+  type Pulse,
+  type QueueAddress,
+  type Spent,
+  sumOf,
+  type Ticket,
+  Unreachable,
+} from '../core/queue.ts';
 import { connect, rootCause } from './connection.ts';
 
 export interface Queue {
@@ -24,6 +32,12 @@ const resultOf = (handle: Handle): Promise<unknown> =>
   handle
     .result()
     .catch((error) => (error?.cause?.code === RESOURCE_EXHAUSTED ? resultOf(handle) : Promise.reject(error)));
+
+type Failure = { cause?: Failure; lastHeartbeatDetails?: Pulse; details?: Pulse[] };
+
+/** The failure of the last try has its last pulse: from the server if it died, and from the worker if it gave up. */
+const lastSpending = (failure?: Failure): Spent =>
+  failure ? ((failure.lastHeartbeatDetails ?? failure.details?.[0])?.spent ?? lastSpending(failure.cause)) : sumOf();
 
 export async function openQueue(
   at: QueueAddress,
@@ -98,7 +112,7 @@ export async function openQueue(
         .then((handle) => follow(handle, oversight))
         .catch((error) => {
           throw error instanceof WorkflowFailedError
-            ? new Error(`No worker finished it: ${rootCause(error)}`)
+            ? new Abandoned(`No worker finished it: ${rootCause(error)}`, lastSpending(error as Failure))
             : new Unreachable(`The Temporal server at ${at.address} cannot be reached: ${rootCause(error)}`);
         }),
     close() {

@@ -29,6 +29,7 @@ declare module '@temporalio/client' {
 
 declare module '@temporalio/worker' {
   export interface ActivityContext {
+    info: { heartbeatDetails?: unknown };
     cancellationSignal: AbortSignal;
     heartbeat(details: unknown): void;
   }

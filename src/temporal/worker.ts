@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import type { ActivityContext } from '@temporalio/worker';
 import { messageOf } from '../core/errors.ts';
-import type { QueueAddress, Shift, Ticket } from '../core/queue.ts';
+import { type Pulse, type QueueAddress, type Shift, sumOf, type Ticket } from '../core/queue.ts';
 import { connect, connectionOptions, explainMissing } from './connection.ts';
 
 export interface Service extends QueueAddress {
@@ -17,6 +17,8 @@ export interface Service extends QueueAddress {
 
 /** A cancel reaches a job only in answer to a heartbeat. */
 const BEAT_MS = 2000;
+/** Each request has a heartbeat of its own, which must be out before the worker can die with it. */
+const LEAST_BEAT_MS = 10;
 
 /** Until the signal, and then until the jobs in hand have been given back. */
 export async function takeJobs(service: Service): Promise<void> {
@@ -26,21 +28,30 @@ export async function takeJobs(service: Service): Promise<void> {
   await (await connect(service, env)).close();
   // The SDK's own copies, since a second one would not share its state.
   const sdk = createRequire(createRequire(import.meta.url).resolve('@temporalio/worker'));
-  const { Context } = sdk('@temporalio/activity') as { Context: { current(): ActivityContext } };
+  const { ApplicationFailure, Context } = sdk('@temporalio/activity') as {
+    ApplicationFailure: { create(options: object): Error };
+    Context: { current(): ActivityContext };
+  };
 
   async function perform(ticket: Ticket): Promise<string> {
     const context = Context.current();
     const cancelled = context.cancellationSignal;
     const isAwaited = (): boolean => !cancelled.aborted || messageOf(cancelled.reason) === 'CANCELLED';
-    const shift: Shift = { signal: cancelled, isAwaited, pulse: { turn: 0 } };
-    const timer = setInterval(() => context.heartbeat(shift.pulse), BEAT_MS);
+    const { spent: lost = sumOf() } = (context.info.heartbeatDetails ?? {}) as Partial<Pulse>;
+    const pulse = (): Pulse => ({ ...shift.pulse, spent: sumOf(lost, shift.meter()) });
+    const beat = (): void => context.heartbeat(pulse());
+    const shift: Shift = { signal: cancelled, isAwaited, pulse: { turn: 0 }, lost, meter: sumOf, beat };
+    const timer = setInterval(beat, BEAT_MS);
     try {
       return await service.perform(ticket, shift);
     } catch (error) {
+      beat();
       notify(`A task goes back to the queue: ${messageOf(error)}`);
       // The server keeps this, so it says nothing of the job.
       const why = cancelled.aborted ? 'was stopped' : 'could not use the git remote or its own disk. Its log says why';
-      throw Object.assign(new Error(`the last worker ${why}.`), { stack: '' });
+      throw Object.assign(ApplicationFailure.create({ message: `the last worker ${why}.`, details: [pulse()] }), {
+        stack: '',
+      });
     } finally {
       clearInterval(timer);
     }
@@ -67,7 +78,7 @@ export async function takeJobs(service: Service): Promise<void> {
       },
       activities: { perform },
       maxConcurrentActivityTaskExecutions: service.parallel,
-      maxHeartbeatThrottleInterval: BEAT_MS,
+      maxHeartbeatThrottleInterval: LEAST_BEAT_MS,
       // A cached workflow would wait for this worker after its death.
       maxCachedWorkflows: 0,
     });
