@@ -34,6 +34,30 @@ const FAILING = [
   ...['false; echo "status $?"', 'false\ntrue || rc=$?', `false\ntrap 'rc=$?' EXIT`, 'false; rc=$?; true; exit $rc'],
   ...['false | cat; exit $?', 'set +e\nfalse', 'set +e\nfalse\nset -e\nfalse\ntrue', '(set +e)\nfalse\ntrue'],
   ...['set +e\nfalse | cat', 'false & true & wait', 'false | cat & wait $!', 'cat <<E | false\nx\nE\ntrue'],
+  ...['for f in $(false); do :; done', 'export X=$(false)', 'f() { local x=$(false); }; f', 'echo "$(nosuch)"'],
+  ...['diff <(nosuch) <(nosuch)', 'while read w; do :; done < <(false)', 'echo `false`', 'echo "`false # why`"'],
+  ...['echo $(false) $(true)', 'x=$(false)$(true)', 'X=$(false) env', 'cat <<< "$(false)"', 'cat <<E\n$(false)\nE'],
+  ...[
+    'case $(false) in *) ;; esac',
+    'echo $(($(false | wc -l) + 1))',
+    `echo \${NONE:-$(false)}`,
+    'echo $(echo $(false))',
+  ],
+  ...['echo $(false | cat)', 'echo $(false; true)', 'echo $(exit 3)', 'echo $(<missing)', 'echo $(false) | cat'],
+  ...['echo $(grep x missing)', 'echo $(cd nowhere && grep x y)', 'exec echo $(false)', 'declare -a x=($(false))'],
+  ...["trap 'exit 0' EXIT; echo $(false)", '! grep none $(false) words', 'echo $(sh <<E\nexit 1\nE\n)'],
+  ...['test -z "$(false)"', 'test -z "$(nosuch 2>/dev/null)"', '[ "$(nosuch)" = "" ]', '[ $(false | wc -l) = 0 ]'],
+  ...['[ -n "$(nosuch)" ] && exit 1\ntrue', 'if [ -n "$(false)" ]; then exit 1; fi', '[[ ! $(false) ]] || exit 1'],
+  ...['if nosuch | grep -q x; then exit 1; fi', 'if false | grep -q x; then exit 1; else exit 0; fi', '! (nosuch)'],
+  ...['if nosuch; then exit 1; fi', 'nosuch && exit 1 || true', 'while nosuch; do :; done', '! { nosuch; }'],
+  ...['if grep -q x missing; then exit 1; fi', `! sh -c 'kill -SEGV $$'`, 'if x=$(nosuch); then exit 1; fi'],
+  ...[
+    'sleep 5 >/dev/null & p=$!; false & kill $p; wait',
+    'false & a=$!; true & wait $a $!',
+    'false & true & wait $!; wait',
+  ],
+  ...['false & sleep 0.2; kill $! || true; wait', "trap 'kill $p' INT; false & wait", 'false; rc=$?; echo "rc=$rc"'],
+  ...['false; echo "rc=$?" >>log', 'false; echo "rc=$?" | tee log', 'f() { echo $(false); }; export -f f; bash -c f'],
   ...['sh <<E\nexit 1\nE\ntrue', 'echo "é😀"; false; echo "é"', 'true\nif then', 'false\necho "'],
 ];
 
@@ -83,7 +107,39 @@ const PASSING = [
     'false\nif [ $? -ne 0 ]; then echo a; fi',
     'false; (($? == 1))',
   ],
-  ...['{ echo a; false; } 2>&1; rc=$?; echo $rc', 'false; case $? in 1) echo one;; esac', '{ false; echo a; } || true'],
+  ...[
+    '{ echo a; false; } 2>&1; rc=$?; test $rc = 1',
+    'false; case $? in 1) echo one;; esac',
+    '{ false; echo a; } || true',
+  ],
+  ...['test -z "$(grep -r TODO sub)"', 'echo $(false || true)', 'false || rc=$?\necho $rc', 'echo $(false) || true'],
+  ...['echo $(cat words | grep none | sort) $(command -v nosuch)', 'echo $([ -f missing ] && echo -v) "$(<words)"'],
+  ...['for f in $(grep -l none words); do false; done', 'echo "$(diff words sub/file)"', 'echo $(grep -s x missing)'],
+  ...['echo $(grep -q one words && echo a || echo b)', 'echo $(cd sub && grep none file)', 'set +e; echo $(false)'],
+  ...[`head -1 <(${NODE_BIG})`, 'head -1 <(yes)', 'while read w; do echo $w; done < <(grep o words)', 'echo $()'],
+  ...[
+    'echo "`echo "a b"`" `echo \\`echo a\\``',
+    'cat <<E\n$(echo "a)" | cat) `echo b`\nE',
+    'echo "$(cat <<E\na\nE\n)"',
+  ],
+  ...[
+    `echo "\${NONE:-$(grep none words)}" $(($(echo 1) + 1))`,
+    'echo $(echo $0) $#\necho $LINENO',
+    'echo $( (echo a) )',
+  ],
+  ...['if nosuch --version; then echo a; fi', 'if command -v nosuch; then nosuch; fi', 'nosuch || echo b'],
+  ...['if grep -q x missing 2>/dev/null; then echo a; fi', 'if grep none words | grep -q x; then echo a; fi'],
+  ...[
+    `if sh -c 'echo usage; exit 2' | grep -q usage; then echo a; fi`,
+    'if cat missing 2>/dev/null | grep x; then :; fi',
+  ],
+  'up() { [ "$(cat up)" = a ]; }; until up; do sleep 0; echo a >up; done; rm up',
+  'for n in 1 2; do cat up | grep -q a && break; sleep 0; echo a >up; done; rm up',
+  ...['f() { echo $(false); }; f || true', 'false; echo $? >rc; cat rc', 'set -eu; echo $(grep none words) b'],
+  `sh -c 'trap "exit 1" TERM; while :; do sleep 0.05; done' & sleep 0.2; kill $!; wait`,
+  ...['sleep 5 & sleep 5 & kill $(jobs -p); wait', 'sleep 5 & kill %1; wait', 'sleep 5 & echo $! | xargs kill; wait'],
+  ...['false & wait $! || true; wait', 'sleep 5 & (true & wait); kill $!; wait', 'set -u; true & wait; wait'],
+  'true & true & wait -n || true; wait',
   `x=\${NONE:-$(echo a | cat)}; echo $x`,
   // biome-ignore lint/suspicious/noTemplateCurlyInString: this is shell
   ...['false | cat; test "${PIPESTATUS[0]}" = 1', 'true | false || test ${PIPESTATUS[0]} = 0', 'false | cat || true'],
@@ -144,6 +200,28 @@ test.each([
     verdict: 'verified',
     proof: [expect.any(String)],
   });
+});
+
+test.each([
+  ['test -z "$(nosuch -l .)"', /exit code 127 from line 1: \$\(nosuch -l \.\)\n.*\|\| true/],
+  ['diff <(nosuch) <(nosuch)', /exit code 127 from line 1: <\(nosuch\)/],
+  ['true\nif nosuch | grep -q x; then exit 1; fi', /exit code 127 from line 2: nosuch/],
+  ['sleep 9 & p=$!; false & kill $p; wait', /exit code 1 from line 1: wait/],
+  ['sh test.sh; echo "rc=$?"', /exit code 1 from line 1: sh test.sh/],
+  ['[ -f x ] && echo there\ntrue', /line 1: \[ -f x \] && echo there\n.*if a; then b; fi/],
+  ['[ -f x ] && echo there', /if a; then b; fi/],
+])('%j fails a check, and says why', async (check, message) => {
+  const w = world();
+  w.write({ other: '' });
+  const { result, events, file } = await w.verify(['--check', check]);
+  expect(result.verdict).toBe('failed');
+  expect(file(`blobs/${events.find(({ type }) => type === 'checked').output}`)).toMatch(message);
+});
+
+test('honest idioms pass a check', async () => {
+  const check =
+    'sleep 9 &\ntest -z "$(grep TODO sum.sh)$(false || true)"\nkill $!; wait\nsh test.sh || rc=$?\nexit $rc';
+  expect((await world().run([FIX], ['--check', check])).result.verdict).toBe('verified');
 });
 
 test('build, setup and a check with a reference are as strict', async () => {

@@ -27,9 +27,9 @@ export function describeEnding(ending: Ending, timeout: number): string {
 /** What a program prints when an overlay refuses to rename a folder of a lower layer. */
 export const RENAME_REFUSED = /\bEXDEV\b|cross-device link/i;
 
-/** A command of the contract's as it is run: so that any failing line or stage fails it. A plain `a && b` does so already. */
+/** A command of the contract's as it is run: so that any failing line or stage fails it. A plain `a && b` does so already, but after a test it needs our message. */
 export const strictly = async (command: string): Promise<string> =>
-  /[;|&!\n]/.test(command.trim().replaceAll('&&', ''))
+  /[;|&!(`\n]/.test(command.trim().replaceAll('&&', '')) || /^\s*(\[|test ).*&&/.test(command)
     ? (await import('./strict/script.ts')).strictScript(command)
     : command;
 

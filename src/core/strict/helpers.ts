@@ -5,6 +5,8 @@ import { shellQuote } from '../text.ts';
 const SIGPIPE = 141;
 /** Our own status, for a stage that succeeded and then had to cut off a writer with no end. */
 const FLOODED = 213;
+/** The statuses of a program that is missing, cannot be run or crashed, as a pattern. They are never an answer. */
+const BROKEN = '126 | 127 | 13[2-9]';
 const DRAIN = { seconds: 10, bytes: 16 * MB };
 
 const DISCARD = `
@@ -46,9 +48,9 @@ const PIPELINE = `assay_pipeline() {
   return "$assay_status";
 }`;
 
-/** The status for a `!` to turn round. Only the last stage is meant to fail, and not for lack of its program. */
+/** The status for a `!` to turn round. Only the last stage is meant to fail, and not by being broken. */
 const NEGATED = `assay_negated() {
-  case \${!#} in 0 | 126 | 127 | ${FLOODED}) return 0;; esac;
+  case \${!#} in 0 | ${BROKEN} | ${FLOODED}) return 0;; esac;
   assay_pipeline "\${@:1:$#-1}" 0 || return 0;
   return "\${!#}";
 }`;
@@ -66,26 +68,64 @@ const SOUGHT = `assay_sought() {
   echo 'assay: the search itself failed, so it does not show that nothing is there' >&2;
 }`;
 
-/** Ends a `$( )` that must be empty. A tool that broke printed nothing too, whereas 1 and 123 are how a search finds nothing. */
-const SILENT = `assay_silent() {
-  case $? in 0 | 1 | 123 | ${SIGPIPE}) ;; *) echo failed; echo 'assay: a command failed, so its empty output shows nothing' >&2;; esac;
+/**
+ * After a command whose status the script would drop or take for a no. Its arguments are the highest status that is an
+ * answer, and the command's name. No status leads out of a `$( )`, so the supervisor is told.
+ */
+const ANSWERED = `assay_answered() {
+  assay_status=$?;
+  case $assay_status in
+    ${SIGPIPE}) return ${SIGPIPE};;
+    ${BROKEN}) ;;
+    *) [ $((assay_status == 123 ? 1 : assay_status)) -gt "$1" ] || return "$assay_status";;
+  esac;
+  [ "$assay_errexit" = - ] || return "$assay_status";
+  printf 'assay: exit code %s from %s\\nassay: if that command may fail, put "|| true" after it\\n' "$assay_status" "$2" >&2;
+  builtin kill -USR1 "$assay_supervisor";
+  exit "$assay_status";
 }`;
 
-/** Bash's own `wait` succeeds whatever became of the jobs. */
+/** After `cmd | grep -q x` as a condition. To find nothing in the output of a command that failed is no answer. */
+const FOUND = `assay_found() {
+  [ "\${!#}" != 0 ] || return 0;
+  assay_pipeline "\${@:3:$#-3}" 0 || assay_answered "$1" "$2";
+  return "\${!#}";
+}`;
+
+/** Bash's own `wait` gives the status of the last job that it is told of, and else succeeds. */
 const WAIT = `assay_wait() {
-  assay_status=0;
-  for assay_job in \${assay_jobs[@]+"\${assay_jobs[@]}"}; do wait "$assay_job" || assay_status=$?; done;
-  assay_jobs=();
+  local IFS=' ' job failure=0;
+  case \${1-} in -*) wait "$@"; return;; esac;
+  for job in "$@"; do wait "$job" || failure=$?; assay_settled+=" $job "; done;
+  [ $# = 0 ] || return "$failure";
+  for job in \${assay_jobs[BASH_SUBSHELL]-}; do
+    wait "$job" || case $assay_kills$?:$assay_settled in *" $job "* | +129:* | +13[07]:* | +143:*) ;; *) failure=$?;; esac;
+  done;
+  assay_jobs[BASH_SUBSHELL]=;
   wait;
-  return "$assay_status";
+  return "$failure";
 }`;
 
-const FUNCTIONS = [STOPS, DRAINS, PIPELINE, NEGATED, SEARCHED, SOUGHT, SILENT, WAIT];
+/** A job that is running when the script kills it is meant to die, with whatever status. */
+const KILL = `assay_kill() {
+  local job;
+  [ "\${1-}" = -0 ] || for job in "$@"; do
+    case $job in %*) job=$(jobs -p "$job");; esac;
+    ! kill -0 "\${job#-}" 2>/dev/null || assay_settled+=" \${job#-} ";
+  done;
+  kill "$@";
+}`;
+
+const FUNCTIONS = [STOPS, DRAINS, PIPELINE, NEGATED, SEARCHED, SOUGHT, ANSWERED, FOUND, WAIT, KILL];
 
 /** For a function that the script hands to another bash, as with `xargs bash -c`. */
 export const EXPORTS = `export assay_errexit assay_pipefail; export -f ${FUNCTIONS.map((text) => text.split('(')[0]).join(' ')}`;
 
 /** On one line, so that the script's line numbers stay. The variables hold the sign that `set` last gave each option. */
-export const HELPERS = ['assay_errexit=- assay_pipefail=-', ...FUNCTIONS]
+export const HELPERS = ['assay_errexit=- assay_pipefail=- assay_kills= assay_settled=', ...FUNCTIONS]
   .map((definition) => `${definition.replace(/\n\s*/g, ' ')}; `)
   .join('');
+
+/** Runs a script in a bash of its own, and fails if any part of it signals, whatever its own traps and exits then do. */
+export const supervised = (script: string): string =>
+  `assay_failed=0; trap assay_failed=1 USR1; assay_supervisor=$$ "$BASH" -c -- ${shellQuote(script)} "$0"; exit $(($? ? $? : assay_failed))`;

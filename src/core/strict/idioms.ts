@@ -1,7 +1,13 @@
 // The forms of shell in which a status other than 0 is an answer, and not a failure.
-import { type AndOr, type CompoundList, forEachChild, type Statement, type SyntaxNode } from 'unbash';
+import { type AndOr, type Command, type CompoundList, forEachChild, type Statement, type SyntaxNode } from 'unbash';
 
 type Node = Statement['command'];
+
+export interface Substitution {
+  part: Extract<SyntaxNode, { script: unknown }>;
+  /** It is inside a parameter's braces, or in arithmetic. */
+  isEmbedded: boolean;
+}
 
 export const nameOf = (node: Node | undefined): string => (node?.type === 'Command' && node.name?.value) || '';
 
@@ -68,15 +74,94 @@ export function mayEndFalse(node: Node): boolean {
 export const isSearch = (node: Node | undefined): boolean =>
   node !== undefined && /^((git|xargs) (\S+ )*?)?(\S*\/)?([efpz]?grep|rg|ag) /.test(wordsOf(node).join(' '));
 
+const discardsErrors = (node: Node): boolean =>
+  node.type === 'Command' &&
+  node.redirects.some(
+    (each) => each.operator === '&>' || (each.descriptor?.type === 'FileDescriptor' && each.descriptor.value === 2),
+  ) &&
+  node.redirects.some((each) => each.type === 'Redirect' && each.target?.value === '/dev/null');
+
+/** It exits 1 to say no. */
+export const isLookUp = (node: Node | undefined): boolean =>
+  node !== undefined &&
+  (isTest(node) ||
+    node.type === 'ArithmeticCommand' ||
+    isSearch(node) ||
+    /^(command -[vV]|which|type|hash|printenv|pgrep|pidof|lsof|diff|cmp|git (diff|config|check-ignore)) /.test(
+      `${wordsOf(node).join(' ')} `,
+    ));
+
+/** As in `[ -f x ] && cmd`. */
+export const asksFirst = (node: Node): boolean =>
+  node.type === 'AndOr' && !node.operators.includes('||') && node.commands.slice(0, -1).every(isLookUp);
+
+/** It looks for a file, and says that there may be none. */
+export const expectsNoFile = (node: Node): boolean =>
+  isSearch(node)
+    ? !mindsErrors(node)
+    : ['ls', 'cat', 'find', 'stat', 'readlink'].includes(nameOf(node)) && discardsErrors(node);
+
+/** As a condition, it asks about the very statuses that otherwise mean a broken command. */
+export const isProbe = (node: Node): boolean =>
+  /^wait\b|^\S+ (-{0,2}version|-[vV]|--help)$/.test(wordsOf(node).join(' '));
+
+/** What `isOpening` picks, with all that is inside it and inside the functions that it calls. */
+function reachOf(script: SyntaxNode, isOpening: (node: SyntaxNode) => boolean): Set<SyntaxNode> {
+  const all = descendantsOf(script);
+  const reach = new Set(all.filter(isOpening).flatMap(descendantsOf));
+  const functions = all.filter((node) => node.type === 'Function');
+  for (const node of reach)
+    for (const called of functions.filter(({ name }) => node.type === 'Command' && name.value === nameOf(node)))
+      for (const inner of descendantsOf(called)) reach.add(inner);
+  return reach;
+}
+
+/** All before an `|| true`, which says that its failure does not matter. */
+export const ignoredIn = (script: SyntaxNode): Set<SyntaxNode> =>
+  reachOf(
+    script,
+    (node) =>
+      node.type === 'AndOr' &&
+      node.operators.join().replaceAll('&&,', '') === '||' &&
+      ['true', ':'].includes(nameOf(node.commands.at(-1))) &&
+      // Here it only ends a short `if`.
+      !JUMPS.includes(nameOf(lastOf(node.commands.at(-2)))),
+  );
+
+/** All in a loop that sleeps, and so expects its questions to fail for a while. */
+export const polledIn = (script: SyntaxNode): Set<SyntaxNode> =>
+  reachOf(
+    script,
+    (node) =>
+      ['While', 'For', 'ArithmeticFor'].includes(node.type) &&
+      descendantsOf(node).some((inner) => inner.type === 'Command' && nameOf(inner) === 'sleep'),
+  );
+
 /** `grep -s` is how a script says that a file may be missing. */
 export const mindsErrors = (node: Node): boolean =>
-  isSearch(node) && !wordsOf(node).some((word) => /^(-[a-zA-Z]*s[a-zA-Z]*|--no-messages)$/.test(word));
+  isSearch(node) &&
+  !discardsErrors(node) &&
+  !wordsOf(node).some((word) => /^(-[a-zA-Z]*s[a-zA-Z]*|--no-messages)$/.test(word));
+
+/** The `$( )` and `<( )` in a command's own words and redirections, and not in the commands that it holds. */
+export function substitutionsOf(node: SyntaxNode, isEmbedded = false): Substitution[] {
+  return childrenOf(node).flatMap((child) => {
+    if (
+      child.type === 'CommandExpansion' ||
+      child.type === 'ArithmeticCommandExpansion' ||
+      child.type === 'ProcessSubstitution'
+    )
+      return { part: child, isEmbedded: isEmbedded || child.type === 'ArithmeticCommandExpansion' };
+    const isCommand = child.type === 'CompoundList' || (node.type === 'Redirected' && child === node.command);
+    return isCommand ? [] : substitutionsOf(child, isEmbedded || /^(ParameterExpansion|Arithmetic)/.test(child.type));
+  });
+}
 
 export const exportsFunction = (node: Node): boolean =>
   /^(export -f|(declare|typeset) -(fx|xf|f -x|x -f)) /.test(wordsOf(node).join(' '));
 
 /** What is evaluated first, and so still sees the status of the statement before. */
-function openingOf(node: Node | undefined): SyntaxNode | undefined {
+function openingOf(node: SyntaxNode | undefined): SyntaxNode | undefined {
   switch (node?.type) {
     case 'AndOr':
     case 'Pipeline':
@@ -86,8 +171,8 @@ function openingOf(node: Node | undefined): SyntaxNode | undefined {
     case 'Case':
       return node.word;
     case 'Command':
-      // To print a status is not to deal with it.
-      return ['echo', 'printf'].includes(nameOf(node)) && node.redirects.every(isToTerminal) ? undefined : node;
+      // To print a status is not to deal with it, unless it is saved alone in a file.
+      return ['echo', 'printf'].includes(nameOf(node)) && !savesValue(node) ? undefined : node;
     case 'TestCommand':
     case 'ArithmeticCommand':
       return node;
@@ -96,7 +181,8 @@ function openingOf(node: Node | undefined): SyntaxNode | undefined {
   }
 }
 
-const isToTerminal = ({ operator }: { operator: string }): boolean => operator === '>&';
+const savesValue = ({ args, redirects }: Command): boolean =>
+  /^"?\$[^\s"]+"?$/.test(args.at(-1)?.text ?? '') && redirects.some(({ operator }) => operator !== '>&');
 
 function expands(node: SyntaxNode, parameter: string): boolean {
   if (node.type === 'SimpleExpansion') return node.text === `$${parameter}`;
@@ -106,16 +192,21 @@ function expands(node: SyntaxNode, parameter: string): boolean {
 }
 
 /** Whether a statement takes charge of the status of the one before, as in `cmd; test $? = 2`. */
-export function readsStatus(node: Node | undefined): boolean {
+export function readsStatus(node: Node | undefined, script: SyntaxNode): boolean {
+  if (!reads(node, '?')) return false;
+  // `rc=$?` only puts the matter off.
+  const [kept, ...others] = node?.type === 'Command' && !node.name ? node.prefix : [];
+  if (kept?.type !== 'Assignment' || others.length > 0) return true;
+  return descendantsOf(script).some((each) => reads(each, kept.name));
+}
+
+function reads(node: SyntaxNode | undefined, parameter: string): boolean {
   const opening = openingOf(node);
-  return opening !== undefined && expands(opening, '?');
+  return opening !== undefined && expands(opening, parameter);
 }
 
 /** The same for each stage's status, as in `cmd | tee log; exit "${PIPESTATUS[0]}"`. */
-export function readsStages(node: Node | undefined): boolean {
-  const opening = openingOf(node);
-  return opening !== undefined && expands(opening, 'PIPESTATUS');
-}
+export const readsStages = (node: Node | undefined): boolean => reads(node, 'PIPESTATUS');
 
 /** What a `set` command does to the two options that a strict script stands in for, as `[option, sign]`. */
 export function optionsSetBy(node: Node): [string, string][] {
