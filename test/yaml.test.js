@@ -43,9 +43,11 @@ test.each([
 });
 
 test.each([
-  ['goal: Fix it # soon', { goal: 'Fix it' }],
+  ['goal: Fix it. # soon', { goal: 'Fix it.' }],
+  ['goal: Use C # and F \r\nprove: true # why', { goal: 'Use C # and F', prove: true }],
+  ['constraints:\n  - Keep\n    every # as it is\n  - b  # why', { constraints: ['Keep every # as it is', 'b'] }],
   ['goal: Fix it   #soon', { goal: 'Fix it' }],
-  ["goal: Don't break it # it's used (a lot)", { goal: "Don't break it" }],
+  ["goal: Don't break it  # it's used (a lot)", { goal: "Don't break it" }],
   ['goal: Port it to C# and F#', { goal: 'Port it to C# and F#' }],
   ['goal: "Fix #12" #13 is next', { goal: 'Fix #12' }],
   ['goal: | #why\n  ! Fix #12', { goal: '! Fix #12\n' }],
@@ -96,6 +98,22 @@ test('every reader exits 2 on it', async () => {
     expect([code, stderr]).toEqual([2, expect.stringContaining(`${join(w.root, file)}, line `)]);
     expect(stderr).toContain('in quotes');
   }
+});
+
+test('a goal with a # in it is read whole', async () => {
+  const w = world();
+  writeFiles(w.root, { 'home/task.yaml': 'goal: Use C # and F\nchecks: sh test.sh # quick\n' });
+  const { code, stdout } = await w.assay([
+    'run',
+    '--dry-run',
+    '--json',
+    '--contract',
+    '../task.yaml',
+    '-m',
+    'ollama/x',
+  ]);
+  expect([code, stdout]).toEqual([0, expect.stringContaining('"Use C # and F"')]);
+  expect(stdout).not.toContain('quick');
 });
 
 test("a skill's front matter keeps its text, and is not skipped for another agent's fields", async () => {

@@ -5,7 +5,7 @@ import { LIMITS } from '../core/limits.ts';
 import { formatBytes, isTooDeep } from '../core/text.ts';
 import { decodeText } from './text.ts';
 import { isMapping } from './validate.ts';
-import { type Loss, lossesIn } from './yaml-losses.ts';
+import { keepSentencesWhole, type Loss, lossesIn } from './yaml-losses.ts';
 
 // Aliases can make a small file stand for a huge one.
 export const YAML_LIMITS = { maxDepth: LIMITS.settingsDepth, maxAliases: 20 };
@@ -19,11 +19,14 @@ export async function readDocument(file: string, mostBytes: number = LIMITS.sett
 
 export function parseDocument(text: string, file: string): unknown {
   let events: Event[];
+  let losses: Loss[];
   let documents: unknown[];
   const construct = (schema: Schema): unknown[] =>
     constructFromEvents(events, { ...YAML_LIMITS, source: text, schema });
   try {
     events = parseEvents(text, YAML_LIMITS);
+    losses = lossesIn(text, events).slice(0, 10);
+    keepSentencesWhole(text, events);
     documents = construct(CORE_SCHEMA);
   } catch (error) {
     throw new SetupError(describeSyntaxError(error, file, text));
@@ -34,7 +37,6 @@ export function parseDocument(text: string, file: string): unknown {
     throw new SetupError(
       `${file}: its aliases nest it over ${LIMITS.settingsDepth} levels deep. Write it out more simply.`,
     );
-  const losses = lossesIn(text, events).slice(0, 10);
   if (losses.length > 0) throw new SetupError(losses.map((loss) => describeLoss(loss, file, text)).join('\n'));
   if (document && text.includes('env')) keepEnvAsTyped(document, construct(AS_TYPED)[documents.indexOf(document)]);
   return document ?? {};

@@ -25,17 +25,16 @@ interface Collection extends Place {
 /** Fields that hold sentences, patterns or arbitrary values. In the others a # is a comment, as it is to a shell. */
 const FREE_TEXT =
   /^(goal|constraints|stopIf|instructions|failIf|match|name|after|origin|description|tools|env|headers|args|text|arguments)$/;
+/** Fields that hold sentences for a model, where a comment cannot be told from the rest of one. */
+const PROSE = /^(goal|constraints|stopIf|instructions)$/;
 const PATTERN = /^(failIf|match)$/;
 /** A colour, an issue's number, or a preprocessor's word. */
 const HASHED_WORD = /^#(\d|(?:[\da-f]{3}){1,2}\b|(include|define|pragma|ifn?def)\b|[![])/i;
 /** No sentence ends so, and hardly a command. */
 const UNFINISHED = { text: /(?:\b(?:a|an|the|with|of|by|and|or|leading|trailing)|[,(=])$/, command: /\s-\w+$|grep$/ };
 
-export function lossesIn(text: string, events: Event[]): Loss[] {
-  const aliases = new Set(
-    events.flatMap((event) => (event.type === EVENT_ID.ALIAS ? text.slice(event.anchorStart, event.anchorEnd) : [])),
-  );
-  const losses: Loss[] = [];
+/** Each node but aliases, with where it stands. */
+function* nodesOf(text: string, events: Event[]) {
   const open: Collection[] = [];
   for (const event of events) {
     if (event.type === EVENT_ID.POP) open.pop();
@@ -43,16 +42,34 @@ export function lossesIn(text: string, events: Event[]): Loss[] {
     const parent = open.at(-1);
     const isKey = parent?.isMapping === true && !parent.key;
     const keys = parent?.key ? [...parent.keys, parent.key.name] : (parent?.keys ?? []);
-    const place = { keys, column: parent?.column ?? 0, keyEnd: parent?.key?.end };
+    const place: Place = { keys, column: parent?.column ?? 0, keyEnd: parent?.key?.end };
     if (parent) parent.key = isKey ? keyOf(text, event) : undefined;
     if (event.type === EVENT_ID.ALIAS) continue;
+    if (event.type !== EVENT_ID.SCALAR)
+      open.push({ keys, column: columnOf(text, event.start), isMapping: event.type === EVENT_ID.MAPPING });
+    yield { event, place, isKey };
+  }
+}
 
+/** Makes `goal: Use C # and F` run to the end of its line. After a full stop or two spaces, a # still starts a comment. */
+export function keepSentencesWhole(text: string, events: Event[]): void {
+  for (const { event, place, isKey } of nodesOf(text, events)) {
+    if (event.type !== EVENT_ID.SCALAR || event.style !== SCALAR_STYLE.PLAIN || isKey) continue;
+    if (event.valueEnd <= event.valueStart || !PROSE.test(place.keys.at(-1) ?? '')) continue;
+    event.valueEnd += matchAt(/(?<![.!?]) #.*/y, text, event.valueEnd)?.[0].trimEnd().length ?? 0;
+  }
+}
+
+export function lossesIn(text: string, events: Event[]): Loss[] {
+  const aliases = new Set(
+    events.flatMap((event) => (event.type === EVENT_ID.ALIAS ? text.slice(event.anchorStart, event.anchorEnd) : [])),
+  );
+  const losses: Loss[] = [];
+  for (const { event, place, isKey } of nodesOf(text, events)) {
+    const { keys } = place;
     if (event.tagStart >= 0 && text.slice(event.tagStart, event.tagEnd) === '!')
       losses.push({ at: event.tagStart, keys, cause: 'YAML drops a ! that starts a value' });
-    if (event.type !== EVENT_ID.SCALAR) {
-      const column = columnOf(text, event.start);
-      open.push({ keys, column, isMapping: event.type === EVENT_ID.MAPPING });
-    } else if (event.style === SCALAR_STYLE.PLAIN && !isKey) {
+    if (event.type === EVENT_ID.SCALAR && event.style === SCALAR_STYLE.PLAIN && !isKey) {
       const anchor = text.slice(event.anchorStart, event.anchorEnd);
       if (anchor && !aliases.has(anchor))
         losses.push({ at: event.anchorStart, keys, cause: `YAML takes &${anchor} for an anchor, and drops it` });
