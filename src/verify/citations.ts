@@ -10,12 +10,21 @@ const CITATION =
   /(?:`([^`\n:#]{1,300})|((?:[\p{L}\p{N}_.@+~/[\]$-]|(?<=\/)\([\w.-]{1,50}\)){1,300}))(?:`?:L?|#L|`?,? \(?(?:lines? |L))(\d{1,7})(?:[-–]L?(\d{1,7}))?(?![\d]|\.\d)/gu;
 /** `line 12 of path`, which is turned round. */
 const LINE_FIRST = /\blines? (\d{1,7}(?:[-–]\d{1,7})?) (?:of|in) (`[^`\n]{1,300}`|[\w./-]{0,300}\w)/gi;
+/** Products that are named like files. A number after one is its version. */
+const PRODUCT = /^((node|vue|next|nuxt|nest|react|angular|ember|express|three|d3|chart)\.js|(asp|vb)\.net)$/i;
 const MOST = 100;
+
+/** A time, a ratio, a host and its port, or an image and its tag is no citation. */
+function isLikeFile(name: string, files: string[]): boolean {
+  const [first = '', ...rest] = name.split('/');
+  if (/\.(com|org|net|io|dev|local|test|internal|svc|lan)$/.test(first)) return false;
+  return /\.[a-z]\w{0,7}$/i.test(name) || (rest.length > 0 && files.some((file) => file.startsWith(`${first}/`)));
+}
 
 export async function checkCitations(trees: Trees, answer: string, repository: string): Promise<Citation[]> {
   const byName = new Map<string, string[]>();
-  for (const file of await trees.list(trees.base))
-    byName.get(basename(file))?.push(file) ?? byName.set(basename(file), [file]);
+  const files = await trees.list(trees.base);
+  for (const file of files) byName.get(basename(file))?.push(file) ?? byName.set(basename(file), [file]);
   const namesakes = (path: string): string[] => byName.get(basename(path)) ?? [];
   const text = answer
     .replace(/\b\w{2,10}:\/\/\S+/g, '')
@@ -28,10 +37,10 @@ export async function checkCitations(trees: Trees, answer: string, repository: s
       (form) => form !== undefined,
     );
     const name = forms.at(-1) as string;
+    if (PRODUCT.test(name) && !namesakes(name).includes(name)) continue;
     const alike = namesakes(name).filter((file) => file.endsWith(`/${name}`));
     const path = forms.find((form) => namesakes(form).includes(form)) ?? (alike.length === 1 ? alike[0] : undefined);
-    // A time, a ratio or a host and port is no citation.
-    if (!path && (!/\/|\.[a-z]\w{0,7}$/i.test(name) || /\.(com|org|net|io|dev|local|test)$/.test(name))) continue;
+    if (!path && !isLikeFile(name, files)) continue;
     cited.set(`${path ?? name}:${line}-${end}`, {
       path: path ?? name,
       line: Number(line),
