@@ -66,7 +66,7 @@ export async function snapshotCheckout(
   async function survey(folder: RawPath): Promise<void> {
     const cwd = join(root, shown(folder));
     const hasGit = existsSync(join(cwd, '.git'));
-    const list = async (...which: string[]): Promise<RawPath[]> => {
+    const list = async (...which: string[]): Promise<string[]> => {
       const args = [
         'ls-files',
         '-z',
@@ -77,10 +77,17 @@ export async function snapshotCheckout(
       const output = hasGit
         ? store.git(args, { cwd, env: { GIT_CEILING_DIRECTORIES: dirname(cwd) } })
         : store.run(args, { folder: cwd, index: join(scratch, 'no-index') });
-      return fromList(await output).map((path) => under(folder, path));
+      return fromList(await output);
     };
-    const [tracked, others, ignored] = await Promise.all([list('-c'), list('-o'), list('-oi', '--directory')]);
-    const listed = tracked.concat(others);
+    const pathsOf = async (...which: string[]): Promise<RawPath[]> =>
+      (await list(...which)).map((path) => under(folder, path));
+    const [tagged, ignored] = await Promise.all([list('-cot'), pathsOf('-oi', '--directory')]);
+    const untagged = (entry: string): RawPath => under(folder, entry.slice(2));
+    const others = tagged.filter((entry) => entry.startsWith('?')).map(untagged);
+    const listed = tagged
+      .filter((entry) => !entry.startsWith('?'))
+      .map(untagged)
+      .concat(others);
     for (const path of others) untracked.add(path);
     if (hasGit) found.repositories.push(shown(folder));
     // git also lists a folder that merely holds nothing but ignored files, just before them. No rule ignores that one.
@@ -92,7 +99,7 @@ export async function snapshotCheckout(
     const inner = found.inventory.add(listed.filter((path) => !worktrees.includes(path)));
     folderLists.push(async () => [
       ...inner,
-      ...(await list('-o', '--directory')).flatMap((path) =>
+      ...(await pathsOf('-o', '--directory')).flatMap((path) =>
         path.endsWith('/') ? foldersFrom(path.slice(0, -1)) : [],
       ),
     ]);

@@ -15,6 +15,7 @@ import { join } from 'node:path';
 import { attempt } from '../core/errors.ts';
 import { ancestorsOf } from '../core/paths.ts';
 import type { Restoration } from '../core/safekeeping.ts';
+import { isSameTime } from './file-times.ts';
 import { copyPlain, fileAt, hasClearWay } from './plain-files.ts';
 import { at, type RawPath, shown, statOf, under } from './raw-paths.ts';
 
@@ -42,9 +43,8 @@ interface Entry {
 
 export const versionOf = (stat: Stats | undefined): Version => stat && { size: stat.size, mtimeMs: stat.mtimeMs };
 
-/** A copy's time can differ from its source's by the rounding of the call that set it. */
 const isSame = (one: Version, other: Version): boolean =>
-  one && other ? one.size === other.size && Math.abs(one.mtimeMs - other.mtimeMs) < 0.01 : one === other;
+  one && other ? one.size === other.size && isSameTime(one.mtimeMs, other.mtimeMs) : one === other;
 
 export class DamageLog {
   private readonly root: string;

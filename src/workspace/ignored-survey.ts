@@ -5,7 +5,7 @@ import { attempt } from '../core/errors.ts';
 import { parentOf } from '../core/paths.ts';
 import type { Checkout } from './checkout.ts';
 import { at, type RawPath, under } from './raw-paths.ts';
-import { kindOfFolder } from './remade.ts';
+import { isVendored, kindOfFolder } from './remade.ts';
 import { resultCacheFinder } from './result-caches.ts';
 
 export interface IgnoredSurvey {
@@ -21,9 +21,6 @@ export interface IgnoredSurvey {
 
 /** Within a dependency folder, only such folders hold anything but packages. */
 const TOOLS_OWN = /\/\.(?!pnpm$|bin$|store$|deno$|bun$)[^/]+$|(^|\/)\.[tn]ox\/[^/]+$/;
-
-/** At the root these hold packages, whatever put them there. Further down they may be source that a rule caught. */
-const INSTALLED = /^(deps|vendor)\//;
 
 /** `layer` is the folder that has the ignored files. */
 export async function surveyIgnored({ root, ignored, large }: Checkout, layer: string): Promise<IgnoredSurvey> {
@@ -45,7 +42,7 @@ export async function surveyIgnored({ root, ignored, large }: Checkout, layer: s
       } else if (isResultCache(path)) survey.resultCaches.push(path);
       else if (/\.(o|obj|class)$/.test(path)) survey.compiled.push(path);
       else if (path.endsWith('.tsbuildinfo')) survey.buildInfo.push(path);
-      else if (!kind && !large.has(path) && !INSTALLED.test(path)) survey.own.push(path);
+      else if (!kind && !large.has(path) && !isVendored(path)) survey.own.push(path);
     }
   }
   await visit('', undefined);

@@ -5,6 +5,7 @@ import { attempt, codeOf } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
 import { listSome, maskUrls } from '../core/text.ts';
 import type { Checkout } from './checkout.ts';
+import { isSameTime, LONG_AGO } from './file-times.ts';
 import type { Guard } from './guard.ts';
 import { hasClearWay } from './plain-files.ts';
 import { at, type RawPath, shown, statOf } from './raw-paths.ts';
@@ -22,9 +23,6 @@ export interface IgnoredLayer {
   settle(): Promise<void>;
   caveats(): string[];
 }
-
-/** In seconds since 1970: older than any source, so that a build makes the file again. */
-const LONG_AGO = 86_400;
 
 /** There is a `guard` only in place. */
 export async function makeIgnoredLayer(
@@ -69,11 +67,8 @@ export async function makeIgnoredLayer(
   const fingerprint: string = kept?.fingerprint ?? hash.digest('hex');
   if (inPlace && !kept) writeFileSync(manifest, JSON.stringify({ fingerprint, secrets, shared: [...shared] }));
 
-  // A copy's time can differ from its source's by the rounding of the call that set it.
   const drifted = (): RawPath[] =>
-    [...shared].flatMap(([path, time]) =>
-      Math.abs((statOf(folder, path)?.mtimeMs ?? time) - time) > 0.01 ? [path] : [],
-    );
+    [...shared].flatMap(([path, time]) => (isSameTime(statOf(folder, path)?.mtimeMs ?? time, time) ? [] : [path]));
   let wasExposed = false;
   function dropWithheld(): boolean {
     const present = withheld

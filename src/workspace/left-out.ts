@@ -2,8 +2,8 @@
 import { readdirSync, type Stats } from 'node:fs';
 import { attempt } from '../core/errors.ts';
 import { ancestorsOf, parentOf } from '../core/paths.ts';
+import { isSameTime, LONG_AGO } from './file-times.ts';
 import { at, type RawPath, shown, statOf, under } from './raw-paths.ts';
-import { LONG_AGO } from './relocate.ts';
 import { isCacheFile, kindOfFolder } from './remade.ts';
 
 export interface Copy {
@@ -27,7 +27,7 @@ export function madeInCopy({ folder, beneath, isRelocated, isInTree, wasThere }:
     beneath.some((layer) => {
       const given = statOf(layer, path);
       if (!given || stat.isSymbolicLink()) return given?.isSymbolicLink();
-      const isAsOld = Math.abs(given.mtimeMs - stat.mtimeMs) < 0.01;
+      const isAsOld = isSameTime(given.mtimeMs, stat.mtimeMs);
       if (isRelocated) return isAsOld || stat.mtimeMs === LONG_AGO.getTime();
       return isAsOld && (stat.isDirectory() || given.size === stat.size);
     });

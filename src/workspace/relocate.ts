@@ -5,13 +5,12 @@ import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { isInside } from '../core/paths.ts';
 import type { Relocation, Sandbox } from '../core/ports.ts';
 import { type Move, relocator } from '../core/relocation.ts';
+import { LONG_AGO } from './file-times.ts';
 import { hasClearWay } from './plain-files.ts';
 import { at, type RawPath, shown, statOf, toRaw, under } from './raw-paths.ts';
 import { findReferences, type References } from './references.ts';
 import { keepTimes } from './transfer.ts';
 
-/** Older than any source, and late enough for a zip file. */
-export const LONG_AGO = new Date('1981-01-01');
 /** In a copy's folder: the path at which it was made. What `setup` leaves is kept at another. */
 const ORIGIN = 'origin';
 /** Each shows that a tool made the folder that holds it. */

@@ -42,5 +42,15 @@ export function kindOfFolder(path: string, names: string[], siblings: string[]):
   return shows(CACHES) ? 'cache' : undefined;
 }
 
+/** At the root these hold packages, whatever put them there. Further down they may be source that a rule caught. */
+export const isVendored = (path: string): boolean =>
+  Object.keys(DEPENDENCIES.beside).includes(path.split('/')[0] ?? '');
+
+/** By its name alone: packages, or what finds them. Not tox's or nox's folder, which has a build of the project too. */
+export const mayBePackages = (path: string): boolean =>
+  (DEPENDENCIES.path.test(path) && !/\.[tn]ox$/.test(path)) ||
+  isVendored(basename(path)) ||
+  /^(\.?env|\.bundle|\.yarn|\.pnp\.c?js)$/.test(basename(path));
+
 export const isCacheFile = (path: string): boolean =>
   /(^|\/)(\.DS_Store|\.eslintcache|\.stylelintcache|\.coverage)$|\.(pyc|o|tsbuildinfo)$/.test(path);

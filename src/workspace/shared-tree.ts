@@ -8,6 +8,7 @@ import { ancestorsOf, parentOf } from '../core/paths.ts';
 import { keep, resultsIn, reuse } from './cache.ts';
 import type { Checkout, SharedTree } from './checkout.ts';
 import { isPrivate, layOut, settle } from './copy.ts';
+import { isSameTime } from './file-times.ts';
 import { at, fromList, type RawPath, statOf } from './raw-paths.ts';
 import type { Staging, Store } from './store.ts';
 import { stubsIn } from './stubs.ts';
@@ -37,7 +38,7 @@ export async function shareTree(store: Store, checkout: Checkout, cache: string,
 function driftOf(folder: string, { inventory: { files, folders } }: Checkout): RawPath[] {
   const differs = (own: Stats, laid?: Stats): boolean =>
     !laid ||
-    Math.abs(laid.mtimeMs - own.mtimeMs) > 0.01 ||
+    !isSameTime(laid.mtimeMs, own.mtimeMs) ||
     (own.isFile() && (laid.size !== own.size || ([own, laid].some(isPrivate) && laid.mode !== own.mode)));
   return [...files, ...folders].flatMap(([path, own]) =>
     own && !own.isSymbolicLink() && differs(own, statOf(folder, path)) ? path : [],

@@ -7,6 +7,7 @@ import type { TreeId } from '../core/events.ts';
 import { LIMITS } from '../core/limits.ts';
 import { formatBytes } from '../core/text.ts';
 import type { Checkout } from './checkout.ts';
+import { isSameTime } from './file-times.ts';
 import { line } from './git.ts';
 import { MODES } from './merge.ts';
 import { at, type RawPath, shown, statOf } from './raw-paths.ts';
@@ -29,7 +30,7 @@ export function readStub(bytes: Buffer | undefined): Stamp | undefined {
 
 /** A copy's time can differ from its source's by the rounding of the call that set it. */
 export const fits = (stub: Stamp | undefined, stat: Stats | undefined): boolean =>
-  Boolean(stub && stat?.isFile() && stub.size === stat.size && Math.abs(stub.mtimeMs - stat.mtimeMs) < 0.01);
+  Boolean(stub && stat?.isFile() && stub.size === stat.size && isSameTime(stub.mtimeMs, stat.mtimeMs));
 
 export const modeOf = (stat: Stats): string => (stat.mode & 0o100 ? MODES.executable : MODES.file);
 

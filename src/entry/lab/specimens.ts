@@ -8,6 +8,7 @@ import { once } from '../../core/once.ts';
 import { isInside, pathMatcher } from '../../core/paths.ts';
 import { type Checkout, snapshotCheckout } from '../../workspace/checkout.ts';
 import { shown } from '../../workspace/raw-paths.ts';
+import { mayBePackages } from '../../workspace/remade.ts';
 import { ownScratch } from '../../workspace/scratch.ts';
 import { treeReader } from '../../workspace/trees.ts';
 import { openStore } from '../parts.ts';
@@ -38,8 +39,6 @@ export interface Site {
 /** What steers an agent, and so belongs to the harness and not to the task. */
 const GUIDING =
   /^(AGENTS\.md$|CLAUDE\.md$|\.assay\/(config\.yaml$|scripts\/)|\.(assay|agents|claude|codex|github)\/skills\/)/;
-/** Of a project's ignored files, a task gets only installed packages: what was built from today's code holds the fix. */
-const INSTALLED = /(^|\/)(node_modules|\.?venv|\.?env|vendor|\.bundle|deps|\.yarn|\.pnp\.c?js)$/;
 
 export function specimenMaker({
   cwd,
@@ -79,8 +78,9 @@ export function specimenMaker({
     const isInSuite = (path: string): boolean => isInside(join(places.repository, path), suite);
     const isGuiding = (path: string): boolean => GUIDING.test(path) && !isInSuite(path);
     const base = home ? await treeReader(store, own.scratch).compose(tree, home.checkout.tree, isGuiding) : tree;
+    // Of a project's ignored files, a task gets only installed packages: what was built from today's code holds the fix.
     const isLent = (path: string): boolean =>
-      (INSTALLED.test(path) || pathMatcher(given.borrow)(path)) &&
+      (mayBePackages(path) || pathMatcher(given.borrow)(path)) &&
       !isInSuite(path) &&
       !isInside(suite, join(places.repository, path));
     const lent = home && {
