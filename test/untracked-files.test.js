@@ -4,7 +4,20 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { editor } from './support/editor.js';
 import { serve } from './support/server.js';
-import { asOrdinaryUser, bash, CHECK, canDrop, DONE, FIX, MACHINES, SUM, world, write } from './support/world.js';
+import {
+  asOrdinaryUser,
+  bash,
+  CHECK,
+  call,
+  canDrop,
+  DONE,
+  FIX,
+  MACHINES,
+  ONCE,
+  SUM,
+  world,
+  write,
+} from './support/world.js';
 
 const IN_PLACE = [...CHECK, '--in-place'];
 const until = (check) => expect.poll(check, { timeout: 30_000 }).toBe(true);
@@ -63,6 +76,46 @@ test('with --in-place the packet points to plain copies, which stay until gc', a
   ]);
   expect((await w.assay(['gc', '--older-than', '0s', '--keep', '0', '--applied'])).code).toBe(0);
   expect(existsSync(first.folder)).toBe(false);
+});
+
+test('a change of permissions is named, and /undo takes it back', async () => {
+  const w = withData();
+  w.sh('chmod 600 data/raw.csv');
+  const session = await editor(w, (await serve([bash('chmod 777 data/raw.csv; touch data/deep/*'), FIX])).url);
+  await session.prompt('Share');
+  expect(session.said).toContain('The agent changed the permissions of data/raw.csv.');
+  await session.prompt('/undo');
+  expect([lstatSync(join(w.repo, 'data/raw.csv')).mode & 0o777, w.read('data/raw.csv')]).toEqual([0o600, '1,2\n']);
+});
+
+test("a plan's rollback in place restores ignored and large files, as the last good step left them", async () => {
+  const w = withData();
+  w.sh('truncate -s 101M big.bin');
+  const steps = [
+    { step: 'Fix', files: ['sum.sh'], check: 'sh test.sh' },
+    { step: 'Spoil', files: ['data'], check: 'false' },
+  ];
+  const script = [
+    call('plan', { steps }),
+    FIX,
+    bash('echo 3,4 > data/raw.csv'),
+    DONE,
+    bash('rm -r data big.bin'),
+    DONE,
+  ];
+  const { result, file } = await w.run(script, [...IN_PLACE, '--plan', ...ONCE]);
+  expect([w.read('data/raw.csv'), w.read('data/deep/é.txt'), w.has('big.bin')]).toEqual(['3,4\n', 'kept', true]);
+  expect(result.changed).toEqual(['sum.sh']);
+  expect(file('packet.md')).toContain('An undo put them back');
+});
+
+test('among thousands of files, one that the person saves between two calls is theirs', async () => {
+  const w = withData(Object.fromEntries(Array.from({ length: 1100 }, (_, n) => [`data/many/${n}`, 'old'])));
+  const save = () => w.sh('echo saved > data/new; mv data/new data/many/1') || bash('echo x | tee data/many/[12]');
+  const script = [bash('sleep 2'), save, FIX];
+  const [loss, ...more] = losses((await w.run(script, IN_PLACE)).events);
+  const copyOf = (name) => readFileSync(join(loss.folder, 'data/many', name), 'utf8');
+  expect([copyOf('1'), copyOf('2'), more]).toEqual(['saved\n', 'old', []]);
 });
 
 test("/undo goes back turn by turn, to the person's latest version, and leaves their later edits", async () => {

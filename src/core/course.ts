@@ -17,6 +17,8 @@ export interface Course {
   /** The index of the step in hand, and its failure if that has not yet been answered. */
   step?: number;
   setback?: EventOf<'stepped'>;
+  /** When the latest step began, in milliseconds. */
+  stepBegan?: number;
   /** The tree after the last step that passed. */
   goodTree: TreeId;
   /** In place, what the agent has done to the files since. */
@@ -72,6 +74,7 @@ export function advance(course: Course, event: RunEvent): void {
       break;
     case 'step':
       course.step = event.index;
+      course.stepBegan = Date.parse(event.time);
       break;
     case 'stepped': {
       const steps = course.plan?.steps.map((step, index) => (index === event.index ? { ...step, done: true } : step));

@@ -86,7 +86,7 @@ export interface Climbed {
   /** What the model said of its try. */
   said: string;
   /** `patch` is a blob: the work that was undone, in the files `paths`. */
-  rolledBack?: { to: TreeId; patch: string; paths: string[] };
+  rolledBack?: { to: TreeId; patch: string; paths: string[]; untracked?: Restoration };
   /** What the model is told, and whether in a new context. */
   text?: string;
   fresh?: Recap;

@@ -8,6 +8,8 @@ import { listSome, shellQuote } from './text.ts';
 export interface Loss {
   deleted: string[];
   rewritten: string[];
+  /** Those of `rewritten` that only have other permissions. */
+  modeOnly?: string[];
   /** Holds them as they were, in assay's home. */
   folder: string;
   /** Those of them that it does not hold. */
@@ -62,15 +64,17 @@ export function absorbSafekeeping({ withheld, readOnly, losses }: Safekeeping, e
   if (event.type === 'withheld') for (const path of event.paths) withheld.push(path);
   if (event.type === 'frozen') for (const path of event.paths) readOnly.push(path);
   if (event.type === 'lost') losses.push({ ...event, restored: [] });
-  if (event.type !== 'rewound') return;
-  const restored = new Set(event.untracked?.restored);
+  if (event.type !== 'rewound' && event.type !== 'rung') return;
+  const restored = new Set((event.type === 'rung' ? event.rolledBack : event)?.untracked?.restored);
   // Only the latest loss of a file is sure to have been undone.
   for (const loss of losses.toReversed())
     for (const path of [...loss.deleted, ...loss.rewritten]) if (restored.delete(path)) loss.restored.push(path);
 }
 
-export function describeLoss({ deleted, rewritten, isCertain }: Loss, most = 10): string {
-  const acts = Object.entries({ deleted, rewrote: rewritten })
+export function describeLoss({ deleted, rewritten, modeOnly = [], isCertain }: Loss, most = 10): string {
+  const intact = new Set(modeOnly);
+  const rewrote = rewritten.filter((path) => !intact.has(path));
+  const acts = Object.entries({ deleted, rewrote, 'changed the permissions of': modeOnly })
     .filter(([, paths]) => paths.length > 0)
     .map(([verb, paths]) => `${verb} ${listSome(paths, most)}`);
   return `${isCertain ? 'The agent' : 'Between calls, you or a process that the agent left running'} ${acts.join(', and ')}`;

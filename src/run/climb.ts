@@ -9,6 +9,7 @@ import { checkRunOn } from '../core/state.ts';
 import { plainText } from '../core/text.ts';
 import type { Climb } from './ladder.ts';
 import { modelOf, type Rig } from './rig.ts';
+import { report } from './safeguard.ts';
 
 export async function climb(rig: Rig, { rung, reasons, isStuck }: Climb): Promise<void> {
   const { journal, workspace } = rig;
@@ -38,18 +39,21 @@ export async function climb(rig: Rig, { rung, reasons, isStuck }: Climb): Promis
   log({ type: 'rung', ...climbed, text, fresh });
 }
 
-async function rollBack({ journal, workspace }: Rig, failed: TreeId): Promise<Climbed['rolledBack']> {
+async function rollBack(rig: Rig, failed: TreeId): Promise<Climbed['rolledBack']> {
+  const { journal, workspace } = rig;
   const { state, log, ledger } = journal;
-  const { goodTree: to, strokes } = state.course;
+  const { goodTree: to, strokes, stepBegan = Date.now() } = state.course;
   if (!state.started.inPlace) {
     const patch = ledger.putBlob(await workspace.patch(failed, to));
     await workspace.restore(to);
     return { to, patch, paths: (await workspace.changes(failed, to)).map(({ path }) => path) };
   }
   await workspace.restart();
+  report(rig, await workspace.catchUp());
   const { stroke, undone: paths, patch } = await workspace.undo(strokes);
   log({ type: 'stroke', ...stroke, patch: ledger.putBlob(await workspace.patch(stroke.to, stroke.from)) });
-  return { to: await workspace.snapshot(), patch: ledger.putBlob(patch), paths };
+  const untracked = await workspace.restoreSince(stepBegan);
+  return { to: await workspace.snapshot(), patch: ledger.putBlob(patch), paths, untracked };
 }
 
 /** Beside the contract and what is pinned, it holds only the plan, what was tried and the diff. */

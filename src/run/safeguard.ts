@@ -38,11 +38,14 @@ export function safeguard(parts: Parts): Safeguard {
     ...report(parts, loss),
   ];
   let exchange: Mark | undefined;
+  let step: number | undefined;
   return {
     async beforeCall() {
       const latest = journal.state.session?.marks.at(-1);
-      const findings = await workspace.beforeCall(latest !== exchange);
-      exchange = latest;
+      const { stepBegan } = journal.state.course;
+      // A plan's step can be taken back by itself, as an exchange can.
+      const findings = await workspace.beforeCall(latest !== exchange || stepBegan !== step);
+      [exchange, step] = [latest, stepBegan];
       return remarksOn(findings);
     },
     watch(call, mayWrite) {

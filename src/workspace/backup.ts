@@ -92,11 +92,14 @@ export class Backup {
 
     const folder = this.log.nextFolder();
     const damages: Damage[] = [];
-    const loss: Loss = { deleted: [], rewritten: [], uncopied: [], folder, isCertain: interval === 'call' };
+    const modeOnly: string[] = [];
+    const loss: Loss = { deleted: [], rewritten: [], modeOnly, uncopied: [], folder, isCertain: interval === 'call' };
     for (const [path, now] of changed) {
       const seen = this.seen.get(path);
       if (seen && seen.owner !== 'agents' && !isInTree(path)) {
-        if (await this.isIntact(path, seen, now, interval)) continue;
+        const isIntact = await this.isIntact(path, seen, now, interval);
+        if (isIntact && (interval !== 'call' || permissionsOf(now) === permissionsOf(seen.stat))) continue;
+        if (isIntact) modeOnly.push(shown(path));
         (now ? loss.rewritten : loss.deleted).push(shown(path));
         const copy = seen.owner === 'copied' ? this.setAside(path, folder) : undefined;
         if (!copy) loss.uncopied.push(shown(path));
@@ -165,5 +168,7 @@ export class Backup {
     else this.seen.delete(path);
   }
 }
+
+const permissionsOf = (stat: Stats | undefined): number => (stat?.mode ?? 0) & 0o777;
 
 const copiedSize = (seen: Seen | undefined): number => (seen?.owner === 'copied' ? seen.stat.size : 0);

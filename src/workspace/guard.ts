@@ -61,7 +61,7 @@ export class Guard {
   beforeCall(isNewExchange: boolean, isInTree: (path: RawPath) => boolean): Promise<Loss | undefined> {
     return this.inTurn(async () => {
       if (isNewExchange) this.options.checkout.untracked.forgetCaches();
-      const listing = await this.look(isInTree);
+      const listing = await this.look(isInTree, !isNewExchange && !this.isUnattended);
       const loss = this.isUnattended ? await this.backup.assess(listing, 'unattended', isInTree) : undefined;
       if (isNewExchange) this.backup.beginExchange();
       const due = this.backup.dueAmong(listing.files);
@@ -128,11 +128,11 @@ export class Guard {
   }
 
   /** Searches what has changed for credentials, and gives the files that need a copy. */
-  private async look(isInTree: (path: RawPath) => boolean): Promise<Listing> {
+  private async look(isInTree: (path: RawPath) => boolean, mayReuse = false): Promise<Listing> {
     const { checkout, canCover } = this.options;
     const { withheld } = checkout;
     await checkout.followIndex();
-    const listing = checkout.untracked.list();
+    const listing = checkout.untracked.list(mayReuse);
     await withheld.examine(listing.files.concat(listing.unwatched));
     const covered = new Set(canCover ? this.hidden() : []);
     return { ...listing, files: listing.files.filter(([path]) => !covered.has(path) && !isInTree(path)) };

@@ -33,7 +33,7 @@ export async function makeIgnoredLayer(
 ): Promise<IgnoredLayer> {
   const { root, withheld } = checkout;
   const inPlace = guard !== undefined;
-  await (guard ? guard.survey() : checkout.searchIgnored());
+  await (guard ? guard.survey() : checkout.ensureSearched());
   const manifest = `${folder}.json`;
   const kept = existsSync(manifest) ? JSON.parse(readFileSync(manifest, 'utf8')) : undefined;
   const secrets: RawPath[] = kept?.secrets ?? [];

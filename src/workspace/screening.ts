@@ -20,6 +20,8 @@ export interface Screened {
   screen(inventory: Inventory): Promise<RawPath[]>;
   /** Only a sandbox needs this. */
   searchIgnored(): Promise<void>;
+  /** The same, unless that has been done. */
+  ensureSearched(): Promise<void>;
 }
 
 interface Survey {
@@ -56,15 +58,18 @@ export async function screenCheckout(
     return withheld.paths().filter((path) => files.delete(path));
   }
 
+  let isSearched = false;
   async function searchIgnored(): Promise<void> {
-    const { files, unwatched } = untracked.list([...ignored].filter(untracked.outsideDependencies()));
+    const { files, unwatched } = untracked.listBelow([...ignored].filter(untracked.outsideDependencies()));
     await withheld.examine(files.concat(unwatched));
+    isSearched = true;
   }
+  const ensureSearched = async (): Promise<void> => (isSearched ? undefined : searchIgnored());
 
   const screen = (files: Inventory): Promise<RawPath[]> => followIndex().then(() => takeOutWithheld(files));
   const withheldFromTree = await takeOutWithheld(inventory);
   for (const path of withheldFromTree) ignored.add(path);
-  return { untracked, withheld, withheldFromTree, followIndex, screen, searchIgnored };
+  return { untracked, withheld, withheldFromTree, followIndex, screen, searchIgnored, ensureSearched };
 }
 
 function trackedIn({ inventory: { files, folders }, repositories }: Survey, others: Set<RawPath>): Tracked {

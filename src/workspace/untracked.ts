@@ -43,12 +43,16 @@ interface Folder {
 /** On some file systems, a second change within this time leaves a folder's time as it was. */
 const COARSEST_TIME_MS = 2000;
 
+/** A listing of so many files takes a while. If it is this recent, it is about as good as a new one. */
+const RECENT = { files: 1000, ms: 200 };
+
 /** Another hard link to a file changes its `ctime`, and nothing in it. */
 export const isUnchanged = (before: Stats | undefined, now: Stats | undefined): boolean =>
-  before && now
+  before && now && before !== now
     ? before.mtimeMs === now.mtimeMs &&
       before.size === now.size &&
       before.ino === now.ino &&
+      before.mode === now.mode &&
       (before.ctimeMs === now.ctimeMs || before.nlink !== now.nlink)
     : before === now;
 
@@ -61,16 +65,25 @@ export class UntrackedFiles {
   private readonly tracked: Tracked;
   private readonly folders = new Map<RawPath, Folder>();
   private readonly caches = new Set<RawPath>();
+  private recentUntil = 0;
 
   constructor(root: string, tracked: Tracked) {
     this.root = root;
     this.tracked = tracked;
   }
 
-  /** Those at or below `paths`, which by default is all. */
-  list(paths: Iterable<RawPath> = ['', ...this.outgrown]): Listing {
+  /** Those at or below `paths`. */
+  listBelow(paths: Iterable<RawPath>, isQuick = false): Listing {
     const listing: Listing = { files: [], emptyFolders: [], unwatched: [] };
-    for (const path of paths) this.visit(this.entryFor(path), listing);
+    for (const path of paths) this.visit(this.entryFor(path), listing, isQuick);
+    return listing;
+  }
+
+  /** With `mayReuse`, a recent listing stands for the files of each untracked folder in which none came, went or was replaced. */
+  list(mayReuse = false): Listing {
+    const isQuick = mayReuse && performance.now() < this.recentUntil;
+    const listing = this.listBelow(['', ...this.outgrown], isQuick);
+    if (!isQuick) this.recentUntil = listing.files.length > RECENT.files ? performance.now() + RECENT.ms : 0;
     return listing;
   }
 
@@ -98,20 +111,20 @@ export class UntrackedFiles {
     return { path, onHost: at(this.root, path), isCacheFile: isCacheFile(path) };
   }
 
-  private visit(entry: Entry, listing: Listing): void {
+  private visit(entry: Entry, listing: Listing, isQuick: boolean): void {
     const stat = attempt(() => lstatSync(entry.onHost, { throwIfNoEntry: false }));
     const last = entry.found?.[1];
     // To keep thousands of new `Stats` alive costs more than to read them.
     if (stat && last && stat.ctimeMs === last.ctimeMs && isUnchanged(last, stat))
       listing.files.push(entry.found as Found);
-    else if (stat?.isDirectory()) this.enter(entry.path, stat, listing);
+    else if (stat?.isDirectory()) this.enter(entry.path, stat, listing, isQuick);
     else if ((stat?.isFile() || stat?.isSymbolicLink()) && !entry.isCacheFile) {
       entry.found = [entry.path, stat];
       listing.files.push(entry.found);
     }
   }
 
-  private enter(path: RawPath, stat: Stats, listing: Listing): void {
+  private enter(path: RawPath, stat: Stats, listing: Listing, isQuick: boolean): void {
     if (this.crowded.has(path) || this.caches.has(path)) return;
     const { names, entries } = this.read(path, stat);
     const kind = this.kindOf(path);
@@ -123,8 +136,11 @@ export class UntrackedFiles {
 
     if (names.length === 0) listing.emptyFolders.push(path);
     const first = listing.files.length;
-    for (const entry of entries) this.visit(entry, listing);
-    if (this.isLoose(path) && listing.files.length - first > LIMITS.watchedFolderFiles) {
+    const isLoose = this.isLoose(path);
+    for (const entry of entries)
+      if (isQuick && isLoose && entry.found) listing.files.push(entry.found);
+      else this.visit(entry, listing, isQuick);
+    if (isLoose && listing.files.length - first > LIMITS.watchedFolderFiles) {
       this.crowded.add(path);
       listing.unwatched = listing.unwatched.concat(listing.files.splice(first));
     }
