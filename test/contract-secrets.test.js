@@ -3,7 +3,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { making, runFleet, serveByGoal } from './support/fleet.js';
-import { bash, call, DONE, FIX, SUM, world, write } from './support/world.js';
+import { bash, CHECK, call, DONE, FIX, SUM, world, write } from './support/world.js';
 
 const [TOKEN, OTHER, PASSWORD] = ['k7Qm2vX9pL4sT8wZ1nB6', 'z3Hd8fR5cY2jW7uE4aN9', 'hunter2-and-more'];
 const ENV = { API_TOKEN: TOKEN, DATABASE_URL: `postgres://app:${PASSWORD}@localhost/db`, SORT_KEY: 'created_at' };
@@ -83,4 +83,11 @@ test("each of a fleet's tasks gets its own, through a resume", async () => {
   const { code, stdout, stderr } = await w.assay(['resume', '--max-turns', '9']);
   expect(code, stdout + stderr).toBe(0);
   expect(filesWith(join(w.state, 'repos'), TOKEN, OTHER)).toBe('');
+});
+
+test("a password in a command's address is masked, and the command still gets it", async () => {
+  const w = world();
+  const check = `test "$(printf %s db://app:${PASSWORD}@host | wc -c)" -eq ${PASSWORD.length + 14}`;
+  const { code, requests } = await w.run([FIX], [...CHECK, '--check', check]);
+  expect([code, filesWith(w.state, PASSWORD), JSON.stringify(requests).includes(PASSWORD)]).toEqual([0, '', false]);
 });

@@ -123,6 +123,38 @@ test('a withheld value is masked wherever else it shows, and goes back only wher
   expect([w.read('client.js'), w.has('stolen')]).toEqual([`const old = '${VALUE}'; // v2\n`, false]);
 });
 
+describe('a password that is a plain word', () => {
+  const grant = ['--allow-env', 'DB_PASSWORD'];
+  test.each([
+    ['a granted variable', (w) => Object.assign(w.env, { DB_PASSWORD: 'sunflower' }) && grant],
+    ["the contract's env", (w) => w.contract({ env: { DB_PASSWORD: 'sunflower' } })],
+    ['an address', (w) => w.contract({ env: { DATABASE_URL: 'postgres://me:sunflower@localhost/db' } })],
+    ['a granted file', (w) => w.write({ '.env': 'DB_PASSWORD=sunflower\n' }) ?? ['--allow-read', '.env']],
+    ['settings', (w) => w.write({ 'database.yml': 'password: sunflower\n' }) ?? []],
+  ])('is masked, from %s', async (_, give) => {
+    const show = 'cat .env database.yml; . ./.env; echo "tried $DB_PASSWORD $DATABASE_URL"';
+    const w = world({ ...WITH_ENV, 'show.sh': `${show.replace('. ./.env', 'test -e .env && . ./.env')}\n` });
+    const { code, requests } = await w.run([bash('sh show.sh'), FIX], [...give(w), ...CHECK, '--check', 'sh show.sh']);
+    expect([code, leaks(w, requests, 'sunflower')]).toEqual([0, false]);
+  });
+
+  test('is masked only as a credential if it is an ordinary word too, and a default is no secret', async () => {
+    const w = world({ ...SUM, README: 'A sunflower turns.\n' });
+    const env = { DB_PASSWORD: 'sunflower', API_TOKEN: 'walnut', PGPASSWORD: 'postgres' };
+    const notes = 'sunflower and walnut, at postgres://postgres:postgres@localhost\n';
+    const show = bash('cat README notes; env | grep ^DB_; echo "db://me:$DB_PASSWORD@host"');
+    const { told, code, file } = await w.run(
+      [write('notes', notes), show, FIX],
+      [...CHECK, ...Object.keys(env).flatMap((name) => ['--allow-env', name])],
+      { env },
+    );
+    expect(told[1]).toBe(
+      `A sunflower turns.\n${notes}DB_PASSWORD=[secret DB_PASSWORD]\ndb://me:[secret DB_PASSWORD]@host`,
+    );
+    expect([code, file('patch.diff')]).toEqual([0, expect.stringContaining(`+${notes}`)]);
+  });
+});
+
 test('a credential deep in a file too large to search is masked when a command prints it', async () => {
   const w = world({ ...SUM, '.gitignore': '*.log\n' });
   w.write({ 'app.log': `${'a line\n'.repeat(700_000)}sent ${GITHUB}\n` });

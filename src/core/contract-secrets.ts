@@ -1,4 +1,4 @@
-// Credentials that are written into a contract: in its `env`, or as NAME=value in a command. Records have masks for them.
+// Credentials that are written into a contract: in its `env`, or in a command. Records have masks for them.
 import type { Contract, ContractFile } from './contract.ts';
 import { type Credential, credentialsIn, credentialsOfVariable, isRandom } from './credentials.ts';
 import { Secrets } from './secrets.ts';
@@ -26,21 +26,28 @@ function variablesOf(terms: Terms): Credential[] {
 export async function credentialsOf(...contracts: Terms[]): Promise<Credential[]> {
   const names = new Map<string, string>();
   const variables = new Map(contracts.flatMap(variablesOf).map((one) => [`${one.name}=${one.value}`, one]));
+  const found: Credential[] = [];
   for (const { name, value } of variables.values()) {
     const isTelling = TELLING_NAME.test(name) || isRandom(value);
-    for (const found of await (isTelling ? credentialsOfVariable(name, value) : credentialsIn(value, 'settings'))) {
-      const taken = new Set(names.values());
-      let unique = name;
-      for (let number = 2; taken.has(unique); number++) unique = `${name}_${number}`;
-      if (!names.has(found.value)) names.set(found.value, unique);
-    }
+    for (const part of await (isTelling ? credentialsOfVariable(name, value) : credentialsIn(value, 'settings')))
+      found.push({ name, value: part.value });
+  }
+  // Such as the password of an address, or a vendor's token in a header.
+  for (const command of new Set(contracts.flatMap(commandsOf)))
+    for (const { name, value } of await credentialsIn(command, 'text'))
+      found.push({ name: name.replace(/\W+/g, '_').toUpperCase(), value });
+  for (const { name, value } of found) {
+    const taken = new Set(names.values());
+    let unique = name;
+    for (let number = 2; taken.has(unique); number++) unique = `${name}_${number}`;
+    if (!names.has(value)) names.set(value, unique);
   }
   return [...names].map(([value, name]) => ({ name, value }));
 }
 
 export async function secretsOf(...contracts: Terms[]): Promise<Secrets> {
   const secrets = new Secrets();
-  for (const { name, value } of await credentialsOf(...contracts)) secrets.add(name, value);
+  for (const { name, value } of await credentialsOf(...contracts)) secrets.add(name, value, true);
   return secrets;
 }
 

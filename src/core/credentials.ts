@@ -51,6 +51,19 @@ const SETTING_WORD =
   /\b(url|uri|endpoint|host|port|path|file|dir|name|user(name)?|type|ttl|expir\w+|timeout|lifetime|prefix|header|provider|alg\w*|method|length|limit|count|domain|enabled|required|label|hash|ref|arn|env|version|helper|store)$/;
 const PLACEHOLDER =
   /^[<[{%]|^\$(\(|\w+$)|\$\{|\{\{|xxx|\*\*\*|\.\.\.|(^|[^a-z])(your|change.?(me|this)|replace.?me|example|placeholder|dummy|redacted|todo)([^a-z]|$)/i;
+/** What may be a password, and may as well be a word of any text. */
+export const WORD = /^[a-z]{1,11}$/i;
+/** Defaults that everybody knows, stand-ins, and the values of settings and schemas. */
+const WELL_KNOWN = new RegExp(
+  `^(${[
+    '(my|your|db|the|test|dev|root|user|admin)?(pass(word|wd|wort)?|secret|token|key)?',
+    'postgres(ql)?|mysql|mariadb|mongo(db)?|redis|rabbitmq|minio(admin)?|elastic|docker|vagrant|guest|default|foobar',
+    'testing|development|production|staging|local(host)?|demo|sample|fake|mock|123456',
+    'true|false|none|null|undefined|empty|unset|auto|always|never|(en|dis)abled|required|optional|hidden|masked',
+    'string|text|boolean|number|basic|bearer|include|omit|prompt|keyring|file|read|write|inherit',
+  ].join('|')})$`,
+  'i',
+);
 /** A path, an address, a blockchain's address, a date or a piece of code. */
 const REFERENCE =
   /^(~|\.{0,2})\/[\w./-]*$|^(\w+:\/\/|[au]rn:|[a-z]:\\|\d{4}-\d\d-\d\d)|^0x[\da-f]{40}$|^[a-z_]+(\.[a-z_]+)+$|^[\w.]+[([]/i;
@@ -67,6 +80,15 @@ const wordsOf = (name: string): string =>
 export const isRandom = (value: string): boolean =>
   (value.match(/[a-z\d]{16,}/gi) ?? []).some((run) => /\d/.test(run) && /[a-z]/i.test(run));
 
+/** The name leaves no doubt that even a plain word is a credential. */
+export function namesCredential(name: string): boolean {
+  const words = wordsOf(name);
+  return (SECRET_NAME.test(words) && !OTHER_SENSE.test(words)) || (/\bkey$/.test(words) && !LOOKUP_KEY.test(name));
+}
+
+export const mayBePassword = (value: string): boolean =>
+  value.length >= 4 && !/^[\d.]{1,5}$/.test(value) && !WELL_KNOWN.test(value) && !PLACEHOLDER.test(value);
+
 function isCredential({ name, value }: Credential, suspicion: Suspicion): boolean {
   const words = wordsOf(name);
   const isNamed =
@@ -78,8 +100,10 @@ function isCredential({ name, value }: Credential, suspicion: Suspicion): boolea
   if ((!isNamed && !isRandomKey) || SETTING_WORD.test(words) || REFERENCE.test(value)) return false;
   if (isRandom(value)) return true;
   if (PLACEHOLDER.test(value) || value.toLowerCase() === name.toLowerCase()) return false;
-  if (suspicion === 'vault') return value.length >= 6 && !/^([a-z]{1,11}|\d{1,7})$/i.test(value);
-  if (suspicion === 'settings' && PASSWORD.test(name) && /^([a-z]{12,}|[a-z]{3,}\d+)$/.test(value)) return true;
+  const isWeak = value.length < 6 || WORD.test(value) || /^\d{1,7}$/.test(value);
+  if (suspicion === 'vault') return !isWeak || (namesCredential(name) && mayBePassword(value));
+  const isSetting = suspicion === 'settings' || name === name.toUpperCase();
+  if (isSetting && PASSWORD.test(name) && /^[A-Za-z][a-z]{2,}\d*$/.test(value)) return mayBePassword(value);
   const isProse = /\s|^\p{L}{1,15}$|^\p{L}\p{Ll}+(\p{Lu}\p{Ll}+)*$|^[\d.]+$/u.test(value);
   if (isProse || value.length < (words === 'token' ? 12 : 8)) return false;
   return suspicion !== 'text' || name === name.toUpperCase();

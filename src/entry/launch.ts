@@ -70,7 +70,7 @@ export const launch: Launcher = async (task, { run, scratch, subject: taking, re
   const announced = resumed ? Promise.resolve(resumed.presence) : announce(places.live, run);
   const leave = (): Promise<void> => announced.then(({ release }) => release()).catch(() => {});
   try {
-    for (const { name, value } of await credentialsOf(task.contract)) secrets.add(name, value);
+    for (const { name, value } of await credentialsOf(task.contract)) secrets.add(name, value, true);
     const [models, host, subject, guidance, checks, presence] = await all([
       openModels(task, signal),
       options.host ?? openHost(task, scratch, places.probeMemo),
@@ -82,6 +82,8 @@ export const launch: Launcher = async (task, { run, scratch, subject: taking, re
     ]);
     await subject.checkout.searchIgnored();
     subject.checkout.withheld.maskIn(secrets, commandsOf(task.contract));
+    const ordinary = textOf(secrets.inValue([task.contract, earlier?.state.conversation]));
+    await subject.checkout.withheld.weighWordsOf(secrets, ordinary);
     const globs = [...scope, ...protect, ...mayChangeTests, ...checks.flatMap(({ when = [] }) => when)];
     for (const glob of unmatched(subject.checkout, resumed || lineage ? [] : globs))
       notify(`${glob} matches no file yet. Globs start at the repository's root.`);
@@ -164,7 +166,7 @@ export const launch: Launcher = async (task, { run, scratch, subject: taking, re
   }
 };
 
-/** These are run as the record has them. */
+/** These are run as the record has them, and a withheld value's mask is never undone. */
 const commandsOf = ({ checks, build, hooks, afterEdit }: Contract): string =>
   textOf([checks.map(({ run, expect }) => [run, expect?.command]), build, hooks, afterEdit]);
 

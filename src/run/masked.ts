@@ -3,10 +3,14 @@ import type { TreeId } from '../core/events.ts';
 import { LIMITS } from '../core/limits.ts';
 import type { Ledger, Workspace } from '../core/ports.ts';
 import type { Secrets } from '../core/secrets.ts';
+import { textOf } from '../core/text.ts';
 
 export const maskedLedger = (ledger: Ledger, secrets: Secrets): Ledger => ({
   ...ledger,
-  append: (event) => ledger.append(secrets.inValue(event)),
+  append(event) {
+    if (event.type === 'reply') secrets.hear(textOf(event));
+    return ledger.append(secrets.inValue(event));
+  },
   putBlob: (bytes) => ledger.putBlob(secrets.inBytes(bytes)),
 });
 

@@ -33,6 +33,7 @@ export class Withheld {
   private readonly aliases = new Map<RawPath, RawPath>();
   private readonly credentials = new Map<string, Credential>();
   private readonly maskers = new Set<(credential: Credential) => void>();
+  private readonly weighers = new Set<() => Promise<void>>();
   /** The arguments of the model's calls. A value that it wrote itself is no secret from it, nor is a file that it made. */
   private readonly calls: string[];
   private callInHand?: string;
@@ -69,6 +70,15 @@ export class Withheld {
     for (const credential of this.credentials.values()) masker(credential);
   }
 
+  /** Has `secrets` mask a plain word everywhere, now or later, if neither `ordinary` text nor a tracked file has it. */
+  weighWordsOf(secrets: Secrets, ordinary: string): Promise<void> {
+    const isRare = async (value: string): Promise<boolean> =>
+      !ordinary.includes(value) && (await this.privateAmong([{ name: '', value }])).length > 0;
+    const weigh = (): Promise<void> => secrets.weighWords(isRare);
+    this.weighers.add(weigh);
+    return weigh();
+  }
+
   /** For a call that works in the checkout itself. */
   beginCall(text: string): void {
     this.calls.push(text);
@@ -91,6 +101,7 @@ export class Withheld {
 
   /** For a command's output, which may quote the part of a large file that was never searched. */
   async screen(text: string): Promise<void> {
+    for (const weigh of this.weighers) await weigh();
     if (!this.isPartial) return;
     const found = (await credentialsIn(text, 'text')).filter(({ value }) => !this.credentials.has(value));
     for (const credential of await this.privateAmong(found)) this.mask(credential);
