@@ -88,6 +88,23 @@ test('a resume stays at the gateway without the variable, and follows it when it
   expect([code, first.requests.length, second.requests.length]).toEqual([0, 2, 1]);
 });
 
+test.each([
+  ['vertex', 'GOOGLE_VERTEX_BASE_URL', { GOOGLE_VERTEX_API_KEY: 'made-up-3' }],
+  ['azure', 'AZURE_OPENAI_ENDPOINT', { AZURE_API_KEY: 'made-up-3' }],
+])('so does one on %s', async (provider, variable, env) => {
+  const w = await walledIn();
+  const asked = [];
+  const gateway = createServer((request, response) => {
+    asked.push(request.url);
+    response.writeHead(401).end('{}');
+  });
+  await new Promise((resolve) => gateway.listen(0, '127.0.0.1', resolve));
+  onTestFinished(() => gateway.close());
+  await w.go(['-m', `${provider}/x`], { ...env, [variable]: `http://127.0.0.1:${gateway.address().port}` });
+  await w.resume([], { env });
+  expect(asked).toEqual([expect.any(String), asked[0]]);
+});
+
 test('the address that is in force is the one that is shown, and held to `sensitivity: local`', async () => {
   const w = await walledIn();
   const address = async (model, env, more = []) => {

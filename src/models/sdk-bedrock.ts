@@ -1,7 +1,7 @@
 // Bedrock's Converse, with a Bedrock API key or AWS's credential chain.
 import { createAmazonBedrock } from '@ai-sdk/amazon-bedrock';
 import { defaultProvider } from '@aws-sdk/credential-provider-node';
-import { awsRegion } from './clouds.ts';
+import { awsRegion } from '../core/clouds.ts';
 import { proxyAgent } from './http.ts';
 import { type Connect, noCredentials } from './sdk.ts';
 

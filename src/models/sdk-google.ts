@@ -1,7 +1,7 @@
 // Gemini, from its own API or from Vertex.
 import { createGoogleGenerativeAI } from '@ai-sdk/google';
+import { googleProject } from '../core/clouds.ts';
 import { SetupError } from '../core/errors.ts';
-import { googleProject } from './clouds.ts';
 import { type Connect, noCredentials, type Sdk } from './sdk.ts';
 
 /** Gemini knows only some of JSON Schema's keywords. This one says nothing: every name is a string. */

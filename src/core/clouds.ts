@@ -1,5 +1,5 @@
 // Where each cloud serves its models, from the variables that its own tools read. None of these is a secret.
-import { SetupError } from '../core/errors.ts';
+import { SetupError } from './errors.ts';
 
 type Env = NodeJS.ProcessEnv;
 
