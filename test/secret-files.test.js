@@ -268,6 +268,29 @@ test('a file that the person saves during a command is masked in its output, and
   expect(leaks(w, requests, VALUE)).toBe(false);
 });
 
+test.each(['prod.env', 'config/prod.env', '.cache/tool/token'])(
+  '%s, saved during a command that prints and removes it, is masked and kept',
+  async (path) => {
+    const w = world({ ...SUM, '.gitignore': '.cache\n' });
+    const command = `touch begun; until test -s ${path}; do sleep 0.05; done; sleep 2; cat ${path}; rm begun ${path}`;
+    const running = w.run([bash(command), FIX], [...CHECK, '--in-place']);
+    await expect.poll(() => w.has('begun'), { timeout: 30_000 }).toBe(true);
+    w.write({ [path]: `TOKEN=${VALUE}\n` });
+    const { told, events, result, requests } = await running;
+    expect(told[0]).toContain('TOKEN=[secret TOKEN]');
+    expect(leaks({ state: result.record }, requests, VALUE)).toBe(false);
+    expect(w.sh(`cat ${events.find(({ type }) => type === 'lost').folder}/${path}`)).toBe(`TOKEN=${VALUE}\n`);
+  },
+);
+
+test('a token that a tool saves in its cache is withheld from the next call', async () => {
+  const w = world({ ...SUM, '.gitignore': '.cache\n' });
+  w.write({ '.cache/tool/log': '' });
+  const save = () => w.write({ '.cache/tool/auth.json': { token: VALUE } }) ?? bash('rev .cache/*/*; rm -r .cache');
+  const { told } = await w.run([bash('ls'), save, FIX], [...CHECK, '--in-place']);
+  expect([told[1].includes('nekot'), w.read('.cache/tool/auth.json')]).toEqual([false, `{"token":"${VALUE}"}`]);
+});
+
 test('a command that is running when the person saves .env anew is ended before it can read or overwrite it', async () => {
   const w = world(WITH_ENV);
   w.write({ '.env': 'API_TOKEN=made-up-first-1\n' });

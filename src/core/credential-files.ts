@@ -41,7 +41,7 @@ export const isCredentialFolder = (path: string): boolean => IN_VAULT_FOLDER.tes
 
 /** A cache has too many files to read them all. */
 export const isSuspectInCache = (path: string): boolean =>
-  isCredentialFile(path) || /\.(properties|ya?ml|ini)$/.test(path);
+  isCredentialFile(path) || KEYS.test(path) || /\.(properties|ya?ml|ini)$/.test(path);
 
 export const isCode = (path: string): boolean => CODE.test(path);
 

@@ -82,6 +82,11 @@ export class Backup {
     }
   }
 
+  /** For one that has come during a call, which may yet destroy it. */
+  async keep([path, stat]: Found): Promise<void> {
+    if (!this.seen.has(path) && (await this.copy(path, stat))) this.note(path, { stat, owner: 'copied' });
+  }
+
   /** Sets aside the copies of what was deleted or rewritten in this interval. `isInTree` files have an undo of their own. */
   async assess(listing: Listing, interval: Interval, isInTree: (path: RawPath) => boolean): Promise<Loss | undefined> {
     const due = this.dueAmong(listing.files);

@@ -2,6 +2,7 @@
 import { type FSWatcher, watch } from 'node:fs';
 import { relative } from 'node:path';
 import type { Allow } from '../core/access.ts';
+import { isCredentialFile } from '../core/credential-files.ts';
 import { attempt } from '../core/errors.ts';
 import { limiter } from '../core/limiter.ts';
 import { ancestorsOf, isInside } from '../core/paths.ts';
@@ -25,6 +26,8 @@ export interface Covers {
   hidden: RawPath[];
   readOnly: RawPath[];
 }
+
+const SEARCH_MS = 250;
 
 export class Guard {
   /** Is called at once when the person saves a covered file, as a running command could read or overwrite the new one. */
@@ -60,7 +63,6 @@ export class Guard {
   /** Takes in what has happened since the last call. `isInTree` tells the files that a snapshot has. */
   beforeCall(isNewExchange: boolean, isInTree: (path: RawPath) => boolean): Promise<Loss | undefined> {
     return this.inTurn(async () => {
-      if (isNewExchange) this.options.checkout.untracked.forgetCaches();
       const listing = await this.look(isInTree, !isNewExchange && !this.isUnattended);
       const loss = this.isUnattended ? await this.backup.assess(listing, 'unattended', isInTree) : undefined;
       if (isNewExchange) this.backup.beginExchange();
@@ -69,6 +71,33 @@ export class Guard {
       await this.backup.follow(listing, due, (path) => this.hasRoomFor(path), this.options.signal);
       return loss;
     });
+  }
+
+  /**
+   * A running command has no cover over a new file with credentials, and may print it and remove it. So until the
+   * function that this gives is called, such a file's values are learnt at once, and it is copied.
+   */
+  watchForNew(): () => void {
+    const { root, untracked, withheld } = this.options.checkout;
+    const covered = new Set(this.hidden());
+    let isWaiting = false;
+    const search = (): void => {
+      if (isWaiting) return;
+      isWaiting = true;
+      this.inTurn(async () => {
+        isWaiting = false;
+        const found = untracked.namedAsCredentials().filter(([path, { size }]) => size > 0 && !covered.has(path));
+        await withheld.examine(found);
+        for (const file of found) if (withheld.has(file[0]) && this.hasRoomFor(file[0])) await this.backup.keep(file);
+      }).catch(() => {}); // the look after the call meets the same fault
+    };
+    const timer = setInterval(search, SEARCH_MS).unref();
+    const onChange = (_: string, name: string | null): unknown => isCredentialFile(name ?? '') && search();
+    const watcher = attempt(() => watch(root, { persistent: false }, onChange).on('error', () => {}));
+    return () => {
+      clearInterval(timer);
+      watcher?.close();
+    };
   }
 
   /** `leftRunning` says that a process of the agent's goes on, so that what happens next may be its doing. */

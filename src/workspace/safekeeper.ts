@@ -52,7 +52,9 @@ export function safekeeper({ withheld, withheldFromTree }: Checkout, sites: Site
     watchCall(text) {
       isInCall = true;
       if (guard) withheld.beginCall(text);
+      const unwatch = guard?.watchForNew();
       return async () => {
+        unwatch?.();
         isInCall = false;
         return findings(await guard?.afterCall(agent.leftRunning(), agent.isInTree).finally(() => withheld.endCall()));
       };

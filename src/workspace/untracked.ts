@@ -1,9 +1,10 @@
 // The checkout's files that git has no copy of, outside dependency folders. It is listed around every call, so it is quick.
 import { lstatSync, readdirSync, type Stats } from 'node:fs';
-import { isSuspectInCache } from '../core/credential-files.ts';
+import { isCredentialFile, isSuspectInCache } from '../core/credential-files.ts';
 import { attempt } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
 import { parentOf } from '../core/paths.ts';
+import { COARSEST_TIME_MS, NameSearch } from './name-search.ts';
 import { at, type RawPath, statOf, under } from './raw-paths.ts';
 import { isCacheFile, kindOfFolder } from './remade.ts';
 
@@ -13,7 +14,7 @@ export interface Listing {
   /** Files and links. */
   files: Found[];
   emptyFolders: RawPath[];
-  /** Given only when first met: those in a crowded folder, and those in a cache whose names are suspect. */
+  /** Those with suspect names in a cache or a crowded folder; and when a folder is first found crowded, all of its. */
   unwatched: Found[];
 }
 
@@ -40,9 +41,6 @@ interface Folder {
   entries: Entry[];
 }
 
-/** On some file systems, a second change within this time leaves a folder's time as it was. */
-const COARSEST_TIME_MS = 2000;
-
 /** A listing of so many files takes a while. If it is this recent, it is about as good as a new one. */
 const RECENT = { files: 1000, ms: 200 };
 
@@ -65,11 +63,15 @@ export class UntrackedFiles {
   private readonly tracked: Tracked;
   private readonly folders = new Map<RawPath, Folder>();
   private readonly caches = new Set<RawPath>();
+  private readonly suspects: NameSearch;
+  private readonly credentialFiles: NameSearch;
   private recentUntil = 0;
 
   constructor(root: string, tracked: Tracked) {
     this.root = root;
     this.tracked = tracked;
+    this.suspects = new NameSearch(root, isSuspectInCache);
+    this.credentialFiles = new NameSearch(root, isCredentialFile);
   }
 
   /** Those at or below `paths`. */
@@ -92,9 +94,12 @@ export class UntrackedFiles {
     this.folders.clear();
   }
 
-  /** Has the next listing search them again, which is too slow to do around every call. */
-  forgetCaches(): void {
-    this.caches.clear();
+  /** Those with a name such as `.env`. It reads no other file, so it can be asked while a command is writing. */
+  namedAsCredentials(): Found[] {
+    const isOutside = this.outsideDependencies();
+    return this.present(
+      this.credentialFiles.below('').filter((path) => !this.tracked.hasFile(path) && isOutside(path)),
+    );
   }
 
   /** Gives a test of whether a path lies outside every dependency folder. */
@@ -125,14 +130,14 @@ export class UntrackedFiles {
   }
 
   private enter(path: RawPath, stat: Stats, listing: Listing, isQuick: boolean): void {
-    if (this.crowded.has(path) || this.caches.has(path)) return;
-    const { names, entries } = this.read(path, stat);
-    const kind = this.kindOf(path);
-    if (kind === 'cache') {
-      this.caches.add(path);
-      this.searchCache(path, listing);
-    }
-    if (kind) return;
+    const isUnwatched = this.crowded.has(path) || this.caches.has(path);
+    const { names = [], entries = [] } = isUnwatched ? {} : this.read(path, stat);
+    const kind = isUnwatched ? undefined : this.kindOf(path);
+    if (kind === 'cache') this.caches.add(path);
+    // A build can copy an `.env` into its output, and a tool can keep its token in its cache.
+    if (kind === 'cache' || (isUnwatched && !isQuick))
+      listing.unwatched = listing.unwatched.concat(this.present(this.suspects.below(path)));
+    if (kind || isUnwatched) return;
 
     if (names.length === 0) listing.emptyFolders.push(path);
     const first = listing.files.length;
@@ -146,15 +151,11 @@ export class UntrackedFiles {
     }
   }
 
-  /** A build can copy an `.env` into its output, and a tool can keep its token in its cache. */
-  private searchCache(folder: RawPath, listing: Listing): void {
-    const entries = attempt(() => readdirSync(at(this.root, folder), { encoding: 'latin1', withFileTypes: true }));
-    for (const entry of entries ?? []) {
-      const path = under(folder, entry.name);
-      if (entry.isDirectory() && kindOfFolder(path, [], []) !== 'dependencies') this.searchCache(path, listing);
-      const stat = entry.isFile() && isSuspectInCache(path) && statOf(this.root, path);
-      if (stat) listing.unwatched.push([path, stat]);
-    }
+  private present(paths: RawPath[]): Found[] {
+    return paths.flatMap((path): Found[] => {
+      const stat = statOf(this.root, path);
+      return stat?.isFile() ? [[path, stat]] : [];
+    });
   }
 
   private isLoose(folder: RawPath): boolean {
