@@ -8,7 +8,7 @@ import type { Suspect } from './change/ignored-layout.ts';
 import { ignoredSuspects } from './change/ignored-suspects.ts';
 import { type Bench, flaky, gistOf, type Trial, type Trials } from './trials.ts';
 
-/** A file that nothing names is tried only where a check takes less than this. */
+/** A stray file is tried only where a check takes less than this. */
 const QUICK_SECONDS = 5;
 /** After this many runs of a check, files are named together and no longer told apart. */
 const MOST_RUNS = 12;
@@ -41,7 +41,7 @@ export async function newlyNeeded(trees: Trees, reading: Reading, trials: Trials
     // So would the one failing test that reads some data.
     const mayBeOldNeed = ({ isData, isUnnamed, wasNamed }: Suspect): boolean | undefined =>
       !baseline[0].passed && (isData ? wasNamed || isUnnamed : wasNamed && !baseline[0].statuses);
-    await search(suspects.filter((one) => !needed.has(one.path) && (isQuick || !one.isUnnamed) && !mayBeOldNeed(one)));
+    await search(suspects.filter((one) => !needed.has(one.path) && (isQuick || !one.isStray) && !mayBeOldNeed(one)));
   }
   const passing = steady.filter(({ check, final }) => final[0].passed && !check.expect);
   for (const { path } of suspects.filter(({ isImported }) => isImported).slice(0, MOST_RUNS))

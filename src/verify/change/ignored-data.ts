@@ -70,6 +70,7 @@ export async function dataSuspects(
     isData: true,
     isBystander: !named.has(path),
     isUnnamed: !named.has(path) && !near.has(path),
+    isStray: !named.has(path) && !near.has(path) && !layout.isAmongItsKind(path),
     wasNamed: namesFor(path).some((name) => rawText(commands).includes(name) || mentioning(name).length > 0),
   }));
 }

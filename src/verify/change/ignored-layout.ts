@@ -1,4 +1,5 @@
 // Where an ignored file lies among the tree's files, and what is known of one that a change may need.
+import { extname } from 'node:path/posix';
 import { ancestorsOf, parentOf } from '../../core/paths.ts';
 import { languageOf } from './source.ts';
 import { stemOf } from './texts.ts';
@@ -10,6 +11,8 @@ export interface Suspect {
   isData?: boolean;
   /** The change does not name it, and nothing else does: it could only be found by lying where it does. */
   isUnnamed?: boolean;
+  /** It is unnamed, and unlike the tracked files around it too. */
+  isStray?: boolean;
   /** The change plainly imports it, and nothing says that it is generated. */
   isImported?: boolean;
   /** The change names only its folder. */
@@ -36,6 +39,8 @@ export interface Layout {
   /** As dist/a/b.js is, from src/a/b.ts. */
   isBuilt(path: string): boolean;
   isAmidSource(path: string): boolean;
+  /** Its top folder has tracked files of its type, as one of plug-ins or fixtures does. */
+  isAmongItsKind(path: string): boolean;
   hasStem(stem: string): boolean;
 }
 
@@ -48,6 +53,8 @@ export function layoutOf(paths: string[]): Layout {
   const sources = paths.filter((path) => languageOf(path)).map(withoutExtension);
   const tails = new Set(sources.flatMap((path) => ancestorsOf(path).map((folder) => path.slice(folder.length + 1))));
   const stems = new Set(sources.map(stemOf));
+  const kindOf = (path: string): string => `${path.split('/')[0]}/*${extname(path)}`;
+  const kinds = new Set(paths.map(kindOf));
   const ignoredFolders = (path: string): string[] => ancestorsOf(path).filter((folder) => !folders.has(folder));
   return {
     files: new Set(paths),
@@ -57,6 +64,7 @@ export function layoutOf(paths: string[]): Layout {
     isBuilt: (path) =>
       ignoredFolders(path).some((folder) => tails.has(withoutExtension(path.slice(folder.length + 1)))),
     isAmidSource: (path) => folders.has(ancestorsOf(path).at(-1) ?? ''),
+    isAmongItsKind: (path) => extname(path) !== '' && kinds.has(kindOf(path)),
     hasStem: (stem) => stems.has(stem),
   };
 }

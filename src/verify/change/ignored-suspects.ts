@@ -86,7 +86,9 @@ export async function ignoredSuspects(trees: Trees, { tree, edits, commands }: R
         wasNamed: starting(path) === 'named',
         kin: layout.isBuilt(path) ? built.filter((other) => topOf(other) === topOf(path)) : undefined,
       })),
-    ...amid.filter((path) => !deleted.has(path) && !starting(path)).map((path) => ({ path, isUnnamed: true })),
+    ...amid
+      .filter((path) => !deleted.has(path) && !starting(path))
+      .map((path) => ({ path, isUnnamed: true, isStray: !layout.isAmongItsKind(path) })),
     ...(await dataSuspects(trees, data, changed, layout, commands)),
   ];
 }
