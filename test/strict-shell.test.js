@@ -209,6 +209,7 @@ test.each([
   ['sleep 9 & p=$!; false & kill $p; wait', /exit code 1 from line 1: wait/],
   ['sh test.sh; echo "rc=$?"', /exit code 1 from line 1: sh test.sh/],
   ['[ -f x ] && echo there\ntrue', /line 1: \[ -f x \] && echo there\n.*if a; then b; fi/],
+  [`false TOKEN=${'x'.repeat(100)}; true`, /line 1: false …\n/],
   ['[ -f x ] && echo there', /if a; then b; fi/],
 ])('%j fails a check, and says why', async (check, message) => {
   const w = world();

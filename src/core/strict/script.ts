@@ -4,7 +4,7 @@
 // `! big | grep -q x` when x is found. So the script is parsed, and tests of the status are put in between its own
 // words. Nothing is removed, and no line is added.
 import { type AndOr, type Command, type Pipeline, parse, type Statement, type SyntaxNode } from 'unbash';
-import { oneLine, shellQuote, shorten } from '../text.ts';
+import { oneLine, shellQuote } from '../text.ts';
 import { EXPORTS, HELPERS, supervised } from './helpers.ts';
 import {
   asksFirst,
@@ -96,8 +96,11 @@ class Rewriter {
     this.insert(end, `; ${after}; }`);
   }
 
+  /** Cut between words, since half of a credential would not be masked. */
   private label({ pos, end }: SyntaxNode): string {
-    return `line ${this.source.slice(0, pos).split('\n').length}: ${shorten(oneLine(this.source.slice(pos, end)), 100)}`;
+    const text = oneLine(this.source.slice(pos, end));
+    const shown = text.length > 100 ? `${text.slice(0, text.lastIndexOf(' ', 100) + 1)}…` : text;
+    return `line ${this.source.slice(0, pos).split('\n').length}: ${shown}`;
   }
 
   /** As a word that is safe in backticks and here-documents too. */
