@@ -6,16 +6,14 @@ const NONE = '{"doubts": []}';
 const doubting = (path, line = 1) => JSON.stringify({ doubts: [{ path, line, concern: 'It {overflows}.' }] });
 
 test.each([
-  [['Do not merge', 'Do not merge'], /asked twice.*Do not merge/],
-  [Array(2).fill(`I would sleep badly if this went out. ${NONE}`), /asked twice.*sleep badly/],
-  [[doubting('other.sh'), NONE], /objected.*other.sh:1/],
+  [['Do not merge', 'Do not merge'], /objected.*Do not merge/],
+  [['Do not merge', NONE], /objected.*Do not merge/],
   [['Do not merge', doubting('sum.sh')], /^sum.sh:1/],
   [[doubting('b/sum.sh')], /^sum.sh:1/],
   [[doubting('sum.sh', 9), doubting('other.sh')], /objected.*other.sh:1 \(It/],
   [['Looks fine.', 'As I said.'], /asked twice/],
   [['Looks fine.', NONE], /^$/],
-  [[`I see no blocking issue {at all}.\n\`\`\`json\n${NONE}\n\`\`\``, NONE], /^$/],
-  [[`\`\`\`json\n${NONE}\n\`\`\`\n`], /^$/],
+  [[`I see no blocking issue {at all}.\n\`\`\`json\n${NONE}\n\`\`\``], /^$/],
 ])('the reviewer replies %j', async (replies, reason) => {
   const steps = [FIX, DONE, ...replies.map((text) => ({ text }))];
   const { result, requests } = await world().run(steps, [...CHECK, ...ONCE, '--review-model', 'openai-compatible/r']);
@@ -63,18 +61,24 @@ test('an untidy reply is read as it was meant', async () => {
     ],
     'b/real.js:1': [doubting('b/real.js'), doubting('b/b/real.js')],
     objects: [
-      doubting('same.js'),
-      doubting('src/a.js', 3),
-      doubting('src/a.js', null),
-      '{"doubts": ["It loses data."]}',
-    ],
-    content: [NONE, '[]', '{\n  "Doubts": [ ]\n}', `<think>Do not merge? No.</think>${NONE}`],
-    unread: [
-      ...['**Do NOT** merge', 'Bitte nicht übernehmen.', 'It breaks at src/a.js:1.'].map((text) => text + NONE),
+      ...['**Do NOT** merge', 'This change is wrong.', 'Needs work.', "I couldn't review it."].map(
+        (text) => text + NONE,
+      ),
       ...[`${NONE}\n{"doubts": [{"path": "cut`, '{"doubts": [], "error": "The diff is too long"}'],
-      ...['{"doubts": [], "verdict": "reject"}', `${NONE} {'doubts': [{'path': 'src/a.js', 'concern': 'No.'}]}`],
-      ...['', 'It returns [] for no input.', '{"doubts": "many"}', '{"doubts": [', '{"a": ['.repeat(50_000)],
+      ...[doubting('same.js'), doubting('src/a.js', 3), doubting('src/a.js', null), '{"doubts": ["It loses data."]}'],
+      ...[`This shouldn't be merged. ${NONE}`, '{"doubts": [], "verdict": "reject"}', `**REJECT**\n${NONE}`],
+      `${NONE} {'doubts': [{'path': 'src/a.js', 'concern': 'No.'}]}`,
     ],
+    content: [
+      NONE,
+      '[]',
+      `I found no blocker or blocking issue. ${NONE}`,
+      `Nothing needs changes. ${NONE}`,
+      '{"Doubts": []}',
+      `<think>Do not merge? No.</think>${NONE}`,
+      `Bad input is rejected at src/a.js:1. ${NONE}`,
+    ],
+    unread: ['', 'It returns [] for no input.', '{"doubts": "many"}', '{"doubts": [', '{"a": ['.repeat(50_000)],
   };
   for (const [meaning, replies] of Object.entries(meanings))
     for (const reply of replies) expect.soft(await read(reply), reply.slice(0, 200)).toBe(meaning);

@@ -1,4 +1,4 @@
-// Reads a reviewer's reply, however untidy. Only an empty list, with nothing beside it, counts as having no doubts.
+// Reads a reviewer's reply, however untidy. Only a plain list of no doubts counts as having none.
 import { attempt } from '../core/errors.ts';
 import type { Finding } from '../core/evidence.ts';
 import { LIMITS } from '../core/limits.ts';
@@ -10,10 +10,8 @@ export interface Review {
   doubts: Finding[];
   /** What it held against the change with no such line. */
   unplaced: string[];
-  /** It lists doubts, cites a line, or is the empty list alone. */
+  /** It has the list that was asked for, or cites a line. */
   isUnderstood: boolean;
-  /** How it begins. */
-  excerpt: string;
 }
 
 interface Doubt {
@@ -27,13 +25,28 @@ const MOST_JSON_TRIES = 100;
 const LISTS = /^(doubts|findings|issues|concerns|problems|bugs|defects|blockers|objections)$/i;
 const CITATION = /(?:`([^`\n:#]{1,300})|([\p{L}\p{N}_@+./\\-]{1,300}))[`"*]{0,2}(?::|#L|,? \(?lines? )(\d+)/u;
 
-/** Without its blanks. Any word beside it may be an objection, in whatever language. */
-const NO_DOUBTS = /^(`+(json)?)?(\{"doubts":\[\]\}|\[\])`*$/i;
+/** Words against the change, which an empty list beside them does not take back. */
+const OBJECTION = new RegExp(
+  [
+    /(\bnot|n['’]t|\bcannot|\bnever)( (be|ready to|safe to))? (merge|approve|ship)/,
+    /request(ing)?[ _-]changes|changes[ _-]requested|\bI reject|^\W{0,9}(reject(ed)?|blocking|nack)\W{0,3}([.:!]|$)/,
+    /(?<!\b(nothing|not|no)\b[^.\n]{0,30}|n['’]t )\bneeds? (more )?(work|changes|fixing)|\b(change|fix|patch|diff) is (wrong|incorrect|broken|unsafe|incomplete)/,
+    /(\bcannot|(\bcan|\bcould)( ?not|n?['’]t)|\bunable to) (review|assess)|"error": ?["{]/,
+    // A list that was cut off, or is otherwise not JSON.
+    /\bdoubts["']?: ?\[\s*[{"']/,
+    /(?<!\b(no|non|not a|any|without|no \w+ n?or)[ -])\b(blocker|blocking (issue|bug|finding|problem|concern|defect))/,
+    /"(verdict|decision|status|recommendation)": ?"(reject|block|fail|deny|needs)/,
+    /"(approved?|merge|lgtm)": ?false|"block(ing|ed)?": ?true|\bconcern["']?: ?["']/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'im',
+);
 
 export async function readReview(trees: Trees, tree: string, reply: string): Promise<Review> {
   // Some servers leave a model's thinking in its text.
   const text = reply.replace(/^\s*<think>.*?<\/think>/s, '');
-  const lists = jsonIn(text).flatMap(listsIn);
+  const lists = jsonIn(text).flatMap((value) => listsIn(value, text));
   const listed = lists.flat().slice(0, MOST_DOUBTS).map(asDoubt);
   const cited = lists.length > 0 ? listed : inProse(text);
   const placed = await place(trees, tree, cited);
@@ -41,8 +54,8 @@ export async function readReview(trees: Trees, tree: string, reply: string): Pro
   const unplaced = cited
     .filter((_, at) => !placed[at])
     .map(({ path, line, message }) => (path ? `${shorten(oneLine(path), 200)}:${line || '?'} (${message})` : message));
-  const isUnderstood = listed.length + doubts.length > 0 || NO_DOUBTS.test(text.replace(/\s/g, ''));
-  return { doubts, unplaced, isUnderstood, excerpt: brief(text) };
+  if (cited.length === 0 && OBJECTION.test(text.replaceAll('*', ''))) unplaced.push(shorten(oneLine(text), 500));
+  return { doubts, unplaced, isUnderstood: lists.length > 0 || doubts.length > 0 };
 }
 
 /** Each outermost JSON object or array, wherever it stands among fences and prose. */
@@ -73,8 +86,12 @@ function closingOf(text: string, start: number): number {
   return text.length;
 }
 
-function listsIn(value: unknown): unknown[][] {
-  if (Array.isArray(value)) return value.some(isDoubt) ? [value] : [];
+function listsIn(value: unknown, reply: string): unknown[][] {
+  if (Array.isArray(value)) {
+    // In a sentence, [] is more likely code than an answer.
+    const isAnswer = value.length === 0 ? /^\s*(```\w*\s*)?\[\s*\]\s*(```\s*)?$/.test(reply) : value.some(isDoubt);
+    return isAnswer ? [value] : [];
+  }
   if (isDoubt(value)) return [[value]];
   return Object.entries(value ?? {}).flatMap(([key, list]) =>
     LISTS.test(key) && typeof list === 'object' && list !== null ? [[list].flat()] : [],

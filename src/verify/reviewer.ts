@@ -83,14 +83,12 @@ export function askAgain(prompt: Prompt, reply: string, { unplaced, isUnderstood
 
 /** What the replies come to. An objection stands even if the next reply leaves it out. */
 export function reviewReasons(reviews: Review[]): Reason[] {
-  const { doubts = [], unplaced = [], isUnderstood, excerpt } = reviews.at(-1) ?? {};
+  const { doubts = [], unplaced = [], isUnderstood } = reviews.at(-1) ?? {};
   const objections = doubts.length + unplaced.length > 0 ? unplaced : reviews.flatMap((review) => review.unplaced);
   const reasons = reasonsFor(doubts);
   const add = (message: string): unknown => reasons.push({ code: 'reviewer-doubt', message });
   if (objections.length > 0) add(`The reviewer objected, and cited no line that exists: ${listSome(objections, 5)}`);
   else if (!isUnderstood)
-    add(
-      `The reviewer was asked twice, and did not plainly say that it has no doubts. It replied: ${excerpt || 'nothing'}`,
-    );
+    add("The reviewer was asked twice, and gave no review that could be read. The run's ledger has its replies.");
   return reasons;
 }
