@@ -55,7 +55,7 @@ const CHANGES = {
   'a table, where the starting code read no data': {
     check: 'sh main.sh',
     files: { 'main.sh': 'true\n' },
-    change: { 'main.sh': 'cat data/*\n', 'data/rates.csv': '1,2\n' },
+    change: { 'main.sh': 'cat utils/*\n', 'utils/rates.csv': '1,2\n' },
   },
   "a new case's expected output": {
     check: 'for f in cases/*.src; do cmp $f cases/$(basename $f .src).out; done',
@@ -115,14 +115,14 @@ test('in a run the model is told, and of two ignored files only the new need is 
   expect(requests.at(-1).body.messages.at(-1).content).toContain('lib/plus.js');
 });
 
-test('a generated file that the starting code imports, build output and unused data cost no run', async () => {
+test('a generated file that the starting code imports, build output and data cost no run', async () => {
   const w = world({
     ...ADD,
     'add.js': `require('./version');\n${ADD['add.js']}`,
     '.gitignore': 'version.js\ndist\ndata\n',
   });
-  w.write({ 'version.js': 'exports.version = 1;\n', 'dist/add.js': ADD['add.js'], 'data/rates.json': '2' });
-  const more = `${ADD_TEST}require('../version');\ntest('two', () => assert.equal(add(2, 2), 4));\n`;
+  w.write({ 'version.js': 'exports.version = 1;\n', 'dist/add.js': ADD['add.js'], 'data/two.json': '2' });
+  const more = `${ADD_TEST}require('../version');\ntest('two', () => assert.equal(add(2, require('../data/two.json')), 4));\n`;
   const run = await w.run([ADD_FIX, write('test/two.test.js', more)], [...NODE, ...ONCE]);
   expect([run.result.verdict, extraRuns(run)]).toEqual(['verified', 0]);
 });
@@ -131,9 +131,9 @@ test.each([
   ['passes', '', 2],
   ['fails for another reason', 'process.exit(1);\n', 0],
 ])('more of a data set is fine, where the starting code needs it and %s', async (_, bug, runs) => {
-  const read = (path) => `require('fs').readFileSync('data/${path}');\n`;
-  const w = world({ 'main.js': "require('./load');\n", 'load.js': read('2023/a.csv') + bug, '.gitignore': 'data/\n' });
-  w.write({ 'data/2023/a.csv': '1\n', 'data/2024/b.csv': '2\n', 'load.js': read('2023/a.csv') + read('2024/b.csv') });
+  const read = (path) => `require('fs').readFileSync('runs/${path}');\n`;
+  const w = world({ 'main.js': "require('./load');\n", 'load.js': read('2023/a.csv') + bug, '.gitignore': 'runs/\n' });
+  w.write({ 'runs/2023/a.csv': '1\n', 'runs/2024/b.csv': '2\n', 'load.js': read('2023/a.csv') + read('2024/b.csv') });
   const run = await w.verify(['--check', 'node main.js']);
   expect([run.result.reasons, extraRuns(run)]).toEqual([[], runs]);
 });

@@ -44,7 +44,9 @@ export async function ignoredSuspects(trees: Trees, { tree, edits, commands }: R
   const layout = layoutOf(await trees.list(tree));
   const lacking = ignored.filter((path) => !layout.files.has(path) && !layout.isCompiled(path));
   const candidates = lacking.filter(isSource);
-  const data = lacking.filter((path) => !isSource(path) && !OUTPUT_FOLDER.test(path.split('/')[0] ?? ''));
+  // A project that ignores data/ at its root keeps its data out of git on purpose.
+  const isKeptApart = (top = ''): boolean => OUTPUT_FOLDER.test(top) || isInDataFolder(`${top}/`);
+  const data = lacking.filter((path) => !isSource(path) && !isKeptApart(path.split('/')[0]));
   const { words, pathWords } = newWords(changed);
   const isNamed = (path: string): boolean => [words, pathWords].some((set) => set.has(folded(stemOf(path))));
   const isFolderNamed = (path: string): boolean =>
