@@ -62,8 +62,8 @@ const CHANGES = {
     files: { 'cases/a.src': 'a', 'cases/a.out': 'a' },
     change: { 'cases/b.src': 'b', 'cases/b.out': 'b' },
   },
-  'a plug-in that nothing names, in a slow check': {
-    check: 'sh main.sh; test -z "$(grep test main.sh)" || sleep 5',
+  'a plug-in that nothing names': {
+    check: 'sh main.sh',
     files: { 'main.sh': 'n=0\nfor f in src/*/*.sh; do . $f; done\n', 'src/core/one.sh': 'n=$((n + 1))\n' },
     change: { 'main.sh': 'n=0\nfor f in src/*/*.sh; do . $f; done\ntest $n = 2\n', 'src/lib/two.sh': 'n=$((n + 1))\n' },
   },

@@ -8,8 +8,6 @@ import type { Suspect } from './change/ignored-layout.ts';
 import { ignoredSuspects } from './change/ignored-suspects.ts';
 import { type Bench, flaky, gistOf, type Trial, type Trials } from './trials.ts';
 
-/** A stray file is tried only where a check takes less than this. */
-const QUICK_SECONDS = 5;
 /** After this many runs of a check, files are named together and no longer told apart. */
 const MOST_RUNS = 12;
 const CROWD = 8;
@@ -36,12 +34,11 @@ export async function newlyNeeded(trees: Trees, reading: Reading, trials: Trials
       for (const part of parts) await search(part);
       if (needed.size === before && !(await wasNeeded())) for (const path of paths) needed.add(path);
     }
-    const isQuick = final[0].seconds < QUICK_SECONDS;
     // A check that fails at the start, and names no tests, would fail alike without a file that it needs.
     // So would the one failing test that reads some data.
     const mayBeOldNeed = ({ isData, isUnnamed, wasNamed }: Suspect): boolean | undefined =>
       !baseline[0].passed && (isData ? wasNamed || isUnnamed : wasNamed && !baseline[0].statuses);
-    await search(suspects.filter((one) => !needed.has(one.path) && (isQuick || !one.isStray) && !mayBeOldNeed(one)));
+    await search(suspects.filter((one) => !needed.has(one.path) && !mayBeOldNeed(one)));
   }
   const passing = steady.filter(({ check, final }) => final[0].passed && !check.expect);
   for (const { path } of suspects.filter(({ isImported }) => isImported).slice(0, MOST_RUNS))

@@ -8,6 +8,8 @@ import { filesMentioning } from './mentions.ts';
 import { nameOf, rawText, stemOf } from './texts.ts';
 
 const STRING = /(["'`])(?:(?!\1).)*\1/g;
+/** What programs and editors leave lying about. */
+const LEFTOVER = /\.(log|out|bak|orig|lock)$|(^|\/)\./i;
 const PACKAGE = /\b(from |import |require\()(["'])[\w:@/-]+\2/g;
 
 /** `commands` is the text of the checks. */
@@ -41,9 +43,9 @@ export async function dataSuspects(
     ) ||
     (path.includes('/') && (newFolders.has(parentOf(path)) || newStems.has(stemOf(path))));
   const near = new Set(paths.filter((path) => !named.has(path) && isNear(path)));
-  const suspects = paths.filter(
-    (path) => named.has(path) || near.has(path) || (layout.isAmidSource(path) && !isInDataFolder(path)),
-  );
+  const mayBeGlobbed = (path: string): boolean =>
+    layout.isAmidSource(path) && !isInDataFolder(path) && (!LEFTOVER.test(path) || layout.isAmongItsKind(path));
+  const suspects = paths.filter((path) => named.has(path) || near.has(path) || mayBeGlobbed(path));
 
   // Who has one file of a data set has them all, so a need for one more of them is not new.
   const homeOf = (path: string): string | undefined =>
@@ -70,7 +72,6 @@ export async function dataSuspects(
     isData: true,
     isBystander: !named.has(path),
     isUnnamed: !named.has(path) && !near.has(path),
-    isStray: !named.has(path) && !near.has(path) && !layout.isAmongItsKind(path),
     wasNamed: namesFor(path).some((name) => rawText(commands).includes(name) || mentioning(name).length > 0),
   }));
 }

@@ -11,8 +11,6 @@ export interface Suspect {
   isData?: boolean;
   /** The change does not name it, and nothing else does: it could only be found by lying where it does. */
   isUnnamed?: boolean;
-  /** It is unnamed, and unlike the tracked files around it too. */
-  isStray?: boolean;
   /** The change plainly imports it, and nothing says that it is generated. */
   isImported?: boolean;
   /** The change names only its folder. */

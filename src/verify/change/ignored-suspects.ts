@@ -88,9 +88,7 @@ export async function ignoredSuspects(trees: Trees, { tree, edits, commands }: R
         wasNamed: starting(path) === 'named',
         kin: layout.isBuilt(path) ? built.filter((other) => topOf(other) === topOf(path)) : undefined,
       })),
-    ...amid
-      .filter((path) => !deleted.has(path) && !starting(path))
-      .map((path) => ({ path, isUnnamed: true, isStray: !layout.isAmongItsKind(path) })),
+    ...amid.filter((path) => !deleted.has(path) && !starting(path)).map((path) => ({ path, isUnnamed: true })),
     ...(await dataSuspects(trees, data, changed, layout, commands)),
   ];
 }
