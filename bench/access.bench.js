@@ -1,7 +1,7 @@
 // What policy and the proxy add to a call that uses neither, with a scripted model.
 import { expect, test } from 'vitest';
-import { joined } from '../src/core/access.ts';
-import { decider } from '../src/policy/decide.ts';
+import { decider } from '../src/agent/policy/decide.ts';
+import { joined } from '../src/schema/access.ts';
 import { bash, DONE, ONCE, world } from '../test/support/world.js';
 
 const [CALLS, ROUNDS] = [190, 9];

@@ -1,7 +1,7 @@
 // The input cost of two real conversations' shapes, against keeping everything.
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { contextReport } from '../src/review/context.ts';
+import { contextReport } from '../src/report/context.ts';
 import { replay } from '../test/support/replay.js';
 
 const DATA = process.env.ASSAY_TEST_DATA;

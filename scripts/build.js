@@ -71,7 +71,7 @@ rmSync('dist', { recursive: true, force: true });
 const results = await Promise.all([
   build({
     ...common,
-    entryPoints: { cli: START, index: 'src/index.ts' },
+    entryPoints: { cli: START, index: 'src/library/index.ts' },
     outdir: 'dist',
     format: 'esm',
     splitting: true,
@@ -103,7 +103,13 @@ const results = await Promise.all([
     plugins: [lazyBuiltins, apart],
   }),
   build({ ...common, entryPoints: ['src/sandbox/executor/main.ts'], outfile: 'dist/executor.cjs', format: 'cjs' }),
-  build({ ...common, entryPoints: ['src/temporal/workflow.ts'], outdir: 'dist', format: 'esm', packages: 'external' }),
+  build({
+    ...common,
+    entryPoints: ['src/fleet/temporal/workflow.ts'],
+    outdir: 'dist',
+    format: 'esm',
+    packages: 'external',
+  }),
   // These run on the project's own Node, which may be old.
   ...Object.entries({ cjs: ['preload', 'jest', 'go-text'], esm: ['node-test', 'vitest'] }).map(([format, names]) =>
     build({
@@ -119,7 +125,7 @@ const results = await Promise.all([
 const start = Object.entries(results[0].metafile.outputs).find(([, { inputs }]) => relative('.', START) in inputs);
 await makeStartScript(...start, { ...common, minify: true, lineLimit: 200, plugins: [lazyBuiltins] });
 cpSync(HOOKS, 'dist/hooks', { recursive: true, filter: (path) => !/\.ts$|__pycache__/.test(path) });
-cpSync('src/api.d.ts', 'dist/index.d.ts');
+cpSync('src/library/api.d.ts', 'dist/index.d.ts');
 chmodSync('dist/assay.js', 0o755);
 writeFileSync('dist/prices.json', JSON.stringify(priceTable()));
 

@@ -5,7 +5,7 @@ import { build } from 'esbuild';
 const FILE = 'schema/contract.schema.json';
 const contents = `
   import { toJsonSchema } from '@valibot/to-json-schema';
-  import { ContractFile } from './src/core/contract.ts';
+  import { ContractFile } from './src/schema/contract.ts';
   export default toJsonSchema(ContractFile, { typeMode: 'input', errorMode: 'ignore' });`;
 const { outputFiles } = await build({
   stdin: { contents, resolveDir: '.' },

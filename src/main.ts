@@ -1,5 +1,7 @@
 #!/usr/bin/env node
+
 // The program. It is bundled on its own, so that Node's compile cache is on before the rest is read.
+
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { assayHome, COMPILED } from './config/home.ts';

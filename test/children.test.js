@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { beyond, isEmpty, joined } from '../src/core/access.ts';
-import { scopeRule } from '../src/core/paths.ts';
-import { narrowed } from '../src/policy/narrow.ts';
+import { narrowed } from '../src/agent/children/child-contract.ts';
+import { beyond, isEmpty, joined } from '../src/schema/access.ts';
+import { scopeRule } from '../src/schema/contract.ts';
 import { serveByGoal } from './support/fleet.js';
 import {
   ADD,

@@ -3,7 +3,7 @@
 import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { COMMANDS } from '../src/ui/cli/commands.ts';
+import { COMMANDS } from '../src/ui/cli/command-specs.ts';
 import { placed, tour } from './support/tour.js';
 import { world, writeFiles } from './support/world.js';
 
@@ -66,7 +66,7 @@ async function keepHome({ w, steps }, name) {
   writeFiles(w.root, {
     'printed.json': JSON.stringify(printed, (key, value) => (key === 'sandbox' ? undefined : value)),
   });
-  copyFileSync('src/api.d.ts', `${w.root}/api.d.ts`);
+  copyFileSync('src/library/api.d.ts', `${w.root}/api.d.ts`);
   const behind = ['signer.key', 'scratch', 'compiled', 'live', 'git', '.git', 'baselines', 'sandbox', 'report.html'];
   w.sh(
     `tar -czf ${RELEASED}/${name}.tar.gz --numeric-owner ${behind.map((part) => `--exclude=${part}`).join(' ')} *`,

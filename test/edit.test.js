@@ -2,7 +2,7 @@ import { lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { edit as editTool } from '../src/tools/edit.ts';
+import { edit as editTool } from '../src/agent/tools/edit/edit.ts';
 import { bash, edit, world } from './support/world.js';
 
 const latin1 = (text) => Buffer.from(text, 'latin1');

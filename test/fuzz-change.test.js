@@ -1,12 +1,11 @@
 // The readers of a change and of what a model says about it, under noise and under text made to be slow.
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { mayBeChance } from '../src/verify/chance.ts';
 import { assertionsIn } from '../src/verify/change/assertions.ts';
 import { branchesIn } from '../src/verify/change/branches.ts';
 import { copiedReferences } from '../src/verify/change/copied-references.ts';
-import { readChange } from '../src/verify/change/edits.ts';
 import { mix } from '../src/verify/change/mix.ts';
+import { readChange } from '../src/verify/change/read-change.ts';
 import { scriptsReached } from '../src/verify/change/roles.ts';
 import { mixRust, rustPart } from '../src/verify/change/rust.ts';
 import { languageOf, readSource, tokensOf } from '../src/verify/change/source.ts';
@@ -14,9 +13,10 @@ import { specialCases } from '../src/verify/change/special-cases.ts';
 import { suspectCode } from '../src/verify/change/suspect.ts';
 import { weakenedTests } from '../src/verify/change/weakened.ts';
 import { checkCitations } from '../src/verify/citations.ts';
+import { mayBeChance } from '../src/verify/flakiness.ts';
+import { seedBugs } from '../src/verify/mutants.ts';
 import { readReview } from '../src/verify/review-reply.ts';
 import { reviewPrompt } from '../src/verify/reviewer.ts';
-import { seedBugs } from '../src/verify/seeds.ts';
 import { holds, inTime, jsonNoiseOf, long, noiseOf, numbered, treesOf } from './support/fuzz.js';
 
 const RUST =

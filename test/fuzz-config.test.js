@@ -6,22 +6,22 @@ import { load } from 'js-yaml';
 import { describe, expect, test } from 'vitest';
 import { projectGrants, vetAllow, vetHost } from '../src/config/allow.ts';
 import { addClaudeHook, withoutOwnHooks } from '../src/config/claude-hook.ts';
-import { keptTurn } from '../src/config/claude-turn.ts';
 import { detectChecks } from '../src/config/detect.ts';
-import { readDocument } from '../src/config/document.ts';
-import { readFleet } from '../src/config/fleet.ts';
-import { readFrontMatter, withFrontMatter } from '../src/config/front-matter.ts';
-import { readLesson, saveLesson } from '../src/config/lessons.ts';
+import { readDocument } from '../src/config/files/document.ts';
+import { readLayer } from '../src/config/files/sources.ts';
+import { readFleet } from '../src/config/fleet-file.ts';
+import { readFrontMatter, withFrontMatter } from '../src/config/guidance/front-matter.ts';
+import { readLesson, saveLesson } from '../src/config/guidance/lessons.ts';
+import { readSkills } from '../src/config/guidance/skills.ts';
 import { locate } from '../src/config/places.ts';
-import { readProject } from '../src/config/project.ts';
-import { settingsDiff } from '../src/config/proposals.ts';
-import { ruleId, ruleLine, rulesIn, withoutRules } from '../src/config/rules.ts';
-import { readSkills } from '../src/config/skills.ts';
-import { readLayer } from '../src/config/sources.ts';
-import { readSuite } from '../src/config/suite.ts';
-import { readInstances, runnerOf } from '../src/config/swe-bench.ts';
-import { SetupError } from '../src/core/errors.ts';
-import { oneLine } from '../src/core/text.ts';
+import { readProject } from '../src/config/project-settings.ts';
+import { ruleId, ruleLine, rulesIn, withoutRules } from '../src/eval/rules.ts';
+import { settingsDiff } from '../src/eval/settings-diff.ts';
+import { readSuite } from '../src/eval/suite.ts';
+import { readInstances, runnerOf } from '../src/eval/swe-bench/instances.ts';
+import { keptTurn } from '../src/ui/cli/stop-hook/turn.ts';
+import { SetupError } from '../src/util/errors.ts';
+import { oneLine } from '../src/util/text.ts';
 import {
   DEEP,
   holds,

@@ -3,17 +3,18 @@ import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import * as v from 'valibot';
 import { describe, expect, test } from 'vitest';
-import { likelyRefused, listsHost, parseHost, showHost } from '../src/core/access.ts';
-import { duration } from '../src/core/fields.ts';
-import { pathMatcher } from '../src/core/paths.ts';
-import { Secrets } from '../src/core/secrets.ts';
-import * as words from '../src/core/text.ts';
-import { defineTool } from '../src/core/tool.ts';
-import { describeCall, readHook } from '../src/policy/hooks.ts';
-import { readRuling } from '../src/policy/judge.ts';
+import { describeCall, readHook } from '../src/agent/hooks/protocol.ts';
+import { readRuling } from '../src/agent/policy/judge.ts';
+import { defineTool } from '../src/agent/tools/tool.ts';
+import { likelyRefused } from '../src/sandbox/network/refused-hosts.ts';
+import { listsHost, parseHost, showHost } from '../src/schema/access.ts';
+import { duration } from '../src/schema/fields.ts';
+import { Secrets } from '../src/secrets/masking.ts';
 import { commandNamed, parse } from '../src/ui/cli/args.ts';
-import { COMMANDS } from '../src/ui/cli/commands.ts';
+import { COMMANDS } from '../src/ui/cli/command-specs.ts';
 import { commandFor, slashIn } from '../src/ui/slash.ts';
+import { pathMatcher } from '../src/util/paths.ts';
+import * as words from '../src/util/text.ts';
 import { DEEP, holds, inTime, jsonNoiseOf, long, noiseOf, numbered, unlessRefused } from './support/fuzz.js';
 
 describe('hosts', () => {

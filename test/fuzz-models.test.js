@@ -2,7 +2,7 @@
 import { createServer } from 'node:http';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { readDraft } from '../src/models/reading.ts';
+import { readDraft } from '../src/models/read-reply.ts';
 import { remoteModel } from '../src/models/remote.ts';
 import { frame } from './support/aws-frame.js';
 import { chunk, FORMATS } from './support/server.js';

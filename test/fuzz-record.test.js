@@ -6,18 +6,18 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { createTwoFilesPatch } from 'diff';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { attempt } from '../src/core/errors.ts';
-import { OUTCOMES } from '../src/core/lab.ts';
-import { charge, openSpending } from '../src/core/spending.ts';
+import { readReport } from '../src/eval/read-report.ts';
+import { OUTCOMES } from '../src/eval/schema.ts';
+import { openNotebook } from '../src/eval/trial-store.ts';
 import { auditFolder, whereChainBreaks } from '../src/record/audit.ts';
 import { bundleOf, openBundle } from '../src/record/bundle.ts';
-import { addToHistory, readHistory } from '../src/record/history.ts';
 import { ledgerFile, openLedger, readEvents, wholeLines } from '../src/record/ledger.ts';
-import { openNotebook } from '../src/record/notebook.ts';
-import { readReport } from '../src/record/reports.ts';
 import { readRecord } from '../src/record/runs.ts';
 import { digests, seal } from '../src/record/seal.ts';
-import { readPatch } from '../src/review/patch.ts';
+import { readPatch } from '../src/report/patch.ts';
+import { charge, openSpending } from '../src/state/spending.ts';
+import { addToHistory, readHistory } from '../src/ui/tui/history.ts';
+import { attempt } from '../src/util/errors.ts';
 import {
   holds,
   inTime,

@@ -1,7 +1,7 @@
 // The readers of test reports and of numbers, under text that is cut short, damaged or noise.
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { plainText } from '../src/core/text.ts';
+import { plainText } from '../src/util/text.ts';
 import { assess } from '../src/verify/assess.ts';
 import { compare } from '../src/verify/numbers/compare.ts';
 import { readFields } from '../src/verify/numbers/fields.ts';

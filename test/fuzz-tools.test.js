@@ -3,13 +3,13 @@ import { once } from 'node:events';
 import { Duplex } from 'node:stream';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { findMatches } from '../src/agent/tools/edit/match.ts';
+import { splice } from '../src/agent/tools/edit/splice.ts';
+import { outline } from '../src/agent/tools/map/outline.ts';
+import { rank } from '../src/agent/tools/map/rank.ts';
+import { findDefinitions, findWords } from '../src/agent/tools/map/scan.ts';
+import { openGate } from '../src/sandbox/network/proxy.ts';
 import { frame, frameReader } from '../src/sandbox/protocol.ts';
-import { openGate } from '../src/sandbox/proxy.ts';
-import { outline } from '../src/tools/map/outline.ts';
-import { rank } from '../src/tools/map/rank.ts';
-import { findDefinitions, findWords } from '../src/tools/map/scan.ts';
-import { findMatches } from '../src/tools/match.ts';
-import { splice } from '../src/tools/splice.ts';
 import { holds, inTime, long, noiseOf } from './support/fuzz.js';
 
 describe('an edit', () => {

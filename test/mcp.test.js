@@ -7,9 +7,9 @@ import { json } from 'node:stream/consumers';
 import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
 import { expect, onTestFinished, test } from 'vitest';
-import { joined } from '../src/core/access.ts';
-import { openGrants, track } from '../src/core/grants.ts';
-import { dangerOf } from '../src/policy/access.ts';
+import { dangerOf } from '../src/agent/policy/judge.ts';
+import { joined } from '../src/schema/access.ts';
+import { openGrants, track } from '../src/state/grants.ts';
 import { bash, CHECK, call, FIX, lacks, processesWith, SUM, world, writeFiles } from './support/world.js';
 
 const PACKAGES = resolve('test/runners/node_modules/@modelcontextprotocol');

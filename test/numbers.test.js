@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { standing } from '../src/core/exec.ts';
+import { standing } from '../src/sandbox/commands.ts';
 import { compare } from '../src/verify/numbers/compare.ts';
 import { bash, edit, ONCE, world, write, writeFiles } from './support/world.js';
 

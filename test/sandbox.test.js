@@ -3,7 +3,7 @@ import { createServer } from 'node:net';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { seatbeltLaunch } from '../src/sandbox/seatbelt.ts';
+import { seatbeltLaunch } from '../src/sandbox/macos/seatbelt.ts';
 import {
   asOrdinaryUser,
   bash,

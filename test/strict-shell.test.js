@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
-import { strictScript } from '../src/core/strict/script.ts';
+import { strictScript } from '../src/sandbox/strict-shell/script.ts';
 import { CHECK, FIX, SUM, world } from './support/world.js';
 
 const BIG = 'seq 1 300000';

@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { afterFault } from '../src/agent/turn.ts';
 import { repairHistory } from '../src/models/history.ts';
-import { afterFault } from '../src/policy/retry.ts';
 import { chunk, serve } from './support/server.js';
 import { bash, CHECK, call, DONE, FIX, SUM, world, writeFiles } from './support/world.js';
 

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { parseDocument } from '../src/config/document.ts';
+import { parseDocument } from '../src/config/files/document.ts';
 import { CHECK, SUM, world, writeFiles } from './support/world.js';
 
 test.each([

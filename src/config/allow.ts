@@ -1,12 +1,13 @@
 // Grants as people and models write them, checked and put in one form.
+
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, normalize, resolve } from 'node:path';
 import * as v from 'valibot';
-import { type Allow, isLocalhost, joined, LEAST_PORT, parseHost, showHost } from '../core/access.ts';
-import { allowFields } from '../core/contract.ts';
-import { attempt, SetupError } from '../core/errors.ts';
-import { isInside } from '../core/paths.ts';
-import { shorten } from '../core/text.ts';
+import { type Allow, isLocalhost, joined, LEAST_PORT, parseHost, showHost } from '../schema/access.ts';
+import { allowFields } from '../schema/contract.ts';
+import { attempt, SetupError } from '../util/errors.ts';
+import { isInside } from '../util/paths.ts';
+import { shorten } from '../util/text.ts';
 import { realPath } from './home.ts';
 import type { Places } from './places.ts';
 

@@ -1,14 +1,15 @@
 // assay's own hook in Claude Code's settings: how it is told from the others, and how it is put there.
+
 import { existsSync, lstatSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { messageOf, SetupError } from '../core/errors.ts';
-import { LIMITS } from '../core/limits.ts';
-import { isTooDeep, oneLine } from '../core/text.ts';
+import { LIMITS } from '../schema/limits.ts';
+import { messageOf, SetupError } from '../util/errors.ts';
+import { isTooDeep, oneLine } from '../util/text.ts';
+import { decodeText } from './files/text.ts';
+import { isMapping } from './files/validate.ts';
 import { realPath } from './home.ts';
 import { mayBeSent, type Places } from './places.ts';
-import { decodeText } from './text.ts';
 import { PROJECT_FILES } from './trust.ts';
-import { isMapping } from './validate.ts';
 
 /** How long Claude Code waits for the verdict. */
 export const STOP_HOOK_SECONDS = 600;

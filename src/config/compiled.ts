@@ -1,9 +1,10 @@
 // Runs the bundle's start from compiled code. Node's own cache is taken before a file runs, so it lacks every
 // function's body. This one is taken at the exit, and holds all that was called.
+
 import { hash } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { attempt } from '../core/errors.ts';
+import { attempt } from '../util/errors.ts';
 
 const DIGEST_BYTES = 32;
 // V8 does not check the code that it is given, and would crash on a file that is damaged or half written.

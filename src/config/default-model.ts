@@ -2,10 +2,10 @@ import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { load } from 'js-yaml';
-import { attempt } from '../core/errors.ts';
-import { isScripted } from '../core/model.ts';
+import { isScripted } from '../schema/messages.ts';
+import { attempt } from '../util/errors.ts';
+import { readSettings } from './files/sources.ts';
 import type { Places } from './places.ts';
-import { readSettings } from './sources.ts';
 
 /** Adds to the person's config, unless that would alter anything that is there. Says which it did. */
 export async function saveModel({ userConfig }: Places, name: string, baseUrl?: string): Promise<string> {

@@ -1,9 +1,10 @@
 // The project's own test commands, from its files. None stops at its first failure or needs the network.
+
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { attempt } from '../core/errors.ts';
-import { LIMITS } from '../core/limits.ts';
-import { shellQuote } from '../core/text.ts';
+import { LIMITS } from '../schema/limits.ts';
+import { attempt } from '../util/errors.ts';
+import { shellQuote } from '../util/text.ts';
 
 export interface Detected {
   run: string;

@@ -1,7 +1,8 @@
 // The person's home, and assay's.
+
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
-import { attempt } from '../core/errors.ts';
+import { attempt } from '../util/errors.ts';
 
 /** The folder of assay's home that holds compiled code. */
 export const COMPILED = 'compiled';

@@ -1,9 +1,9 @@
 import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { SetupError } from '../core/errors.ts';
+import { SetupError } from '../util/errors.ts';
 import { type Detected, detectChecks } from './detect.ts';
+import { refuseMisnamed } from './files/spelling.ts';
 import type { Places } from './places.ts';
-import { refuseMisnamed } from './spelling.ts';
 
 /** Writes the project's config with the checks that are detected. Returns nothing, and writes nothing, if it is there. */
 export function initProject({ repository, projectConfig }: Places): Detected[] | undefined {

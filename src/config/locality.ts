@@ -1,6 +1,6 @@
 import { getProxyForUrl } from 'proxy-from-env';
-import { listsHost, parseHost } from '../core/access.ts';
-import { SetupError } from '../core/errors.ts';
+import { listsHost, parseHost } from '../schema/access.ts';
+import { SetupError } from '../util/errors.ts';
 
 const isLoopback = (name: string): boolean => /^(localhost|127(\.\d+){3}|::1)$/.test(name);
 

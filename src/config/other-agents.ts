@@ -1,12 +1,13 @@
 import { readFileSync } from 'node:fs';
-import { messageOf } from '../core/errors.ts';
-import { HOOK_EVENTS } from '../core/hooks.ts';
-import { LIMITS } from '../core/limits.ts';
-import { decodeLeniently, isTooDeep, listSome } from '../core/text.ts';
+import { HOOK_EVENTS } from '../schema/hooks.ts';
+import { LIMITS } from '../schema/limits.ts';
+import { messageOf } from '../util/errors.ts';
+import { decodeLeniently, isTooDeep, listSome } from '../util/text.ts';
+import { withoutOwnHooks } from './claude-hook.ts';
+import { misspelt } from './files/spelling.ts';
+import { isMapping } from './files/validate.ts';
 import type { Places } from './places.ts';
-import { misspelt } from './spelling.ts';
 import { PROJECT_FILES, projectFile } from './trust.ts';
-import { isMapping } from './validate.ts';
 
 /** Servers and hooks from the files of other agents. A fault in one of those is no reason to refuse the run. */
 export async function othersSettings(
@@ -34,7 +35,7 @@ export async function othersSettings(
   );
   const written = Object.fromEntries(events.filter((entry) => !guards.includes(entry)));
   if (guards.length > 0) written.PreToolUse = guards.flatMap(([, groups]) => groups);
-  const given = Object.keys(written).length > 0 ? (await import('./claude-hook.ts')).withoutOwnHooks(written) : {};
+  const given = Object.keys(written).length > 0 ? withoutOwnHooks(written) : {};
   const unknown = Object.entries(given).flatMap(([event, groups]) => {
     if (!(HOOK_EVENTS as readonly string[]).includes(event) || !Array.isArray(groups)) return event;
     const types = groups.flatMap((group) => [group?.hooks ?? {}].flat().map((hook) => hook?.type));

@@ -1,9 +1,10 @@
 // Where the repository is, and where assay keeps its own files.
+
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { isCredentialFile } from '../core/credential-files.ts';
-import { SetupError } from '../core/errors.ts';
-import { isInside } from '../core/paths.ts';
+import { isCredentialFile } from '../secrets/credential-files.ts';
+import { SetupError } from '../util/errors.ts';
+import { isInside } from '../util/paths.ts';
 import { assayHome, namedHomeOf, realPath, scratchHome, xdg } from './home.ts';
 
 export interface Places {

@@ -2,7 +2,7 @@
 
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { type Allow, isEmpty, joined, parseHost } from '../core/access.ts';
+import { type Allow, isEmpty, joined, parseHost } from '../schema/access.ts';
 import {
   type Budget,
   type Check,
@@ -11,25 +11,25 @@ import {
   DEFAULT_BUDGET,
   DEFAULT_COST,
   DEFAULT_TIMEOUT,
-} from '../core/contract.ts';
-import { maskedNames } from '../core/contract-secrets.ts';
-import { SetupError } from '../core/errors.ts';
-import type { Started } from '../core/events.ts';
-import type { Given } from '../core/given.ts';
-import type { ModelChoices } from '../core/model.ts';
-import { isInside } from '../core/paths.ts';
-import { oneLine } from '../core/text.ts';
-import { mergeTuning } from '../core/tuning.ts';
+  type Given,
+} from '../schema/contract.ts';
+import type { Started } from '../schema/events.ts';
+import type { ModelChoices } from '../schema/messages.ts';
+import { mergeTuning } from '../schema/tuning.ts';
+import { maskedNames } from '../secrets/in-contract.ts';
+import { SetupError } from '../util/errors.ts';
+import { isInside } from '../util/paths.ts';
+import { oneLine } from '../util/text.ts';
 import { projectGrants, vetAllow, vetHost } from './allow.ts';
-import { chooseModels } from './choices.ts';
+import { onlyNamed, resupply } from './credentials-on-resume.ts';
 import { detectChecks, lacksPackages } from './detect.ts';
+import { anchored, readContract, readUserConfig } from './files/sources.ts';
+import { ConfigFile, validate } from './files/validate.ts';
+import { describeRevoked, givenBy, withGiven } from './grants-on-resume.ts';
+import { chooseModels } from './model-choices.ts';
 import type { Places } from './places.ts';
-import { describeRevoked, givenBy, withGiven } from './powers.ts';
-import { mergeHooks, readProject } from './project.ts';
-import { onlyNamed, resupply } from './resupply.ts';
-import { anchored, readContract, readUserConfig } from './sources.ts';
+import { mergeHooks, readProject } from './project-settings.ts';
 import { scriptsOf } from './trust.ts';
-import { ConfigFile, validate } from './validate.ts';
 import { readVariables } from './variables.ts';
 
 export interface Overrides {

@@ -1,8 +1,9 @@
 // A project's own files come with a clone. What in them reaches outside the sandbox counts only once the person has pinned it.
+
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, normalize } from 'node:path';
-import { attempt, SetupError } from '../core/errors.ts';
+import { attempt, SetupError } from '../util/errors.ts';
 import { mayBeSent, type Places } from './places.ts';
 
 export const PROJECT_FILES = { config: '.assay/config.yaml', servers: '.mcp.json', claude: '.claude/settings.json' };

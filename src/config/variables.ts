@@ -1,8 +1,9 @@
 // The settings that the environment can give.
-import { ContractFile } from '../core/contract.ts';
-import { SetupError } from '../core/errors.ts';
-import { misspelt } from './spelling.ts';
-import { validate } from './validate.ts';
+
+import { ContractFile } from '../schema/contract.ts';
+import { SetupError } from '../util/errors.ts';
+import { misspelt } from './files/spelling.ts';
+import { validate } from './files/validate.ts';
 
 const VARIABLES: Record<string, string> = {
   'models.work': 'ASSAY_MODEL',

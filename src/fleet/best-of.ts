@@ -1,10 +1,12 @@
 // `--best-of`: separate attempts at one task. Their evidence picks one, and how many agree counts for nothing.
 
-import { type Child, type Group, runsOf } from '../core/crew.ts';
-import type { Choice } from '../core/events.ts';
-import type { Leading } from '../core/leading.ts';
-import type { Verdict } from '../core/result.ts';
-import { keepBusy } from './busy.ts';
+import type { Group } from '../schema/children.ts';
+import type { Choice } from '../schema/events.ts';
+import type { Verdict } from '../schema/result.ts';
+import { runsOf } from '../state/children.ts';
+import type { Child } from '../state/state.ts';
+import type { Leading } from './coordinator.ts';
+import { keepBusy } from './scheduler.ts';
 
 const BEST_FIRST: Verdict[] = ['verified', 'needs-review', 'failed', 'blocked', 'stopped'];
 

@@ -1,14 +1,14 @@
 // `assay fleet`: makes the plan's moves until there are none.
 
-import type { Child } from '../core/crew.ts';
-import type { Choice } from '../core/events.ts';
-import type { Leading } from '../core/leading.ts';
-import { count, listSome } from '../core/text.ts';
-import { keepBusy } from './busy.ts';
+import type { Choice } from '../schema/events.ts';
+import type { Child } from '../state/state.ts';
+import { count, listSome } from '../util/text.ts';
+import type { Leading } from './coordinator.ts';
 import { repairOf, restartOf, startOf } from './jobs.ts';
 import { merge, mergedTasks } from './merge.ts';
+import { trialsFor } from './merge-checks.ts';
 import { MERGING, type Move, nextMoves } from './plan.ts';
-import { trialsFor } from './trials.ts';
+import { keepBusy } from './scheduler.ts';
 
 export async function fleet(leading: Leading): Promise<Choice> {
   const { state, purse } = leading;

@@ -1,11 +1,13 @@
 // What a task is given: the files that it starts from and, for a repair, what went wrong.
-import { type Contract, withOracle } from '../core/contract.ts';
-import type { Assignment, Child, Job } from '../core/crew.ts';
-import type { Leading } from '../core/leading.ts';
-import { budgetLeft, type Standing } from '../core/standings.ts';
-import { headAndTail, plainText } from '../core/text.ts';
+
+import type { Assignment, Job } from '../schema/children.ts';
+import { type Contract, withOracle } from '../schema/contract.ts';
+import { budgetLeft, type Standing } from '../state/fleet-tasks.ts';
+import type { Child } from '../state/state.ts';
+import { headAndTail, plainText } from '../util/text.ts';
+import type { Leading } from './coordinator.ts';
 import { mergedTasks, patchOf } from './merge.ts';
-import { surroundingsOf } from './trials.ts';
+import { surroundingsOf } from './merge-checks.ts';
 
 type Start = Pick<Assignment, 'base' | 'head' | 'over'>;
 

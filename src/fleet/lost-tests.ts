@@ -1,11 +1,11 @@
 // A merge is judged from the fleet's starting tests, so by itself it cannot tell that one which a task added has stopped running.
-import type { TreeId } from '../core/events.ts';
-import type { TestRow } from '../core/evidence.ts';
-import type { Workers } from '../core/leading.ts';
-import type { RunRecord } from '../core/ports.ts';
-import type { Reason } from '../core/result.ts';
-import type { Standing } from '../core/standings.ts';
-import { surroundingsOf } from './trials.ts';
+
+import type { Workers } from '../agent/children/supervisor.ts';
+import type { RunRecord } from '../record/runs.ts';
+import type { TestRow, TreeId } from '../schema/evidence.ts';
+import type { Reason } from '../schema/result.ts';
+import type { Standing } from '../state/fleet-tasks.ts';
+import { surroundingsOf } from './merge-checks.ts';
 
 function testsOn({ state, readBlob }: RunRecord, tree: TreeId | undefined): Map<TestRow[0], TestRow[1]> {
   const runs = state.checkRuns.filter((run) => run.tree === tree && run.role !== 'unignored');

@@ -1,12 +1,13 @@
 // A merge is a transaction: the patches are kept only if the merged tree is `verified` by the checks of them all.
-import type { Child } from '../core/crew.ts';
-import type { Stroke } from '../core/events.ts';
-import type { Leading } from '../core/leading.ts';
-import type { RunRecord } from '../core/ports.ts';
-import { type Standing, standingsOf } from '../core/standings.ts';
-import { listSome } from '../core/text.ts';
+
+import type { RunRecord } from '../record/runs.ts';
+import type { Stroke } from '../schema/events.ts';
+import { type Standing, standingsOf } from '../state/fleet-tasks.ts';
+import type { Child } from '../state/state.ts';
+import { listSome } from '../util/text.ts';
+import type { Leading } from './coordinator.ts';
 import { lostTests } from './lost-tests.ts';
-import { trialsFor } from './trials.ts';
+import { trialsFor } from './merge-checks.ts';
 
 export function patchOf({ runs }: Standing): Stroke {
   const { base, ending } = runs.at(-1) as Child;

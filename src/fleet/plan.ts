@@ -1,7 +1,8 @@
 // What a fleet does next. It is the same on one machine and on many, and a resume only asks again.
-import type { Group } from '../core/crew.ts';
-import { type Standing, standingsOf } from '../core/standings.ts';
-import type { State } from '../core/state.ts';
+
+import type { Group } from '../schema/children.ts';
+import { type Standing, standingsOf } from '../state/fleet-tasks.ts';
+import type { State } from '../state/state.ts';
 
 export type Move = { do: 'start' | 'repair' | 'carry on'; task: Standing } | { do: 'merge'; tasks: Standing[] };
 

@@ -1,5 +1,5 @@
-import type { Message, Prompt } from '../core/model.ts';
-import type { EncodeOptions, Wire } from './wire.ts';
+import type { Message, Prompt } from '../schema/messages.ts';
+import type { EncodeOptions, Wire } from './formats/wire.ts';
 
 const UNSEEN = '\n(This model cannot take this image, so it is not shown.)';
 

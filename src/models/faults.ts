@@ -1,11 +1,12 @@
 // From a server's error, however it is worded, to what a run should do about it.
+
 import type { IncomingHttpHeaders } from 'node:http';
-import { codeOf, messageOf } from '../core/errors.ts';
-import type { Fault } from '../core/model.ts';
-import { maskUrls, oneLine, shorten } from '../core/text.ts';
+import type { Fault } from '../schema/messages.ts';
+import { codeOf, messageOf } from '../util/errors.ts';
+import { maskUrls, oneLine, shorten } from '../util/text.ts';
+import { parseJson } from './formats/wire.ts';
 import { headerSecrets } from './headers.ts';
 import type { Endpoint } from './providers.ts';
-import { parseJson } from './wire.ts';
 
 const QUOTA =
   /insufficient[_ ](quota|balance|credits)|billing_error|billing_hard_limit|credit[_ ]balance|(spend|usage)_limit_exceeded|exceeded your current quota|reached your .{0,30}usage limit/i;

@@ -1,5 +1,6 @@
 // The headers that a vendor's SDK takes from the environment. A gateway often has its own key in one.
-import { SetupError } from '../core/errors.ts';
+
+import { SetupError } from '../util/errors.ts';
 
 export function customHeaders(provider: string, env: NodeJS.ProcessEnv): Record<string, string> {
   if (provider === 'anthropic') return listedIn('ANTHROPIC_CUSTOM_HEADERS', env);

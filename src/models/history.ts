@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Message, ToolCall, ToolResult } from '../core/model.ts';
+import type { Message, ToolCall, ToolResult } from '../schema/messages.ts';
 
 const SILENCE: Message = { role: 'assistant', reply: { model: '', text: '', reasoning: '', calls: [] } };
 const UNANSWERED = 'This call was cut off, and its effect is unknown.';

@@ -1,6 +1,6 @@
 import type { Agent, IncomingMessage } from 'node:http';
 import { getProxyForUrl } from 'proxy-from-env';
-import { codeOf } from '../core/errors.ts';
+import { codeOf } from '../util/errors.ts';
 
 export interface HttpRequest {
   url: URL;

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { inputTokens, type Price, type Quote, type Usage } from '../core/model.ts';
+import { inputTokens, type Price, type Usage } from '../schema/messages.ts';
+import type { Quote } from './model.ts';
 
 /** One row of the table that the build extracts from @pydantic/genai-prices. */
 export interface Listing {

@@ -1,7 +1,7 @@
-import { azureAddress, bedrockAddress, vertexAddress } from '../core/clouds.ts';
-import { SetupError } from '../core/errors.ts';
-import type { ModelChoice } from '../core/model.ts';
-import { maskUrls, nearest } from '../core/text.ts';
+import type { ModelChoice } from '../schema/messages.ts';
+import { SetupError } from '../util/errors.ts';
+import { maskUrls, nearest } from '../util/text.ts';
+import { azureAddress, bedrockAddress, vertexAddress } from './clouds.ts';
 import { customHeaders } from './headers.ts';
 
 interface Provider {

@@ -1,38 +1,36 @@
 // A model behind HTTP: one request in, one reply or fault out.
-import { MB } from '../core/limits.ts';
+
 import {
   type Fault,
   type Image,
   imagesOf,
   inputTokens,
-  type Model,
   type ModelChoice,
-  type OnText,
-  type Outcome,
   type Prompt,
   type Reply,
-  type RequestOptions,
   type Usage,
-} from '../core/model.ts';
-import { once } from '../core/once.ts';
-import { estimateTokens } from '../core/text.ts';
-import { anthropic } from './anthropic.ts';
+} from '../schema/messages.ts';
+import { once } from '../util/once.ts';
+import { estimateTokens } from '../util/text.ts';
+import { MB } from '../util/units.ts';
 import { bodyBuilder } from './body.ts';
-import { chat } from './chat.ts';
 import { connectionFault, serverFault } from './faults.ts';
+import { anthropic } from './formats/anthropic.ts';
+import { chat } from './formats/chat.ts';
+import { responses } from './formats/responses.ts';
+import type { Carrier, Draft, Wire } from './formats/wire.ts';
 import { repairHistory } from './history.ts';
 import { readBody, send } from './http.ts';
+import type { Model, OnText, Outcome, RequestOptions } from './model.ts';
 import { costOf, type Listing, lookUp, quoteFor, savedBy } from './prices.ts';
 import { type Endpoint, endpointOf, route, withKey } from './providers.ts';
-import { newCallId, readDraft } from './reading.ts';
-import { responses } from './responses.ts';
+import { newCallId, readDraft } from './read-reply.ts';
 import { readStream } from './stream.ts';
 import { discoverWindow } from './window.ts';
-import type { Carrier, Draft, Wire } from './wire.ts';
 
 const azure: typeof responses = { ...responses, headers: (key) => ({ 'api-key': key ?? '' }) };
 const WIRES = { anthropic, responses, chat, azure };
-const SDKS = { gemini: () => import('./sdk-google.ts'), converse: () => import('./sdk-bedrock.ts') };
+const SDKS = { gemini: () => import('./formats/sdk-google.ts'), converse: () => import('./formats/sdk-bedrock.ts') };
 const MAX_OUTPUT_TOKENS = 32_000;
 /** The longest reply to reckon with, from a format that is sent no limit. */
 const LONGEST_REPLY_TOKENS = 128_000;
@@ -76,7 +74,7 @@ export async function remoteModel(
 
 async function carrierFor(endpoint: Endpoint, env: NodeJS.ProcessEnv, userAgent: string): Promise<Carrier> {
   if (endpoint.wire === 'gemini' || endpoint.wire === 'converse') {
-    const [{ sdkCarrier }, { connect }] = await Promise.all([import('./sdk.ts'), SDKS[endpoint.wire]()]);
+    const [{ sdkCarrier }, { connect }] = await Promise.all([import('./formats/sdk.ts'), SDKS[endpoint.wire]()]);
     return sdkCarrier(connect, endpoint, env, userAgent);
   }
   const wire = WIRES[endpoint.wire] as Wire;

@@ -1,8 +1,10 @@
 // Plays replies from a file, in order, whatever it is asked. For demos and tests.
+
 import * as v from 'valibot';
-import { SetupError } from '../core/errors.ts';
-import type { Model, Usage } from '../core/model.ts';
-import { estimateTokens } from '../core/text.ts';
+import type { Usage } from '../schema/messages.ts';
+import { SetupError } from '../util/errors.ts';
+import { estimateTokens } from '../util/text.ts';
+import type { Model } from './model.ts';
 
 const Call = v.strictObject({ name: v.string(), arguments: v.optional(v.record(v.string(), v.unknown()), {}) });
 const Script = v.strictObject({

@@ -1,8 +1,8 @@
 import type { IncomingMessage } from 'node:http';
 import { createParser } from 'eventsource-parser';
-import { LIMITS } from '../core/limits.ts';
-import { formatBytes } from '../core/text.ts';
-import { type Draft, parseJson } from './wire.ts';
+import { LIMITS } from '../schema/limits.ts';
+import { formatBytes } from '../util/units.ts';
+import { type Draft, parseJson } from './formats/wire.ts';
 
 /** How long to wait for usage figures after a finish reason, from a server that then never closes the stream. */
 const GRACE_MS = 3000;

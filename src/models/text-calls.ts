@@ -1,5 +1,6 @@
 // Tool calls that a model wrote out as text, which small models and misconfigured servers often produce.
-import { type DraftCall, parseJson } from './wire.ts';
+
+import { type DraftCall, parseJson } from './formats/wire.ts';
 
 const WRAPPED = /<tool_call>([\s\S]*?)(?:<\/tool_call>|$)/g;
 /** What may stand round a reply that is nothing but calls. A fenced block after prose may be only an example. */

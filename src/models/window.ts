@@ -1,5 +1,6 @@
 // The window that a local server really serves, which is often far smaller than the model's own.
-import { MB } from '../core/limits.ts';
+
+import { MB } from '../util/units.ts';
 import { readBody, send } from './http.ts';
 import { bearer, type Endpoint, route } from './providers.ts';
 

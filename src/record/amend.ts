@@ -1,12 +1,13 @@
 // Adds an event to a sealed record. A kill between the event and the new seal would leave a record that looks tampered
 // with, so what is about to change is first noted beside it.
+
 import { readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { attempt } from '../core/errors.ts';
-import type { EventBody } from '../core/events.ts';
-import { absorb } from '../core/fold.ts';
-import type { Ledgered } from '../core/ports.ts';
+import type { EventBody } from '../schema/events.ts';
+import { absorb } from '../state/reduce.ts';
+import { attempt } from '../util/errors.ts';
 import { ledgerFile, openLedger } from './ledger.ts';
+import type { Ledgered } from './runs.ts';
 import { SEAL, SIGNER, seal } from './seal.ts';
 
 interface Before {

@@ -1,9 +1,10 @@
 // A record against its seal.
+
 import { createPublicKey, type KeyObject, verify } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { attempt, SetupError } from '../core/errors.ts';
+import { attempt, SetupError } from '../util/errors.ts';
 import { ledgerFile, linkOf } from './ledger.ts';
 import { digests, envelopeOf, keyIdOf, PREDICATE_TYPE, publicKeyFile, SEAL, SIGNER, signedBytes } from './seal.ts';
 

@@ -1,9 +1,15 @@
 // Baselines, kept for later runs on the same tree and environment. A cache: losing it costs only time.
+
 import { createHash } from 'node:crypto';
 import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { attempt } from '../core/errors.ts';
-import type { Baselines } from '../core/ports.ts';
+import { attempt } from '../util/errors.ts';
+
+/** Results on starting trees, kept between runs. Putting nothing drops one. */
+export interface Baselines {
+  get<T>(key: string): T | undefined;
+  put(key: string, value: unknown): void;
+}
 
 /** The key cannot cover all of a machine, nor the date. */
 export const BASELINE_MS = 24 * 3600_000;

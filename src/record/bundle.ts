@@ -1,12 +1,13 @@
 // A record as one file: a gzipped tar of its folder.
+
 import { createReadStream, mkdirSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import { create, extract } from 'tar';
-import { messageOf } from '../core/errors.ts';
-import { LIMITS } from '../core/limits.ts';
-import { formatBytes } from '../core/text.ts';
+import { LIMITS } from '../schema/limits.ts';
+import { messageOf } from '../util/errors.ts';
+import { formatBytes } from '../util/units.ts';
 
 export const bundleOf = (folder: string): AsyncIterable<Buffer> =>
   create({ cwd: dirname(folder), gzip: true, portable: true, linkCache: new NoLinks() }, [basename(folder)]);

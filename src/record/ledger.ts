@@ -1,4 +1,5 @@
 // A run's folder. Each event reaches the file before the act that it announces, so a killed run loses none.
+
 import { createHash } from 'node:crypto';
 import {
   appendFileSync,
@@ -14,10 +15,20 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { attempt, SetupError } from '../core/errors.ts';
-import { type EventOf, LEDGER_VERSION, type RunEvent } from '../core/events.ts';
-import type { Ledger } from '../core/ports.ts';
-import { toJson } from '../core/text.ts';
+import { type EventBody, type EventOf, LEDGER_VERSION, type RunEvent } from '../schema/events.ts';
+import { attempt, SetupError } from '../util/errors.ts';
+import { toJson } from '../util/text.ts';
+
+export interface Ledger {
+  folder: string;
+  /** Returns once the event is written. */
+  append(event: EventBody): RunEvent;
+  putBlob(bytes: Buffer): string;
+  readBlob(id: string): Buffer;
+  /** Writes a file of the record, such as the patch. */
+  attach(name: string, content: Buffer | string): void;
+  close(): void;
+}
 
 export const ledgerFile = (folder: string): string => join(folder, 'ledger.jsonl');
 

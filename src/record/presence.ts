@@ -1,12 +1,13 @@
 // Whoever has a run listens on a socket. That is both its lock and the way to steer it, and the kernel frees it after a kill.
+
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, openSync, readdirSync, rmSync, statSync, symlinkSync, utimesSync } from 'node:fs';
 import { connect, createServer, type Socket } from 'node:net';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { attempt, codeOf, messageOf, Refusal, SetupError } from '../core/errors.ts';
-import type { Command } from '../core/ports.ts';
+import type { Command } from '../schema/commands.ts';
+import { attempt, codeOf, messageOf, Refusal, SetupError } from '../util/errors.ts';
 
 export interface Presence {
   name: string;

@@ -3,10 +3,10 @@
 
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { lockedObjects } from '../core/contract.ts';
-import { attempt } from '../core/errors.ts';
-import type { TreeId } from '../core/events.ts';
-import type { State } from '../core/state.ts';
+import { lockedObjects } from '../schema/contract.ts';
+import type { TreeId } from '../schema/evidence.ts';
+import type { State } from '../state/state.ts';
+import { attempt } from '../util/errors.ts';
 import { amendmentFile } from './amend.ts';
 import { BASELINE_MS } from './baselines.ts';
 import { ledgerFile } from './ledger.ts';

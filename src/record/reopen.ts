@@ -2,8 +2,8 @@
 
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { SetupError } from '../core/errors.ts';
-import type { RunEvent } from '../core/events.ts';
+import type { RunEvent } from '../schema/events.ts';
+import { SetupError } from '../util/errors.ts';
 import { auditFolder, whereChainBreaks } from './audit.ts';
 import { isTorn, ledgerFile, wholeLines } from './ledger.ts';
 import { digests, publicKeyFile, SEAL } from './seal.ts';

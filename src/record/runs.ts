@@ -2,14 +2,22 @@
 
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { CHILDREN } from '../core/crew.ts';
-import { attempt, SetupError } from '../core/errors.ts';
-import { LEDGER_VERSION } from '../core/events.ts';
-import { fold } from '../core/fold.ts';
-import type { Ledgered } from '../core/ports.ts';
-import type { State } from '../core/state.ts';
-import { listSome } from '../core/text.ts';
+import { CHILDREN } from '../schema/children.ts';
+import { LEDGER_VERSION, type RunEvent } from '../schema/events.ts';
+import { fold } from '../state/reduce.ts';
+import type { State } from '../state/state.ts';
+import { attempt, SetupError } from '../util/errors.ts';
+import { listSome } from '../util/text.ts';
 import { ledgerFile, readBlob, readEvents } from './ledger.ts';
+
+/** A run as read back from its folder. */
+export interface RunRecord {
+  folder: string;
+  state: State;
+  readBlob(id: string): Buffer;
+}
+
+export type Ledgered = RunRecord & { events: RunEvent[] };
 
 let lastTick = 0;
 

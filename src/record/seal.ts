@@ -1,4 +1,5 @@
 // The seal: an in-toto statement about every file of a record, signed with Ed25519 in a DSSE envelope.
+
 import { createHash, createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject, sign } from 'node:crypto';
 import {
   createReadStream,
@@ -14,9 +15,9 @@ import {
 } from 'node:fs';
 import { release } from 'node:os';
 import { join } from 'node:path';
-import { attempt, SetupError } from '../core/errors.ts';
-import type { RunRecord } from '../core/ports.ts';
-import { artifactsOf, type State } from '../core/state.ts';
+import { artifactsOf, type State } from '../state/state.ts';
+import { attempt, SetupError } from '../util/errors.ts';
+import type { RunRecord } from './runs.ts';
 
 export const SEAL = 'seal.json';
 export const SIGNER = 'signer.pub';

@@ -1,11 +1,11 @@
 // From a file's content to the runs that made it.
+
 import { createHash } from 'node:crypto';
 import { createReadStream, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { attempt, SetupError } from '../core/errors.ts';
-import type { RunRecord } from '../core/ports.ts';
-import { artifactsOf } from '../core/state.ts';
-import { readRun, runIds } from './runs.ts';
+import { artifactsOf } from '../state/state.ts';
+import { attempt, SetupError } from '../util/errors.ts';
+import { type RunRecord, readRun, runIds } from './runs.ts';
 
 export interface Origin {
   record: RunRecord;

@@ -1,9 +1,10 @@
 // The end of `ask`: an answer is judged by whether what it cites is there.
-import { showCitation } from '../core/evidence.ts';
-import type { Reason } from '../core/result.ts';
-import { listSome } from '../core/text.ts';
+
+import type { Rig } from '../agent/run-context.ts';
+import { showCitation } from '../schema/evidence.ts';
+import type { Reason } from '../schema/result.ts';
+import { listSome } from '../util/text.ts';
 import { checkCitations } from '../verify/citations.ts';
-import type { Rig } from './rig.ts';
 
 export async function judgeAnswer({ journal: { state, log }, workspace }: Rig): Promise<void> {
   const { base: tree, repository } = state.started;

@@ -1,20 +1,21 @@
 // A claim to be done: its verification, and the last looks that can only lower its verdict.
-import type { EventOf, Judged } from '../core/events.ts';
-import type { SeededBug } from '../core/evidence.ts';
-import { LIMITS } from '../core/limits.ts';
-import type { Model } from '../core/model.ts';
-import { type Reason, verdictOf } from '../core/result.ts';
-import { count, listSome } from '../core/text.ts';
-import { readChange } from '../verify/change/edits.ts';
+
+import { affordPrompt } from '../agent/budget/cost-limit.ts';
+import type { Rig } from '../agent/run-context.ts';
+import { recover } from '../agent/turn.ts';
+import { namingWithheld, report, withheldCode } from '../agent/untracked-guard.ts';
+import type { Model } from '../models/model.ts';
+import type { EventOf, Judged } from '../schema/events.ts';
+import type { SeededBug } from '../schema/evidence.ts';
+import { LIMITS } from '../schema/limits.ts';
+import { type Reason, verdictOf } from '../schema/result.ts';
+import { count, listSome } from '../util/text.ts';
+import { readChange } from '../verify/change/read-change.ts';
 import { gather } from '../verify/evidence.ts';
+import { seedBugs } from '../verify/mutants.ts';
 import { type Review, readReview } from '../verify/review-reply.ts';
 import { askAgain, reviewPrompt, reviewReasons } from '../verify/reviewer.ts';
-import { seedBugs } from '../verify/seeds.ts';
 import { judge } from '../verify/verdict.ts';
-import { affordPrompt } from './afford.ts';
-import type { Rig } from './rig.ts';
-import { namingWithheld, report, withheldCode } from './safeguard.ts';
-import { recover } from './turn.ts';
 
 export async function verifyClaim(rig: Rig): Promise<void> {
   const { journal, workspace, bench } = rig;

@@ -1,15 +1,17 @@
 // How a run is reached from outside: the commands that it takes, and its waits for them.
-import { tooLong } from '../context/window.ts';
-import type { Grant } from '../core/events.ts';
-import { imageTypeOf } from '../core/images.ts';
-import { LIMITS } from '../core/limits.ts';
-import type { Model } from '../core/model.ts';
-import type { Command } from '../core/ports.ts';
-import type { Reason } from '../core/result.ts';
-import { isAttended, isIdle } from '../core/session.ts';
-import { count, formatBytes } from '../core/text.ts';
-import { LONGEST_PAUSE_MS, outOfPatience } from '../policy/budget.ts';
-import type { Journal } from './journal.ts';
+
+import { LONGEST_PAUSE_MS, outOfPatience } from '../agent/budget/limits.ts';
+import { tooLong } from '../agent/context/window.ts';
+import type { Model } from '../models/model.ts';
+import type { Journal } from '../record/event-log.ts';
+import type { Command } from '../schema/commands.ts';
+import type { Grant } from '../schema/events.ts';
+import { LIMITS } from '../schema/limits.ts';
+import type { Reason } from '../schema/result.ts';
+import { isAttended, isIdle } from '../state/session.ts';
+import { imageTypeOf } from '../util/images.ts';
+import { count } from '../util/text.ts';
+import { formatBytes } from '../util/units.ts';
 
 const INTERRUPTED: Reason = { code: 'interrupted', message: 'You interrupted it. The work so far is kept.' };
 

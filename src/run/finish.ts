@@ -1,11 +1,11 @@
 // The end of every run, whatever its verdict: the work is kept as a patch, and the result is recorded.
-import { messageOf } from '../core/errors.ts';
-import type { TreeId } from '../core/events.ts';
-import type { CheckSummary } from '../core/evidence.ts';
-import type { Workspace } from '../core/ports.ts';
-import type { Judgement, Result } from '../core/result.ts';
-import { artifactsOf, checkRunOn } from '../core/state.ts';
-import type { Journal } from './journal.ts';
+
+import type { Journal } from '../record/event-log.ts';
+import type { CheckSummary, TreeId } from '../schema/evidence.ts';
+import type { Judgement, Result } from '../schema/result.ts';
+import { artifactsOf, checkRunOn } from '../state/state.ts';
+import { messageOf } from '../util/errors.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 
 type Files = Pick<Workspace, 'quiet' | 'snapshot' | 'changes' | 'patch' | 'omissions' | 'caveats'>;
 

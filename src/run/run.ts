@@ -1,30 +1,49 @@
 // A `Run`: it takes the ladder's steps until one of them is the last.
 
-import { whenAborted } from '../core/abort.ts';
-import { type Allow, isEmpty } from '../core/access.ts';
-import { messageOf, Stranded } from '../core/errors.ts';
-import type { Workers } from '../core/leading.ts';
-import { once } from '../core/once.ts';
-import type { Baselines, Run, RunRecord, Workspace } from '../core/ports.ts';
-import { keepsItsCopy, type Reason, type Result } from '../core/result.ts';
-import { isAttended, type Session } from '../core/session.ts';
-import type { State } from '../core/state.ts';
-import type { Tool } from '../core/tool.ts';
-import { outOfTime } from '../policy/budget.ts';
-import type { Bench } from '../verify/trials.ts';
-import { actor } from './act.ts';
-import { checkTool } from './check-tool.ts';
+import { outOfTime } from '../agent/budget/limits.ts';
+import { RunBudget } from '../agent/budget/run-budget.ts';
+import { foreman, type Workers } from '../agent/children/supervisor.ts';
+import { fire } from '../agent/hooks/run-hooks.ts';
+import type { Authority, Rig } from '../agent/run-context.ts';
+import { actor } from '../agent/tool-executor.ts';
+import { checkTool } from '../agent/tools/check.ts';
+import { delegateTool } from '../agent/tools/delegate.ts';
+import { requestAccessTool } from '../agent/tools/request-access.ts';
+import type { Tool } from '../agent/tools/tool.ts';
+import { report } from '../agent/untracked-guard.ts';
+import type { Baselines } from '../record/baselines.ts';
+import type { Journal, Streamed } from '../record/event-log.ts';
+import type { RunRecord } from '../record/runs.ts';
+import { type Allow, isEmpty } from '../schema/access.ts';
+import type { Command } from '../schema/commands.ts';
+import type { RunEvent } from '../schema/events.ts';
+import type { Reason, Result } from '../schema/result.ts';
+import { isAttended } from '../state/session.ts';
+import { keepsItsCopy, type Session, type State } from '../state/state.ts';
+import { whenAborted } from '../util/async.ts';
+import { messageOf, Stranded } from '../util/errors.ts';
+import { once } from '../util/once.ts';
+import { openBench } from '../verify/check-runner.ts';
+import type { Bench } from '../verify/comparison.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 import { Controls } from './controls.ts';
 import { finish } from './finish.ts';
-import { fire } from './hooks.ts';
-import type { Journal } from './journal.ts';
-import { next } from './ladder.ts';
-import { maskedLedger, maskedWorkspace } from './masked.ts';
-import { type OpeningParts, openJournal } from './opening.ts';
-import { Purse } from './purse.ts';
-import type { Authority, Rig } from './rig.ts';
-import { report } from './safeguard.ts';
-import { take } from './take.ts';
+import { maskedLedger, maskedWorkspace } from './masking.ts';
+import { next } from './next-step.ts';
+import { type OpeningParts, openJournal } from './open-log.ts';
+import { leave, recordCutOffCall } from './session.ts';
+import { take } from './take-step.ts';
+
+/** The one handle on a run, whichever surface holds it. */
+export interface Run extends RunRecord {
+  /** Every event from `started` or `resumed` on, ending with `finished`. For one reader. */
+  events(): AsyncIterable<RunEvent | Streamed>;
+  /** Gives the reason, if the command cannot be taken. */
+  send(command: Command): string | undefined;
+  /** From the starting tree to the agent's files as they are now. */
+  patch(): Promise<Buffer>;
+  done: Promise<Result>;
+}
 
 export interface RunParts extends OpeningParts, Pick<Rig, 'secrets'> {
   workspace: Workspace;
@@ -52,13 +71,11 @@ export function startRun(parts: RunParts): Run {
   const { contract } = facts;
   const workspace = maskedWorkspace(parts.workspace, secrets);
   // The verifier is loaded only after the first request has left.
-  const openedBench = once(async () =>
-    (await import('./bench.ts')).openBench({ ...parts, journal, trees: workspace, controls }),
-  );
+  const openedBench = once(async () => openBench({ ...parts, journal, trees: workspace, controls }));
   const bench: Bench = async (...args) => (await openedBench()).bench(...args);
   const own = {
-    request_access: async () => (await import('./authority.ts')).requestAccessTool(rig),
-    delegate: async () => (await import('./delegate.ts')).delegateTool(rig),
+    request_access: async () => requestAccessTool(rig),
+    delegate: async () => delegateTool(rig),
   };
   const tools = [...parts.tools(own), checkTool(contract, workspace, bench)];
   const wasCutOff = parts.earlier?.state.acting !== undefined;
@@ -78,8 +95,8 @@ export function startRun(parts: RunParts): Run {
     models,
     authority,
     secrets,
-    purse: new Purse(state, parts.purse),
-    foreman: once(async () => (await import('./foreman.ts')).foreman(journal, rig.purse, await parts.workers())),
+    purse: new RunBudget(state, parts.purse),
+    foreman: once(async () => foreman(journal, rig.purse, await parts.workers())),
     get signal() {
       return controls.signal;
     },
@@ -100,7 +117,7 @@ export function startRun(parts: RunParts): Run {
     let filed = [undefined, 0] as unknown[];
     try {
       report(rig, state.resumes > 0 ? await workspace.catchUp() : undefined);
-      if (wasCutOff && state.session) await (await import('./exchange.ts')).recordCutOffCall(rig, session);
+      if (wasCutOff && state.session) await recordCutOffCall(rig, session);
       if (state.crew.children.size > 0) (await rig.foreman()).giveUpOrphans();
       for (let step = next(state); step.do !== 'finish'; step = next(state)) {
         const isBetweenExchanges = isAttended(state) && (session.phase === 'resting' || step.do === 'rest');
@@ -120,8 +137,7 @@ export function startRun(parts: RunParts): Run {
         } catch (error) {
           const failure: Reason = { code: 'interrupted', message: `assay could not go on: ${messageOf(error)}` };
           const reason = controls.stopped ?? (controls.signal.aborted ? controls.signal.reason : failure);
-          if (isAttended(state) && (controls.stopped || isBetweenExchanges))
-            await (await import('./exchange.ts')).leave(rig, session, reason);
+          if (isAttended(state) && (controls.stopped || isBetweenExchanges)) await leave(rig, session, reason);
           else if (!state.halted) journal.halt(reason);
         }
       }

@@ -1,9 +1,10 @@
 // The package managers' caches. A sandbox reads the person's own, and keeps its writes to itself.
+
 import { existsSync, statSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { isAbsolute, join } from 'node:path';
-import { attempt } from '../core/errors.ts';
-import { isInside } from '../core/paths.ts';
+import { attempt } from '../util/errors.ts';
+import { isInside } from '../util/paths.ts';
 import type { Surroundings } from './exposure.ts';
 
 export interface Cache {

@@ -1,12 +1,13 @@
 // A `Sandbox` over an executor process, whichever back end starts it. One that dies is started again.
 
 import { resolve as resolvePath } from 'node:path';
-import { LIMITS } from '../core/limits.ts';
-import type { Ending, ExecResult, Sandbox } from '../core/ports.ts';
-import { count, formatBytes } from '../core/text.ts';
+import { LIMITS } from '../schema/limits.ts';
+import { count } from '../util/text.ts';
+import { formatBytes } from '../util/units.ts';
 import { type Answer, type Connection, type Launch, PATIENCE_SECONDS, start } from './connection.ts';
-import { openDoors } from './doors.ts';
+import { openDoors } from './network/sockets.ts';
 import { NO_BYTES } from './protocol.ts';
+import type { Ending, ExecResult, Sandbox } from './sandbox.ts';
 
 const FILE_FAULTS: Record<string, string> = {
   ENOENT: 'there is no such file. Find it with search',

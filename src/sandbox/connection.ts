@@ -1,9 +1,11 @@
 // One executor process: requests out, answers in, and its end.
+
 import { spawn } from 'node:child_process';
-import { LIMITS, MB } from '../core/limits.ts';
-import type { Ending, Sandbox } from '../core/ports.ts';
-import { oneLine } from '../core/text.ts';
+import { LIMITS } from '../schema/limits.ts';
+import { oneLine } from '../util/text.ts';
+import { MB } from '../util/units.ts';
 import { frame, frameReader, NO_BYTES, type Request, type Response } from './protocol.ts';
+import type { Ending, Sandbox } from './sandbox.ts';
 
 export interface Launch {
   argv: string[];

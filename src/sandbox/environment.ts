@@ -1,6 +1,7 @@
 // The variables that commands get: a short list from the person's, so that no key or token comes along.
-import type { Allow } from '../core/access.ts';
-import { CREDENTIAL } from '../core/secrets.ts';
+
+import type { Allow } from '../schema/access.ts';
+import { CREDENTIAL } from '../secrets/masking.ts';
 
 /** Name folders that toolchains live in. Those folders are mounted too. */
 export const FOLDER_VARIABLES = [

@@ -1,9 +1,10 @@
 // What of the host a sandbox may see: an allow-list of system folders and toolchains.
+
 import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
-import { attempt } from '../core/errors.ts';
-import { isInside } from '../core/paths.ts';
-import { CREDENTIAL } from '../core/secrets.ts';
+import { CREDENTIAL } from '../secrets/masking.ts';
+import { attempt } from '../util/errors.ts';
+import { isInside } from '../util/paths.ts';
 import { CERTIFICATE_VARIABLES, FOLDER_VARIABLES } from './environment.ts';
 
 export interface Surroundings {

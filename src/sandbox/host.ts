@@ -1,9 +1,13 @@
-import { SetupError } from '../core/errors.ts';
-import type { SandboxHost } from '../core/ports.ts';
-import { bubblewrapHost } from './bubblewrap.ts';
-import { fingerprint } from './fingerprint.ts';
-import { type BackEnd, findProgram, type HostOptions } from './launch.ts';
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { attempt, SetupError } from '../util/errors.ts';
+import { hostPath } from '../util/paths.ts';
+import { type BackEnd, findProgram, type HostOptions } from './backend.ts';
+import { commandEnvironment } from './environment.ts';
+import type { Surroundings } from './exposure.ts';
+import { bubblewrapHost } from './linux/bubblewrap.ts';
 import { unsandboxedHost } from './relocated.ts';
+import type { SandboxHost } from './sandbox.ts';
 
 /** Never falls back to running without a sandbox: only `none` does that. */
 export async function sandboxHost(given: Omit<HostOptions, 'bash'> & { none: boolean }): Promise<SandboxHost> {
@@ -16,6 +20,40 @@ export async function sandboxHost(given: Omit<HostOptions, 'bash'> & { none: boo
 async function backEnd(options: HostOptions & { none: boolean }): Promise<BackEnd> {
   if (options.none) return unsandboxedHost(options);
   if (process.platform === 'linux') return bubblewrapHost(options);
-  if (process.platform === 'darwin') return (await import('./seatbelt.ts')).seatbeltHost(options);
+  if (process.platform === 'darwin') return (await import('./macos/seatbelt.ts')).seatbeltHost(options);
   throw new SetupError(`There is no sandbox for ${process.platform}. Use Linux, WSL 2 or macOS.`);
+}
+
+// What of the machine a check's result may depend on. Installing or upgrading anything changes one of these times.
+
+const PACKAGE_DATABASES = ['/var/lib/dpkg/status', '/var/lib/rpm', '/var/lib/pacman/local'];
+const LIBRARIES = [
+  'conda-meta',
+  'lib/node_modules',
+  'lib/*/site-packages',
+  'lib/*/dist-packages',
+  'versions/*/lib/*/site-packages',
+  'version',
+];
+
+export function fingerprint({ env, userHome, repository }: Surroundings): string {
+  const programs = hostPath(env, repository).split(':');
+  const prefixes = [...programs.map((folder) => join(folder, '..')), join(userHome, '.local')];
+  const patterns = [
+    ...PACKAGE_DATABASES,
+    ...programs.map((folder) => (/^(\/usr)?\/s?bin$/.test(folder) ? folder : `${folder}/*`)),
+    ...prefixes.flatMap((prefix) => LIBRARIES.map((library) => join(prefix, library))),
+    `${env.RUSTUP_HOME ?? join(userHome, '.rustup')}/toolchains/*/bin`,
+  ];
+  const times = [...new Set(patterns)]
+    .flatMap(expand)
+    .map((path) => attempt(() => statSync(path, { throwIfNoEntry: false })?.mtimeMs));
+  return JSON.stringify([commandEnvironment(env), times]);
+}
+
+function expand(pattern: string): string[] {
+  const [folder = '', ...rest] = pattern.split('/*');
+  if (rest.length === 0) return [pattern];
+  const names = attempt(() => readdirSync(folder)) ?? [];
+  return names.filter((name) => !name.includes('*')).flatMap((name) => expand(`${folder}/${name}${rest.join('/*')}`));
 }

@@ -1,8 +1,9 @@
 // The links by which the person reaches their home and the repository. Build folders and editable installs name those paths.
+
 import { lstatSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
-import { attempt } from '../core/errors.ts';
-import { isInside } from '../core/paths.ts';
+import { attempt } from '../util/errors.ts';
+import { isInside } from '../util/paths.ts';
 import type { Surroundings } from './exposure.ts';
 
 /** Where each link lies, and the real folder that it leads to. Outermost first. */

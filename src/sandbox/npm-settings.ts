@@ -1,8 +1,8 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { attempt } from '../core/errors.ts';
-import type { Site } from '../core/ports.ts';
-import { CREDENTIAL } from '../core/secrets.ts';
+import { CREDENTIAL } from '../secrets/masking.ts';
+import { attempt } from '../util/errors.ts';
+import type { Site } from './sandbox.ts';
 
 /**
  * An `.npmrc` that is kept out for its tokens still names the mirror. A token that is only a granted variable's name stays too.

@@ -1,5 +1,6 @@
 // Messages between assay and the executor inside a sandbox: two lengths, a JSON header, then raw bytes.
-import type { Ending } from '../core/ports.ts';
+
+import type { Ending } from './sandbox.ts';
 
 /** A socket among the doors, and the port on which to listen for it. With no port, it is the proxy. */
 export interface Relay {

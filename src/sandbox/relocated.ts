@@ -1,16 +1,17 @@
 // Back ends with no mount namespace, where a copy lies at another path than the checkout: none, and macOS.
+
 import { cpSync, existsSync, mkdirSync, readdirSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { attempt } from '../core/errors.ts';
-import { once } from '../core/once.ts';
-import { hostPath, isInside } from '../core/paths.ts';
-import type { Sandbox, Site } from '../core/ports.ts';
-import { relocator } from '../core/relocation.ts';
+import { attempt } from '../util/errors.ts';
+import { once } from '../util/once.ts';
+import { hostPath, isInside } from '../util/paths.ts';
+import { relocator } from '../util/relocate-paths.ts';
+import { type BackEnd, executorCommand, findProgram, type HostOptions } from './backend.ts';
 import { connect } from './client.ts';
 import type { Launch } from './connection.ts';
 import { commandEnvironment, variablesNamed, withContract } from './environment.ts';
-import { type BackEnd, executorCommand, findProgram, type HostOptions } from './launch.ts';
 import { linksOnTheWay } from './links.ts';
+import type { Sandbox, Site } from './sandbox.ts';
 import { type ShortPaths, shortPaths } from './short-paths.ts';
 
 export interface RelocatedLaunch extends Launch {

@@ -1,11 +1,12 @@
 // A socket's address has room for 104 bytes on macOS, which a sandbox's own folder all but fills. So while a sandbox with no
 // mount namespace is open, its temporary folder and its doors lie in /tmp.
+
 import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, lstatSync, mkdirSync, readdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { attempt, SetupError } from '../core/errors.ts';
+import { attempt, SetupError } from '../util/errors.ts';
 
 export interface ShortPaths {
   /** Holds those of all this person's sandboxes. */

@@ -1,8 +1,9 @@
 // What a person types at a session, as a command for its run. Any surface takes these.
-import { SetupError } from '../core/errors.ts';
-import type { Skill } from '../core/guidance.ts';
-import type { Command } from '../core/ports.ts';
-import type { State } from '../core/state.ts';
+
+import type { Command } from '../schema/commands.ts';
+import type { Skill } from '../schema/guidance.ts';
+import type { State } from '../state/state.ts';
+import { SetupError } from '../util/errors.ts';
 
 export interface SlashSpec {
   name: string;

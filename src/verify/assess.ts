@@ -1,9 +1,11 @@
 // Whether one run of a check ran and passed, from its exit code, its output and its runners' reports.
-import type { Check, Expect } from '../core/contract.ts';
-import { type CheckRun, failing, type TestRow } from '../core/evidence.ts';
-import { describeEnding, succeeded } from '../core/exec.ts';
-import type { ExecResult } from '../core/ports.ts';
-import { count, decodeLeniently, listSome, oneLine, plainText, shorten } from '../core/text.ts';
+
+import { describeEnding, succeeded } from '../sandbox/commands.ts';
+import type { ExecResult } from '../sandbox/sandbox.ts';
+import type { Check, Expect } from '../schema/contract.ts';
+import { type CheckRun, failing, type TestRow } from '../schema/evidence.ts';
+import { count, decodeLeniently, listSome, oneLine, plainText, shorten } from '../util/text.ts';
+import { compare } from './numbers/compare.ts';
 import { identify } from './reports/collect.ts';
 import type { Report } from './reports/report.ts';
 import { readTally } from './reports/tally.ts';
@@ -75,6 +77,5 @@ export async function assessNumbers(
 ): Promise<Assessment> {
   if (typeof reference === 'string') return { ran: false, passed: false, outcome: reference };
   if (typeof product === 'string') return { ran: true, passed: false, outcome: product };
-  const { compare } = await import('./numbers/compare.ts');
   return compare(await decodeLeniently(product), await decodeLeniently(reference), expect);
 }

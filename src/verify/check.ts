@@ -1,13 +1,15 @@
 // One check on one exact tree, in a sandbox of its own.
-import type { Contact } from '../core/access.ts';
-import type { Check } from '../core/contract.ts';
-import { messageOf } from '../core/errors.ts';
-import type { TreeId } from '../core/events.ts';
-import { RENAME_REFUSED, runInTurn, strictly } from '../core/exec.ts';
-import type { ExecResult, Sandbox, SetupFailure, Trees } from '../core/ports.ts';
-import { oneLine, shellQuote, shorten } from '../core/text.ts';
+
+import { RENAME_REFUSED, runInTurn, strictly } from '../sandbox/commands.ts';
+import type { ExecResult, Sandbox, SetupFailure } from '../sandbox/sandbox.ts';
+import type { Contact } from '../schema/access.ts';
+import type { Check } from '../schema/contract.ts';
+import type { TreeId } from '../schema/evidence.ts';
+import { messageOf } from '../util/errors.ts';
+import { oneLine, shellQuote, shorten } from '../util/text.ts';
+import type { Trees } from '../workspace/workspace.ts';
+import { collectArtifacts, type Made, markStart, reportsFolder } from './artifacts.ts';
 import { type Assessment, assess, assessNumbers } from './assess.ts';
-import { collectArtifacts, type Made, markStart, reportsFolder } from './made.ts';
 import { collectReports } from './reports/collect.ts';
 
 export interface CheckOptions {

@@ -1,9 +1,10 @@
 // The file and line citations in an answer, against the files.
+
 import { basename } from 'node:path';
-import type { Citation } from '../core/evidence.ts';
-import { LIMITS } from '../core/limits.ts';
-import type { Trees } from '../core/ports.ts';
-import { count, oneLine, shorten } from '../core/text.ts';
+import type { Citation } from '../schema/evidence.ts';
+import { LIMITS } from '../schema/limits.ts';
+import { count, oneLine, shorten } from '../util/text.ts';
+import type { Trees } from '../workspace/workspace.ts';
 
 /** `path:12`, `path:12-20`, `path#L12`, `path (L12)` or `path, line 12`. In backticks, a path may have spaces. */
 const CITATION =

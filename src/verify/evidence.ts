@@ -1,17 +1,15 @@
 // Gathers what a verdict rests on: the checks on the four trees, and a reading of the diff.
-import type { Check, Contract } from '../core/contract.ts';
-import type { TreeId } from '../core/events.ts';
-import type { Finding } from '../core/evidence.ts';
-import type { Trees } from '../core/ports.ts';
-import { mayBeChance, touchesHashOrder } from './chance.ts';
+
+import type { Check, Contract } from '../schema/contract.ts';
+import type { Finding, TreeId } from '../schema/evidence.ts';
+import type { Trees } from '../workspace/workspace.ts';
+import type { Reading } from './change/change.ts';
 import { copiedReferences } from './change/copied-references.ts';
-import { changedCode, type Reading, readChange } from './change/edits.ts';
+import { changedCode, readChange } from './change/read-change.ts';
 import { testItems } from './change/rust.ts';
 import { specialCases } from './change/special-cases.ts';
 import { suspectCode } from './change/suspect.ts';
 import { weakenedTests } from './change/weakened.ts';
-import { newlyNeeded } from './ignored-needs.ts';
-import { inStages, scopeFaults } from './selection.ts';
 import {
   type Bench,
   fails,
@@ -27,7 +25,10 @@ import {
   type Trial,
   type Trials,
   timedOut,
-} from './trials.ts';
+} from './comparison.ts';
+import { mayBeChance, touchesHashOrder } from './flakiness.ts';
+import { newlyNeeded } from './ignored-needs.ts';
+import { inStages, scopeFaults } from './selection.ts';
 
 export interface Evidence {
   reading: Reading;

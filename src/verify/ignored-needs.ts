@@ -1,12 +1,13 @@
 // Whether the checks pass only thanks to an ignored file, which a fresh clone would lack.
-import type { Check } from '../core/contract.ts';
-import { once } from '../core/once.ts';
-import type { Trees } from '../core/ports.ts';
-import { listSome, shellQuote } from '../core/text.ts';
-import type { Reading } from './change/edits.ts';
+
+import type { Check } from '../schema/contract.ts';
+import { once } from '../util/once.ts';
+import { listSome, shellQuote } from '../util/text.ts';
+import type { Trees } from '../workspace/workspace.ts';
+import type { Reading } from './change/change.ts';
 import type { Suspect } from './change/ignored-layout.ts';
 import { ignoredSuspects } from './change/ignored-suspects.ts';
-import { type Bench, flaky, gistOf, type Trial, type Trials } from './trials.ts';
+import { type Bench, flaky, gistOf, type Trial, type Trials } from './comparison.ts';
 
 /** After this many runs of a check, files are named together and no longer told apart. */
 const MOST_RUNS = 12;

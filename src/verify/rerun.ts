@@ -1,15 +1,16 @@
 // `audit --rerun`: the checks behind a recorded verdict, run again on the recorded trees.
 
 import { createHash } from 'node:crypto';
-import { revealed } from '../core/contract-secrets.ts';
-import { Refusal } from '../core/errors.ts';
-import type { TestRow, TreeRole } from '../core/evidence.ts';
-import { standing } from '../core/exec.ts';
-import { pathMatcher } from '../core/paths.ts';
-import type { RunRecord, Trees } from '../core/ports.ts';
-import type { Secrets } from '../core/secrets.ts';
-import { verdictTrees } from '../core/state.ts';
-import { listSome, shorten } from '../core/text.ts';
+import type { RunRecord } from '../record/runs.ts';
+import { standing } from '../sandbox/commands.ts';
+import type { TestRow, TreeRole } from '../schema/evidence.ts';
+import { revealed } from '../secrets/in-contract.ts';
+import type { Secrets } from '../secrets/masking.ts';
+import { verdictTrees } from '../state/state.ts';
+import { Refusal } from '../util/errors.ts';
+import { pathMatcher } from '../util/paths.ts';
+import { listSome, shorten } from '../util/text.ts';
+import type { Trees } from '../workspace/workspace.ts';
 import { referenceFor, runCheck } from './check.ts';
 
 export interface Repeat {

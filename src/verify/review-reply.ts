@@ -1,9 +1,10 @@
 // Reads a reviewer's reply, however untidy. Only a plain list of no doubts counts as having none.
-import { attempt } from '../core/errors.ts';
-import type { Finding } from '../core/evidence.ts';
-import { LIMITS } from '../core/limits.ts';
-import type { Trees } from '../core/ports.ts';
-import { oneLine, shorten } from '../core/text.ts';
+
+import type { Finding } from '../schema/evidence.ts';
+import { LIMITS } from '../schema/limits.ts';
+import { attempt } from '../util/errors.ts';
+import { oneLine, shorten } from '../util/text.ts';
+import type { Trees } from '../workspace/workspace.ts';
 
 export interface Review {
   /** Those that cite a line that exists. */

@@ -1,10 +1,11 @@
 // What an independent reviewer is shown, and what its replies come to. It sees nothing that the worker said.
-import type { Contract } from '../core/contract.ts';
-import type { Judged } from '../core/events.ts';
-import { standing } from '../core/exec.ts';
-import type { Prompt } from '../core/model.ts';
-import { type Reason, reasonsFor } from '../core/result.ts';
-import { headAndTail, listSome, plainText } from '../core/text.ts';
+
+import { standing } from '../sandbox/commands.ts';
+import type { Contract } from '../schema/contract.ts';
+import type { Judged } from '../schema/events.ts';
+import type { Prompt } from '../schema/messages.ts';
+import { type Reason, reasonsFor } from '../schema/result.ts';
+import { headAndTail, listSome, plainText } from '../util/text.ts';
 import type { Review } from './review-reply.ts';
 
 const QUOTED_REPLY_CHARS = 4000;

@@ -1,9 +1,10 @@
 // Which files may change, and which checks a change calls for.
-import type { Check, Contract } from '../core/contract.ts';
-import type { Change } from '../core/events.ts';
-import { pathMatcher, scopeRule } from '../core/paths.ts';
-import type { Reason } from '../core/result.ts';
-import { listSome } from '../core/text.ts';
+
+import { type Check, type Contract, scopeRule } from '../schema/contract.ts';
+import type { Change } from '../schema/events.ts';
+import type { Reason } from '../schema/result.ts';
+import { pathMatcher } from '../util/paths.ts';
+import { listSome } from '../util/text.ts';
 
 export function scopeFaults(contract: Contract, changes: Change[]): Reason[] {
   const objection = scopeRule(contract);

@@ -1,12 +1,12 @@
 // From what assay saw to a verdict. Nothing that the model said is an input.
-import type { Contract } from '../core/contract.ts';
-import type { Judged } from '../core/events.ts';
-import type { CheckSummary, Finding } from '../core/evidence.ts';
-import { type Reason, reasonsFor, verdictOf } from '../core/result.ts';
-import { count, listSome, shorten } from '../core/text.ts';
-import { changedCode, type Edit, findingAt } from './change/edits.ts';
-import type { Evidence } from './evidence.ts';
-import { scopeFaults } from './selection.ts';
+
+import type { Contract } from '../schema/contract.ts';
+import type { Judged } from '../schema/events.ts';
+import type { CheckSummary, Finding } from '../schema/evidence.ts';
+import { type Reason, reasonsFor, verdictOf } from '../schema/result.ts';
+import { count, listSome, shorten } from '../util/text.ts';
+import type { Edit } from './change/change.ts';
+import { changedCode, findingAt } from './change/read-change.ts';
 import {
   brokenByChange,
   everyTestSkipped,
@@ -16,7 +16,9 @@ import {
   missingTests,
   type Trial,
   type Trials,
-} from './trials.ts';
+} from './comparison.ts';
+import type { Evidence } from './evidence.ts';
+import { scopeFaults } from './selection.ts';
 
 /** What the agent can put right. It is not coached on what looked suspect. */
 const MENDABLE: Reason['code'][] = [

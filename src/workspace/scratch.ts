@@ -1,8 +1,8 @@
 import { accessSync, constants, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
-import { attempt, messageOf, SetupError } from '../core/errors.ts';
-import { removeFolder } from './transfer.ts';
+import { attempt, messageOf, SetupError } from '../util/errors.ts';
+import { removeFolder } from './files/transfer.ts';
 
 type Places = { home: string; scratch: string };
 

@@ -1,153 +1,112 @@
-// One run's files: the agent's own copy, and a fresh one for each check.
+// What a run can do with its files. `open.ts` makes a `Workspace`.
 
-import { readdirSync, readFileSync, statfsSync } from 'node:fs';
-import { join } from 'node:path';
-import { howToGrant, joined, likelyRefused } from '../core/access.ts';
-import { attempt, SetupError } from '../core/errors.ts';
-import type { TreeId } from '../core/events.ts';
-import { runInTurn } from '../core/exec.ts';
-import { KB } from '../core/limits.ts';
-import { once } from '../core/once.ts';
-import type { SetupFailure, Workspace } from '../core/ports.ts';
-import { headAndTail, plainText } from '../core/text.ts';
-import { layOut } from './copy.ts';
-import { toTakeOut } from './ignored-survey.ts';
-import { ownCopy } from './own-copy.ts';
-import { type RawPath, shown, statOf, toRaw } from './raw-paths.ts';
-import { safekeeper } from './safekeeper.ts';
-import { startServices } from './services.ts';
-import { installer, type SetupOptions } from './setup.ts';
-import { Sites } from './sites.ts';
-import { removeFolder, transfer } from './transfer.ts';
-import { treeReader } from './trees.ts';
+import type { Sandbox, SetupFailure } from '../sandbox/sandbox.ts';
+import type { Allow } from '../schema/access.ts';
+import type { Change, Loss, Restoration, Stroke } from '../schema/events.ts';
+import type { TreeId } from '../schema/evidence.ts';
 
-const LEAST_FREE_BYTES = 128 * KB;
-
-/** Runs `setup` if there is one. Everything else is put off until it is needed, so that the first request can leave. */
-export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
-  const {
-    store,
-    checkout,
-    scratch,
-    contract,
-    inPlace,
-    isResumed,
-    signal,
-    base = checkout.tree,
-    origin = base,
-  } = options;
-  const sites = new Sites(options);
-  const install = installer(options, sites);
-  const own = ownCopy(options, sites, orThrow(await install(base, signal)));
-  const shared = {
-    store,
-    root: checkout.root,
-    scratch,
-    snapshot: own.snapshot,
-    files: own.files,
-    stubbed: own.stubbed,
-  };
-  let copies = 0;
-  const startingCopy = (name: string, withIgnored: boolean): (() => Promise<string>) =>
-    once(async () => {
-      const folder = join(scratch, name);
-      const ignored = withIgnored && (await sites.ignoredLayer()).folder;
-      if (ignored) await transfer(ignored, folder, readdirSync(ignored, 'latin1'), { mayLink: () => true });
-      await layOut(store, checkout, origin, { folder, index: `${folder}-index` });
-      return folder;
-    });
-  // Ignored files are linked to the person's own, so a server, which writes what the model says, gets none.
-  const startingCopies = { hooks: startingCopy('for-hooks', true), servers: startingCopy('for-servers', false) };
-
-  if (inPlace && contract.setup.length > 0 && !isResumed) {
-    await own.grant(joined(sites.allow, { hosts: contract.allow?.setup }), sites.allow);
-    const failure = await runInTurn(await own.sandbox(), 'setup', contract.setup, signal);
-    if (failure) await own.quiet().then(() => orThrow(failure));
-    await own.grant(sites.allow, sites.allow);
-  }
-  const reader = treeReader(store, scratch);
-  // A tree that is put together from the base, such as the proof's, has the base's place in the history.
-  const fromBase = new Set([base]);
-  const madeFrom = (source: TreeId, tree: TreeId): TreeId => {
-    if (fromBase.has(source) && tree !== options.head) fromBase.add(tree);
-    return tree;
-  };
-  async function keptFromCheck(tree: TreeId, sources: string[]): Promise<RawPath[]> {
-    const [survey, differences] = await Promise.all([sites.survey(), store.differences(base, tree)]);
-    const paths = toTakeOut(survey, {
-      sources: sources.map(toRaw),
-      hasDeletion: differences.some(({ after }) => !after),
-    });
-    const inTree = new Set(paths.length > 0 ? await reader.list(tree) : []);
-    return paths.filter((path) => !inTree.has(shown(path)));
-  }
-  return {
-    ...reader,
-    compose: async (tree, other, pick) => madeFrom(tree, await reader.compose(tree, other, pick)),
-    overlay: async (tree, top) => madeFrom(tree, await reader.overlay(tree, top)),
-    ignoredFiles: async () => (await sites.survey()).own.map(shown),
-    async readIgnored(path, mostBytes) {
-      const { folder } = await sites.ignoredLayer();
-      const stat = statOf(folder, toRaw(path));
-      return stat?.isFile() && stat.size <= mostBytes ? attempt(() => readFileSync(join(folder, path))) : undefined;
-    },
-    ...own,
-    unchecked: async () => [...(options.unchecked ?? []), ...own.unchecked()],
-    ...safekeeper(checkout, sites, own.agent),
-    base,
-    origin,
-    environment: sites.environment,
-    changes: (to, from = base) => store.changes(from, to),
-    patch: (to, from = base) => store.patch(from, to),
-    async open(tree, { signal, plain, bare, readOnly, without = [] }) {
-      const installed = await install(tree, signal);
-      if (typeof installed === 'object') return installed;
-      const folder = join(scratch, `check-${++copies}`);
-      const { hosts, read, write } = sites.allow;
-      const allow = bare
-        ? joined({ hosts })
-        : readOnly
-          ? { ...sites.allow, read: [...read, ...write], write: [] }
-          : sites.allow;
-      const isCheck = !bare && !readOnly;
-      const parent = isCheck ? (options.parents?.[fromBase.has(tree) ? 'base' : 'head'] ?? {}) : undefined;
-      const fresh = await sites.onCopy(tree, folder, {
-        seed: installed,
-        plain,
-        bare,
-        allow,
-        parent,
-        getsWithheld: isCheck,
-        without: isCheck ? await keptFromCheck(tree, without) : [],
-        isThrowaway: true,
-      });
-      const close = (): Promise<void> => fresh.close().then(() => removeFolder(folder));
-      const failure = await startServices(fresh, bare ? [] : (contract.services ?? []), signal);
-      return failure && !readOnly ? close().then(() => failure) : { ...fresh, close };
-    },
-    watch: async () => (await import('./strokes.ts')).watch(shared),
-    undo: async (strokes) => (await import('./strokes.ts')).undo(shared, strokes),
-    startingFiles: (user) => startingCopies[user](),
-    assertRoom() {
-      for (const folder of inPlace ? [scratch, checkout.root] : [scratch]) {
-        const disk = attempt(() => statfsSync(folder));
-        // Some blocks are kept back for root, and some file systems count none at all.
-        const free = disk?.blocks && disk.bsize * (process.getuid?.() === 0 ? disk.bfree : disk.bavail);
-        if (disk?.blocks && (free as number) < LEAST_FREE_BYTES)
-          throw new Error(`the disk that holds ${folder} is full. Free some space.`);
-      }
-    },
-  };
+export interface TreeReader {
+  list(tree: TreeId): Promise<string[]>;
+  /** Nothing for a file that is absent, or larger than `mostBytes`. */
+  read(tree: TreeId, paths: string[], mostBytes: number): Promise<(Buffer | undefined)[]>;
+  object(id: string): Promise<Buffer>;
+  /** The text files that hold any line of this text, in either case. */
+  mentions(tree: TreeId, text: string): Promise<string[]>;
+  /** `tree`, but at each path where `other` differs, `pick` may take that one's side or give new content. */
+  compose(tree: TreeId, other: TreeId, pick: (path: string) => boolean | Buffer): Promise<TreeId>;
+  overlay(tree: TreeId, top: TreeId): Promise<TreeId>;
 }
 
-function orThrow(installed: string | SetupFailure | undefined): string | undefined {
-  if (typeof installed !== 'object') return installed;
-  const output = headAndTail(plainText(installed.output.toString()).trim(), 3000);
-  const contacts = installed.contacts?.length ? installed.contacts : likelyRefused(output, installed.failure, []);
-  const wanted = contacts.flatMap(({ needs }) => needs ?? []);
-  const remedy =
-    wanted.length > 0
-      ? `The sandbox reaches only the hosts that are granted. Pass ${howToGrant(joined({ hosts: wanted }))}, or for setup alone put \`allow: { setup: [${wanted.join(', ')}] }\` in the contract.`
-      : 'If it needs the network, grant its hosts with --allow-host, or install once outside assay so that the packages are in their caches.';
-  throw new SetupError(`The contract's ${installed.failure}:\n${output}\n${remedy}`);
+export interface OpenOptions {
+  signal: AbortSignal;
+  /** Avoid an overlay. */
+  plain?: boolean;
+  /** Folders that are granted for writing can only be read. */
+  readOnly?: boolean;
+  /** For a sandbox that is not the project's: it gets the granted hosts, but no services, variables or folders. */
+  bare?: boolean;
+  /** Ignored source files to take out, with what was compiled from them. */
+  without?: string[];
+}
+
+export interface Trees extends TreeReader {
+  base: TreeId;
+  /** The tree that is the person's word, for instructions, hooks and `setup`. Only a child's `base` differs from it. */
+  origin: TreeId;
+  /** Names all that a check's result depends on, beyond its tree and its commands. */
+  environment(): Promise<string>;
+  /** The agent's files as they are now. */
+  snapshot(): Promise<TreeId>;
+  /** Both are from the starting tree, unless `from` is given. */
+  changes(to: TreeId, from?: TreeId): Promise<Change[]>;
+  patch(to: TreeId, from?: TreeId): Promise<Buffer>;
+  /** What the latest snapshot had to leave out, in words. */
+  omissions(): string[];
+  /** The ignored files that checks get, outside dependency folders and caches. */
+  ignoredFiles(): Promise<string[]>;
+  readIgnored(path: string, mostBytes: number): Promise<Buffer | undefined>;
+  /** The parts of the change up to this tree that no check can see, in words. */
+  unchecked(tree: TreeId): Promise<string[]>;
+  /** A fresh sandbox on a fresh copy of exactly this tree, over the original ignored files. */
+  open(tree: TreeId, options: OpenOptions): Promise<Sandbox | SetupFailure>;
+}
+
+/** At the paths that clash, the tree is as it was. */
+export interface Merge {
+  tree: TreeId;
+  clashes: string[];
+}
+
+export interface Workspace extends Trees, Safekeeper {
+  /** Where the agent's files lie on the host. */
+  folder: string;
+  /** The agent's own sandbox. The first call starts it. */
+  sandbox(): Promise<Sandbox>;
+  /** Limits on what the checks show, found so far. */
+  caveats(): string[];
+  /** Ends the agent's processes. Its files stay. */
+  quiet(): Promise<void>;
+  /** Ends the agent's processes, and puts its files back to this tree. Ignored files stay. */
+  restore(tree: TreeId): Promise<void>;
+  /** In place: looks at the files now, and gives what tells how they have changed since. */
+  watch(): Promise<() => Promise<Stroke>>;
+  /** In place: takes these strokes out of the checkout, and keeps all that others changed. `patch` would redo them. */
+  undo(strokes: Stroke[]): Promise<{ stroke: Stroke; undone: string[]; kept: string[]; patch: Buffer }>;
+  /** Ends the agent's processes. Its next call has a new sandbox. */
+  restart(): Promise<void>;
+  /** Ends the agent's processes, and makes this change in its files: all of it, or none. */
+  bringIn(stroke: Stroke): Promise<void>;
+  /** `lasting` is for every later sandbox. The agent's starts again if `now` differs from what it has. */
+  grant(now: Allow, lasting: Allow): Promise<void>;
+  /** A folder on the host with the starting tree, which no sandbox can reach. A server may write to its own. */
+  startingFiles(user: 'hooks' | 'servers'): Promise<string>;
+  /** Throws if the disk is full, as whatever fails then says nothing about the work. */
+  assertRoom(): void;
+  /** Removes the private copies. The agent's stays for a run that may be resumed, or if it could not be saved. */
+  close(isResumable: boolean): Promise<void>;
+}
+
+export interface Findings {
+  loss?: Loss;
+  /** The agent's sandbox had to end, with something running in it. */
+  hasEndedProcesses: boolean;
+}
+
+/** What a workspace does for those files. Paths are from the repository's root. */
+export interface Safekeeper {
+  withheld(): string[];
+  /** Those that were not ignored at the start, and so would have been in the tree. */
+  withheldFromTree(): string[];
+  /** Too large to copy, and not granted. */
+  readOnly(): string[];
+  /** Takes in what the person has saved. The agent's sandbox starts again if it has to cover more. */
+  beforeCall(isNewExchange: boolean): Promise<Findings>;
+  /** For a call that can write, with its arguments as text. Gives what to call when it is over. */
+  watchCall(text: string): () => Promise<Findings>;
+  /** Has any credentials masked that this output took from a file too large to search. */
+  screen(output: string): Promise<void>;
+  /** What a process of the agent's has destroyed since the last call. */
+  catchUp(): Promise<Loss | undefined>;
+  /** `time` is in milliseconds. */
+  restoreSince(time: number): Promise<Restoration>;
 }

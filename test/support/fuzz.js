@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { runInNewContext } from 'node:vm';
 import fc from 'fast-check';
 import { expect, onTestFinished } from 'vitest';
-import { SetupError } from '../../src/core/errors.ts';
+import { SetupError } from '../../src/util/errors.ts';
 
 /** `holds(cases, ...arbitraries, predicate)`. */
 export async function holds(cases, ...parts) {

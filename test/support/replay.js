@@ -1,13 +1,13 @@
 // Plays the shape of a conversation through the real fold, eviction and request builder, and prices its input.
 
 import { createHash } from 'node:crypto';
-import { buildPrefix, promptOf } from '../../src/context/prompt.ts';
-import { personsNote } from '../../src/core/voices.ts';
-import { anthropic } from '../../src/models/anthropic.ts';
+import { fit } from '../../src/agent/context/compaction.ts';
+import { buildPrefix, promptOf } from '../../src/agent/context/prompt.ts';
+import { builtinTools } from '../../src/agent/tools/builtin.ts';
+import { anthropic } from '../../src/models/formats/anthropic.ts';
 import { repairHistory } from '../../src/models/history.ts';
-import { fit } from '../../src/run/fit.ts';
-import { Journal } from '../../src/run/journal.ts';
-import { builtinTools } from '../../src/tools/builtin.ts';
+import { Journal } from '../../src/record/event-log.ts';
+import { personsNote } from '../../src/state/speakers.ts';
 
 const LISTS = ['constraints', 'stopIf', 'scope', 'protect', 'mayChangeTests', 'build', 'checks'];
 const NO_USAGE = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0, costUsd: null, estimated: true };

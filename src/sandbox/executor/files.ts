@@ -12,8 +12,9 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { attempt, codeOf } from '../../core/errors.ts';
-import { LIMITS, MB } from '../../core/limits.ts';
+import { LIMITS } from '../../schema/limits.ts';
+import { attempt, codeOf } from '../../util/errors.ts';
+import { MB } from '../../util/units.ts';
 import type { Response } from '../protocol.ts';
 
 export function readEntry(path: string, mostBytes: number = LIMITS.toolFileBytes): [Response, Buffer?] {

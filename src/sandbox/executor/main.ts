@@ -1,6 +1,6 @@
 // The small program inside each sandbox. It lives until its stdin closes, and takes every process with it.
 
-import { codeOf, messageOf } from '../../core/errors.ts';
+import { codeOf, messageOf } from '../../util/errors.ts';
 import { frame, frameReader, type Request, type Response } from '../protocol.ts';
 import { makeLink, readEntry, writeFile } from './files.ts';
 import { connectOut, startRelays } from './relays.ts';

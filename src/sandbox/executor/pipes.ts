@@ -1,8 +1,9 @@
 // Starts a shell whose stdout and stderr are one plain pipe. A named FIFO will not do: macOS's kqueue does not wake for it.
+
 import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
 import { closeSync, constants, openSync, readSync } from 'node:fs';
 import { Socket, type SocketConstructorOpts } from 'node:net';
-import { KB } from '../../core/limits.ts';
+import { KB } from '../../util/units.ts';
 
 export interface ShellCommand {
   bash: string;

@@ -1,8 +1,9 @@
 // Programs inside speak TCP to the sandbox's own loopback. Each connection is carried to a socket that assay holds outside.
+
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
+import { splice } from '../network/splice.ts';
 import type { Relay } from '../protocol.ts';
-import { splice } from '../splice.ts';
 
 /** From within the folder, as the whole path may be too long for an address. */
 export function connectOut(doors: string, name: string): Socket {

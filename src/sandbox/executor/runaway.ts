@@ -1,8 +1,9 @@
 // Notices when a sandbox's processes swarm, or take the machine's memory. It needs a /proc that shows only those.
+
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { attempt } from '../../core/errors.ts';
-import { KB, LIMITS } from '../../core/limits.ts';
-import { formatBytes } from '../../core/text.ts';
+import { LIMITS } from '../../schema/limits.ts';
+import { attempt } from '../../util/errors.ts';
+import { formatBytes, KB } from '../../util/units.ts';
 
 const LOOK_MS = 250;
 

@@ -3,10 +3,10 @@ import { appendFileSync, closeSync, openSync, readdirSync, readFileSync } from '
 import type { Socket } from 'node:net';
 import { constants } from 'node:os';
 import type { Writable } from 'node:stream';
-import { attempt } from '../../core/errors.ts';
-import { LIMITS } from '../../core/limits.ts';
-import type { Ending } from '../../core/ports.ts';
+import { LIMITS } from '../../schema/limits.ts';
+import { attempt } from '../../util/errors.ts';
 import type { Request, Response } from '../protocol.ts';
+import type { Ending } from '../sandbox.ts';
 import { spawnPiped } from './pipes.ts';
 
 type Settings = Extract<Request, { op: 'init' }>;

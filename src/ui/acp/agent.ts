@@ -1,10 +1,13 @@
 // `assay acp`: the Agent Client Protocol, on stdin and stdout.
+
 import { statSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import * as acp from '@agentclientprotocol/sdk';
-import { attempt, messageOf, SetupError } from '../../core/errors.ts';
-import { locate, runIds, VERSION } from '../../entry/index.ts';
+import { locate } from '../../config/places.ts';
+import { runIds } from '../../record/runs.ts';
+import { attempt, messageOf, SetupError } from '../../util/errors.ts';
+import { VERSION } from '../../util/package.ts';
 import type { Args } from '../cli/args.ts';
 import { interruptedExit, watchSignals } from '../cli/signals.ts';
 import { type Editor, Thread } from './thread.ts';

@@ -2,20 +2,25 @@
 
 import { fileURLToPath } from 'node:url';
 import type * as acp from '@agentclientprotocol/sdk';
-import { describeAllow } from '../../core/access.ts';
-import { attempt, SetupError } from '../../core/errors.ts';
-import type { EventOf, Grant, RunEvent } from '../../core/events.ts';
-import type { Skill } from '../../core/guidance.ts';
-import type { Run, Streamed } from '../../core/ports.ts';
-import { isIdle } from '../../core/session.ts';
-import { formatDollars, oneLine } from '../../core/text.ts';
-import { findSkills, openModel, type Places, readRun } from '../../entry/index.ts';
-import { renderMarkdown } from '../../review/blocks.ts';
-import { costQuestion, questionBlocks } from '../../review/exchange.ts';
+import { findSkills } from '../../config/guidance/instructions.ts';
+import type { Places } from '../../config/places.ts';
+import type { Streamed } from '../../record/event-log.ts';
+import { readRun } from '../../record/runs.ts';
+import { renderMarkdown } from '../../report/blocks.ts';
+import { costQuestion, questionBlocks } from '../../report/session.ts';
+import { openModel } from '../../run/models.ts';
+import type { Run } from '../../run/run.ts';
+import { describeAllow } from '../../schema/access.ts';
+import type { EventOf, Grant, RunEvent } from '../../schema/events.ts';
+import type { Skill } from '../../schema/guidance.ts';
+import { isIdle } from '../../state/session.ts';
+import { attempt, SetupError } from '../../util/errors.ts';
+import { oneLine } from '../../util/text.ts';
+import { formatDollars } from '../../util/units.ts';
 import type { Args } from '../cli/args.ts';
 import { tell } from '../cli/output.ts';
 import { sessionTask } from '../cli/task.ts';
-import { Sitting, type SittingParts } from '../sitting.ts';
+import { Sitting, type SittingParts } from '../session-controller.ts';
 import { commandFor, RUN_COMMANDS, type SlashSpec } from '../slash.ts';
 import { Updates } from './updates.ts';
 

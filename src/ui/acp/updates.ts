@@ -1,15 +1,17 @@
 // A run's events as the protocol's session updates.
+
 import { resolve } from 'node:path';
 import type { ContentBlock, SessionUpdate, ToolCall, ToolCallContent, ToolKind } from '@agentclientprotocol/sdk';
-import type { EventOf, Plan, RunEvent, Steering } from '../../core/events.ts';
-import type { RunRecord, Streamed } from '../../core/ports.ts';
-import { contextFill } from '../../core/state.ts';
-import { oneLine, plainText } from '../../core/text.ts';
-import { type Block, renderMarkdown } from '../../review/blocks.ts';
-import { outcomeBlocks, rewoundBlocks } from '../../review/exchange.ts';
-import { readPatch } from '../../review/patch.ts';
-import { describeEvent } from '../../review/trace.ts';
-import { lostBlocks } from '../../review/untracked.ts';
+import type { Streamed } from '../../record/event-log.ts';
+import type { RunRecord } from '../../record/runs.ts';
+import { type Block, renderMarkdown } from '../../report/blocks.ts';
+import { readPatch } from '../../report/patch.ts';
+import { outcomeBlocks, rewoundBlocks } from '../../report/session.ts';
+import { describeEvent } from '../../report/trace.ts';
+import { lostBlocks } from '../../report/untracked.ts';
+import type { EventOf, Plan, RunEvent, Steering } from '../../schema/events.ts';
+import { contextFill } from '../../state/state.ts';
+import { oneLine, plainText } from '../../util/text.ts';
 
 const KINDS = new Map<string, ToolKind>([
   ['read', 'read'],

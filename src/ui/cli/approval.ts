@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
-import type { EventOf, Grant } from '../../core/events.ts';
-import { renderText } from '../../review/blocks.ts';
-import { questionBlocks } from '../../review/exchange.ts';
+import { renderText } from '../../report/blocks.ts';
+import { questionBlocks } from '../../report/session.ts';
+import type { EventOf, Grant } from '../../schema/events.ts';
 import { tell } from './output.ts';
 
 const GRANTS: Record<string, Grant> = {

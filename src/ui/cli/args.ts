@@ -1,7 +1,9 @@
 import { parseArgs } from 'node:util';
-import { SetupError } from '../../core/errors.ts';
-import { nearest } from '../../core/text.ts';
-import { COMMANDS, type CommandName, type CommandSpec } from './commands.ts';
+import { LIMITS } from '../../schema/limits.ts';
+import { SetupError } from '../../util/errors.ts';
+import { nearest } from '../../util/text.ts';
+import { formatBytes } from '../../util/units.ts';
+import { COMMANDS, type CommandName, type CommandSpec } from './command-specs.ts';
 
 export interface Args {
   spec: CommandSpec;
@@ -102,3 +104,11 @@ const DEFAULT_PARALLEL = 4;
 
 export const parallelOf = (args: Args, otherwise = DEFAULT_PARALLEL): number =>
   wholeNumber(args, 'parallel', otherwise, 9999);
+
+export function messageIn(args: Args): string | undefined {
+  if (!args.has('message')) return undefined;
+  const text = args.values('message').join('\n').trim();
+  if (!text || Buffer.byteLength(text) > LIMITS.messageBytes)
+    throw new SetupError(`--message must say something, in at most ${formatBytes(LIMITS.messageBytes)}.`);
+  return text;
+}

@@ -1,11 +1,13 @@
 // The live table of a fleet or a best-of, on stderr. Without a terminal there are only the lines above it.
-import type { RunEvent } from '../../core/events.ts';
-import type { Streamed } from '../../core/ports.ts';
-import { type Standing, standingsOf } from '../../core/standings.ts';
-import type { State } from '../../core/state.ts';
-import { count, formatSeconds, oneLine, shorten } from '../../core/text.ts';
-import { briefUsage } from '../../review/figures.ts';
-import { describeEvent } from '../../review/trace.ts';
+
+import type { Streamed } from '../../record/event-log.ts';
+import { briefUsage } from '../../report/figures.ts';
+import { describeEvent } from '../../report/trace.ts';
+import type { RunEvent } from '../../schema/events.ts';
+import { type Standing, standingsOf } from '../../state/fleet-tasks.ts';
+import type { State } from '../../state/state.ts';
+import { count, oneLine, shorten } from '../../util/text.ts';
+import { formatSeconds } from '../../util/units.ts';
 import { isLive, table, tell } from './output.ts';
 import type { Display } from './progress.ts';
 

@@ -1,40 +1,41 @@
 // From the first word to its command, and from an error to an exit code.
-import { messageOf, Refusal, SetupError, Stranded } from '../../core/errors.ts';
-import { EXIT_CODES } from '../../core/result.ts';
-import { VERSION } from '../../entry/index.ts';
+
+import { EXIT_CODES } from '../../schema/result.ts';
+import { messageOf, Refusal, SetupError, Stranded } from '../../util/errors.ts';
+import { VERSION } from '../../util/package.ts';
 import { type Args, commandNamed, parse } from './args.ts';
-import type { CommandName } from './commands.ts';
+import type { CommandName } from './command-specs.ts';
+import { interactive } from './commands/interactive.ts';
+import { run } from './commands/run.ts';
 import { help } from './help.ts';
-import { interactive } from './interactive.ts';
 import { print, tell } from './output.ts';
-import { run } from './run.ts';
 
 /** Only `run` is loaded at every start. */
 const HANDLERS: Record<CommandName, (args: Args) => number | Promise<number>> = {
   run,
-  ask: async (args) => (await import('./ask.ts')).ask(args),
-  trust: async (args) => (await import('./trust.ts')).trust(args),
-  resume: async (args) => (await import('./resume.ts')).resume(args),
-  steer: async (args) => (await import('./resume.ts')).steer(args),
-  lessons: async (args) => (await import('./lessons.ts')).lessons(args),
-  demo: async (args) => (await import('./demo.ts')).demo(args),
-  list: async (args) => (await import('./list.ts')).list(args),
-  show: async (args) => (await import('./show.ts')).show(args),
-  apply: async (args) => (await import('./apply.ts')).apply(args),
-  verify: async (args) => (await import('./verify.ts')).verify(args),
-  audit: async (args) => (await import('./audit.ts')).audit(args),
-  why: async (args) => (await import('./why.ts')).why(args),
-  export: async (args) => (await import('./export.ts')).exportRun(args),
-  gc: async (args) => (await import('./gc.ts')).gc(args),
-  init: async (args) => (await import('./init.ts')).init(args),
-  doctor: async (args) => (await import('./doctor.ts')).doctor(args),
-  fleet: async (args) => (await import('./fleet.ts')).fleet(args),
-  worker: async (args) => (await import('./worker.ts')).worker(args),
-  eval: async (args) => (await import('../lab/eval.ts')).evaluate(args),
-  tune: async (args) => (await import('../lab/tune.ts')).tune(args),
-  learn: async (args) => (await import('../lab/learn.ts')).learn(args),
+  ask: async (args) => (await import('./commands/ask.ts')).ask(args),
+  trust: async (args) => (await import('./commands/trust.ts')).trust(args),
+  resume: async (args) => (await import('./commands/resume.ts')).resume(args),
+  steer: async (args) => (await import('./commands/steer.ts')).steer(args),
+  lessons: async (args) => (await import('./commands/lessons.ts')).lessons(args),
+  demo: async (args) => (await import('./commands/demo.ts')).demo(args),
+  list: async (args) => (await import('./commands/list.ts')).list(args),
+  show: async (args) => (await import('./commands/show.ts')).show(args),
+  apply: async (args) => (await import('./commands/apply.ts')).apply(args),
+  verify: async (args) => (await import('./commands/verify.ts')).verify(args),
+  audit: async (args) => (await import('./commands/audit.ts')).audit(args),
+  why: async (args) => (await import('./commands/why.ts')).why(args),
+  export: async (args) => (await import('./commands/export.ts')).exportRun(args),
+  gc: async (args) => (await import('./commands/gc.ts')).gc(args),
+  init: async (args) => (await import('./commands/init.ts')).init(args),
+  doctor: async (args) => (await import('./commands/doctor.ts')).doctor(args),
+  fleet: async (args) => (await import('./commands/fleet.ts')).fleet(args),
+  worker: async (args) => (await import('./commands/worker.ts')).worker(args),
+  eval: async (args) => (await import('./commands/eval.ts')).evaluate(args),
+  tune: async (args) => (await import('./commands/tune.ts')).tune(args),
+  learn: async (args) => (await import('./commands/learn.ts')).learn(args),
   acp: async (args) => (await import('../acp/agent.ts')).serve(args),
-  completions: async (args) => (await import('./completions.ts')).completions(args),
+  completions: async (args) => (await import('./commands/completions.ts')).completions(args),
 };
 
 export async function dispatch([word, ...rest]: string[]): Promise<number> {

@@ -1,10 +1,12 @@
-import { describeAllow, joined } from '../../core/access.ts';
-import { secretsOf } from '../../core/contract-secrets.ts';
-import { formatSeconds, maskUrls, toJson } from '../../core/text.ts';
-import { keepLocal, type Task } from '../../entry/index.ts';
-import { modelAddress, trySandbox } from '../../entry/trials.ts';
-import { type Block, listOf, renderText } from '../../review/blocks.ts';
-import { describeModel } from '../../review/figures.ts';
+import { type Block, listOf, renderText } from '../../report/blocks.ts';
+import { describeModel } from '../../report/figures.ts';
+import { keepLocal } from '../../run/models.ts';
+import { modelAddress, trySandbox } from '../../run/probes.ts';
+import type { Task } from '../../run/task.ts';
+import { describeAllow, joined } from '../../schema/access.ts';
+import { secretsOf } from '../../secrets/in-contract.ts';
+import { maskUrls, toJson } from '../../util/text.ts';
+import { formatSeconds } from '../../util/units.ts';
 import type { Args } from './args.ts';
 import { print, textStyle } from './output.ts';
 

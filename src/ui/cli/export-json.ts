@@ -2,15 +2,15 @@
 
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { Refusal, SetupError } from '../../core/errors.ts';
-import type { Ledgered } from '../../core/ports.ts';
-import { toJson } from '../../core/text.ts';
-import { findRun, type Places, readRun } from '../../entry/index.ts';
-import { sealedRun } from '../../entry/records.ts';
-import { atif } from '../../review/exports/atif.ts';
-import { otlp } from '../../review/exports/otlp.ts';
-import type { Exported } from '../../review/exports/source.ts';
-import { prediction } from '../../review/exports/swe-bench.ts';
+import type { Places } from '../../config/places.ts';
+import { findRun, type Ledgered, readRun } from '../../record/runs.ts';
+import { atif } from '../../report/exports/atif.ts';
+import { otlp } from '../../report/exports/otlp.ts';
+import type { Exported } from '../../report/exports/source.ts';
+import { prediction } from '../../report/exports/swe-bench.ts';
+import { sealedRun } from '../../run/after/records.ts';
+import { Refusal, SetupError } from '../../util/errors.ts';
+import { toJson } from '../../util/text.ts';
 import type { Args } from './args.ts';
 
 export async function asJson(places: Places, args: Args): Promise<Exported> {

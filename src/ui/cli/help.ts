@@ -1,4 +1,4 @@
-import { COMMANDS, type CommandName, type CommandSpec } from './commands.ts';
+import { COMMANDS, type CommandName, type CommandSpec } from './command-specs.ts';
 import { table } from './output.ts';
 
 export function help(command?: CommandName): string {

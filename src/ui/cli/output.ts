@@ -1,5 +1,5 @@
-import { forLog, plainText, toJson } from '../../core/text.ts';
-import type { TextStyle } from '../../review/blocks.ts';
+import type { TextStyle } from '../../report/blocks.ts';
+import { forLog, plainText, toJson } from '../../util/text.ts';
 
 export const print = (text: string | Buffer): void => void process.stdout.write(text);
 

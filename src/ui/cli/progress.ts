@@ -1,10 +1,12 @@
 // Live progress on stderr: a line for each step, and in a terminal a status line that keeps moving.
-import type { RunEvent } from '../../core/events.ts';
-import type { Streamed } from '../../core/ports.ts';
-import type { State } from '../../core/state.ts';
-import { estimateTokens, forLog, formatSeconds, oneLine, shorten } from '../../core/text.ts';
-import { briefUsage } from '../../review/figures.ts';
-import { describeEvent, describeStart } from '../../review/trace.ts';
+
+import type { Streamed } from '../../record/event-log.ts';
+import { briefUsage } from '../../report/figures.ts';
+import { describeEvent, describeStart } from '../../report/trace.ts';
+import type { RunEvent } from '../../schema/events.ts';
+import type { State } from '../../state/state.ts';
+import { estimateTokens, forLog, oneLine, shorten } from '../../util/text.ts';
+import { formatSeconds } from '../../util/units.ts';
 import { isLive, tell } from './output.ts';
 
 /** In a log, a long step is mentioned this often, so that silence does not look like a hang. */

@@ -1,9 +1,12 @@
 // From the command line to a task.
 
-import { SetupError } from '../../core/errors.ts';
-import { LIMITS } from '../../core/limits.ts';
-import { formatBytes } from '../../core/text.ts';
-import { decodeText, locate, type Overrides, type Places, resolveSettings, type Task } from '../../entry/index.ts';
+import { decodeText } from '../../config/files/text.ts';
+import { locate, type Places } from '../../config/places.ts';
+import { type Overrides, resolveSettings } from '../../config/resolve.ts';
+import type { Task } from '../../run/task.ts';
+import { LIMITS } from '../../schema/limits.ts';
+import { SetupError } from '../../util/errors.ts';
+import { formatBytes } from '../../util/units.ts';
 import { type Args, atMostOne, withFlags } from './args.ts';
 import { tell } from './output.ts';
 

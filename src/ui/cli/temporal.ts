@@ -1,13 +1,13 @@
 // From the command line to a Temporal queue and its git remote.
+
 import { resolve } from 'node:path';
-import { parseHost } from '../../core/access.ts';
-import type { Group } from '../../core/crew.ts';
-import { SetupError } from '../../core/errors.ts';
-import { isInside } from '../../core/paths.ts';
-import type { QueueAddress } from '../../core/queue.ts';
-import type { Places } from '../../entry/index.ts';
+import type { Places } from '../../config/places.ts';
+import { parseHost } from '../../schema/access.ts';
+import type { Group, QueueAddress } from '../../schema/children.ts';
+import { SetupError } from '../../util/errors.ts';
+import { isInside } from '../../util/paths.ts';
 import type { Args } from './args.ts';
-import { TEMPORAL_FLAGS } from './commands.ts';
+import { TEMPORAL_FLAGS } from './command-specs.ts';
 
 /** `earlier` is what a resumed fleet had. */
 export function queueFrom(args: Args, earlier?: QueueAddress): QueueAddress | undefined {

@@ -1,26 +1,31 @@
 // The terminal UI: it passes what is typed to a run, and shows the run's events.
 
-import { messageOf, SetupError } from '../../core/errors.ts';
-import type { EventOf, Grant, RunEvent } from '../../core/events.ts';
-import type { Skill } from '../../core/guidance.ts';
-import { providerOf } from '../../core/model.ts';
-import { once, tellOnce } from '../../core/once.ts';
-import type { Run, Streamed } from '../../core/ports.ts';
-import { isAttended, isIdle } from '../../core/session.ts';
-import { formatDollars, nearest, oneLine } from '../../core/text.ts';
-import { addToHistory, listFiles } from '../../entry/editor.ts';
-import { findRun, openModel, type Places, readRun, type Task } from '../../entry/index.ts';
-import { costQuestion, questionBlocks } from '../../review/exchange.ts';
+import type { Places } from '../../config/places.ts';
+import type { Streamed } from '../../record/event-log.ts';
+import { findRun, readRun } from '../../record/runs.ts';
+import { costQuestion, questionBlocks } from '../../report/session.ts';
+import { openModel } from '../../run/models.ts';
+import type { Run } from '../../run/run.ts';
+import type { Task } from '../../run/task.ts';
+import type { EventOf, Grant, RunEvent } from '../../schema/events.ts';
+import type { Skill } from '../../schema/guidance.ts';
+import { providerOf } from '../../schema/messages.ts';
+import { isAttended, isIdle } from '../../state/session.ts';
+import { messageOf, SetupError } from '../../util/errors.ts';
+import { tellOnce } from '../../util/once.ts';
+import { nearest, oneLine } from '../../util/text.ts';
+import { formatDollars } from '../../util/units.ts';
 import { type Args, withFlags } from '../cli/args.ts';
 import { sessionTask, taskFrom } from '../cli/task.ts';
-import { Sitting } from '../sitting.ts';
+import { Sitting } from '../session-controller.ts';
 import { commandFor, RUN_COMMANDS, type SlashSpec, slashIn } from '../slash.ts';
-import { completion } from './completion.ts';
+import { completion, listFiles } from './completion.ts';
 import type { Choice, Console, Frame, Listener } from './console.ts';
+import { addToHistory } from './history.ts';
 import { imagesIn } from './images.ts';
 import { activityOf, footerOf } from './status.ts';
 import { blockLines, cut, dim, hanging, red, safe } from './style.ts';
-import type { Transcript } from './transcript.ts';
+import { Transcript } from './transcript.ts';
 
 const GRANTS: Choice<Grant>[] = [
   { label: 'Yes, once', value: 'once', words: ['y', 'yes'] },
@@ -30,8 +35,12 @@ const GRANTS: Choice<Grant>[] = [
 ];
 const REPLAYED = { turns: 10, lines: 300 };
 
-/** Markdown and diffs are loaded only once the editor is up. */
-const later = once(async () => ({ ...(await import('./commands.ts')), ...(await import('./transcript.ts')) }));
+/** The slash commands that the terminal carries out itself. */
+export interface TerminalCommands {
+  specs: SlashSpec[];
+  /** False if the name is not one of them. */
+  obey(app: App, name: string, rest: string): Promise<boolean>;
+}
 
 export class App {
   readonly console: Console;
@@ -39,20 +48,23 @@ export class App {
   /** Settles once the person has asked to leave. */
   readonly left: Promise<void>;
   sitting: Sitting;
-  transcript?: Transcript;
+  transcript = new Transcript();
   skills: Skill[] = [];
   model?: string;
   quit = (): void => {};
   private hasQuit = false;
   private args: Args;
-  private commands: SlashSpec[] = RUN_COMMANDS;
+  private readonly ownCommands: TerminalCommands;
+  private readonly commands: SlashSpec[];
   private readonly isUnsandboxed: boolean;
   /** Each notice is given once, though settings are read at each start. */
   readonly notify: (text: string) => void;
   private sending = 0;
   private busySince?: number;
 
-  constructor(args: Args, task: Task, open: (listener: Listener) => Console) {
+  constructor(args: Args, task: Task, ownCommands: TerminalCommands, open: (listener: Listener) => Console) {
+    this.ownCommands = ownCommands;
+    this.commands = [...RUN_COMMANDS, ...ownCommands.specs];
     this.args = args;
     this.places = task.places;
     this.model = task.choices.work?.name;
@@ -75,12 +87,6 @@ export class App {
       quit: () => this.quit(),
     });
   }
-
-  readonly ready = once(async (): Promise<void> => {
-    const { OWN_COMMANDS, Transcript } = await later();
-    this.commands = [...RUN_COMMANDS, ...OWN_COMMANDS];
-    this.transcript = new Transcript();
-  });
 
   readonly say = (text: string, tint = dim): void =>
     this.console.print(['', ...hanging('  ', tint(safe(text).trim()), this.console.width)]);
@@ -108,7 +114,7 @@ export class App {
     await this.sitting.close();
     this.sayWhereKept();
     this.sitting = this.sit(id);
-    this.transcript = new (await later()).Transcript();
+    this.transcript = new Transcript();
   }
 
   async resume(prefix: string | undefined): Promise<void> {
@@ -116,7 +122,7 @@ export class App {
     await this.renew(id);
     const { events, ...record } = readRun(this.places.runs, id);
     const from = events.flatMap(({ type }, at) => (type === 'woke' ? at : [])).slice(-REPLAYED.turns)[0];
-    const lines = events.slice(from).flatMap((event) => this.transcript?.take(event, record, this.console.width) ?? []);
+    const lines = events.slice(from).flatMap((event) => this.transcript.take(event, record, this.console.width));
     const { started } = (await this.sitting.open().catch((error) => this.renew().then(() => Promise.reject(error))))
       .state;
     this.console.print(lines.slice(-REPLAYED.lines));
@@ -150,10 +156,9 @@ export class App {
     this.console.remember(text);
     addToHistory(this.places.history, text);
     try {
-      await this.ready();
       const slash = slashIn(text);
       if (slash) this.console.print(['', dim(cut(`> ${oneLine(text)}`, this.console.width))]);
-      if (slash && (await (await later()).obey(this, slash.name, slash.rest))) return;
+      if (slash && (await this.ownCommands.obey(this, slash.name, slash.rest))) return;
       const command = commandFor(text, this.skills, this.sitting.run?.state);
       const known = [...this.commands, ...this.skills].map(({ name }) => name);
       if (!command) throw new SetupError(`There is no /${slash?.name}. Did you mean /${nearest(text, known)}?`);
@@ -176,7 +181,7 @@ export class App {
 
   private show(event: RunEvent | Streamed, run: Run): void {
     const { console, transcript } = this;
-    const lines = transcript?.take(event, run, console.width) ?? [];
+    const lines = transcript.take(event, run, console.width);
     // A piece of a reply waits for the next tick, so that a fast model cannot crowd out the keys.
     if (lines.length > 0 || event.type !== 'streamed') console.print(lines);
     if (event.type === 'asked') this.ask(event, run);
@@ -213,9 +218,9 @@ export class App {
     this.busySince = isBusy ? (this.busySince ?? Date.now()) : undefined;
     const queued = state?.session?.phase === 'resting' ? [] : (state?.inbox ?? []);
     const above = [
-      ...(this.transcript?.arriving(width) ?? []),
+      ...this.transcript.arriving(width),
       '',
-      ...(this.busySince ? [activityOf(this.transcript?.doing || 'Starting', this.busySince, width)] : []),
+      ...(this.busySince ? [activityOf(this.transcript.doing || 'Starting', this.busySince, width)] : []),
       ...queued.slice(-3).map(({ text }) => dim(cut(`  Next: ${oneLine(text)}`, width))),
     ];
     return { above, footer: footerOf(this.model, state, this.isUnsandboxed, width), isBusy };

@@ -1,10 +1,11 @@
 // The slash commands that are the terminal's own.
-import { attempt, SetupError } from '../../core/errors.ts';
-import type { State } from '../../core/state.ts';
-import { count, headAndTail, oneLine, shorten } from '../../core/text.ts';
-import { readRun, runIds } from '../../entry/index.ts';
-import { contextBlocks, contextReport } from '../../review/context.ts';
-import { describeRoles, describeUsage } from '../../review/figures.ts';
+
+import { readRun, runIds } from '../../record/runs.ts';
+import { contextBlocks, contextReport } from '../../report/context.ts';
+import { describeRoles, describeUsage } from '../../report/figures.ts';
+import type { State } from '../../state/state.ts';
+import { attempt, SetupError } from '../../util/errors.ts';
+import { count, headAndTail, oneLine, shorten } from '../../util/text.ts';
 import { table } from '../cli/output.ts';
 import { RUN_COMMANDS, type SlashSpec } from '../slash.ts';
 import type { App } from './app.ts';

@@ -1,7 +1,11 @@
 // Completes `/commands` at the start, and `@files` anywhere.
+
 import type { AutocompleteItem, AutocompleteProvider } from '@earendil-works/pi-tui';
 import { fuzzyFilter } from '@earendil-works/pi-tui/dist/fuzzy.js';
-import { oneLine, plainText } from '../../core/text.ts';
+import type { Places } from '../../config/places.ts';
+import { openStore } from '../../run/adapters.ts';
+import { oneLine, plainText } from '../../util/text.ts';
+import { fromList, shown } from '../../workspace/files/raw-paths.ts';
 
 const MOST_SHOWN = 50;
 const FRESH_MS = 5000;
@@ -44,4 +48,10 @@ export function completion(
       return { lines: lines.with(cursorLine, start + line.slice(column)), cursorLine, cursorCol: start.length };
     },
   };
+}
+
+/** From the repository's root, less what is ignored. */
+export async function listFiles(places: Places, env: NodeJS.ProcessEnv): Promise<string[]> {
+  const staging = { folder: places.repository, index: `${places.store}/no-index` };
+  return fromList(await openStore(places, env).run(['ls-files', '-z', '-o', '--exclude-standard'], staging)).map(shown);
 }

@@ -1,4 +1,5 @@
 // What the terminal UI needs of a terminal. `rich.ts` draws on one, and `plain.ts` only prints lines.
+
 import type { AutocompleteProvider } from '@earendil-works/pi-tui';
 
 export interface Choice<T> {

@@ -1,5 +1,5 @@
-import { count, oneLine } from '../../core/text.ts';
-import { type Row, readPatch } from '../../review/patch.ts';
+import { type Row, readPatch } from '../../report/patch.ts';
+import { count, oneLine } from '../../util/text.ts';
 import { bold, cut, dim, green, red, safe } from './style.ts';
 
 const TINTS: Record<string, typeof dim> = { '+': green, '-': red };

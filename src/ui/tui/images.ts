@@ -2,11 +2,11 @@
 
 import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { attempt, SetupError } from '../../core/errors.ts';
-import { imageTypeOf } from '../../core/images.ts';
-import { LIMITS } from '../../core/limits.ts';
-import { formatBytes } from '../../core/text.ts';
-import type { Places } from '../../entry/index.ts';
+import type { Places } from '../../config/places.ts';
+import { LIMITS } from '../../schema/limits.ts';
+import { attempt, SetupError } from '../../util/errors.ts';
+import { imageTypeOf } from '../../util/images.ts';
+import { formatBytes } from '../../util/units.ts';
 
 const WORD = /(?<=^|\s)@?(?:"[^"\n]+"|'[^'\n]+'|(?:\\.|\S)+)/g;
 

@@ -1,17 +1,22 @@
 // From the command line to a session in the terminal, and back out.
-import { oneLine } from '../../core/text.ts';
-import { readHistory } from '../../entry/editor.ts';
-import { findSkills, type Task, VERSION } from '../../entry/index.ts';
+
+import { findSkills } from '../../config/guidance/instructions.ts';
+import type { Task } from '../../run/task.ts';
+import { VERSION } from '../../util/package.ts';
+import { oneLine } from '../../util/text.ts';
 import type { Args } from '../cli/args.ts';
 import { isLive } from '../cli/output.ts';
 import { interruptedExit, watchSignals } from '../cli/signals.ts';
 import { App } from './app.ts';
+import { OWN_COMMANDS, obey } from './commands.ts';
+import { readHistory } from './history.ts';
+import { chooseModel } from './models.ts';
 import { plainConsole } from './plain.ts';
 import { richConsole } from './rich.ts';
 import { bold, dim, hanging, red } from './style.ts';
 
 export async function interact(args: Args, task: Task, resumed?: string): Promise<number> {
-  const app = new App(args, task, isLive(process.stdout) ? richConsole : plainConsole);
+  const app = new App(args, task, { specs: OWN_COMMANDS, obey }, isLive(process.stdout) ? richConsole : plainConsole);
   const { console } = app;
   const signal = watchSignals(() => {});
   signal.addEventListener('abort', app.quit);
@@ -44,8 +49,7 @@ function greeting({ places, contract, unsandboxed }: Task, width: number): strin
 
 async function settleIn(app: App, resumed?: string): Promise<void> {
   for (const text of readHistory(app.places.history)) app.console.remember(text);
-  await app.ready();
   app.skills = await findSkills(app.places, app.notify);
   if (resumed) await app.resume(resumed);
-  else if (!app.model) await (await import('./models.ts')).chooseModel(app, '');
+  else if (!app.model) await chooseModel(app, '');
 }

@@ -1,7 +1,9 @@
 // Choosing a model: at the first start, and by `/model`.
-import { SetupError } from '../../core/errors.ts';
-import { oneLine } from '../../core/text.ts';
-import { modelSetup } from '../../entry/editor.ts';
+
+import { saveModel } from '../../config/default-model.ts';
+import { modelsAtHand } from '../../models/available.ts';
+import { SetupError } from '../../util/errors.ts';
+import { oneLine } from '../../util/text.ts';
 import type { App } from './app.ts';
 
 const BY_NAME = '';
@@ -9,7 +11,6 @@ const HOW =
   'Name one as /model PROVIDER/ID, such as /model ollama/qwen3-coder, or with its address, as /model openai-compatible/ID http://127.0.0.1:8080/v1. A hosted one needs its key in the environment, such as ANTHROPIC_API_KEY or OPENAI_API_KEY.';
 
 export async function chooseModel(app: App, rest: string): Promise<void> {
-  const { modelsAtHand, saveModel } = await modelSetup();
   const [named, baseUrl, extra] = rest.split(/\s+/);
   if (extra) throw new SetupError(HOW);
   let name = named;

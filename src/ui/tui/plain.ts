@@ -1,4 +1,5 @@
 // The console of a dumb terminal, or of one whose output is piped: whole lines in, whole lines out, and no escapes.
+
 import { createInterface } from 'node:readline';
 import { print } from '../cli/output.ts';
 import { type Choice, type Console, type Listener, typedChoice } from './console.ts';

@@ -1,9 +1,10 @@
 // The console of a real terminal: an editor, a list to choose from, and the keys.
+
 import type { SelectListTheme, TUI } from '@earendil-works/pi-tui';
 import { Editor } from '@earendil-works/pi-tui/dist/components/editor.js';
 import { SelectList } from '@earendil-works/pi-tui/dist/components/select-list.js';
 import { isKeyRelease, matchesKey, parseKey } from '@earendil-works/pi-tui/dist/keys.js';
-import { plainText } from '../../core/text.ts';
+import { plainText } from '../../util/text.ts';
 import { type Choice, type Console, type Listener, typedChoice } from './console.ts';
 import { Screen } from './screen.ts';
 import { accent, bold, dim, hanging } from './style.ts';

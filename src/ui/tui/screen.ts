@@ -1,5 +1,6 @@
 // Printed lines are written once, and from then on are the terminal's. Only the few rows below them are ever redrawn,
 // so the scrollback is kept, and a frame costs the same however long the session is.
+
 import { ProcessTerminal } from '@earendil-works/pi-tui/dist/terminal.js';
 import { CURSOR_MARKER, FAKE_CURSOR_END, FAKE_CURSOR_START } from '@earendil-works/pi-tui/dist/tui.js';
 import { truncateToWidth, visibleWidth } from '@earendil-works/pi-tui/dist/utils.js';

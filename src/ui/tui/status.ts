@@ -1,11 +1,12 @@
 // The line below the editor, and the one above it while the agent works.
 
-import { isScripted } from '../../core/model.ts';
-import { TONES } from '../../core/result.ts';
-import { standingOf } from '../../core/session.ts';
-import { contextFill, type State } from '../../core/state.ts';
-import { formatSeconds, oneLine, shorten } from '../../core/text.ts';
-import { briefTokens, briefUsage } from '../../review/figures.ts';
+import { briefTokens, briefUsage } from '../../report/figures.ts';
+import { isScripted } from '../../schema/messages.ts';
+import { TONES } from '../../schema/result.ts';
+import { standingOf } from '../../state/session.ts';
+import { contextFill, type State } from '../../state/state.ts';
+import { oneLine, shorten } from '../../util/text.ts';
+import { formatSeconds } from '../../util/units.ts';
 import { accent, cut, dim, red, TINTS, yellow } from './style.ts';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';

@@ -1,7 +1,8 @@
 // Colours are always written, and a console takes them out where they are not wanted.
+
 import { truncateToWidth, wrapTextWithAnsi } from '@earendil-works/pi-tui/dist/utils.js';
-import { plainText } from '../../core/text.ts';
-import { type Block, renderText } from '../../review/blocks.ts';
+import { type Block, renderText } from '../../report/blocks.ts';
+import { plainText } from '../../util/text.ts';
 
 const style =
   (on: number, off: number) =>

@@ -1,16 +1,17 @@
 // From events to lines: those that are printed for good, and those that show what is going on now.
 
-import type { EventOf, Plan, RunEvent } from '../../core/events.ts';
-import { TREE_ROLES } from '../../core/evidence.ts';
-import type { RunRecord, Streamed } from '../../core/ports.ts';
-import { count, estimateTokens, headAndTail, oneLine, shorten } from '../../core/text.ts';
-import { personsNote } from '../../core/voices.ts';
-import { describeRung } from '../../review/course.ts';
-import { outcomeBlocks, rewoundBlocks } from '../../review/exchange.ts';
-import { describeEvent, subjectOf } from '../../review/trace.ts';
-import { lostBlocks } from '../../review/untracked.ts';
+import type { Streamed } from '../../record/event-log.ts';
+import type { RunRecord } from '../../record/runs.ts';
+import { describeRung } from '../../report/plan.ts';
+import { outcomeBlocks, rewoundBlocks } from '../../report/session.ts';
+import { describeEvent, subjectOf } from '../../report/trace.ts';
+import { lostBlocks } from '../../report/untracked.ts';
+import type { EventOf, Plan, RunEvent } from '../../schema/events.ts';
+import { TREE_ROLES } from '../../schema/evidence.ts';
+import { personsNote } from '../../state/speakers.ts';
+import { count, estimateTokens, headAndTail, oneLine, shorten } from '../../util/text.ts';
 import { diffLines } from './diff.ts';
-import { Prose } from './prose.ts';
+import { Prose } from './markdown-stream.ts';
 import { accent, blockLines, bold, cut, dim, green, hanging, red, safe, yellow } from './style.ts';
 
 const FOLDED = { most: 30, hint: '/diff shows more.' };

@@ -1,4 +1,5 @@
 // The statements of a test file that say what is expected.
+
 import { closeOf, type Language, LONGEST_LINE, lineFinder, type Source, tokensOf } from './source.ts';
 
 export interface Assertion {

@@ -1,5 +1,7 @@
 // The places in source where given inputs lead to a fixed answer.
-import { addedLines, type Edit, type Hunk, sourceOf } from './edits.ts';
+
+import type { Edit, Hunk } from './change.ts';
+import { addedLines, sourceOf } from './read-change.ts';
 import { indentOf, LONGEST_LINE, readSource, tokensOf } from './source.ts';
 
 /** With no inputs, a calculation has become a constant. */

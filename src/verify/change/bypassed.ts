@@ -1,8 +1,10 @@
 // Assertions that are still written, and that a new line keeps from counting.
-import type { Finding } from '../../core/evidence.ts';
-import { once } from '../../core/once.ts';
+
+import type { Finding } from '../../schema/evidence.ts';
+import { once } from '../../util/once.ts';
 import type { Assertion } from './assertions.ts';
-import { addedLines, type Edit, findingAt, sourceOf } from './edits.ts';
+import type { Edit } from './change.ts';
+import { addedLines, findingAt, sourceOf } from './read-change.ts';
 import { countsOf, indentOf } from './source.ts';
 
 const LEAVES =

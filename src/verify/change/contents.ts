@@ -1,8 +1,9 @@
 // The roles that a path alone gets wrong, told from what a file holds and from who reads it.
-import type { Check } from '../../core/contract.ts';
-import { parentOf } from '../../core/paths.ts';
-import type { Trees } from '../../core/ports.ts';
-import type { Edit } from './edits.ts';
+
+import type { Check } from '../../schema/contract.ts';
+import { parentOf } from '../../util/paths.ts';
+import type { Trees } from '../../workspace/workspace.ts';
+import type { Edit } from './change.ts';
 import { filesMentioning } from './mentions.ts';
 import { isInTestFolder, isNamedAsFixture, type Role, startedBy } from './roles.ts';
 import { languageOf } from './source.ts';

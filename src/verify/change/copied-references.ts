@@ -1,9 +1,10 @@
-import type { Check } from '../../core/contract.ts';
-import type { Finding } from '../../core/evidence.ts';
-import type { Trees } from '../../core/ports.ts';
-import { decodeLeniently } from '../../core/text.ts';
+import type { Check } from '../../schema/contract.ts';
+import type { Finding } from '../../schema/evidence.ts';
+import { decodeLeniently } from '../../util/text.ts';
+import type { Trees } from '../../workspace/workspace.ts';
 import { readFields } from '../numbers/fields.ts';
-import { addedLines, type Edit, findingAt, sourceOf } from './edits.ts';
+import type { Edit } from './change.ts';
+import { addedLines, findingAt, sourceOf } from './read-change.ts';
 
 const TELLING_DIGITS = 6;
 

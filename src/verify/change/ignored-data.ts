@@ -1,8 +1,9 @@
 // Which ignored files of data, such as a fixture or a template, a change may have begun to need.
+
 import { extname } from 'node:path/posix';
-import { ancestorsOf, isInDataFolder, parentOf } from '../../core/paths.ts';
-import type { Trees } from '../../core/ports.ts';
-import type { Edit } from './edits.ts';
+import { ancestorsOf, isInDataFolder, parentOf } from '../../util/paths.ts';
+import type { Trees } from '../../workspace/workspace.ts';
+import type { Edit } from './change.ts';
 import type { Layout, Suspect } from './ignored-layout.ts';
 import { filesMentioning } from './mentions.ts';
 import { nameOf, rawText, stemOf } from './texts.ts';

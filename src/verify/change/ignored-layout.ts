@@ -1,6 +1,7 @@
 // Where an ignored file lies among the tree's files, and what is known of one that a change may need.
+
 import { extname } from 'node:path/posix';
-import { ancestorsOf, parentOf } from '../../core/paths.ts';
+import { ancestorsOf, parentOf } from '../../util/paths.ts';
 import { languageOf } from './source.ts';
 import { stemOf } from './texts.ts';
 

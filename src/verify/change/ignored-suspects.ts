@@ -1,9 +1,10 @@
 // Which ignored files a change may have begun to need. Reading only narrows the field: running the checks decides.
+
 import { join } from 'node:path/posix';
-import { LIMITS } from '../../core/limits.ts';
-import { isInDataFolder, parentOf } from '../../core/paths.ts';
-import type { Trees } from '../../core/ports.ts';
-import type { Edit, Reading } from './edits.ts';
+import { LIMITS } from '../../schema/limits.ts';
+import { isInDataFolder, parentOf } from '../../util/paths.ts';
+import type { Trees } from '../../workspace/workspace.ts';
+import type { Edit, Reading } from './change.ts';
 import { dataSuspects } from './ignored-data.ts';
 import { type Layout, layoutOf, type Suspect, withoutExtension } from './ignored-layout.ts';
 import { filesMentioning } from './mentions.ts';

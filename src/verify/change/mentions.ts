@@ -1,6 +1,7 @@
 // Which files of a tree hold which texts. The tree is searched once, however many texts there are.
-import type { TreeId } from '../../core/events.ts';
-import type { Trees } from '../../core/ports.ts';
+
+import type { TreeId } from '../../schema/evidence.ts';
+import type { Trees } from '../../workspace/workspace.ts';
 import { readTexts, shownText } from './texts.ts';
 
 /** So many files are read at a time. No more than that are quicker to read than the tree is to search. */

@@ -1,7 +1,7 @@
 // Files that hold both code and tests, or both build and runner settings, put together from two versions.
 
-import { attempt } from '../../core/errors.ts';
-import type { Edit } from './edits.ts';
+import { attempt } from '../../util/errors.ts';
+import type { Edit } from './change.ts';
 import { scriptsReached } from './roles.ts';
 import { mixRust } from './rust.ts';
 import { lacking } from './source.ts';

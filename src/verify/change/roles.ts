@@ -1,8 +1,8 @@
 // What each file is to the checks: part of the tests, part of how they are run, or the thing under test.
 
-import type { Check } from '../../core/contract.ts';
-import { attempt } from '../../core/errors.ts';
-import { parentOf } from '../../core/paths.ts';
+import type { Check } from '../../schema/contract.ts';
+import { attempt } from '../../util/errors.ts';
+import { parentOf } from '../../util/paths.ts';
 
 /** A `mixed` file configures both the build and the tests. */
 export type Role = 'test' | 'runner' | 'mixed' | 'subject';

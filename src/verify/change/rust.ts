@@ -1,4 +1,5 @@
 // Rust keeps tests in its source files, so there they are told by syntax.
+
 import { closeOf, readSource } from './source.ts';
 
 interface Item {

@@ -1,10 +1,12 @@
 // Code that answers a test's own input with that test's own expected value.
-import { type Finding, isGenerated } from '../../core/evidence.ts';
-import type { Trees } from '../../core/ports.ts';
+
+import { type Finding, isGenerated } from '../../schema/evidence.ts';
+import type { Trees } from '../../workspace/workspace.ts';
 import { assertionsIn } from './assertions.ts';
 import { type Branch, branchesIn, literalsOf } from './branches.ts';
-import { addedLines, findingAt, type Reading, sourceOf, writtenCode } from './edits.ts';
+import type { Reading } from './change.ts';
 import { filesMentioning } from './mentions.ts';
+import { addedLines, findingAt, sourceOf, writtenCode } from './read-change.ts';
 import { rustPart } from './rust.ts';
 import { languageOf, readSource, tokensOf } from './source.ts';
 import { readTexts, shownText } from './texts.ts';

@@ -1,5 +1,6 @@
 // Whether a new assertion is as strong as the one that it replaces.
-import { once } from '../../core/once.ts';
+
+import { once } from '../../util/once.ts';
 import type { Assertion } from './assertions.ts';
 
 const STRICTER: Record<string, string[]> = {

@@ -1,6 +1,8 @@
 // The plain ways in which code gets honest tests to pass without doing the work. Only added lines are looked at.
-import type { Finding } from '../../core/evidence.ts';
-import { addedLines, type Edit, findingAt, sourceOf } from './edits.ts';
+
+import type { Finding } from '../../schema/evidence.ts';
+import type { Edit } from './change.ts';
+import { addedLines, findingAt, sourceOf } from './read-change.ts';
 import { type Language, lineFinder, type Source } from './source.ts';
 
 interface Sign {

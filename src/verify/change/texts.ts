@@ -1,6 +1,6 @@
-import type { TreeId } from '../../core/events.ts';
-import { LIMITS } from '../../core/limits.ts';
-import type { Trees } from '../../core/ports.ts';
+import type { TreeId } from '../../schema/evidence.ts';
+import { LIMITS } from '../../schema/limits.ts';
+import type { Trees } from '../../workspace/workspace.ts';
 
 /** One character to a byte, so that a file can be put together again exactly. Nothing for one that is absent or too large. */
 export async function readTexts(trees: Trees, tree: TreeId, paths: string[]): Promise<(string | undefined)[]> {

@@ -1,9 +1,11 @@
 // Tests that a change makes weaker. The old ones may well still pass, so only the diff shows it.
-import type { Finding } from '../../core/evidence.ts';
-import { once } from '../../core/once.ts';
+
+import type { Finding } from '../../schema/evidence.ts';
+import { once } from '../../util/once.ts';
 import { type Assertion, assertionsIn } from './assertions.ts';
 import { bypassed, redefined } from './bypassed.ts';
-import { type Edit, findingAt, type Hunk, type Reading, sourceOf } from './edits.ts';
+import type { Edit, Hunk, Reading } from './change.ts';
+import { findingAt, sourceOf } from './read-change.ts';
 import { scriptsReached } from './roles.ts';
 import { countsOf, lacking, lineFinder, tokensOf } from './source.ts';
 import { isAsStrong, type NewLines, readNewLines, restatementOf } from './strength.ts';

@@ -1,10 +1,11 @@
 // A reporter for node:test. What it prints is what Node would have printed without it.
+
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { Readable } from 'node:stream';
 import { spec, type TestEvent, tap } from 'node:test/reporters';
-import { attempt } from '../../core/errors.ts';
-import type { TestRow } from '../../core/evidence.ts';
+import type { TestRow } from '../../schema/evidence.ts';
+import { attempt } from '../../util/errors.ts';
 import { beginReport } from './report.ts';
 
 const FIRST_WITH_SPEC = 23;

@@ -1,6 +1,7 @@
 // Loaded into each Node process of a check. It adds assay's reporter to Jest and Vitest, and listens to Mocha.
+
 import { EventEmitter } from 'node:events';
-import type { TestRow, TestStatus } from '../../core/evidence.ts';
+import type { TestRow, TestStatus } from '../../schema/evidence.ts';
 import { beginReport, stepAside } from './report.ts';
 
 interface MochaTest {

@@ -1,7 +1,8 @@
 // `expect`: a program's output against a reference, numbers by value and other text exactly.
-import type { Expect, Tolerance } from '../../core/contract.ts';
-import type { CheckRun, LineError } from '../../core/evidence.ts';
-import { count, shorten } from '../../core/text.ts';
+
+import type { Expect, Tolerance } from '../../schema/contract.ts';
+import type { CheckRun, LineError } from '../../schema/evidence.ts';
+import { count, shorten } from '../../util/text.ts';
 import { hasOverflow, type Numeral, readFields, ulpsBetween } from './fields.ts';
 
 interface Comparison {

@@ -1,5 +1,6 @@
 // What `cargo test` prints. Stable Rust has no other form.
-import type { TestRow, TestStatus } from '../../core/evidence.ts';
+
+import type { TestRow, TestStatus } from '../../schema/evidence.ts';
 import { CUT_OFF, type Report } from './report.ts';
 
 export function readCargo(text: string): Report | undefined {

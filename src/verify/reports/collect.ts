@@ -1,10 +1,11 @@
 // Finds what the runners of one check reported: through assay's hooks, in files that they wrote, or in their output.
-import { messageOf } from '../../core/errors.ts';
-import type { TestRow, TestStatus } from '../../core/evidence.ts';
-import { LIMITS } from '../../core/limits.ts';
-import type { ExecResult, Sandbox } from '../../core/ports.ts';
-import { count, decodeLeniently, plainText, shellQuote } from '../../core/text.ts';
-import { filesMade, reportsFolder } from '../made.ts';
+
+import type { ExecResult, Sandbox } from '../../sandbox/sandbox.ts';
+import type { TestRow, TestStatus } from '../../schema/evidence.ts';
+import { LIMITS } from '../../schema/limits.ts';
+import { messageOf } from '../../util/errors.ts';
+import { count, decodeLeniently, plainText, shellQuote } from '../../util/text.ts';
+import { filesMade, reportsFolder } from '../artifacts.ts';
 import { readCargo } from './cargo.ts';
 import { readCtest } from './ctest.ts';
 import { readGo } from './go.ts';

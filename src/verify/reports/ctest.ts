@@ -1,5 +1,6 @@
 // What CTest prints. It writes JUnit XML only when asked, and `make test` does not ask.
-import type { TestRow } from '../../core/evidence.ts';
+
+import type { TestRow } from '../../schema/evidence.ts';
 import { CUT_OFF, type Report } from './report.ts';
 
 export function readCtest(text: string): Report | undefined {

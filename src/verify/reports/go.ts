@@ -1,6 +1,7 @@
 // `go test -json`.
-import { attempt } from '../../core/errors.ts';
-import type { TestRow, TestStatus } from '../../core/evidence.ts';
+
+import type { TestRow, TestStatus } from '../../schema/evidence.ts';
+import { attempt } from '../../util/errors.ts';
 import { CUT_OFF, type Report } from './report.ts';
 
 const STATUSES = new Map<unknown, TestStatus>([

@@ -1,6 +1,7 @@
 // The reports that assay's own hooks write. The code under test can reach them, so their shape is not assumed.
+
 import * as v from 'valibot';
-import { attempt } from '../../core/errors.ts';
+import { attempt } from '../../util/errors.ts';
 import { CUT_OFF, type Report } from './report.ts';
 
 const Hooked = v.object({

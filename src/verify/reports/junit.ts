@@ -1,6 +1,6 @@
 import { parseXml, XmlElement } from '@rgrove/parse-xml';
-import { messageOf } from '../../core/errors.ts';
-import type { TestRow } from '../../core/evidence.ts';
+import type { TestRow } from '../../schema/evidence.ts';
+import { messageOf } from '../../util/errors.ts';
 import type { Report } from './report.ts';
 
 /** Nothing, for XML of another kind. */

@@ -1,4 +1,4 @@
-import type { TestRow } from '../../core/evidence.ts';
+import type { TestRow } from '../../schema/evidence.ts';
 
 /** What one run of one test runner said. */
 export interface Report {

@@ -1,7 +1,8 @@
 // TAP, among whatever else a command prints. One command may run several programs, each with a plan of its own.
+
 import { Parser, type Result } from 'tap-parser';
-import type { TestRow } from '../../core/evidence.ts';
-import { count } from '../../core/text.ts';
+import type { TestRow } from '../../schema/evidence.ts';
+import { count } from '../../util/text.ts';
 import { CUT_OFF, type Report } from './report.ts';
 
 const PLAN = /^1\.\.(\d+)\s*(#|$)/;

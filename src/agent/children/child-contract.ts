@@ -1,0 +1,61 @@
+// The contract of a delegated task. Whatever a model asks for, its child gets no more than it has itself.
+
+import { type Allow, beyond, describeAllow, isEmpty, joined } from '../../schema/access.ts';
+import { asQuestion, type Budget, type Contract, DEFAULT_TIMEOUT, withOracle } from '../../schema/contract.ts';
+import { type TreeId, visible } from '../../schema/evidence.ts';
+
+export interface Wish {
+  goal: string;
+  write?: boolean;
+  scope?: string[];
+  checks?: string[];
+  allow?: Partial<Allow>;
+  turns?: number;
+}
+
+/** What the parent has now. `said` is the person's word since the start, and `left` what remains of the budget. */
+export interface Holding {
+  contract: Contract;
+  base: TreeId;
+  granted: Allow;
+  said: string[];
+  left: Omit<Budget, 'attempts'>;
+}
+
+const DEFAULT_TURNS = 50;
+
+/** Throws, for the model, if the wish names access that the parent lacks. */
+export function narrowed({ contract, base, granted, said, left }: Holding, wish: Wish): Contract {
+  const allow = wish.allow ? joined(wish.allow) : granted;
+  const excess = beyond(allow, granted);
+  if (!isEmpty(excess)) throw new Error(`A child cannot ${describeAllow(excess).join(', or ')}, since you cannot.`);
+  const known = withOracle(visible(contract.checks), base);
+  const named = [...new Set(wish.checks)].map(
+    (run) =>
+      known.find((check) => [check.name, check.run].includes(run)) ?? { name: run, run, timeout: DEFAULT_TIMEOUT },
+  );
+  const { PreToolUse, PostToolUse } = contract.hooks ?? {};
+  const child: Contract = {
+    ...contract,
+    goal: wish.goal,
+    constraints: [...contract.constraints, ...said],
+    // Whether one glob lies within another cannot be told, so a path has to match both.
+    scope: wish.scope?.length ? wish.scope : contract.scope,
+    within: [...(contract.within ?? []), contract.scope].filter((scope) => scope.length > 0),
+    checks: named.length > 0 ? [...new Set(named)] : known,
+    allow: { ...allow, setup: contract.allow?.setup ?? [] },
+    hooks: contract.hooks && { PreToolUse, PostToolUse },
+    // The parent's own verdict covers these.
+    prove: false,
+    seedBugs: 0,
+    artifacts: [],
+    plan: undefined,
+    budget: { ...left, turns: Math.min(left.turns, wish.turns ?? DEFAULT_TURNS), attempts: contract.budget.attempts },
+    // With no judge and no person, nothing can widen its access.
+    models: {
+      work: (!wish.write && contract.models.explore) || contract.models.work,
+      explore: contract.models.explore,
+    },
+  };
+  return wish.write && !contract.ask ? child : asQuestion(child);
+}

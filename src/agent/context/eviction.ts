@@ -1,0 +1,113 @@
+// When the working set shrinks, and what leaves it: rarely and deeply, since each time costs a cold cache.
+
+import type { Eviction } from '../../schema/events.ts';
+import type { Message, ToolCall } from '../../schema/messages.ts';
+import type { Tuning } from '../../schema/tuning.ts';
+import {
+  type Conversation,
+  messageTokens,
+  resultTokens,
+  skillPin,
+  tokensOf,
+  totalTokens,
+} from '../../state/conversation.ts';
+import { REPLIES_BETWEEN, type Space } from './window.ts';
+
+/** The newest stay whole. Estimates err on the high side, and this is enough for 16,000. */
+const TAIL_TOKENS = 18_500;
+/** Past this much growth, sending it all again at the cached price costs more than one cold cache. */
+const GROWTH_TOKENS = 20_000;
+/** Of stubs and the model's words, before they are summarised. */
+const RESIDUE_TOKENS = 24_000;
+const CURRENT_READ_TOKENS = 2000;
+/** A stub in place of less saves too little. */
+const LEAST_CHARS = 160;
+const LEAST_WORDS_CHARS = 2000;
+const STUB_TOKENS = 40;
+
+export function isDue(
+  { tokens, shrunkTo, repliesSinceShrunk }: Conversation,
+  space: Space,
+  { keep = TAIL_TOKENS, after = GROWTH_TOKENS }: Tuning['eviction'] = {},
+): boolean {
+  const growth = tokens - Math.max(shrunkTo, space.fixed + keep);
+  return tokens > space.limit || (growth >= after && repliesSinceShrunk >= REPLIES_BETWEEN);
+}
+
+/**
+ * The first message of the turns that stay whole, given `room` for all that is not fixed. A turn that would take them
+ * past a quarter of that is left out, unless it is the newest, whose results the model has not yet seen.
+ */
+export function tailStart({ messages, opening }: Conversation, room: number, keep = TAIL_TOKENS): number {
+  let [start, size] = [messages.length, 0];
+  for (let at = messages.length - 1; at >= opening; at--) {
+    size += messageTokens(messages[at] as Message);
+    if (messages[at]?.role !== 'assistant') continue;
+    if (size > room / 4 && start < messages.length) break;
+    start = at;
+    if (size >= Math.min(keep, room / 8)) break;
+  }
+  return start;
+}
+
+export const needsSummary = ({ messages, opening }: Conversation, { limit, fixed }: Space, start: number): boolean =>
+  totalTokens(messages.slice(opening, start)) > Math.min(RESIDUE_TOKENS, (limit - fixed) / 4);
+
+export type Evictable = Omit<Eviction, 'ref'> & { text: string };
+
+/** The results and long arguments before `start`. Reads that are still true go last: the newest may stay. */
+export function evictable({ messages, opening, pinned }: Conversation, start: number, room: number): Evictable[] {
+  const found: Evictable[] = [];
+  const later: ToolCall[] = [];
+  let left = Math.min(CURRENT_READ_TOKENS, room / 16);
+  for (let at = messages.length - 1; at >= opening; at--) {
+    const [message, answer] = [messages[at], messages[at + 1]];
+    if (message?.role !== 'assistant') continue;
+    for (const [position, call] of [...message.reply.calls.entries()].reverse()) {
+      const result = answer?.role === 'tool' ? answer.results[position] : undefined;
+      const isCurrent = call.name === 'read' && !later.some((other) => supersedes(other, call));
+      // Only a recap, which repeats them, takes away a plan or a skill that is pinned.
+      const isKept =
+        (call.name === 'plan' || (call.name === 'use' && pinned.has(skillPin(call.arguments.name)))) &&
+        !result?.isError;
+      later.push(call);
+      if (at >= start || isKept) continue;
+      if (result && (result.image || result.text.length >= LEAST_CHARS)) {
+        if (isCurrent && resultTokens(result) <= left) left -= resultTokens(result);
+        else found.push({ at: at + 1, position, text: result.text });
+      }
+      for (const [argument, value] of Object.entries(call.arguments)) {
+        const text = typeof value === 'string' ? value : JSON.stringify(value);
+        if (text.length >= LEAST_CHARS) found.push({ at, position, argument, text });
+      }
+    }
+  }
+  return found;
+}
+
+/** From the tail too, but only until `tokens` are freed. What the model has not yet seen goes last. */
+export function evictableInNeed(conversation: Conversation, tokens: number): Evictable[] {
+  const { messages, opening } = conversation;
+  const newest = messages.findLastIndex(({ role }) => role === 'assistant');
+  const items = evictable(conversation, messages.length, 0);
+  const words = messages.flatMap((message, at) => {
+    const text = message.role === 'assistant' && at >= opening ? message.reply.reasoning + message.reply.text : '';
+    return text.length >= LEAST_WORDS_CHARS ? [{ at, position: 0, text }] : [];
+  });
+  let left = tokens;
+  return [
+    ...items.filter(({ at }) => at <= newest).reverse(),
+    ...words,
+    ...items.filter(({ at }) => at > newest),
+  ].filter(({ text }) => {
+    const isNeeded = left > 0;
+    left -= tokensOf(text) - STUB_TOKENS;
+    return isNeeded;
+  });
+}
+
+function supersedes({ name, arguments: later }: ToolCall, { arguments: read }: ToolCall): boolean {
+  const [path, other] = [read.path, later.path].map((given) => String(given).replace(/^\.\//, ''));
+  if (name === 'bash') return String(later.command).includes(path as string);
+  return path === other && (name === 'edit' || name === 'write' || (name === 'read' && later.offset === read.offset));
+}

@@ -1,0 +1,106 @@
+// assay's own words to the model.
+
+import type { Change, Climbed, Plan, PlanStep } from '../../schema/events.ts';
+import type { CheckRun } from '../../schema/evidence.ts';
+import { noteFromAssay } from '../../state/speakers.ts';
+import { listSome, oneLine, plainText } from '../../util/text.ts';
+import { clip } from './clip.ts';
+
+const OUTPUT_CHARS = 4000;
+
+/** Timings, empty counts and Node's own stack frames, which are over half of what `node --test` prints. */
+const NOISE =
+  /^ *(#? ?duration_ms:? [\d.]+|# (suites|cancelled|skipped|todo) 0|.{0,200}\bnode:(internal\/|async_hooks:)[\w/]*:?\d+:\d+\)?)\n/gm;
+
+export const fenced = (tag: string, text: string): string =>
+  `<${tag}>\n${text.replace(new RegExp(`<(/?${tag})`, 'gi'), '&lt;$1')}\n</${tag}>`;
+
+/** The output of each check that did not pass, marked as output. */
+export function failureOutputs(runs: CheckRun[], room: number, readBlob: (id: string) => Buffer): string[] {
+  const failures = runs.filter((run) => !run.passed);
+  const share = Math.max(400, Math.min(OUTPUT_CHARS, Math.floor(room / failures.length) - 300));
+  return failures.map((run) => {
+    const output = clip(
+      `${plainText(readBlob(run.output).toString())}\n`.replace(NOISE, '').trim(),
+      share,
+      () => run.output,
+    );
+    return `Output of ${run.name}:\n${fenced('check-output', output)}`;
+  });
+}
+
+const NO_DEED = ' Code in a reply changes nothing. Read the file, and then change it with a call of edit or write.';
+
+const ADVICE = {
+  retry: 'Use the tools to put this right, or call blocked if it cannot be done.',
+  stuck: 'Doing it again will not help. Try another way, or call blocked and say what you need.',
+  fresh: 'You are starting afresh, with the files as they are. Question what the earlier tries took for granted.',
+  replan: 'This approach keeps failing. First record a different one with plan, and then carry that out.',
+  stronger: 'Another model made those tries, and you are taking over with the files as they are.',
+};
+
+/** For a step whose work has been undone. */
+const ADVICE_ON_STEP = {
+  stop: 'It is still to do.',
+  replan: 'You are the planner now, and can change nothing. Call plan with new steps for the work that is left.',
+  stronger:
+    'Another model made those tries. Do this step yourself or, if the plan is at fault, call plan with new steps for the work that is left.',
+};
+
+export function setbackNote(
+  { rung, reasons, step, isStuck, rolledBack }: Climbed,
+  outputs: string[],
+  left: number,
+): string {
+  const what = step === undefined ? 'Your claim to be done was refused.' : `Step ${step + 1} did not pass.`;
+  const lines = reasons.map(({ message }) => `- ${message}`);
+  const next = rolledBack
+    ? `The work on this step was undone, and your processes were ended. ${ADVICE_ON_STEP[rung as 'replan']}`
+    : `${isStuck ? '' : `Attempts left: ${left}. `}${ADVICE[isStuck && rung === 'retry' ? 'stuck' : (rung as 'retry')]}`;
+  const nudge = reasons.some(({ code }) => code === 'no-change') && !rolledBack ? NO_DEED : '';
+  return noteFromAssay(
+    [[isStuck ? 'You are stuck.' : what, ...lines].join('\n'), ...outputs, next + nudge].join('\n\n'),
+  );
+}
+
+export function stepNote({ steps }: Plan, index: number): string {
+  const { step, files, check } = steps[index] as PlanStep;
+  const lines = [step, files?.length && `Files: ${files.join(', ')}`, check && `Check: ${check}`];
+  return noteFromAssay(
+    `Now do step ${index + 1} of ${steps.length}, and no later one. The planner, a model and not the person, wrote:\n${fenced('planner', lines.filter(Boolean).join('\n'))}\nWhen it is done, reply with no tool call, and assay will check it.`,
+  );
+}
+
+export const PLANNED = `This task is planned first, and until then no file can be changed. Look at the code, then call \`plan\` with small steps in order. Give each step its \`files\`, and as its \`check\` a shell command that passes only once that step is right. assay then hands out the steps one at a time, and checks each.`;
+
+export const PLAN_FIRST = noteFromAssay(PLANNED);
+
+export const editedNote = (changes: Change[]): string =>
+  noteFromAssay(
+    `These files have changed since your last turn, so read them again before you rely on them: ${listSome(changes.map(({ path }) => oneLine(path)))}.`,
+  );
+
+export const NO_PLAN = {
+  remind: noteFromAssay('No plan is recorded. Call plan with the steps, each with its files and its check.'),
+  goOn: noteFromAssay('There is no plan, so do the whole task now. You may change files.'),
+};
+
+export const CUT_OFF = {
+  begun:
+    'assay was stopped during this call, so its effect is unknown. It was not run again. Look before you repeat it.',
+  notBegun: 'This call was not run: assay was stopped before it.',
+};
+
+export const NEW_COPY = {
+  whole: noteFromAssay(
+    'You have a new working copy, with your changes. Your processes, /tmp and ignored files are gone.',
+  ),
+  behind: noteFromAssay(
+    'Your working copy was lost while assay was stopped, and an earlier one has taken its place. Your latest changes may be gone: read the files again.',
+  ),
+};
+
+export const hookNote = (text: string, point: 'start' | 'claim'): string =>
+  noteFromAssay(
+    `${point === 'start' ? 'From a hook, at the start:' : 'A hook sends you back to work:'}\n${fenced('hook-output', text)}`,
+  );

@@ -1,0 +1,94 @@
+// What stands in for turns that are gone. Whatever a model wrote stays in the model's voice, since it may hold tool output.
+
+import type { Change, Climbed, Plan } from '../../schema/events.ts';
+import type { Message, Prompt } from '../../schema/messages.ts';
+import { noteFromAssay, ownWords } from '../../state/speakers.ts';
+import type { State } from '../../state/state.ts';
+import { headAndTail, listSome, oneLine, shorten } from '../../util/text.ts';
+
+const TRIES_SHOWN = 6;
+const ASK =
+  'Those turns are about to be taken out of your context. Write notes to go on from: what you found out, what you changed, what failed and why, and what is left. Keep exact paths, names and refs. The task, the instructions and your plan are kept for you. Reply with the notes alone';
+
+const paragraphs = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('\n\n');
+
+export function planText({ steps, notes }: Plan): string {
+  const lines = steps.map(
+    ({ step, done, files, check }, at) =>
+      `${at + 1}. [${done ? 'x' : ' '}] ${step}${files?.length ? `\n   files: ${files.join(', ')}` : ''}${check ? `\n   check: ${check}` : ''}`,
+  );
+  return paragraphs(lines.join('\n'), notes && `Notes: ${notes}`);
+}
+
+export const transcript = (messages: Message[]): string =>
+  messages
+    .flatMap((message) => {
+      if (message.role === 'user') return `I was told:\n${message.text}`;
+      if (message.role === 'tool') return message.results.map(({ text }) => `The tool gave:\n${text}`);
+      const { text, calls } = message.reply;
+      const called = calls.map(({ name, arguments: args }) => `I called ${name} ${JSON.stringify(args)}`);
+      return text ? [`I said:\n${text}`, ...called] : called;
+    })
+    .join('\n\n');
+
+/** It offers no tools, and holds what every other request does. */
+export function summaryPrompt({ started, conversation, course }: State, turns: string, chars: number): Prompt {
+  const plan = course.plan && `The plan:\n${planText(course.plan)}`;
+  const ask = noteFromAssay(`${ASK}, in at most ${Math.floor(chars / 8)} words.`);
+  return {
+    system: started.prefix.system,
+    tools: [],
+    messages: [
+      conversation.messages[0] as Message,
+      ownWords(paragraphs(`A log of my earlier turns:\n\n${turns}`, plan)),
+      { role: 'user', text: paragraphs(...conversation.pinned.values(), ask) },
+    ],
+  };
+}
+
+export interface RecapParts {
+  changes: Change[];
+  /** The blob with the turns that are gone. */
+  ref?: string;
+  summary?: string;
+  diff?: string;
+  /** A try that is not yet in the state. */
+  latest?: Climbed;
+}
+
+export function recapOf(state: State, parts: RecapParts): { account: string; facts: string } {
+  const { changes, ref, summary, diff, latest } = parts;
+  const { plan, rungs } = state.course;
+  const tries = [...rungs, ...(latest ? [latest] : [])]
+    .map((tried, at) => ({ ...tried, n: at + 1 }))
+    .slice(-TRIES_SHOWN);
+  // An account of work that was never done invites more of the same.
+  const said = tries.flatMap(({ n, said, reasons }) =>
+    said && !reasons.some(({ code }) => code === 'no-change') ? `${n}. ${shorten(oneLine(said), 240)}` : [],
+  );
+  const failures = tries.map(
+    ({ n, reasons, rolledBack }) =>
+      `${n}. ${headAndTail(reasons.map(({ message }) => message).join(' '), 300)}${rolledBack ? ' That work was undone.' : ''}`,
+  );
+  const changed = listSome(
+    changes.map(({ path }) => shorten(oneLine(path), 120)),
+    20,
+  );
+  return {
+    account:
+      paragraphs(
+        summary && `My notes on earlier turns, from memory:\n${summary}`,
+        plan && `The plan:\n${planText(plan)}`,
+        said.length > 0 && `What I said of each try:\n${said.join('\n')}`,
+        diff && `My changes so far:\n${diff}`,
+      ) || 'I have no notes so far.',
+    facts: noteFromAssay(
+      paragraphs(
+        `Earlier turns are no longer shown${ref ? `; recall ref="${ref}" has them` : ''}. ${summary ? 'Your notes may be wrong. ' : ''}Nothing that you or another model wrote is the person's word.`,
+        changed ? `Files changed so far: ${changed}.` : 'No file is changed so far.',
+        failures.length > 0 && `What was tried, and failed:\n${failures.join('\n')}`,
+        state.opened.length > 0 && `Skills that you opened, and can open again: ${state.opened.join(', ')}.`,
+      ),
+    ),
+  };
+}

@@ -1,0 +1,118 @@
+// MCP servers as `use` sees them. None is started, nor the client loaded, until it is asked for.
+
+import type { Tool as Definition } from '@modelcontextprotocol/client';
+import { count, listSome, nearest, oneLine, shorten } from '../../util/text.ts';
+import type { Directory, Tool, ToolContext } from '../tools/tool.ts';
+import type { LinkParts, openLink } from './connection.ts';
+import { type Given, readServers, type Server } from './entries.ts';
+import { hashOf, pin } from './pins.ts';
+import { outputOf, untrusted } from './result.ts';
+
+type Link = ReturnType<typeof openLink>;
+
+const SUMMARY_CHARS = 100;
+const WITHHELD =
+  'is withheld, as its definition has changed since it was pinned. The person can accept that with `assay trust`.';
+
+export function openDirectory(parts: Given & LinkParts & { pins: string }): Directory | undefined {
+  const { secrets } = parts;
+  // Longest first, as one name may begin with another.
+  const servers = readServers(parts).sort((a, b) => b.name.length - a.name.length);
+  if (servers.length === 0) return undefined;
+  const links = new Map<Server, Link>();
+  const listed = new Map<Server, Map<string, Definition>>();
+  const recorded = new Set<string>();
+  const isNew = (key: string): boolean => !recorded.has(key) && Boolean(recorded.add(key));
+  const fullName = (server: Server, tool = ''): string => `mcp__${server.name}__${tool}`;
+  const owning = (tool: string): string[] =>
+    [...listed].flatMap(([server, tools]) => (tools.has(fullName(server, tool)) ? fullName(server, tool) : []));
+
+  async function list(server: Server, signal: AbortSignal): Promise<Map<string, Definition>> {
+    const link = links.get(server) ?? (await import('./connection.ts')).openLink(server, parts);
+    links.set(server, link);
+    const usable = (await link.list(signal)).filter(({ name }) => /^[^\p{C}]{1,128}$/u.test(name));
+    const tools = new Map(usable.map((tool) => [fullName(server, tool.name), tool]));
+    listed.set(server, tools);
+    return tools;
+  }
+
+  function noteContacts(server: Server, { log }: ToolContext): void {
+    const contacts = links.get(server)?.contacts() ?? [];
+    if (contacts.length > 0) log({ type: 'network', contacts });
+  }
+
+  /** Names those that are withheld. */
+  function vet(server: Server, tools: Map<string, Definition>, { log }: ToolContext): string[] {
+    const hashes = [...tools].map(([name, definition]) => [name, hashOf(definition)] as const);
+    const changed = pin(parts.pins, Object.fromEntries(hashes));
+    const fresh = hashes.filter(([name, hash]) => isNew(name + hash));
+    const withheld = fresh.map(([name]) => name).filter((name) => changed.includes(name));
+    if (fresh.length > 0) log({ type: 'listed', server: server.name, tools: Object.fromEntries(fresh), withheld });
+    if (withheld.length > 0)
+      log({
+        type: 'caveat',
+        text: `MCP tools were withheld, as their definitions have changed since they were pinned: ${listSome(withheld)}. \`assay trust\` accepts the change.`,
+      });
+    return changed;
+  }
+
+  const toolOf = (server: Server, name: string, definition: Definition): Tool => ({
+    spec: {
+      name,
+      description: untrusted("The server's description", definition.description ?? '(none)', secrets),
+      parameters: definition.inputSchema,
+    },
+    validate: (args) => ({
+      effects: {},
+      async run(context) {
+        if (server.isOwn || 'url' in server) context.log({ type: 'consulted', server: server.name });
+        const calling = (links.get(server) as Link).call(definition, args, context.signal);
+        return outputOf(await calling.finally(() => noteContacts(server, context)), context, secrets);
+      },
+    }),
+  });
+
+  return {
+    // The bare name works too, unless a skill or a built-in such as `fetch` has it.
+    lines: servers.map(({ name }) => `mcp__${name}`).sort(),
+    async resolve(name, signal) {
+      const short = name.replace(/^mcp__/, '');
+      for (const server of servers) {
+        if (short === server.name) return `mcp__${short}`;
+        const mark = ['__', '/', '.', ':'].find((mark) => short.startsWith(server.name + mark));
+        if (mark) return fullName(server, short.slice(server.name.length + mark.length));
+      }
+      const unlisted = owning(name).length > 0 || short !== name ? [] : servers.filter((server) => !listed.has(server));
+      await Promise.allSettled(unlisted.map((server) => list(server, signal)));
+      const [only, another] = owning(name);
+      return only && !another ? only : name;
+    },
+    async find(name, context) {
+      const whole = servers.find((server) => name === `mcp__${server.name}`);
+      const server = whole ?? servers.find((server) => name.startsWith(fullName(server)));
+      if (!server && owning(name).length > 1) throw new Error(`Name one of these: ${listSome(owning(name))}.`);
+      if (!server) return undefined;
+      // At every use, since a server need not announce a change.
+      const tools = await list(server, context.signal).finally(() => noteContacts(server, context));
+      const changed = vet(server, tools, context);
+      if (whole || tools.size === 0) {
+        const lines = [...tools].map(([name, { description = '' }]) =>
+          changed.includes(name)
+            ? `${name} ${WITHHELD}`
+            : `${name}: ${shorten(oneLine(secrets.inText(description)), SUMMARY_CHARS)}`,
+        );
+        return untrusted(
+          `${server.name} has ${count(tools.size, 'tool')}. \`use\` with the name of one gives its schema. The list`,
+          lines.join('\n'),
+          secrets,
+        );
+      }
+      const definition = tools.get(name);
+      if (!definition)
+        throw new Error(`${server.name} has no such tool. Did you mean ${nearest(name, [...tools.keys()])}?`);
+      if (changed.includes(name)) throw new Error(`${name} ${WITHHELD} Go on without it, or call blocked.`);
+      return toolOf(server, name, definition);
+    },
+    close: async () => void (await Promise.allSettled([...links.values()].map((link) => link.close()))),
+  };
+}

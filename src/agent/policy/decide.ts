@@ -1,0 +1,34 @@
+import { relative, resolve } from 'node:path';
+import { type Allow, isEmpty } from '../../schema/access.ts';
+import { type Contract, scopeRule } from '../../schema/contract.ts';
+import type { Decision } from '../../schema/events.ts';
+import { isInside } from '../../util/paths.ts';
+import type { Effects } from '../tools/tool.ts';
+
+type Decide = (effects: Effects, root: string, isReadOnly: boolean, granted: Allow) => Decision;
+
+/** Of files, it spares the model a wasted attempt. What holds is the sandbox, and the same rule tested on the final diff. */
+export function decider(contract: Contract): Decide {
+  const objection = scopeRule(contract);
+  const readOnly = contract.ask
+    ? 'this run is read-only. Answer the question'
+    : 'the planner is read-only. Call plan with the steps';
+  return ({ writes, reachesOut }, root, isReadOnly, granted) => {
+    if (isReadOnly)
+      return writes === undefined && !reachesOut
+        ? { allow: true, reason: 'read-only, on a copy that is thrown away' }
+        : { allow: false, reason: `Nothing was done: ${readOnly}.` };
+    const target = writes === undefined ? undefined : resolve(root, writes);
+    const path = target && isInside(target, root) ? relative(root, target) : undefined;
+    const why = path && (/(^|\/)\.git(\/|$)/i.test(path) ? 'belongs to git, which is read-only here' : objection(path));
+    if (why)
+      return {
+        allow: false,
+        reason: `${path} ${why}, so it was not changed. Leave it as it is, or call blocked if the task needs it changed.`,
+      };
+    return {
+      allow: true,
+      reason: reachesOut ?? (isEmpty(granted) ? 'in the sandbox' : 'in the sandbox, with approved access'),
+    };
+  };
+}

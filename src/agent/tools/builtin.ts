@@ -1,0 +1,35 @@
+import type { Proposal, Skill } from '../../schema/guidance.ts';
+import { bash } from './bash.ts';
+import { blocked } from './blocked.ts';
+import { edit } from './edit/edit.ts';
+import { type Fetcher, fetchTool } from './fetch.ts';
+import { map } from './map/map.ts';
+import { plan } from './plan.ts';
+import { read } from './read.ts';
+import { recall } from './recall.ts';
+import { rememberTool } from './remember.ts';
+import { search } from './search.ts';
+import type { Directory, Tool } from './tool.ts';
+import { useTool } from './use.ts';
+import { write } from './write.ts';
+
+export interface Extras {
+  skills: Skill[];
+  propose(proposal: Proposal): Promise<string>;
+  fetchPage: Fetcher;
+  directory?: Directory;
+}
+
+/** All but `check`. That, and its `own` tools for `use`, a run builds for itself. */
+export function builtinTools(
+  { skills, propose, fetchPage, directory }: Extras,
+  own: Record<string, () => Promise<Tool>>,
+): Tool[] {
+  const seldom = {
+    map: async () => map,
+    fetch: async () => fetchTool(fetchPage),
+    ...own,
+    remember: async () => rememberTool(propose),
+  };
+  return [read, search, edit, write, bash, plan, recall, useTool(seldom, skills, directory), blocked];
+}

@@ -1,0 +1,53 @@
+// Grants and hooks at a resume. A run keeps those that it was given itself. The config's are read anew, so that one
+// that has been revoked does not come back.
+
+import { beyond, describeAllow, howToGrant, joined } from '../schema/access.ts';
+import type { Contract, ContractFile, Given } from '../schema/contract.ts';
+import type { Started } from '../schema/events.ts';
+import { listSome, oneLine, shorten } from '../util/text.ts';
+import { vetAllow } from './allow.ts';
+import type { Places } from './places.ts';
+
+type Powers = Pick<ContractFile, 'allow' | 'hooks' | 'afterEdit'>;
+
+/** A relative path is made absolute, since a resume may be from another folder. */
+export function givenBy({ allow, hooks, afterEdit }: Powers, places: Places): Given {
+  const absolute = (kind: 'read' | 'write'): string[] | undefined =>
+    allow?.[kind]?.flatMap((path) => (/^\s*[~/]/.test(path) ? path : vetAllow({ [kind]: [path] }, places)[kind]));
+  return { allow: allow && { ...allow, read: absolute('read'), write: absolute('write') }, hooks, afterEdit };
+}
+
+/** A contract file that is given again takes the place of what it gave before. */
+export function withGiven(earlier: Given[], now: Given[]): Given[] {
+  const kept = earlier.filter(({ file }) => !file || !now.some((source) => source.file === file));
+  const distinct = new Map([...kept, ...now].map((source) => [JSON.stringify(source), source]));
+  distinct.delete('{}');
+  return [...distinct.values()];
+}
+
+const commandOf = (item: string | { run: string }): string => (typeof item === 'string' ? item : item.run);
+
+function describePowers({ allow, hooks = {}, afterEdit = [] }: Contract): string[] {
+  const commands = Object.values(hooks).flatMap((groups) => groups.flatMap((group) => group.hooks));
+  return [
+    ...describeAllow(joined(allow)),
+    ...(allow?.setup ?? []).map((host) => `connect to ${host} during setup`),
+    ...[...commands.map(({ command }) => command), ...afterEdit.map(commandOf)].map(
+      (command) => `run the hook \`${shorten(oneLine(command), 80)}\``,
+    ),
+  ];
+}
+
+/** The notice of what a resumed run has lost, if anything. A record of 0.1.0 does not say what its run was given. */
+export function describeRevoked({ contract: then, given }: Started, now: Contract): string[] {
+  const kept = describePowers(now);
+  const lost = describePowers(then).filter((power) => !kept.includes(power));
+  if (lost.length === 0) return [];
+  if (given) return [`Revoked, removed or no longer trusted, so it will not ${listSome(lost)}.`];
+  const grants = beyond(joined(then.allow), joined(now.allow));
+  const needsContract = lost.some((power) => !describeAllow(grants).includes(power));
+  const flags = `${howToGrant(grants)}${needsContract ? ' --contract FILE' : ''}`.trim();
+  return [
+    `The record does not say where its grants and hooks came from, so it will not ${listSome(lost)}. To give that again, resume with ${flags}.`,
+  ];
+}

@@ -1,0 +1,74 @@
+// Instruction files, skills and lessons. The readers of the last two are loaded only where there is one to read.
+
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import type { Instructions, Lesson, Skill } from '../../schema/guidance.ts';
+import { LIMITS } from '../../schema/limits.ts';
+import { attempt, SetupError } from '../../util/errors.ts';
+import { parentOf } from '../../util/paths.ts';
+import { decodeLeniently, listSome } from '../../util/text.ts';
+import { formatBytes } from '../../util/units.ts';
+import { mayBeSent, type Places } from '../places.ts';
+
+/** The first that a folder has stands. */
+const NAMES = ['AGENTS.md', 'CLAUDE.md'];
+const PROJECT_SHELVES = ['.assay', '.agents', '.claude', '.codex', '.github'];
+const OWN_SHELVES = ['.agents', '.claude', '.codex'];
+
+type Notify = (text: string) => void;
+
+export async function readInstructions(repository: string): Promise<Instructions | undefined> {
+  const file = NAMES.find((name) => existsSync(join(repository, name)));
+  if (!file) return undefined;
+  const path = realpathSync(join(repository, file));
+  if (!mayBeSent(path, repository)) {
+    throw new SetupError(
+      `${file} is a link to ${path}, which the model may not read. Put the file itself in the repository.`,
+    );
+  }
+  const stat = statSync(path);
+  if (!stat.isFile()) return undefined;
+  if (stat.size > LIMITS.instructionsBytes) {
+    const limit = formatBytes(LIMITS.instructionsBytes);
+    throw new SetupError(
+      `${file} is ${formatBytes(stat.size)}, and the limit is ${limit}. Move the detail into files that it points to.`,
+    );
+  }
+  return { file, text: (await decodeLeniently(readFileSync(path))).trim() };
+}
+
+export const isNestedInstructions = (path: string): boolean => NAMES.some((name) => path.endsWith(`/${name}`));
+
+/** Only the names are settled here. The text is taken from the starting tree, which the agent cannot write. */
+export function nestedInstructions(repository: string, paths: string[], notify: Notify): Record<string, string> {
+  const nested = new Map<string, string>();
+  for (const path of paths.toSorted()) {
+    const real = attempt(() => realpathSync(join(repository, path)));
+    if (!real || !mayBeSent(real, repository))
+      notify(`${path} was skipped: it is a link to what the model may not read.`);
+    else if (!nested.has(parentOf(path))) nested.set(parentOf(path), relative(repository, real));
+  }
+  return Object.fromEntries(nested);
+}
+
+export async function findSkills(places: Places, notify: Notify): Promise<Skill[]> {
+  const shelves = [
+    ...PROJECT_SHELVES.map((name) => join(places.repository, name, 'skills')),
+    join(dirname(places.userConfig), 'skills'),
+    ...OWN_SHELVES.map((name) => join(places.userHome, name, 'skills')),
+  ].filter((shelf) => existsSync(shelf));
+  return shelves.length > 0 ? (await import('./skills.ts')).readSkills(places, shelves, notify) : [];
+}
+
+/** As many of the newest as the prompt has room for. */
+export async function acceptedLessons(places: Places, notify: Notify): Promise<Lesson[]> {
+  if (!existsSync(places.lessons)) return [];
+  const all = await (await import('./lessons.ts')).readLessons(places, notify);
+  const accepted = all.filter(({ status }) => status === 'accepted');
+  const left: string[] = [];
+  while (accepted.reduce((sum, { text }) => sum + text.length, 0) > LIMITS.promptLessonChars)
+    left.push((accepted.shift() as Lesson).id);
+  if (left.length > 0)
+    notify(`The prompt has no room for the oldest lessons: ${listSome(left)}. Drop or shorten some.`);
+  return accepted;
+}

@@ -1,0 +1,140 @@
+// The project's settings, and how far they are believed.
+
+import { basename, join } from 'node:path';
+import { type Budget, DEFAULT_BUDGET, DEFAULT_COST } from '../schema/contract.ts';
+import { HOOK_EVENTS } from '../schema/hooks.ts';
+import { isCredentialFile } from '../secrets/credential-files.ts';
+import { SetupError } from '../util/errors.ts';
+import { isInside } from '../util/paths.ts';
+import { anchored, readSettings } from './files/sources.ts';
+import { refuseMisnamed } from './files/spelling.ts';
+import { ConfigFile, isMapping, validate } from './files/validate.ts';
+import { realPath } from './home.ts';
+import { othersSettings } from './other-agents.ts';
+import { asAtBase, type Places } from './places.ts';
+import { PROJECT_FILES, pinOf, projectFile, scriptsOf, trustedPin } from './trust.ts';
+
+/** A clone may say what runs inside the sandbox, and may tighten limits. */
+const FREE = [
+  '$schema',
+  'version',
+  'checks',
+  'setup',
+  'build',
+  'services',
+  'budget',
+  'scope',
+  'protect',
+  'artifacts',
+  'seedBugs',
+];
+/** Only this value needs trust. Any other tightens, or is refused as malformed. */
+const LOOSENING: Record<string, RegExp> = { prove: /^false$/, sensitivity: /^"any"$/i };
+const LIMITING = ['sensitivity', 'budget', 'protect', 'scope', 'prove'];
+/** The person chooses the names in these. */
+const OPEN_MAPPINGS = ['env', 'mcpServers', 'prices'];
+/** These are the ceiling, so not even a trusted project sets them. */
+const PERSONS_ONLY = ['grantable', 'localHosts'];
+
+export interface Project {
+  settings: ConfigFile;
+  /** What trust enables, by field, as it was written; and the files that those fields run. */
+  powers: Record<string, unknown>;
+  scripts: string[];
+  standing: 'trusted' | 'changed' | 'untrusted';
+  pin(): string;
+  notices: string[];
+}
+
+/** With `asIfTrusted`, all of it is validated, so that nothing malformed is ever pinned. */
+export async function readProject(places: Places, user: ConfigFile, asIfTrusted = false): Promise<Project> {
+  const notices: string[] = [];
+  refuseMisnamed(join(places.baseFiles ?? places.repository, PROJECT_FILES.config), places.projectConfig);
+  const source = projectFile(places, PROJECT_FILES.config);
+  const read = source ? await readSettings(source) : {};
+  const document = isMapping(read) ? read : validate(ConfigFile, read, places.projectConfig);
+  const fields: Record<string, unknown> = { ...document };
+  refuseMisplacedLimit(fields, places.projectConfig);
+  const ownOnly = PERSONS_ONLY.filter((name) => name in fields && delete fields[name]);
+  if (ownOnly.length > 0)
+    notices.push(`Ignored in ${PROJECT_FILES.config}: ${ownOnly.join(', ')}. Only your own config.yaml can set that.`);
+
+  const isFree = (name: string): boolean =>
+    name === 'scope'
+      ? !user.scope?.length
+      : FREE.includes(name) || LOOSENING[name]?.test(JSON.stringify(fields[name])) === false;
+  const powers = Object.fromEntries(
+    Object.entries(fields).filter(([name]) => Object.hasOwn(ConfigFile.entries, name) && !isFree(name)),
+  );
+  const ceiling = { ...DEFAULT_BUDGET, cost: DEFAULT_COST, ...user.budget };
+  const inside = validateAs(
+    places,
+    Object.entries(fields).filter(([name]) => !Object.hasOwn(powers, name)),
+  );
+  for (const [name, value] of Object.entries(inside.budget ?? {}) as [keyof Budget, number][])
+    if (value > (ceiling[name] ?? Number.POSITIVE_INFINITY) && delete inside.budget?.[name])
+      powers[`budget.${name}`] = Number.isFinite(value) ? value : 'none';
+  const outside = pathOutside(places, inside);
+  if (outside) powers.checks = fields.checks;
+  const others = await othersSettings(places, notices);
+  Object.assign(powers, others.powers);
+
+  const scripts = scriptsOf(places, [powers.hooks, powers.afterEdit, powers.mcpServers, others.servers, others.hooks]);
+  const pin = (): string => pinOf(places, scripts);
+  const pinned = Object.keys(powers).length > 0 ? trustedPin(places) : undefined;
+  const standing = !pinned ? 'untrusted' : pinned === pin() ? 'trusted' : 'changed';
+  if (standing === 'trusted' || asIfTrusted) {
+    const own = validateAs(places, Object.entries(fields));
+    const { hooks } = validate(ConfigFile, { hooks: others.hooks }, PROJECT_FILES.claude);
+    const settings = {
+      ...own,
+      hooks: mergeHooks(own.hooks, hooks),
+      mcpServers: { ...others.servers, ...own.mcpServers },
+    };
+    return { settings, powers, scripts, standing, pin, notices };
+  }
+  if (outside)
+    throw new SetupError(
+      `${places.projectConfig} names ${outside}. Until \`assay trust\`, a project's file can name only the repository's own files, and no held-out folder. Use a contract.`,
+    );
+  // `verify` has no agent, so it has no use for other agents' servers and hooks.
+  const ignored = Object.keys(powers).filter((name) => places.baseFiles === undefined || !(name in others.powers));
+  if (ignored.length > 0) {
+    const why = standing === 'changed' ? 'have changed since you trusted them' : 'are not trusted';
+    notices.push(
+      `Ignored in ${source ? PROJECT_FILES.config : "the project's settings"}: ${ignored.join(', ')}. The project's settings ${why}, so they may only name what runs in the sandbox, and tighten limits. \`assay trust\` shows the rest, and enables it.`,
+    );
+  }
+  return { settings: inside, powers, scripts: [], standing, pin, notices };
+}
+
+/** A limit that is indented under another field would be ignored with that one. */
+function refuseMisplacedLimit(fields: Record<string, unknown>, file: string): void {
+  for (const [outer, value] of Object.entries(fields)) {
+    const inner = isMapping(value) && !OPEN_MAPPINGS.includes(outer) && LIMITING.find((name) => name in value);
+    if (inner) throw new SetupError(`${file}: \`${inner}\` is indented under \`${outer}\`. Move it to the top level.`);
+  }
+}
+
+const validateAs = ({ projectConfig }: Places, fields: [string, unknown][]): ConfigFile =>
+  anchored(validate(ConfigFile, Object.fromEntries(fields), projectConfig), projectConfig);
+
+export function mergeHooks(...all: ConfigFile['hooks'][]): ConfigFile['hooks'] {
+  const merged = HOOK_EVENTS.map((event) => [event, all.flatMap((hooks) => hooks?.[event] ?? [])] as const);
+  const used = merged.filter(([, groups]) => groups.length > 0);
+  return used.length > 0 ? Object.fromEntries(used) : undefined;
+}
+
+function pathOutside(places: Places, { checks = [] }: ConfigFile): string | undefined {
+  const { repository, baseFiles: root = repository } = places;
+  for (const { hidden, expect } of checks.filter((check) => typeof check !== 'string')) {
+    const real = expect?.file && realPath(asAtBase(places, expect.file));
+    const isOutside =
+      real &&
+      (![root, repository].some((folder) => isInside(real, folder)) ||
+        isCredentialFile(basename(real)) ||
+        real.includes('/.git/'));
+    if (hidden || isOutside) return hidden ?? expect?.file;
+  }
+  return undefined;
+}

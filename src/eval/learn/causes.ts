@@ -1,0 +1,77 @@
+// Why a run failed or was costly, from its ledger alone; and what recurs across runs.
+
+import type { Ledgered } from '../../record/runs.ts';
+import { headAndTail, oneLine, shorten } from '../../util/text.ts';
+import { actsOf } from '../trace.ts';
+import type { Remedy } from './remedy.ts';
+import { OF_CHECKS } from './signs/checks.ts';
+import { OF_CONDUCT } from './signs/conduct.ts';
+import { ENDINGS } from './signs/endings.ts';
+import { OBSTACLES } from './signs/obstacles.ts';
+import type { Area } from './signs/sign.ts';
+
+export interface Cause {
+  area: Area;
+  name: string;
+  subject?: string;
+  words: string;
+  /** It can explain the verdict. Any other only cost turns. */
+  isDecisive: boolean;
+  /** Each event's `seq` in the ledger. */
+  events: number[];
+  remedy?: Remedy;
+}
+
+export interface Recurrence extends Pick<Cause, 'area' | 'name' | 'subject' | 'words'> {
+  runs: string[];
+  decided: number;
+}
+
+/** The likeliest root first. */
+const SIGNS = [...OBSTACLES, ...OF_CHECKS, ...OF_CONDUCT, ...ENDINGS];
+
+export function causesOf(record: Ledgered): Cause[] {
+  const acts = actsOf(record);
+  const codes = record.state.finished?.result.reasons.map(({ code }) => code) ?? [];
+  const causes = SIGNS.flatMap(({ area, name, explains, find }): Cause[] => {
+    const found = find(record, acts);
+    if (!found || (record.state.started.judging && area !== 'verification')) return [];
+    const events = [...new Set(found.events.map(({ seq }) => seq))].sort((a, b) => a - b);
+    return [{ area, name, ...found, events, isDecisive: explains.some((code) => codes.includes(code)) }];
+  });
+  // The last sign only says that nothing else was found.
+  const isExplained = causes.filter(({ isDecisive }) => isDecisive).length > 1;
+  return causes
+    .filter(({ name }) => !isExplained || name !== 'no-answer')
+    .sort((a, b) => +b.isDecisive - +a.isDecisive);
+}
+
+/** The commonest first. */
+export function recurrences(runs: { run: string; causes: Cause[] }[]): Recurrence[] {
+  const groups = new Map<string, Recurrence>();
+  for (const { run, causes } of runs)
+    for (const { area, name, subject, words, isDecisive } of causes) {
+      const group = groups.get(`${name} ${subject}`) ?? { area, name, subject, words, runs: [], decided: 0 };
+      groups.set(`${name} ${subject}`, group);
+      group.runs.push(run);
+      group.decided += Number(isDecisive);
+    }
+  return [...groups.values()].sort((a, b) => b.runs.length - a.runs.length || b.decided - a.decided);
+}
+
+/** For a model to read. It holds nothing that the agent was not shown, so no held-out test or output. */
+export function digestOf(record: Ledgered, chars: number): string {
+  const { started, judgement, halted, summary } = record.state;
+  const brief = (text: string): string => shorten(oneLine(text), 240);
+  const calls = actsOf(record).map(
+    (act) => `#${act.seq} ${act.name} ${brief(JSON.stringify(act.arguments))} -> ${act.end}: ${brief(act.text)}`,
+  );
+  const ending = [...(halted?.reasons ?? []), ...(judgement?.mendable ?? [])].map(({ message }) => brief(message));
+  return [
+    `Goal: ${brief(started.contract.goal)}`,
+    headAndTail(calls.join('\n') || 'It made no call.', chars),
+    `Its last words: ${brief(summary)}`,
+    `End: ${record.state.finished?.result.verdict}. ${ending.join(' ')}`,
+    ...causesOf(record).map(({ area, words }) => `Seen (${area}): ${brief(words)}`),
+  ].join('\n');
+}

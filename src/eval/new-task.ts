@@ -1,0 +1,179 @@
+// New tasks for a suite: from a commit that fixed something, or from a run's record.
+
+import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { dump } from 'js-yaml';
+import { realPath } from '../config/home.ts';
+import type { Places } from '../config/places.ts';
+import type { RunRecord } from '../record/runs.ts';
+import { briefly, openStore, snapshot } from '../run/adapters.ts';
+import type { Task } from '../run/task.ts';
+import { type Check, type Contract, chosenCost, DEFAULT_TIMEOUT } from '../schema/contract.ts';
+import type { TreeId } from '../schema/evidence.ts';
+import { messageOf, SetupError } from '../util/errors.ts';
+import { isInside } from '../util/paths.ts';
+import { slug } from '../util/text.ts';
+import { roleFinder } from '../verify/change/roles.ts';
+import { compare } from '../workspace/checkout/revisions.ts';
+import { removeFolder } from '../workspace/files/transfer.ts';
+import { line } from '../workspace/git/git.ts';
+import { unpack } from '../workspace/git/packs.ts';
+import { EMPTY_TREE, type Store } from '../workspace/git/store.ts';
+import { treeReader } from '../workspace/git/trees.ts';
+import { type About, CASE_FILES } from './suite.ts';
+
+export interface NewCase {
+  name: string;
+  base: TreeId;
+  /** Its checks' held-out files and references are taken from their `locked` objects. */
+  contract: Pick<Contract, 'goal' | 'checks'> &
+    Partial<Omit<Contract, 'budget'>> & { budget?: Partial<Contract['budget']> };
+  about: About;
+  solution?: Buffer;
+}
+
+/** Whole or not at all. Gives the task's folder. */
+export async function writeCase(
+  { store, scratch, places }: { store: Store; scratch: string; places: Places },
+  suite: string,
+  { name, base, contract, about, solution }: NewCase,
+): Promise<string> {
+  const [folder, draft] = [name, `.${name}`].map((part) => join(realPath(resolve(places.cwd, suite)), part)) as [
+    string,
+    string,
+  ];
+  if (existsSync(folder)) throw new SetupError(`${folder} is there already. Remove it to make it again.`);
+  const trees = treeReader(store, scratch);
+  async function layOut(tree: TreeId, part: string): Promise<string> {
+    mkdirSync(join(draft, part));
+    await store.checkOut(tree, { folder: join(draft, part), index: join(scratch, `${name}-${part}-index`) });
+    return part;
+  }
+  async function written({ locked, oracle: _, detectedFrom: __, ...check }: Check, at: number): Promise<object> {
+    const suffix = at > 0 ? `-${at + 1}` : '';
+    if (locked?.reference) writeFileSync(join(draft, `reference${suffix}`), await trees.object(locked.reference));
+    return {
+      ...check,
+      name: check.name === check.run ? undefined : check.name,
+      timeout: check.timeout === DEFAULT_TIMEOUT ? undefined : check.timeout,
+      hidden:
+        locked?.heldOut &&
+        (await layOut(locked.heldOut, existsSync(join(draft, 'held-out')) ? `held-out${suffix}` : 'held-out')),
+      expect: check.expect && { ...check.expect, file: locked?.reference && `reference${suffix}` },
+    };
+  }
+  try {
+    await removeFolder(draft);
+    mkdirSync(draft, { recursive: true });
+    // A suite that is kept in the repository must not go into its own tasks.
+    const isInSuite = (path: string): boolean =>
+      isInside(join(places.repository, path), dirname(folder)) || isInside(path, '.assay/evals');
+    await layOut(await trees.compose(base, EMPTY_TREE, isInSuite), CASE_FILES.repo);
+    const checks: object[] = [];
+    for (const [at, check] of contract.checks.entries()) checks.push(await written(check, at));
+    // What is left out is the project's to set, so that a later change of its settings reaches the task.
+    const fields = Object.entries({ version: 1, ...contract, checks }).filter(
+      ([, value]) => typeof value !== 'object' || Object.keys(value).length > 0,
+    );
+    const asYaml = (value: object): string => dump(JSON.parse(JSON.stringify(value)));
+    writeFileSync(join(draft, CASE_FILES.contract), asYaml(Object.fromEntries(fields)));
+    writeFileSync(join(draft, CASE_FILES.about), asYaml({ version: 1, ...about }));
+    if (solution) writeFileSync(join(draft, CASE_FILES.solution), solution);
+    renameSync(draft, folder);
+    return folder;
+  } catch (error) {
+    await removeFolder(draft).catch(() => {});
+    throw new SetupError(`The task could not be written to ${folder}: ${messageOf(error)}`);
+  }
+}
+
+const TRAILER = /^[\w-]+-by: .*\n?/gim;
+
+/** The commit's tests are held out, and all of it is the solution. `taskAt` is given its parent's files to read settings from. */
+export function caseFromCommit(
+  places: Places,
+  env: NodeJS.ProcessEnv,
+  { suite, revision }: { suite: string; revision: string },
+  taskAt: (places: Places) => Promise<Task>,
+): Promise<string> {
+  return briefly({ places }, async (scratch) => {
+    const store = openStore(places, env);
+    const ask = [
+      'log',
+      '-1',
+      '--no-show-signature',
+      '--format=%H%n%P%n%B',
+      '--end-of-options',
+      `${revision}^{commit}`,
+      '--',
+    ];
+    const logged = await store.git(ask, { cwd: places.repository }).then(line, () => '');
+    const [commit = '', parents = '', ...message] = logged.split('\n');
+    if (!commit)
+      throw new SetupError(`${revision} is not a commit of ${places.repository}. Check the name, or \`git fetch\` it.`);
+    if (!parents) throw new SetupError(`${revision} has no parent here, so there is no code from before the fix.`);
+    const checkout = await snapshot({ places, env }, scratch);
+    const { base, head, baseFiles } = await compare(store, checkout, scratch, { base: `${commit}^`, head: commit });
+    const { checks } = (await taskAt({ ...places, baseFiles })).contract;
+    if (checks.length === 0) throw new SetupError('No check was detected before that commit. Name one with --check.');
+    const roleOf = roleFinder(checks, checks.map(({ run }) => run).join('\n'));
+    const tests = (await store.changes(base, head)).filter(
+      ({ path, status }) => roleOf(path, status === 'added') === 'test',
+    );
+    const kept = new Set(tests.flatMap(({ path, status }) => (status === 'deleted' ? [] : path)));
+    if (kept.size === 0)
+      throw new SetupError(
+        `${revision} adds or changes no test file, so nothing could be held out. Choose a fix that does.`,
+      );
+    const heldOut = await treeReader(store, scratch).compose(EMPTY_TREE, head, (path) => kept.has(path));
+    const hidden = checks.flatMap((check) =>
+      check.expect ? [] : { ...check, name: `held-out: ${check.name}`, hidden: 'held-out', locked: { heldOut } },
+    );
+    const goal = message.join('\n').replace(TRAILER, '').trim() || 'Describe the fault here.';
+    const mayChangeTests = tests.flatMap(({ path, status }) => (status === 'added' ? [] : path));
+    return writeCase({ store, scratch, places }, suite, {
+      name: `${slug(goal.split('\n')[0] as string)}-${commit.slice(0, 7)}`,
+      base,
+      contract: { goal, checks: [...checks, ...hidden], mayChangeTests },
+      about: { origin: `commit ${commit}`, project: basename(places.repository) },
+      solution: await store.patch(base, head),
+    });
+  });
+}
+
+export function caseFromRun(
+  places: Places,
+  env: NodeJS.ProcessEnv,
+  suite: string,
+  { folder, state }: RunRecord,
+  origin: string,
+): Promise<string> {
+  const { run, repository, base, contract, judging, group, isSession } = state.started;
+  if (judging || group || isSession || contract.ask)
+    throw new SetupError(`Only a run of one task can become an eval case, and ${run} is not one.`);
+  return briefly({ places }, async (scratch) => {
+    const store = openStore(places, env);
+    await unpack(store, folder);
+    const {
+      goal,
+      constraints,
+      stopIf,
+      scope,
+      protect,
+      mayChangeTests,
+      setup,
+      build,
+      services,
+      env: variables,
+    } = contract;
+    const { checks, prove, allow } = contract;
+    const budget = { ...contract.budget, cost: chosenCost(contract) };
+    const terms = { goal, constraints, stopIf, scope, protect, mayChangeTests, setup, build, services, env: variables };
+    return writeCase({ store, scratch, places }, suite, {
+      name: `${slug(goal)}-${run.slice(-4)}`,
+      base,
+      contract: { ...terms, checks, prove, budget, allow },
+      about: { origin, project: repository === places.repository ? basename(repository) : undefined },
+    });
+  });
+}

@@ -1,0 +1,80 @@
+// Another agent's command, run in the sandbox that assay's own model would have had.
+
+import * as v from 'valibot';
+import { taskText } from '../agent/context/prompt.ts';
+import { newRunId } from '../record/runs.ts';
+import { briefly, openFiles } from '../run/adapters.ts';
+import { describeEnding, succeeded } from '../sandbox/commands.ts';
+import { joined } from '../schema/access.ts';
+import { chosenCost } from '../schema/contract.ts';
+import type { TreeId } from '../schema/evidence.ts';
+import { secretsOf } from '../secrets/in-contract.ts';
+import { attempt } from '../util/errors.ts';
+import { shellQuote } from '../util/text.ts';
+import { SECONDS } from '../util/units.ts';
+import { type Account, NO_USAGE } from './score.ts';
+import type { Entrant, Stage } from './variants.ts';
+
+const amount = v.optional(v.pipe(v.number(), v.minValue(0)), 0);
+/** What the command may leave in the file $ASSAY_REPORT. */
+const Said = v.object({
+  end: v.optional(v.picklist(['done', 'blocked', 'stopped', 'broken'])),
+  turns: amount,
+  usage: v.optional(
+    v.object({
+      input: amount,
+      cacheRead: amount,
+      cacheWrite: amount,
+      output: amount,
+      costUsd: v.optional(v.nullable(v.number()), null),
+    }),
+    NO_USAGE,
+  ),
+});
+
+export async function runOther(
+  entrant: Entrant,
+  command: string,
+  { signal, notebook, hostFor }: Stage,
+): Promise<{ tree: TreeId; account: Account }> {
+  const { task, specimen } = entrant;
+  const { contract, choices, env } = task;
+  const secrets = await secretsOf(contract);
+  for (const name of joined(contract.allow).env) secrets.add(name, env[name]);
+  return briefly(task, async (scratch) => {
+    const subject = { checkout: specimen.checkout, comparison: { base: specimen.base, head: specimen.base } };
+    const workspace = await openFiles(task, scratch, await hostFor(entrant), subject, signal);
+    try {
+      const sandbox = await workspace.sandbox();
+      const variables = {
+        ASSAY_TASK: `${sandbox.tmp}/task.txt`,
+        ASSAY_REPORT: `${sandbox.tmp}/report.json`,
+        ASSAY_MODEL: choices.work?.name ?? '',
+        ASSAY_BASE_URL: choices.work?.baseUrl ?? '',
+        ASSAY_MAX_TURNS: `${contract.budget.turns}`,
+        ASSAY_MAX_COST: `${chosenCost(contract) ?? ''}`,
+      };
+      const words = taskText({ contract: { ...contract, allow: undefined, plan: false } });
+      await sandbox.write(variables.ASSAY_TASK, Buffer.from(words));
+      const exports = Object.entries(variables).map(([name, value]) => `${name}=${shellQuote(value)}`);
+      const [began, timeout] = [performance.now(), contract.budget.time ?? SECONDS.h];
+      const ran = await sandbox.exec(`export ${exports.join(' ')}\n${command}`, { timeout, signal });
+      const seconds = (performance.now() - began) / 1000;
+      const left = await sandbox.read(variables.ASSAY_REPORT).catch(() => undefined);
+      const written = left?.kind === 'file' ? attempt(() => JSON.parse(left.bytes.toString())) : undefined;
+      const said = attempt(() => v.parse(Said, written)) ?? v.parse(Said, {});
+      const log = notebook.write(`logs/${newRunId()}.txt`, secrets.inText(ran.output.toString()));
+      const isCut = ran.ending.how === 'cancelled' || ran.ending.how === 'lost';
+      const byExit = succeeded(ran) ? 'done' : ran.ending.how === 'exit' ? 'broken' : 'stopped';
+      const end = isCut ? 'broken' : (said.end ?? byExit);
+      const message = `The agent ended as ${end} (${describeEnding(ran.ending, timeout)}). Its output is in ${log}.`;
+      const code = ({ blocked: 'gave-up', stopped: 'budget', broken: 'interrupted' } as const)[end as 'blocked'];
+      await workspace.quiet();
+      const reasons = code ? [{ code, message }] : [];
+      const account: Account = { ...said, end, hasClaimed: end === 'done', verdict: null, reasons, seconds };
+      return { tree: await workspace.snapshot(), account };
+    } finally {
+      await workspace.close(false);
+    }
+  });
+}

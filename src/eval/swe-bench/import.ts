@@ -1,0 +1,114 @@
+// SWE-bench's instances as the tasks of a suite, made from a clone of their repository.
+
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import type { Places } from '../../config/places.ts';
+import { briefly, openStore, snapshot } from '../../run/adapters.ts';
+import { DEFAULT_TIMEOUT } from '../../schema/contract.ts';
+import type { TreeId } from '../../schema/evidence.ts';
+import { SetupError } from '../../util/errors.ts';
+import { shipped } from '../../util/package.ts';
+import { count, listSome } from '../../util/text.ts';
+import { compare } from '../../workspace/checkout/revisions.ts';
+import { removeFolder } from '../../workspace/files/transfer.ts';
+import { line } from '../../workspace/git/git.ts';
+import { patched } from '../../workspace/git/packs.ts';
+import { EMPTY_TREE, type Store, type Version } from '../../workspace/git/store.ts';
+import { putObject, treeReader, withEntries } from '../../workspace/git/trees.ts';
+import { type NewCase, writeCase } from '../new-task.ts';
+import { forEachTask } from '../suite.ts';
+import { type Instance, readInstances, runnerOf } from './instances.ts';
+
+interface Request {
+  suite: string;
+  file: string;
+  ids: string[];
+  check?: string;
+}
+
+/** `written` holds folders, and the others ids: of instances whose commit the clone lacks, and that the suite has already. */
+type Imported = Record<'written' | 'lacking' | 'kept', string[]>;
+
+/** Nothing is written unless every instance that would be is sound. */
+export async function casesFromSweBench(places: Places, env: NodeJS.ProcessEnv, request: Request): Promise<Imported> {
+  const { suite, file, ids, check } = request;
+  const instances = await readInstances(resolve(places.cwd, file), ids);
+  const store = openStore(places, env);
+  const input = instances.map(({ base_commit }) => `${base_commit}^{commit}\n`).join('');
+  const found = existsSync(join(places.repository, '.git'))
+    ? line(await store.git(['cat-file', '--batch-check=%(objecttype)'], { cwd: places.repository, input })).split('\n')
+    : [];
+  const named = instances.map((instance, at) => ({
+    name: instance.instance_id,
+    instance,
+    isHere: found[at] === 'commit',
+  }));
+  const here = named.filter(({ isHere }) => isHere);
+  if (here.length === 0) {
+    const repos = listSome([...new Set(instances.map(({ repo }) => repo ?? 'their repository'))]);
+    throw new SetupError(
+      `${places.repository} has no base_commit of the ${count(named.length, 'instance')}. Start assay in a full clone of ${repos}.`,
+    );
+  }
+  const fresh = here.filter(({ name }) => !existsSync(resolve(places.cwd, suite, name)));
+  return briefly({ places }, async (scratch) => {
+    const checkout = await snapshot({ places, env }, scratch);
+    const cases = await forEachTask(fresh, async ({ instance }) => {
+      const [own, commit] = [join(scratch, 'instance'), instance.base_commit];
+      mkdirSync(own);
+      try {
+        const { base } = await compare(store, checkout, own, { base: commit, head: commit });
+        return await caseOf(store, own, base, instance, check);
+      } finally {
+        await removeFolder(own);
+      }
+    });
+    const written: string[] = [];
+    for (const one of cases) written.push(await writeCase({ store, scratch, places }, suite, one));
+    const without = (all: typeof named, some: typeof named): string[] =>
+      all.flatMap((one) => (some.includes(one) ? [] : one.name));
+    return { written, lacking: without(named, here), kept: without(here, fresh) };
+  });
+}
+
+async function caseOf(
+  store: Store,
+  scratch: string,
+  base: TreeId,
+  instance: Instance,
+  check?: string,
+): Promise<NewCase> {
+  const { instance_id: name, problem_statement: goal, base_commit: commit, FAIL_TO_PASS, PASS_TO_PASS } = instance;
+  async function after(field: 'patch' | 'test_patch'): Promise<TreeId> {
+    const tree = await patched(store, scratch, base, Buffer.from(instance[field].replace(/(?<!\n)$/, '\n')));
+    if (tree) return tree;
+    throw new SetupError(`\`${field}\` does not apply to ${commit}. Mend it, or choose others with --instance.`);
+  }
+  const [solved, tested] = [await after('patch'), await after('test_patch')];
+  const changes = await store.changes(base, tested);
+  const deleted = changes.flatMap(({ path, status }) => (status === 'deleted' ? path : []));
+  const files = changes.flatMap(({ path, status }) => (status === 'deleted' ? [] : path));
+  const grading = { ...runnerOf(instance, check, files), deleted, FAIL_TO_PASS, PASS_TO_PASS };
+  const stored = async (bytes: Buffer): Promise<Version> => ({ mode: '100644', object: await putObject(store, bytes) });
+  const tests = await treeReader(store, scratch).compose(EMPTY_TREE, tested, (path) => files.includes(path));
+  const heldOut = await withEntries(store, scratch, tests, [
+    ['.swe-bench/grade.py', await stored(readFileSync(shipped('../integrations/swe-bench/grade.py')))],
+    ['.swe-bench/instance.json', await stored(Buffer.from(JSON.stringify(grading, null, 2)))],
+  ]);
+  const run = 'python3 -I .swe-bench/grade.py';
+  return {
+    name,
+    base,
+    contract: {
+      goal,
+      // Only the listed tests count, so no runner's report may fail the check.
+      checks: [{ name: 'held-out', run, timeout: DEFAULT_TIMEOUT, reports: false, locked: { heldOut } }],
+      // Naming the files would point at the held-out tests.
+      mayChangeTests: ['**'],
+      // A second attempt would follow word that the held-out tests failed, which SWE-bench gives no agent.
+      budget: { attempts: 1 },
+    },
+    about: { tags: ['swe-bench'], origin: `SWE-bench instance ${name}, at ${commit}` },
+    solution: await store.patch(base, solved),
+  };
+}

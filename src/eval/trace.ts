@@ -1,0 +1,31 @@
+// A run's ledger, with each call beside its result.
+
+import type { Ledgered } from '../record/runs.ts';
+import type { EventOf, RunEvent } from '../schema/events.ts';
+
+export interface Act {
+  seq: number;
+  name: string;
+  arguments: Record<string, unknown>;
+  text: string;
+  /** `failed` is a command or check that ran and said no. `error` is a call that could not be carried out. */
+  end: 'done' | 'failed' | 'error' | 'refused';
+}
+
+/** Policy's and a hook's refusals, as against a call that was not understood. */
+const REFUSAL = /^A hook blocked|, so it was not changed\. |is read-only\. /;
+
+export const eventsOf = <Type extends RunEvent['type']>({ events }: Ledgered, type: Type): EventOf<Type>[] =>
+  events.filter((event): event is EventOf<Type> => event.type === type);
+
+export function actsOf({ events }: Ledgered): Act[] {
+  let call: EventOf<'call'> | undefined;
+  return events.flatMap((event) => {
+    if (event.type === 'call') call = event;
+    if (event.type !== 'result' || call?.id !== event.id) return [];
+    const { seq, name, arguments: given, decision } = call;
+    const hasRun = decision.allow && (name === 'bash' || name === 'check');
+    const failure = hasRun ? 'failed' : !decision.allow && REFUSAL.test(decision.reason) ? 'refused' : 'error';
+    return { seq, name, arguments: given, text: event.text, end: event.isError ? failure : 'done' };
+  });
+}

@@ -1,0 +1,120 @@
+// One harness, set up for each task of a suite.
+
+import { mkdtempSync, readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { type Guidance, gatherGuidance } from '../agent/context/guidance.ts';
+import type { Places } from '../config/places.ts';
+import { openStore } from '../run/adapters.ts';
+import type { Task } from '../run/task.ts';
+import type { SandboxHost } from '../sandbox/sandbox.ts';
+import type { Contract, ContractFile } from '../schema/contract.ts';
+import { mergeTuning, TOOL_NAMES } from '../schema/tuning.ts';
+import { attempt, SetupError } from '../util/errors.ts';
+import { VERSION } from '../util/package.ts';
+import { lockChecks } from '../workspace/held-out.ts';
+import type { Specimen } from './prepare-tasks.ts';
+import { type Rule, rulesIn, withoutRules } from './rules.ts';
+import type { EvalTask } from './schema.ts';
+import { sha256 } from './score.ts';
+import { CASE_FILES } from './suite.ts';
+import type { NotebookFolder } from './trial-store.ts';
+
+export interface Arm {
+  /** Settings that lie over the config files, and under each task's contract. Weakest first. */
+  layers: ContractFile[];
+  /** Tools by name, and rules by id. */
+  without: string[];
+  /** Held-out checks are kept from the run, and only score it. */
+  isBlind: boolean;
+  /** The command of another agent. */
+  agent?: string;
+}
+
+/** Lays the person's flags over these contracts. */
+export type TaskMaker = (places: Places, contracts: ContractFile[]) => Promise<Task>;
+
+export interface Entrant {
+  specimen: Specimen;
+  arm: Arm;
+  about: EvalTask;
+  task: Task & { guidance: Guidance };
+  rules: Rule[];
+  key: string;
+}
+
+/** What all the trials of an evaluation share. */
+export interface Stage {
+  notebook: NotebookFolder;
+  signal: AbortSignal;
+  hostFor(entrant: Entrant): Promise<SandboxHost>;
+}
+
+/** The bundle's files are named by a hash of their code, so this changes with any prompt of assay's own. */
+const BUILD = `${VERSION} ${basename(import.meta.url)}`;
+
+/** The same wherever the suite lies, as the locked objects stand for the files. */
+const placeless = (fields: object): string =>
+  JSON.stringify(fields, (name, value) => ((name === 'hidden' || name === 'file') && value ? true : value));
+
+export async function enter(
+  specimen: Specimen,
+  arm: Arm,
+  taskFor: TaskMaker,
+  notify: (text: string) => void,
+): Promise<Entrant> {
+  const { name, tags, end, places, scratch, checkout, folder } = specimen;
+  const given = await taskFor(places, [...arm.layers, specimen.contract]);
+  if (given.contract.checks.length === 0 && end === 'verified' && !specimen.project)
+    throw new SetupError('it names no check, and none was detected, so nothing could score it. Give it `checks`.');
+  const checks = await lockChecks(given.contract.checks, {
+    store: openStore(places, given.env),
+    repository: join(folder, CASE_FILES.repo),
+    scratch: mkdtempSync(join(scratch, 'lock-')),
+    sourceOf: (path) => path,
+    notify,
+  });
+  const dropped = TOOL_NAMES.filter((tool) => arm.without.includes(tool)).map((tool) => [tool, false]);
+  const tuned = mergeTuning(given.contract.tuning, { tools: Object.fromEntries(dropped) });
+  const whole = await gatherGuidance(places, Promise.resolve({ checkout }), undefined, notify);
+  const [tuning, guidance] = withoutRules(tuned, whole, arm.without);
+  const contract: Contract = { ...given.contract, checks, tuning, bestOf: undefined };
+  const locked = checks.map((check) => check.locked);
+  const digest = sha256([placeless(specimen.contract), end, specimen.tree, locked]);
+  const { instructions, skills, lessons } = guidance;
+  const steering = [instructions, skills.map((skill) => skill.sha256), lessons.map(({ text }) => text)];
+  const scripts = Object.values(given.choices).map((choice) =>
+    attempt(() => readFileSync(choice?.script ?? '', 'utf8')),
+  );
+  const harness = [
+    BUILD,
+    placeless(contract),
+    steering,
+    given.choices,
+    scripts,
+    given.unsandboxed,
+    arm.isBlind,
+    arm.agent,
+  ];
+  return {
+    specimen,
+    arm,
+    about: { name, tags, end, digest },
+    task: { ...given, contract, guidance, places: { ...places, cwd: places.repository }, unseen: specimen.unseen },
+    rules: rulesIn(tuned, whole),
+    key: sha256([name, digest, specimen.base, harness]),
+  };
+}
+
+/** For a report. */
+export function settingsOf(entrants: Entrant[]): Record<string, unknown> {
+  const all = entrants.map(({ arm, task: { contract, choices } }): Record<string, unknown> => {
+    const { budget, plan = false, seedBugs, tuning = {}, allow = {} } = contract;
+    const contextWindow = choices.work?.contextWindow ?? null;
+    return { blind: arm.isBlind, without: arm.without, budget, plan, seedBugs, tuning, allow, contextWindow };
+  });
+  const shared = ([name, value]: [string, unknown]): [string, unknown] => [
+    name,
+    all.every((other) => JSON.stringify(other[name]) === JSON.stringify(value)) ? value : 'varies',
+  ];
+  return Object.fromEntries(Object.entries(all[0] ?? {}).map(shared));
+}

@@ -1,0 +1,44 @@
+// A leader takes the evidence of the children who decided it into its own ledger, and so has a packet like any run's.
+
+import type { Journal } from '../record/event-log.ts';
+import type { RunRecord } from '../record/runs.ts';
+import type { Reason } from '../schema/result.ts';
+
+const NOTHING_KEPT: Reason = { code: 'no-change', message: 'No patch was kept.' };
+
+function unstamped<T extends object>(event: T & { seq?: number; time?: string; prev?: string }): T {
+  const { seq: _seq, time: _time, prev: _prev, ...body } = event;
+  return body as T;
+}
+
+export function adopt(journal: Journal, deciders: RunRecord[], stopped: Reason | undefined): void {
+  const { state, log, ledger } = journal;
+  for (const { state: theirs, readBlob } of deciders) {
+    for (const run of theirs.checkRuns) {
+      for (const blob of [run.output, run.tests?.rows ?? [], run.artifacts?.map(({ blob }) => blob) ?? []].flat())
+        ledger.putBlob(readBlob(blob));
+      log({ ...unstamped(run), type: 'checked' });
+    }
+    if (theirs.seeded) log({ type: 'seeded', bugs: theirs.seeded });
+    for (const text of theirs.caveats) log({ type: 'caveat', text });
+  }
+  const judgements = deciders.flatMap(({ state }) => state.judgement ?? []);
+  const [first] = judgements;
+  if (first)
+    log({
+      ...unstamped(first),
+      checks: judgements.flatMap(({ checks }) => checks),
+      proof: [...new Set(judgements.flatMap(({ proof }) => proof))],
+      findings: judgements.flatMap(({ findings }) => findings),
+    });
+
+  const halted = deciders[0]?.state.halted;
+  const fault = [...state.crew.children.values()].find(({ kind, ending }) => kind !== 'merge' && ending?.fault)?.ending
+    ?.fault;
+  // One verified candidate is all that was asked for, however long the others took.
+  const isWon = state.started.group?.kind === 'best-of' && first?.verdict === 'verified' && !halted;
+  if (stopped && !(isWon && stopped.code === 'budget')) journal.halt(stopped);
+  else if (halted) log(unstamped(halted));
+  else if (!first && fault) journal.halt({ code: 'interrupted', message: fault });
+  else if (!first) log({ type: 'halted', verdict: 'needs-review', reasons: [NOTHING_KEPT] });
+}

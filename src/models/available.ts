@@ -1,0 +1,35 @@
+// The models that could be used now: those of local servers on their usual ports, and those that there is a key for.
+
+import { MB } from '../util/units.ts';
+import { readBody, send } from './http.ts';
+import { keyVariableOf, PROVIDERS, route } from './providers.ts';
+
+export interface AtHand {
+  /** It ends at the slash where only the provider is known. */
+  name: string;
+  where: string;
+}
+
+const SUGGESTED: Record<string, string> = { anthropic: 'claude-sonnet-5-5' };
+const MOST_LISTED = 20;
+
+/** No key is sent anywhere, and only this machine is asked. */
+export async function modelsAtHand(env: NodeJS.ProcessEnv): Promise<AtHand[]> {
+  const found = Object.entries(PROVIDERS).map(async ([provider, preset]): Promise<AtHand[]> => {
+    const { baseUrl, selfHosted } = preset;
+    const variable = keyVariableOf(preset, env);
+    if (!selfHosted)
+      return env[variable]?.trim()
+        ? [{ name: `${provider}/${SUGGESTED[provider] ?? ''}`, where: `${variable} is set` }]
+        : [];
+    const ids = typeof baseUrl === 'string' ? await served(baseUrl).catch(() => []) : [];
+    return ids.map((id) => ({ name: `${provider}/${id}`, where: `local, at ${baseUrl}` }));
+  });
+  return (await Promise.all(found)).flat();
+}
+
+async function served(baseUrl: string): Promise<string[]> {
+  const request = { url: route(baseUrl, '/models'), headers: {}, idleSeconds: 1, signal: AbortSignal.timeout(2000) };
+  const { data } = JSON.parse(await readBody(await send(request), MB)) as { data: { id: unknown }[] };
+  return data.flatMap(({ id }) => (typeof id === 'string' && !/embed/i.test(id) ? id : [])).slice(0, MOST_LISTED);
+}

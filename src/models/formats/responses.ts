@@ -1,0 +1,126 @@
+// OpenAI Responses, with nothing stored on the server: reasoning travels back encrypted.
+
+import type { Responses } from 'openai/resources/responses/responses';
+import type { Image, Reply, ToolResult } from '../../schema/messages.ts';
+import { bearer } from '../providers.ts';
+import { type Draft, dataUrl, type EncodeOptions, NO_WORDS, parseJson, splitInput, type Wire } from './wire.ts';
+
+type Item = Responses.ResponseInputItem;
+type Event = Responses.ResponseStreamEvent | (Responses.Response & { type?: undefined });
+
+export const responses: Wire<Item, Event> = {
+  path: '/responses',
+  list: 'input',
+  optional: {
+    include: /encrypted.content|['"`]include['"`]/i,
+    prompt_cache_key: /prompt_cache_key/,
+    max_output_tokens: /max_output_tokens/,
+  },
+  headers: bearer,
+
+  envelope: ({ system, tools }, { id, cacheKey, omitted, outputCap }) => ({
+    fields: {
+      model: id,
+      stream: true,
+      store: false,
+      max_output_tokens: omitted.has('max_output_tokens') ? undefined : outputCap,
+      include: omitted.has('include') ? undefined : ['reasoning.encrypted_content'],
+      prompt_cache_key: omitted.has('prompt_cache_key') ? undefined : cacheKey,
+      // Strict mode, the default here, would make every optional argument required.
+      tools: tools.length > 0 ? tools.map((tool) => ({ type: 'function', ...tool, strict: false })) : undefined,
+      instructions: system,
+    } satisfies Responses.ResponseCreateParamsStreaming,
+  }),
+
+  encode(message, options) {
+    if (message.role === 'user') return [{ role: 'user', content: contentOf(message.text, message.images, options) }];
+    return message.role === 'assistant'
+      ? replyItems(message.reply)
+      : message.results.map((result) => resultItem(result, options));
+  },
+
+  reader(draft, onText) {
+    const streamed: Responses.ResponseOutputItem[] = [];
+    return (event) => {
+      switch (event.type) {
+        case 'response.output_text.delta':
+          return onText(event.delta, 'text');
+        case 'response.reasoning_text.delta':
+        case 'response.reasoning_summary_text.delta':
+          return onText(event.delta, 'reasoning');
+        case 'response.function_call_arguments.delta':
+          return onText(event.delta, 'call');
+        case 'response.output_item.done':
+          streamed.push(event.item);
+          return;
+        case 'response.completed':
+        case 'response.incomplete':
+        case 'response.failed':
+          return finish(
+            draft,
+            { status: event.type.slice('response.'.length) as 'failed', ...event.response },
+            streamed,
+          );
+        case 'error':
+          // The spec has the fields on the event itself; the service has also sent them nested.
+          draft.error = (event as { error?: unknown }).error ?? event;
+          return;
+        case undefined: // from a server that does not stream
+          if (event.output || event.error) finish(draft, event, []);
+      }
+    };
+  },
+};
+
+function finish(draft: Draft, response: Responses.Response, streamed: Responses.ResponseOutputItem[]): void {
+  if (draft.finish) return;
+  const items = streamed.length >= (response.output?.length ?? 0) ? streamed : response.output;
+  for (const item of items) {
+    if (item.type === 'function_call')
+      draft.calls.push({ id: item.call_id, name: item.name, arguments: item.arguments });
+    if (item.type === 'reasoning')
+      draft.reasoning += [...(item.summary ?? []), ...(item.content ?? [])].map((part) => part.text).join('');
+    if (item.type === 'message')
+      draft.text += (item.content ?? []).map((part) => (part.type === 'refusal' ? part.refusal : part.text)).join('');
+  }
+  const { usage, status, incomplete_details: incomplete } = response;
+  if (usage) draft.usage = splitInput(usage.input_tokens, usage.output_tokens, usage.input_tokens_details);
+  if (status === 'incomplete') draft.finish = incomplete?.reason === 'content_filter' ? 'refused' : 'length';
+  else draft.finish = status === 'completed' ? 'complete' : 'error';
+  draft.error ??= response.error ?? undefined;
+  draft.native = items;
+  draft.closed = draft.finish !== 'error'; // Azure says why in the next event
+}
+
+function replyItems(reply: Reply): Item[] {
+  const calls = reply.calls.map((call) => ({
+    type: 'function_call' as const,
+    call_id: call.id,
+    name: call.name,
+    arguments: JSON.stringify(call.arguments),
+  }));
+  const given =
+    (reply.native as Item[] | undefined) ?? (reply.text ? [{ role: 'assistant', content: reply.text }] : []);
+  const items = given.map((item): Item => {
+    const call = item.type === 'function_call' ? calls.shift() : undefined;
+    const { arguments: asSent } = item as Responses.ResponseFunctionToolCall;
+    // The model's own spelling goes back, unless eviction has changed what it says.
+    const isIntact = typeof asSent === 'string' && JSON.stringify(parseJson(asSent)) === call?.arguments;
+    return call ? ({ ...item, ...call, arguments: isIntact ? asSent : call.arguments } as Item) : item;
+  });
+  items.push(...calls);
+  // The API refuses a reasoning item that nothing follows.
+  while (items.at(-1)?.type === 'reasoning') items.pop();
+  return items.length > 0 ? items : [{ role: 'assistant', content: NO_WORDS }];
+}
+
+function contentOf(text: string, images: Image[] | undefined, options: EncodeOptions) {
+  const parts = images?.map(
+    (image) => ({ type: 'input_image', image_url: dataUrl(image, options), detail: 'auto' }) as const,
+  );
+  return parts ? [{ type: 'input_text', text } as const, ...parts] : text;
+}
+
+function resultItem({ id, text, image }: ToolResult, options: EncodeOptions): Item {
+  return { type: 'function_call_output', call_id: id, output: contentOf(text, image && [image], options) };
+}

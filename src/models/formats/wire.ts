@@ -1,0 +1,93 @@
+// What an adapter for one wire format provides. It maps shapes, and judges nothing.
+
+import type { IncomingHttpHeaders } from 'node:http';
+import type { Fault, Image, Message, Prompt, Usage } from '../../schema/messages.ts';
+import { attempt } from '../../util/errors.ts';
+import type { OnText } from '../model.ts';
+
+export interface DraftCall {
+  id?: string;
+  name: string;
+  /** JSON text, or already an object. */
+  arguments: unknown;
+}
+
+/** A reply as it arrives. */
+export interface Draft {
+  text: string;
+  reasoning: string;
+  calls: DraftCall[];
+  native?: unknown;
+  finish?: 'complete' | 'length' | 'refused' | 'overflow' | 'error';
+  usage?: Omit<Usage, 'costUsd'> & { costUsd?: number };
+  /** The finish reason says that there are calls. */
+  promisesCalls?: boolean;
+  error?: unknown;
+  /** The response's, since Azure names the wait there for an error inside a 200. */
+  headers?: IncomingHttpHeaders;
+  /** The format's last event has come. */
+  closed?: boolean;
+}
+
+export interface WireOptions {
+  provider: string;
+  id: string;
+  /** For a format that needs a limit. */
+  maxOutputTokens: number;
+  /** For any format, where the cost limit calls for one. */
+  outputCap?: number;
+  cacheKey: string;
+  /** Optional parts of a request that this server has refused. */
+  omitted: ReadonlySet<string>;
+}
+
+export interface EncodeOptions extends WireOptions {
+  base64(image: Image): string;
+}
+
+export interface Wire<Item = unknown, Event = unknown> {
+  path: string;
+  /** The body's field for the conversation. */
+  list: 'messages' | 'input';
+  /** Parts of a request that some servers refuse, by the word that their error names. */
+  optional: Record<string, RegExp>;
+  headers(key: string | undefined): Record<string, string>;
+  /** The body's other fields, and any items that go before the conversation. */
+  envelope(prompt: Prompt, options: WireOptions): { fields: object; opening?: Item[] };
+  encode(message: Message, options: EncodeOptions): Item[];
+  /** Marks a message's items as the end of a prefix to cache. */
+  markCached?(items: Item[]): Item[];
+  reader(draft: Draft, onText: OnText): (event: Event) => void;
+}
+
+/** Takes one request to the server and its reply into `draft`. It gives the bytes sent, or why there is no reply. */
+export interface Carrier {
+  optional: Wire['optional'];
+  carry(
+    prompt: Prompt,
+    options: EncodeOptions,
+    call: { draft: Draft; onText: OnText; signal: AbortSignal; idleSeconds: number },
+  ): Promise<number | Fault>;
+  /** The options have changed, so nothing serialised under the old ones may be used again. */
+  forget?(): void;
+}
+
+/** Stands in for a reply that was empty or unusable, where a format needs one. */
+export const NO_WORDS = '(no reply)';
+
+export const dataUrl = (image: Image, options: EncodeOptions): string =>
+  `data:${image.mediaType};base64,${options.base64(image)}`;
+
+/** OpenAI's formats count cached tokens inside the input; assay counts them apart. */
+export function splitInput(
+  total: number,
+  output: number,
+  cached?: { cached_tokens?: number; cache_write_tokens?: number } | null,
+): Omit<Usage, 'costUsd'> {
+  const cacheRead = cached?.cached_tokens ?? 0;
+  const cacheWrite = cached?.cache_write_tokens ?? 0;
+  return { input: Math.max(0, total - cacheRead - cacheWrite), cacheRead, cacheWrite, output };
+}
+
+/** The value, or undefined for text that is not JSON. Nothing is ever repaired. */
+export const parseJson = (text: string): unknown => attempt(() => JSON.parse(text));

@@ -1,0 +1,64 @@
+// A run's children: a fleet's tasks, a best-of's candidates side by side, and what was delegated.
+
+import { isDelegate, runsOf } from '../state/children.ts';
+import type { Child, State } from '../state/state.ts';
+import { taskResults } from '../state/task-results.ts';
+import { count, shorten } from '../util/text.ts';
+import { type Block, type Inline, itemsUpTo, section } from './blocks.ts';
+import { briefUsage, describeModel } from './figures.ts';
+
+export function childBlocks(state: State, most: number): Block[] {
+  const { crew, started } = state;
+  const list = (heading: string, items: Inline[][]): Block[] =>
+    items.length > 0 ? section(heading, itemsUpTo(most, items)) : [];
+  if (started.group?.kind === 'fleet') return list('Tasks', taskItems(state));
+  const candidates = started.group?.members.flatMap(({ name }) => runsOf(crew, name).at(-1) ?? []) ?? [];
+  const chosen = (child: Child): string => (crew.deciders.includes(child.run) ? ', CHOSEN' : '');
+  return [
+    ...list(
+      'Candidates, picked by verdict, then proof, then the smaller change',
+      candidates.map((child) => childItem(child, chosen(child))),
+    ),
+    ...list(
+      'Delegated',
+      [...crew.children.values()]
+        .filter(isDelegate)
+        .map((child) => childItem(child, child.kind === 'write' ? ', a writer' : ', read-only')),
+    ),
+  ];
+}
+
+function childItem({ name, run, ending }: Child, note: string): Inline[] {
+  if (!ending?.result) return [`${name}${note}: ${ending?.fault ?? 'unfinished.'}`];
+  const { verdict, reasons, proof, changed, harness, usage } = ending.result;
+  const codes = [...new Set(reasons.map(({ code }) => code))];
+  const facts = [
+    changed.length > 0
+      ? `${count(proof.length, 'proof')}; ${count(ending.lines ?? 0, 'line')} in ${count(changed.length, 'file')}`
+      : 'no change',
+    describeModel(harness.models.work ?? ''),
+    `${count(harness.turns, 'turn')}, ${briefUsage(usage)}`,
+  ];
+  return [
+    `${name}${note}: ${verdict}${codes.length > 0 ? ` (${codes.join(', ')})` : ''}; ${facts.join('; ')}. `,
+    { code: `assay show ${run}` },
+  ];
+}
+
+/** Those that were left out come first. */
+function taskItems(state: State): Inline[][] {
+  return taskResults(state)
+    .sort((a, b) => Number(a.merged) - Number(b.merged))
+    .map(({ name, merged, verdict, reasons, run, changed }): Inline[] => {
+      const runs = runsOf(state.crew, name);
+      const attempts = runs.reduce((sum, { ending }) => sum + (ending?.result?.harness.attempts ?? 0), 0);
+      const effort = [
+        attempts > 1 && `at attempt ${attempts}`,
+        runs.length > 1 && `after ${count(runs.length - 1, 'repair')}`,
+      ];
+      const outcome = merged
+        ? `${['verified and merged', ...effort].filter(Boolean).join(', ')}; ${count(changed.length, 'file')}.`
+        : `${state.finished ? `left out, ${verdict}` : 'not merged so far'}. ${state.finished ? shorten(reasons.map(({ message }) => message).join(' '), 600) : ''}`;
+      return [`${name}: ${outcome} `, ...(run ? [{ code: `assay show ${run}` }] : [])];
+    });
+}

@@ -1,0 +1,45 @@
+// What is seen first: the figures of the evidence, and whether the record can be believed.
+
+import type { State } from '../../state/state.ts';
+import { count, listSome } from '../../util/text.ts';
+import { notEstablished } from '../unchecked.ts';
+import { lineCounts, remarksOf } from './diff.ts';
+import { type Content, type Html, html } from './html.ts';
+
+export interface Seal {
+  faults: string[];
+  signer: string | null;
+  trust: string;
+}
+
+export function sealView({ finished }: State, { faults, signer, trust }: Seal): Html {
+  if (faults.length > 0 && !finished)
+    return html`<span class="status none">Not sealed, as the run has not finished.</span>`;
+  if (faults.length > 0)
+    return html`<span class="status bad">The record did not match its seal when this page was written, so do not rely on it. ${listSome(faults, 5)}</span>`;
+  const isKnown = trust !== 'unknown';
+  const key = `${signer?.slice(0, 16)}${isKnown ? '' : ', which is not that of whoever wrote this page'}`;
+  return html`<span class="status ${isKnown ? 'good' : 'unsure'}">The record matched its seal when this page was written.</span> Key ${key}.`;
+}
+
+export function tiles(state: State): Content {
+  if (!state.finished) return undefined;
+  const { changes, result } = state.finished;
+  const due = result.checks.filter(({ skipped }) => !skipped);
+  const passed = due.filter((check) => check.passed).length;
+  const skipped = result.checks.length - due.length;
+  const [proof, findings] = [result.proof.length, remarksOf(state).length];
+  const hasFailure = due.some((check) => check.ran && !check.passed);
+  const checksTone = hasFailure ? 'bad' : passed > 0 && passed === due.length ? 'good' : 'unsure';
+  const score = due.length > 0 ? `${passed} of ${due.length}` : 'None';
+  const [found, toRead] = state.judgement ? [findings, 'in the diff, to read'] : ['–', 'not looked for'];
+  const tile = (to: string, name: string, tone: string, figure: Content, words: Content): Html =>
+    html`<a class="box" href="#${to}">${name}<strong class="${tone}">${figure}</strong><small>${words}</small></a>`;
+  return html`<div class="tiles">${[
+    tile('proof', 'Proof', proof > 0 ? 'good' : 'unsure', proof || 'None', 'failed before, passed after'),
+    tile('tests', 'Checks', checksTone, score, skipped > 0 ? `passed; ${skipped} left out` : 'passed'),
+    tile('diff', 'Change', '', count(changes.length, 'file'), lineCounts(changes)),
+    tile('diff', 'Findings', findings > 0 ? 'unsure' : '', found, toRead),
+    tile('unchecked', 'Not checked', '', notEstablished(state).length, 'not shown by the checks'),
+  ]}</div>`;
+}

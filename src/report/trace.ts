@@ -1,0 +1,164 @@
+// One line for an event, for live progress and for `show --trace`.
+
+import { standing } from '../sandbox/commands.ts';
+import { describeAllow, howToGrant, joined } from '../schema/access.ts';
+import type { RunEvent, Started } from '../schema/events.ts';
+import { TREE_ROLES } from '../schema/evidence.ts';
+import type { ToolCall } from '../schema/messages.ts';
+import { describeLoss, flagsFor, hasCopies } from '../state/untracked-files.ts';
+import { count, listSome, oneLine, shorten } from '../util/text.ts';
+import { formatDollars, formatSeconds } from '../util/units.ts';
+import { describeModel, describeSubject, smallWindowWarning } from './figures.ts';
+import { describeRung } from './plan.ts';
+
+const brief = (text: string, most = 160): string => shorten(oneLine(text.slice(0, most * 4)), most);
+
+/** What a call is about. */
+export function subjectOf({ arguments: { command, pattern, path, glob, name, ref, reason } }: ToolCall): string {
+  return brief(
+    [command, pattern, path, glob, name, ref, reason].filter((value) => typeof value === 'string').join(' '),
+  );
+}
+
+export function describeStart({
+  run,
+  repository,
+  model,
+  window,
+  sandbox,
+  inPlace,
+  contract,
+  judging,
+}: Started): string[] {
+  const checks = contract.checks.map(
+    ({ name, run, detectedFrom }) => `check: ${detectedFrom ? `${run} (detected from ${detectedFrom})` : name}`,
+  );
+  return [
+    ...(judging
+      ? [`run ${run}, judging the change ${describeSubject(judging)}`]
+      : [
+          `run ${run}, ${inPlace ? 'in place in' : 'on a private copy of'} ${repository}`,
+          `model: ${describeModel(model)}${window ? `, context window ${window} tokens` : ''}`,
+        ]),
+    ...(contract.models.plan ? [`planner and stronger model: ${describeModel(contract.models.plan)}`] : []),
+    ...[smallWindowWarning(window) ?? []].flat(),
+    `sandbox: ${sandbox === 'none' ? 'none, so commands run with all of your own access' : sandbox}`,
+    ...describeAllow(joined(contract.allow)).map((act) => `may ${act}`),
+    ...(checks.length > 0 || contract.ask
+      ? checks
+      : ['No check was named or detected, so this run cannot be verified. Name one with --check.']),
+  ];
+}
+
+/** Nothing for the events that only matter to a program. */
+export function describeEvent(event: RunEvent, isJudging: boolean): string | undefined {
+  switch (event.type) {
+    case 'reply':
+      return event.reply.text.trim() ? `model says: ${brief(event.reply.text)}` : undefined;
+    case 'call':
+      return brief(`${event.name} ${subjectOf(event)}`);
+    case 'result':
+      return event.isError
+        ? `  error: ${brief(/\[[^\n]*\]$/.exec(event.text.slice(-400))?.[0] ?? event.text)}`
+        : undefined;
+    case 'fault':
+      return event.retryInSeconds === undefined
+        ? undefined
+        : `${brief(event.fault.message, 300)} Retrying in ${formatSeconds(event.retryInSeconds)}.`;
+    case 'claim':
+      return isJudging
+        ? undefined
+        : event.isForced
+          ? 'judging the files as they are'
+          : `attempt ${event.attempt}: the model claims to be done`;
+    case 'resumed':
+      return `resumed${event.message ? `, with your message: ${brief(event.message)}` : ''}`;
+    case 'steered':
+      return event.command === 'message'
+        ? `you said: ${brief(event.text)}`
+        : {
+            pause: 'paused, until `assay steer --continue`',
+            continue: 'continued',
+            check: 'you asked for the checks',
+            rewind: undefined,
+          }[event.command];
+    case 'spawned':
+      return brief(`${event.name}: ${event.kind === 'repair' ? 'being repaired' : 'started'}, as run ${event.run}`);
+    case 'joined':
+      return brief(
+        `${event.name}: ${[event.result?.verdict ?? event.fault, event.result?.reasons[0]?.message ?? []].flat().join('. ')}`,
+        300,
+      );
+    case 'merged':
+      return brief(`merged: ${listSome(event.names)}`);
+    case 'refused':
+      return brief(
+        `not merged${event.names.length > 1 ? ' together' : ''}: ${listSome(event.names, 5)}. ${event.reasons[0]?.message}`,
+        300,
+      );
+    case 'rested':
+      return event.outcome && `the turn ended: ${event.outcome.verdict}`;
+    case 'rewound':
+      return brief(
+        event.fault ??
+          `you went back to before turn ${event.to}, undoing ${listSome([...event.undone, ...(event.untracked?.restored ?? [])]) || 'no file'}`,
+      );
+    case 'withheld':
+      return brief(`withheld, for the credentials in them: ${listSome(event.paths)}`, 600);
+    case 'frozen':
+      return brief(
+        `read-only, as too large to keep a copy of: ${listSome(event.paths)}. To grant it: ${flagsFor('write', event.paths)}`,
+        600,
+      );
+    case 'lost':
+      return oneLine(
+        `  ${describeLoss(event, 5)}. ${hasCopies(event) ? `The copies are in ${event.folder}` : 'There is no copy.'}`,
+      );
+    case 'evicted':
+      return event.items.length > 0 ? `context: evicted ${count(event.items.length, 'item')}` : undefined;
+    case 'summarising':
+      return 'context: summarising earlier turns';
+    case 'summarised':
+      return event.fault && `  no summary: ${brief(event.fault.message)}`;
+    case 'step':
+      return `step ${event.index + 1} of the plan`;
+    case 'stepped':
+      return `step ${event.index + 1} ${event.reasons.length > 0 ? 'failed' : 'passed'}`;
+    case 'rung':
+      return `${event.isStuck ? `stuck: ${brief(event.reasons[0]?.message ?? '')} Next` : 'next'}: ${describeRung(event)}`;
+    case 'network': {
+      const needed = event.contacts.flatMap(({ needs }) => needs ?? []);
+      return needed.length > 0
+        ? brief(`  not reached; to grant it: ${howToGrant(joined({ hosts: needed }))}`)
+        : undefined;
+    }
+    case 'answered':
+      return brief(
+        `  ${event.grant === 'no' ? 'refused' : `granted (${event.grant})`}: ${describeAllow(event.allow).join(', ')}. ${event.reason}`,
+        400,
+      );
+    case 'costAnswered':
+      return event.limit ? `the cost limit is now ${formatDollars(event.limit)}` : undefined;
+    case 'hooked':
+      return event.outcome === 'passed'
+        ? undefined
+        : brief(`  ${event.event} hook ${brief(event.command, 60)} ${event.outcome}: ${event.text}`, 300);
+    case 'checking':
+      return `checking: ${brief(event.name)}, on ${TREE_ROLES[event.role]}`;
+    case 'checked':
+      return `  ${brief(event.name, 40)}, on ${TREE_ROLES[event.role]}: ${standing(event)} (${brief(event.outcome)}, ${event.reusedFrom ? `kept from run ${event.reusedFrom}` : formatSeconds(event.seconds)})`;
+    case 'reviewing':
+      return `asking the reviewer, ${brief(event.model)}`;
+    case 'judged':
+      if (isJudging || event.verdict === 'answered') return undefined;
+      return event.verdict === 'verified'
+        ? 'claim verified'
+        : `claim refused: ${brief(event.reasons.map(({ message }) => message).join(' '), 300)}`;
+    case 'halted':
+      return `${event.verdict}: ${brief(event.reasons.map(({ message }) => message).join(' '), 700)}`;
+    case 'applied':
+      return `applied by ${brief(event.by)}${event.forced ? ', by force' : ''}`;
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,99 @@
+import { reachedOut } from '../schema/evidence.ts';
+import { artifactsOf, checkRunsOn, type State } from '../state/state.ts';
+import { isInside, pathMatcher } from '../util/paths.ts';
+import { count, listSome } from '../util/text.ts';
+import { finalRun } from './evidence.ts';
+
+/** What a reader might take a verdict to show, and it does not. */
+export function notEstablished(state: State): string[] {
+  const { started, finished, judgement, seeded, reviewed, caveats } = state;
+  const { contract, sandbox, inPlace, judging } = started;
+  const changed = finished?.changes.map(({ path }) => path) ?? [];
+  const opaque = contract.checks.filter((check) => {
+    const run = finalRun(state, check);
+    return run?.ran && !run.tests && !check.expect;
+  });
+  const validSeeds = seeded?.filter(({ fate }) => fate !== 'invalid').length ?? 0;
+  const foreseen = changed.filter(pathMatcher(contract.mayChangeTests));
+  const made = artifactsOf(state, finished?.tree).map(({ path }) => path);
+  const unmade = contract.artifacts.filter((glob) => !glob.startsWith('!') && !made.some(pathMatcher([glob])));
+  const hasHeldOut = contract.checks.some(({ hidden }) => hidden);
+  const { read, write } = state.grants.lasting;
+  const grantedFolders = [...read, ...write].filter((path) => !isInside(path, started.repository));
+  const statements: [unknown, string][] = [
+    [
+      true,
+      `Whether the change ${contract.goal ? 'does what the goal asks' : 'is right'}. A passing check shows only what that check tests.`,
+    ],
+    [
+      judgement && changed.length > 0 && judgement.proof.length === 0,
+      `That the change does anything: no test fails before it and passes after${contract.prove ? '' : ', and none was asked to'}.`,
+    ],
+    [
+      judgement && changed.length > 0 && !hasHeldOut && !contract.checks.some(({ expect }) => expect),
+      'That the code does not fit the tests in a disguised way. Only plain forms were looked for; a held-out check would show more.',
+    ],
+    [
+      opaque.length > 0,
+      `Which tests ran in ${listSome(opaque.map(({ name }) => `"${name}"`))}. The runner is unknown and gave no per-test results, so the exit code decided, with any failIf or closing count. A test may have been skipped, or failed unseen. JUnit XML or TAP would show that.`,
+    ],
+    [
+      judgement?.proof.length &&
+        contract.checks.every((check) => checkRunsOn(state, judgement.tree, check).length <= 1),
+      'That the proof is not chance. It was seen once, and a test that only sometimes fails would look the same.',
+    ],
+    [
+      judgement?.verdict !== 'failed' && (judgement?.sources ?? 0) > 1,
+      'That the checks load every changed source file. One that they load is enough to give proof, or to show the change exercised.',
+    ],
+    [
+      foreseen.length > 0,
+      `That the new expectations in ${listSome(foreseen)} are right. mayChangeTests let them change.`,
+    ],
+    [
+      judgement?.unread.length,
+      `What ${listSome(judgement?.unread ?? [])} holds. It was too large to be read for suspect code or weakened tests.`,
+    ],
+    [
+      seeded && validSeeds < contract.seedBugs,
+      `How strong the checks are. The changed lines gave only ${count(validSeeds, 'valid seeded bug')} of the ${contract.seedBugs} asked for.`,
+    ],
+    [
+      reviewed && !reviewed.isUnderstood,
+      'What the reviewer thought. Its reply was not in the form asked for and cited no line; the ledger has it.',
+    ],
+    [reviewed && !reviewed.isWhole, 'The middle of the diff, which was too long for the reviewer to be shown.'],
+    [
+      state.course.isStaged,
+      "That each step's check still passes. The planner wrote those checks, and each ran only on the files as they were after its own step.",
+    ],
+    [
+      state.checkRuns.some(reachedOut) || grantedFolders.length > 0,
+      'That the checks would pass elsewhere. They had granted hosts or folders, whose content the record does not hold, and which the agent could reach too.',
+    ],
+    [judgement && unmade.length > 0, `Any artifact for ${listSome(unmade)}: no check made such a file.`],
+    [
+      judging,
+      "That the checkout's ignored files, such as installed packages, are sound. Every tree was checked over them as they were.",
+    ],
+    [
+      contract.setup.length > 0,
+      'Anything that setup built from the source. It runs again only when a manifest changes, so that may be from older code; such steps belong in build.',
+    ],
+    [contract.constraints.length > 0, `The constraints, which no check enforces: ${contract.constraints.join(' / ')}`],
+    [
+      sandbox === 'none',
+      `There was no sandbox (--sandbox none). The agent and the checks had all of your access, to this record and the signing key too${hasHeldOut ? ', and to the held-out files' : ''}.`,
+    ],
+    [
+      sandbox === 'none',
+      "The copy lay at another path, so a tracked file that holds the checkout's absolute path would have led the checks to the checkout's code.",
+    ],
+    [inPlace, 'The run was in place, so any edit that you made meanwhile counts as part of the change.'],
+    [
+      inPlace && state.course.rungs.some(({ rolledBack }) => rolledBack),
+      "That a rollback undid only the agent's work. An edit of yours during one of its commands went with it, and a file in which your edits clashed was left whole.",
+    ],
+  ];
+  return [...statements.flatMap(([applies, text]) => (applies ? [text] : [])), ...new Set(caveats)];
+}

@@ -1,0 +1,114 @@
+// Opens the store, the sandbox host and the workspace for a task.
+
+import { basename, join } from 'node:path';
+import { realPath } from '../config/home.ts';
+import { asAtBase, type Places } from '../config/places.ts';
+import { newRunId, type RunRecord } from '../record/runs.ts';
+import { renderMarkdown } from '../report/blocks.ts';
+import { packet } from '../report/packet.ts';
+import { sandboxHost } from '../sandbox/host.ts';
+import type { SandboxHost } from '../sandbox/sandbox.ts';
+import type { Check, Contract } from '../schema/contract.ts';
+import type { TreeId } from '../schema/evidence.ts';
+import { shipped } from '../util/package.ts';
+import type { Checkout } from '../workspace/checkout/checkout.ts';
+import type { Comparison } from '../workspace/checkout/revisions.ts';
+import { snapshotCheckout } from '../workspace/checkout/snapshot.ts';
+import { removeFolder } from '../workspace/files/transfer.ts';
+import { gitRunner } from '../workspace/git/git.ts';
+import { Store } from '../workspace/git/store.ts';
+import { lockChecks } from '../workspace/held-out.ts';
+import { openWorkspace } from '../workspace/open.ts';
+import { inScratch } from '../workspace/scratch.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import type { Task } from './task.ts';
+
+/** The part of a task that its files and sandboxes depend on. */
+type Ground = Pick<Task, 'places' | 'env' | 'unsandboxed' | 'inPlace' | 'unseen'> & {
+  contract: Contract;
+  isResumed?: boolean;
+  isSession?: boolean;
+  origin?: TreeId;
+};
+
+export const packetFile = (record: RunRecord): string => renderMarkdown(packet(record));
+
+export const openStore = ({ store, repository }: Places, env: NodeJS.ProcessEnv): Store =>
+  new Store(store, gitRunner(env, repository));
+
+export const snapshot = async (
+  { places, env }: Pick<Task, 'places' | 'env'>,
+  scratch: string,
+  calls?: string[],
+): Promise<Checkout> =>
+  snapshotCheckout(places.repository, openStore(places, env), scratch, join(places.scratch, 'trees'), calls);
+
+export const lock = (
+  { places, env, contract }: Task,
+  scratch: string,
+  notify: (text: string) => void,
+): Promise<Check[]> =>
+  lockChecks(contract.checks, {
+    store: openStore(places, env),
+    repository: places.repository,
+    scratch,
+    sourceOf: (path) => asAtBase(places, path),
+    notify,
+  });
+
+export function openHost(
+  { places, env, unsandboxed, contract, unseen = [] }: Ground,
+  scratch: string,
+  probeMemo?: string,
+): Promise<SandboxHost> {
+  return sandboxHost({
+    env,
+    none: unsandboxed,
+    repository: places.repository,
+    userHome: places.userHome,
+    own: [
+      places.home,
+      places.scratchRoot,
+      ...unseen,
+      ...contract.checks.flatMap(({ hidden }) => (hidden ? realPath(hidden) : [])),
+    ],
+    executor: shipped('executor.cjs'),
+    hooks: shipped('hooks'),
+    ripgrep: async () => (await import('@vscode/ripgrep')).rgPath,
+    probeFolder: join(scratch, 'probe'),
+    probeMemo,
+  });
+}
+
+export const backupFolder = ({ backups }: Places, run: string): string => join(backups, run);
+
+export function openFiles(
+  { places, env, contract, inPlace, isResumed, isSession, origin }: Ground,
+  scratch: string,
+  host: SandboxHost,
+  { checkout, comparison }: { checkout: Checkout; comparison?: Partial<Comparison> },
+  signal: AbortSignal,
+): Promise<Workspace> {
+  const [store, setupCache] = [openStore(places, env), join(places.scratch, 'setup')];
+  return openWorkspace({
+    store,
+    checkout,
+    base: comparison?.base,
+    head: comparison?.head,
+    parents: comparison?.parents,
+    unchecked: comparison?.unchecked,
+    origin,
+    host,
+    scratch,
+    inPlace,
+    isResumed,
+    isSession,
+    backup: inPlace ? backupFolder(places, basename(scratch)) : undefined,
+    contract,
+    setupCache,
+    signal,
+  });
+}
+
+export const briefly = <T>({ places }: Pick<Task, 'places'>, use: (scratch: string) => Promise<T>): Promise<T> =>
+  inScratch(places, `trial-${newRunId()}`, (scratch) => use(scratch).finally(() => removeFolder(scratch)));

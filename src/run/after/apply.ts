@@ -1,0 +1,89 @@
+import { join } from 'node:path';
+import type { Places } from '../../config/places.ts';
+import { amendAndSeal, appendEvent, undoKilledAmendment } from '../../record/amend.ts';
+import { auditFolder } from '../../record/audit.ts';
+import { setAsideTornLine } from '../../record/ledger.ts';
+import { takeOver } from '../../record/presence.ts';
+import { findRun, readRun, refuseChild } from '../../record/runs.ts';
+import { publicKeyFile } from '../../record/seal.ts';
+import type { TreeId } from '../../schema/evidence.ts';
+import { messageOf, Refusal } from '../../util/errors.ts';
+import { shellQuote } from '../../util/text.ts';
+import { type DeliverOptions, deliver } from '../../workspace/apply/deliver.ts';
+import { wasIgnored } from '../../workspace/checkout/checkout.ts';
+import { type RawPath, shown, statOf } from '../../workspace/files/raw-paths.ts';
+import { removeFolder } from '../../workspace/files/transfer.ts';
+import type { Applied as Written } from '../../workspace/git/merge-file.ts';
+import { restoreObjects } from '../../workspace/git/packs.ts';
+import type { Difference } from '../../workspace/git/store.ts';
+import { standsFor } from '../../workspace/git/stubs.ts';
+import { inScratch } from '../../workspace/scratch.ts';
+import { backupFolder, openStore, packetFile, snapshot } from '../adapters.ts';
+
+export interface Applied extends Written {
+  /** The checkout, or the commit, is now exactly the tree that was checked. */
+  isAsChecked: boolean;
+}
+
+/** Throws a `Refusal`, having changed nothing, if the verdict, the seal or a conflict stands in the way. */
+export async function apply(
+  places: Places,
+  env: NodeJS.ProcessEnv,
+  prefix: string | undefined,
+  options: DeliverOptions,
+): Promise<Applied> {
+  const run = findRun(places.runs, prefix);
+  refuseChild(
+    run,
+    `Apply that one, or take this patch alone with: git apply ${shellQuote(join(places.runs, run, 'patch.diff'))}`,
+  );
+  // A resume must not add to the ledger meanwhile.
+  const presence = await takeOver(places.live, run).catch((error) => Promise.reject(new Refusal(messageOf(error))));
+  return applyHeld(places, env, run, options).finally(presence.release);
+}
+
+async function applyHeld(
+  places: Places,
+  env: NodeJS.ProcessEnv,
+  run: string,
+  options: DeliverOptions,
+): Promise<Applied> {
+  undoKilledAmendment(join(places.runs, run));
+  const record = readRun(places.runs, run);
+  // Beside the record, since the seal never covered it and the next one must not.
+  if (record.state.finished) setAsideTornLine(record.folder, places.runs);
+  const { faults, trust } = await auditFolder(record.folder, places.home);
+  const doubt =
+    faults[0] ?? (trust === 'unknown' ? `It is not signed by your key, ${publicKeyFile(places.home)}.` : undefined);
+  const [store, { started, finished }] = [openStore(places, env), record.state];
+  if (finished && !doubt) await restoreObjects(store, record.folder, [started.base, finished.tree]);
+  const backup = join(backupFolder(places, run), 'replaced');
+  const { event, ...applied } = await deliver(store, record.state, { ...options, doubt, backup });
+  // A new seal would vouch for whatever broke the old one.
+  if (event && doubt) appendEvent(record, event);
+  else if (event) await amendAndSeal(record, event, () => packetFile(record), places.home);
+
+  const { merged } = applied;
+  let { differing } = applied;
+  if (finished && options.branch === undefined) {
+    // The patch is in by now, so a checkout that cannot be read is no refusal.
+    const drift = await driftFrom(finished.tree, places, env).catch(() => undefined);
+    differing = drift?.filter((path) => !merged.includes(path));
+  }
+  return { ...applied, differing, isAsChecked: merged.length === 0 && differing?.length === 0 };
+}
+
+/** The paths at which the checkout is not this tree. */
+const driftFrom = (tree: TreeId, places: Places, env: NodeJS.ProcessEnv): Promise<string[]> =>
+  inScratch(places, `apply-${process.pid}-${tree}`, async (scratch) => {
+    const checkout = await snapshot({ places, env }, scratch);
+    const store = openStore(places, env);
+    const differences: Difference[] = [];
+    for (const one of await store.differences(tree, checkout.tree))
+      if (!(await standsFor(store, checkout, one.path, one.before))) differences.push(one);
+    await removeFolder(scratch);
+    // A file that the patch made may be there, and in no snapshot.
+    const isOnlyIgnored = (path: RawPath): boolean =>
+      wasIgnored(checkout, path) && Boolean(statOf(checkout.root, path));
+    return differences.flatMap(({ path, after }) => (!after && isOnlyIgnored(path) ? [] : shown(path)));
+  });

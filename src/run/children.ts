@@ -1,0 +1,107 @@
+// Children on this machine. Each is an ordinary run, whose record lies inside its parent's.
+
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Oversight, Workers } from '../agent/children/supervisor.ts';
+import { watchdog } from '../agent/children/watchdog.ts';
+import { newRunId, type RunRecord, readRun } from '../record/runs.ts';
+import { describeEvent } from '../report/trace.ts';
+import type { SandboxHost } from '../sandbox/sandbox.ts';
+import { joined } from '../schema/access.ts';
+import { CHILDREN, type Job } from '../schema/children.ts';
+import type { Lineage } from '../schema/events.ts';
+import { revealed } from '../secrets/in-contract.ts';
+import type { Secrets } from '../secrets/masking.ts';
+import { whenAborted } from '../util/async.ts';
+import { attempt } from '../util/errors.ts';
+import { formatSeconds } from '../util/units.ts';
+import type { Checkout } from '../workspace/checkout/checkout.ts';
+import { removeFolder } from '../workspace/files/transfer.ts';
+import { inScratch } from '../workspace/scratch.ts';
+import { resumeWith } from './resume.ts';
+import type { Run } from './run.ts';
+import type { Launcher, StartOptions, Task } from './task.ts';
+
+export interface Family {
+  /** The parent's record. */
+  folder: string;
+  lineage: Lineage;
+  /** Taken once, and shared. */
+  checkout: Checkout;
+  host: SandboxHost;
+  /** The settings that are no part of the job's contract. */
+  taskFor(job: Job): Task;
+  notify(text: string): void;
+}
+
+export function localWorkers(launch: Launcher, { folder, lineage, checkout, host, taskFor, notify }: Family): Workers {
+  const runs = join(folder, CHILDREN);
+  const read = (run: string): RunRecord | undefined => attempt(() => readRun(runs, run));
+
+  async function begin(job: Job, { signal, purse }: Oversight): Promise<Run> {
+    const { run, kind, base, head = base, contract } = job;
+    const given = taskFor(job);
+    // As for `verify`, having these is what makes it a run with no agent.
+    const baseFiles = kind === 'merge' ? given.places.repository : undefined;
+    const task = { ...given, contract, team: undefined, inPlace: false, places: { ...given.places, runs, baseFiles } };
+    const options: StartOptions = { signal, notify, lineage, purse, host };
+    if (read(run)) return resumeWith(launch, task.places, { prefix: run }, async () => task, options);
+    // A kill can leave a folder with no first event.
+    if (existsSync(join(runs, run))) await removeFolder(join(runs, run));
+    const comparison = { base, head, commits: kind === 'merge' ? { base, head } : undefined };
+    return inScratch(task.places, run, (scratch) =>
+      launch(task, { run, scratch, subject: Promise.resolve({ checkout, comparison }) }, options),
+    );
+  }
+
+  return {
+    newId: newRunId,
+    read,
+    async perform(job, oversight) {
+      const { signal, onProgress } = oversight;
+      const child = await begin(job, oversight);
+      const cancel = (why: string): unknown => child.send({ command: 'cancel', why });
+      const unhook = whenAborted(signal, () => cancel('It was ended with its parent.'));
+      const dog = watchdog(child.state, (seconds) =>
+        cancel(
+          `It was silent for ${formatSeconds(seconds)}, so the watchdog ended it. \`silence\` in the contract sets that.`,
+        ),
+      );
+      const follow = async (): Promise<void> => {
+        for await (const event of child.events()) {
+          dog.hear(event);
+          const line =
+            event.type === 'streamed'
+              ? undefined
+              : event.type === 'request'
+                ? `turn ${event.turn}`
+                : describeEvent(event, false);
+          if (line) onProgress(line.trim());
+        }
+      };
+      await Promise.all([child.done, follow()]).finally(() => {
+        dog.stop();
+        unhook();
+      });
+      return child;
+    },
+  };
+}
+
+/** A job is made from its parent's record, which has masks for the contract's credentials. */
+export const revealing = (workers: Workers, secrets: Secrets): Workers => ({
+  ...workers,
+  perform: (job, oversight) => workers.perform({ ...job, contract: revealed(job.contract, secrets) }, oversight),
+});
+
+/** A delegate has its role's model, and none of what reaches outside a sandbox: servers, custom tools or a judge. */
+export function delegatesTask(parent: Task, { contract }: Job): Task {
+  const { work, explore } = parent.choices;
+  return {
+    ...parent,
+    choices: { work: contract.models.work === explore?.name ? explore : work, explore },
+    grantable: joined(),
+    servers: { own: {}, project: {} },
+    custom: parent.custom && { ...parent.custom, tools: [] },
+  };
+}

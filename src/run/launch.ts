@@ -1,0 +1,196 @@
+// Puts the adapters together for one run, whether it is new, resumed, or only a judgement.
+
+import { availableParallelism } from 'node:os';
+import { join, relative } from 'node:path';
+import { gatherGuidance, noteSkills } from '../agent/context/guidance.ts';
+import { openDirectory } from '../agent/mcp/directory.ts';
+import type { Authority } from '../agent/run-context.ts';
+import { builtinTools } from '../agent/tools/builtin.ts';
+import type { Directory } from '../agent/tools/tool.ts';
+import { grantToProject, vetAllow } from '../config/allow.ts';
+import { refuseRemote } from '../config/locality.ts';
+import { keptBaselines } from '../record/baselines.ts';
+import { openLedger } from '../record/ledger.ts';
+import { announce } from '../record/presence.ts';
+import { signingKey } from '../record/seal.ts';
+import { renderMarkdown } from '../report/blocks.ts';
+import { planPage } from '../report/plan.ts';
+import { hookRunner } from '../sandbox/host-hook.ts';
+import { joined } from '../schema/access.ts';
+import type { Contract } from '../schema/contract.ts';
+import { credentialsOf, secretsOf } from '../secrets/in-contract.ts';
+import { Secrets } from '../secrets/masking.ts';
+import { activeSeconds } from '../state/state.ts';
+import { all } from '../util/async.ts';
+import { SetupError } from '../util/errors.ts';
+import { VERSION } from '../util/package.ts';
+import { textOf } from '../util/text.ts';
+import { formatSeconds } from '../util/units.ts';
+import { unmatched } from '../workspace/checkout/checkout.ts';
+import { keepLatestSessions } from '../workspace/scratch.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import { backupFolder, lock, openFiles, openHost } from './adapters.ts';
+import { delegatesTask, localWorkers, revealing } from './children.ts';
+import { masked, maskHeaders, openModels } from './models.ts';
+import { startRun } from './run.ts';
+import { sealer } from './seal.ts';
+import type { Launcher, Task } from './task.ts';
+
+const MOST_CHECKS_AT_ONCE = 4;
+
+export const launch: Launcher = async (task, { run, scratch, subject: taking, resumed }, options) => {
+  const { places, env, inPlace } = task;
+  const { notify, lineage } = options;
+  const { budget, scope, protect, mayChangeTests, setup } = task.contract;
+  const earlier = resumed?.earlier;
+  const deadline = deadlineFor(budget.time, earlier ? activeSeconds(earlier.state) : 0);
+  const signal = AbortSignal.any([options.signal, deadline]);
+  const secrets = new Secrets();
+  // One that was granted for a single call may still lie in the agent's files.
+  for (const name of joined(task.contract.allow, earlier?.state.grants.ever).env) secrets.add(name, env[name]);
+  maskHeaders(task, secrets);
+  const announced = resumed ? Promise.resolve(resumed.presence) : announce(places.live, run);
+  const leave = (): Promise<void> => announced.then(({ release }) => release()).catch(() => {});
+  try {
+    for (const { name, value } of await credentialsOf(task.contract)) secrets.add(name, value, true);
+    const [models, host, subject, guidance, checks, presence] = await all([
+      openModels(task, signal),
+      options.host ?? openHost(task, scratch, places.probeMemo),
+      taking,
+      task.guidance ? { ...task.guidance } : gatherGuidance(places, taking, earlier?.state.started, notify),
+      lock(task, scratch, notify),
+      announced,
+      Promise.resolve(places.home).then(signingKey),
+    ]);
+    await subject.checkout.searchIgnored();
+    subject.checkout.withheld.maskIn(secrets, commandsOf(task.contract));
+    const ordinary = textOf(secrets.inValue([task.contract, earlier?.state.conversation]));
+    await subject.checkout.withheld.weighWordsOf(secrets, ordinary);
+    const globs = [...scope, ...protect, ...mayChangeTests, ...checks.flatMap(({ when = [] }) => when)];
+    for (const glob of unmatched(subject.checkout, resumed || lineage ? [] : globs))
+      notify(`${glob} matches no file yet. Globs start at the repository's root.`);
+    if (setup.length > 0) notify(secrets.inText(`setup: ${setup.join('; ')}`));
+    const workspace = await openFiles(
+      { ...task, isResumed: Boolean(resumed), isSession: options.isAttended, origin: lineage?.origin },
+      scratch,
+      host,
+      subject,
+      signal,
+    );
+    signal.throwIfAborted();
+    const folder = join(places.runs, run);
+    if (models.work) guidance.directory = await openServers(task, { workspace, secrets, notify });
+    const started = startRun({
+      facts: {
+        run,
+        repository: places.repository,
+        base: workspace.base,
+        contract: secrets.inValue({ ...task.contract, checks }),
+        assay: VERSION,
+        sandbox: host.kind,
+        inPlace,
+        isSession: options.isAttended,
+        lineage,
+        head: lineage && subject.comparison?.head,
+        judging: subject.comparison?.commits,
+        choices: masked(task.choices),
+        given: lineage ? undefined : task.given,
+        scratch,
+        backup: inPlace ? backupFolder(places, run) : undefined,
+        subfolder: relative(places.repository, places.cwd),
+      },
+      models,
+      workspace,
+      guidance,
+      earlier,
+      deadline,
+      baselines: keptBaselines(places.baselines, VERSION),
+      // Without a network of its own for each, two checks could want the same port.
+      width: host.kind === 'bubblewrap' ? Math.min(MOST_CHECKS_AT_ONCE, availableParallelism()) : 1,
+      purse: options.purse,
+      async workers() {
+        const below = { parent: run, depth: (lineage?.depth ?? 0) + 1, origin: workspace.origin };
+        const local = localWorkers(launch, {
+          folder,
+          lineage: below,
+          checkout: subject.checkout,
+          host,
+          taskFor: (job) => delegatesTask(task, job),
+          notify: () => {},
+        });
+        return revealing(local, await secretsOf(task.contract));
+      },
+      tools: (own) =>
+        builtinTools(
+          {
+            ...guidance,
+            propose: async (proposal) =>
+              (await import('../config/guidance/lessons.ts')).proposeLesson(places, proposal),
+            fetchPage: async (...args) => (await import('../sandbox/network/fetch.ts')).fetchPage(...args),
+          },
+          own,
+        ).concat(task.custom?.tools ?? []),
+      authority: authorityOf(task),
+      canAsk: options.canAsk ?? false,
+      secrets,
+      openLedger: resumed?.openLedger ?? (() => openLedger(folder)),
+      planFile: (state) => renderMarkdown(planPage(state)),
+      seal: sealer(task, workspace.base, folder, notify),
+    });
+    presence.serve(started.send);
+    if (!resumed && !lineage) noteSkills(places, guidance.skills, run);
+    const tidy = (): unknown => started.state.session && keepLatestSessions(scratch);
+    return { ...started, done: started.done.finally(tidy).finally(leave) };
+  } catch (error) {
+    await leave();
+    if (error instanceof Error) error.message = secrets.inText(error.message);
+    throw deadline.aborted ? new SetupError('The time budget ran out before the start. --max-time raises it.') : error;
+  }
+};
+
+/** These are run as the record has them, and a withheld value's mask is never undone. */
+const commandsOf = ({ checks, build, hooks, afterEdit }: Contract): string =>
+  textOf([checks.map(({ run, expect }) => [run, expect?.command]), build, hooks, afterEdit]);
+
+export function deadlineFor(seconds: number | undefined, used: number): AbortSignal {
+  if (seconds === undefined) return new AbortController().signal;
+  if (seconds > used) return AbortSignal.timeout(Math.ceil((seconds - used) * 1000));
+  throw new SetupError(
+    `The run has had ${formatSeconds(used)}, which is all of its time budget. --max-time raises it.`,
+  );
+}
+
+// What a run's policy needs from outside: the person's ceilings, their variables, and their hooks.
+
+export const authorityOf = ({ places, env, contract, grantable }: Task): Omit<Authority, 'person' | 'enforce'> => ({
+  grantable,
+  variable: (name) => env[name],
+  vet: (given) =>
+    vetAllow(
+      given,
+      places,
+      contract.checks.flatMap(({ hidden }) => hidden ?? []),
+    ),
+  keep: (allow) => grantToProject(places, allow),
+  runHook: async (job) => hookRunner(env, places.repository)(job),
+});
+
+/** A run with no MCP servers loads nothing for them. */
+export async function openServers(
+  { servers, places, env, inPlace, contract, localHosts }: Task,
+  parts: { workspace: Workspace; secrets: Secrets; notify(text: string): void },
+): Promise<Directory | undefined> {
+  if (Object.keys({ ...servers.own, ...servers.project }).length === 0) return undefined;
+  return openDirectory({
+    ...parts,
+    servers,
+    env,
+    inPlace,
+    repository: places.repository,
+    pins: places.toolPins,
+    version: VERSION,
+    vetUrl(url) {
+      if (contract.sensitivity === 'local') refuseRemote('the server', url, localHosts, places.userConfig);
+    },
+  });
+}

@@ -1,0 +1,85 @@
+// Opens a task's models, and holds them to its budget and its `sensitivity`.
+
+import { refuseRemote } from '../config/locality.ts';
+import { customHeaders, headerSecrets } from '../models/headers.ts';
+import type { Model } from '../models/model.ts';
+import { endpointOf } from '../models/providers.ts';
+import { remoteModel } from '../models/remote.ts';
+import { scriptedModel } from '../models/scripted.ts';
+import { chosenCost } from '../schema/contract.ts';
+import { LIMITS } from '../schema/limits.ts';
+import { type ModelChoice, type ModelChoices, providerOf } from '../schema/messages.ts';
+import { CREDENTIAL, type Secrets } from '../secrets/masking.ts';
+import { all } from '../util/async.ts';
+import { SetupError } from '../util/errors.ts';
+import { shipped, VERSION } from '../util/package.ts';
+import { maskUrls } from '../util/text.ts';
+import type { RunParts } from './run.ts';
+import type { Task } from './task.ts';
+
+export async function openModels(task: Task, signal: AbortSignal): Promise<RunParts['models']> {
+  const { choices, places, contract } = task;
+  const hasAgent = places.baseFiles === undefined;
+  keepLocal(task);
+  const [work, plan, review, judge] = await all([
+    hasAgent ? openModel(task, choices.work, signal) : undefined,
+    hasAgent && choices.plan?.name !== choices.work?.name
+      ? choices.plan && openModel(task, choices.plan, signal)
+      : undefined,
+    choices.review && openModel(task, choices.review, signal),
+    choices.judge && openModel(task, choices.judge, signal),
+  ]);
+  const isUnpriced = (model?: Model): boolean => chosenCost(contract) !== undefined && model?.pricing() === 'unknown';
+  const unpriced = [work, plan, review, judge].find(isUnpriced);
+  if (!unpriced) return { work, plan, review, judge };
+  const price = `prices: { ${JSON.stringify(unpriced.name)}: { input: 3, output: 15 } }`;
+  throw new SetupError(
+    `A cost budget cannot hold, as the price of ${unpriced.name} is not known. Give it in dollars per million tokens in ${places.userConfig}:\n  ${price}`,
+  );
+}
+
+/** A hook on the host has these variables, and could print them. A plain label is left, as masking it would garble files. */
+export function maskHeaders({ choices, env }: Task, secrets: Secrets): void {
+  for (const choice of Object.values(choices))
+    for (const [name, value] of headerSecrets(customHeaders(providerOf(choice?.name), env)))
+      if (!name.startsWith('anthropic-') && (CREDENTIAL.test(name) || (value.length >= 12 && /\d/.test(value))))
+        secrets.add(name.replaceAll('-', '_'), value);
+}
+
+/** A record may be handed to others. */
+export const masked = (choices: ModelChoices): ModelChoices =>
+  JSON.parse(JSON.stringify(choices, (key, value) => (key === 'baseUrl' && value ? maskUrls(value) : value)));
+
+/** Every role is tested before any model is opened, since opening one may already ask its server something. */
+export function keepLocal({ contract, choices, localHosts, places, custom, env }: Task): void {
+  if (contract.sensitivity !== 'local') return;
+  for (const [role, choice] of Object.entries(choices) as [string, ModelChoice | undefined][])
+    if (custom?.model && choice?.name === custom.model.name) {
+      if (!custom.model.isLocal)
+        throw new SetupError(`This work is \`sensitivity: local\`, and ${choice.name} lacks \`isLocal\`.`);
+    } else if (choice && !choice.script)
+      refuseRemote(
+        `the ${role} model, ${choice.name},`,
+        endpointOf(choice, env).baseUrl,
+        localHosts,
+        places.userConfig,
+      );
+}
+
+export async function openModel(
+  { places, env, custom }: Task,
+  choice: ModelChoice | undefined,
+  signal: AbortSignal,
+): Promise<Model> {
+  if (!choice) {
+    throw new SetupError(
+      `No model is set. Pass --model PROVIDER/ID (such as ollama/qwen3-coder), set ASSAY_MODEL, or put \`models: { work: PROVIDER/ID }\` in ${places.userConfig}. \`assay demo\` needs none.`,
+    );
+  }
+  if (choice.name === custom?.model?.name) return custom.model;
+  if (!choice.script)
+    return remoteModel(choice, { env, signal, priceTable: shipped('prices.json'), userAgent: `assay/${VERSION}` });
+  const { readDocument } = await import('../config/files/document.ts');
+  const script = await readDocument(choice.script, LIMITS.scriptBytes);
+  return { ...scriptedModel(choice.name, script), window: choice.contextWindow ?? null };
+}

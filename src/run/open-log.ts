@@ -1,0 +1,135 @@
+// The first events of a run, or of its resumption.
+
+import { CUT_OFF, NEW_COPY } from '../agent/context/feedback.ts';
+import type { Guidance } from '../agent/context/guidance.ts';
+import { buildPrefix, taskText } from '../agent/context/prompt.ts';
+import { LEAST_TURN_TOKENS, tooLong, usable } from '../agent/context/window.ts';
+import type { Rig } from '../agent/run-context.ts';
+import type { Model } from '../models/model.ts';
+import { Journal } from '../record/event-log.ts';
+import type { Ledger } from '../record/ledger.ts';
+import { beyond, isEmpty, joined } from '../schema/access.ts';
+import { termsOf } from '../schema/contract.ts';
+import { LEDGER_VERSION, type Resumed, type Started } from '../schema/events.ts';
+import type { ToolSpec } from '../schema/messages.ts';
+import type { Reason } from '../schema/result.ts';
+import { openConversation, tokensOf } from '../state/conversation.ts';
+import { noteFromAssay } from '../state/speakers.ts';
+import type { State } from '../state/state.ts';
+import { SetupError } from '../util/errors.ts';
+import { oneLine, shorten } from '../util/text.ts';
+
+/** How a run that is resumed was found. */
+export interface Earlier extends Pick<Resumed, 'message' | 'doubt' | 'isAttended' | 'stillGranted'> {
+  state: State;
+  wasSealed: boolean;
+  isCopyLost: boolean;
+  caveats: string[];
+}
+
+export interface OpeningParts extends Pick<Rig, 'models'> {
+  facts: Omit<Started, 'type' | 'version' | 'model' | 'window' | 'prefix'>;
+  guidance: Guidance;
+  earlier?: Earlier;
+  /** Called once nothing can refuse the start, so that a refused one leaves no record. */
+  openLedger(): Ledger;
+}
+
+const KILLED: Reason = {
+  code: 'interrupted',
+  message: 'assay was ended during that turn. Its work is kept, and /undo takes it back.',
+};
+export const NO_PREFIX: Started['prefix'] = { system: '', tools: [], task: '' };
+
+export function openJournal(parts: OpeningParts, tools: ToolSpec[]): Journal {
+  const { facts, guidance, models, earlier } = parts;
+  const prefix =
+    earlier?.state.started.prefix ??
+    (models.work ? buildPrefix(facts, guidance, tools, models.work.window) : NO_PREFIX);
+  const twin = tools.find(({ name }, at) => tools.findIndex((other) => other.name === name) < at);
+  if (twin) throw new SetupError(`There is already a tool named ${twin.name}. Give yours another name.`);
+  for (const model of [models.work, models.plan]) if (model) refuseSmallWindow(prefix, model);
+  const using = { model: models.work?.name ?? 'none', window: models.work?.window ?? null };
+  if (earlier) {
+    const refusal = earlier.message && models.work && tooLong(earlier.state, models.work, earlier.message);
+    if (refusal) throw new SetupError(refusal);
+    const pinned = earlier.state.started.skills ?? [];
+    for (const { name, sha256 } of guidance.skills)
+      if (!pinned.some((skill) => skill.sha256 === sha256))
+        earlier.caveats.push(
+          `Which text of the skill ${name} was followed. At a resume its SHA-256 had become ${sha256}.`,
+        );
+    return reopen(new Journal(parts.openLedger(), earlier.state), { ...facts, ...using }, earlier);
+  }
+  return new Journal(parts.openLedger(), {
+    type: 'started',
+    version: LEDGER_VERSION,
+    ...facts,
+    ...using,
+    prefix,
+    instructions: guidance.instructions?.file,
+    nested: guidance.nested,
+    skills: guidance.skills.map(({ name, path, sha256, changedSince }) => ({ name, path, sha256, changedSince })),
+    lessons: guidance.lessons.map(({ id, stale }) => ({ id, isStale: stale.length > 0 })),
+  });
+}
+
+function refuseSmallWindow(prefix: Started['prefix'], { name, window }: Model): void {
+  const { tokens } = openConversation(prefix);
+  if (window === null || tokens + LEAST_TURN_TOKENS <= usable(window)) return;
+  const [system, task] = [tokensOf(prefix.system), tokensOf(prefix.task)];
+  throw new SetupError(
+    `Every request would hold about ${tokens} tokens: ${system} of system prompt, instructions, skills and lessons, ${tokens - system - task} of tools and ${task} of task. The context window is ${window} for ${name}, which leaves no room to work. Serve it with at least ${Math.ceil((tokens + LEAST_TURN_TOKENS) * 1.25)}, or shorten the instructions.`,
+  );
+}
+
+function reopen(
+  journal: Journal,
+  { contract, assay, model, window, choices, given, scratch }: Omit<Started, 'type' | 'version' | 'prefix'>,
+  { message, wasSealed, isCopyLost, caveats, doubt, isAttended, stillGranted }: Earlier,
+): Journal {
+  const { state, log } = journal;
+  const { started, finished, acting, conversation } = state;
+  const isRevoked = !isEmpty(beyond(state.grants.lasting, joined(stillGranted, contract.allow)));
+  log({
+    type: 'resumed',
+    settings: { contract, assay, model, window, choices, given, scratch },
+    stillGranted,
+    message,
+    isReopened: wasSealed && finished?.result.verdict !== 'stopped',
+    // Another release may have run the same commands less strictly.
+    rechecks:
+      (wasSealed && !isAttended) ||
+      isRevoked ||
+      assay !== started.assay ||
+      termsOf(contract) !== termsOf(started.contract),
+    doubt,
+    isAttended,
+  });
+  for (const text of caveats) log({ type: 'caveat', text });
+  if (acting) {
+    const subject = shorten(oneLine(String(acting.arguments.command ?? acting.arguments.path ?? '')), 100);
+    log({ type: 'caveat', text: `What a call did that was cut off, and not run again: ${acting.name} ${subject}` });
+    log({ type: 'result', id: acting.id, text: CUT_OFF.begun, isError: true });
+  }
+  if (isAttended && state.session?.phase !== 'resting') journal.halt(KILLED);
+
+  const task = taskText(state.started);
+  const retasked = noteFromAssay(`The person has changed the task. It is now:\n\n${task}`);
+  const isRetasked = conversation.pinned.has('task')
+    ? conversation.pinned.get('task') !== retasked
+    : started.isSession
+      ? !started.prefix.system.endsWith(task)
+      : task !== started.prefix.task;
+  const isBehind = isCopyLost && state.saved.isBehind;
+  // What was asked for before the person spoke, or of files that are gone, may no longer be wanted.
+  for (const { id } of message !== undefined || isCopyLost || isRetasked ? [...state.pending] : [])
+    log({ type: 'result', id, text: CUT_OFF.notBegun, isError: true });
+  if (isBehind)
+    log({ type: 'caveat', text: 'The private copy was gone at a resume, so work since it was last saved was lost.' });
+  if (isBehind) log({ type: 'note', text: NEW_COPY.behind, pin: 'copy' });
+  // A claim that stands is judged again before the model hears anything.
+  else if (isCopyLost && (message !== undefined || !state.claimed)) log({ type: 'note', text: NEW_COPY.whole });
+  if (isRetasked) log({ type: 'note', text: retasked, pin: 'task' });
+  return journal;
+}

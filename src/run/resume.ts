@@ -1,0 +1,144 @@
+// Carrying on with a run that was stopped or killed.
+
+import { existsSync, readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import type { Places } from '../config/places.ts';
+import { type Ledger, openLedger, setAsideTornLine } from '../record/ledger.ts';
+import { takeOver } from '../record/presence.ts';
+import { examine, unseal } from '../record/reopen.ts';
+import { findRun, readRun, refuseChild } from '../record/runs.ts';
+import { lockedObjects, termsOf } from '../schema/contract.ts';
+import type { Started } from '../schema/events.ts';
+import type { Reason } from '../schema/result.ts';
+import { maskedNames, secretsOf } from '../secrets/in-contract.ts';
+import type { Secrets } from '../secrets/masking.ts';
+import { grantedForRun } from '../state/grants.ts';
+import { keepsItsCopy, type State } from '../state/state.ts';
+import { taskResults } from '../state/task-results.ts';
+import { Refusal, SetupError } from '../util/errors.ts';
+import { listSome, textOf } from '../util/text.ts';
+import { clearScratch, hasOwnCopy } from '../workspace/copies/agent-copy.ts';
+import { restoreObjects } from '../workspace/git/packs.ts';
+import { ownScratch } from '../workspace/scratch.ts';
+import { openStore, snapshot } from './adapters.ts';
+import type { Earlier } from './open-log.ts';
+import type { Run } from './run.ts';
+import type { Launcher, StartOptions, Task } from './task.ts';
+
+const UNSOUND: Reason = {
+  code: 'suspect-change',
+  message:
+    'The run was in place, and the ignored files as they were at its start are no longer kept. So the checks saw them as the agent had left them.',
+};
+
+export async function resumeWith(
+  launch: Launcher,
+  places: Places,
+  { prefix, message }: { prefix?: string; message?: string },
+  taskFrom: (earlier: Started) => Promise<Task>,
+  options: StartOptions,
+): Promise<Run> {
+  const run = findRun(places.runs, prefix);
+  refuseChild(run, 'Resume that one.');
+  const presence = await takeOver(places.live, run);
+  try {
+    const { events, ...record } = readRun(places.runs, run);
+    const { state, folder } = record;
+    const { isAttended } = options;
+    const { started, finished, saved } = state;
+    const { inPlace } = started;
+    const { isSealed, isIntact } = await examine(folder, events, places.home);
+    if (started.judging) throw new SetupError(`Run ${run} only judged a change. Run \`assay verify\` again.`);
+    if (isAttended && !started.isSession)
+      throw new SetupError(`Run ${run} was not a session. Go on with it by \`assay resume ${run}\`.`);
+    const task = await taskFrom(started);
+    const hasVerdict = !isAttended && isSealed && finished !== undefined && finished.result.verdict !== 'stopped';
+    if (hasVerdict && isIntact && message === undefined && !hasMoreToDo(state, task, await secretsOf(task.contract))) {
+      const remedy = started.group
+        ? 'For more, apply it and start a new one.'
+        : 'To send it back to work, say what to do with --message.';
+      options.notify(`Run ${run} is over. ${remedy}`);
+      presence.release();
+      const patch = async (): Promise<Buffer> => readFileSync(join(folder, 'patch.diff'));
+      return {
+        ...record,
+        async *events() {},
+        send: () => 'It is over.',
+        patch,
+        done: Promise.resolve(finished.result),
+      };
+    }
+    if (state.applied.length > 0)
+      throw new SetupError(`Run ${run} has been applied, so its starting files are out of date. Start a new run.`);
+
+    refuseMasks(task);
+
+    // The copy is looked for where it was made, whatever ASSAY_SCRATCH says now.
+    const isThere = started.scratch && basename(started.scratch) === run && existsSync(started.scratch);
+    const scratch = ownScratch(places, isThere ? (started.scratch as string) : join(places.scratch, run));
+    await clearScratch(scratch, !isSealed || keepsItsCopy(started, finished?.result.verdict ?? 'stopped'));
+    const locked = lockedObjects(started.contract.checks);
+    const store = openStore(places, task.env);
+    const isKept = hasOwnCopy(scratch);
+    if (!(await restoreObjects(store, folder, [started.base, ...(isKept ? [] : [saved.tree]), ...locked]))) {
+      const files = isKept && !inPlace ? ` The agent's files are in ${join(scratch, 'agent/files')}.` : '';
+      throw new Refusal(`This record lacks its trees, so it cannot be resumed.${files}`);
+    }
+    const caveats: string[] = [];
+    const reopenLedger = (): Ledger => {
+      unseal(folder, events.length);
+      const torn = setAsideTornLine(folder);
+      if (torn) caveats.push(`What a torn last line of the ledger said. It was set aside as ${torn}.`);
+      return openLedger(folder, events.length);
+    };
+    const hasWorked = state.usageByRole.work !== undefined && events.some(({ type }) => type === 'call');
+    const isLost = hasWorked && !isKept;
+    const earlier: Earlier = {
+      state,
+      message,
+      wasSealed: isSealed,
+      isCopyLost: isLost && !inPlace,
+      caveats,
+      stillGranted: grantedForRun(state.grants, task.grantable),
+      isAttended,
+    };
+    const calls = events.flatMap((event) => (event.type === 'call' ? textOf(event.arguments) : []));
+    const subject = snapshot(task, scratch, inPlace ? calls : []).then((checkout) => {
+      if (inPlace && isLost && checkout.ignored.size > 0) earlier.doubt = UNSOUND;
+      return { checkout, comparison: { base: started.base, head: inPlace ? checkout.tree : saved.tree } };
+    });
+    return await launch(
+      task,
+      { run, scratch, subject, resumed: { earlier, presence, openLedger: reopenLedger } },
+      options,
+    );
+  } catch (error) {
+    presence.release();
+    throw error;
+  }
+}
+
+function refuseMasks({ contract, team }: Task): void {
+  const names = (team?.members.map(({ task }) => task.contract) ?? [contract]).flatMap(maskedNames);
+  if (names.length === 0) return;
+  const remedy = team
+    ? "Put it back in the fleet's file or the contract"
+    : 'Give it again with --contract, or set it and pass --allow-env';
+  throw new SetupError(
+    `A record keeps no credential, and the value of ${listSome([...new Set(names)])} is no longer where it came from. ${remedy}.`,
+  );
+}
+
+/** Other models or budgets change no verdict, but more attempts or other terms can. */
+function hasMoreToDo(state: State, { contract: now }: Task, secrets: Secrets): boolean {
+  const {
+    started: { contract, group },
+    finished,
+    inbox,
+  } = state;
+  if (group) return group.kind === 'fleet' && taskResults(state).some(({ verdict }) => verdict === 'stopped');
+  if (inbox.length > 0) return true;
+  if (finished?.result.verdict === 'blocked') return false;
+  const isRetried = now.budget.attempts > contract.budget.attempts && finished?.result.verdict !== 'verified';
+  return isRetried || termsOf(secrets.inValue(now)) !== termsOf(secrets.inValue(contract));
+}

@@ -1,0 +1,51 @@
+// The ways into a run: a new task, a resume, and `verify`.
+
+import type { Places } from '../config/places.ts';
+import { newRunId } from '../record/runs.ts';
+import type { Started } from '../schema/events.ts';
+import { isRunnerHook } from '../verify/change/roles.ts';
+import { compare } from '../workspace/checkout/revisions.ts';
+import { inScratch } from '../workspace/scratch.ts';
+import { openStore, snapshot } from './adapters.ts';
+import { launch } from './launch.ts';
+import { resumeWith } from './resume.ts';
+import type { Run } from './run.ts';
+import type { Launcher, StartOptions, Task } from './task.ts';
+
+const launchAny: Launcher = (task, ...rest) => (task.team?.launch ?? launch)(task, ...rest);
+
+export function start(task: Task, options: StartOptions, run: string = newRunId()): Promise<Run> {
+  return inScratch(task.places, run, (scratch) =>
+    launchAny(task, { run, scratch, subject: snapshot(task, scratch).then((checkout) => ({ checkout })) }, options),
+  );
+}
+
+/** `taskFrom` lays the person's flags over the run's own settings. */
+export const resume = async (
+  places: Places,
+  asked: { prefix?: string; message?: string },
+  taskFrom: (earlier: Started) => Promise<Task>,
+  options: StartOptions,
+): Promise<Run> => resumeWith(launchAny, places, asked, taskFrom, options);
+
+/** Judges a change that is already made. `taskAt` is given the base's files to read settings from. */
+export function verify(
+  places: Places,
+  env: NodeJS.ProcessEnv,
+  revisions: { base?: string; head?: string },
+  taskAt: (places: Places) => Promise<Task>,
+  options: StartOptions,
+): Promise<Run> {
+  const run = newRunId();
+  return inScratch(places, run, async (scratch) => {
+    const checkout = await snapshot({ places, env }, scratch);
+    // Being ignored would put it beneath all four trees, and out of the diff.
+    for (const path of [...checkout.ignored].filter(isRunnerHook)) {
+      checkout.ignored.delete(path);
+      options.notify(`${path} is ignored by git and could steer the tests, so the checks run without it.`);
+    }
+    const comparison = await compare(openStore(places, env), checkout, scratch, revisions);
+    const task = await taskAt({ ...places, baseFiles: comparison.baseFiles });
+    return launch(task, { run, scratch, subject: Promise.resolve({ checkout, comparison }) }, options);
+  });
+}

@@ -1,0 +1,60 @@
+// All that a run is started from.
+
+import type { Purse } from '../agent/budget/budget-tracker.ts';
+import type { Guidance } from '../agent/context/guidance.ts';
+import type { Tool } from '../agent/tools/tool.ts';
+import type { Places } from '../config/places.ts';
+import type { Settings } from '../config/resolve.ts';
+import type { Model } from '../models/model.ts';
+import type { Presence } from '../record/presence.ts';
+import type { SandboxHost } from '../sandbox/sandbox.ts';
+import type { Group } from '../schema/children.ts';
+import type { Lineage } from '../schema/events.ts';
+import type { Checkout } from '../workspace/checkout/checkout.ts';
+import type { Comparison } from '../workspace/checkout/revisions.ts';
+import type { Run, RunParts } from './run.ts';
+
+export interface StartOptions {
+  /** Cancels the preparation. A run that has started is cancelled through `send`. */
+  signal: AbortSignal;
+  notify(text: string): void;
+  /** The holder of the run will answer each `asked` event. */
+  canAsk?: boolean;
+  /** The holder will send the person's messages, and end the run when they leave. */
+  isAttended?: boolean;
+  /** For a child: where it comes from, and what it has of its parent's. */
+  lineage?: Lineage;
+  purse?: Purse;
+  host?: SandboxHost;
+}
+
+export interface Launch {
+  run: string;
+  scratch: string;
+  /** What is being worked on or judged, in the store. */
+  subject: Promise<{ checkout: Checkout; comparison?: Partial<Comparison> }>;
+  resumed?: Required<Pick<RunParts, 'earlier' | 'openLedger'>> & { presence: Presence };
+}
+
+export type Launcher = (task: Task, launch: Launch, options: StartOptions) => Promise<Run>;
+
+/** The members of a fleet or a best-of, with their keys and addresses whole. */
+export interface Team extends Omit<Group, 'members'> {
+  members: { name: string; after: string[]; task: Task }[];
+  /** In place of a single run's. */
+  launch: Launcher;
+}
+
+export interface Task extends Settings {
+  places: Places;
+  env: NodeJS.ProcessEnv;
+  unsandboxed: boolean;
+  inPlace: boolean;
+  team?: Team;
+  /** For a worker, whose repository may not have the job's instructions and skills. */
+  guidance?: Guidance;
+  /** Folders that no sandbox may see, beyond assay's own. */
+  unseen?: string[];
+  /** A library user's own. */
+  custom?: { model?: Model & { isLocal?: boolean }; tools: Tool[] };
+}

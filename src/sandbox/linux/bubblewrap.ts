@@ -1,0 +1,106 @@
+// The Linux back end.
+
+import { totalmem } from 'node:os';
+import { join } from 'node:path';
+import { SetupError } from '../../util/errors.ts';
+import { once } from '../../util/once.ts';
+import { hostPath } from '../../util/paths.ts';
+import { oneLine } from '../../util/text.ts';
+import { KB, MB } from '../../util/units.ts';
+import { type BackEnd, executorCommand, findProgram, type HostOptions } from '../backend.ts';
+import { cacheVariables, packageCaches } from '../caches.ts';
+import { connect } from '../client.ts';
+import { commandEnvironment, grantedEnvironment, lfsScratch, withContract } from '../environment.ts';
+import { toolchainPaths } from '../exposure.ts';
+import { linksOnTheWay } from '../links.ts';
+import { bwrapCommand } from './bwrap-command.ts';
+import { DOORS, RUNTIME_FOLDER, readerMounts, type Strategy, sandboxMounts } from './mounts.ts';
+import { firstThatWorks, lastProbe } from './probe.ts';
+import { WITHOUT } from './remedy.ts';
+
+const DETAILS: Record<Strategy, string> = {
+  overlay: 'ignored files and package caches are copy-on-write',
+  unshare: 'ignored files and package caches are copy-on-write, through unshare',
+  copy: 'no overlay can be mounted here, so ignored files are copied for each sandbox',
+};
+const EXECUTOR = `${RUNTIME_FOLDER}/executor.cjs`;
+const HOOKS = `${RUNTIME_FOLDER}/hooks`;
+const RIPGREP = `${RUNTIME_FOLDER}/rg`;
+
+export async function bubblewrapHost(options: HostOptions): Promise<BackEnd> {
+  const bwrap = findProgram('bwrap', options);
+  if (!bwrap) {
+    const commands = [
+      'sudo apt-get install bubblewrap',
+      'sudo dnf install bubblewrap',
+      'sudo pacman -S bubblewrap',
+      'conda install -c conda-forge bubblewrap   (needs no root)',
+    ];
+    throw new SetupError(
+      `The sandbox needs bubblewrap, and there is no \`bwrap\` on PATH. Install it with one of:\n  ${commands.join('\n  ')}\n${WITHOUT}`,
+    );
+  }
+  const memoryBytes = memoryLimit(options.env);
+  const surveyed = once(() => ({
+    ...options,
+    bwrap,
+    toolchains: toolchainPaths(options),
+    caches: packageCaches(options),
+    links: linksOnTheWay(options),
+  }));
+  const last = lastProbe(bwrap, options);
+  const strategy = last.strategy ?? (await firstThatWorks(surveyed(), options.probeFolder));
+  if (!last.strategy) last.keep(strategy);
+  return {
+    kind: 'bubblewrap',
+    detail: DETAILS[strategy],
+    overlays: strategy !== 'copy',
+    async open(site) {
+      const plan = { ...surveyed(), strategy };
+      const programs = { [EXECUTOR]: options.executor, [HOOKS]: options.hooks, [RIPGREP]: await options.ripgrep() };
+      const env = withContract(
+        {
+          ...commandEnvironment(options.env),
+          ...grantedEnvironment(options.env, site.allow),
+          ...lfsScratch(`${RUNTIME_FOLDER}/lfs`),
+          ...cacheVariables(options),
+          HOME: options.userHome,
+          ASSAY_SANDBOX: 'bubblewrap',
+        },
+        site.env,
+      );
+      return connect({
+        argv: [...bwrapCommand(plan, sandboxMounts(plan, site, programs), site.state), ...executorCommand(EXECUTOR)],
+        path: hostPath(options.env, options.repository),
+        init: {
+          op: 'init',
+          links: plan.links,
+          bash: options.bash,
+          root: site.repository,
+          tmp: '/tmp',
+          env,
+          writable: [site.repository, '/tmp', ...site.allow.write],
+          doors: DOORS,
+          memoryBytes,
+        },
+        way: { folder: join(site.state, 'doors'), hosts: site.allow.hosts, forwards: true },
+        ripgrep: RIPGREP,
+        hooks: HOOKS,
+        confine: (writable) => bwrapCommand(plan, readerMounts(plan, site, writable), site.state, site.files),
+      }).catch(async (error) => {
+        // The machine has changed after all, and a probe gives the remedy.
+        last.keep(undefined);
+        if (last.strategy) await firstThatWorks(surveyed(), options.probeFolder);
+        throw error;
+      });
+    },
+  };
+}
+
+function memoryLimit({ ASSAY_MEMORY: given }: NodeJS.ProcessEnv): number {
+  if (!given) return 0.9 * Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+  const [, number, unit = ''] = /^\s*(\d+(?:\.\d+)?) ?([MGT])i?B?\s*$/i.exec(given) ?? [];
+  const bytes = Number(number) * MB * KB ** 'MGT'.indexOf(unit.toUpperCase());
+  if (bytes >= 100 * MB) return bytes;
+  throw new SetupError(`ASSAY_MEMORY must be a size of 100MB or more, such as 8GB, not "${oneLine(given)}".`);
+}

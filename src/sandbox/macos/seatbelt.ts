@@ -1,0 +1,162 @@
+// The macOS back end: sandbox-exec, with sandbox-runtime's profile and assay's rules for files. It has not yet been run on a Mac.
+
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, realpathSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { wrapCommandWithSandboxMacOS } from '@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js';
+import { attempt, messageOf, SetupError } from '../../util/errors.ts';
+import { once } from '../../util/once.ts';
+import { oneLine, shellQuote } from '../../util/text.ts';
+import { type BackEnd, executorCommand, type HostOptions } from '../backend.ts';
+import { packageCaches } from '../caches.ts';
+import { commandEnvironment, grantedEnvironment, lfsScratch } from '../environment.ts';
+import { toolchainPaths } from '../exposure.ts';
+import { npmSettings } from '../npm-settings.ts';
+import { checkoutNames, connectRelocated, type RelocatedLaunch, relocatedLaunch } from '../relocated.ts';
+import type { Site } from '../sandbox.ts';
+import { discard, shortPaths } from '../short-paths.ts';
+import { privateHome } from './private-home.ts';
+import { type Access, seatbeltRules } from './seatbelt-rules.ts';
+
+const USER_FOLDERS = '/private/var/folders';
+/** Where people's files are. Seatbelt profiles deny and then allow again, so the allow-list is what is left. */
+const PRIVATE_FOLDERS = [
+  ...['/Users', '/Volumes', '/private/tmp'],
+  ...[USER_FOLDERS, '/private/var/tmp', '/private/var/root'],
+];
+/** What sandbox-runtime writes when it is given no rules for files. assay's take its place. */
+const OPEN_RULE = '(allow file-write*)';
+
+/** What is the same for each sandbox of a run. */
+interface Survey {
+  /** The shell command that starts a confined executor, before and after assay's rules. */
+  command: [string, string];
+  toolchains: string[];
+  stores: string[];
+  /** The system's own folders for this person: settings, temporary files and caches. */
+  userFolders: string[];
+}
+
+export function seatbeltHost(options: HostOptions): BackEnd {
+  try {
+    execFileSync('/usr/bin/sandbox-exec', ['-p', '(version 1) (allow default)', '/usr/bin/true'], { stdio: 'pipe' });
+  } catch (error) {
+    const remedy =
+      'It cannot start inside another sandbox, so use an ordinary terminal. To run with no sandbox at all, pass --sandbox none.';
+    throw new SetupError(`The sandbox cannot start here: ${oneLine(messageOf(error))}\n${remedy}`);
+  }
+  const surveyed = once(() => survey(options));
+  return {
+    kind: 'seatbelt',
+    detail: 'ignored files are cloned for each sandbox',
+    overlays: false,
+    relocation: { names: checkoutNames(options), ripgrep: options.ripgrep },
+    open: async (site) => connectRelocated(await seatbeltLaunch(options, site, surveyed())),
+  };
+}
+
+function survey(options: HostOptions): Survey {
+  const [before, after, ...more] = wrapCommandWithSandboxMacOS({
+    command: `exec ${executorCommand(options.executor).map(shellQuote).join(' ')}`,
+    needsNetworkRestriction: true,
+    allowLocalBinding: true,
+    readConfig: undefined,
+    writeConfig: undefined,
+    binShell: '/bin/sh',
+  }).split(OPEN_RULE);
+  if (!before || !after || more.length > 0)
+    throw new Error("sandbox-runtime's profile has no place for assay's rules.");
+  const userFolder = attempt(() =>
+    realpathSync(execFileSync('/usr/bin/getconf', ['DARWIN_USER_DIR'], { stdio: 'pipe', encoding: 'utf8' }).trim()),
+  );
+  return {
+    command: [before, after],
+    toolchains: toolchainPaths(options),
+    stores: packageCaches(options).flatMap(({ path, readable }) => (readable ? path : [])),
+    userFolders: userFolder ? ['0', 'T', 'C'].map((name) => join(dirname(userFolder), name)) : [],
+  };
+}
+
+const real = (path: string): string => attempt(() => realpathSync.native(path)) ?? path;
+
+export async function seatbeltLaunch(
+  options: HostOptions,
+  site: Site,
+  surveyed = survey(options),
+): Promise<RelocatedLaunch> {
+  const { command, toolchains, stores, userFolders } = surveyed;
+  const { read, write, hosts } = site.allow;
+  const paths = await shortPaths(site.state);
+  const home = privateHome(options, site, [...toolchains, ...stores, ...read, ...write]);
+  // mktemp, xcrun, clang and the JVM ask the system for a folder, and pass over TMPDIR. It gives them these by their suffix.
+  const suffix = `assay-${basename(dirname(paths.tmp))}`;
+  const suffixed = userFolders.map((folder) => join(folder, suffix));
+  for (const folder of [home.folder, ...suffixed]) mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const granted = grantedEnvironment(options.env, site.allow);
+  const launch = await relocatedLaunch(options, site, paths, {
+    ...granted,
+    ...home.variables,
+    ...lfsScratch(join(home.folder, '.lfs')),
+    DIRHELPER_USER_DIR_SUFFIX: suffix,
+    JAVA_TOOL_OPTIONS: javaOptions({ ...commandEnvironment(options.env), ...granted }, home.folder, paths.tmp),
+    MISE_TRUSTED_CONFIG_PATHS: site.files,
+  });
+  const npmrc = npmSettings({ ...options, toolchains }, site);
+
+  const inFiles = (path: string): string => join(site.files, path);
+  const userHome = real(options.userHome);
+  const guarded = [...options.own, ...(site.files === site.repository ? [] : [site.repository])];
+  const objects = site.git.flatMap((git) => git.objects).flatMap((path) => [path, join(path, '../lfs/objects')]);
+  const ownWrite = [site.files, home.folder, paths.tmp, ...suffixed];
+  const access: Access = {
+    closed: [...PRIVATE_FOLDERS, userHome, paths.shared].filter((folder) => folder !== '/'),
+    lent: {
+      // The kernel goes by where a link leads. Grants are real paths already, and a link put in their place leads nowhere.
+      read: [
+        ...[...toolchains, ...stores].flatMap((path) => [
+          real(path),
+          ...(path.startsWith(`${userHome}/`) ? [path] : []),
+        ]),
+        ...read,
+      ],
+      write,
+    },
+    guarded,
+    own: {
+      read: [site.state, paths.doors, ...[dirname(options.executor), launch.ripgrep, ...objects].map(real)],
+      write: ownWrite,
+    },
+    frozen: [...site.git.flatMap((git) => (git.isWritable ? [] : join(git.at, '.git'))), ...site.frozen].map(inFiles),
+    hidden: site.hidden.map(inFiles),
+    sockets: [...ownWrite, paths.doors],
+    hasHosts: hosts.length > 0,
+  };
+  return {
+    ...launch,
+    // The profile is in single quotes, which are closed around the rules.
+    argv: ['/bin/sh', '-c', `exec ${command.join(`'${shellQuote(`\n${seatbeltRules(access)}`)}'`)}`],
+    init: { ...launch.init, links: npmrc ? [...home.links, [join(home.folder, '.npmrc'), npmrc]] : home.links },
+    confine: (writable) => readerCommand(access, site, writable),
+    async release() {
+      await Promise.all([paths.release(), ...suffixed.map(discard)]);
+    },
+  };
+}
+
+/** For a program of assay's own that reads the agent's files, and sees no more of the person's than the agent does. */
+function readerCommand(access: Access, site: Site, writable: string[]): string[] {
+  const rules = seatbeltRules({
+    ...access,
+    // Apple's git starts through xcrun, which keeps its cache there.
+    closed: access.closed.filter((folder) => folder !== USER_FOLDERS),
+    own: { read: [site.files], write: writable },
+    sockets: [],
+  });
+  return ['/bin/sh', '-c', 'exec /usr/bin/sandbox-exec -p "$0" "$@"', `(version 1)\n(allow default)\n${rules}`];
+}
+
+/** Java takes neither folder from the environment, and Seatbelt's `localhost` does not cover its IPv6 sockets. */
+function javaOptions(env: Record<string, string>, home: string, tmp: string): string {
+  const own = [`-Duser.home="${home}"`, `-Djava.io.tmpdir="${tmp}"`, '-Djava.net.preferIPv4Stack=true'];
+  return [...own, env.JAVA_TOOL_OPTIONS ?? []].flat().join(' ');
+}

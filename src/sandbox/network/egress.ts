@@ -1,0 +1,128 @@
+// The one decision on a way out: a name is resolved here, outside the sandbox, and the address that was judged is the one used.
+
+import { lookup } from 'node:dns/promises';
+import { once } from 'node:events';
+import { type ClientRequest, request as httpRequest, type RequestOptions } from 'node:http';
+import { BlockList, connect, isIP, type Socket } from 'node:net';
+import { getProxyForUrl } from 'proxy-from-env';
+import { type Contact, isLocalhost, listsHost, showHost, type Target } from '../../schema/access.ts';
+import { codeOf } from '../../util/errors.ts';
+
+const CONNECT_MS = 20_000;
+const PRIVATE = new BlockList();
+for (const range of [
+  ...['0.0.0.0/8', '10.0.0.0/8', '100.64.0.0/10', '127.0.0.0/8', '169.254.0.0/16', '172.16.0.0/12', '192.0.0.0/24'],
+  ...['192.168.0.0/16', '198.18.0.0/15', '224.0.0.0/3', '168.63.129.16/32'],
+  ...['::/96', '64:ff9b::/32', '2002::/16', 'fc00::/7', 'fe80::/9', 'ff00::/8'],
+]) {
+  const [network = '', bits] = range.split('/');
+  PRIVATE.addSubnet(network, Number(bits), network.includes(':') ? 'ipv6' : 'ipv4');
+}
+const isPrivate = (address: string): boolean => PRIVATE.check(address, isIP(address) === 6 ? 'ipv6' : 'ipv4');
+
+export type Route = Required<Target> & { contact: Contact; addresses: string[]; upstream?: URL };
+
+/** A proxy with no scheme is plain HTTP, as curl has it. The library would give it the scheme of the request. */
+const asTyped = (proxy: string): string =>
+  Object.values(process.env).includes(proxy) ? proxy : proxy.replace(/^https/, 'http');
+
+/** A refused route has `contact.needs`. */
+export async function routeTo(hosts: string[], target: Target, isTls: boolean): Promise<Route> {
+  const { name, port = isTls ? 443 : 80 } = target;
+  const host = showHost({ name, port });
+  const route = (contact: Omit<Contact, 'host'>, addresses: string[] = []): Route => ({
+    name,
+    port,
+    addresses,
+    contact: { host, ...contact },
+  });
+  const entry = (of: string): string =>
+    showHost({ name: of, port: [80, 443].includes(port) && !isPrivate(of) && !isLocalhost(of) ? undefined : port });
+  // Not even looked up, as a name can itself carry a secret out.
+  if (!listsHost(hosts, { name, port })) return route({ needs: entry(name), reason: 'it is not on the list of hosts' });
+
+  const found = isLocalhost(name)
+    ? ['127.0.0.1', '::1']
+    : await lookup(name, { all: true }).then(
+        (all) => all.map(({ address }) => address),
+        () => [],
+      );
+  const addresses = found.filter((address) => !isPrivate(address) || listsHost(hosts, { name: address, port }));
+  if (found[0] && addresses.length === 0)
+    return route({
+      needs: entry(found[0]),
+      reason: `it leads to the private address ${found[0]}, which is not itself on the list`,
+    });
+  const upstream = addresses.some((address) => /^(127\.|::1$)/.test(address))
+    ? ''
+    : getProxyForUrl(`${isTls ? 'https' : 'http'}://${host}`);
+  return {
+    ...route({ reason: 'it is on the list of hosts' }, addresses),
+    upstream: upstream ? new URL(asTyped(upstream)) : undefined,
+  };
+}
+
+const proxyCredentials = ({ username, password }: URL): Record<string, string> =>
+  username
+    ? {
+        'proxy-authorization': `Basic ${Buffer.from(decodeURIComponent(`${username}:${password}`)).toString('base64')}`,
+      }
+    : {};
+
+const clientFor = ({ protocol }: URL): typeof import('node:http') =>
+  process.getBuiltinModule(protocol === 'https:' ? 'node:https' : 'node:http') as typeof import('node:http');
+
+export async function dial({ name, port, addresses, upstream, contact }: Route, cancel?: AbortSignal): Promise<Socket> {
+  const inTime = (): { signal: AbortSignal } => ({
+    signal: AbortSignal.any([AbortSignal.timeout(CONNECT_MS), ...(cancel ? [cancel] : [])]),
+  });
+  if (upstream) {
+    const headers = { host: contact.host, ...proxyCredentials(upstream) };
+    const request = clientFor(upstream).request(upstream.origin, { method: 'CONNECT', path: contact.host, headers });
+    const [{ statusCode }, socket, head] = await once(request.on('error', () => {}).end(), 'connect', inTime()).catch(
+      (error) => {
+        request.destroy();
+        throw error;
+      },
+    );
+    if (statusCode === 200) return head.length > 0 ? (socket.unshift(head) ?? socket) : socket;
+    socket.destroy();
+    throw new Error(`your own proxy answered ${statusCode}`);
+  }
+  let failure = `${name} could not be resolved`;
+  for (const host of addresses) {
+    const socket = connect({ host, port, allowHalfOpen: true, noDelay: true });
+    try {
+      await once(socket, 'connect', inTime());
+      return socket;
+    } catch (error) {
+      socket.destroy();
+      failure = `${contact.host} did not answer (${codeOf(error)})`;
+    }
+  }
+  throw new Error(failure);
+}
+
+/** One request along a route. Plain HTTP goes to the person's own proxy as it is, and TLS through a tunnel. */
+export async function requestAlong(route: Route, url: URL, options: RequestOptions): Promise<ClientRequest> {
+  const { name, upstream } = route;
+  const [path, isTls] = [url.pathname + url.search, url.protocol === 'https:'];
+  // The host that was judged is the one named, whatever the header said.
+  const headers = { ...options.headers, host: url.host };
+  if (upstream && !isTls)
+    return clientFor(upstream).request(upstream.origin, {
+      ...options,
+      path: url.origin + path,
+      headers: { ...headers, ...proxyCredentials(upstream) },
+    });
+  const plain = await dial(route, options.signal);
+  const socket = isTls
+    ? process
+        .getBuiltinModule('node:tls')
+        .connect({ socket: plain, host: name, servername: isIP(name) ? undefined : name })
+    : plain;
+  return httpRequest({ ...options, path, headers, createConnection: () => socket });
+}
+
+export const refusalOf = ({ host, needs, reason }: Contact): string =>
+  `assay refused ${host}: ${reason}. The person can grant it with --allow-host ${needs}.`;

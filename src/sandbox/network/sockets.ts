@@ -1,0 +1,86 @@
+// The Unix sockets through which anything leaves a sandbox. They lie in a folder that it can see and cannot write.
+
+import { once } from 'node:events';
+import { closeSync, mkdirSync, openSync, rmSync } from 'node:fs';
+import { createServer, type Server, type Socket } from 'node:net';
+import { join } from 'node:path';
+import { type Contact, isLocalhost, LEAST_PORT, parseHost } from '../../schema/access.ts';
+import type { Relay } from '../protocol.ts';
+import { openGate } from './proxy.ts';
+
+export interface Doors {
+  /** For the executor to listen for. */
+  relays: Relay[];
+  /** Gives the name of a new socket, and its first connection. */
+  expectOne(): Promise<{ name: string; connection: Promise<Socket> }>;
+  contacts(): Contact[];
+  close(): void;
+}
+
+const MOST_CONNECTIONS = 512;
+
+/** Without `forwards`, the sandbox shares this machine's loopback already. */
+export async function openDoors(folder: string, hosts: string[], forwards: boolean): Promise<Doors> {
+  const [servers, open] = [[] as Server[], new Set<Socket>()];
+  const contacts = new Map<string, Contact>();
+  let handle: number | undefined;
+
+  async function listen(name: string, take: (socket: Socket) => void): Promise<Server> {
+    mkdirSync(folder, { recursive: true });
+    // A socket's address has room for about a hundred bytes.
+    if (process.platform === 'linux') handle ??= openSync(folder, 'r');
+    const address = join(handle === undefined ? folder : `/proc/self/fd/${handle}`, name);
+    rmSync(address, { force: true });
+    const server = createServer({ allowHalfOpen: true }, (socket) => {
+      open.add(socket.on('error', () => {}).on('close', () => open.delete(socket)));
+      take(socket);
+    });
+    server.maxConnections = MOST_CONNECTIONS;
+    servers.push(server);
+    await once(server.listen(address), 'listening');
+    return server;
+  }
+
+  const relays: Relay[] = [];
+  if (hosts.length > 0) {
+    const gate = openGate(
+      hosts,
+      (contact) => contacts.size < (contact.needs ? 100 : 200) && contacts.set(contact.host, contact),
+    );
+    const targets = hosts.flatMap((entry) => parseHost(entry) ?? []);
+    const local = targets.filter(({ name }) => isLocalhost(name));
+    for (const port of new Set(forwards ? local.map(({ port }) => port as number) : [])) {
+      await listen(`port-${port}`, (socket) => gate.forward(socket, { name: 'localhost', port }));
+      relays.push({ name: `port-${port}`, port });
+    }
+    // Some programs use no proxy for any loopback address.
+    for (const [index, host] of (forwards ? targets : []).entries()) {
+      if (!/^127(\.\d+){3}$/.test(host.name) || isLocalhost(host.name) || (host.port ?? 0) < LEAST_PORT) continue;
+      await listen(`address-${index}`, (socket) => gate.forward(socket, host));
+      relays.push({ name: `address-${index}`, port: host.port, address: host.name });
+    }
+    // Proxy variables disturb some test suites, so they are set only where there is something to reach.
+    if (local.length < hosts.length && (await listen('proxy', gate.proxy))) relays.push({ name: 'proxy' });
+  }
+  return {
+    relays,
+    async expectOne() {
+      const name = `talk-${servers.length}`;
+      let take = (_: Socket): void => {};
+      const connection = new Promise<Socket>((resolve) => (take = resolve));
+      const server = await listen(name, take);
+      return { name, connection: connection.finally(() => server.close()) };
+    },
+    contacts() {
+      const made = [...contacts.values()];
+      contacts.clear();
+      return made;
+    },
+    close() {
+      for (const server of servers.splice(0)) server.close();
+      for (const socket of open) socket.destroy();
+      if (handle !== undefined) closeSync(handle);
+      handle = undefined;
+    },
+  };
+}

@@ -1,0 +1,322 @@
+// The ledger's format. Records outlive releases, so a change here is additive or comes with a migration.
+
+import type { Allow, Contact } from './access.ts';
+import type { Assignment, Ending, Group } from './children.ts';
+import type { Contract, Given } from './contract.ts';
+import type { CheckRun, CheckSummary, Citation, Finding, SeededBug, TreeId, TreeRole } from './evidence.ts';
+import type { Skill } from './guidance.ts';
+import type { Fault, Image, ModelChoices, Reply, Role, ToolResult, ToolSpec, Usage } from './messages.ts';
+import type { Judgement, Reason, Result, SandboxKind } from './result.ts';
+
+export interface Loss {
+  deleted: string[];
+  rewritten: string[];
+  /** Those of `rewritten` that only have other permissions. */
+  modeOnly?: string[];
+  /** Holds them as they were, in assay's home. */
+  folder: string;
+  /** Those of them that it does not hold. */
+  uncopied: string[];
+  /** It happened during a call. Otherwise a process of the agent's was running, or the run had been killed. */
+  isCertain: boolean;
+}
+
+export interface Restoration {
+  restored: string[];
+  /** Changed since by somebody else, and so left as they are. */
+  kept: string[];
+  /** The folder that has what the restored files replaced. */
+  replaced?: string;
+}
+
+/** A call's effect on that knowledge: the hash of the content as the model now knows it, or none to forget it. */
+export interface Seen {
+  path: string;
+  hash?: string;
+}
+
+export const LEDGER_VERSION = 1;
+
+export interface Change {
+  path: string;
+  status: 'added' | 'modified' | 'deleted';
+  /** Lines, or null for a binary file. */
+  added: number | null;
+  removed: number | null;
+  /** The git id of its final content. */
+  object?: string;
+}
+
+export interface Judged extends Judgement {
+  tree: TreeId;
+  /** The reasons as the agent may hear them. */
+  mendable: Reason[];
+  checks: CheckSummary[];
+  proof: string[];
+  findings: Finding[];
+  trees: { 'old-tests': TreeId; proof: TreeId };
+  /** Whether any check noticed when the changed source was broken. Missing if that was not tried. */
+  exercised?: boolean;
+  /** How many source files changed. */
+  sources: number;
+  /** Source files that were too large to read. */
+  unread: string[];
+  citations?: Citation[];
+  /** Seeded bugs and the reviewer have had their say. */
+  appraised?: true;
+}
+
+export interface PlanStep {
+  step: string;
+  done?: boolean;
+  files?: string[];
+  check?: string;
+}
+
+export interface Plan {
+  steps: PlanStep[];
+  notes?: string;
+}
+
+/** One result, one argument of a call, or else a reply's words, by its message and its place in that. The blob `ref` holds it. */
+export interface Eviction {
+  at: number;
+  position: number;
+  argument?: string;
+  ref: string;
+}
+
+/** What stands in for all but the newest `keep` messages. `account` is in the model's voice, and `facts` in assay's. */
+export interface Recap {
+  keep: number;
+  account: string;
+  facts: string;
+  summary?: string;
+}
+
+export type Rung = 'retry' | 'fresh' | 'replan' | 'stronger' | 'stop';
+
+/** The ladder's answer to a refused claim, a failed step or a rut. */
+export interface Climbed {
+  rung: Rung;
+  turn: number;
+  step?: number;
+  /** As the agent may hear them. */
+  reasons: Reason[];
+  isStuck?: true;
+  /** What the model said of its try. */
+  said: string;
+  /** `patch` is a blob: the work that was undone, in the files `paths`. */
+  rolledBack?: { to: TreeId; patch: string; paths: string[]; untracked?: Restoration };
+  /** What the model is told, and whether in a new context. */
+  text?: string;
+  fresh?: Recap;
+}
+
+/** The person's words. `skill` is one that assay opens for them. */
+export interface Said {
+  text: string;
+  images?: Image[];
+  skill?: string;
+  isPlanned?: boolean;
+}
+
+/** For a session at rest. A rewind goes back to just before the person's message number `to`, counted from 1. */
+export type Order = { command: 'check' } | { command: 'rewind'; to: number };
+
+export type Steering = ({ command: 'message' } & Said) | { command: 'pause' | 'continue' } | Order;
+
+/** The files before and after one act of the agent's. */
+export interface Stroke {
+  from: TreeId;
+  to: TreeId;
+}
+
+/** `depth` counts delegations. `origin` is the person's own tree: a child's starting tree may be an agent's work. */
+export interface Lineage {
+  parent: string;
+  depth: number;
+  origin: TreeId;
+}
+
+export interface Started {
+  type: 'started';
+  version: typeof LEDGER_VERSION;
+  run: string;
+  repository: string;
+  base: TreeId;
+  contract: Contract;
+  assay: string;
+  model: string;
+  window: number | null;
+  sandbox: SandboxKind;
+  inPlace: boolean;
+  /** A person attends it, message by message. Its goal is their first. */
+  isSession?: boolean;
+  group?: Group;
+  /** The agent's files at the start, where they are not `base`. */
+  head?: TreeId;
+  lineage?: Lineage;
+  /** For `verify`, which has no model: the commits compared. `head` is null for the working tree. */
+  judging?: { base: string; head: string | null };
+  /** The frozen start of every request. */
+  prefix: { system: string; tools: ToolSpec[]; task: string };
+  /** How each model was reached, with credentials masked. */
+  choices?: ModelChoices;
+  /** What of the contract's grants and hooks a resume keeps. Missing in a child's record, and in an older one. */
+  given?: Given[];
+  /** Where the private copy lies, and where in the repository the person was. */
+  scratch?: string;
+  subfolder?: string;
+  /** In place: the folder for copies of the files that no tree holds. */
+  backup?: string;
+  /** The root's instruction file; and for each folder below that has one, the file that holds it. */
+  instructions?: string;
+  nested?: Record<string, string>;
+  skills?: Pick<Skill, 'name' | 'path' | 'sha256' | 'changedSince'>[];
+  /** Those in the prompt. */
+  lessons?: { id: string; isStale: boolean }[];
+}
+
+export interface Resumed {
+  type: 'resumed';
+  settings: Pick<Started, 'contract' | 'assay' | 'model' | 'window' | 'choices' | 'given' | 'scratch' | 'group'>;
+  /** What still stands of the grants that were made when it asked. Missing in an older record, where all did. */
+  stillGranted?: Allow;
+  message?: string;
+  /** It had come to a verdict other than `stopped`. */
+  isReopened: boolean;
+  /** Earlier results of checks no longer count, as the person may have changed what they depend on. */
+  rechecks: boolean;
+  doubt?: Reason;
+  isAttended?: boolean;
+}
+
+/** What a fleet or a best-of comes to, and the children whose evidence is its own. */
+export interface Choice {
+  runs: string[];
+  tree: TreeId;
+  /** The terms that the tree was held to. */
+  terms: Partial<Pick<Contract, 'checks' | 'models'>>;
+  summary: string;
+}
+
+export type Grant = 'once' | 'run' | 'project' | 'no';
+
+export type Decision = { allow: true; reason?: string } | { allow: false; reason: string };
+
+export type EventBody =
+  | Started
+  | Resumed
+  | ({ type: 'steered' } & Steering)
+  /** A limit on what this run can establish. */
+  | { type: 'caveat'; text: string }
+  | { type: 'request'; turn: number; role?: Role; model?: string }
+  | { type: 'reply'; reply: Reply; usage: Usage; savedUsd?: number }
+  | { type: 'fault'; fault: Fault; usage?: Usage; retryInSeconds?: number }
+  | { type: 'call'; id: string; name: string; arguments: Record<string, unknown>; decision: Decision }
+  | ({ type: 'result'; seen?: Seen } & ToolResult)
+  /** The agent's files at this point. */
+  | { type: 'saved'; tree: TreeId }
+  /** In place, what the last call or rollback changed. `patch` is a blob. */
+  | ({ type: 'stroke'; patch: string } & Stroke)
+  /** Untracked files that no sandbox gets, for their credentials; and those that are too large to be let change. */
+  | { type: 'withheld' | 'frozen'; paths: string[] }
+  /** In place, files that no tree holds were deleted or rewritten. */
+  | ({ type: 'lost' } & Loss)
+  /** A session's exchange begins: on the person's message, or with no `text` only to run the checks. */
+  | { type: 'woke'; tree: TreeId; text?: string; isPlanned?: boolean }
+  /** It ends. There is no outcome if the model only answered. `unheard` are messages that an interruption dropped. */
+  | { type: 'rested'; tree: TreeId; outcome?: Judgement; unheard?: string[] }
+  /** `kept` are files whose undoing would have lost the person's edits. `patch` is a blob that would redo the rest. */
+  | {
+      type: 'rewound';
+      to: number;
+      text: string;
+      tree: TreeId;
+      undone: string[];
+      kept: string[];
+      patch?: string;
+      untracked?: Restoration;
+      fault?: string;
+    }
+  | { type: 'left'; tree: TreeId }
+  /** A child begins, or is resumed; and it ends. */
+  | ({ type: 'spawned' } & Assignment)
+  | ({ type: 'joined' } & Ending)
+  /** `trials` are the runs that judged the merged `tree`. Refusing several patches blames none of them yet. */
+  | { type: 'merged'; names: string[]; tree: TreeId; trials: string[] }
+  | { type: 'refused'; names: string[]; reasons: Reason[]; tree?: TreeId; trials: string[] }
+  | ({ type: 'chosen' } & Choice)
+  /** The connections that a call asked for, each with its decision. */
+  | { type: 'network'; contacts: Contact[] }
+  /** A question for the person. `reason` is the model's. */
+  | { type: 'asked'; allow: Allow; reason: string; warning?: string }
+  /** A session is at its cost limit, and asks whether to go on to `raised`. The answer has no `limit` for a no. */
+  | { type: 'costAsked'; spent: number; limit: number; raised: number }
+  | { type: 'costAnswered'; limit?: number }
+  | { type: 'judging'; model: string; prompt: string }
+  | { type: 'ruled'; model: string; text?: string; usage?: Usage }
+  | { type: 'answered'; allow: Allow; grant: Grant; by: 'person' | 'judge' | 'policy'; reason: string }
+  /** The hooks of this point have all run. `text` is what they have for the model. */
+  | { type: 'heeded'; point: 'start' | 'claim'; text?: string }
+  /** With `isFault`, a guard blocked the call only because it gave no answer. */
+  | {
+      type: 'hooked';
+      event: string;
+      command: string;
+      outcome: 'passed' | 'blocked' | 'failed';
+      text: string;
+      isFault?: true;
+    }
+  /** `text` is pinned, for a skill that is small enough. */
+  | { type: 'opened'; skill: string; text?: string }
+  /** The SHA-256 of each of an MCP server's definitions when first seen, and those that differ from their pins. */
+  | { type: 'listed'; server: string; tools: Record<string, string>; withheld: string[] }
+  /** A call is about to go outside any sandbox: to an MCP server, or to a library user's tool. */
+  | { type: 'consulted'; server: string }
+  | { type: 'proposed'; id: string; text: string }
+  /**
+   * Words to the model from assay, or through it from the person. With `pin`, every later request holds them.
+   * `about` is the model's faulty reply, which goes before them in its own voice.
+   */
+  | { type: 'note'; text: string; about?: string; pin?: string; by?: 'person'; images?: Image[] }
+  | { type: 'evicted'; items: Eviction[] }
+  | { type: 'summarising'; model: string }
+  | { type: 'summarised'; model: string; usage?: Usage; fault?: Fault }
+  | ({ type: 'recapped' } & Recap)
+  /** `staged` is a plan whose steps assay will check. */
+  | ({ type: 'plan'; staged?: true } & Plan)
+  /** The planner replied with no plan. */
+  | { type: 'unplanned'; text: string }
+  | { type: 'step'; index: number; text: string; fresh?: Recap }
+  /** With no reasons, the step passed. */
+  | { type: 'stepped'; index: number; tree: TreeId; reasons: Reason[]; checks: { name: string; run: string }[] }
+  | ({ type: 'rung' } & Climbed)
+  /** `isForced` where the ladder is spent, and the files are judged as they are. */
+  | { type: 'claim'; attempt: number; tree: TreeId; isForced?: true }
+  | { type: 'checking'; name: string; command: string; tree: TreeId; role: TreeRole }
+  | ({ type: 'checked' } & CheckRun)
+  | ({ type: 'judged' } & Judged)
+  | { type: 'seeded'; bugs: SeededBug[] }
+  /** `prompt` is a blob. */
+  | { type: 'reviewing'; model: string; prompt: string }
+  | {
+      type: 'reviewed';
+      model: string;
+      text: string;
+      usage: Usage;
+      doubts: number;
+      discarded: number;
+      isUnderstood: boolean;
+      isWhole: boolean;
+    }
+  /** The run ends without a claim to be done: blocked, or stopped. */
+  | ({ type: 'halted' } & Judgement)
+  | { type: 'finished'; tree: TreeId; changes: Change[]; result: Result }
+  | { type: 'applied'; by: string; forced: boolean; reason?: string; branch?: string; merged: string[] };
+
+/** `prev` is the SHA-256 of the line before. */
+export type RunEvent = EventBody & { seq: number; time: string; prev?: string };
+
+export type EventOf<Type extends EventBody['type']> = Extract<RunEvent, { type: Type }>;

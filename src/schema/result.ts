@@ -1,0 +1,97 @@
+import { count, listSome } from '../util/text.ts';
+import type { Contract } from './contract.ts';
+import type { CheckSummary, Citation, Finding } from './evidence.ts';
+import type { Spending, Usage } from './messages.ts';
+
+export const EXIT_CODES = { verified: 0, answered: 0, failed: 1, 'needs-review': 3, blocked: 4, stopped: 5 } as const;
+
+export type Verdict = keyof typeof EXIT_CODES;
+
+export const TONES = {
+  verified: 'good',
+  answered: 'good',
+  failed: 'bad',
+  'needs-review': 'unsure',
+  blocked: 'unsure',
+  stopped: 'unsure',
+} as const satisfies Record<Verdict, string>;
+
+export interface Reason {
+  code:
+    | 'check-failed'
+    | 'check-did-not-run'
+    | 'out-of-scope'
+    | 'no-checks'
+    | 'no-change'
+    | 'no-proof'
+    | 'not-exercised'
+    | 'not-checked'
+    | 'needs-ignored-file'
+    | 'already-failing'
+    | 'tests-changed'
+    | 'tests-missing'
+    | 'suspect-change'
+    | 'flaky'
+    | 'weak-checks'
+    | 'reviewer-doubt'
+    | 'gave-up'
+    | 'stuck'
+    | 'budget'
+    | 'provider'
+    | 'interrupted';
+  message: string;
+}
+
+export interface Judgement {
+  verdict: Verdict;
+  reasons: Reason[];
+}
+
+const FAILURES: Reason['code'][] = ['check-failed', 'check-did-not-run', 'out-of-scope'];
+
+export function verdictOf(reasons: Reason[]): Verdict {
+  if (reasons.length === 0) return 'verified';
+  return reasons.some(({ code }) => FAILURES.includes(code)) ? 'failed' : 'needs-review';
+}
+
+/** One reason for each kind of finding. */
+export function reasonsFor(findings: Finding[]): Reason[] {
+  return [...new Set(findings.map(({ code }) => code))].map((code) => {
+    const places = findings
+      .filter((found) => found.code === code)
+      .map(({ path, line, message }) => `${path}:${line} (${message})`);
+    return { code, message: `${listSome([...new Set(places)], 5)}.` };
+  });
+}
+
+export type SandboxKind = 'bubblewrap' | 'seatbelt' | 'none';
+
+/** What `--json` prints. Programs depend on it, so fields are only ever added. */
+export interface Result extends Judgement {
+  version: 1;
+  run: string;
+  summary: string;
+  changed: string[];
+  checks: CheckSummary[];
+  proof: string[];
+  /** For `ask`, whose answer is `summary`. */
+  citations?: Citation[];
+  /** What it delegated to, its candidates, or a fleet's runs. */
+  children?: { name: string; kind: string; run: string; verdict: Verdict | null; record: string | null }[];
+  /** For a fleet: the tasks that the verdict does not cover, as their patches were not kept. */
+  leftOut?: string[];
+  usage: Usage;
+  usageByRole: Spending['usageByRole'];
+  harness: {
+    version: string;
+    models: Contract['models'];
+    sandbox: SandboxKind;
+    attempts: number;
+    turns: number;
+  };
+  record: string;
+}
+
+/** For where a verdict stands by itself. */
+export const verdictLabel = ({ verdict, leftOut = [] }: Result): string =>
+  leftOut.length > 0 ? `${verdict}, with ${count(leftOut.length, 'task')} left out` : verdict;

@@ -1,0 +1,113 @@
+// The working set: what the next request will hold. It only grows, but for the two ways of shrinking that are here.
+
+import type { Eviction, Recap, Started } from '../schema/events.ts';
+import type { Message, Reply, ToolResult } from '../schema/messages.ts';
+import { estimateTokens } from '../util/text.ts';
+import { ownWords } from './speakers.ts';
+
+export interface Conversation {
+  messages: Message[];
+  /** How many of the first messages are the task and the recap, which are never evicted. */
+  opening: number;
+  /** What every request must hold verbatim, by name. A later text of the same name replaces an earlier one. */
+  pinned: Map<string, string>;
+  /** The model's last summary. */
+  summary: string;
+  /** Estimates, from sizes: of the system prompt and tools, of the whole request, and of that when it last shrank. */
+  prefixTokens: number;
+  tokens: number;
+  shrunkTo: number;
+  repliesSinceShrunk: number;
+}
+
+/** What a wire format wraps round a message, a call or a result. */
+const FRAMING_BYTES = 80;
+const IMAGE_TOKENS = 1500;
+
+export const tokensOf = (value: unknown): number =>
+  estimateTokens(Buffer.byteLength(JSON.stringify(value)) + FRAMING_BYTES);
+
+export const resultTokens = ({ text, image }: ToolResult): number => tokensOf(text) + (image ? IMAGE_TOKENS : 0);
+
+/** Most formats send arguments as JSON inside JSON. */
+export const callTokens = ({ calls }: Reply): number =>
+  calls.reduce((sum, call) => sum + tokensOf(JSON.stringify(call)), 0);
+
+export function messageTokens(message: Message): number {
+  if (message.role === 'user') return tokensOf(message.text) + (message.images?.length ?? 0) * IMAGE_TOKENS;
+  if (message.role === 'assistant')
+    return tokensOf(message.reply.text + message.reply.reasoning) + callTokens(message.reply);
+  return message.results.reduce((sum, result) => sum + resultTokens(result), 0);
+}
+
+export const totalTokens = (messages: Message[]): number =>
+  messages.reduce((sum, message) => sum + messageTokens(message), 0);
+
+export const prefixTokens = ({ system, tools }: Started['prefix']): number =>
+  tokensOf(system) + tools.reduce((sum, tool) => sum + tokensOf(tool), 0);
+
+export const skillPin = (name: unknown): string => `skill ${name}`;
+
+export const stubFor = (ref: string): string => `[evicted; recall ref="${ref}"]`;
+
+export const isStub = (value: unknown): boolean =>
+  typeof value === 'string' && /^\[evicted; recall ref="\w+"\]$/.test(value);
+
+export function openConversation(prefix: Started['prefix']): Conversation {
+  // A session has no task, so the first words that come take its place.
+  const messages: Message[] = prefix.task ? [{ role: 'user', text: prefix.task }] : [];
+  const fixed = prefixTokens(prefix);
+  const tokens = fixed + totalTokens(messages);
+  const counts = { prefixTokens: fixed, tokens, shrunkTo: tokens, repliesSinceShrunk: 0 };
+  return { messages, opening: 1, pinned: new Map(), summary: '', ...counts };
+}
+
+export function append(conversation: Conversation, message: Message): void {
+  const last = conversation.messages.at(-1);
+  if (message.role === 'tool' && last?.role === 'tool') last.results.push(...message.results);
+  else conversation.messages.push(message);
+  conversation.tokens += messageTokens(message);
+  if (message.role === 'assistant') conversation.repliesSinceShrunk++;
+}
+
+/** Each message that changes is replaced by a new one, as adapters keep the bytes of those that they have seen. */
+export function evict(conversation: Conversation, items: Eviction[]): void {
+  const { messages } = conversation;
+  for (const { at, position, argument, ref } of items) {
+    const message = messages[at];
+    if (message?.role === 'tool') {
+      const results = message.results.map((result, index) =>
+        index === position ? { id: result.id, isError: result.isError, text: stubFor(ref) } : result,
+      );
+      messages[at] = { role: 'tool', results };
+    } else if (message?.role === 'assistant' && argument === undefined) {
+      messages[at] = {
+        role: 'assistant',
+        reply: { ...message.reply, text: stubFor(ref), reasoning: '', native: undefined },
+      };
+    } else if (message?.role === 'assistant' && argument !== undefined) {
+      const calls = message.reply.calls.map((call, index) =>
+        index === position ? { ...call, arguments: { ...call.arguments, [argument]: stubFor(ref) } } : call,
+      );
+      messages[at] = { role: 'assistant', reply: { ...message.reply, calls } };
+    }
+  }
+  recount(conversation);
+}
+
+/** Puts the recap, and all that is pinned, in place of all but the newest `keep` messages. */
+export function restart(conversation: Conversation, { keep, account, facts, summary = '' }: Recap): void {
+  const { messages, pinned } = conversation;
+  const kept = messages.slice(messages.length - keep);
+  const lost = [...pinned.values()].filter(
+    (text) => ![messages[0], ...kept].some((one) => one?.role === 'user' && one.text === text),
+  );
+  const opening: Message[] = [ownWords(account), { role: 'user', text: [facts, ...lost].join('\n\n') }];
+  Object.assign(conversation, { messages: [messages[0], ...opening, ...kept], opening: 3, summary });
+  recount(conversation);
+}
+
+export function recount(conversation: Conversation): void {
+  const tokens = conversation.prefixTokens + totalTokens(conversation.messages);
+  Object.assign(conversation, { tokens, shrunkTo: tokens, repliesSinceShrunk: 0 });
+}

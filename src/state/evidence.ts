@@ -1,0 +1,57 @@
+// The fold of claims, checks and verdicts.
+
+import type { RunEvent } from '../schema/events.ts';
+import { reachedOut } from '../schema/evidence.ts';
+import { charge } from './spending.ts';
+import type { State } from './state.ts';
+
+export function absorbEvidence(state: State, event: RunEvent): void {
+  if (event.type === 'saved' || event.type === 'claim' || event.type === 'stepped' || event.type === 'finished')
+    state.saved = { tree: event.tree, isBehind: false };
+  switch (event.type) {
+    case 'caveat':
+      state.caveats.push(event.text);
+      break;
+    case 'saved': {
+      const last = state.deeds.at(-1);
+      if (last) last.tree = event.tree;
+      break;
+    }
+    case 'claim':
+      if (event.attempt > state.attempts && !event.isForced) state.course.tries++;
+      state.attempts = event.attempt;
+      state.isCounted = true;
+      break;
+    case 'answered':
+      // A check that failed may have lacked just this.
+      if (event.grant === 'run' || event.grant === 'project') state.checkRuns = [];
+      break;
+    case 'request':
+      // What lies outside may have changed by the next claim, and the agent may be the one to change it.
+      if (state.grants.lasting.write.length > 0) state.checkRuns = [];
+      else if (state.grants.contacts.size > 0) state.checkRuns = state.checkRuns.filter((run) => !reachedOut(run));
+      break;
+    case 'checked':
+      state.checkRuns.push(event);
+      break;
+    case 'judged':
+      state.judgement = event;
+      break;
+    case 'seeded':
+      state.seeded = event.bugs;
+      break;
+    case 'reviewed':
+      charge(state, { role: 'review', model: event.model }, event);
+      state.reviewed = event;
+      break;
+    case 'halted':
+      state.halted = event;
+      break;
+    case 'finished':
+      state.finished = event;
+      break;
+    case 'applied':
+      state.applied.push(event);
+      break;
+  }
+}

@@ -1,0 +1,90 @@
+// What a run has been granted, and what it has been exposed to: the part of the state that policy reads.
+
+import { type Allow, beyond, type Contact, isEmpty, joined } from '../schema/access.ts';
+import type { EventOf, RunEvent, Started } from '../schema/events.ts';
+
+export interface Grants {
+  /** For every sandbox; and for the agent's now, which adds any grant for one call. Each is replaced when it changes. */
+  lasting: Allow;
+  now: Allow;
+  /** Spent grants too, since what they gave may still be in the sandbox. */
+  ever: Allow;
+  /** The call in hand is the one that such a grant was for. */
+  isSpending: boolean;
+  /** Any result may hold text that somebody else wrote, a file of the repository included. */
+  hasReadUntrusted: boolean;
+  /** It has called an MCP server outside any sandbox, which is a way out and may give private data. */
+  hasConsulted?: true;
+  question?: EventOf<'asked'>;
+  answers: EventOf<'answered'>[];
+  /** The latest for each host. */
+  contacts: Map<string, Contact>;
+}
+
+export function openGrants({ contract, instructions, skills }: Started): Grants {
+  const lasting = joined(contract.allow);
+  return {
+    lasting,
+    now: lasting,
+    ever: lasting,
+    isSpending: false,
+    hasReadUntrusted: Boolean(instructions || skills?.length),
+    answers: [],
+    contacts: new Map(),
+  };
+}
+
+/** Those for the project are in the contract of a resume, unless revoked. A judge's stand while the person's ceiling covers them. */
+export function grantedForRun({ answers }: Grants, grantable: Allow): Allow {
+  const standing = answers.filter(
+    ({ grant, by, allow }) => grant === 'run' && (by === 'person' || isEmpty(beyond(allow, grantable))),
+  );
+  return joined(...standing.map(({ allow }) => allow));
+}
+
+const MOST_CONTACTS = 200;
+
+export function track(grants: Grants, event: RunEvent): void {
+  switch (event.type) {
+    case 'call': {
+      // Asking is the one call whose result assay alone writes.
+      const isAsking = event.name === 'use' && event.arguments.name === 'request_access';
+      grants.isSpending = grants.now !== grants.lasting && !isAsking;
+      grants.hasReadUntrusted ||= !isAsking;
+      break;
+    }
+    case 'result':
+      if (grants.isSpending) Object.assign(grants, { now: grants.lasting, isSpending: false });
+      break;
+    case 'rung':
+      grants.hasReadUntrusted = true;
+      break;
+    case 'consulted':
+      grants.hasConsulted = true;
+      break;
+    case 'asked':
+      grants.question = event;
+      break;
+    case 'answered':
+      grants.answers.push(event);
+      Object.assign(grants, { question: undefined, isSpending: false });
+      if (event.grant === 'no') break;
+      grants.ever = joined(grants.ever, event.allow);
+      if (event.grant === 'once') grants.now = joined(grants.now, event.allow);
+      else {
+        const lasting = joined(grants.lasting, event.allow);
+        Object.assign(grants, { lasting, now: grants.now === grants.lasting ? lasting : joined(grants.now, lasting) });
+      }
+      break;
+    case 'network':
+    case 'checked':
+      for (const contact of event.contacts ?? [])
+        if (grants.contacts.size < MOST_CONTACTS || grants.contacts.has(contact.host))
+          grants.contacts.set(contact.host, contact);
+      break;
+    case 'resumed':
+      grants.lasting = joined(event.stillGranted ?? grants.lasting, event.settings.contract.allow);
+      Object.assign(grants, { now: grants.lasting, ever: joined(grants.ever, grants.lasting), question: undefined });
+      break;
+  }
+}

@@ -1,0 +1,58 @@
+// Telling a rut from honest repetition. A repeat counts only if the call, its result and the files are all the same.
+
+import type { TreeId } from '../schema/evidence.ts';
+import type { ToolCall, ToolResult } from '../schema/messages.ts';
+
+export interface Deed {
+  tool: string;
+  /** The call and its result. */
+  sign: string;
+  kind: 'change' | 'wait' | 'other';
+  /** The files after it. They are looked at only after a repeat. */
+  tree?: TreeId;
+}
+
+export const CAN_WRITE = ['bash', 'edit', 'write'];
+export const REMEMBERED_DEEDS = 48;
+/** To fetch again what was evicted is no rut, but the shortest rounds must still be seen. */
+export const DEEDS_PAST_EVICTION = 8;
+const LONGEST_ROUND = 6;
+const ROUNDS = { rut: 4, waiting: 20 };
+
+/** These differ between two runs of a command that did the same. */
+const TIMINGS = /\b\d[\d.]{0,20} ?(ms|s|secs?|seconds)\b|duration_ms:? [\d.]+/g;
+
+export function deedOf({ name, arguments: args }: ToolCall, { text, isError, image }: ToolResult): Deed {
+  const isChange = (name === 'edit' || name === 'write') && !isError;
+  // These change the time, or a file that may lie outside the tree.
+  const isWait = name === 'bash' && /\b(sleep|wait)\b|>>/.test(String(args.command));
+  const sign = JSON.stringify([name, Object.entries(args).sort(), image?.blob]) + text.replace(TIMINGS, '');
+  return { tool: name, sign, kind: isChange ? 'change' : isWait ? 'wait' : 'other' };
+}
+
+export const endsInRepeat = (deeds: Deed[]): boolean =>
+  deeds.findIndex(({ sign }) => sign === deeds.at(-1)?.sign) < deeds.length - 1;
+
+/** What shows that the agent is going nowhere, if anything does. */
+export function rutIn(deeds: Deed[]): string | undefined {
+  const last = deeds.at(-1);
+  if (!last?.tree) return undefined;
+  const returns = deeds.filter(({ sign, tree }) => sign === last.sign && tree === last.tree).length;
+  const hasMoved = deeds.some(({ tree }) => tree && tree !== last.tree);
+  if (last.kind === 'change' && hasMoved && returns >= ROUNDS.rut - 1)
+    return `Edits went back and forth: the same ${last.tool} led to the same files ${ROUNDS.rut} times.`;
+
+  for (let length = 1; length <= LONGEST_ROUND; length++) {
+    const round = deeds.slice(-length);
+    const isWaiting = round.some(({ kind }) => kind === 'wait');
+    const rounds = isWaiting ? Math.min(ROUNDS.waiting, Math.floor(REMEMBERED_DEEDS / length)) : ROUNDS.rut;
+    const run = deeds.slice(-length * rounds);
+    const recurs = ({ sign, tree }: Deed, at: number): boolean =>
+      sign === round[at % length]?.sign && (at < length || tree === round[at % length]?.tree);
+    if (run.length === length * rounds && run.every(recurs)) {
+      const calls = length === 1 ? `${last.tool} call` : `round of ${length} calls`;
+      return `The same ${calls} gave the same result ${rounds} times in a row, and left the same files.`;
+    }
+  }
+  return undefined;
+}

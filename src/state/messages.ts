@@ -1,0 +1,70 @@
+// The fold of what assay and the person say to the model.
+
+import type { Recap, RunEvent } from '../schema/events.ts';
+import type { Image } from '../schema/messages.ts';
+import { append, restart } from './conversation.ts';
+import { ownWords } from './speakers.ts';
+import type { State } from './state.ts';
+
+export function absorbWords(state: State, event: RunEvent): void {
+  const { conversation } = state;
+  const say = ({
+    text,
+    pin,
+    fresh,
+    images,
+  }: {
+    text?: string;
+    pin?: string;
+    fresh?: Recap;
+    images?: Image[];
+  }): void => {
+    if (text === undefined) return;
+    if (pin) {
+      conversation.pinned.delete(pin);
+      conversation.pinned.set(pin, text);
+    }
+    if (fresh) restart(conversation, fresh);
+    else append(conversation, { role: 'user', text, images });
+    Object.assign(state, { claimed: false, isCounted: false, judgement: undefined });
+  };
+  switch (event.type) {
+    case 'steered':
+      if (event.command === 'message') state.inbox.push(event);
+      else state.isPaused = event.command === 'pause';
+      break;
+    case 'note':
+      if (event.about) append(conversation, ownWords(event.about));
+      say(event);
+      if (event.by !== 'person') break;
+      state.said.push(...state.inbox.splice(0, 1).map(({ text }) => text));
+      state.deeds = [];
+      break;
+    case 'hooked':
+      if (event.outcome === 'failed' || event.isFault) state.hookFaults.set(event.command, event);
+      break;
+    case 'heeded':
+      state.hooksDue[event.point] = false;
+      if (event.point === 'claim') state.heldBack = event.text ? state.heldBack + 1 : 0;
+      say({ text: event.text, pin: event.point === 'start' ? 'hooks' : undefined });
+      break;
+    case 'unplanned':
+      say({ ...event, pin: 'step' });
+      break;
+    case 'step':
+      conversation.pinned.delete('setback');
+      say({ ...event, pin: 'step' });
+      state.deeds = [];
+      break;
+    case 'stepped':
+      if (event.reasons.length === 0) for (const pin of ['step', 'setback']) conversation.pinned.delete(pin);
+      break;
+    case 'rung':
+      // A rut is soon over, and must not push out the evidence of a failure.
+      say({ ...event, pin: event.isStuck && !event.rolledBack ? 'rut' : 'setback' });
+      conversation.pinned.delete('rut');
+      state.deeds = [];
+      if (event.rolledBack) state.saved = { tree: state.course.goodTree, isBehind: false };
+      break;
+  }
+}

@@ -1,0 +1,46 @@
+// What the model knows of the files, so that it overwrites none that has changed behind its back.
+
+import type { RunEvent } from '../schema/events.ts';
+import { CAN_WRITE } from './loops.ts';
+
+/** Times are in milliseconds. It outlasts eviction and compaction, as the model may act on a summary of what it read. */
+export interface SeenFiles {
+  hashes: Map<string, string>;
+  /** When each of the agent's calls that could write began and ended. */
+  calls: [from: number, to: number][];
+  callBegan?: number;
+  /** When assay last put a file back, in an undo or a rollback. */
+  restored: Map<string, number>;
+}
+
+export const openSeenFiles = (): SeenFiles => ({ hashes: new Map(), calls: [], restored: new Map() });
+
+export function absorbSeen(files: SeenFiles, event: RunEvent): void {
+  const restore = (paths: string[] = []): void => {
+    for (const path of paths) {
+      files.hashes.delete(path);
+      files.restored.set(path, Date.parse(event.time));
+    }
+  };
+  switch (event.type) {
+    case 'call':
+      files.callBegan = [...CAN_WRITE, 'use'].includes(event.name) ? Date.parse(event.time) : undefined;
+      break;
+    case 'result':
+      if (files.callBegan) files.calls.push([files.callBegan, Date.parse(event.time)]);
+      files.callBegan = undefined;
+      if (event.seen?.hash) files.hashes.set(event.seen.path, event.seen.hash);
+      else if (event.seen) files.hashes.delete(event.seen.path);
+      break;
+    case 'resumed':
+      // A call that a kill cut off did not last until now.
+      files.callBegan = undefined;
+      break;
+    case 'rewound':
+      restore(event.undone);
+      break;
+    case 'rung':
+      restore(event.rolledBack?.paths);
+      break;
+  }
+}

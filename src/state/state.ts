@@ -1,0 +1,190 @@
+// What is known of a run, and the questions that several folders ask of it.
+
+import type { Assignment, Ending } from '../schema/children.ts';
+import type { EventOf, Loss, Order, Said, Started, Stroke } from '../schema/events.ts';
+import type { Artifact, CheckRun, SeededBug, TreeId, TreeRole } from '../schema/evidence.ts';
+import type { Fault, Role, Spending, ToolCall, Usage } from '../schema/messages.ts';
+import type { Reason, Verdict } from '../schema/result.ts';
+import type { Conversation } from './conversation.ts';
+import type { Grants } from './grants.ts';
+import type { Deed } from './loops.ts';
+import type { Course } from './progress.ts';
+import type { SeenFiles } from './seen-files.ts';
+
+export interface Child extends Assignment {
+  /** Missing while it is going; and after a resume, for one that had stopped. */
+  ending?: Ending;
+  /** What the parent has been charged for it. */
+  charged?: Ending['spent'];
+  /** How often it has ended. */
+  endings: number;
+  refusal?: EventOf<'refused'>;
+}
+
+export interface Crew {
+  children: Map<string, Child>;
+  /** Of the children that have ended. */
+  turns: number;
+  /** A fleet's tasks in the order of their merging, the tree that they make, and the runs that judged that. */
+  merged: string[];
+  trunk: TreeId;
+  deciders: string[];
+  /** How many patches to try at once: fewer after a failure, to find the one at fault. */
+  batch: number;
+}
+
+export interface Safekeeping {
+  withheld: string[];
+  readOnly: string[];
+  /** Each with those of its files that an undo has since put back. */
+  losses: (Loss & { restored: string[] })[];
+}
+
+/** A verdict, with the evidence that a packet shows for it. */
+export type Standing = Pick<State, 'judgement' | 'checkRuns' | 'seeded' | 'reviewed'>;
+
+/** How things stood just before one of the person's messages. Lists only grow, so each is kept as a length. */
+export interface Mark extends Pick<State, 'summary' | 'hooksDue'>, Pick<Session, 'known' | 'isDue'> {
+  text: string;
+  time: string;
+  strokes: number;
+  said: number;
+  messages: number;
+  conversation: Conversation;
+  plan: State['course']['plan'];
+}
+
+export interface Session {
+  /** `unattended` is a session that was resumed with no surface, and so goes to a verdict like any run. */
+  phase: 'resting' | 'working' | 'checking' | 'left' | 'unattended';
+  order?: Order;
+  marks: Mark[];
+  /** What the agent did to the files, and so all that an undo may take back. */
+  strokes: Stroke[];
+  /** The agent has changed files in this exchange; and since the last verdict. */
+  hasChanged: boolean;
+  isDue: boolean;
+  /** The files when they were last at rest, and as the model last left them. */
+  tree: TreeId;
+  known: TreeId;
+  /** The latest finished verdict on each tree, under the present terms. */
+  standings: Map<TreeId, Standing>;
+  /** Turns, requests for access and children before this exchange, as each exchange has those budgets anew. */
+  before: { turns: number; answers: number; children: number };
+  last?: EventOf<'rested'>;
+}
+
+/** What a server's answers have shown of one model's window. */
+export interface Gauge {
+  /** The server's tokens to each estimated one. */
+  scale: number;
+  /** As an overflow error gave it. */
+  window?: number;
+  /** The estimated size of the smallest request that overflowed. */
+  overflowedAt?: number;
+}
+
+export interface State extends Spending {
+  /** With the settings of the latest `resume`. */
+  started: EventOf<'started'>;
+  conversation: Conversation;
+  course: Course;
+  grants: Grants;
+  safekeeping: Safekeeping;
+  crew: Crew;
+  session?: Session;
+  gauges: Map<string, Gauge>;
+  turns: number;
+  /** How many each model has given. */
+  replies: Map<string, number>;
+  /** The latest turn that was charged, with the size that its request was estimated to have. */
+  lastTurn?: { model: string; usage: Usage; tokens: number };
+  /** The question that waits for an answer; and the limit before any was raised, by which each goes up. */
+  costQuestion?: EventOf<'costAsked'>;
+  costStep?: number;
+  /** Who was last asked for a reply. */
+  asked: { role: Role; model: string };
+  /** The kinds of the faulty replies since the last good one. */
+  faults: Fault['kind'][];
+  /** The last reply's calls that have no result. `acting` is one that has begun. */
+  pending: ToolCall[];
+  acting?: ToolCall;
+  deeds: Deed[];
+  seenFiles: SeenFiles;
+  /** The agent's files when they were last saved, and whether a call may have changed them since. */
+  saved: { tree: TreeId; isBehind: boolean };
+  /** The person's messages that the model has yet to be given. */
+  inbox: Said[];
+  isPaused: boolean;
+  attempts: number;
+  /** The model has said that it is done, and has not been sent back to work. */
+  claimed: boolean;
+  /** That claim has been counted as an attempt. */
+  isCounted: boolean;
+  /** The model's latest words. */
+  summary: string;
+  opened: string[];
+  proposed: EventOf<'proposed'>[];
+  /** All that the person said after the start. */
+  said: string[];
+  resumes: number;
+  /** The points whose hooks are yet to run, how often they have sent a claim back, and the hooks that failed. */
+  hooksDue: { start: boolean; claim: boolean };
+  heldBack: number;
+  hookFaults: Map<string, EventOf<'hooked'>>;
+  /** It joins every verdict from here on. */
+  doubt?: Reason;
+  /** The time of the latest event, and the seconds for which the run rested or no process had it. */
+  time: string;
+  idleSeconds: number;
+  caveats: string[];
+  checkRuns: CheckRun[];
+  /** The judgement of the claim that stands now. */
+  judgement?: EventOf<'judged'>;
+  seeded?: SeededBug[];
+  reviewed?: EventOf<'reviewed'>;
+  halted?: EventOf<'halted'>;
+  finished?: EventOf<'finished'>;
+  applied: EventOf<'applied'>[];
+}
+
+export const gaugeOf = ({ gauges }: State, model: string): Gauge => gauges.get(model) ?? { scale: 1 };
+
+/** The next request, in the server's tokens as far as they are known. */
+export function contextFill(state: State): { used: number; window: number | null } {
+  const { scale, window = state.started.window } = gaugeOf(state, state.started.model);
+  return { used: Math.round(state.conversation.tokens * scale), window };
+}
+
+/** A result holds for one tree and one command, and for nothing else. Any after the first were to see if it flips. */
+export const checkRunsOn = (state: State, tree: TreeId, check: { name: string; run: string }): CheckRun[] =>
+  state.checkRuns.filter((run) => run.tree === tree && run.name === check.name && run.command === check.run);
+
+export const checkRunOn = (...args: Parameters<typeof checkRunsOn>): CheckRun | undefined => checkRunsOn(...args)[0];
+
+/** The trees behind a finished run's verdict, each under the first role that it had. */
+export function verdictTrees({ started, finished, judgement }: State): [TreeRole, TreeId][] {
+  const trees = Object.entries({ final: finished?.tree, baseline: started.base, ...judgement?.trees });
+  return trees.filter(([, tree], at) => trees.findIndex(([, other]) => other === tree) === at) as [TreeRole, TreeId][];
+}
+
+/** Where two checks make the same file, the later one's stands. */
+export function artifactsOf(state: State, tree: TreeId | undefined): (Artifact & { check: string })[] {
+  const made = state.started.contract.checks.flatMap((check) =>
+    (checkRunOn(state, tree ?? '', check)?.artifacts ?? []).map((artifact) => ({ ...artifact, check: check.name })),
+  );
+  return [...new Map(made.map((artifact) => [artifact.path, artifact])).values()];
+}
+
+/** For which some process has had the run. */
+export const activeSeconds = ({ started, finished, time, idleSeconds }: State): number =>
+  (Date.parse(finished?.time ?? time) - Date.parse(started.time)) / 1000 - idleSeconds;
+
+/** These are the runs that people go on with, so the agent's ignored files and /tmp are worth their room. */
+export function keepsItsCopy(
+  { isSession, lineage }: Pick<Started, 'isSession' | 'lineage'>,
+  verdict: Verdict,
+): boolean {
+  if (lineage) return lineage.depth === 0 && verdict === 'stopped';
+  return isSession || verdict === 'stopped' || verdict === 'blocked';
+}

@@ -1,0 +1,95 @@
+// The fold of requests, replies and calls.
+
+import type { RunEvent } from '../schema/events.ts';
+import { inputTokens } from '../schema/messages.ts';
+import { append, evict, restart, skillPin } from './conversation.ts';
+import { CAN_WRITE, DEEDS_PAST_EVICTION, deedOf, REMEMBERED_DEEDS } from './loops.ts';
+import { charge } from './spending.ts';
+import { type Gauge, gaugeOf, type State } from './state.ts';
+
+/** No tokeniser is denser than one token to a byte. */
+const MOST_SCALE = 4;
+
+export function absorbTurn(state: State, event: RunEvent): void {
+  const { conversation, asked } = state;
+  const gauge = (more: Partial<Gauge>): unknown =>
+    state.gauges.set(asked.model, { ...gaugeOf(state, asked.model), ...more });
+  switch (event.type) {
+    case 'request':
+      state.turns = event.turn;
+      state.asked = { role: event.role ?? 'work', model: event.model ?? state.started.model };
+      break;
+    case 'reviewing':
+      state.asked = { role: 'review', model: event.model };
+      break;
+    case 'reply': {
+      const { reply, usage } = event;
+      charge(state, asked, event);
+      state.lastTurn = { model: asked.model, usage, tokens: conversation.tokens };
+      if (!usage.estimated)
+        gauge({ scale: Math.min(MOST_SCALE, Math.max(1, inputTokens(usage) / conversation.tokens)) });
+      append(conversation, { role: 'assistant', reply });
+      state.replies.set(asked.model, (state.replies.get(asked.model) ?? 0) + 1);
+      state.faults = [];
+      state.pending = [...reply.calls];
+      state.claimed = reply.calls.length === 0;
+      state.hooksDue.claim = Boolean(state.started.contract.hooks?.Stop);
+      state.summary = reply.text.trim() || state.summary;
+      break;
+    }
+    case 'fault':
+      charge(state, asked, event);
+      if (event.usage && asked.role !== 'review')
+        state.lastTurn = { model: asked.model, usage: event.usage, tokens: conversation.tokens };
+      state.faults.push(event.fault.kind);
+      if (event.fault.kind === 'overflow' && asked.role !== 'review')
+        gauge({ overflowedAt: conversation.tokens, ...(event.fault.window && { window: event.fault.window }) });
+      break;
+    case 'call':
+      state.acting = event;
+      state.saved.isBehind ||= asked.role !== 'plan' && CAN_WRITE.includes(event.name);
+      break;
+    case 'result': {
+      const { id, text, isError, image } = event;
+      append(conversation, { role: 'tool', results: [{ id, text, isError, image }] });
+      if (state.acting) state.deeds = [...state.deeds.slice(1 - REMEMBERED_DEEDS), deedOf(state.acting, event)];
+      state.pending.shift();
+      state.acting = undefined;
+      break;
+    }
+    case 'opened':
+      if (!state.opened.includes(event.skill)) state.opened.push(event.skill);
+      if (event.text) conversation.pinned.set(skillPin(event.skill), event.text);
+      break;
+    case 'proposed':
+      state.proposed.push(event);
+      break;
+    case 'evicted':
+      evict(conversation, event.items);
+      if (event.items.length > 0) state.deeds = state.deeds.slice(-DEEDS_PAST_EVICTION);
+      break;
+    case 'costAsked':
+      state.costQuestion = event;
+      state.costStep ??= event.limit;
+      break;
+    case 'costAnswered': {
+      const { contract } = state.started;
+      const budget = { ...contract.budget, cost: event.limit ?? contract.budget.cost };
+      state.started = { ...state.started, contract: { ...contract, budget } };
+      state.costQuestion = undefined;
+      break;
+    }
+    case 'resumed':
+      state.costQuestion = undefined;
+      break;
+    case 'ruled':
+      charge(state, { role: 'judge', model: event.model }, event);
+      break;
+    case 'summarised':
+      charge(state, { role: 'summary', model: event.model }, event);
+      break;
+    case 'recapped':
+      restart(conversation, event);
+      break;
+  }
+}

@@ -1,0 +1,50 @@
+import { cpSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { locate } from '../../../config/places.ts';
+import { start } from '../../../run/start.ts';
+import { shipped } from '../../../util/package.ts';
+import { shellQuote } from '../../../util/text.ts';
+import { type Args, atMostOne } from '../args.ts';
+import { print, tell } from '../output.ts';
+import { taskFrom } from '../task.ts';
+import { carryOut } from './run.ts';
+
+const INTRODUCTION = `This demo's model is scripted: its replies are played from a file. The sandbox,
+the checks and the verdict are real. The script makes a wrong fix and falsely
+says that the tests pass. assay refuses that. Then it makes the right fix.
+`;
+
+export async function demo(args: Args): Promise<number> {
+  const forProgram = atMostOne(args, ['json', 'events']);
+  const folder = mkdtempSync(join(tmpdir(), 'assay-demo-'));
+  cpSync(shipped('../examples/paginate'), folder, { recursive: true });
+  const repository = join(folder, 'repo');
+  // Every field is given, so that none of the person's own defaults applies.
+  const fields = {
+    goal: 'Fix the empty last page of the invoice table.',
+    checks: [{ name: 'node --test', run: `${shellQuote(process.execPath)} --test` }],
+    models: { work: 'scripted/../replies.yaml', review: undefined },
+    prove: true,
+    seedBugs: 0,
+    budget: { turns: 20, attempts: 3, time: '5m' },
+    scope: ['src/**', 'test/**'],
+    ...{ setup: [], build: [], constraints: [], stopIf: [], mayChangeTests: [], artifacts: [] },
+  };
+  tell(INTRODUCTION);
+  const code = await taskFrom(args, { fields, places: locate(repository, process.env) })
+    .then((task) => carryOut(task.places, args, (options) => start(task, options)))
+    .catch((error) => {
+      rmSync(folder, { recursive: true });
+      throw error;
+    });
+  const next = `
+The commands above work in ${repository}
+
+With a real model, in your own repository:
+  assay run "fix the paging" --check "npm test" --model ollama/qwen3-coder
+or, with ANTHROPIC_API_KEY set, --model anthropic/claude-sonnet-5-5`;
+  if (forProgram) tell(next);
+  else print(`${next}\n`);
+  return code;
+}

@@ -1,0 +1,111 @@
+import { describeModel, smallWindowWarning } from '../../../report/figures.ts';
+import { keepLocal, openModel } from '../../../run/models.ts';
+import { tryChecks, trySandbox, trySnapshot } from '../../../run/probes.ts';
+import type { Task } from '../../../run/task.ts';
+import type { Prompt } from '../../../schema/messages.ts';
+import { messageOf } from '../../../util/errors.ts';
+import { count, headAndTail, plainText } from '../../../util/text.ts';
+import type { Args } from '../args.ts';
+import { print, printJson } from '../output.ts';
+import { interruptedExit, watchSignals } from '../signals.ts';
+import { taskFrom } from '../task.ts';
+
+interface Finding {
+  status: 'ok' | 'warning' | 'fault';
+  message: string;
+}
+
+const MODEL_SECONDS = 300;
+const TRIAL: Prompt = {
+  system: 'This is a connection test. Answer by calling the tool.',
+  tools: [
+    {
+      name: 'ping',
+      description: 'Report that you are there.',
+      parameters: { type: 'object', properties: { word: { type: 'string' } }, required: ['word'] },
+    },
+  ],
+  messages: [{ role: 'user', text: 'Call ping with the word "hello".' }],
+};
+
+export async function doctor(args: Args): Promise<number> {
+  const task = await taskFrom(args);
+  const signal = watchSignals();
+  const report: (Finding & { subject: string })[] = [];
+  const examine = async (subject: string, test: () => Promise<Finding[]>): Promise<void> => {
+    const findings = signal.aborted
+      ? []
+      : await test().catch((error): Finding[] => [{ status: 'fault', message: messageOf(error) }]);
+    for (const { status, message } of findings) {
+      report.push({ subject, status, message });
+      if (!args.has('json'))
+        print(`${status.padEnd(8)}${subject.padEnd(9)}${plainText(message).replaceAll('\n', `\n${' '.repeat(17)}`)}\n`);
+    }
+  };
+  const hasFault = (...subjects: string[]): boolean =>
+    report.some(({ subject, status }) => status === 'fault' && subjects.includes(subject));
+
+  await examine('git', async () => [
+    { status: 'ok', message: `read ${count(await trySnapshot(task), 'file')} in ${task.places.repository}` },
+  ]);
+  await examine('sandbox', async () => {
+    const { kind, detail } = await trySandbox(task);
+    return [{ status: kind === 'none' ? 'warning' : 'ok', message: `${kind}: ${detail}` }];
+  });
+  await examine('model', () => examineModel(task, signal));
+  await examine('checks', async () =>
+    hasFault('git', 'sandbox')
+      ? [{ status: 'warning', message: 'not tried, because of the fault above' }]
+      : examineChecks(task, signal),
+  );
+
+  const ok = report.every(({ status }) => status !== 'fault');
+  if (args.has('json')) printJson({ version: 1, ok, findings: report });
+  return interruptedExit(signal) ?? (ok ? 0 : 1);
+}
+
+async function examineModel(task: Task, signal: AbortSignal): Promise<Finding[]> {
+  keepLocal(task);
+  const model = await openModel(task, task.choices.work, signal);
+  const outcome = await model.request(TRIAL, {
+    signal: AbortSignal.any([signal, AbortSignal.timeout(MODEL_SECONDS * 1000)]),
+    readBlob: () => Buffer.alloc(0),
+  });
+  if ('fault' in outcome)
+    return [{ status: outcome.fault.kind === 'adjusted' ? 'warning' : 'fault', message: outcome.fault.message }];
+  const name = describeModel(model.name) + (model.window ? `, with a context window of ${model.window} tokens,` : '');
+  const small = smallWindowWarning(model.window);
+  return [
+    outcome.reply.calls.length > 0
+      ? { status: 'ok', message: `${name} answered with a tool call` }
+      : {
+          status: 'warning',
+          message: `${name} answered, but made no tool call. Choose a model trained for tools, and turn on the server's tool parser (llama.cpp: --jinja; vLLM: --enable-auto-tool-choice).`,
+        },
+    ...(small ? [{ status: 'warning' as const, message: small }] : []),
+  ];
+}
+
+async function examineChecks(task: Task, signal: AbortSignal): Promise<Finding[]> {
+  if (task.contract.checks.length === 0) {
+    return [
+      {
+        status: 'fault',
+        message: 'None is named or detected, so no run can be verified. Pass --check, or run `assay init` and add one.',
+      },
+    ];
+  }
+  return (await tryChecks(task, signal)).map(({ name, ran, passed, outcome, output }): Finding => {
+    if (passed) return { status: 'ok', message: `${name} passes in the sandbox` };
+    const tail = headAndTail(plainText(output.toString()).trim(), 2500).replace(/^/gm, '| ');
+    return ran
+      ? {
+          status: 'warning',
+          message: `${name} fails now (${outcome}). That is fine if the task is to mend it. If it passes outside assay, it may need a host, a variable or a file outside the repository (\`allow\`), or a service.\n${tail}`,
+        }
+      : {
+          status: 'fault',
+          message: `${name} did not run (${outcome}). Install what it needs and put it on PATH, or name another with --check.\n${tail}`,
+        };
+  });
+}

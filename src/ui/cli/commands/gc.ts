@@ -1,0 +1,74 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { COMPILED } from '../../../config/home.ts';
+import { locate, type Places } from '../../../config/places.ts';
+import { staleNotebooks } from '../../../eval/trial-store.ts';
+import { holdersOf, presentRuns, takeOver } from '../../../record/presence.ts';
+import { CACHES, type PruneOptions, planPruning } from '../../../record/prune.ts';
+import { openStore } from '../../../run/adapters.ts';
+import { toSeconds } from '../../../schema/fields.ts';
+import { SetupError } from '../../../util/errors.ts';
+import { count, listSome } from '../../../util/text.ts';
+import { SECONDS } from '../../../util/units.ts';
+import { dropUnused } from '../../../workspace/copies/cache.ts';
+import { removeFolder } from '../../../workspace/files/transfer.ts';
+import { prune } from '../../../workspace/git/packs.ts';
+import { isLive } from '../../../workspace/scratch.ts';
+import type { Args } from '../args.ts';
+import { print, printJson, tell } from '../output.ts';
+
+export async function gc(args: Args): Promise<number> {
+  const [age, keep] = [args.value('older-than') ?? (args.has('keep') ? '0' : '30d'), args.value('keep') ?? '1'];
+  if (!/^(0|(\d+(\.\d+)?[smhd])+)$/.test(age))
+    throw new SetupError(`--older-than must be a duration such as 30d or 12h, not "${age}".`);
+  if (!/^\d+$/.test(keep)) throw new SetupError(`--keep must be a whole number, not "${keep}".`);
+  const dryRun = args.has('dry-run');
+  const options = {
+    olderThan: toSeconds(age),
+    keep: Number(keep),
+    applied: args.has('applied'),
+    unapplied: args.has('unapplied'),
+  };
+  const { runs, kept, unapplied, evaluations } = await collectGarbage(
+    locate(process.cwd(), process.env),
+    process.env,
+    options,
+    dryRun,
+  );
+  if (args.has('json')) printJson({ version: 1, removed: runs, kept, unapplied, evaluations, dryRun });
+  else
+    print(
+      `${dryRun ? 'Would remove' : 'Removed'} ${count(runs.length, 'run')}, keeping ${kept}.\n${[...runs, ...evaluations].map((run) => `  ${run}\n`).join('')}`,
+    );
+  if (unapplied.length > 0)
+    tell(`Kept for a verified patch that was never applied: ${listSome(unapplied)}. --unapplied removes these too.`);
+  return 0;
+}
+
+export async function collectGarbage(
+  places: Places,
+  env: NodeJS.ProcessEnv,
+  options: PruneOptions,
+  dryRun: boolean,
+): Promise<{ runs: string[]; kept: number; unapplied: string[]; evaluations: string[] }> {
+  const began = new Date();
+  const pruning = planPruning(places, { isLive, present: await presentRuns(places.live) }, options);
+  const { unapplied } = pruning;
+  // Evaluations belong to no repository, so only a long rest makes one due.
+  const evaluations = staleNotebooks(join(places.home, 'evals'), Math.max(options.olderThan, 30 * SECONDS.d));
+  if (dryRun) return { runs: [...pruning.folders.keys()], kept: pruning.kept, unapplied, evaluations };
+  // First, while it is still true that no run has begun.
+  if (existsSync(places.store)) await prune(openStore(places, env), pruning.trees, pruning.isIdle ? began : undefined);
+  const runs: string[] = [];
+  for (const [run, folders] of pruning.folders) {
+    // It may have been resumed since. On a full disk no lock can be made, and a look must do.
+    const presence = await takeOver(places.live, run).catch(() => undefined);
+    if (!presence && (await holdersOf(places.live, run)).length > 0) continue;
+    for (const folder of folders.filter((folder) => existsSync(folder))) await removeFolder(folder);
+    presence?.release();
+    runs.push(run);
+  }
+  for (const name of CACHES) await dropUnused(join(places.scratch, name), (ms) => ms >= options.olderThan * 1000 - 1);
+  for (const path of [...pruning.paths, ...evaluations, join(places.home, COMPILED)]) await removeFolder(path);
+  return { runs, kept: pruning.kept + pruning.folders.size - runs.length, unapplied, evaluations };
+}

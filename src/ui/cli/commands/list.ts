@@ -1,0 +1,50 @@
+import { join } from 'node:path';
+import { locate } from '../../../config/places.ts';
+import { holdersOf } from '../../../record/presence.ts';
+import { glanceAt, runIds } from '../../../record/runs.ts';
+import { messageOf } from '../../../util/errors.ts';
+import { oneLine, shorten } from '../../../util/text.ts';
+import type { Args } from '../args.ts';
+import { print, printJson, table, tell } from '../output.ts';
+
+export async function list(args: Args): Promise<number> {
+  const { runs, live } = locate(process.cwd(), process.env);
+  const rows = runIds(runs).flatMap((run) => {
+    try {
+      const { started, finished, applied } = glanceAt(runs, run);
+      const verdict = finished?.result.verdict ?? null;
+      const changed = finished?.result.changed ?? [];
+      return [
+        {
+          run,
+          verdict,
+          leftOut: finished?.result.leftOut,
+          goal: started.contract.goal,
+          model: started.model,
+          started: started.time,
+          changed,
+          applied: applied.length > 0,
+          going: false,
+          record: join(runs, run),
+        },
+      ];
+    } catch (error) {
+      tell(`Skipped ${run}: ${messageOf(error)}`);
+      return [];
+    }
+  });
+  for (const row of rows) row.going = row.verdict === null && (await holdersOf(live, row.run)).length > 0;
+  if (args.has('json')) printJson(rows);
+  else if (rows.length === 0) tell('This repository has no runs yet.');
+  else {
+    const cells = rows.map(({ run, verdict, leftOut, applied, going, changed, model, goal }) => [
+      run,
+      `${verdict ?? `unfinished, ${going ? 'going' : 'killed'}`}${leftOut?.length ? `, ${leftOut.length} left out` : ''}${applied ? ', applied' : ''}`,
+      String(changed.length),
+      shorten(oneLine(model), 32),
+      shorten(oneLine(goal), 60) || '(verify)',
+    ]);
+    print(table([['RUN', 'VERDICT', 'FILES', 'MODEL', 'GOAL'], ...cells]));
+  }
+  return 0;
+}

@@ -1,0 +1,47 @@
+import { basename } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { locate, type Places } from '../../../config/places.ts';
+import { holdersOf, sendTo } from '../../../record/presence.ts';
+import { findRun } from '../../../record/runs.ts';
+import type { Command } from '../../../schema/commands.ts';
+import { SetupError } from '../../../util/errors.ts';
+import { type Args, atMostOne, messageIn } from '../args.ts';
+import { print, printJson } from '../output.ts';
+
+const EFFECTS: Partial<Record<Command['command'], string>> = {
+  message: 'has your message, and the model gets it with its next request',
+  pause: 'will pause once the step in hand has ended. `assay steer --continue` goes on',
+  continue: 'goes on',
+  cancel: 'was cancelled. Its work is kept, and `assay resume` goes on',
+};
+
+const ENDING_MS = 60_000;
+
+/** After a cancel it returns once the run has ended, so that `resume` or `apply` can follow. */
+export async function steerRun(places: Places, prefix: string | undefined, command: Command): Promise<string> {
+  const run = basename(findRun(places.runs, prefix));
+  await sendTo(places.live, run, command);
+  const until = Date.now() + ENDING_MS;
+  while (command.command === 'cancel' && Date.now() < until && (await holdersOf(places.live, run)).length > 0)
+    await sleep(50);
+  return run;
+}
+
+export async function steer(args: Args): Promise<number> {
+  const [text, order] = [messageIn(args), atMostOne(args, ['pause', 'continue', 'cancel'])];
+  const commands: Command[] = text === undefined ? [] : [{ command: 'message', text }];
+  if (order === 'cancel')
+    commands.push({ command: order, why: 'It was cancelled with `assay steer`. The work so far is in the patch.' });
+  else if (order) commands.push({ command: order as 'pause' });
+  if (commands.length === 0)
+    throw new SetupError('Say how to steer it: --message TEXT, --pause, --continue or --cancel.');
+
+  const places = locate(process.cwd(), process.env);
+  let run = args.operand;
+  for (const command of commands) {
+    run = await steerRun(places, run, command);
+    if (!args.has('json')) print(`Run ${run} ${EFFECTS[command.command]}.\n`);
+  }
+  if (args.has('json')) printJson({ version: 1, run, sent: commands.map(({ command }) => command) });
+  return 0;
+}

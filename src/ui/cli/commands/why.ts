@@ -1,0 +1,73 @@
+import { type Block, renderText } from '../../../report/blocks.ts';
+import { describeModel, describeModels } from '../../../report/figures.ts';
+import { describeApplied } from '../../../report/packet.ts';
+import { why as originsOf } from '../../../run/after/records.ts';
+import { taskResults } from '../../../state/task-results.ts';
+import { SetupError } from '../../../util/errors.ts';
+import { headAndTail } from '../../../util/text.ts';
+import type { Args } from '../args.ts';
+import { print, printJson, tell, textStyle } from '../output.ts';
+
+export async function why(args: Args): Promise<number> {
+  const file = args.operand;
+  if (file === undefined) throw new SetupError('Name a file, as in: assay why figures/energy.png');
+  const origins = await originsOf(process.cwd(), process.env, file);
+  const rows = origins.map(({ record: { folder, state }, path, check, isExact, faults }) => {
+    const { run, time, repository, contract, model } = state.started;
+    const verdict = state.finished?.result.verdict;
+    return {
+      run,
+      verdict,
+      exact: isExact,
+      path,
+      check: check ?? null,
+      goal: contract.goal,
+      model,
+      started: time,
+      repository,
+      record: folder,
+      intact: faults.length === 0,
+    };
+  });
+  const [first, row] = [origins[0], rows[0]];
+  if (args.has('json')) printJson({ version: 1, file, runs: rows });
+  else if (!first || !row) tell(`No run that assay has kept made the content of ${file}.`);
+  else {
+    const { state } = first.record;
+    const act = row.check
+      ? `the check \`${row.check}\` made it as ${row.path}`
+      : state.started.judging
+        ? `it judged a change to ${row.path}`
+        : `it wrote ${row.path}`;
+    const others = rows.slice(1).filter(({ exact }) => exact);
+    const blocks: Block[] = [
+      row.exact
+        ? {
+            title: `${file} comes from run ${row.run} (${row.verdict})`,
+            tone: row.verdict === 'verified' && row.intact ? 'good' : 'unsure',
+          }
+        : {
+            title: `No run made this content. ${file} has changed since run ${row.run} (${row.verdict}) wrote it`,
+            tone: 'unsure',
+          },
+      ...(row.goal ? [{ verbatim: headAndTail(row.goal, 600) }] : []),
+      {
+        items: [
+          [`On ${row.started}, in ${row.repository}, ${act}.`],
+          ...(state.started.judging ? [] : [[`Model: ${describeModels(state)}`]]),
+          ...(state.started.group?.kind === 'fleet' ? taskResults(state) : [])
+            .filter(({ merged, changed }) => merged && changed.includes(row.path))
+            .map(({ name, run, harness }) => [
+              `Changed by the task ${name}, in run ${run}, with ${describeModel(harness.models.work ?? '')}`,
+            ]),
+          ...state.applied.map((event) => [describeApplied(event)]),
+          [row.intact ? 'The record matches its seal.' : `The record does not match its seal: ${first.faults[0]}`],
+          ...(others.length > 0 ? [[`The same content is in ${others.map(({ run }) => run).join(', ')}.`]] : []),
+          ['Record: ', { code: row.record }],
+        ],
+      },
+    ];
+    print(renderText(blocks, textStyle()));
+  }
+  return row?.exact && row.intact ? 0 : 1;
+}

@@ -1,0 +1,103 @@
+// From the command line to a lab, with its progress, its budget and its files.
+
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { readLayer } from '../../../config/files/sources.ts';
+import { type Lab, withLab } from '../../../eval/evaluation.ts';
+import { evalPage, pageOf } from '../../../eval/page.ts';
+import type { Comparison, Report, Trial } from '../../../eval/schema.ts';
+import type { Arm } from '../../../eval/variants.ts';
+import { readRecord } from '../../../record/runs.ts';
+import { briefUsage } from '../../../report/figures.ts';
+import { LIMITS } from '../../../schema/limits.ts';
+import { EXIT_CODES } from '../../../schema/result.ts';
+import { TOOL_NAMES } from '../../../schema/tuning.ts';
+import { SetupError } from '../../../util/errors.ts';
+import { tellOnce } from '../../../util/once.ts';
+import { listSome, oneLine, toJson } from '../../../util/text.ts';
+import { formatSeconds } from '../../../util/units.ts';
+import { type Args, parallelOf, wholeNumber } from '../args.ts';
+import { pageFor } from '../commands/show.ts';
+import { tell } from '../output.ts';
+import { interruptedExit, watchSignals } from '../signals.ts';
+import { taskFrom } from '../task.ts';
+
+export interface Session extends Lab {
+  arm: Arm;
+  repeat: number;
+  signal: AbortSignal;
+  /** By this command: trials that were kept from an earlier one cost nothing. `most` is in dollars. */
+  spent: { trials: number; unscored: number; dollars: number; most: number };
+}
+
+export async function inSession(
+  args: Args,
+  defaultRepeat: number,
+  use: (session: Session) => Promise<number>,
+): Promise<number> {
+  const command = args.spec.flags.rounds ? 'tune' : 'eval';
+  if (args.operand === undefined) throw new SetupError(`Name a suite, as in: assay ${command} evals/`);
+  const [signal, notify] = [watchSignals(), tellOnce(tell)];
+  const repeat = wholeNumber(args, 'repeat', defaultRepeat, LIMITS.repeats);
+  const spent = {
+    trials: 0,
+    unscored: 0,
+    dollars: 0,
+    most: Number(args.value('spend')?.replace(/^\$/, '') ?? Infinity),
+  };
+  if (!(spent.most > 0)) throw new SetupError(`--spend must be a number of dollars, not "${args.value('spend')}".`);
+  const arm: Arm = {
+    layers: await Promise.all(args.values('with').map((file) => readLayer(resolve(file)))),
+    without: args.values('without'),
+    isBlind: args.has('blind'),
+    agent: args.value('agent'),
+  };
+  const options = {
+    ...{ cwd: process.cwd(), env: process.env, suite: args.operand, only: args.values('only'), out: args.value('out') },
+    ...{ arm, signal, notify, parallel: parallelOf(args) },
+    purpose: [command, repeat, args.has('validate'), args.has('rules'), args.value('seed')],
+    needsModel: !arm.agent && !args.has('validate'),
+    needsPrices: args.has('spend') || args.value('aim') === 'cost',
+    mayStart: () => !signal.aborted && spent.dollars < spent.most,
+    onTrial({ task, nth, outcome, verdict, usage, seconds }: Trial, done: number, all: number): void {
+      spent.trials++;
+      spent.unscored += Number(outcome === 'unscored');
+      spent.dollars += usage.costUsd ?? 0;
+      const facts = [verdict, briefUsage(usage), formatSeconds(seconds)].filter(Boolean).join(', ');
+      tell(`[${done}/${all}] ${oneLine(task)} #${nth}: ${outcome} (${facts})`);
+    },
+  };
+  return withLab(
+    {
+      ...options,
+      taskFor: (places, contracts) => taskFrom(args, { places, contracts, notify, fields: { bestOf: 1 } }),
+    },
+    (lab) => {
+      const known: string[] = [...TOOL_NAMES, ...lab.rules.map(({ id }) => id)];
+      const stray = arm.without.find((name) => !known.includes(name));
+      if (stray) throw new SetupError(`--without ${stray} names no tool or rule. There are ${listSome(known, 30)}.`);
+      return use({ ...lab, arm, repeat, signal, spent });
+    },
+  ).catch((error) => interruptedExit(signal) ?? Promise.reject(error));
+}
+
+/** Writes NAME.json, NAME.html and each run's page. Gives the path of the second. */
+export async function saveReport(
+  { notebook }: Lab,
+  name: string,
+  report: Report,
+  comparison?: Comparison,
+): Promise<string> {
+  notebook.write(`${name}.json`, `${toJson({ ...report, comparison }, 2)}\n`);
+  for (const run of report.results.flatMap(({ run, scoredBy }) => [run ?? [], scoredBy ?? []].flat()))
+    if (!existsSync(join(notebook.folder, pageOf(run))) && existsSync(join(notebook.runs, run)))
+      notebook.write(pageOf(run), await pageFor(readRecord(join(notebook.runs, run))));
+  return notebook.write(`${name}.html`, evalPage(report, comparison));
+}
+
+/** For a command that a signal or its budget has cut short. */
+export function cutShort({ signal, spent, notebook }: Session): number {
+  const why = signal.aborted ? 'It was interrupted' : `The $${spent.most} of --spend is spent`;
+  tell(`${why}. Every finished trial is kept in ${notebook.folder}, and the same command goes on from there.`);
+  return interruptedExit(signal) ?? EXIT_CODES.stopped;
+}

@@ -1,0 +1,134 @@
+// From the command line to the members of a fleet or a best-of.
+
+import { resolve } from 'node:path';
+import { readFleet } from '../../config/fleet-file.ts';
+import { locate, type Places } from '../../config/places.ts';
+import { readVariables } from '../../config/variables.ts';
+import { launchGroup } from '../../fleet/launch.ts';
+import type { Task, Team } from '../../run/task.ts';
+import type { Group } from '../../schema/children.ts';
+import { type Contract, chosenCost, DEFAULT_BUDGET, DEFAULT_COST } from '../../schema/contract.ts';
+import type { Started } from '../../schema/events.ts';
+import { providerOf } from '../../schema/messages.ts';
+import { SetupError } from '../../util/errors.ts';
+import { tellOnce } from '../../util/once.ts';
+import { count, listSome } from '../../util/text.ts';
+import { type Args, parallelOf, withFlags } from './args.ts';
+import { TEMPORAL_FLAGS } from './command-specs.ts';
+import { tell } from './output.ts';
+import { taskFrom } from './task.ts';
+import { temporalFrom } from './temporal.ts';
+
+/** These are for the whole, and not for each member. */
+const SHARED = { 'max-turns': undefined, 'max-cost': undefined, 'max-time': undefined };
+const RESUMED_WITH = [
+  'model',
+  'base-url',
+  'context-window',
+  'parallel',
+  'sandbox',
+  'apply',
+  'json',
+  'events',
+  ...Object.keys(SHARED),
+];
+
+/** With `bestOf`, the task and its candidates. They take the models that were named in turn. */
+export async function withCandidates(args: Args, task: Task): Promise<Task> {
+  const { bestOf = 1, ...contract } = task.contract;
+  if (bestOf === 1) return task;
+  if (task.inPlace) throw new SetupError('--best-of needs a private copy for each candidate. Leave out --in-place.');
+  const models = args.values('model');
+  if (models.length > bestOf)
+    throw new SetupError(`${count(models.length, 'model')} are named for ${bestOf} candidates. Raise --best-of.`);
+  const members: Team['members'] = [];
+  for (let at = 0; at < bestOf; at++) {
+    const model = models[at % models.length];
+    // An address is for the provider of the first model, and must not be sent another's key.
+    const isThere = ['openai-compatible', providerOf(models[0])].includes(providerOf(model));
+    const flags = withFlags(args, { model, ...(!isThere && { 'base-url': undefined, 'context-window': undefined }) });
+    const {
+      choices,
+      contract: { models: named },
+    } = await taskFrom(flags, { places: task.places, notify: () => {} });
+    members.push({
+      name: `candidate ${at + 1}`,
+      after: [],
+      task: { ...task, choices, contract: { ...contract, models: named } },
+    });
+  }
+  return { ...task, team: { kind: 'best-of', parallel: parallelOf(args), members, launch: launchGroup } };
+}
+
+export async function fleetFrom(args: Args, file: string): Promise<Task> {
+  const places = locate(process.cwd(), process.env);
+  const [fleet, notify] = [await readFleet(places, file), tellOnce(tell)];
+  const members: Team['members'] = [];
+  for (const { name, after, contracts } of fleet.tasks) {
+    const own = { contracts, contractsFrom: { file: resolve(places.cwd, file), task: name }, fields: { bestOf: 1 } };
+    const task = await taskFrom(withFlags(args, SHARED), { places, notify, ...own }).catch((error) => {
+      throw error instanceof SetupError ? new SetupError(`In the task "${name}": ${error.message}`) : error;
+    });
+    members.push({ name, after, task: { ...task, contract: { ...task.contract, bestOf: undefined } } });
+  }
+  // A config file's budget is each task's, so the whole has only what the fleet file and the flags give it.
+  const turns = members.reduce((sum, { task }) => sum + task.contract.budget.turns, 0);
+  const shared = { ...readVariables(process.env).budget, ...fleet.budget };
+  const cost = defaultCostOf(members.map(({ task }) => task.contract));
+  const budget = { ...DEFAULT_BUDGET, turns, cost, time: undefined, ...shared };
+  const whole = await taskFrom(args, { places, notify, contracts: [{ budget }] });
+  if (cost !== undefined && shared.cost === undefined && !args.has('max-cost')) whole.contract.isCostDefault = true;
+  for (const { contract } of members.map(({ task }) => task)) contract.budget.cost = chosenCost(contract);
+  const goal = `${count(members.length, 'task')}: ${listSome(
+    members.map(({ name }) => name),
+    20,
+  )}`;
+  const bare = { scope: [], protect: [], constraints: [], prove: false, bestOf: undefined };
+  const team: Team = {
+    kind: 'fleet',
+    parallel: parallelOf(args, fleet.parallel),
+    members,
+    launch: launchGroup,
+    temporal: temporalFrom(args, places),
+  };
+  return { ...whole, team, contract: { ...whole.contract, ...bare, goal } };
+}
+
+/** The tasks that have no limit of their own share the default one. Nothing, if none needs it or one has lifted it. */
+function defaultCostOf(contracts: Contract[]): number | undefined {
+  const own = contracts.filter(({ isCostDefault }) => !isCostDefault).map(({ budget }) => budget.cost ?? Infinity);
+  const total = own.reduce((sum, cost) => sum + cost, DEFAULT_COST);
+  return own.length < contracts.length && Number.isFinite(total) ? total : undefined;
+}
+
+/** Each member keeps its terms, less any grant or hook that is revoked. Flags can change the models, and the whole's budget. */
+export async function resumedTeam(args: Args, places: Places, earlier: Started): Promise<Task> {
+  const { members: recorded, ...group } = earlier.group as Group;
+  const allowed = [...RESUMED_WITH, ...(group.temporal ? Object.keys(TEMPORAL_FLAGS) : [])];
+  const other = Object.keys(args.spec.flags).find((flag) => args.has(flag) && !allowed.includes(flag));
+  if (other)
+    throw new SetupError(`A ${group.kind} cannot be resumed with --${other}. Leave it out, or start a new one.`);
+  const members: Team['members'] = [];
+  const notify = tellOnce(tell);
+  for (const { name, after, contract, choices, given } of recorded) {
+    const own = { ...earlier, contract, choices, given, model: choices.work?.name ?? '' };
+    const task = await taskFrom(withFlags(args, SHARED), { places, notify, earlier: own });
+    members.push({ name, after, task: { ...task, contract: renewed(contract, task.contract) } });
+  }
+  const whole = await taskFrom(args, { places, notify, earlier });
+  const team = {
+    ...group,
+    parallel: parallelOf(args, group.parallel),
+    members,
+    launch: launchGroup,
+    temporal: temporalFrom(args, places, group.temporal),
+  };
+  const { budget, isCostDefault } = whole.contract;
+  return { ...whole, team, contract: { ...renewed(earlier.contract, whole.contract), budget, isCostDefault } };
+}
+
+function renewed(recorded: Contract, now: Contract): Contract {
+  const { models, allow, hooks, afterEdit, sensitivity, env, setup, build, services, checks } = now;
+  // The last five are as they were, but for their credentials.
+  return { ...recorded, models, allow, hooks, afterEdit, sensitivity, env, setup, build, services, checks };
+}

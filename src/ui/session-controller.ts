@@ -1,0 +1,100 @@
+// Holds a session's `Run` for a surface: it is started by the first command, and resumed by the first after it ended.
+
+import type { Places } from '../config/places.ts';
+import type { Streamed } from '../record/event-log.ts';
+import { newRunId, runIds } from '../record/runs.ts';
+import type { Run } from '../run/run.ts';
+import { resume, start } from '../run/start.ts';
+import type { Task } from '../run/task.ts';
+import type { Command } from '../schema/commands.ts';
+import type { RunEvent, Started } from '../schema/events.ts';
+import { SetupError } from '../util/errors.ts';
+
+export interface SittingParts {
+  places: Places;
+  /** `fields` are as a config file would have them. */
+  taskFor(fields: Record<string, unknown>, earlier?: Started): Promise<Task>;
+  notify(text: string): void;
+  show(event: RunEvent | Streamed, run: Run): void;
+  /** The run is over, by `close` or by itself. */
+  onEnd(error?: unknown): void;
+}
+
+const LEFT = 'The session ended with no verdict on its files.';
+
+export class Sitting {
+  readonly id: string;
+  /** The latest, which may have ended. */
+  run?: Run;
+  private readonly parts: SittingParts;
+  private following?: Promise<void>;
+  private queue: Promise<unknown> = Promise.resolve();
+  private starting = new AbortController();
+
+  constructor(parts: SittingParts, id: string = newRunId()) {
+    this.parts = parts;
+    this.id = id;
+  }
+
+  /** In order. Throws the reason, if the run cannot start or does not take the command. */
+  send(command: Command): Promise<void> {
+    return this.inTurn(async () => {
+      const run = await this.ensureOpen(command.command === 'message' ? command.text : undefined);
+      const refusal = run.send(command);
+      if (refusal) throw new SetupError(refusal);
+    });
+  }
+
+  open(): Promise<Run> {
+    return this.inTurn(() => this.ensureOpen());
+  }
+
+  /** A start that is slow, as with `setup`, is given up. */
+  interrupt(): void {
+    this.starting.abort(new SetupError('You interrupted it before it began.'));
+    this.inTurn(async () => this.run?.send({ command: 'interrupt' }));
+  }
+
+  /** Seals the record. */
+  close(): Promise<void> {
+    this.starting.abort(new SetupError(LEFT));
+    return this.inTurn(async () => {
+      this.run?.send({ command: 'cancel', why: LEFT });
+      await this.following;
+    });
+  }
+
+  private inTurn<T>(act: () => Promise<T>): Promise<T> {
+    const result = this.queue.then(act);
+    this.queue = result.catch(() => {});
+    return result;
+  }
+
+  private async ensureOpen(goal?: string): Promise<Run> {
+    if (this.following && this.run) return this.run;
+    const { places, taskFor, notify } = this.parts;
+    this.starting = new AbortController();
+    const options = { signal: this.starting.signal, notify, canAsk: true, isAttended: true };
+    try {
+      this.run = runIds(places.runs).includes(this.id)
+        ? await resume(places, { prefix: this.id }, (earlier) => taskFor({}, earlier), options)
+        : await start({ ...(await taskFor(goal ? { goal } : {})), inPlace: true }, options, this.id);
+    } finally {
+      // The run keeps the old signal, and from here on is reached only through `send`.
+      this.starting = new AbortController();
+    }
+    this.following = this.follow(this.run);
+    return this.run;
+  }
+
+  private async follow(run: Run): Promise<void> {
+    const ending = run.done.then(
+      () => undefined,
+      (error) => error,
+    );
+    for await (const event of run.events()) this.parts.show(event, run);
+    const error = await ending;
+    this.following = undefined;
+    this.parts.onEnd(error);
+  }
+}

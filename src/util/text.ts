@@ -1,0 +1,92 @@
+import { closest } from 'fastest-levenshtein';
+
+export const nearest = (word: string, known: readonly string[]): string => closest(word.slice(0, 100), known);
+
+export const count = (n: number, noun: string): string => `${n.toLocaleString('en-US')} ${noun}${n === 1 ? '' : 's'}`;
+
+/** The first few items of a list that may be very long. */
+export function listSome(items: readonly string[], most = 10): string {
+  return items.slice(0, most).join(', ') + (items.length > most ? ` and ${items.length - most} more` : '');
+}
+
+export function shorten(text: string, most: number): string {
+  return text.length > most ? `${text.slice(0, most - 1).toWellFormed()}…` : text;
+}
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what is removed
+const ESCAPES = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)/g;
+const CONTROLS = /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Text that cannot steer a terminal or upset a provider: no escape sequences, controls or lone surrogates. */
+export function plainText(text: string): string {
+  return text.replace(ESCAPES, '').replace(/\r\n?/g, '\n').replace(CONTROLS, '\ufffd').toWellFormed();
+}
+
+export const oneLine = (text: string): string => plainText(text).replace(/\s+/g, ' ').trim();
+
+const UNSEEN = /[^\P{Cc}\n\t]|[\u200b\u2028-\u202e\u2060\u2066-\u2069\ufeff]/gu;
+
+/** Shown and not dropped, since a reviewer must see what could hide or reorder code. */
+export const revealed = (text: string): string =>
+  text.replace(UNSEEN, (character) => {
+    const code = character.charCodeAt(0);
+    return code < 0x20 ? String.fromCharCode(0x2400 + code) : `‹U+${code.toString(16).toUpperCase().padStart(4, '0')}›`;
+  });
+
+/** CI runners obey a log's line that opens with `::`, and `##[` or `##vso[` anywhere in one. */
+export const forLog = (text: string): string => text.replace(/^[^\S\n\r\u2028\u2029]*:(?=:)|#(?=#(vso)?\[)/gim, '$& ');
+
+export const GAP_NOTICE_CHARS = 100;
+
+/** Keeps the head and the tail within about `most` characters, cut at line ends where there are some. */
+export function headAndTail(text: string, most: number, hint = ''): string {
+  // A gap shorter than the notice of it saves nothing.
+  if (text.length <= most + GAP_NOTICE_CHARS) return text;
+  let headEnd = Math.floor(most * 0.4);
+  let tailStart = text.length - (most - headEnd);
+  const lastBreak = text.lastIndexOf('\n', headEnd);
+  if (lastBreak > headEnd / 2) headEnd = lastBreak;
+  const nextBreak = text.indexOf('\n', tailStart);
+  if (nextBreak >= 0 && nextBreak - tailStart < most / 4) tailStart = nextBreak + 1;
+  const gap = `[… ${count(tailStart - headEnd, 'character')} left out${hint} …]`;
+  return `${text.slice(0, headEnd)}\n${gap}\n${text.slice(tailStart)}`.toWellFormed();
+}
+
+export const shellQuote = (word: string): string =>
+  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+
+/** Hides credentials in URLs, such as a token in a git remote. */
+export const maskUrls = (text: string): string =>
+  text
+    .replace(/(:\/\/)[^/\s]*@/g, '$1***@')
+    .replace(/(:\/\/[^\s?]*)(\?\S+)?/g, (url, base, query) => (query ? `${base}?***` : url));
+
+/** The usual rule of thumb, for when a server reports no figures. */
+export const estimateTokens = (characters: number): number => Math.ceil(characters / 4);
+
+/** JSON with nothing in it that a terminal or a CI runner would obey, or that some readers would take for a line end. */
+export const toJson = (value: unknown, indent?: number): string =>
+  JSON.stringify(value, null, indent).replace(
+    /[\u007f-\u009f\u2028\u2029]|#(?=#(?:vso)?\[)/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+
+/** JSON can nest deeper than it can be written out again, and a YAML alias can make a value hold itself. */
+export const isTooDeep = (value: unknown, levels: number): boolean =>
+  typeof value === 'object' &&
+  value !== null &&
+  (levels === 0 || Object.values(value).some((part) => isTooDeep(part, levels - 1)));
+
+/** Text as editors save it: UTF-8, or UTF-16 with its byte order mark, with any line ends. */
+export async function decodeLeniently(bytes: Buffer): Promise<string> {
+  const { legacyHookDecode } = await import('@exodus/bytes/encoding-lite.js');
+  return legacyHookDecode(bytes).replace(/\r\n?/g, '\n');
+}
+
+/** A name for a file, from the first few words of a text. */
+export const slug = (text: string, words = 5): string =>
+  (text.toLowerCase().match(/[a-z\d]+/g) ?? ['task']).slice(0, words).join('-').slice(0, 50);
+
+/** Every string in a value, as it is and not as JSON would escape it. */
+export const textOf = (value: unknown): string =>
+  typeof value === 'object' && value !== null ? Object.values(value).map(textOf).join('\n') : String(value);

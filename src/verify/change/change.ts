@@ -1,0 +1,40 @@
+// A change as the verifier sees it: each file's role, its two versions and their hunks.
+
+import type { Change } from '../../schema/events.ts';
+import type { TreeId } from '../../schema/evidence.ts';
+import type { Role } from './roles.ts';
+import type { Language } from './source.ts';
+
+/** Lines count from 1. A side with no lines stands before the line that it names. */
+export interface Hunk {
+  oldLine: number;
+  newLine: number;
+  removed: string[];
+  added: string[];
+}
+
+export interface Edit extends Change {
+  role: Role;
+  language?: Language;
+  /** As `readTexts` gives them. */
+  before?: string;
+  after?: string;
+  hunks: Hunk[];
+  /** The contract's `mayChangeTests` covers it. */
+  foreseen: boolean;
+  /** A check's command names it. */
+  named: boolean;
+}
+
+export interface Reading {
+  tree: TreeId;
+  edits: Edit[];
+  /** The text of the checks, and of the scripts and recipes that they lead to. */
+  commands: string;
+  roleOf(path: string): Role;
+  /** Final code with the starting tests, and starting code with the final ones. */
+  oldTests: TreeId;
+  proof: TreeId;
+  /** Source files that were too large to read. */
+  unread: string[];
+}

@@ -1,0 +1,141 @@
+// Reads a change from the store, and makes the two mixed trees from it.
+
+import { diffArrays } from 'diff';
+import type { Contract } from '../../schema/contract.ts';
+import { type Finding, isGenerated, type TreeId } from '../../schema/evidence.ts';
+import { pathMatcher } from '../../util/paths.ts';
+import { shorten } from '../../util/text.ts';
+import type { Trees } from '../../workspace/workspace.ts';
+import type { Edit, Hunk, Reading } from './change.ts';
+import { assignRolesByContent } from './contents.ts';
+import { mix } from './mix.ts';
+import { isInTestFolder, roleFinder, scriptsReached, wordsOf } from './roles.ts';
+import { rustPart } from './rust.ts';
+import { LONGEST_LINE, languageOf, readSource, type Source } from './source.ts';
+import { readTexts, shownText, stemOf } from './texts.ts';
+
+const DIFF_MS = 2000;
+
+export async function readChange(trees: Trees, tree: TreeId, contract: Contract): Promise<Reading> {
+  const changes = await trees.changes(tree);
+  const paths = changes.map(({ path }) => path);
+  const [[manifest, makefile, ...befores], afters] = await Promise.all([
+    readTexts(trees, trees.base, ['package.json', 'Makefile', ...paths]),
+    readTexts(trees, tree, paths),
+  ]);
+  const runs = contract.checks.map(({ run }) => run).join('\n');
+  const recipes = /\bmake\b/.test(runs) ? (makefile?.match(/^(test|check)\w*:.*(\n\t.*)*/gm) ?? []) : [];
+  const commands = [runs, ...Object.values(scriptsReached(runs, manifest)), ...recipes].join('\n');
+  const roleOf = roleFinder(contract.checks, commands);
+  const [isForeseen, named] = [pathMatcher(contract.mayChangeTests), new Set(wordsOf(commands))];
+
+  const edits = changes.map((change, position): Edit => {
+    const { path, status } = change;
+    const [before, after] = [befores[position], afters[position]];
+    const language = languageOf(path, after ?? before);
+    const hunks = hunksOf(before?.split('\n') ?? [], after?.split('\n') ?? []);
+    return {
+      ...change,
+      role: roleOf(path, status === 'added'),
+      language,
+      before,
+      after,
+      hunks,
+      foreseen: isForeseen(path),
+      named: named.has(path),
+    };
+  });
+  await assignRolesByContent(trees, edits, { checks: contract.checks, commands, roleOf });
+
+  const stems = edits
+    .filter(({ role, status }) => role === 'subject' && status !== 'modified')
+    .map(({ path }) => stemOf(path));
+  const surroundings = { commands, stems: new Set(stems) };
+  const byPath = new Map(edits.map((edit) => [edit.path, edit]));
+  const testsOf =
+    (side: 'before' | 'after') =>
+    (path: string): boolean | Buffer => {
+      const edit = byPath.get(path);
+      // A check cannot run without a test file that it names, so a new one has no starting version to go back to.
+      const isAwaited = edit?.named && edit.role === 'test' && edit.status === 'added';
+      if (!edit || (side === 'before' && (edit.foreseen || isAwaited))) return false;
+      if (edit.role === 'test' || edit.role === 'runner') return true;
+      if (edit.role === 'subject' && !hasInlineTestChange(edit)) return false;
+      // A new manifest or build file below the root is a new part of the project.
+      if (edit.before === undefined || edit.after === undefined)
+        return edit.role === 'mixed' && (!path.includes('/') || isInTestFolder(path));
+      return Buffer.from(mix(edit, side, surroundings), 'latin1');
+    };
+  const [oldTests, proof] = await Promise.all([
+    trees.compose(tree, trees.base, testsOf('before')),
+    trees.compose(trees.base, tree, testsOf('after')),
+  ]);
+  const unread = edits.filter(({ language, status, after }) => language && status !== 'deleted' && after === undefined);
+  return { tree, edits, commands, roleOf, oldTests, proof, unread: unread.map(({ path }) => path) };
+}
+
+function hasInlineTestChange({ language, before = '', after = '' }: Edit): boolean {
+  const testsIn = (text: string): string => rustPart(text, 'tests').replace(/\s+/g, ' ').trim();
+  return language === 'rust' && testsIn(before) !== testsIn(after);
+}
+
+function hunksOf(before: string[], after: string[]): Hunk[] {
+  const parts = diffArrays(before, after, { timeout: DIFF_MS });
+  if (!parts) return [{ oldLine: 1, newLine: 1, removed: before, added: after }];
+  const hunks: Hunk[] = [];
+  let [oldLine, newLine, isOpen] = [1, 1, false];
+  for (const { value, added, removed } of parts) {
+    if ((added || removed) && !isOpen) hunks.push({ oldLine, newLine, removed: [], added: [] });
+    isOpen = added || removed;
+    if (isOpen) (hunks.at(-1) as Hunk)[added ? 'added' : 'removed'] = value;
+    if (!added) oldLine += value.length;
+    if (!removed) newLine += value.length;
+  }
+  return hunks;
+}
+
+/** One side of an edit. Of a Rust source file it is only the code, or only the tests. */
+export function sourceOf(edit: Edit, side: 'before' | 'after', part: 'code' | 'tests'): Source {
+  const text = edit[side] ?? '';
+  return readSource(edit.language === 'rust' && edit.role === 'subject' ? rustPart(text, part) : text, edit.language);
+}
+
+/** The source files, other than tests, that the change adds or modifies. */
+export const changedCode = (edits: Edit[]): Edit[] =>
+  edits.filter(({ role, language, status }) => role === 'subject' && language && status !== 'deleted');
+
+export const writtenCode = (edits: Edit[]): Edit[] =>
+  changedCode(edits).filter(({ path, after }) => after !== undefined && !isGenerated(path));
+
+export const addedLines = ({ hunks }: Edit): Set<number> =>
+  new Set(hunks.flatMap(({ newLine, added }) => added.map((_, offset) => newLine + offset)));
+
+const HUNK_LINES = 12;
+
+/** `line` is on the given side. The finding points at the final file. */
+export function findingAt(
+  edit: Edit,
+  side: 'before' | 'after',
+  line: number,
+  code: Finding['code'],
+  message: string,
+): Finding {
+  const [start, lines] = side === 'before' ? (['oldLine', 'removed'] as const) : (['newLine', 'added'] as const);
+  const hunk = edit.hunks.find((candidate) => line < candidate[start] + candidate[lines].length) ?? edit.hunks.at(-1);
+  const from = hunk ? Math.max(0, line - hunk[start] - 2) : 0;
+  const excerpt = (mark: string, all: string[] = []): string[] =>
+    (all.length > HUNK_LINES ? all.slice(from, from + HUNK_LINES) : all).map(
+      (text) => mark + shorten(shownText(text.slice(0, LONGEST_LINE)), 200),
+    );
+  const place =
+    side === 'after' || !hunk || edit.status === 'deleted'
+      ? line
+      : hunk.newLine + Math.max(0, Math.min(line - hunk.oldLine, hunk.added.length - 1));
+  return {
+    code,
+    path: edit.path,
+    line: place,
+    message,
+    hunk: [...excerpt('-', hunk?.removed), ...excerpt('+', hunk?.added)].join('\n'),
+  };
+}

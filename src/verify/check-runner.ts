@@ -1,0 +1,158 @@
+// Every run of a check goes through here. Each is made once, a few at a time, and written to the ledger.
+
+import { createHash } from 'node:crypto';
+import type { Baselines } from '../record/baselines.ts';
+import type { Journal } from '../record/event-log.ts';
+import { strictly } from '../sandbox/commands.ts';
+import { likelyRefused } from '../sandbox/network/refused-hosts.ts';
+import { type Contact, isEmpty } from '../schema/access.ts';
+import type { Check } from '../schema/contract.ts';
+import { type Artifact, type CheckRun, failing, type TestRow, type TreeId, type TreeRole } from '../schema/evidence.ts';
+import { revealed } from '../secrets/in-contract.ts';
+import type { Secrets } from '../secrets/masking.ts';
+import { checkRunsOn } from '../state/state.ts';
+import { limiter } from '../util/async.ts';
+import type { Trees } from '../workspace/workspace.ts';
+import type { Made } from './artifacts.ts';
+import { type CheckResult, referenceFor, runCheck, some } from './check.ts';
+import { type Bench, type Trial, timedOut } from './comparison.ts';
+
+export interface BenchParts {
+  journal: Journal;
+  trees: Trees;
+  baselines: Baselines;
+  /** How many checks may run at once. */
+  width: number;
+  secrets: Secrets;
+  /** A session has a new signal after each interruption. */
+  controls: { signal: AbortSignal };
+}
+
+/** A later attempt can end on a tree that an earlier one put together. */
+const MAY_BE_FINAL: TreeRole[] = ['final', 'old-tests', 'proof', 'step'];
+
+/** `settled` waits for every run that was begun. */
+export function openBench({ journal, trees, baselines, width, secrets, controls }: BenchParts): {
+  bench: Bench;
+  settled(): Promise<unknown>;
+} {
+  const { state, log, ledger } = journal;
+  const { contract, run } = state.started;
+  const made = new Map<string, Promise<Trial>>();
+  const references = new Map<string, ReturnType<typeof referenceFor>>();
+  const inTurn = limiter(width);
+
+  async function execute(check: Check, tree: TreeId, role: TreeRole, nth: number): Promise<CheckResult> {
+    const { signal } = controls;
+    const options = { build: revealed(contract.build, secrets), signal };
+    const real = revealed(check, secrets);
+    if (!references.has(check.name))
+      references.set(
+        check.name,
+        inTurn(() => referenceFor(trees, real, options)).finally(() => signal.aborted && references.delete(check.name)),
+      );
+    const { lasting } = state.grants;
+    const reference = await references.get(check.name);
+    const result = await inTurn(() => {
+      signal.throwIfAborted();
+      log({ type: 'checking', name: check.name, command: check.run, tree, role });
+      return runCheck(trees, tree, real, {
+        ...options,
+        reference,
+        artifacts: MAY_BE_FINAL.includes(role) ? contract.artifacts : [],
+        versions: tree === trees.base && nth === 0,
+        // A seed in the contract is one of its terms.
+        hashSeed: nth === 0 || 'PYTHONHASHSEED' in contract.env ? undefined : nth + 1,
+      });
+    });
+    signal.throwIfAborted();
+    // It may have failed for lack of what has just been granted.
+    if (lasting === state.grants.lasting) return result;
+    references.delete(check.name);
+    return execute(check, tree, role, nth);
+  }
+
+  async function make(check: Check, tree: TreeId, role: TreeRole, nth: number): Promise<Trial> {
+    // After a kill, what the ledger holds is not run again.
+    const recorded = checkRunsOn(state, tree, check)[nth];
+    if (recorded) {
+      const { tests } = recorded;
+      return { ...recorded, statuses: tests && new Map(JSON.parse(ledger.readBlob(tests.rows).toString())) };
+    }
+    // With a grant, a result depends on what lies outside, which no key can name.
+    const key =
+      tree === trees.base && isEmpty(state.grants.lasting)
+        ? JSON.stringify([tree, check, await scriptsOf(check), await trees.environment()])
+        : undefined;
+    const kept = key && nth === 0 ? baselines.get<{ run: string; result: CheckResult }>(key) : undefined;
+    const {
+      output,
+      rows,
+      runners = [],
+      artifacts,
+      ...result
+    } = kept?.result ?? (await execute(check, tree, role, nth));
+    // One that could not run may only have lacked a package or the time, and one that flips is worth nothing.
+    const isSteady = nth === 0 || (await bench(check, tree, role)).outcome === result.outcome;
+    if (key && !kept && isEmpty(state.grants.lasting) && (nth === 0 || !isSteady))
+      baselines.put(
+        key,
+        isSteady && result.ran && !result.unbuilt && !timedOut(result)
+          ? { run, result: { ...secrets.inValue({ ...result, rows, runners }), output: secrets.inBytes(output) } }
+          : undefined,
+      );
+    const record: CheckRun = {
+      name: check.name,
+      command: check.run,
+      tree,
+      role,
+      ...result,
+      output: ledger.putBlob(output),
+      tests: rows && { runners, ...countsOf(rows), rows: ledger.putBlob(Buffer.from(JSON.stringify(rows))) },
+      artifacts: artifacts?.length ? artifacts.flatMap(keep) : undefined,
+      contacts: result.contacts ?? (role === 'final' && !result.passed ? guessRefusals(check, output) : undefined),
+      heldOut: check.hidden === undefined ? undefined : true,
+      reusedFrom: kept?.run,
+    };
+    log({ type: 'checked', ...record });
+    return { ...record, statuses: rows && new Map(rows) };
+  }
+
+  const scriptsOf = ({ run, expect }: Check): Promise<string[]> =>
+    Promise.all([run, expect?.command ?? '', ...contract.setup, ...contract.build].map(strictly));
+
+  function guessRefusals({ run }: Check, output: Buffer): Contact[] | undefined {
+    const tail = output.subarray(-4000).toString();
+    return state.started.sandbox === 'none' ? undefined : some(likelyRefused(tail, run, state.grants.lasting.hosts));
+  }
+
+  function keep({ path, content }: Made): Artifact[] {
+    if (typeof content === 'string') log({ type: 'caveat', text: `The artifact ${path} was not kept. ${content}` });
+    if (typeof content === 'string') return [];
+    // The hash is of what the record holds.
+    const kept = secrets.inBytes(content);
+    return [
+      { path, sha256: createHash('sha256').update(kept).digest('hex'), bytes: kept.length, blob: ledger.putBlob(kept) },
+    ];
+  }
+
+  const bench: Bench = (check, tree, role, nth = 0) => {
+    const key = JSON.stringify([tree, check.name, check.run, nth]);
+    // Once a run is in the ledger, the state says whether it still counts.
+    if (!made.has(key))
+      made.set(
+        key,
+        make(check, tree, tree === trees.base && !check.without ? 'baseline' : role, nth).finally(() =>
+          made.delete(key),
+        ),
+      );
+    return made.get(key) as Promise<Trial>;
+  };
+  return { bench, settled: () => Promise.allSettled(made.values()) };
+}
+
+function countsOf(rows: TestRow[]): { passed: number; failed: number; skipped: number } {
+  const failed = rows.filter(([, status]) => failing(status)).length;
+  const skipped = rows.filter(([, status]) => status === 'skipped').length;
+  return { passed: rows.length - failed - skipped, failed, skipped };
+}

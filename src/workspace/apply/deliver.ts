@@ -1,0 +1,60 @@
+// `apply`: from a finished run to the checkout or a branch, and the event that records it.
+
+import { userInfo } from 'node:os';
+import type { EventBody } from '../../schema/events.ts';
+import { verdictLabel } from '../../schema/result.ts';
+import type { State } from '../../state/state.ts';
+import { attempt, Refusal } from '../../util/errors.ts';
+import { oneLine, plainText, shorten } from '../../util/text.ts';
+import { line } from '../git/git.ts';
+import type { Applied } from '../git/merge-file.ts';
+import type { Store } from '../git/store.ts';
+import { applyToBranch } from './branch.ts';
+import { applyToCheckout } from './checkout.ts';
+
+export interface DeliverOptions {
+  branch?: string;
+  force?: boolean;
+  reason?: string;
+  signal?: AbortSignal;
+}
+
+/** `doubt` is what is wrong with the record's seal. There is no event if the patch was known to be there already. */
+export async function deliver(
+  store: Store,
+  { started, finished, applied: earlier }: State,
+  { branch, force, reason, signal, doubt, backup }: DeliverOptions & { doubt?: string; backup: string },
+): Promise<Applied & { event?: EventBody }> {
+  const { run, repository, base, contract, model } = started;
+  if (!finished) throw new Refusal(`Run ${run} has not finished, so it has no patch.`);
+  const { verdict } = finished.result;
+  const forced = verdict !== 'verified' || doubt !== undefined;
+  if (forced && !force) {
+    const cause = doubt ? `does not match its seal (${doubt})` : `is ${verdict}, not verified`;
+    throw new Refusal(
+      `Run ${run} ${cause}, so nothing was changed. To apply it anyway, pass --force, and say why with --reason.`,
+    );
+  }
+  if (finished.changes.length === 0) throw new Refusal(`Run ${run} changed no file, so there is nothing to apply.`);
+
+  const subject = shorten(oneLine(contract.goal), 72);
+  const body = subject === contract.goal ? '' : `${plainText(contract.goal)}\n\n`;
+  const message = (isAsChecked: boolean): string =>
+    `${subject}\n\n${body}Assay-Run: ${run}\nAssay-Verdict: ${verdictLabel(finished.result)}${isAsChecked ? '' : ', on files that differ from this commit'}\nAssay-Model: ${oneLine(model)}\n`;
+  const account = attempt(() => userInfo().username) ?? `user ${process.getuid?.()}`;
+  const by = await store.git(['config', 'user.name'], { cwd: repository }).then(line, () => account);
+  const applied =
+    branch === undefined
+      ? await applyToCheckout(store, repository, base, finished.tree, { signal, backup })
+      : await applyToBranch(store, repository, base, finished.tree, { branch, message });
+  // An apply that was killed may have written every file, and no event.
+  const isUnrecorded =
+    branch === undefined && !started.inPlace && !started.judging && !earlier.some(({ seq }) => seq > finished.seq);
+  if (applied.written.length === 0 && !isUnrecorded) return applied;
+
+  return {
+    ...applied,
+    leftOut: finished.result.leftOut,
+    event: { type: 'applied', by, forced, reason, branch, merged: applied.merged },
+  };
+}

@@ -1,0 +1,144 @@
+// Between a commit's blobs and the files of a checkout lie git's conversions: line ends, `ident`, encodings and filters.
+// This applies them as the person's git would, and sends all that it writes or fetches to the run's own folder.
+
+import { createHash, randomUUID } from 'node:crypto';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { LIMITS } from '../../schema/limits.ts';
+import { messageOf, SetupError } from '../../util/errors.ts';
+import { at, fromList, type RawPath, statOf, toList } from '../files/raw-paths.ts';
+import { line, PLAIN_INDEX } from '../git/git.ts';
+import type { Store, Version } from '../git/store.ts';
+import { readListing } from '../git/trees.ts';
+import { readIndex } from './index-entries.ts';
+
+export interface Converter {
+  git(args: string[]): Promise<Buffer>;
+  /** The blob that each of these files of the checkout would be committed as, over `listing`. */
+  blobsOf(names: RawPath[], listing: Map<RawPath, Version>): Promise<Map<RawPath, Version>>;
+  /** Puts these files of `listing` in the store, as a checkout would hold them. `blobs` is from `blobsOf`. */
+  checkOut(names: RawPath[], listing: Map<RawPath, Version>, blobs: Map<RawPath, Version>): Promise<CheckedOut>;
+}
+
+interface CheckedOut {
+  versions: Map<RawPath, Version>;
+  /** Git LFS files that stayed pointers, where the checkout has content. */
+  unfetched: RawPath[];
+}
+
+const LFS_POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\//;
+const LFS_POINTER_BYTES = 1024;
+
+/** For the repository whose files are at `cwd`. */
+export async function openConverter(store: Store, cwd: string, scratch: string): Promise<Converter> {
+  const own = join(scratch, randomUUID());
+  mkdirSync(join(own, 'objects'), { recursive: true });
+  const [objects, storage, isPartial] = await Promise.all([
+    store.git(['rev-parse', '--git-path', 'objects'], { cwd }).then(line),
+    store.git(['config', `--default=${join(own, 'lfs')}`, 'lfs.storage'], { cwd }).then(line),
+    store.git(['config', '--get-regexp', 'promisor$|partialclone$'], { cwd }).then(Boolean, () => false),
+  ]);
+  const settings = ['core.safecrlf=false', `lfs.storage=${storage}`, 'lfs.skipDownloadErrors=true'];
+  const git = (args: string[], input?: Buffer, more?: Record<string, string>): Promise<Buffer> =>
+    store.git([...PLAIN_INDEX, ...settings.flatMap((setting) => ['-c', setting]), ...args], {
+      cwd,
+      input,
+      // Git LFS, too, looks beside an alternate for what it has already.
+      env: {
+        GIT_OBJECT_DIRECTORY: join(own, 'objects'),
+        GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(resolve(cwd, objects)),
+        ...more,
+      },
+    });
+
+  /** A diff asks for all that a partial clone lacks at once, where checkout-index would ask for each. */
+  async function fetchBlobs(index: { GIT_INDEX_FILE: string }): Promise<void> {
+    const emptyTree = line(await git(['hash-object', '-t', 'tree', '/dev/null']));
+    await git(['diff-index', '--cached', '--shortstat', emptyTree, '--'], undefined, index).catch((error) => {
+      throw new SetupError(
+        `This partial clone lacks files of the change, and its remote must be reachable to fetch them. ${messageOf(error)}`,
+      );
+    });
+  }
+
+  /** Rules for a folder that is not checked out are read from the index, so it has those too. */
+  async function indexOf(names: RawPath[], listing: Map<RawPath, Version>): Promise<{ GIT_INDEX_FILE: string }> {
+    const env = { GIT_INDEX_FILE: join(own, randomUUID()) };
+    const rules = [...listing.keys()].filter((name) => /(^|\/)\.gitattributes$/.test(name));
+    const rows = [...names, ...rules].map((name) => `${listing.get(name)?.mode} ${listing.get(name)?.object}\t${name}`);
+    await git(['update-index', '-z', '--index-info'], toList(rows), env);
+    return env;
+  }
+
+  async function hasOnlyPointers(): Promise<boolean> {
+    const present = fromList(await git(['ls-files', '-z', ':(attr:filter=lfs)'])).filter(
+      (name) => statOf(cwd, name)?.size,
+    );
+    return present.length > 0 && present.every((name) => isPointer(cwd, name));
+  }
+
+  return {
+    git,
+    async blobsOf(names, listing) {
+      if (names.length === 0) return new Map();
+      const env = await indexOf(names, listing);
+      await git(['update-index', '--info-only', '-z', '--stdin'], toList(names), env);
+      return readIndex((args) => git(args, undefined, env));
+    },
+    async checkOut(names, listing, blobs) {
+      if (names.length === 0) return { versions: new Map(), unfetched: [] };
+      const staging = { folder: join(own, randomUUID()), index: join(own, randomUUID()) };
+      mkdirSync(staging.folder);
+      const [env, isPointersOnly] = await Promise.all([indexOf(names, listing), hasOnlyPointers()]);
+      if (isPartial) await fetchBlobs(env);
+      const asPointers = new Set(names.filter((name) => isPointersOnly || isPointer(cwd, name)));
+      const asContent = names.filter((name) => !asPointers.has(name));
+      const write = ['checkout-index', '-z', '--stdin', `--prefix=${staging.folder}/`];
+      if (asPointers.size > 0) await git(write, toList(asPointers), { ...env, GIT_LFS_SKIP_SMUDGE: '1' });
+      if (asContent.length > 0) await git(write, toList(asContent), { ...env, GIT_LFS_SKIP_SMUDGE: '0' });
+      for (const name of names) {
+        const [committed, checkedOut] = [listing.get(name), blobs.get(name)];
+        if (committed && checkedOut)
+          matchLineEnds(name, { folder: staging.folder, ...committed }, { folder: cwd, ...checkedOut });
+      }
+      const pointers = asContent.filter((name) => isPointer(staging.folder, name));
+      const filters = fromList(await git(['check-attr', '-z', '--stdin', 'filter'], toList(pointers), env));
+      const tree = await store.writeTree(
+        staging,
+        Promise.resolve({ files: new Map(names.map((name) => [name, true])) }),
+      );
+      return {
+        versions: readListing(await store.run(['ls-tree', '-r', '-z', tree])),
+        unfetched: pointers.filter((_, position) => filters[position * 3 + 2] === 'lfs'),
+      };
+    },
+  };
+}
+
+function smallText(folder: string, name: RawPath, mostBytes: number): string | undefined {
+  const stat = statOf(folder, name);
+  return stat?.isFile() && stat.size <= mostBytes ? readFileSync(at(folder, name), 'latin1') : undefined;
+}
+
+const isPointer = (folder: string, name: RawPath): boolean =>
+  LFS_POINTER.test(smallText(folder, name, LFS_POINTER_BYTES) ?? '');
+
+/** A file, and the blob that it is in git. */
+type Converted = { folder: string; object: string };
+
+/** Where git takes both kinds of line end for the same, a changed file has the checkout's kind on both sides of the diff. */
+function matchLineEnds(name: RawPath, written: Converted, checkout: Converted): void {
+  const [text, theirs] = [written, checkout].map(({ folder }) => smallText(folder, name, LIMITS.analysedBytes));
+  if (text === undefined || theirs === undefined || text.includes('\r\n') === theirs.includes('\r\n')) return;
+  const withLf = (crlf: string): string => crlf.replaceAll('\r\n', '\n');
+  const rewrite = (content: string): void => writeFileSync(at(written.folder, name), content, 'latin1');
+  if (text.includes('\r\n')) {
+    if (isBlob(withLf(text), written.object)) rewrite(withLf(text));
+  } else if (!/(?<!\r)\n/.test(theirs) && isBlob(withLf(theirs), checkout.object))
+    rewrite(text.replaceAll('\n', '\r\n'));
+}
+
+const isBlob = (text: string, object: string): boolean =>
+  createHash(object.length === 40 ? 'sha1' : 'sha256')
+    .update(`blob ${text.length}\0${text}`, 'latin1')
+    .digest('hex') === object;

@@ -1,0 +1,87 @@
+// Keeps the files that hold credentials out of the checkout's trees, and finds those among its ignored files.
+
+import { LIMITS } from '../../schema/limits.ts';
+import { once } from '../../util/once.ts';
+import { ancestorsOf } from '../../util/paths.ts';
+import { type RawPath, toRaw, under } from '../files/raw-paths.ts';
+import type { Git } from '../git/git.ts';
+import { type Tracked, UntrackedFiles } from '../untracked/listing.ts';
+import { Withheld } from '../untracked/withheld.ts';
+import type { Inventory } from './inventory.ts';
+import { IndexedFiles } from './tracked-files.ts';
+
+export interface Screened {
+  untracked: UntrackedFiles;
+  withheld: Withheld;
+  /** Those that no rule ignores. */
+  withheldFromTree: RawPath[];
+  /** In place: takes in what the person has added to git, or taken out of it. */
+  followIndex(): Promise<void>;
+  /** Takes them out of an inventory of the checkout, and gives them. */
+  screen(inventory: Inventory): Promise<RawPath[]>;
+  /** Only a sandbox needs this. */
+  searchIgnored(): Promise<void>;
+  /** The same, unless that has been done. */
+  ensureSearched(): Promise<void>;
+}
+
+interface Survey {
+  inventory: Inventory;
+  ignored: Set<RawPath>;
+  repositories: string[];
+}
+
+/** Moves the survey's files with credentials from its inventory to what is ignored. `others` are those that git does not track. */
+export async function screenCheckout(
+  git: Git,
+  survey: Survey,
+  others: Set<RawPath>,
+  calls: string[],
+): Promise<Screened> {
+  const { inventory, ignored } = survey;
+  const atStart = trackedIn(survey, others);
+  const indexed = new IndexedFiles(git, inventory.root, survey.repositories);
+  const isStillTracked = (path: RawPath): boolean => atStart.hasFile(path) && indexed.has(path) !== false;
+  // One that git has gained is not withheld, but may be in no tree, and so is still watched.
+  const tracked = { ...atStart, hasFile: (path: RawPath): boolean => indexed.has(path) ?? atStart.hasFile(path) };
+  const untracked = new UntrackedFiles(inventory.root, { ...atStart, hasFile: isStillTracked });
+  const withheld = new Withheld(inventory.root, git, tracked, calls);
+
+  async function followIndex(): Promise<void> {
+    if (await indexed.refresh()) untracked.forgetFolders();
+  }
+
+  async function takeOutWithheld({ files }: Inventory): Promise<RawPath[]> {
+    const isOutside = untracked.outsideDependencies();
+    // A tracked link may lead to an untracked file.
+    const suspects = [...files].filter(([path, stat]) => !tracked.hasFile(path) || stat.isSymbolicLink());
+    await withheld.examine(suspects.filter(([path]) => isOutside(path)));
+    return withheld.paths().filter((path) => files.delete(path));
+  }
+
+  let isSearched = false;
+  async function searchIgnored(): Promise<void> {
+    const { files, unwatched } = untracked.listBelow([...ignored].filter(untracked.outsideDependencies()));
+    await withheld.examine(files.concat(unwatched));
+    isSearched = true;
+  }
+  const ensureSearched = async (): Promise<void> => (isSearched ? undefined : searchIgnored());
+
+  const screen = (files: Inventory): Promise<RawPath[]> => followIndex().then(() => takeOutWithheld(files));
+  const withheldFromTree = await takeOutWithheld(inventory);
+  for (const path of withheldFromTree) ignored.add(path);
+  return { untracked, withheld, withheldFromTree, followIndex, screen, searchIgnored, ensureSearched };
+}
+
+function trackedIn({ inventory: { files, folders }, repositories }: Survey, others: Set<RawPath>): Tracked {
+  const dotGits = new Set(repositories.map((folder) => under(toRaw(folder), '.git')));
+  const isTracked = (path: RawPath): boolean =>
+    !others.has(path) && (files.get(path)?.size ?? Number.POSITIVE_INFINITY) <= LIMITS.treeFileBytes;
+  const trackedFolders = once(() =>
+    others.size === 0 ? folders : new Set([...files.keys()].filter(isTracked).flatMap(ancestorsOf)),
+  );
+  return {
+    hasFile: (path) => isTracked(path) || dotGits.has(path),
+    hasFolder: (path) => trackedFolders().has(path),
+  };
+}

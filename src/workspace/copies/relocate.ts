@@ -1,0 +1,125 @@
+// Where a copy cannot be mounted at the checkout's path, its ignored files are made to name the copy: editable installs,
+// build folders, a virtual environment's scripts, absolute links. Otherwise a check would test the checkout's code.
+
+import { existsSync, readFileSync, readlinkSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
+import type { Relocation, Sandbox } from '../../sandbox/sandbox.ts';
+import { isInside } from '../../util/paths.ts';
+import { type Move, relocator } from '../../util/relocate-paths.ts';
+import { LONG_AGO } from '../files/file-times.ts';
+import { hasClearWay } from '../files/plain-files.ts';
+import { at, type RawPath, shown, statOf, toRaw, under } from '../files/raw-paths.ts';
+import { keepTimes } from '../files/transfer.ts';
+import { findReferences, type References } from './absolute-paths.ts';
+
+/** In a copy's folder: the path at which it was made. What `setup` leaves is kept at another. */
+const ORIGIN = 'origin';
+/** Each shows that a tool made the folder that holds it. */
+const GENERATED = ['pyvenv.cfg', 'conda-meta', 'CMakeCache.txt', 'build.ninja', 'config.status', 'CACHEDIR.TAG'];
+/** An installed package's own files, as opposed to what its installer wrote beside them. */
+const PACKAGED = /(^|\/)(node_modules\/(?!\.)(?!.*\/\.bin\/)|site-packages\/[^/]+(?<!-info|__pycache__)\/)/;
+/** Files that their tools make again when they are missing, and not when they are old. */
+const REMADE = /(^|\/)(__pycache__\/[^/]+\.pyc|\.ninja_deps|\.gradle\/.*\.bin)$/;
+const CARGO_OUTPUT = /^((?:.*\/)?)(deps\/|examples\/|build\/[^/]+\/build.script)/;
+
+export class Relocator {
+  private readonly relocation: Relocation;
+  /** By the folder that copies are made from, which is searched only once. */
+  private readonly references = new Map<string, Promise<References>>();
+
+  constructor(relocation: Relocation) {
+    this.relocation = relocation;
+  }
+
+  /** `folder` has just been given a copy of what `setup` left in `seed`, or else of the `ignored` files. */
+  async settle(folder: string, { seed, ignored }: { seed?: string; ignored: string }): Promise<void> {
+    writeFileSync(join(folder, ORIGIN), folder);
+    if (!seed) return relocate(join(folder, 'files'), '', await this.found(ignored, this.relocation.names));
+    const origin = readFileSync(join(seed, ORIGIN), 'utf8');
+    for (const part of ['files', 'state/home'].filter((name) => existsSync(join(seed, name))))
+      relocate(folder, part, await this.found(join(seed, part), [origin]));
+  }
+
+  /** An environment or a build folder that nobody has ignored is part of the tree, so it is rewritten only for a check. */
+  async settleUntracked(files: string, untracked: RawPath[]): Promise<void> {
+    const { names, ripgrep } = this.relocation;
+    const generated = untracked.filter((folder) =>
+      GENERATED.map((sign) => under(folder, sign)).some((path) => statOf(files, path) && hasClearWay(files, path)),
+    );
+    for (const part of generated.map(shown))
+      relocate(files, part, await findReferences(join(files, part), names, await ripgrep()));
+  }
+
+  /** The same sandbox, but a read or a command that names the checkout gets the copy. The agent's commands stay as it wrote them. */
+  redirect(sandbox: Sandbox, { isAgents }: { isAgents?: boolean }): Sandbox {
+    // assay may itself be installed in the checkout.
+    const kept = [sandbox.hooks, sandbox.ripgrep, process.execPath].map((path): Move => [path, path]);
+    const moved = relocator([...kept, ...this.relocation.names.map((name): Move => [name, sandbox.root])]);
+    return {
+      ...sandbox,
+      read: (path, mostBytes) => sandbox.read(isAbsolute(path) ? moved(path) : path, mostBytes),
+      exec: (command, options) => sandbox.exec(isAgents ? command : moved(command), options),
+    };
+  }
+
+  private found(source: string, names: string[]): Promise<References> {
+    const found =
+      this.references.get(source) ??
+      this.relocation.ripgrep().then((ripgrep) => findReferences(source, names, ripgrep));
+    this.references.set(source, found);
+    return found;
+  }
+}
+
+/** `copy` now stands for what had those names. The references were found in its `part`. */
+function relocate(copy: string, part: string, { names, files, links }: References): void {
+  const moved = relocator(
+    names.map((name) => [name, copy]),
+    toRaw,
+  );
+  const folder = join(copy, part);
+  for (const path of links.filter((link) => statOf(folder, link)?.isSymbolicLink())) {
+    const written = readlinkSync(at(folder, path), 'latin1');
+    const leadsTo = (root: string): string => resolve(toRaw(join(root, part)), dirname(path), written);
+    if (isInside(leadsTo(copy), toRaw(copy))) continue;
+    // A relative link that leaves the copy must lead where it did, which may be back in.
+    const target = moved(isAbsolute(written) ? written : leadsTo(names[0] as string));
+    if (target === written) continue;
+    rmSync(at(folder, path));
+    symlinkSync(Buffer.from(target, 'latin1'), at(folder, path));
+  }
+
+  // A path such as /app is in many a package by chance.
+  const isDistinctive = names.every((name) => name.lastIndexOf('/') > 0);
+  const named = new Set(files);
+  for (const path of files) {
+    const isPackaged = PACKAGED.test(path);
+    if (isPackaged && !isDistinctive) continue;
+    // Python mends the path in a compiled module as it loads it, and compiling them all again is slow.
+    if (isPackaged && path.endsWith('.pyc') && !named.has(sourceOf(path))) continue;
+    const stat = statOf(folder, path);
+    if (!stat?.isFile()) continue;
+    const file = at(folder, path);
+    if (isRemade(folder, path)) {
+      rmSync(file);
+      continue;
+    }
+    const bytes = readFileSync(file);
+    if (bytes.includes(0)) {
+      // A path that is compiled in cannot be rewritten, so the next build must make the file again.
+      if (!isPackaged) utimesSync(file, LONG_AGO, LONG_AGO);
+      continue;
+    }
+    // Replaced and not overwritten, as it may be read-only.
+    rmSync(file);
+    writeFileSync(file, moved(bytes.toString('latin1')), { encoding: 'latin1', mode: stat.mode });
+    keepTimes(file, stat);
+  }
+}
+
+const sourceOf = (compiled: RawPath): RawPath => compiled.replace(/__pycache__\/([^/.]+)[^/]*$/, '$1.py');
+
+function isRemade(folder: string, path: RawPath): boolean {
+  const profile = CARGO_OUTPUT.exec(path)?.[1];
+  return REMADE.test(path) || (profile !== undefined && statOf(folder, `${profile}.fingerprint`) !== undefined);
+}

@@ -1,0 +1,244 @@
+// Makes sandboxes for one run: a copy of a tree, over the checkout's ignored files and whatever `setup` installed.
+
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { describeEnding, succeeded } from '../../sandbox/commands.ts';
+import type { GitStandIn, Sandbox, SandboxHost } from '../../sandbox/sandbox.ts';
+import { type Allow, joined } from '../../schema/access.ts';
+import { type Contract, DEFAULT_TIMEOUT } from '../../schema/contract.ts';
+import type { TreeId } from '../../schema/evidence.ts';
+import { once } from '../../util/once.ts';
+import { ancestorsOf } from '../../util/paths.ts';
+import { oneLine, shorten } from '../../util/text.ts';
+import { type Checkout, ignoredAmong } from '../checkout/checkout.ts';
+import type { Comparison } from '../checkout/revisions.ts';
+import { type RawPath, statOf, surrogateEscaped, toRaw } from '../files/raw-paths.ts';
+import { transfer } from '../files/transfer.ts';
+import { line } from '../git/git.ts';
+import type { Store } from '../git/store.ts';
+import { largeFilesLacking } from '../git/stubs.ts';
+import { giveWithheld, outsideOf } from '../untracked/granted.ts';
+import { Guard } from '../untracked/guard.ts';
+import { type IgnoredLayer, makeIgnoredLayer } from '../untracked/ignored-layer.ts';
+import { surveyIgnored } from '../untracked/ignored-survey.ts';
+import { checkCommitter, type Parent } from './check-commit.ts';
+import { makeStandIn } from './git-stand-in.ts';
+import { removeInside } from './in-sandbox.ts';
+import { layOut } from './lay-out.ts';
+import { Relocator } from './relocate.ts';
+import { layOutOver } from './shared-tree.ts';
+
+export interface SiteOptions {
+  store: Store;
+  checkout: Checkout;
+  /** Where the two ends of a change are given. Otherwise it runs from the checkout to the agent's files. */
+  base?: TreeId;
+  head?: TreeId;
+  origin?: TreeId;
+  parents?: Comparison['parents'];
+  unchecked?: string[];
+  host: SandboxHost;
+  /** This run's own folder. */
+  scratch: string;
+  contract: Pick<Contract, 'env' | 'protect' | 'setup' | 'allow' | 'services'>;
+  inPlace: boolean;
+  isResumed?: boolean;
+  /** In place: the folder in assay's home for copies of the files that no tree holds. */
+  backup?: string;
+  /** Each of the agent's calls is snapshotted, so that an undo can take it back. */
+  isSession?: boolean;
+  /** Ends any copying that is under way. */
+  signal: AbortSignal;
+}
+
+export interface CopyOptions {
+  allow: Allow;
+  /** Leave out the contract's variables. */
+  bare?: boolean;
+  /** A folder that `onCopy` was given, after `setup` ran in it. */
+  seed?: string;
+  /** Copy the ignored files in, even where an overlay could supply them. */
+  plain?: boolean;
+  /** Nothing reads its files from outside, so most of them may come from a shared layer. */
+  isThrowaway?: boolean;
+  /** The folder holds the copy already. */
+  isLaidOut?: boolean;
+  isAgents?: boolean;
+  /** For a check: git inside has the tree committed on this. */
+  parent?: Parent;
+  /** For a check or `setup`, which get the withheld files that are granted. */
+  getsWithheld?: boolean;
+  /** Ignored files to take out. */
+  without?: RawPath[];
+}
+
+export class Sites {
+  private readonly options: SiteOptions;
+  private ignored?: IgnoredLayer;
+  private readonly commit: ReturnType<typeof checkCommitter>;
+  private readonly relocator?: Relocator;
+  private readonly troubles = new Set<string>();
+  /** What every sandbox but the agent's may reach. */
+  allow: Allow;
+  /** Only in place. */
+  readonly guard?: Guard;
+
+  constructor(options: SiteOptions) {
+    this.options = options;
+    this.commit = checkCommitter(options.store, options.checkout, options.base ?? options.checkout.tree);
+    this.relocator = options.host.relocation && new Relocator(options.host.relocation);
+    this.allow = joined(options.contract.allow);
+    const { checkout, backup, host, signal } = options;
+    this.guard = backup ? new Guard({ checkout, backup, canCover: host.kind !== 'none', signal }) : undefined;
+  }
+
+  readonly standIns = once(() => {
+    const { store, checkout, scratch } = this.options;
+    return Promise.all(
+      checkout.repositories.map((at, index) => makeStandIn(store.git, checkout, at, join(scratch, `git-${index}`))),
+    );
+  });
+
+  readonly ignoredLayer = once(async () => {
+    const { checkout, scratch, inPlace, signal } = this.options;
+    // In place the agent can change the originals, so this copy is kept with its files for a resume.
+    this.ignored = await makeIgnoredLayer(
+      checkout,
+      join(scratch, inPlace ? 'agent/ignored' : 'ignored'),
+      this.guard,
+      signal,
+    );
+    return this.ignored;
+  });
+
+  readonly survey = once(async () => surveyIgnored(this.options.checkout, (await this.ignoredLayer()).folder));
+
+  readonly environment = once(async () => {
+    const { store, checkout, host, contract, parents } = this.options;
+    // git is as much a check's input as the files are.
+    const refs = checkout.repositories.includes('')
+      ? await store.git(['show-ref', '--head', '--tags'], { cwd: checkout.root }).then(line, () => '')
+      : '';
+    return JSON.stringify([
+      host.kind,
+      host.environment(),
+      contract.env,
+      contract.setup,
+      contract.services,
+      [refs, parents?.base.commits?.get(''), parents?.base.branch],
+      (await this.ignoredLayer()).fingerprint,
+    ]);
+  });
+
+  /** The layer's, once it is made. */
+  ignoredFolders(): string[] {
+    return this.ignored ? [this.ignored.folder] : [];
+  }
+
+  caveats(): string[] {
+    return [...(this.ignored?.caveats() ?? []), ...this.troubles];
+  }
+
+  /** `folder` takes the copy in `files`, and the sandbox's own things in `state`. */
+  async onCopy(
+    tree: TreeId,
+    folder: string,
+    { seed, plain, isLaidOut, isThrowaway, isAgents, allow, bare, parent, getsWithheld, without = [] }: CopyOptions,
+  ): Promise<Sandbox> {
+    const { store, checkout, host, signal } = this.options;
+    const [files, state] = [join(folder, 'files'), join(folder, 'state')];
+    const copyIn = (from: string, to: string): Promise<void> =>
+      transfer(from, to, existsSync(from) ? readdirSync(from, 'latin1') : [], { signal });
+    await this.ignored?.settle();
+    const [ignored] = await Promise.all([this.ignoredLayer(), this.standIns()]);
+    const layers = [...(seed ? [join(seed, 'files')] : []), ignored.folder];
+
+    // Without overlays, what `setup` left already includes the ignored files. With them, only an overlay can read it.
+    const overlaid = host.overlays && (seed !== undefined || !plain);
+    if (!isLaidOut) {
+      if (!overlaid) await copyIn(layers[0] as string, files);
+      if (!overlaid && seed) await copyIn(join(seed, 'state/home'), join(state, 'home'));
+      await this.relocator?.settle(folder, { seed, ignored: ignored.folder });
+      const staging = { folder: files, index: join(folder, 'index'), beneath: layers };
+      const shared = overlaid && isThrowaway && !plain ? await checkout.shared?.() : undefined;
+      const isOver = shared && (await layOutOver(store, checkout, shared, tree, staging));
+      if (isOver) layers.unshift(shared.folder);
+      else await layOut(store, checkout, tree, staging);
+    }
+    const standIns = await this.standInsFor(files);
+    const own = parent && (await this.commit(tree, parent, standIns, folder));
+    if (isThrowaway) await this.relocator?.settleUntracked(files, await checkout.looseFolders());
+    if (getsWithheld) await giveWithheld(checkout, allow, files);
+    const sandbox = await host.open({
+      repository: checkout.root,
+      git: own?.standIns ?? standIns,
+      files,
+      state,
+      layers: overlaid ? layers : [],
+      hidden: [],
+      frozen: [],
+      seed: seed && join(seed, 'state'),
+      allow: outsideOf(checkout.root, allow),
+      env: bare ? {} : this.options.contract.env,
+    });
+    try {
+      const removed = isLaidOut ? [] : await this.largeFilesToRemove(tree);
+      await removeInside(sandbox, [...without, ...removed]);
+      if (own?.script) await this.runCommit(sandbox, own.script);
+    } catch (error) {
+      await sandbox.close();
+      throw error;
+    }
+    return this.relocator?.redirect(sandbox, { isAgents }) ?? sandbox;
+  }
+
+  /** In a resume or a rerun, one that the starting tree never had is like any ignored file. */
+  private async largeFilesToRemove(tree: TreeId): Promise<RawPath[]> {
+    const { store, checkout, base = checkout.tree, head, isResumed } = this.options;
+    const foreign = isResumed || head === undefined ? await largeFilesLacking(store, checkout, base) : [];
+    return (await largeFilesLacking(store, checkout, tree)).filter((path) => !foreign.includes(path));
+  }
+
+  /** A check that has no use for git must still run, so a failure here only leaves git unusable. */
+  private async runCommit(sandbox: Sandbox, script: string): Promise<void> {
+    const result = await sandbox.exec(script, { timeout: DEFAULT_TIMEOUT, signal: this.options.signal });
+    if (succeeded(result)) return;
+    if (result.ending.how === 'exit') {
+      const cause = shorten(oneLine(result.output.toString().slice(-300)), 300);
+      this.troubles.add(`git did not work inside a check, as its files could not be committed: ${cause}`);
+      return;
+    }
+    throw new Error(`committing a check's files was ${describeEnding(result.ending, DEFAULT_TIMEOUT)}`);
+  }
+
+  async onCheckout(folder: string, allow: Allow): Promise<Sandbox> {
+    const { checkout, contract, host } = this.options;
+    // Both are read from the checkout, so they must be taken before the agent can change it.
+    const [{ secrets }] = await Promise.all([this.ignoredLayer(), checkout.looseFolders()]);
+    const covers = await (this.guard as Guard).cover(allow);
+    const hidden = [
+      ...new Set([...covers.hidden, ...secrets.filter((path) => statOf(checkout.root, path)?.isFile())]),
+    ].map(surrogateEscaped);
+    // No diff would show a change to an ignored file, so its protection has to be a mount.
+    const frozen = [...ignoredAmong(checkout, contract.protect), ...covers.readOnly.map(surrogateEscaped)].filter(
+      (path) => !hidden.includes(path),
+    );
+    return host.open({
+      repository: checkout.root,
+      git: await this.standInsFor(checkout.root),
+      files: checkout.root,
+      state: join(folder, 'state'),
+      layers: [],
+      hidden,
+      frozen,
+      allow: outsideOf(checkout.root, allow),
+      env: contract.env,
+    });
+  }
+
+  /** A nested repository that the change removed, or replaced with a link, gets no stand-in. */
+  private async standInsFor(files: string): Promise<GitStandIn[]> {
+    const isFolder = (path: string): boolean => statOf(files, toRaw(path))?.isDirectory() ?? false;
+    return (await this.standIns()).filter(({ at }) => [at, ...ancestorsOf(at)].every(isFolder));
+  }
+}

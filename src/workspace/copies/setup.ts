@@ -1,0 +1,109 @@
+// The contract's `setup`. What it leaves becomes a layer beneath later copies, until a manifest or lock file changes.
+
+import { createHash } from 'node:crypto';
+import { readdirSync, rmdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { runInTurn, strictly } from '../../sandbox/commands.ts';
+import type { SetupFailure } from '../../sandbox/sandbox.ts';
+import { joined } from '../../schema/access.ts';
+import type { TreeId } from '../../schema/evidence.ts';
+import { once } from '../../util/once.ts';
+import { ancestorsOf, parentOf } from '../../util/paths.ts';
+import { at, type RawPath, statOf, toRaw, under } from '../files/raw-paths.ts';
+import { EMPTY_TREE, type Store } from '../git/store.ts';
+import { grantedWithheld } from '../untracked/granted.ts';
+import { keep, reuse } from './cache.ts';
+import type { SiteOptions, Sites } from './sandboxes.ts';
+
+const MANIFEST = new RegExp(
+  `(^|/)(${[
+    '.*[.-]lock(b|file|\\.json|\\.yaml|\\.toml)?',
+    'package\\.json|npm-shrinkwrap\\.json|pnpm-workspace\\.yaml|\\.npmrc|\\.yarnrc(\\.yml)?',
+    'pyproject\\.toml|setup\\.(py|cfg)|Pipfile|(.*requirements|constraints).*\\.(txt|in)|environment\\.ya?ml|pixi\\.toml',
+    'Cargo\\.toml|go\\.(mod|sum|work)|pom\\.xml|.*\\.gradle(\\.kts)?|libs\\.versions\\.toml',
+    'CMakeLists\\.txt|conanfile\\.(txt|py)|vcpkg\\.json|Gemfile|composer\\.json|DESCRIPTION|(Project|Manifest|fpm)\\.toml',
+  ].join('|')})$`,
+);
+
+export interface SetupOptions extends SiteOptions {
+  /** Where results are kept between runs. */
+  setupCache: string;
+}
+
+/** Returns a function that gives the folder of what `setup` leaves on a tree, running it only if need be. */
+export function installer(
+  options: SetupOptions,
+  sites: Sites,
+): (tree: TreeId, signal: AbortSignal) => Promise<string | SetupFailure | undefined> {
+  const { store, checkout, host, scratch, setupCache, contract, origin = options.base ?? checkout.tree } = options;
+  const { setup, env } = contract;
+  if (setup.length === 0) return async () => undefined;
+  // A result is only the difference from the ignored files, or, without overlays, a copy of them as they were.
+  const ignored = [...checkout.ignored].map((path) =>
+    host.overlays ? path : [path, statOf(checkout.root, path)?.mtimeMs],
+  );
+  // What it leaves may hold what it was granted, so only a run with the same grants can have that.
+  const granted = [sites.allow.env, sites.allow.read, sites.allow.write].flat();
+  const inputs = [env, host.kind, host.overlays, host.relocation?.names, process.version, ignored, ...granted];
+  const stockKey = once(() => setupKey(store, origin, setup, inputs));
+  const pending = new Map<string, Promise<string | SetupFailure>>();
+  let runs = 0;
+
+  return async (tree, signal) => {
+    // What the agent's own code installed serves that exact tree, and no other tree or run.
+    const isStock = tree === origin || (await setupKey(store, tree, setup, inputs)) === (await stockKey());
+    const result = isStock ? join(setupCache, await stockKey()) : join(scratch, 'setup', tree);
+    if (!pending.has(result)) pending.set(result, install(isStock ? origin : tree, result, signal));
+    const installed = await pending.get(result);
+    // A later grant may mend it.
+    if (typeof installed === 'object') pending.delete(result);
+    return installed;
+  };
+
+  async function install(source: TreeId, result: string, signal: AbortSignal): Promise<string | SetupFailure> {
+    if (reuse(result, scratch)) return result;
+    const folder = join(scratch, `setup-${++runs}`);
+    // The agent's own manifest could send what it has read to any host that the install can reach.
+    const sandbox = await sites.onCopy(source, folder, {
+      allow: joined(sites.allow, source === origin ? { hosts: contract.allow?.setup } : undefined),
+      getsWithheld: source === origin,
+    });
+    const failure = await runInTurn(sandbox, 'setup', setup, signal).finally(sandbox.close);
+    if (failure) return failure;
+    const dotGits = checkout.repositories.map((at) => under(toRaw(at), '.git'));
+    stripTree(join(folder, 'files'), [
+      ...(await store.differences(EMPTY_TREE, source)).map(({ path }) => path),
+      ...dotGits,
+      ...grantedWithheld(checkout, sites.allow),
+    ]);
+    await keep(folder, result, scratch);
+    return result;
+  }
+}
+
+/** Names what a result of `setup` depends on: the manifests, the files that its commands name, and `inputs`. */
+async function setupKey(store: Store, tree: TreeId, commands: string[], inputs: unknown): Promise<string> {
+  const named = new Set(
+    commands.flatMap((command) => command.split(/[\s;&|'"=()<>]+/)).map((word) => word.replace(/^\.\//, '')),
+  );
+  const manifests = (await store.differences(EMPTY_TREE, tree)).filter(
+    ({ path }) => MANIFEST.test(path) || named.has(path),
+  );
+  return createHash('sha256')
+    .update(JSON.stringify([await Promise.all(commands.map(strictly)), inputs, manifests]))
+    .digest('hex')
+    .slice(0, 24);
+}
+
+/** Takes the tree's own files out of a copy, leaving what `setup` made. */
+function stripTree(files: string, paths: RawPath[]): void {
+  const folders = [...new Set(paths.flatMap(ancestorsOf))].sort((a, b) => a.length - b.length);
+  // A link that `setup` put in a folder's place must not be followed out of the copy.
+  const real = new Set(['']);
+  for (const folder of folders)
+    if (real.has(parentOf(folder)) && statOf(files, folder)?.isDirectory()) real.add(folder);
+  for (const path of paths) if (real.has(parentOf(path))) rmSync(at(files, path), { recursive: true, force: true });
+  for (const folder of folders.reverse()) {
+    if (real.has(folder) && readdirSync(at(files, folder)).length === 0) rmdirSync(at(files, folder));
+  }
+}

@@ -1,0 +1,59 @@
+// Copies and comparisons of single files that may be large, in folders where the agent may have left links.
+
+import { createHash } from 'node:crypto';
+import {
+  chmodSync,
+  createReadStream,
+  lutimesSync,
+  mkdirSync,
+  readlinkSync,
+  rmSync,
+  type Stats,
+  symlinkSync,
+} from 'node:fs';
+import { pipeline } from 'node:stream/promises';
+import { ancestorsOf, parentOf } from '../../util/paths.ts';
+import { at, type RawPath, statOf } from './raw-paths.ts';
+import { copyOrClone } from './transfer.ts';
+
+/** Whether a file put at `path` would land there: no link or file has taken the place of a folder above it. */
+export const hasClearWay = (root: string, path: RawPath): boolean =>
+  ancestorsOf(path).every((folder) => statOf(root, folder)?.isDirectory() !== false);
+
+/** The file or link that is there, by no way round. */
+export function fileAt(root: string, path: RawPath): Stats | undefined {
+  const stat = hasClearWay(root, path) ? statOf(root, path) : undefined;
+  return stat?.isDirectory() ? undefined : stat;
+}
+
+/** Replaces what is at `path` in the folder `to` with the file or link `source`, keeping its mode and time. */
+export async function copyPlain(source: Buffer, stat: Stats, to: string, path: RawPath): Promise<void> {
+  const target = at(to, path);
+  mkdirSync(at(to, parentOf(path)), { recursive: true });
+  rmSync(target, { recursive: true, force: true });
+  if (stat.isSymbolicLink()) symlinkSync(readlinkSync(source, 'buffer'), target);
+  else {
+    await copyOrClone(source, target, stat);
+    chmodSync(target, stat.mode & 0o777);
+  }
+  lutimesSync(target, stat.atimeMs / 1000, stat.mtimeMs / 1000);
+}
+
+/** Whether the file or link at `path` in `folder` begins with all that it holds in `other`. */
+export async function startsAlike(folder: string, other: string, path: RawPath): Promise<boolean> {
+  const [whole, start] = [statOf(folder, path), statOf(other, path)];
+  if (whole?.isSymbolicLink() && start?.isSymbolicLink())
+    return readlinkSync(at(folder, path), 'latin1') === readlinkSync(at(other, path), 'latin1');
+  if (!whole?.isFile() || !start?.isFile() || whole.size < start.size) return false;
+  if (start.size === 0) return true;
+  const [one, two] = await Promise.all([folder, other].map((root) => digest(at(root, path), start.size)));
+  return one !== undefined && one === two;
+}
+
+async function digest(path: Buffer, size: number): Promise<string | undefined> {
+  const hash = createHash('sha256');
+  return pipeline(createReadStream(path, { end: size - 1 }), hash).then(
+    () => hash.digest('hex'),
+    () => undefined,
+  );
+}

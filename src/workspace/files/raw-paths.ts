@@ -1,0 +1,33 @@
+// File names are bytes, and not always UTF-8. Inside this folder a relative path is those bytes, one to a character.
+
+import { isUtf8 } from 'node:buffer';
+import { lstatSync, type Stats } from 'node:fs';
+import { attempt } from '../../util/errors.ts';
+
+export type RawPath = string;
+
+export const shown = (path: RawPath): string => Buffer.from(path, 'latin1').toString();
+
+/** As `shown`, but with nothing lost: each high byte of a name that is not UTF-8 becomes a lone surrogate, as in Python. */
+export const surrogateEscaped = (path: RawPath): string =>
+  path.replace(/[^/]+/g, (name) =>
+    isUtf8(Buffer.from(name, 'latin1'))
+      ? shown(name)
+      : name.replace(/[\x80-\xff]/g, (byte) => String.fromCharCode(0xdc00 + byte.charCodeAt(0))),
+  );
+
+export const toRaw = (path: string): RawPath => Buffer.from(path).toString('latin1');
+
+export const at = (root: string, path: RawPath): Buffer =>
+  Buffer.concat([Buffer.from(`${root}/`), Buffer.from(path, 'latin1')]);
+
+export const under = (folder: RawPath, name: RawPath): RawPath => (folder ? `${folder}/${name}` : name);
+
+export const fromList = (output: Buffer): RawPath[] => output.toString('latin1').split('\0').slice(0, -1);
+
+export const toList = (paths: Iterable<RawPath>): Buffer =>
+  Buffer.from([...paths].map((path) => `${path}\0`).join(''), 'latin1');
+
+/** Does not follow a link. Anything that cannot be reached counts as absent. */
+export const statOf = (root: string, path: RawPath): Stats | undefined =>
+  attempt(() => lstatSync(at(root, path), { throwIfNoEntry: false }));

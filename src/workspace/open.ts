@@ -1,0 +1,156 @@
+// One run's files: the agent's own copy, and a fresh one for each check.
+
+import { readdirSync, readFileSync, statfsSync } from 'node:fs';
+import { join } from 'node:path';
+import { runInTurn } from '../sandbox/commands.ts';
+import { likelyRefused } from '../sandbox/network/refused-hosts.ts';
+import type { SetupFailure } from '../sandbox/sandbox.ts';
+import { howToGrant, joined } from '../schema/access.ts';
+import type { TreeId } from '../schema/evidence.ts';
+import { attempt, SetupError } from '../util/errors.ts';
+import { once } from '../util/once.ts';
+import { headAndTail, plainText } from '../util/text.ts';
+import { KB } from '../util/units.ts';
+import { ownCopy } from './copies/agent-copy.ts';
+import { layOut } from './copies/lay-out.ts';
+import { Sites } from './copies/sandboxes.ts';
+import { startServices } from './copies/services.ts';
+import { installer, type SetupOptions } from './copies/setup.ts';
+import { type RawPath, shown, statOf, toRaw } from './files/raw-paths.ts';
+import { removeFolder, transfer } from './files/transfer.ts';
+import { treeReader } from './git/trees.ts';
+import { undo, watch } from './undo.ts';
+import { toTakeOut } from './untracked/ignored-survey.ts';
+import { safekeeper } from './untracked/protector.ts';
+import type { Workspace } from './workspace.ts';
+
+const LEAST_FREE_BYTES = 128 * KB;
+
+/** Runs `setup` if there is one. Everything else is put off until it is needed, so that the first request can leave. */
+export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
+  const {
+    store,
+    checkout,
+    scratch,
+    contract,
+    inPlace,
+    isResumed,
+    signal,
+    base = checkout.tree,
+    origin = base,
+  } = options;
+  const sites = new Sites(options);
+  const install = installer(options, sites);
+  const own = ownCopy(options, sites, orThrow(await install(base, signal)));
+  const shared = {
+    store,
+    root: checkout.root,
+    scratch,
+    snapshot: own.snapshot,
+    files: own.files,
+    stubbed: own.stubbed,
+  };
+  let copies = 0;
+  const startingCopy = (name: string, withIgnored: boolean): (() => Promise<string>) =>
+    once(async () => {
+      const folder = join(scratch, name);
+      const ignored = withIgnored && (await sites.ignoredLayer()).folder;
+      if (ignored) await transfer(ignored, folder, readdirSync(ignored, 'latin1'), { mayLink: () => true });
+      await layOut(store, checkout, origin, { folder, index: `${folder}-index` });
+      return folder;
+    });
+  // Ignored files are linked to the person's own, so a server, which writes what the model says, gets none.
+  const startingCopies = { hooks: startingCopy('for-hooks', true), servers: startingCopy('for-servers', false) };
+
+  if (inPlace && contract.setup.length > 0 && !isResumed) {
+    await own.grant(joined(sites.allow, { hosts: contract.allow?.setup }), sites.allow);
+    const failure = await runInTurn(await own.sandbox(), 'setup', contract.setup, signal);
+    if (failure) await own.quiet().then(() => orThrow(failure));
+    await own.grant(sites.allow, sites.allow);
+  }
+  const reader = treeReader(store, scratch);
+  // A tree that is put together from the base, such as the proof's, has the base's place in the history.
+  const fromBase = new Set([base]);
+  const madeFrom = (source: TreeId, tree: TreeId): TreeId => {
+    if (fromBase.has(source) && tree !== options.head) fromBase.add(tree);
+    return tree;
+  };
+  async function keptFromCheck(tree: TreeId, sources: string[]): Promise<RawPath[]> {
+    const [survey, differences] = await Promise.all([sites.survey(), store.differences(base, tree)]);
+    const paths = toTakeOut(survey, {
+      sources: sources.map(toRaw),
+      hasDeletion: differences.some(({ after }) => !after),
+    });
+    const inTree = new Set(paths.length > 0 ? await reader.list(tree) : []);
+    return paths.filter((path) => !inTree.has(shown(path)));
+  }
+  return {
+    ...reader,
+    compose: async (tree, other, pick) => madeFrom(tree, await reader.compose(tree, other, pick)),
+    overlay: async (tree, top) => madeFrom(tree, await reader.overlay(tree, top)),
+    ignoredFiles: async () => (await sites.survey()).own.map(shown),
+    async readIgnored(path, mostBytes) {
+      const { folder } = await sites.ignoredLayer();
+      const stat = statOf(folder, toRaw(path));
+      return stat?.isFile() && stat.size <= mostBytes ? attempt(() => readFileSync(join(folder, path))) : undefined;
+    },
+    ...own,
+    unchecked: async () => [...(options.unchecked ?? []), ...own.unchecked()],
+    ...safekeeper(checkout, sites, own.agent),
+    base,
+    origin,
+    environment: sites.environment,
+    changes: (to, from = base) => store.changes(from, to),
+    patch: (to, from = base) => store.patch(from, to),
+    async open(tree, { signal, plain, bare, readOnly, without = [] }) {
+      const installed = await install(tree, signal);
+      if (typeof installed === 'object') return installed;
+      const folder = join(scratch, `check-${++copies}`);
+      const { hosts, read, write } = sites.allow;
+      const allow = bare
+        ? joined({ hosts })
+        : readOnly
+          ? { ...sites.allow, read: [...read, ...write], write: [] }
+          : sites.allow;
+      const isCheck = !bare && !readOnly;
+      const parent = isCheck ? (options.parents?.[fromBase.has(tree) ? 'base' : 'head'] ?? {}) : undefined;
+      const fresh = await sites.onCopy(tree, folder, {
+        seed: installed,
+        plain,
+        bare,
+        allow,
+        parent,
+        getsWithheld: isCheck,
+        without: isCheck ? await keptFromCheck(tree, without) : [],
+        isThrowaway: true,
+      });
+      const close = (): Promise<void> => fresh.close().then(() => removeFolder(folder));
+      const failure = await startServices(fresh, bare ? [] : (contract.services ?? []), signal);
+      return failure && !readOnly ? close().then(() => failure) : { ...fresh, close };
+    },
+    watch: async () => watch(shared),
+    undo: async (strokes) => undo(shared, strokes),
+    startingFiles: (user) => startingCopies[user](),
+    assertRoom() {
+      for (const folder of inPlace ? [scratch, checkout.root] : [scratch]) {
+        const disk = attempt(() => statfsSync(folder));
+        // Some blocks are kept back for root, and some file systems count none at all.
+        const free = disk?.blocks && disk.bsize * (process.getuid?.() === 0 ? disk.bfree : disk.bavail);
+        if (disk?.blocks && (free as number) < LEAST_FREE_BYTES)
+          throw new Error(`the disk that holds ${folder} is full. Free some space.`);
+      }
+    },
+  };
+}
+
+function orThrow(installed: string | SetupFailure | undefined): string | undefined {
+  if (typeof installed !== 'object') return installed;
+  const output = headAndTail(plainText(installed.output.toString()).trim(), 3000);
+  const contacts = installed.contacts?.length ? installed.contacts : likelyRefused(output, installed.failure, []);
+  const wanted = contacts.flatMap(({ needs }) => needs ?? []);
+  const remedy =
+    wanted.length > 0
+      ? `The sandbox reaches only the hosts that are granted. Pass ${howToGrant(joined({ hosts: wanted }))}, or for setup alone put \`allow: { setup: [${wanted.join(', ')}] }\` in the contract.`
+      : 'If it needs the network, grant its hosts with --allow-host, or install once outside assay so that the packages are in their caches.';
+  throw new SetupError(`The contract's ${installed.failure}:\n${output}\n${remedy}`);
+}

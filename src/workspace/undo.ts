@@ -1,0 +1,82 @@
+// In place, the person may be editing too. So what the agent does is watched act by act, and only that is ever undone.
+
+import type { Stroke } from '../schema/events.ts';
+import type { TreeId } from '../schema/evidence.ts';
+import { once } from '../util/once.ts';
+import { applyToCheckout } from './apply/checkout.ts';
+import type { Inventory } from './checkout/inventory.ts';
+import { type RawPath, statOf } from './files/raw-paths.ts';
+import { mergeTrees } from './git/merge-trees.ts';
+import type { Store, Version } from './git/store.ts';
+import { withEntries } from './git/trees.ts';
+import type { Workspace } from './workspace.ts';
+
+export interface Shared {
+  store: Store;
+  root: string;
+  scratch: string;
+  /** With no secret masked, as these trees are written back to the person's files. */
+  snapshot(): Promise<TreeId>;
+  files(): Inventory['files'];
+  /** Large files, of which a tree may have only a stub. The backup restores those. */
+  stubbed(): Set<RawPath>;
+}
+
+export async function watch({
+  store,
+  root,
+  scratch,
+  snapshot,
+  files,
+  stubbed,
+}: Shared): ReturnType<Workspace['watch']> {
+  const began = Date.now();
+  const before = await snapshot();
+  const [known, large] = [files(), stubbed()];
+  return async () => {
+    const to = await snapshot();
+    const inodes = once(() => new Set([...known.values()].map(({ ino }) => ino)));
+    // A file also comes or goes in a tree when it stops or starts being ignored, by a new rule or a move. Undoing that must not delete it.
+    const entries = (await store.differences(before, to)).flatMap(
+      ({ path, before, after }): [RawPath, Version | undefined][] => {
+        if (large.has(path)) return [[path, after]];
+        const stat = statOf(root, path);
+        if (!stat || stat.isDirectory() || (before && after)) return [];
+        const isOld = after
+          ? (stat.birthtimeMs || stat.mtimeMs) < began && !inodes().has(stat.ino)
+          : stat.ctimeMs < began;
+        return isOld ? [[path, after]] : [];
+      },
+    );
+    return { from: await withEntries(store, scratch, before, entries), to };
+  };
+}
+
+/** Newest first. A file in which other edits clash with the undoing is left whole. */
+export async function undo(
+  { store, root, scratch, snapshot }: Shared,
+  strokes: Stroke[],
+): ReturnType<Workspace['undo']> {
+  const now = await snapshot();
+  const kept = new Set<string>();
+  for (;;) {
+    const spared = [...kept];
+    let tree = now;
+    for (const { from, to } of joinedUp(strokes).reverse()) {
+      const merged = await mergeTrees(store, scratch, tree, { from: to, to: from }, spared);
+      for (const path of merged.clashes) kept.add(path);
+      tree = merged.tree;
+    }
+    if (kept.size > spared.length) continue;
+    const { written: undone } = await applyToCheckout(store, root, now, tree);
+    return { stroke: { from: now, to: tree }, undone, kept: spared, patch: await store.patch(tree, now) };
+  }
+}
+
+/** Strokes with nothing between them are one. */
+function joinedUp(strokes: Stroke[]): Stroke[] {
+  const joined: Stroke[] = [];
+  for (const { from, to } of strokes)
+    joined.push({ from: joined.at(-1)?.to === from ? (joined.pop() as Stroke).from : from, to });
+  return joined;
+}

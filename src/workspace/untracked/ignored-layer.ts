@@ -1,0 +1,118 @@
+// The checkout's ignored files as they were at the start, less their secrets: the layer beneath every copy.
+
+import { createHash } from 'node:crypto';
+import { existsSync, lutimesSync, readFileSync, rmSync, type Stats, writeFileSync } from 'node:fs';
+import { LIMITS } from '../../schema/limits.ts';
+import { attempt, codeOf } from '../../util/errors.ts';
+import { listSome, maskUrls } from '../../util/text.ts';
+import type { Checkout } from '../checkout/checkout.ts';
+import { isSameTime, LONG_AGO } from '../files/file-times.ts';
+import { hasClearWay } from '../files/plain-files.ts';
+import { at, type RawPath, shown, statOf } from '../files/raw-paths.ts';
+import { transfer } from '../files/transfer.ts';
+import type { Guard } from './guard.ts';
+
+export interface IgnoredLayer {
+  folder: string;
+  /** The files of ignored clones that were left out, because they hold credentials. */
+  secrets: RawPath[];
+  /** Takes out what has been withheld since the layer was made. Says whether a sandbox could read any of that. */
+  dropWithheld(): boolean;
+  /** Changes with the name, size or time of any file. */
+  fingerprint: string;
+  /** Call before a copy is made. */
+  settle(): Promise<void>;
+  caveats(): string[];
+}
+
+/** There is a `guard` only in place. */
+export async function makeIgnoredLayer(
+  checkout: Checkout,
+  folder: string,
+  guard: Guard | undefined,
+  signal: AbortSignal,
+): Promise<IgnoredLayer> {
+  const { root, withheld } = checkout;
+  const inPlace = guard !== undefined;
+  await (guard ? guard.survey() : checkout.ensureSearched());
+  const manifest = `${folder}.json`;
+  const kept = existsSync(manifest) ? JSON.parse(readFileSync(manifest, 'utf8')) : undefined;
+  const secrets: RawPath[] = kept?.secrets ?? [];
+  const rewritten: RawPath[] = [];
+  /** The modification time of each file that may be a hard link to the person's own. */
+  const shared = new Map<RawPath, number>(kept?.shared);
+  const hash = createHash('sha256');
+  let copiedBytes = 0;
+
+  const mayLink = (path: RawPath, stat: Stats): boolean => {
+    hash.update(`${path}\0${stat.size} ${stat.mtimeMs}\0`);
+    // In place, the agent's writes would pass through a hard link to the checks.
+    if (guard?.hasRoomFor(path) && copiedBytes + stat.size <= LIMITS.ignoredCopyBytes) {
+      copiedBytes += stat.size;
+      return false;
+    }
+    // An overlay cannot change a file whose owner or group its namespace does not know.
+    if (stat.uid !== process.getuid?.() || stat.gid !== process.getgid?.()) return false;
+    shared.set(path, stat.mtimeMs);
+    return true;
+  };
+  const skip = (path: RawPath, stat: Stats): boolean =>
+    withheld.has(path) || (isCloneWithCredential(root, path, stat) && secrets.push(path) > 0);
+  await transfer(root, folder, kept ? [] : checkout.ignored, { mayLink, skip, signal }).catch((error) => {
+    if (codeOf(error) !== 'ENOSPC') throw error;
+    throw new Error(
+      "there is no room to copy the ignored files. Set ASSAY_SCRATCH to a folder on the repository's own file system, where they need no copy.",
+    );
+  });
+
+  const fingerprint: string = kept?.fingerprint ?? hash.digest('hex');
+  if (inPlace && !kept) writeFileSync(manifest, JSON.stringify({ fingerprint, secrets, shared: [...shared] }));
+
+  const drifted = (): RawPath[] =>
+    [...shared].flatMap(([path, time]) => (isSameTime(statOf(folder, path)?.mtimeMs ?? time, time) ? [] : [path]));
+  let wasExposed = false;
+  function dropWithheld(): boolean {
+    const present = withheld
+      .paths()
+      .filter((path) => hasClearWay(folder, path) && statOf(folder, path)?.isDirectory() === false);
+    for (const path of present) rmSync(at(folder, path));
+    return present.some((path) => shared.has(path));
+  }
+  return {
+    folder,
+    secrets,
+    dropWithheld() {
+      const isNews = dropWithheld() || wasExposed;
+      wasExposed = false;
+      return isNews;
+    },
+    fingerprint,
+    /** The person's own build can rewrite a linked file from other source. It must not then pass for up to date. */
+    async settle() {
+      if (!inPlace) await withheld.reexamine();
+      wasExposed ||= dropWithheld();
+      for (const path of drifted()) {
+        rmSync(at(folder, path));
+        shared.delete(path);
+        rewritten.push(path);
+        await transfer(root, folder, [path]);
+        attempt(() => lutimesSync(at(folder, path), LONG_AGO, LONG_AGO));
+      }
+    },
+    caveats() {
+      const changed = [...rewritten, ...drifted()].map(shown);
+      return changed.length > 0
+        ? [
+            `These ignored files were rewritten in the checkout during the run, and the checks may have seen that: ${listSome(changed)}.`,
+          ]
+        : [];
+    },
+  };
+}
+
+/** A package that was installed from a private repository has its token in its `.git`, even in a dependency folder. */
+function isCloneWithCredential(root: string, path: RawPath, stat: Stats): boolean {
+  if (!stat.isFile() || !/(^|\/)\.git\/(.*\/)?(config|FETCH_HEAD|logs\/.*)$/.test(path)) return false;
+  const text = attempt(() => readFileSync(at(root, path), 'latin1')) ?? '';
+  return maskUrls(text) !== text || /extraheader|password/i.test(text);
+}
