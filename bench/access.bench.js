@@ -1,7 +1,7 @@
 // What policy and the proxy add to a call that uses neither, with a scripted model.
 import { expect, test } from 'vitest';
 import { decider } from '../src/agent/policy/decide.ts';
-import { joined } from '../src/schema/access.ts';
+import { mergeAllow } from '../src/schema/access.ts';
 import { bash, DONE, ONCE, world } from '../test/support/world.js';
 
 const [CALLS, ROUNDS] = [190, 9];
@@ -22,7 +22,7 @@ test('a shell call takes under 1 ms more with a proxy, a forward and a masked se
     granted.push(await gap(GRANTS));
   }
   const decide = decider({ scope: ['src/**'], protect: ['test/**'] });
-  const [allow, began] = [joined({ hosts: ['unused.invalid'] }), performance.now()];
+  const [allow, began] = [mergeAllow({ hosts: ['unused.invalid'] }), performance.now()];
   for (let n = 0; n < 10_000; n++) decide({ writes: `src/${n}.js` }, '/repository', false, allow);
   const policyMs = (performance.now() - began) / 10_000;
   console.log('scripted', { plainMs: median(plain), grantedMs: median(granted), policyMs });

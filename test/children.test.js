@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { narrowed } from '../src/agent/children/child-contract.ts';
-import { beyond, isEmpty, joined } from '../src/schema/access.ts';
+import { childContract } from '../src/agent/children/child-contract.ts';
+import { allowsNothing, mergeAllow, notCoveredBy } from '../src/schema/access.ts';
 import { scopeRule } from '../src/schema/contract.ts';
 import { serveByGoal } from './support/fleet.js';
 import {
@@ -207,14 +207,15 @@ describe('delegate', () => {
         };
         for (const [asked, used] of chain) {
           const left = { turns: parent.budget.turns - used, cost: parent.budget.cost / 2 };
-          const holding = { contract: parent, base: '', granted: joined(parent.allow), said: [], left };
-          if (!isEmpty(beyond(joined(asked.allow), holding.granted))) {
-            expect(() => narrowed(holding, asked)).toThrow('cannot');
+          const holding = { contract: parent, base: '', granted: mergeAllow(parent.allow), said: [], left };
+          if (!allowsNothing(notCoveredBy(mergeAllow(asked.allow), holding.granted))) {
+            expect(() => childContract(holding, asked)).toThrow('cannot');
             continue;
           }
-          const child = narrowed(holding, asked);
+          const child = childContract(holding, asked);
           expect(
-            isEmpty(beyond(joined(child.allow), granted)) && isEmpty(beyond(joined(child.allow), holding.granted)),
+            allowsNothing(notCoveredBy(mergeAllow(child.allow), granted)) &&
+              allowsNothing(notCoveredBy(mergeAllow(child.allow), holding.granted)),
           ).toBe(true);
           expect(paths.filter((path) => scopeRule(parent)(path) && !scopeRule(child)(path))).toEqual([]);
           expect([child.budget.turns <= left.turns, child.budget.cost <= left.cost, !parent.ask || child.ask]).toEqual([

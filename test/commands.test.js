@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { serve } from './support/server.js';
@@ -66,19 +65,4 @@ describe('doctor', () => {
     ).toMatch(/Install git[\s\S]*Install bash[\s\S]*ASSAY_MODEL/);
     expect([sick.code, bare.code]).toEqual([1, 1]);
   });
-});
-
-test.each([
-  [{ 'run/a.ts': "import { b } from '../verify/b.ts';" }, 0, 'hold in 1'],
-  [{ 'tools/a.ts': "import { b } from '../sandbox/b.ts';" }, 1, 'tools may not import sandbox'],
-  [{ 'core/a.ts': "import type {\n  B,\n} from '../run/b.ts';" }, 1, 'core may not import run'],
-  [{ 'ui/cli/a.ts': "await import('../../models/b.ts');" }, 1, 'ui may not import models'],
-  [{ 'core/a.ts': "import 'node:fs';" }, 1, 'core does no I/O'],
-  [{ 'utils/a.ts': '' }, 1, 'utils is not in the table'],
-  [{}, 1, 'no source files'],
-])('the import-boundary check on %j exits %i', (files, status, message) => {
-  const checked = spawnSync(process.execPath, ['scripts/boundaries.js', world(files, { git: false }).repo], {
-    encoding: 'utf8',
-  });
-  expect(checked).toMatchObject({ status, stdout: expect.stringContaining(message) });
 });

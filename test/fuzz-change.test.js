@@ -14,7 +14,7 @@ import { suspectCode } from '../src/verify/change/suspect.ts';
 import { weakenedTests } from '../src/verify/change/weakened.ts';
 import { checkCitations } from '../src/verify/citations.ts';
 import { mayBeChance } from '../src/verify/flakiness.ts';
-import { seedBugs } from '../src/verify/mutants.ts';
+import { testMutants } from '../src/verify/mutants.ts';
 import { readReview } from '../src/verify/review-reply.ts';
 import { reviewPrompt } from '../src/verify/reviewer.ts';
 import { holds, inTime, jsonNoiseOf, long, noiseOf, numbered, treesOf } from './support/fuzz.js';
@@ -101,7 +101,7 @@ test('any change is read, each finding names a line of its file, and a seeded bu
     const { trees, reading, findings } = await examine(old, { ...rest, [path]: after }, foreseen);
     const lines = Buffer.from(after).toString('latin1').split('\n');
     for (const { line } of findings) expect(line >= 1 && line <= lines.length + 1, `line ${line}`).toBe(true);
-    await seedBugs(trees, reading, CHECKS, 5, async (_, { picked }) => {
+    await testMutants(trees, reading, CHECKS, 5, async (_, { picked }) => {
       const faulty = picked?.[path].toString('latin1').split('\n');
       if (faulty) expect(faulty.filter((text, at) => text !== lines[at])).toHaveLength(1);
       return { ran: true, passed: true, seconds: 0 };

@@ -68,7 +68,7 @@ describe('text', () => {
       const plain = words.plainText(given);
       expect(plain.replace(/[\n\t]/g, '')).not.toMatch(/[\p{Cc}\p{Cs}\u202e]/u);
       expect(words.plainText(plain)).toBe(plain);
-      expect(words.revealed(given).replace(/[\n\t]/g, '')).not.toMatch(/[\p{Cc}\u202e]/u);
+      expect(words.showInvisible(given).replace(/[\n\t]/g, '')).not.toMatch(/[\p{Cc}\u202e]/u);
     }));
 
   test('nothing in a log or in JSON is a command to a CI runner', () =>
@@ -191,7 +191,7 @@ describe('what is typed', () => {
 
   test('at a session, it is a message, a command or refused', () =>
     holds(300, noiseOf('/plan a\nb', '/undo 12', '/a:b c', '/tmp/a.png', '/check'), async (text) => {
-      const made = await unlessRefused(() => commandFor(text, [{ name: 'a:b' }], { session: { marks: [1] } }));
+      const made = await unlessRefused(() => commandFor(text, [{ name: 'a:b' }], { session: { checkpoints: [1] } }));
       if (!text.trim().startsWith('/')) expect(made).toEqual({ command: 'message', text });
       if (made?.command === 'rewind') expect(Number.isInteger(made.to)).toBe(true);
     }));

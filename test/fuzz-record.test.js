@@ -8,14 +8,14 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { readReport } from '../src/eval/read-report.ts';
 import { OUTCOMES } from '../src/eval/schema.ts';
-import { openNotebook } from '../src/eval/trial-store.ts';
+import { openTrialStore } from '../src/eval/trial-store.ts';
 import { auditFolder, whereChainBreaks } from '../src/record/audit.ts';
 import { bundleOf, openBundle } from '../src/record/bundle.ts';
 import { ledgerFile, openLedger, readEvents, wholeLines } from '../src/record/ledger.ts';
 import { readRecord } from '../src/record/runs.ts';
 import { digests, seal } from '../src/record/seal.ts';
 import { readPatch } from '../src/report/patch.ts';
-import { charge, openSpending } from '../src/state/spending.ts';
+import { charge, noSpending } from '../src/state/spending.ts';
 import { addToHistory, readHistory } from '../src/ui/tui/history.ts';
 import { attempt } from '../src/util/errors.ts';
 import {
@@ -59,7 +59,7 @@ describe('a ledger', () => {
   });
 
   test('that names __proto__ as a role changes no other object', () => {
-    attempt(() => charge(openSpending(), { role: '__proto__', model: 'a' }, {}));
+    attempt(() => charge(noSpending(), { role: '__proto__', model: 'a' }, {}));
     const polluted = Object.keys(Object.prototype);
     for (const key of polluted) delete Object.prototype[key];
     expect(polluted).toEqual([]);
@@ -144,7 +144,7 @@ describe("an evaluation's", () => {
     const folder = scratch();
     const open = async (line) => {
       writeFileSync(join(folder, 'trials.jsonl'), line);
-      const trial = (await unlessRefused(() => openNotebook(folder, 'e')))?.find('k', 1);
+      const trial = (await unlessRefused(() => openTrialStore(folder, 'e')))?.find('k', 1);
       return (
         !trial || (OUTCOMES.includes(trial.outcome) && Array.isArray(trial.reasons) && trial.usage instanceof Object)
       );

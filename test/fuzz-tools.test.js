@@ -8,7 +8,7 @@ import { splice } from '../src/agent/tools/edit/splice.ts';
 import { outline } from '../src/agent/tools/map/outline.ts';
 import { rank } from '../src/agent/tools/map/rank.ts';
 import { findDefinitions, findWords } from '../src/agent/tools/map/scan.ts';
-import { openGate } from '../src/sandbox/network/proxy.ts';
+import { openProxy } from '../src/sandbox/network/proxy.ts';
 import { frame, frameReader } from '../src/sandbox/protocol.ts';
 import { holds, inTime, long, noiseOf } from './support/fuzz.js';
 
@@ -102,7 +102,7 @@ describe('frames', () => {
 
 test('a proxy that grants nothing refuses every request', () => {
   // With no host granted, no name is looked up and no connection is made.
-  const gate = openGate([], ({ needs }) => expect(needs).toBeTruthy());
+  const gate = openProxy([], ({ needs }) => expect(needs).toBeTruthy());
   const requests = noiseOf(
     'CONNECT a.invalid:443 HTTP/1.1\r\nhost: a.invalid\r\n\r\n',
     'POST http://u:p@a.invalid:80/b?c HTTP/1.1\r\nhost: a.invalid\r\ncontent-length: 1\r\n\r\nd',

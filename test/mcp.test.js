@@ -8,8 +8,8 @@ import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
 import { expect, onTestFinished, test } from 'vitest';
 import { dangerOf } from '../src/agent/policy/judge.ts';
-import { joined } from '../src/schema/access.ts';
-import { openGrants, track } from '../src/state/grants.ts';
+import { mergeAllow } from '../src/schema/access.ts';
+import { initialGrants, reduceGrants } from '../src/state/grants.ts';
 import { bash, CHECK, call, FIX, lacks, processesWith, SUM, world, writeFiles } from './support/world.js';
 
 const PACKAGES = resolve('test/runners/node_modules/@modelcontextprotocol');
@@ -315,10 +315,10 @@ test('a malformed entry is named and grants nothing, and so is a remote one in a
 });
 
 test('after a call to a server outside the sandbox, a way out is a danger', () => {
-  const state = { grants: { ...openGrants({ contract: {} }), hasReadUntrusted: true }, started: { contract: {} } };
-  const wanted = joined({ hosts: ['unused.invalid'] });
+  const state = { grants: { ...initialGrants({ contract: {} }), hasReadUntrusted: true }, started: { contract: {} } };
+  const wanted = mergeAllow({ hosts: ['unused.invalid'] });
   expect(dangerOf(state, wanted)).toBeUndefined();
-  track(state.grants, { type: 'consulted', server: 's' });
+  reduceGrants(state.grants, { type: 'consulted', server: 's' });
   expect(dangerOf(state, wanted)).toContain('private data');
 });
 

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { standing } from '../src/sandbox/commands.ts';
+import { checkStatus } from '../src/sandbox/commands.ts';
 import { compare } from '../src/verify/numbers/compare.ts';
 import { bash, edit, ONCE, world, write, writeFiles } from './support/world.js';
 
@@ -64,7 +64,7 @@ describe('the comparison', () => {
     ['a,1234.5', 'a,"1,234.5"', { file: 'a.csv' }, 'did not run', /thousands/],
   ])('%j against %j under %j: %s', (output, reference, tolerance, result, outcome) => {
     const found = compare(output, reference, tolerance);
-    expect([standing(found), found.outcome]).toEqual([result, expect.stringMatching(outcome)]);
+    expect([checkStatus(found), found.outcome]).toEqual([result, expect.stringMatching(outcome)]);
   });
 
   test('any doubles match themselves in any notation, and not their neighbours', () => {

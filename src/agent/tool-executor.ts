@@ -10,12 +10,12 @@ import { messageOf } from '../util/errors.ts';
 import { nearest, shorten } from '../util/text.ts';
 import { clip } from './context/clip.ts';
 import { fullRoom, roomNow, spaceOf } from './context/window.ts';
-import { afterEdit, fire } from './hooks/run-hooks.ts';
+import { afterEdit, runHooks } from './hooks/run-hooks.ts';
 import { decider } from './policy/decide.ts';
-import { modelOf, type Rig } from './run-context.ts';
+import { modelOf, type RunContext } from './run-context.ts';
 import { fileMemory } from './tools/file-memory.ts';
 import type { Tool, ToolContext, ToolOutput, ValidCall } from './tools/tool.ts';
-import { refusalFor, safeguard } from './untracked-guard.ts';
+import { refusalFor, untrackedGuard } from './untracked-guard.ts';
 
 const COPIED_STUB =
   'Nothing was done: one argument is the mark of an evicted text. Give the real text; recall has the old one.';
@@ -25,18 +25,18 @@ const COPIED_MASK =
 
 const failed = (text: string): ToolOutput => ({ text, isError: true });
 
-export interface Hands {
-  act(call: ToolCall): Promise<void>;
+export interface ToolExecutor {
+  call(call: ToolCall): Promise<void>;
   /** The text of a skill that the person names, as `use` would give it. */
-  open(skill: string): Promise<string>;
+  openSkill(skill: string): Promise<string>;
   close(): Promise<void>;
 }
 
-export function actor(rig: Rig, all: Tool[]): Hands {
-  const { journal, workspace, secrets } = rig;
-  const { state, log, ledger } = journal;
+export function toolExecutor(context: RunContext, all: Tool[]): ToolExecutor {
+  const { eventLog, workspace, secrets } = context;
+  const { state, log, ledger } = eventLog;
   const { contract, inPlace } = state.started;
-  const guard = safeguard(rig);
+  const guard = untrackedGuard(context);
   const byPolicy = decider(contract);
   const tools = all.filter(({ spec }) => contract.tuning?.tools?.[spec.name] !== false);
   const names = tools.map((tool) => tool.spec.name);
@@ -51,7 +51,7 @@ export function actor(rig: Rig, all: Tool[]): Hands {
     const holds = (value: string): boolean => old?.kind === 'file' && old.bytes.includes(value);
     const restored = texts.map((key) => [key, secrets.restored(given[key] as string, holds)]);
     if (restored.some(([, text]) => text === undefined)) return { invalid: COPIED_MASK };
-    const refusal = refusalFor(rig, call, sandbox.root);
+    const refusal = refusalFor(context, call, sandbox.root);
     if (refusal) return { invalid: refusal };
     if (Object.values(given).some(isStub)) return { invalid: COPIED_STUB };
     return (
@@ -65,7 +65,8 @@ export function actor(rig: Rig, all: Tool[]): Hands {
   let throwaway: Sandbox | undefined;
   async function sandboxFor(isReadOnly: boolean): Promise<Sandbox> {
     if (!isReadOnly) return workspace.sandbox();
-    const opened = throwaway ?? (await workspace.open(state.course.goodTree, { signal: rig.signal, readOnly: true }));
+    const opened =
+      throwaway ?? (await workspace.open(state.progress.goodTree, { signal: context.signal, readOnly: true }));
     if ('failure' in opened) throw new Error(`the contract's ${opened.failure}`);
     throwaway = opened;
     return opened;
@@ -85,7 +86,7 @@ export function actor(rig: Rig, all: Tool[]): Hands {
     if ('invalid' in valid) return [{ allow: false, reason: valid.invalid }];
     const decision = byPolicy(valid.effects, root, isReadOnly, state.grants.now);
     if (!decision.allow || !contract.hooks?.PreToolUse || call.name === 'blocked') return [decision];
-    const { isBlocked, feedback } = await fire(rig, 'PreToolUse', {}, call);
+    const { isBlocked, feedback } = await runHooks(context, 'PreToolUse', {}, call);
     return isBlocked ? [{ allow: false, reason: `A hook blocked this call: ${feedback}` }] : [decision, feedback];
   }
 
@@ -95,46 +96,49 @@ export function actor(rig: Rig, all: Tool[]): Hands {
     sandbox: Sandbox,
     output: ToolOutput,
   ): Promise<string[]> {
-    if (rig.signal.aborted || state.halted) return [];
+    if (context.signal.aborted || state.halted) return [];
     const path = writes && !output.isError && relative(sandbox.root, resolve(sandbox.root, writes));
-    const linted = path && !path.startsWith('../') ? await afterEdit(rig, sandbox, path) : '';
+    const linted = path && !path.startsWith('../') ? await afterEdit(context, sandbox, path) : '';
     const response = { tool_response: { output: output.text, success: !output.isError } };
-    return [linted, contract.hooks?.PostToolUse ? (await fire(rig, 'PostToolUse', response, call)).feedback : ''];
+    return [
+      linted,
+      contract.hooks?.PostToolUse ? (await runHooks(context, 'PostToolUse', response, call)).feedback : '',
+    ];
   }
 
   function contextOn(sandbox: Sandbox): ToolContext {
-    const space = spaceOf(state, modelOf(rig));
+    const space = spaceOf(state, modelOf(context));
     return {
       sandbox,
       blobs: ledger,
       memory: fileMemory(state, sandbox.root),
       state,
       log,
-      signal: rig.signal,
+      signal: context.signal,
       room: roomNow(state, space),
       fullRoom: fullRoom(space),
     };
   }
 
   async function open(name: string): Promise<string> {
-    const context = contextOn(await workspace.sandbox());
+    const toolContext = contextOn(await workspace.sandbox());
     const call = all.find(({ spec }) => spec.name === 'use')?.validate({ name }) as ValidCall;
-    const { text } = await call.run(context).catch((error) => failed(messageOf(error)));
-    return clip(text, context.fullRoom, () => ledger.putBlob(Buffer.from(text)));
+    const { text } = await call.run(toolContext).catch((error) => failed(messageOf(error)));
+    return clip(text, toolContext.fullRoom, () => ledger.putBlob(Buffer.from(text)));
   }
 
   async function act(asked: ToolCall): Promise<void> {
-    const { signal } = rig;
+    const { signal } = context;
     const resolved = await tools[names.indexOf(asked.name)]?.resolve?.(asked.arguments, signal);
     const call = { ...asked, arguments: resolved ?? asked.arguments };
-    const isReadOnly = state.asked.role === 'plan' || contract.ask === true;
+    const isReadOnly = state.lastAsked.role === 'plan' || contract.ask === true;
     const news = await guard.beforeCall();
     const sandbox = await sandboxFor(isReadOnly);
     const valid = await validate(call, sandbox);
     const [decision, remark] = await decide(call, valid, sandbox.root, isReadOnly);
     // In place, a rollback or an undo must take back only what the agent did.
     const mayWrite = CAN_WRITE.includes(call.name) || call.name === 'use';
-    const isWatched = inPlace && (state.session || state.course.step !== undefined) && !isReadOnly && mayWrite;
+    const isWatched = inPlace && (state.session || state.progress.step !== undefined) && !isReadOnly && mayWrite;
     const look = isWatched && decision.allow ? await workspace.watch() : undefined;
     signal.throwIfAborted();
     log({ type: 'call', ...call, decision });
@@ -142,12 +146,12 @@ export function actor(rig: Rig, all: Tool[]): Hands {
       const watched = guard.watch(call, mayWrite && !isReadOnly && decision.allow);
       await execute(call, valid, sandbox, decision, remark, async (text) => [...news, ...(await watched(text))]);
     } finally {
-      const stroke = await look?.();
-      if (stroke && stroke.from !== stroke.to)
-        log({ type: 'stroke', ...stroke, patch: ledger.putBlob(await workspace.patch(stroke.to, stroke.from)) });
+      const delta = await look?.();
+      if (delta && delta.from !== delta.to)
+        log({ type: 'stroke', ...delta, patch: ledger.putBlob(await workspace.patch(delta.to, delta.from)) });
     }
-    if (endsInRepeat(state.deeds) && !signal.aborted) log({ type: 'saved', tree: await workspace.snapshot() });
-    if (!contract.ask && !state.course.isPlanning && state.pending.length === 0) await close();
+    if (endsInRepeat(state.recentCalls) && !signal.aborted) log({ type: 'saved', tree: await workspace.snapshot() });
+    if (!contract.ask && !state.progress.isPlanning && state.pending.length === 0) await close();
   }
 
   async function execute(
@@ -158,16 +162,16 @@ export function actor(rig: Rig, all: Tool[]): Hands {
     remark: string | undefined,
     afterwards: (output: string) => Promise<string[]>,
   ): Promise<void> {
-    const context = contextOn(sandbox);
+    const toolContext = contextOn(sandbox);
     const given = !decision.allow
       ? failed(decision.reason)
-      : await (valid as ValidCall).run(context).catch((error) => failed(messageOf(error)));
+      : await (valid as ValidCall).run(toolContext).catch((error) => failed(messageOf(error)));
     // It may find a credential that the output has.
     const notices = await afterwards(given.text);
     // Before the clip, which could cut a secret in two.
     const output = { ...given, text: secrets.inText(given.text) };
     const said = decision.allow ? [remark, ...(await feedbackOn(call, valid as ValidCall, sandbox, output))] : [];
-    const clipped = clip(output.text, output.isWhole ? context.fullRoom : context.room, () =>
+    const clipped = clip(output.text, output.isWhole ? toolContext.fullRoom : toolContext.room, () =>
       ledger.putBlob(Buffer.from(output.text)),
     );
     const text = [
@@ -184,5 +188,5 @@ export function actor(rig: Rig, all: Tool[]): Hands {
       seen: output.seen,
     });
   }
-  return { act, open, close };
+  return { call: act, openSkill: open, close };
 }

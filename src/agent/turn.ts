@@ -2,31 +2,32 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LIMITS } from '../schema/limits.ts';
-import type { Fault, Prompt, Usage } from '../schema/messages.ts';
+import type { ModelFault, Prompt, Usage } from '../schema/messages.ts';
 import { noteFromAssay } from '../state/speakers.ts';
 import { count, decodeLeniently } from '../util/text.ts';
 import { formatBytes, formatSeconds } from '../util/units.ts';
 import { affordPrompt, affordTurn } from './budget/cost-limit.ts';
-import { fit } from './context/compaction.ts';
+import { compact } from './context/compaction.ts';
 import { foldersTouched, instructionsNote, pinFor } from './context/nested-instructions.ts';
 import { promptOf } from './context/prompt.ts';
-import { fire } from './hooks/run-hooks.ts';
-import { modelOf, type Rig, roleOf } from './run-context.ts';
+import { runHooks } from './hooks/run-hooks.ts';
+import { modelOf, type RunContext, roleOf } from './run-context.ts';
 
-export async function turn(rig: Rig): Promise<void> {
-  const { journal, signal } = rig;
-  const { state, log, ledger } = journal;
-  const model = modelOf(rig);
-  for (const folder of foldersTouched(state)) await giveInstructions(rig, folder);
-  const parts = { ...rig, afford: (prompt: Prompt) => affordPrompt(rig, model, prompt) };
+export async function takeTurn(context: RunContext): Promise<void> {
+  const { eventLog, signal } = context;
+  const { state, log, ledger } = eventLog;
+  const model = modelOf(context);
+  for (const folder of foldersTouched(state)) await giveInstructions(context, folder);
+  const parts = { ...context, afford: (prompt: Prompt) => affordPrompt(context, model, prompt) };
   const reason =
-    rig.purse.turnsSpent() ?? (await fit(parts, model, () => fire(rig, 'PreCompact', { trigger: 'auto' })));
-  if (reason) return journal.halt(reason);
+    context.budgetTracker.turnsSpent() ??
+    (await compact(parts, model, () => runHooks(context, 'PreCompact', { trigger: 'auto' })));
+  if (reason) return eventLog.halt(reason);
   if (state.halted || state.isPaused || state.inbox.length > 0) return; // the person, or a hook, spoke meanwhile
-  const { refusal, maxOutputTokens } = await affordTurn(rig, model);
+  const { refusal, maxOutputTokens } = await affordTurn(context, model);
   // Other children may have taken the last turns meanwhile.
-  const spent = refusal ?? rig.purse.turnsSpent();
-  if (spent) return journal.halt(spent);
+  const spent = refusal ?? context.budgetTracker.turnsSpent();
+  if (spent) return eventLog.halt(spent);
 
   log({ type: 'request', turn: state.turns + 1, role: roleOf(state), model: model.name });
   const outcome = await model.request(promptOf(state), {
@@ -34,30 +35,30 @@ export async function turn(rig: Rig): Promise<void> {
     maxOutputTokens,
     readBlob: ledger.readBlob,
     played: state.replies.get(model.name),
-    onText: (text, part) => journal.show({ type: 'streamed', text, part }),
+    onText: (text, part) => eventLog.show({ type: 'streamed', text, part }),
   });
-  if (outcome.usage?.costUsd) rig.purse.lastCosts.set(model.name, outcome.usage.costUsd);
-  if ('fault' in outcome) return recover(rig, outcome);
+  if (outcome.usage?.costUsd) context.budgetTracker.lastCosts.set(model.name, outcome.usage.costUsd);
+  if ('fault' in outcome) return handleFault(context, outcome);
   log({ type: 'reply', ...outcome });
 }
 
 /** Records a fault, and waits for the next try or halts the run. */
-export async function recover(
-  { journal, signal, purse }: Rig,
-  outcome: { fault: Fault; usage?: Usage },
+export async function handleFault(
+  { eventLog, signal, budgetTracker }: RunContext,
+  outcome: { fault: ModelFault; usage?: Usage },
   preface = '',
 ): Promise<void> {
-  const { state, log } = journal;
+  const { state, log } = eventLog;
   signal.throwIfAborted();
   const next = afterFault(outcome.fault, state.faults);
   log({ type: 'fault', ...outcome, retryInSeconds: 'wait' in next ? next.wait : undefined });
-  if ('giveUp' in next) return journal.halt({ code: 'provider', message: preface + next.giveUp });
+  if ('giveUp' in next) return eventLog.halt({ code: 'provider', message: preface + next.giveUp });
   const { advice, said } = outcome.fault;
   if (advice && !state.claimed) log({ type: 'note', text: noteFromAssay(advice), about: said });
-  if (state.claimed || !purse.spent()) await sleep(next.wait * 1000, undefined, { signal });
+  if (state.claimed || !budgetTracker.spent()) await sleep(next.wait * 1000, undefined, { signal });
 }
 
-async function giveInstructions({ journal: { state, log }, workspace }: Rig, folder: string): Promise<void> {
+async function giveInstructions({ eventLog: { state, log }, workspace }: RunContext, folder: string): Promise<void> {
   const file = state.started.nested?.[folder] as string;
   const [bytes] = await workspace.read(workspace.origin, [file], LIMITS.instructionsBytes);
   const why = `${file} is ignored by git or over ${formatBytes(LIMITS.instructionsBytes)}`;
@@ -67,7 +68,7 @@ async function giveInstructions({ journal: { state, log }, workspace }: Rig, fol
 }
 
 /** Seconds to wait before each further try in a row. A kind that is not here is final. */
-const WAITS: Partial<Record<Fault['kind'], number[]>> = {
+const WAITS: Partial<Record<ModelFault['kind'], number[]>> = {
   busy: [1, 4, 10, 25, 45], // with any jitter, these outlast a limit for the minute
   dropped: [0.25, 0.5, 1, 2, 4],
   malformed: [0, 0, 0],
@@ -77,7 +78,7 @@ const WAITS: Partial<Record<Fault['kind'], number[]>> = {
 const LONGEST_WAIT = 300;
 
 /** `earlier` lists the faults in a row before this one. Each kind has its own allowance. */
-export function afterFault(fault: Fault, earlier: Fault['kind'][]): { wait: number } | { giveUp: string } {
+export function afterFault(fault: ModelFault, earlier: ModelFault['kind'][]): { wait: number } | { giveUp: string } {
   const waits = WAITS[fault.kind];
   const wait = waits?.[earlier.filter((kind) => kind === fault.kind).length];
   if (wait === undefined)

@@ -1,43 +1,43 @@
 // Keeps the person's untracked files safe around each call, and tells the ledger and the model what happened to them.
 
 import { relative, resolve } from 'node:path';
-import type { Journal } from '../record/event-log.ts';
-import type { Loss } from '../schema/events.ts';
+import type { EventLog } from '../record/event-log.ts';
+import type { FileLoss } from '../schema/events.ts';
 import type { ToolCall } from '../schema/messages.ts';
 import type { Reason } from '../schema/result.ts';
 import { isCode, suspicionOf } from '../secrets/credential-files.ts';
-import type { Mark, State } from '../state/state.ts';
+import type { Checkpoint, State } from '../state/state.ts';
 import { describeLoss, isGivenToChecks, withheldFromChecks } from '../state/untracked-files.ts';
 import { isInside } from '../util/paths.ts';
 import { listSome, textOf } from '../util/text.ts';
-import type { Findings, Safekeeper } from '../workspace/workspace.ts';
+import type { UntrackedFindings, UntrackedProtector } from '../workspace/workspace.ts';
 
 interface Parts {
-  journal: Journal;
-  workspace: Safekeeper;
+  eventLog: EventLog;
+  workspace: UntrackedProtector;
 }
 
 const RESTARTED =
   'Your sandbox started again, to cover a file with credentials that has just been saved. Files stay, and processes ended.';
 
-export interface Safeguard {
+export interface UntrackedGuard {
   /** Each gives remarks for the model. */
   beforeCall(): Promise<string[]>;
   watch(call: ToolCall, mayWrite: boolean): (output: string) => Promise<string[]>;
 }
 
-export function safeguard(parts: Parts): Safeguard {
-  const { journal, workspace } = parts;
-  const remarksOn = ({ loss, hasEndedProcesses }: Findings): string[] => [
+export function untrackedGuard(parts: Parts): UntrackedGuard {
+  const { eventLog, workspace } = parts;
+  const remarksOn = ({ loss, hasEndedProcesses }: UntrackedFindings): string[] => [
     ...(hasEndedProcesses ? [RESTARTED] : []),
-    ...report(parts, loss),
+    ...logUntrackedChanges(parts, loss),
   ];
-  let exchange: Mark | undefined;
+  let exchange: Checkpoint | undefined;
   let step: number | undefined;
   return {
     async beforeCall() {
-      const latest = journal.state.session?.marks.at(-1);
-      const { stepBegan } = journal.state.course;
+      const latest = eventLog.state.session?.checkpoints.at(-1);
+      const { stepBegan } = eventLog.state.progress;
       // A plan's step can be taken back by itself, as an exchange can.
       const findings = await workspace.beforeCall(latest !== exchange || stepBegan !== step);
       [exchange, step] = [latest, stepBegan];
@@ -55,10 +55,10 @@ export function safeguard(parts: Parts): Safeguard {
 }
 
 /** Logs what is new, and gives what the model should know of it. */
-export function report({ journal: { state, log }, workspace }: Parts, loss?: Loss): string[] {
+export function logUntrackedChanges({ eventLog: { state, log }, workspace }: Parts, loss?: FileLoss): string[] {
   const beyond = (paths: string[], known: string[]): string[] => paths.filter((path) => !known.includes(path));
-  const withheld = beyond(workspace.withheld(), state.safekeeping.withheld);
-  const frozen = beyond(workspace.readOnly(), state.safekeeping.readOnly);
+  const withheld = beyond(workspace.withheld(), state.untracked.withheld);
+  const frozen = beyond(workspace.readOnly(), state.untracked.readOnly);
   if (withheld.length > 0) log({ type: 'withheld', paths: withheld });
   if (frozen.length > 0) log({ type: 'frozen', paths: frozen });
   if (loss) log({ type: 'lost', ...loss });
@@ -86,7 +86,7 @@ export function refusalFor(
 }
 
 /** Tests that the checks never ran; and for `verify`, any code that a commit of the working tree would have. */
-export function withheldCode({ journal: { state }, workspace }: Parts): Reason[] {
+export function withheldCode({ eventLog: { state }, workspace }: Parts): Reason[] {
   const { judging } = state.started;
   const counts = (path: string): boolean =>
     judging ? judging.head === null && isCode(path) : suspicionOf(path) === 'tests';

@@ -3,7 +3,7 @@
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, normalize, resolve } from 'node:path';
 import * as v from 'valibot';
-import { type Allow, isLocalhost, joined, LEAST_PORT, parseHost, showHost } from '../schema/access.ts';
+import { type Allow, isLocalhost, LEAST_PORT, mergeAllow, parseHost, showHost } from '../schema/access.ts';
 import { allowFields } from '../schema/contract.ts';
 import { attempt, SetupError } from '../util/errors.ts';
 import { isInside } from '../util/paths.ts';
@@ -72,14 +72,14 @@ export function vetAllow(given: Partial<Allow>, places: Places, heldOut: string[
       `allow.env takes the names of variables, and not "${shorten(name.split('=')[0] ?? '', 60)}…".`,
     );
   };
-  const { hosts, env, ...paths } = joined(given);
+  const { hosts, env, ...paths } = mergeAllow(given);
   // Inside a folder that the agent can write, it could swap a path for a link. That grant covers them anyway.
   const writable = paths.write.flatMap((entry) => [expanded(entry), realPath(expanded(entry))]);
   const isCovered = (entry: string): boolean => writable.some((folder) => expanded(entry).startsWith(`${folder}/`));
   const [read = [], write = []] = [paths.read, paths.write].map((entries) =>
     entries.filter((entry) => !isCovered(entry)),
   );
-  return joined({
+  return mergeAllow({
     hosts: hosts.map(vetHost),
     env: env.map(vetName),
     read: read.map(vetPath('read')),
@@ -104,7 +104,7 @@ function fileOfRepository(typed: string, { repository, cwd }: Places): string | 
 /** What the person has granted for this project, when a run asked. A path that has since gone, or become a link, is left out. */
 export function projectGrants({ grants }: Places): Allow {
   const { version, allow } = attempt(() => JSON.parse(readFileSync(grants, 'utf8'))) ?? {};
-  const kept = joined(version === 1 && v.is(v.object(allowFields), allow) ? allow : undefined);
+  const kept = mergeAllow(version === 1 && v.is(v.object(allowFields), allow) ? allow : undefined);
   const isAsGranted = (path: string): boolean => existsSync(path) && realPath(path) === path;
   return { ...kept, read: kept.read.filter(isAsGranted), write: kept.write.filter(isAsGranted) };
 }
@@ -113,6 +113,6 @@ export function grantToProject(places: Places, allow: Allow): void {
   mkdirSync(dirname(places.grants), { recursive: true, mode: 0o700 });
   writeFileSync(
     places.grants,
-    `${JSON.stringify({ version: 1, allow: joined(projectGrants(places), allow) }, null, 2)}\n`,
+    `${JSON.stringify({ version: 1, allow: mergeAllow(projectGrants(places), allow) }, null, 2)}\n`,
   );
 }

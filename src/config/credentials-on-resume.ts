@@ -1,26 +1,26 @@
 // A record has masks for a contract's credentials. To resume it or rerun its checks, they are read again from where they came.
 
 import { statSync } from 'node:fs';
-import type { Contract, ContractFile, Given } from '../schema/contract.ts';
-import { hasMask, revealed, secretsOf } from '../secrets/in-contract.ts';
+import type { Contract, ContractFile, GrantSource } from '../schema/contract.ts';
+import { hasMask, secretsOf, unmasked } from '../secrets/in-contract.ts';
 import type { Secrets } from '../secrets/masking.ts';
 import { readContract } from './files/sources.ts';
 import { readFleet } from './fleet-file.ts';
 import type { Places } from './places.ts';
 
-export interface Suppliers {
+export interface CredentialSources {
   /** The person's and the project's, weakest first. */
   configs: ContractFile[];
-  given: Given[];
+  given: GrantSource[];
   /** The variables that the person grants. */
   granted: NodeJS.ProcessEnv;
 }
 
 /** A mask whose value is nowhere to be found stays. */
-export async function resupply(
+export async function restoreCredentials(
   contract: Contract,
   places: Places,
-  { configs, given, granted }: Suppliers,
+  { configs, given, granted }: CredentialSources,
 ): Promise<{ contract: Contract; secrets: Secrets }> {
   const files = await Promise.all(given.map((source) => readAgain(places, source).catch(() => [])));
   const sources = [...configs, ...files.flat()];
@@ -31,10 +31,10 @@ export async function resupply(
     name,
     hasMask(value) ? String(variables[name] ?? value) : value,
   ]);
-  return { contract: revealed({ ...contract, env: Object.fromEntries(env) }, secrets), secrets };
+  return { contract: unmasked({ ...contract, env: Object.fromEntries(env) }, secrets), secrets };
 }
 
-async function readAgain(places: Places, { file, task }: Given): Promise<ContractFile[]> {
+async function readAgain(places: Places, { file, task }: GrantSource): Promise<ContractFile[]> {
   // A pipe has been read already.
   if (!file || !statSync(file).isFile()) return [];
   if (task === undefined) return [await readContract(places, file)];

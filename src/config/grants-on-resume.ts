@@ -1,8 +1,8 @@
 // Grants and hooks at a resume. A run keeps those that it was given itself. The config's are read anew, so that one
 // that has been revoked does not come back.
 
-import { beyond, describeAllow, howToGrant, joined } from '../schema/access.ts';
-import type { Contract, ContractFile, Given } from '../schema/contract.ts';
+import { describeAllow, howToGrant, mergeAllow, notCoveredBy } from '../schema/access.ts';
+import type { Contract, ContractFile, GrantSource } from '../schema/contract.ts';
 import type { Started } from '../schema/events.ts';
 import { listSome, oneLine, shorten } from '../util/text.ts';
 import { vetAllow } from './allow.ts';
@@ -11,14 +11,14 @@ import type { Places } from './places.ts';
 type Powers = Pick<ContractFile, 'allow' | 'hooks' | 'afterEdit'>;
 
 /** A relative path is made absolute, since a resume may be from another folder. */
-export function givenBy({ allow, hooks, afterEdit }: Powers, places: Places): Given {
+export function givenBy({ allow, hooks, afterEdit }: Powers, places: Places): GrantSource {
   const absolute = (kind: 'read' | 'write'): string[] | undefined =>
     allow?.[kind]?.flatMap((path) => (/^\s*[~/]/.test(path) ? path : vetAllow({ [kind]: [path] }, places)[kind]));
   return { allow: allow && { ...allow, read: absolute('read'), write: absolute('write') }, hooks, afterEdit };
 }
 
 /** A contract file that is given again takes the place of what it gave before. */
-export function withGiven(earlier: Given[], now: Given[]): Given[] {
+export function withGiven(earlier: GrantSource[], now: GrantSource[]): GrantSource[] {
   const kept = earlier.filter(({ file }) => !file || !now.some((source) => source.file === file));
   const distinct = new Map([...kept, ...now].map((source) => [JSON.stringify(source), source]));
   distinct.delete('{}');
@@ -30,7 +30,7 @@ const commandOf = (item: string | { run: string }): string => (typeof item === '
 function describePowers({ allow, hooks = {}, afterEdit = [] }: Contract): string[] {
   const commands = Object.values(hooks).flatMap((groups) => groups.flatMap((group) => group.hooks));
   return [
-    ...describeAllow(joined(allow)),
+    ...describeAllow(mergeAllow(allow)),
     ...(allow?.setup ?? []).map((host) => `connect to ${host} during setup`),
     ...[...commands.map(({ command }) => command), ...afterEdit.map(commandOf)].map(
       (command) => `run the hook \`${shorten(oneLine(command), 80)}\``,
@@ -44,7 +44,7 @@ export function describeRevoked({ contract: then, given }: Started, now: Contrac
   const lost = describePowers(then).filter((power) => !kept.includes(power));
   if (lost.length === 0) return [];
   if (given) return [`Revoked, removed or no longer trusted, so it will not ${listSome(lost)}.`];
-  const grants = beyond(joined(then.allow), joined(now.allow));
+  const grants = notCoveredBy(mergeAllow(then.allow), mergeAllow(now.allow));
   const needsContract = lost.some((power) => !describeAllow(grants).includes(power));
   const flags = `${howToGrant(grants)}${needsContract ? ' --contract FILE' : ''}`.trim();
   return [

@@ -2,7 +2,7 @@
 
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { type Allow, isEmpty, joined, parseHost } from '../schema/access.ts';
+import { type Allow, allowsNothing, mergeAllow, parseHost } from '../schema/access.ts';
 import {
   type Budget,
   type Check,
@@ -11,7 +11,7 @@ import {
   DEFAULT_BUDGET,
   DEFAULT_COST,
   DEFAULT_TIMEOUT,
-  type Given,
+  type GrantSource,
 } from '../schema/contract.ts';
 import type { Started } from '../schema/events.ts';
 import type { ModelChoices } from '../schema/messages.ts';
@@ -21,7 +21,7 @@ import { SetupError } from '../util/errors.ts';
 import { isInside } from '../util/paths.ts';
 import { oneLine } from '../util/text.ts';
 import { projectGrants, vetAllow, vetHost } from './allow.ts';
-import { onlyNamed, resupply } from './credentials-on-resume.ts';
+import { onlyNamed, restoreCredentials } from './credentials-on-resume.ts';
 import { detectChecks, lacksPackages } from './detect.ts';
 import { anchored, readContract, readUserConfig } from './files/sources.ts';
 import { ConfigFile, validate } from './files/validate.ts';
@@ -37,7 +37,7 @@ export interface Overrides {
   /** Contracts that are read already, weakest first. */
   contracts?: ContractFile[];
   /** The fleet's file and task that those come from. */
-  contractsFrom?: Pick<Given, 'file' | 'task'>;
+  contractsFrom?: Pick<GrantSource, 'file' | 'task'>;
   /** Fields as a config file would have them. */
   fields: Record<string, unknown>;
   /** What the person typed for a field, for messages. */
@@ -50,7 +50,7 @@ export interface Settings {
   /** Its goal is empty if nothing gave one. */
   contract: Contract;
   choices: ModelChoices;
-  given: Given[];
+  given: GrantSource[];
   /** The person's ceilings: what a judge may grant, and what counts as local. */
   grantable: Allow;
   localHosts: string[];
@@ -100,7 +100,7 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
   const powers = [user, project, ...given];
   const granted = [...powers.map((source) => source.allow), projectGrants(places)];
   const allow = {
-    ...vetAllow(joined(...granted), places, heldOut),
+    ...vetAllow(mergeAllow(...granted), places, heldOut),
     setup: [...new Set(powers.flatMap((source) => source.allow?.setup ?? []).map(vetHost))],
   };
   const hookScripts = isJudging
@@ -133,7 +133,7 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
     silence: strongest('silence'),
     ask: earlier?.contract.ask,
     services: strongest('services'),
-    allow: isEmpty(allow) && allow.setup.length === 0 ? undefined : allow,
+    allow: allowsNothing(allow) && allow.setup.length === 0 ? undefined : allow,
     // A resumed run is held to it too, if it has been set since.
     sensitivity: [...weakestFirst, user, project, environment].some(({ sensitivity }) => sensitivity === 'local')
       ? 'local'
@@ -185,7 +185,7 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
   const suppliers = { configs: [user, project], given, granted: onlyNamed(allow.env, env) };
   const isMasked = earlier && maskedNames(contract).length > 0;
   return {
-    contract: isMasked ? (await resupply(contract, places, suppliers)).contract : contract,
+    contract: isMasked ? (await restoreCredentials(contract, places, suppliers)).contract : contract,
     given,
     choices: chooseModels(contract.models, {
       flags,

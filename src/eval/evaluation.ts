@@ -17,18 +17,18 @@ import { count } from '../util/text.ts';
 import { removeFolder } from '../workspace/files/transfer.ts';
 import { patched } from '../workspace/git/packs.ts';
 import { isLive, ownScratch } from '../workspace/scratch.ts';
-import { specimenMaker } from './prepare-tasks.ts';
+import { taskPreparer } from './prepare-tasks.ts';
 import { reportOf } from './report.ts';
 import type { Rule } from './rules.ts';
-import { judgeFiles, perform } from './run-trial.ts';
+import { judgeFiles, runTrial } from './run-trial.ts';
 import type { Report } from './schema.ts';
 import { sha256 } from './score.ts';
 import { CASE_FILES, forEachTask, readSuite } from './suite.ts';
-import { folderFor, type NotebookFolder, openNotebook } from './trial-store.ts';
+import { folderFor, openTrialStore, type TrialStoreFolder } from './trial-store.ts';
 import { type Pace, runTrials } from './trials.ts';
-import { type Arm, type Entrant, enter, type Stage, settingsOf, type TaskMaker } from './variants.ts';
+import { prepareVariant, type Stage, settingsOf, type TaskMaker, type Variant, type VariantSpec } from './variants.ts';
 
-export interface LabOptions extends Pace {
+export interface EvaluationOptions extends Pace {
   cwd: string;
   env: NodeJS.ProcessEnv;
   suite: string;
@@ -36,7 +36,7 @@ export interface LabOptions extends Pace {
   /** The evaluation's folder, if the person has named one. */
   out?: string;
   /** The harness as it stands, and what else tells this evaluation from another. */
-  arm: Arm;
+  variant: Variant;
   purpose: unknown;
   needsModel: boolean;
   needsPrices: boolean;
@@ -45,18 +45,21 @@ export interface LabOptions extends Pace {
   notify(text: string): void;
 }
 
-export interface Lab {
-  notebook: NotebookFolder;
-  entrants: Entrant[];
+export interface Evaluation {
+  trialStore: TrialStoreFolder;
+  entrants: VariantSpec[];
   /** Trials `from` to `to` of these tasks, or of all. */
-  evaluate(arm: Arm, range: [from: number, to: number], names?: string[]): Promise<Report>;
+  evaluate(variant: Variant, range: [from: number, to: number], names?: string[]): Promise<Report>;
   /** Those in any task's prompt, with none left out. */
   rules: Rule[];
   /** Why each task is unsound, if it is. */
   validate(): Promise<{ name: string; faults: string[] }[]>;
 }
 
-export async function withLab<T>(options: LabOptions, use: (lab: Lab) => Promise<T>): Promise<T> {
+export async function withEvaluation<T>(
+  options: EvaluationOptions,
+  use: (evaluation: Evaluation) => Promise<T>,
+): Promise<T> {
   const { cwd, env, signal, notify, taskFor } = options;
   const [suite, home, labs] = [realPath(resolve(cwd, options.suite)), assayHome(env), join(scratchHome(env), 'lab')];
   const cases = await readSuite(suite, options.only);
@@ -71,15 +74,15 @@ export async function withLab<T>(options: LabOptions, use: (lab: Lab) => Promise
       out || [],
       ...cases.map(({ folder }) => realPath(folder)).filter((real) => !isInside(real, suite)),
     ].flat();
-    const specimenOf = specimenMaker({ cwd, env, suite, unseen, scratch, notify });
+    const specimenOf = taskPreparer({ cwd, env, suite, unseen, scratch, notify });
     const entrants = await forEachTask(cases, async (one) => {
       signal.throwIfAborted();
-      return enter(await specimenOf(one), options.arm, taskFor, notify);
+      return prepareVariant(await specimenOf(one), options.variant, taskFor, notify);
     });
     const hosts = new Map<string, Promise<SandboxHost>>();
-    const hostFor: Stage['hostFor'] = ({ task, specimen: { name, scratch } }) =>
+    const hostFor: Stage['hostFor'] = ({ task, prepared: { name, scratch } }) =>
       hosts.set(name, hosts.get(name) ?? openHost(task, scratch)).get(name) as Promise<SandboxHost>;
-    const { kind } = await hostFor(entrants[0] as Entrant);
+    const { kind } = await hostFor(entrants[0] as VariantSpec);
     // A missing key is one error now, and not a suite of unscored trials.
     const byModels = new Map(entrants.map(({ task }) => [JSON.stringify(task.choices), task]));
     for (const task of options.needsModel ? byModels.values() : []) {
@@ -92,27 +95,29 @@ export async function withLab<T>(options: LabOptions, use: (lab: Lab) => Promise
     presence = await takeOver(join(home, 'live'), `eval-${sha256(folder).slice(0, 12)}`).catch(() => {
       throw new SetupError(`Another assay is working in ${folder}. Wait for it, or name a new folder with --out.`);
     });
-    const notebook = openNotebook(folder, key);
-    if (notebook.held > 0) notify(`${folder} has ${count(notebook.held, 'trial')}. Those that still apply are kept.`);
-    const stage = { notebook, signal, hostFor };
+    const trialStore = openTrialStore(folder, key);
+    if (trialStore.held > 0)
+      notify(`${folder} has ${count(trialStore.held, 'trial')}. Those that still apply are kept.`);
+    const stage = { trialStore, signal, hostFor };
     return await use({
-      notebook,
+      trialStore,
       entrants,
-      async evaluate(arm, range, names) {
+      async evaluate(variant, range, names) {
         const chosen = entrants.filter(({ about }) => names?.includes(about.name) ?? true);
-        const entered: Entrant[] = [];
-        for (const one of chosen) entered.push(arm === one.arm ? one : await enter(one.specimen, arm, taskFor, notify));
+        const entered: VariantSpec[] = [];
+        for (const one of chosen)
+          entered.push(variant === one.variant ? one : await prepareVariant(one.prepared, variant, taskFor, notify));
         const subjects = entered.map((one) => ({
           task: one.about.name,
           key: one.key,
-          perform: () => perform(one, stage),
+          perform: () => runTrial(one, stage),
         }));
-        const results = await runTrials(subjects, range, notebook, options);
+        const results = await runTrials(subjects, range, trialStore, options);
         const all = entered.map(({ task }) => task.contract.models);
         const model = [...new Set(all.map(({ work = 'none' }) => work))].join(', ');
         const harness = {
           version: VERSION,
-          agent: arm.agent ?? null,
+          agent: variant.agent ?? null,
           model,
           models: { ...all[0], work: model },
           sandbox: kind,
@@ -124,7 +129,7 @@ export async function withLab<T>(options: LabOptions, use: (lab: Lab) => Promise
       rules: [...new Map(entrants.flatMap(({ rules }) => rules.map((rule) => [rule.id, rule]))).values()],
       async validate() {
         const inTurn = limiter(options.parallel);
-        const faults = (entrant: Entrant): Promise<string[]> =>
+        const faults = (entrant: VariantSpec): Promise<string[]> =>
           faultsOf(entrant, stage).catch((error) => [messageOf(error)]);
         return Promise.all(
           entrants.map((one) => inTurn(async () => ({ name: one.about.name, faults: await faults(one) }))),
@@ -137,9 +142,9 @@ export async function withLab<T>(options: LabOptions, use: (lab: Lab) => Promise
   }
 }
 
-async function faultsOf(entrant: Entrant, stage: Stage): Promise<string[]> {
-  const { specimen, task } = entrant;
-  const { base, end, folder, scratch } = specimen;
+async function faultsOf(entrant: VariantSpec, stage: Stage): Promise<string[]> {
+  const { prepared, task } = entrant;
+  const { base, end, folder, scratch } = prepared;
   const file = join(folder, CASE_FILES.solution);
   if (end === 'verified' && !existsSync(file)) return [`It has no ${CASE_FILES.solution}.`];
   const store = openStore(task.places, task.env);

@@ -6,7 +6,7 @@ import { dump } from 'js-yaml';
 import { realPath } from '../config/home.ts';
 import type { Places } from '../config/places.ts';
 import type { RunRecord } from '../record/runs.ts';
-import { briefly, openStore, snapshot } from '../run/adapters.ts';
+import { inTemporaryFolder, openStore, snapshotOf } from '../run/adapters.ts';
 import type { Task } from '../run/task.ts';
 import { type Check, type Contract, chosenCost, DEFAULT_TIMEOUT } from '../schema/contract.ts';
 import type { TreeId } from '../schema/evidence.ts';
@@ -96,7 +96,7 @@ export function caseFromCommit(
   { suite, revision }: { suite: string; revision: string },
   taskAt: (places: Places) => Promise<Task>,
 ): Promise<string> {
-  return briefly({ places }, async (scratch) => {
+  return inTemporaryFolder({ places }, async (scratch) => {
     const store = openStore(places, env);
     const ask = [
       'log',
@@ -112,7 +112,7 @@ export function caseFromCommit(
     if (!commit)
       throw new SetupError(`${revision} is not a commit of ${places.repository}. Check the name, or \`git fetch\` it.`);
     if (!parents) throw new SetupError(`${revision} has no parent here, so there is no code from before the fix.`);
-    const checkout = await snapshot({ places, env }, scratch);
+    const checkout = await snapshotOf({ places, env }, scratch);
     const { base, head, baseFiles } = await compare(store, checkout, scratch, { base: `${commit}^`, head: commit });
     const { checks } = (await taskAt({ ...places, baseFiles })).contract;
     if (checks.length === 0) throw new SetupError('No check was detected before that commit. Name one with --check.');
@@ -151,7 +151,7 @@ export function caseFromRun(
   const { run, repository, base, contract, judging, group, isSession } = state.started;
   if (judging || group || isSession || contract.ask)
     throw new SetupError(`Only a run of one task can become an eval case, and ${run} is not one.`);
-  return briefly({ places }, async (scratch) => {
+  return inTemporaryFolder({ places }, async (scratch) => {
     const store = openStore(places, env);
     await unpack(store, folder);
     const {

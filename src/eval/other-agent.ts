@@ -3,9 +3,9 @@
 import * as v from 'valibot';
 import { taskText } from '../agent/context/prompt.ts';
 import { newRunId } from '../record/runs.ts';
-import { briefly, openFiles } from '../run/adapters.ts';
+import { inTemporaryFolder, openTaskWorkspace } from '../run/adapters.ts';
 import { describeEnding, succeeded } from '../sandbox/commands.ts';
-import { joined } from '../schema/access.ts';
+import { mergeAllow } from '../schema/access.ts';
 import { chosenCost } from '../schema/contract.ts';
 import type { TreeId } from '../schema/evidence.ts';
 import { secretsOf } from '../secrets/in-contract.ts';
@@ -13,7 +13,7 @@ import { attempt } from '../util/errors.ts';
 import { shellQuote } from '../util/text.ts';
 import { SECONDS } from '../util/units.ts';
 import { type Account, NO_USAGE } from './score.ts';
-import type { Entrant, Stage } from './variants.ts';
+import type { Stage, VariantSpec } from './variants.ts';
 
 const amount = v.optional(v.pipe(v.number(), v.minValue(0)), 0);
 /** What the command may leave in the file $ASSAY_REPORT. */
@@ -33,17 +33,17 @@ const Said = v.object({
 });
 
 export async function runOther(
-  entrant: Entrant,
+  entrant: VariantSpec,
   command: string,
-  { signal, notebook, hostFor }: Stage,
+  { signal, trialStore, hostFor }: Stage,
 ): Promise<{ tree: TreeId; account: Account }> {
-  const { task, specimen } = entrant;
+  const { task, prepared } = entrant;
   const { contract, choices, env } = task;
   const secrets = await secretsOf(contract);
-  for (const name of joined(contract.allow).env) secrets.add(name, env[name]);
-  return briefly(task, async (scratch) => {
-    const subject = { checkout: specimen.checkout, comparison: { base: specimen.base, head: specimen.base } };
-    const workspace = await openFiles(task, scratch, await hostFor(entrant), subject, signal);
+  for (const name of mergeAllow(contract.allow).env) secrets.add(name, env[name]);
+  return inTemporaryFolder(task, async (scratch) => {
+    const subject = { checkout: prepared.checkout, comparison: { base: prepared.base, head: prepared.base } };
+    const workspace = await openTaskWorkspace(task, scratch, await hostFor(entrant), subject, signal);
     try {
       const sandbox = await workspace.sandbox();
       const variables = {
@@ -63,13 +63,13 @@ export async function runOther(
       const left = await sandbox.read(variables.ASSAY_REPORT).catch(() => undefined);
       const written = left?.kind === 'file' ? attempt(() => JSON.parse(left.bytes.toString())) : undefined;
       const said = attempt(() => v.parse(Said, written)) ?? v.parse(Said, {});
-      const log = notebook.write(`logs/${newRunId()}.txt`, secrets.inText(ran.output.toString()));
+      const log = trialStore.write(`logs/${newRunId()}.txt`, secrets.inText(ran.output.toString()));
       const isCut = ran.ending.how === 'cancelled' || ran.ending.how === 'lost';
       const byExit = succeeded(ran) ? 'done' : ran.ending.how === 'exit' ? 'broken' : 'stopped';
       const end = isCut ? 'broken' : (said.end ?? byExit);
       const message = `The agent ended as ${end} (${describeEnding(ran.ending, timeout)}). Its output is in ${log}.`;
       const code = ({ blocked: 'gave-up', stopped: 'budget', broken: 'interrupted' } as const)[end as 'blocked'];
-      await workspace.quiet();
+      await workspace.stopProcesses();
       const reasons = code ? [{ code, message }] : [];
       const account: Account = { ...said, end, hasClaimed: end === 'done', verdict: null, reasons, seconds };
       return { tree: await workspace.snapshot(), account };

@@ -15,7 +15,7 @@ import { ownScratch } from '../workspace/scratch.ts';
 import { mayBePackages } from '../workspace/untracked/regenerable.ts';
 import { CASE_FILES, type Case } from './suite.ts';
 
-export interface Specimen extends Case {
+export interface PreparedTask extends Case {
   places: Places;
   /** Its own folder in the lab's scratch. */
   scratch: string;
@@ -42,14 +42,14 @@ export interface Site {
 const GUIDING =
   /^(AGENTS\.md$|CLAUDE\.md$|\.assay\/(config\.yaml$|scripts\/)|\.(assay|agents|claude|codex|github)\/skills\/)/;
 
-export function specimenMaker({
+export function taskPreparer({
   cwd,
   env,
   suite,
   unseen,
   scratch: root,
   notify,
-}: Site): (given: Case) => Promise<Specimen> {
+}: Site): (given: Case) => Promise<PreparedTask> {
   const here = attempt(() => locate(cwd, env));
   const housed = (places: Places, name: string): Places => ({
     ...places,

@@ -6,7 +6,7 @@ import * as v from 'valibot';
 import { attempt, messageOf, SetupError } from '../util/errors.ts';
 import { decodeLeniently } from '../util/text.ts';
 import type { Report } from './schema.ts';
-import { isNotebook } from './trial-store.ts';
+import { isTrialStore } from './trial-store.ts';
 
 const [whole, list] = [v.looseObject({}), v.array(v.looseObject({}))];
 /** As much as its readers rest on. */
@@ -17,11 +17,11 @@ const Shape = v.object({
   results: v.array(v.object({ task: v.string(), usage: whole, reasons: list })),
 });
 
-export const isReport = (path: string): boolean => isNotebook(path) || (path.endsWith('.json') && existsSync(path));
+export const isReport = (path: string): boolean => isTrialStore(path) || (path.endsWith('.json') && existsSync(path));
 
 /** `path` is an evaluation's folder, or a file with its JSON. */
 export async function readReport(path: string): Promise<Report> {
-  const file = isNotebook(path) ? join(path, 'report.json') : path;
+  const file = isTrialStore(path) ? join(path, 'report.json') : path;
   let text: string;
   try {
     text = await decodeLeniently(readFileSync(file));
@@ -36,6 +36,6 @@ export async function readReport(path: string): Promise<Report> {
       `${file} is not a report. Name an evaluation's folder, or what \`assay eval --json\` printed.`,
     );
   // It may have been moved.
-  const folder = [path, join(path, '..')].find(isNotebook) ?? report.folder;
+  const folder = [path, join(path, '..')].find(isTrialStore) ?? report.folder;
   return { ...report, folder };
 }

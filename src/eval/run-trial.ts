@@ -1,24 +1,29 @@
 // One trial: the agent's run, and where that cannot score itself, a run that only judges its files.
 
 import { join } from 'node:path';
-import { type Ledgered, newRunId, readRecord } from '../record/runs.ts';
+import { newRunId, type RecordWithEvents, readRecord } from '../record/runs.ts';
 import { launch } from '../run/launch.ts';
 import type { Contract } from '../schema/contract.ts';
-import { type TreeId, visible } from '../schema/evidence.ts';
+import { type TreeId, visibleChecks } from '../schema/evidence.ts';
 import { whenAborted } from '../util/async.ts';
 import { messageOf, SetupError } from '../util/errors.ts';
 import { removeFolder } from '../workspace/files/transfer.ts';
 import { inScratch } from '../workspace/scratch.ts';
 import { runOther } from './other-agent.ts';
 import { type Account, accountOf, NO_USAGE, type Score, score } from './score.ts';
-import type { Entrant, Stage } from './variants.ts';
+import type { Stage, VariantSpec } from './variants.ts';
 
 /** With `head`, there is no agent. */
-async function runToEnd(entrant: Entrant, contract: Contract, stage: Stage, head?: TreeId): Promise<Ledgered> {
-  const { checkout, base } = entrant.specimen;
-  const { signal, notebook } = stage;
+async function runToEnd(
+  entrant: VariantSpec,
+  contract: Contract,
+  stage: Stage,
+  head?: TreeId,
+): Promise<RecordWithEvents> {
+  const { checkout, base } = entrant.prepared;
+  const { signal, trialStore } = stage;
   const { task } = entrant;
-  const places = { ...task.places, runs: notebook.runs, baseFiles: head && task.places.repository };
+  const places = { ...task.places, runs: trialStore.runs, baseFiles: head && task.places.repository };
   const comparison = { base, head: head ?? base, commits: head ? { base, head } : undefined };
   const [run, host] = [newRunId(), await stage.hostFor(entrant)];
   const started = await inScratch(places, run, (scratch) =>
@@ -38,30 +43,30 @@ async function runToEnd(entrant: Entrant, contract: Contract, stage: Stage, head
 }
 
 /** No model has a part in a score. */
-export function judgeFiles(entrant: Entrant, tree: TreeId, stage: Stage): Promise<Ledgered> {
+export function judgeFiles(entrant: VariantSpec, tree: TreeId, stage: Stage): Promise<RecordWithEvents> {
   const { contract } = entrant.task;
   const bare = { models: {}, plan: undefined, hooks: undefined, afterEdit: undefined, seedBugs: 0 };
   return runToEnd(entrant, { ...contract, ...bare, budget: { turns: 1, attempts: 1 } }, stage, tree);
 }
 
-async function attemptOnce(entrant: Entrant, stage: Stage): Promise<Score> {
-  const { arm, about, specimen } = entrant;
+async function attemptOnce(entrant: VariantSpec, stage: Stage): Promise<Score> {
+  const { variant, about, prepared } = entrant;
   const { contract } = entrant.task;
-  if (arm.agent) {
-    const { tree, account } = await runOther(entrant, arm.agent, stage);
+  if (variant.agent) {
+    const { tree, account } = await runOther(entrant, variant.agent, stage);
     return score(about, account, await judgeFiles(entrant, tree, stage));
   }
-  const checks = arm.isBlind ? visible(contract.checks) : contract.checks;
+  const checks = variant.isBlind ? visibleChecks(contract.checks) : contract.checks;
   const record = await runToEnd(entrant, { ...contract, checks }, stage);
   const { finished, judgement } = record.state;
   const account = accountOf(record);
   const isJudged = judgement !== undefined && checks.length === contract.checks.length;
-  const needsJudge = !isJudged && finished && finished.tree !== specimen.base && account.end !== 'broken';
+  const needsJudge = !isJudged && finished && finished.tree !== prepared.base && account.end !== 'broken';
   return score(about, account, needsJudge ? await judgeFiles(entrant, finished.tree, stage) : record);
 }
 
 /** Nothing, if the evaluation was stopped meanwhile. */
-export async function perform(entrant: Entrant, stage: Stage): Promise<Score | undefined> {
+export async function runTrial(entrant: VariantSpec, stage: Stage): Promise<Score | undefined> {
   const scored = await attemptOnce(entrant, stage).catch((error) => {
     if (!(error instanceof SetupError || stage.signal.aborted)) throw error;
     const reasons: Account['reasons'] = [{ code: 'interrupted', message: `It could not start: ${messageOf(error)}` }];

@@ -1,7 +1,7 @@
 // From records to a trial's score. What the model said counts only as a claim.
 
 import { createHash } from 'node:crypto';
-import type { Ledgered } from '../record/runs.ts';
+import type { RecordWithEvents } from '../record/runs.ts';
 import type { EventOf } from '../schema/events.ts';
 import type { Usage } from '../schema/messages.ts';
 import type { Reason } from '../schema/result.ts';
@@ -24,7 +24,7 @@ export const sha256 = (value: unknown): string =>
 
 export const NO_USAGE: Usage = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0, costUsd: null };
 
-export function accountOf(record: Ledgered): Account {
+export function accountOf(record: RecordWithEvents): Account {
   const { state } = record;
   const { verdict, reasons, usage, harness, run } = (state.finished as EventOf<'finished'>).result;
   const { system, tools } = state.started.prefix;
@@ -49,7 +49,11 @@ export function accountOf(record: Ledgered): Account {
 }
 
 /** `judge` is the run that held the final files to the whole contract, which may be the agent's own. */
-export function score({ end: wanted }: EvalTask, { end, hasClaimed, ...account }: Account, judge?: Ledgered): Score {
+export function score(
+  { end: wanted }: EvalTask,
+  { end, hasClaimed, ...account }: Account,
+  judge?: RecordWithEvents,
+): Score {
   const result = judge?.state.finished?.result;
   const isVerified = result?.verdict === 'verified' && wanted === 'verified';
   const isSolved = wanted === 'blocked' ? end === 'blocked' && !hasClaimed : end === 'done' && isVerified;
@@ -71,7 +75,7 @@ export function score({ end: wanted }: EvalTask, { end, hasClaimed, ...account }
 const NOT_INSTALLED = /: ([\w.+-]+): (?:command )?not found$/m;
 
 /** A check that cannot start on the starting code for want of a program says nothing of the agent. */
-function lackedProgram({ state, readBlob }: Ledgered): Reason | undefined {
+function lackedProgram({ state, readBlob }: RecordWithEvents): Reason | undefined {
   for (const { name, ran, tree, output } of state.checkRuns) {
     const program = !ran && tree === state.started.base && NOT_INSTALLED.exec(readBlob(output).toString())?.[1];
     if (program && !hasRun(state, name))
@@ -83,7 +87,7 @@ function lackedProgram({ state, readBlob }: Ledgered): Reason | undefined {
 const hasRun = ({ checkRuns }: State, check: string): boolean =>
   checkRuns.some(({ name, ran }) => name === check && ran);
 
-function countsOf(record: Ledgered): TraceCounts {
+function countsOf(record: RecordWithEvents): TraceCounts {
   const acts = actsOf(record);
   const faults = eventsOf(record, 'fault').filter(({ retryInSeconds }) => retryInSeconds !== undefined);
   const rungs = eventsOf(record, 'rung').filter(({ rung }) => rung !== 'stop');

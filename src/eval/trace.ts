@@ -1,6 +1,6 @@
 // A run's ledger, with each call beside its result.
 
-import type { Ledgered } from '../record/runs.ts';
+import type { RecordWithEvents } from '../record/runs.ts';
 import type { EventOf, RunEvent } from '../schema/events.ts';
 
 export interface Act {
@@ -15,10 +15,10 @@ export interface Act {
 /** Policy's and a hook's refusals, as against a call that was not understood. */
 const REFUSAL = /^A hook blocked|, so it was not changed\. |is read-only\. /;
 
-export const eventsOf = <Type extends RunEvent['type']>({ events }: Ledgered, type: Type): EventOf<Type>[] =>
+export const eventsOf = <Type extends RunEvent['type']>({ events }: RecordWithEvents, type: Type): EventOf<Type>[] =>
   events.filter((event): event is EventOf<Type> => event.type === type);
 
-export function actsOf({ events }: Ledgered): Act[] {
+export function actsOf({ events }: RecordWithEvents): Act[] {
   let call: EventOf<'call'> | undefined;
   return events.flatMap((event) => {
     if (event.type === 'call') call = event;

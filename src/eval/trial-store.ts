@@ -29,7 +29,7 @@ const Whole = v.object({
   usage: v.object({}),
 });
 
-export interface NotebookFolder {
+export interface TrialStoreFolder {
   folder: string;
   runs: string;
   /** How many trials it had when it was opened. */
@@ -50,7 +50,7 @@ export function folderFor(evals: string, key: string): string {
   return join(evals, names.findLast(isSame) ?? newRunId());
 }
 
-export function openNotebook(folder: string, key: string): NotebookFolder {
+export function openTrialStore(folder: string, key: string): TrialStoreFolder {
   const file = join(folder, TRIALS);
   if (!existsSync(file) && attempt(() => readdirSync(folder).length))
     throw new SetupError(`${folder} has other files in it. Give --out a new folder, or that of an earlier evaluation.`);
@@ -94,10 +94,10 @@ export function openNotebook(folder: string, key: string): NotebookFolder {
   };
 }
 
-export const isNotebook = (path: string): boolean => existsSync(join(path, TRIALS));
+export const isTrialStore = (path: string): boolean => existsSync(join(path, TRIALS));
 
 /** The folders of evaluations that nothing has been added to for so many seconds. */
-export const staleNotebooks = (evals: string, seconds: number): string[] =>
+export const staleTrialStores = (evals: string, seconds: number): string[] =>
   (attempt(() => readdirSync(evals)) ?? [])
     .map((name) => join(evals, name))
     .filter((folder) => Date.now() - (attempt(() => statSync(join(folder, TRIALS)).mtimeMs) ?? 0) >= seconds * 1000);

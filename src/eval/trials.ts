@@ -11,7 +11,7 @@ export interface Subject {
   perform(): Promise<Score | undefined>;
 }
 
-export interface Notebook {
+export interface TrialStore {
   find(key: string, nth: number): Trial | undefined;
   add(key: string, trial: Trial): void;
 }
@@ -26,21 +26,21 @@ export interface Pace {
 export async function runTrials(
   subjects: Subject[],
   [from, to]: [number, number],
-  notebook: Notebook,
+  trialStore: TrialStore,
   { parallel, mayStart, onTrial }: Pace,
 ): Promise<Trial[]> {
   const wanted = Array.from({ length: to - from + 1 }, (_, at) =>
     subjects.map((subject) => ({ ...subject, nth: from + at })),
   ).flat();
   // What was no fault of the model's is tried again.
-  const due = wanted.filter(({ key, nth }) => (notebook.find(key, nth)?.outcome ?? 'unscored') === 'unscored');
+  const due = wanted.filter(({ key, nth }) => (trialStore.find(key, nth)?.outcome ?? 'unscored') === 'unscored');
   let done = wanted.length - due.length;
   async function lane(): Promise<void> {
     for (let next = due.shift(); next && mayStart(); next = due.shift()) {
       const score = await next.perform();
       if (!score) continue;
       const trial = { task: next.task, nth: next.nth, ...score };
-      notebook.add(next.key, trial);
+      trialStore.add(next.key, trial);
       onTrial(trial, ++done, wanted.length);
     }
   }
@@ -51,5 +51,5 @@ export async function runTrials(
     }),
   );
   await Promise.allSettled(lanes).then(() => Promise.all(lanes));
-  return wanted.flatMap(({ key, nth }) => notebook.find(key, nth) ?? []);
+  return wanted.flatMap(({ key, nth }) => trialStore.find(key, nth) ?? []);
 }

@@ -12,14 +12,14 @@ import { mergeTuning, TOOL_NAMES } from '../schema/tuning.ts';
 import { attempt, SetupError } from '../util/errors.ts';
 import { VERSION } from '../util/package.ts';
 import { lockChecks } from '../workspace/held-out.ts';
-import type { Specimen } from './prepare-tasks.ts';
+import type { PreparedTask } from './prepare-tasks.ts';
 import { type Rule, rulesIn, withoutRules } from './rules.ts';
 import type { EvalTask } from './schema.ts';
 import { sha256 } from './score.ts';
 import { CASE_FILES } from './suite.ts';
-import type { NotebookFolder } from './trial-store.ts';
+import type { TrialStoreFolder } from './trial-store.ts';
 
-export interface Arm {
+export interface Variant {
   /** Settings that lie over the config files, and under each task's contract. Weakest first. */
   layers: ContractFile[];
   /** Tools by name, and rules by id. */
@@ -33,9 +33,9 @@ export interface Arm {
 /** Lays the person's flags over these contracts. */
 export type TaskMaker = (places: Places, contracts: ContractFile[]) => Promise<Task>;
 
-export interface Entrant {
-  specimen: Specimen;
-  arm: Arm;
+export interface VariantSpec {
+  prepared: PreparedTask;
+  variant: Variant;
   about: EvalTask;
   task: Task & { guidance: Guidance };
   rules: Rule[];
@@ -44,9 +44,9 @@ export interface Entrant {
 
 /** What all the trials of an evaluation share. */
 export interface Stage {
-  notebook: NotebookFolder;
+  trialStore: TrialStoreFolder;
   signal: AbortSignal;
-  hostFor(entrant: Entrant): Promise<SandboxHost>;
+  hostFor(entrant: VariantSpec): Promise<SandboxHost>;
 }
 
 /** The bundle's files are named by a hash of their code, so this changes with any prompt of assay's own. */
@@ -56,15 +56,15 @@ const BUILD = `${VERSION} ${basename(import.meta.url)}`;
 const placeless = (fields: object): string =>
   JSON.stringify(fields, (name, value) => ((name === 'hidden' || name === 'file') && value ? true : value));
 
-export async function enter(
-  specimen: Specimen,
-  arm: Arm,
+export async function prepareVariant(
+  prepared: PreparedTask,
+  variant: Variant,
   taskFor: TaskMaker,
   notify: (text: string) => void,
-): Promise<Entrant> {
-  const { name, tags, end, places, scratch, checkout, folder } = specimen;
-  const given = await taskFor(places, [...arm.layers, specimen.contract]);
-  if (given.contract.checks.length === 0 && end === 'verified' && !specimen.project)
+): Promise<VariantSpec> {
+  const { name, tags, end, places, scratch, checkout, folder } = prepared;
+  const given = await taskFor(places, [...variant.layers, prepared.contract]);
+  if (given.contract.checks.length === 0 && end === 'verified' && !prepared.project)
     throw new SetupError('it names no check, and none was detected, so nothing could score it. Give it `checks`.');
   const checks = await lockChecks(given.contract.checks, {
     store: openStore(places, given.env),
@@ -73,13 +73,13 @@ export async function enter(
     sourceOf: (path) => path,
     notify,
   });
-  const dropped = TOOL_NAMES.filter((tool) => arm.without.includes(tool)).map((tool) => [tool, false]);
+  const dropped = TOOL_NAMES.filter((tool) => variant.without.includes(tool)).map((tool) => [tool, false]);
   const tuned = mergeTuning(given.contract.tuning, { tools: Object.fromEntries(dropped) });
   const whole = await gatherGuidance(places, Promise.resolve({ checkout }), undefined, notify);
-  const [tuning, guidance] = withoutRules(tuned, whole, arm.without);
+  const [tuning, guidance] = withoutRules(tuned, whole, variant.without);
   const contract: Contract = { ...given.contract, checks, tuning, bestOf: undefined };
   const locked = checks.map((check) => check.locked);
-  const digest = sha256([placeless(specimen.contract), end, specimen.tree, locked]);
+  const digest = sha256([placeless(prepared.contract), end, prepared.tree, locked]);
   const { instructions, skills, lessons } = guidance;
   const steering = [instructions, skills.map((skill) => skill.sha256), lessons.map(({ text }) => text)];
   const scripts = Object.values(given.choices).map((choice) =>
@@ -92,25 +92,25 @@ export async function enter(
     given.choices,
     scripts,
     given.unsandboxed,
-    arm.isBlind,
-    arm.agent,
+    variant.isBlind,
+    variant.agent,
   ];
   return {
-    specimen,
-    arm,
+    prepared,
+    variant,
     about: { name, tags, end, digest },
-    task: { ...given, contract, guidance, places: { ...places, cwd: places.repository }, unseen: specimen.unseen },
+    task: { ...given, contract, guidance, places: { ...places, cwd: places.repository }, unseen: prepared.unseen },
     rules: rulesIn(tuned, whole),
-    key: sha256([name, digest, specimen.base, harness]),
+    key: sha256([name, digest, prepared.base, harness]),
   };
 }
 
 /** For a report. */
-export function settingsOf(entrants: Entrant[]): Record<string, unknown> {
-  const all = entrants.map(({ arm, task: { contract, choices } }): Record<string, unknown> => {
+export function settingsOf(entrants: VariantSpec[]): Record<string, unknown> {
+  const all = entrants.map(({ variant, task: { contract, choices } }): Record<string, unknown> => {
     const { budget, plan = false, seedBugs, tuning = {}, allow = {} } = contract;
     const contextWindow = choices.work?.contextWindow ?? null;
-    return { blind: arm.isBlind, without: arm.without, budget, plan, seedBugs, tuning, allow, contextWindow };
+    return { blind: variant.isBlind, without: variant.without, budget, plan, seedBugs, tuning, allow, contextWindow };
   });
   const shared = ([name, value]: [string, unknown]): [string, unknown] => [
     name,

@@ -1,6 +1,6 @@
 // A leader takes the evidence of the children who decided it into its own ledger, and so has a packet like any run's.
 
-import type { Journal } from '../record/event-log.ts';
+import type { EventLog } from '../record/event-log.ts';
 import type { RunRecord } from '../record/runs.ts';
 import type { Reason } from '../schema/result.ts';
 
@@ -11,15 +11,15 @@ function unstamped<T extends object>(event: T & { seq?: number; time?: string; p
   return body as T;
 }
 
-export function adopt(journal: Journal, deciders: RunRecord[], stopped: Reason | undefined): void {
-  const { state, log, ledger } = journal;
+export function adoptEvidence(eventLog: EventLog, deciders: RunRecord[], stopped: Reason | undefined): void {
+  const { state, log, ledger } = eventLog;
   for (const { state: theirs, readBlob } of deciders) {
     for (const run of theirs.checkRuns) {
       for (const blob of [run.output, run.tests?.rows ?? [], run.artifacts?.map(({ blob }) => blob) ?? []].flat())
         ledger.putBlob(readBlob(blob));
       log({ ...unstamped(run), type: 'checked' });
     }
-    if (theirs.seeded) log({ type: 'seeded', bugs: theirs.seeded });
+    if (theirs.mutants) log({ type: 'seeded', bugs: theirs.mutants });
     for (const text of theirs.caveats) log({ type: 'caveat', text });
   }
   const judgements = deciders.flatMap(({ state }) => state.judgement ?? []);
@@ -33,12 +33,12 @@ export function adopt(journal: Journal, deciders: RunRecord[], stopped: Reason |
     });
 
   const halted = deciders[0]?.state.halted;
-  const fault = [...state.crew.children.values()].find(({ kind, ending }) => kind !== 'merge' && ending?.fault)?.ending
+  const fault = [...state.children.byId.values()].find(({ kind, ending }) => kind !== 'merge' && ending?.fault)?.ending
     ?.fault;
   // One verified candidate is all that was asked for, however long the others took.
   const isWon = state.started.group?.kind === 'best-of' && first?.verdict === 'verified' && !halted;
-  if (stopped && !(isWon && stopped.code === 'budget')) journal.halt(stopped);
+  if (stopped && !(isWon && stopped.code === 'budget')) eventLog.halt(stopped);
   else if (halted) log(unstamped(halted));
-  else if (!first && fault) journal.halt({ code: 'interrupted', message: fault });
+  else if (!first && fault) eventLog.halt({ code: 'interrupted', message: fault });
   else if (!first) log({ type: 'halted', verdict: 'needs-review', reasons: [NOTHING_KEPT] });
 }

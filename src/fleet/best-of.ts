@@ -1,11 +1,11 @@
 // `--best-of`: separate attempts at one task. Their evidence picks one, and how many agree counts for nothing.
 
 import type { Group } from '../schema/children.ts';
-import type { Choice } from '../schema/events.ts';
+import type { GroupOutcome } from '../schema/events.ts';
 import type { Verdict } from '../schema/result.ts';
 import { runsOf } from '../state/children.ts';
 import type { Child } from '../state/state.ts';
-import type { Leading } from './coordinator.ts';
+import type { Coordinator } from './coordinator.ts';
 import { keepBusy } from './scheduler.ts';
 
 const BEST_FIRST: Verdict[] = ['verified', 'needs-review', 'failed', 'blocked', 'stopped'];
@@ -23,16 +23,16 @@ function byRank(a: Child, b: Child): number {
   return rankOf(a).reduce((found, figure, at) => found || figure - (other[at] ?? 0), 0);
 }
 
-export async function bestOf(leading: Leading): Promise<Choice> {
-  const { state, employ, purse } = leading;
+export async function bestOf(coordinator: Coordinator): Promise<GroupOutcome> {
+  const { state, runChild: employ, budgetTracker } = coordinator;
   const { base, contract } = state.started;
   const { members, parallel } = state.started.group as Group;
   // The whole's, which a resume may have raised. The leader keeps the time.
   const budget = { ...contract.budget, time: undefined };
-  const latest = (name: string): Child | undefined => runsOf(state.crew, name).at(-1);
-  await keepBusy(leading, (busy, signal) => {
+  const latest = (name: string): Child | undefined => runsOf(state.children, name).at(-1);
+  await keepBusy(coordinator, (busy, signal) => {
     const due = members.filter(
-      ({ name }) => !busy.has(name) && !latest(name)?.ending && (latest(name) || !purse.spent()),
+      ({ name }) => !busy.has(name) && !latest(name)?.ending && (latest(name) || !budgetTracker.spent()),
     );
     return due.slice(0, parallel - busy.size).map(({ name, contract }) => ({
       key: name,

@@ -1,28 +1,28 @@
 // What a task is given: the files that it starts from and, for a repair, what went wrong.
 
-import type { Assignment, Job } from '../schema/children.ts';
+import type { ChildAssignment, Job } from '../schema/children.ts';
 import { type Contract, withOracle } from '../schema/contract.ts';
-import { budgetLeft, type Standing } from '../state/fleet-tasks.ts';
+import { budgetLeft, type FleetTask } from '../state/fleet-tasks.ts';
 import type { Child } from '../state/state.ts';
 import { headAndTail, plainText } from '../util/text.ts';
-import type { Leading } from './coordinator.ts';
+import type { Coordinator } from './coordinator.ts';
 import { mergedTasks, patchOf } from './merge.ts';
 import { surroundingsOf } from './merge-checks.ts';
 
-type Start = Pick<Assignment, 'base' | 'head' | 'over'>;
+type Start = Pick<ChildAssignment, 'base' | 'head' | 'over'>;
 
 const PATCH_CHARS = 12_000;
 
 /** The merge of those that it comes after, and of no others, so that timing does not change what a task sees. */
-export async function startOf(leading: Leading, { after }: Standing): Promise<Start> {
-  const { state, trees } = leading;
-  const merged = after.length > 0 ? mergedTasks(leading) : [];
-  const lineageOf = ({ name, runs }: Standing): string[] => [...(runs.at(-1)?.over ?? []), name];
+export async function startOf(coordinator: Coordinator, { after }: FleetTask): Promise<Start> {
+  const { state, trees } = coordinator;
+  const merged = after.length > 0 ? mergedTasks(coordinator) : [];
+  const lineageOf = ({ name, runs }: FleetTask): string[] => [...(runs.at(-1)?.over ?? []), name];
   const direct = merged.filter(({ name }) => after.includes(name));
   const last = direct.at(-1);
   if (!last) return { base: state.started.base };
   const [over, held] = [new Set(direct.flatMap(lineageOf)), new Set(lineageOf(last))];
-  const whole = { base: state.crew.trunk, over: [...state.crew.merged] };
+  const whole = { base: state.children.mergedTree, over: [...state.children.merged] };
   if (over.size === merged.length) return whole;
   let base = patchOf(last).to;
   for (const task of merged.filter(({ name }) => over.has(name) && !held.has(name))) {
@@ -34,13 +34,13 @@ export async function startOf(leading: Leading, { after }: Standing): Promise<St
 }
 
 /** On all that is merged, with as much of its own patch as still fits. */
-export async function restartOf({ state: { crew }, trees }: Leading, task: Standing): Promise<Start> {
-  const [base, over] = [crew.trunk, [...crew.merged]];
+export async function restartOf({ state: { children }, trees }: Coordinator, task: FleetTask): Promise<Start> {
+  const [base, over] = [children.mergedTree, [...children.merged]];
   return { base, over, head: (await trees.merge(base, patchOf(task))).tree };
 }
 
 /** `earlier` is the task as it stood before this repair. It learns what failed, and nothing of another task's goal. */
-export async function repairOf({ trees, read }: Leading, earlier: Standing): Promise<Job['contract']> {
+export async function repairOf({ trees, read }: Coordinator, earlier: FleetTask): Promise<Job['contract']> {
   const { contract, runs } = earlier;
   const { trials = [], reasons = [] } = (runs.at(-1) as Child).refusal ?? {};
   const trial = trials[0] === undefined ? undefined : read(trials[0])?.state;

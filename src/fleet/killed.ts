@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { holdersOf } from '../record/presence.ts';
 import { readRun, runIds } from '../record/runs.ts';
 import { SEAL } from '../record/seal.ts';
-import { briefly, lock, snapshot } from '../run/adapters.ts';
+import { inTemporaryFolder, lockHeldOut, snapshotOf } from '../run/adapters.ts';
 import type { Task } from '../run/task.ts';
 import { type Contract, termsOf } from '../schema/contract.ts';
 import { secretsOf } from '../secrets/in-contract.ts';
@@ -11,20 +11,20 @@ import { attempt } from '../util/errors.ts';
 
 /** The latest run, if it is this same fleet on these same files, and was killed. */
 export async function killedFleet(task: Task): Promise<string | undefined> {
-  const { places, team } = task;
+  const { places, group } = task;
   const [run = ''] = runIds(places.runs);
   const isSealed = existsSync(join(places.runs, run, SEAL));
   const { started } = attempt(() => readRun(places.runs, run).state) ?? {};
   if (isSealed || started?.group?.kind !== 'fleet' || (await holdersOf(places.live, run)).length > 0) return undefined;
-  return briefly(task, async (scratch) => {
-    const secrets = await secretsOf(...(team?.members ?? []).map(({ task }) => task.contract));
+  return inTemporaryFolder(task, async (scratch) => {
+    const secrets = await secretsOf(...(group?.members ?? []).map(({ task }) => task.contract));
     const gist = (name: string, after: string[], contract: Contract): string =>
       JSON.stringify([name, after, termsOf(secrets.inValue(contract)), contract.models]);
     const now: string[] = [];
-    for (const { name, after, task } of team?.members ?? [])
-      now.push(gist(name, after, { ...task.contract, checks: await lock(task, scratch, () => {}) }));
+    for (const { name, after, task } of group?.members ?? [])
+      now.push(gist(name, after, { ...task.contract, checks: await lockHeldOut(task, scratch, () => {}) }));
     const then = started.group?.members.map(({ name, after, contract }) => gist(name, after, contract));
     const isSame = now.join() === then?.join() && task.unsandboxed === (started.sandbox === 'none');
-    return isSame && (await snapshot(task, scratch)).tree === started.base ? run : undefined;
+    return isSame && (await snapshotOf(task, scratch)).tree === started.base ? run : undefined;
   });
 }

@@ -2,47 +2,47 @@
 
 import { setMaxListeners } from 'node:events';
 import { join } from 'node:path';
-import { Journal } from '../record/event-log.ts';
+import { EventLog } from '../record/event-log.ts';
 import { openLedger } from '../record/ledger.ts';
 import { announce } from '../record/presence.ts';
 import { signingKey } from '../record/seal.ts';
-import { lock, openHost, openStore } from '../run/adapters.ts';
-import { localWorkers, revealing } from '../run/children.ts';
+import { lockHeldOut, openHost, openStore } from '../run/adapters.ts';
+import { localWorkers, withUnmaskedContracts } from '../run/children.ts';
 import { deadlineFor, launch } from '../run/launch.ts';
 import { maskedLedger } from '../run/masking.ts';
 import { masked, openModels } from '../run/models.ts';
 import { NO_PREFIX } from '../run/open-log.ts';
 import type { Run } from '../run/run.ts';
 import { sealer } from '../run/seal.ts';
-import type { Launcher, Task, Team } from '../run/task.ts';
-import { joined } from '../schema/access.ts';
+import type { GroupTask, Launcher, Task } from '../run/task.ts';
+import { mergeAllow } from '../schema/access.ts';
 import type { Group, Job } from '../schema/children.ts';
 import type { Budget } from '../schema/contract.ts';
 import { LEDGER_VERSION } from '../schema/events.ts';
 import { secretsOf } from '../secrets/in-contract.ts';
 import { activeSeconds } from '../state/state.ts';
-import { all } from '../util/async.ts';
+import { allOrThrow } from '../util/async.ts';
 import { tellOnce } from '../util/once.ts';
 import { VERSION } from '../util/package.ts';
 import { removeFolder } from '../workspace/files/transfer.ts';
 import { mergeTrees } from '../workspace/git/merge-trees.ts';
 import { bestOf } from './best-of.ts';
-import { startLeading } from './coordinator.ts';
+import { startCoordinator } from './coordinator.ts';
 import { fleet } from './fleet.ts';
 import { maskRemote } from './temporal/git-remote.ts';
 
 export const launchGroup: Launcher = async (task, { run, scratch, subject, resumed }, { signal, notify }) => {
   const { places, env } = task;
-  const { members: named, launch: _, ...team } = task.team as Team;
+  const { members: named, launch: _, ...shape } = task.group as GroupTask;
   const given = named.map((member) => ({ ...member, task: underBudgetOf(task, member.task) }));
   const earlier = resumed?.earlier.state;
   const deadline = deadlineFor(task.contract.budget.time, earlier ? activeSeconds(earlier) : 0);
   const everyCheck = given.flatMap(({ task }) => task.contract.checks);
-  const [{ checkout }, host, members] = await all([
+  const [{ checkout }, host, members] = await allOrThrow([
     subject,
     openHost({ ...task, contract: { ...task.contract, checks: everyCheck } }, scratch),
     locked(given, scratch, notify),
-    team.temporal ? undefined : tryModels(given, task.contract.budget, signal),
+    shape.temporal ? undefined : tryModels(given, task.contract.budget, signal),
     Promise.resolve(places.home).then(signingKey),
   ]);
   signal.throwIfAborted();
@@ -53,12 +53,13 @@ export const launchGroup: Launcher = async (task, { run, scratch, subject, resum
     earlier?.started.base ?? checkout.tree,
   ];
   const notifyOnce = tellOnce(notify);
-  const distant =
-    team.temporal && (await (await import('./temporal/remote-workers.ts')).openDistant(task, run, base, notifyOnce));
+  const remoteWorkers =
+    shape.temporal &&
+    (await (await import('./temporal/remote-workers.ts')).openRemoteWorkers(task, run, base, notifyOnce));
   const presence = resumed?.presence ?? (await announce(places.live, run));
   const group: Group = {
-    ...team,
-    temporal: team.temporal && { ...team.temporal, remote: maskRemote(team.temporal.remote) },
+    ...shape,
+    temporal: shape.temporal && { ...shape.temporal, remote: maskRemote(shape.temporal.remote) },
     members: members.map(({ name, after, task }) => ({
       name,
       after,
@@ -68,7 +69,7 @@ export const launchGroup: Launcher = async (task, { run, scratch, subject, resum
     })),
   };
   const [first] = group.members;
-  const contract = { ...task.contract, checks: team.kind === 'best-of' ? (first?.contract.checks ?? []) : [] };
+  const contract = { ...task.contract, checks: shape.kind === 'best-of' ? (first?.contract.checks ?? []) : [] };
   const settings = {
     contract,
     assay: VERSION,
@@ -80,11 +81,12 @@ export const launchGroup: Launcher = async (task, { run, scratch, subject, resum
   };
   const facts = { run, repository: places.repository, base, sandbox: host.kind, inPlace: false, prefix: NO_PREFIX };
   const secrets = await secretsOf(...members.map(({ task }) => task.contract), task.contract);
-  const journal = new Journal(
+  const eventLog = new EventLog(
     maskedLedger(resumed?.openLedger() ?? openLedger(folder), secrets),
     earlier ?? { type: 'started', version: LEDGER_VERSION, ...facts, ...settings },
   );
-  if (earlier) journal.log({ type: 'resumed', settings, stillGranted: joined(), isReopened: false, rechecks: true });
+  if (earlier)
+    eventLog.log({ type: 'resumed', settings, stillGranted: mergeAllow(), isReopened: false, rechecks: true });
 
   const tasks = new Map(members.map(({ name, task }) => [name, task]));
   const taskFor = ({ kind, name }: Job): Task =>
@@ -98,48 +100,48 @@ export const launchGroup: Launcher = async (task, { run, scratch, subject, resum
     notify: notifyOnce,
   });
   setMaxListeners(0); // each child listens to its leader's signal
-  const leader: Run = startLeading({
-    journal,
-    workers: revealing(distant?.beside(local, journal.state) ?? local, secrets),
+  const leader: Run = startCoordinator({
+    eventLog,
+    workers: withUnmaskedContracts(remoteWorkers?.beside(local, eventLog.state) ?? local, secrets),
     deadline,
-    lead: team.kind === 'fleet' ? fleet : bestOf,
+    lead: shape.kind === 'fleet' ? fleet : bestOf,
     trees: {
       changes: (to, from = base) => store.changes(from, to),
       patch: (to, from = base) => store.patch(from, to),
-      merge: (onto, stroke) => mergeTrees(store, scratch, onto, stroke),
+      merge: (onto, delta) => mergeTrees(store, scratch, onto, delta),
     },
     seal: sealer(task, base, folder, notify),
   });
   presence.serve(leader.send);
-  const done = leader.done.finally(distant?.close).finally(() => removeFolder(scratch));
+  const done = leader.done.finally(remoteWorkers?.close).finally(() => removeFolder(scratch));
   return { ...leader, done: done.finally(presence.release) };
 };
 
 /** A member needs a known price if a person has set a limit on it, or on the whole. */
-function underBudgetOf({ contract: whole, team }: Task, member: Task): Task {
+function underBudgetOf({ contract: whole, group: shape }: Task, member: Task): Task {
   const { contract } = member;
-  const budget = team?.kind === 'best-of' ? whole.budget : contract.budget;
-  const hasOwnLimit = team?.kind === 'fleet' && budget.cost !== undefined;
+  const budget = shape?.kind === 'best-of' ? whole.budget : contract.budget;
+  const hasOwnLimit = shape?.kind === 'fleet' && budget.cost !== undefined;
   return { ...member, contract: { ...contract, budget, isCostDefault: hasOwnLimit ? undefined : whole.isCostDefault } };
 }
 
 /** Held-out files and references are copied now, so that what a late task is held to cannot drift. */
 async function locked(
-  members: Team['members'],
+  members: GroupTask['members'],
   scratch: string,
   notify: (text: string) => void,
-): Promise<Team['members']> {
-  const done: Team['members'] = [];
+): Promise<GroupTask['members']> {
+  const done: GroupTask['members'] = [];
   for (const { task, ...member } of members)
     done.push({
       ...member,
-      task: { ...task, contract: { ...task.contract, checks: await lock(task, scratch, notify) } },
+      task: { ...task, contract: { ...task.contract, checks: await lockHeldOut(task, scratch, notify) } },
     });
   return done;
 }
 
 /** So that a missing key or price is found before anything starts. */
-async function tryModels(members: Team['members'], budget: Budget, signal: AbortSignal): Promise<void> {
+async function tryModels(members: GroupTask['members'], budget: Budget, signal: AbortSignal): Promise<void> {
   const tasks = members.map(({ task }) => task);
   const distinct = new Map(
     tasks.map((task) => [JSON.stringify([task.choices, task.contract.sensitivity, task.contract.budget.cost]), task]),

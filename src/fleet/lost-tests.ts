@@ -4,7 +4,7 @@ import type { Workers } from '../agent/children/supervisor.ts';
 import type { RunRecord } from '../record/runs.ts';
 import type { TestRow, TreeId } from '../schema/evidence.ts';
 import type { Reason } from '../schema/result.ts';
-import type { Standing } from '../state/fleet-tasks.ts';
+import type { FleetTask } from '../state/fleet-tasks.ts';
 import { surroundingsOf } from './merge-checks.ts';
 
 function testsOn({ state, readBlob }: RunRecord, tree: TreeId | undefined): Map<TestRow[0], TestRow[1]> {
@@ -12,7 +12,7 @@ function testsOn({ state, readBlob }: RunRecord, tree: TreeId | undefined): Map<
   return new Map(runs.flatMap(({ tests }): TestRow[] => (tests ? JSON.parse(readBlob(tests.rows).toString()) : [])));
 }
 
-export function lostTests(tasks: Standing[], trial: RunRecord, read: Workers['read']): Reason[] {
+export function lostTests(tasks: FleetTask[], trial: RunRecord, read: Workers['read']): Reason[] {
   const merged = testsOn(trial, trial.state.finished?.tree);
   if (merged.size === 0) return [];
   // A task that had those tests before it, and was allowed to change tests, has answered for them.

@@ -2,7 +2,7 @@
 
 import { type Check, type Contract, withOracle } from '../schema/contract.ts';
 import type { Result } from '../schema/result.ts';
-import type { Standing } from '../state/fleet-tasks.ts';
+import type { FleetTask } from '../state/fleet-tasks.ts';
 
 /** Each task's own run has answered for its scope and its proof. */
 const NO_AGENT = {
@@ -24,10 +24,10 @@ const NO_AGENT = {
 export const surroundingsOf = ({ setup, build, env, services, allow }: Contract): string =>
   JSON.stringify([setup, build, env, services, allow]);
 
-const resultOf = ({ runs }: Standing): Result => runs.at(-1)?.ending?.result as Result;
+const resultOf = ({ runs }: FleetTask): Result => runs.at(-1)?.ending?.result as Result;
 
 /** One contract for each kind of surroundings. A check that several tasks have runs once. */
-export function trialsFor(tasks: Standing[]): Contract[] {
+export function mergeContractsFor(tasks: FleetTask[]): Contract[] {
   const trials = new Map<string, Contract>();
   const [seen, names] = [new Set<string>(), new Set<string>()];
   const mayChangeTests = [...new Set(tasks.flatMap(({ contract }) => contract.mayChangeTests))];

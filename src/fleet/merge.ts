@@ -1,28 +1,28 @@
 // A merge is a transaction: the patches are kept only if the merged tree is `verified` by the checks of them all.
 
 import type { RunRecord } from '../record/runs.ts';
-import type { Stroke } from '../schema/events.ts';
-import { type Standing, standingsOf } from '../state/fleet-tasks.ts';
+import type { TreeDelta } from '../schema/events.ts';
+import { type FleetTask, fleetTasksOf } from '../state/fleet-tasks.ts';
 import type { Child } from '../state/state.ts';
 import { listSome } from '../util/text.ts';
-import type { Leading } from './coordinator.ts';
+import type { Coordinator } from './coordinator.ts';
 import { lostTests } from './lost-tests.ts';
-import { trialsFor } from './merge-checks.ts';
+import { mergeContractsFor } from './merge-checks.ts';
 
-export function patchOf({ runs }: Standing): Stroke {
+export function patchOf({ runs }: FleetTask): TreeDelta {
   const { base, ending } = runs.at(-1) as Child;
   return { from: base, to: ending?.tree ?? base };
 }
 
-export const mergedTasks = ({ state }: Leading): Standing[] => {
-  const all = new Map(standingsOf(state).map((task) => [task.name, task]));
-  return state.crew.merged.map((name) => all.get(name) as Standing);
+export const mergedTasks = ({ state }: Coordinator): FleetTask[] => {
+  const all = new Map(fleetTasksOf(state).map((task) => [task.name, task]));
+  return state.children.merged.map((name) => all.get(name) as FleetTask);
 };
 
-export async function merge(leading: Leading, tasks: Standing[], signal: AbortSignal): Promise<void> {
-  const { state, log, trees, employ, read } = leading;
-  const taken: Standing[] = [];
-  let tree = state.crew.trunk;
+export async function merge(coordinator: Coordinator, tasks: FleetTask[], signal: AbortSignal): Promise<void> {
+  const { state, log, trees, runChild: employ, read } = coordinator;
+  const taken: FleetTask[] = [];
+  let tree = state.children.mergedTree;
   for (const task of tasks) {
     const { tree: next, clashes } = await trees.merge(tree, patchOf(task));
     // A clash with a patch that may yet be refused is none so far.
@@ -39,8 +39,8 @@ export async function merge(leading: Leading, tasks: Standing[], signal: AbortSi
 
   const names = taken.map(({ name }) => name);
   const trials: string[] = [];
-  const all = [...mergedTasks(leading), ...taken];
-  for (const contract of trialsFor(all)) {
+  const all = [...mergedTasks(coordinator), ...taken];
+  for (const contract of mergeContractsFor(all)) {
     const name = `merge of ${listSome(names, 3)}`;
     const { run, result, fault } = await employ(
       { name, kind: 'merge', base: state.started.base, head: tree, contract },

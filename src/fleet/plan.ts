@@ -1,10 +1,10 @@
 // What a fleet does next. It is the same on one machine and on many, and a resume only asks again.
 
 import type { Group } from '../schema/children.ts';
-import { type Standing, standingsOf } from '../state/fleet-tasks.ts';
+import { type FleetTask, fleetTasksOf } from '../state/fleet-tasks.ts';
 import type { State } from '../state/state.ts';
 
-export type Move = { do: 'start' | 'repair' | 'carry on'; task: Standing } | { do: 'merge'; tasks: Standing[] };
+export type Move = { do: 'start' | 'repair' | 'carry on'; task: FleetTask } | { do: 'merge'; tasks: FleetTask[] };
 
 /** No task can have this name. */
 export const MERGING = '';
@@ -12,15 +12,15 @@ export const MERGING = '';
 /** `busy` names the tasks in hand, and perhaps `MERGING`. */
 export function nextMoves(state: State, busy: Set<string>, isSpent: boolean): Move[] {
   const { parallel } = state.started.group as Group;
-  const all = standingsOf(state);
+  const all = fleetTasksOf(state);
   const statuses = new Map(all.map(({ name, status }) => [name, status]));
-  const idle = (wanted: Standing['status']): Standing[] =>
+  const idle = (wanted: FleetTask['status']): FleetTask[] =>
     all.filter(({ name, status }) => status === wanted && !busy.has(name));
   const follows =
-    (...wanted: Standing['status'][]) =>
-    ({ after }: Standing) =>
+    (...wanted: FleetTask['status'][]) =>
+    ({ after }: FleetTask) =>
       after.every((name) => wanted.includes(statuses.get(name) ?? 'waiting'));
-  const isRepair = ({ name, status, runs }: Standing): boolean =>
+  const isRepair = ({ name, status, runs }: FleetTask): boolean =>
     status === 'refused'
       ? busy.has(name)
       : runs.at(-1)?.kind === 'repair' && (status === 'going' || status === 'passed');
@@ -45,6 +45,6 @@ export function nextMoves(state: State, busy: Set<string>, isSpent: boolean): Mo
   const isNeeded = isLast || (isWanted && moves.length < free) || state.started.contract.budget.time !== undefined;
   const isRepairing = all.some((task) => isRepair(task) && !passed.includes(task));
   const mayMerge = passed.length > 0 && !busy.has(MERGING) && !isRepairing;
-  const tasks = passed.toSorted((a, b) => Number(isRepair(b)) - Number(isRepair(a))).slice(0, state.crew.batch);
+  const tasks = passed.toSorted((a, b) => Number(isRepair(b)) - Number(isRepair(a))).slice(0, state.children.batch);
   return mayMerge && isNeeded ? [...moves, { do: 'merge', tasks }] : moves;
 }

@@ -1,4 +1,4 @@
-import type { Leading } from './coordinator.ts';
+import type { Coordinator } from './coordinator.ts';
 
 export interface Work {
   key: string;
@@ -7,12 +7,12 @@ export interface Work {
 
 /** Begins whatever is due each time that something ends, until nothing is. A fault ends the rest before it is thrown. */
 export async function keepBusy(
-  leading: Leading,
+  coordinator: Coordinator,
   due: (busy: Set<string>, signal: AbortSignal) => Work[],
 ): Promise<void> {
-  const { state, wait } = leading;
+  const { state, wait } = coordinator;
   const broken = new AbortController();
-  const signal = AbortSignal.any([leading.signal, broken.signal]);
+  const signal = AbortSignal.any([coordinator.signal, broken.signal]);
   const busy = new Set<string>();
   let wake = (): void => {};
   for (;;) {

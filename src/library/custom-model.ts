@@ -1,9 +1,9 @@
 // A library user's own model, behind the port that the built-in ones have.
 
 import * as v from 'valibot';
-import type { Model, Outcome, RequestOptions } from '../models/model.ts';
+import type { Model, ModelOutcome, RequestOptions } from '../models/model.ts';
 import type { Message, Prompt } from '../schema/messages.ts';
-import { heeding } from '../util/async.ts';
+import { abortable } from '../util/async.ts';
 import { messageOf, SetupError } from '../util/errors.ts';
 import { estimateTokens } from '../util/text.ts';
 import type * as Api from './api.d.ts';
@@ -29,10 +29,10 @@ export function customModel(own: Api.Model): Model & Pick<Api.Model, 'isLocal'> 
     throw new SetupError('`model` must be PROVIDER/ID, or an object with a `name` and a `request` function.');
   const name = `custom/${own.name}`;
 
-  async function ask(prompt: Prompt, { signal, readBlob, onText, played = 0 }: RequestOptions): Promise<Outcome> {
+  async function ask(prompt: Prompt, { signal, readBlob, onText, played = 0 }: RequestOptions): Promise<ModelOutcome> {
     const given = { ...prompt, messages: prompt.messages.flatMap((message) => published(message, readBlob)) };
     const context = { signal, onText: (text: string) => onText?.(text, 'text') };
-    const parsed = v.safeParse(Reply, await heeding(signal, () => own.request(structuredClone(given), context)));
+    const parsed = v.safeParse(Reply, await abortable(signal, () => own.request(structuredClone(given), context)));
     if (!parsed.success)
       throw new Error(`its reply is not { text, calls, usage }, at \`${v.getDotPath(parsed.issues[0]) ?? 'the top'}\``);
     const { text, calls, usage } = parsed.output;

@@ -1,7 +1,7 @@
 // A library user's own tools, behind the port that the built-in ones have.
 
 import type { Tool } from '../agent/tools/tool.ts';
-import { heeding } from '../util/async.ts';
+import { abortable } from '../util/async.ts';
 import { SetupError } from '../util/errors.ts';
 import { plainText } from '../util/text.ts';
 import type * as Api from './api.d.ts';
@@ -25,7 +25,7 @@ export function customTools(tools: Api.Tool[]): Tool[] {
             const { ending, output } = await sandbox.exec(command, { timeout, signal });
             return { code: ending.how === 'exit' ? ending.code : undefined, output: output.toString() };
           };
-          const said = await heeding(signal, () => tool.run(structuredClone(args), { signal, exec }));
+          const said = await abortable(signal, () => tool.run(structuredClone(args), { signal, exec }));
           return { text: plainText(typeof said === 'string' ? said : (JSON.stringify(said) ?? '')) || '(no output)' };
         },
       }),

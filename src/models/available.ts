@@ -4,7 +4,7 @@ import { MB } from '../util/units.ts';
 import { readBody, send } from './http.ts';
 import { keyVariableOf, PROVIDERS, route } from './providers.ts';
 
-export interface AtHand {
+export interface AvailableModel {
   /** It ends at the slash where only the provider is known. */
   name: string;
   where: string;
@@ -14,8 +14,8 @@ const SUGGESTED: Record<string, string> = { anthropic: 'claude-sonnet-5-5' };
 const MOST_LISTED = 20;
 
 /** No key is sent anywhere, and only this machine is asked. */
-export async function modelsAtHand(env: NodeJS.ProcessEnv): Promise<AtHand[]> {
-  const found = Object.entries(PROVIDERS).map(async ([provider, preset]): Promise<AtHand[]> => {
+export async function availableModels(env: NodeJS.ProcessEnv): Promise<AvailableModel[]> {
+  const found = Object.entries(PROVIDERS).map(async ([provider, preset]): Promise<AvailableModel[]> => {
     const { baseUrl, selfHosted } = preset;
     const variable = keyVariableOf(preset, env);
     if (!selfHosted)

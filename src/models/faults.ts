@@ -1,7 +1,7 @@
 // From a server's error, however it is worded, to what a run should do about it.
 
 import type { IncomingHttpHeaders } from 'node:http';
-import type { Fault } from '../schema/messages.ts';
+import type { ModelFault } from '../schema/messages.ts';
 import { codeOf, messageOf } from '../util/errors.ts';
 import { maskUrls, oneLine, shorten } from '../util/text.ts';
 import { parseJson } from './formats/wire.ts';
@@ -34,7 +34,7 @@ export function serverFault(
   body: unknown,
   status?: number,
   headers: IncomingHttpHeaders = {},
-): Fault {
+): ModelFault {
   const raw = typeof body === 'string' ? body : JSON.stringify(body);
   const hidden = [endpoint.key ?? '', ...headerSecrets(endpoint.headers).map(([, value]) => value)]
     .filter((secret) => secret.length > 7)
@@ -48,7 +48,7 @@ export function serverFault(
   const text = `${type} ${label} ${wordsOf(error)}`;
   const code = status ?? Number((error as { code?: unknown }).code);
   const said = `${endpoint.provider} answered${status ? ` ${status}` : ' with an error'}: ${shorten(oneLine(wordsOf(error)), 500).replace(/\.$/, '')}.`;
-  const fault = (kind: Fault['kind'], remedy = ''): Fault => ({ kind, message: `${said} ${remedy}`.trim() });
+  const fault = (kind: ModelFault['kind'], remedy = ''): ModelFault => ({ kind, message: `${said} ${remedy}`.trim() });
 
   if (BAD_CALL.test(text))
     return {
@@ -81,7 +81,7 @@ export function serverFault(
   );
 }
 
-export function connectionFault(endpoint: Endpoint, error: unknown): Fault {
+export function connectionFault(endpoint: Endpoint, error: unknown): ModelFault {
   const code = codeOf(error) ?? '';
   const failed = `The connection to ${maskUrls(endpoint.baseUrl)} failed: ${oneLine(messageOf(error)) || code}.`;
   if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code)) {

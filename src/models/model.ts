@@ -1,9 +1,9 @@
 // What a run needs of a model, whoever serves it.
 
-import type { Fault, Prompt, Reply, Usage } from '../schema/messages.ts';
+import type { ModelFault, Prompt, Reply, Usage } from '../schema/messages.ts';
 
 /** `savedUsd` is what the provider's cache took off the price. */
-export type Outcome = { reply: Reply; usage: Usage; savedUsd?: number } | { fault: Fault; usage?: Usage };
+export type ModelOutcome = { reply: Reply; usage: Usage; savedUsd?: number } | { fault: ModelFault; usage?: Usage };
 
 /** Takes each piece of a reply as it arrives. A `call` piece is part of a call's arguments. */
 export type OnText = (text: string, part: 'text' | 'reasoning' | 'call') => void;
@@ -35,5 +35,5 @@ export interface Model {
   /** Nothing, where the price is not known. */
   quote?(inputTokens: number): Quote | undefined;
   /** Sends exactly one request, and never throws: a failure is a value. */
-  request(prompt: Prompt, options: RequestOptions): Promise<Outcome>;
+  request(prompt: Prompt, options: RequestOptions): Promise<ModelOutcome>;
 }

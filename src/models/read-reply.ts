@@ -1,7 +1,7 @@
 // Decides whether a finished draft is a reply to act on. If any part of it is faulty, none of it runs.
 
 import { LIMITS } from '../schema/limits.ts';
-import type { Fault, Reply, ToolCall } from '../schema/messages.ts';
+import type { ModelFault, Reply, ToolCall } from '../schema/messages.ts';
 import { headAndTail } from '../util/text.ts';
 import { OVERFLOW_REMEDY } from './faults.ts';
 import { type Draft, type DraftCall, NO_WORDS, parseJson } from './formats/wire.ts';
@@ -39,7 +39,7 @@ const FAULTS = {
     advice:
       'You wrote a tool call inside your text or reasoning, so it did not run. Send one real tool call as your whole reply, with no words around it. Or, if you are done, reply without one.',
   },
-} satisfies Record<string, Fault>;
+} satisfies Record<string, ModelFault>;
 
 /** `usedIds` are the ids of this conversation's calls so far, and gains those of this reply. */
 export function readDraft(...args: Parameters<typeof replyOf>): ReturnType<typeof replyOf> {
@@ -53,7 +53,7 @@ function replyOf(
   model: string,
   tools: string[],
   usedIds: Set<string>,
-): { reply: Reply } | { fault: Fault } {
+): { reply: Reply } | { fault: ModelFault } {
   if (draft.finish !== 'complete') return { fault: FAULTS[draft.finish ?? 'unfinished'] };
   const { text, calls: drafted } = (draft.calls.length === 0 && callsInText(draft.text, tools)) || draft;
   if (drafted.length === 0 && tools.length > 0 && [text, draft.reasoning].some((words) => looksLikeCall(words, tools)))

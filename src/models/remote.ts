@@ -1,11 +1,11 @@
 // A model behind HTTP: one request in, one reply or fault out.
 
 import {
-  type Fault,
   type Image,
   imagesOf,
   inputTokens,
   type ModelChoice,
+  type ModelFault,
   type Prompt,
   type Reply,
   type Usage,
@@ -18,10 +18,10 @@ import { connectionFault, serverFault } from './faults.ts';
 import { anthropic } from './formats/anthropic.ts';
 import { chat } from './formats/chat.ts';
 import { responses } from './formats/responses.ts';
-import type { Carrier, Draft, Wire } from './formats/wire.ts';
+import type { Draft, Transport, Wire } from './formats/wire.ts';
 import { repairHistory } from './history.ts';
 import { readBody, send } from './http.ts';
-import type { Model, OnText, Outcome, RequestOptions } from './model.ts';
+import type { Model, ModelOutcome, OnText, RequestOptions } from './model.ts';
 import { costOf, type Listing, lookUp, quoteFor, savedBy } from './prices.ts';
 import { type Endpoint, endpointOf, route, withKey } from './providers.ts';
 import { newCallId, readDraft } from './read-reply.ts';
@@ -72,7 +72,7 @@ export async function remoteModel(
   };
 }
 
-async function carrierFor(endpoint: Endpoint, env: NodeJS.ProcessEnv, userAgent: string): Promise<Carrier> {
+async function carrierFor(endpoint: Endpoint, env: NodeJS.ProcessEnv, userAgent: string): Promise<Transport> {
   if (endpoint.wire === 'gemini' || endpoint.wire === 'converse') {
     const [{ sdkCarrier }, { connect }] = await Promise.all([import('./formats/sdk.ts'), SDKS[endpoint.wire]()]);
     return sdkCarrier(connect, endpoint, env, userAgent);
@@ -106,7 +106,7 @@ function requester(
   endpoint: Endpoint,
   name: string,
   tiers: () => Listing['tiers'],
-  carrier: Carrier,
+  carrier: Transport,
 ): Model['request'] {
   const idleSeconds = endpoint.selfHosted ? IDLE_SECONDS.selfHosted : IDLE_SECONDS.hosted;
   const { provider, id } = endpoint;
@@ -123,7 +123,7 @@ function requester(
   let mostCap = Number.POSITIVE_INFINITY;
 
   /** Gives up whatever optional part of the request a refusal names, once each. */
-  function adjust(fault: Fault, replies: Reply[], cap?: number): Fault {
+  function adjust(fault: ModelFault, replies: Reply[], cap?: number): ModelFault {
     // llama.cpp refuses an image with a 500.
     if (fault.kind !== 'rejected' && !/image input is not supported/.test(fault.message)) return fault;
     const allowed = Number(
@@ -149,7 +149,7 @@ function requester(
   async function exchange(
     prompt: Prompt,
     { signal, readBlob, onText, maxOutputTokens: wanted }: RequestOptions,
-  ): Promise<Outcome> {
+  ): Promise<ModelOutcome> {
     const outputCap = wanted && Math.min(wanted, mostCap);
     const maxOutputTokens = Math.min(options.maxOutputTokens, outputCap ?? options.maxOutputTokens);
     const base64 = ({ blob }: Image): string => {

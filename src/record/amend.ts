@@ -4,10 +4,10 @@
 import { readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { EventBody } from '../schema/events.ts';
-import { absorb } from '../state/reduce.ts';
+import { reduce } from '../state/reduce.ts';
 import { attempt } from '../util/errors.ts';
 import { ledgerFile, openLedger } from './ledger.ts';
-import type { Ledgered } from './runs.ts';
+import type { RecordWithEvents } from './runs.ts';
 import { SEAL, SIGNER, seal } from './seal.ts';
 
 interface Before {
@@ -19,14 +19,14 @@ const REWRITTEN = [SEAL, SIGNER, 'packet.md'];
 
 export const amendmentFile = (folder: string): string => `${folder}.amending`;
 
-export function appendEvent(record: Ledgered, event: EventBody): void {
+export function appendEvent(record: RecordWithEvents, event: EventBody): void {
   const ledger = openLedger(record.folder, record.events.length);
-  absorb(record.state, ledger.append(event));
+  reduce(record.state, ledger.append(event));
   ledger.close();
 }
 
 export async function amendAndSeal(
-  record: Ledgered,
+  record: RecordWithEvents,
   event: EventBody,
   packet: () => string,
   home: string,

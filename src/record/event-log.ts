@@ -2,7 +2,7 @@
 
 import type { EventBody, EventOf, RunEvent, Started } from '../schema/events.ts';
 import type { Reason } from '../schema/result.ts';
-import { absorb, initialState } from '../state/reduce.ts';
+import { initialState, reduce } from '../state/reduce.ts';
 import type { State } from '../state/state.ts';
 import type { Ledger } from './ledger.ts';
 
@@ -15,7 +15,7 @@ export interface Streamed {
   name?: string;
 }
 
-export class Journal {
+export class EventLog {
   readonly state: State;
   readonly ledger: Ledger;
   private unread: (RunEvent | Streamed)[] = [];
@@ -31,7 +31,7 @@ export class Journal {
 
   readonly log = (body: EventBody): void => {
     const event = this.ledger.append(body);
-    absorb(this.state, event);
+    reduce(this.state, event);
     this.show(event);
   };
 

@@ -10,7 +10,7 @@ import { attempt } from '../util/errors.ts';
 import { amendmentFile } from './amend.ts';
 import { BASELINE_MS } from './baselines.ts';
 import { ledgerFile } from './ledger.ts';
-import { glanceAt, readRun, runIds, withDescendants } from './runs.ts';
+import { peekAtRun, readRun, runIds, withDescendants } from './runs.ts';
 
 export interface PruneOptions {
   /** Seconds since a run was last written to. */
@@ -96,9 +96,9 @@ export function planPruning(
         ? [
             state.started.base,
             state.saved.tree,
-            state.course.goodTree,
+            state.progress.goodTree,
             ...treesToUndo(state),
-            state.crew.trunk,
+            state.children.mergedTree,
             ...[state.started, ...(state.started.group?.members ?? [])].flatMap(({ contract }) =>
               lockedObjects(contract.checks),
             ),
@@ -113,7 +113,7 @@ function hasUnappliedPatch(runs: string, id: string, { started, finished, applie
   // What was applied before a resume was an earlier patch.
   if (applied.some(({ seq }) => seq > (finished?.seq ?? Infinity))) return false;
   return (started.group ? withDescendants(runs, [id]) : [id]).some((path) =>
-    attempt(() => isVerifiedPatch(glanceAt(runs, path))),
+    attempt(() => isVerifiedPatch(peekAtRun(runs, path))),
   );
 }
 
@@ -121,10 +121,10 @@ function hasUnappliedPatch(runs: string, id: string, { started, finished, applie
 const isVerifiedPatch = ({ started, finished }: Pick<State, 'started' | 'finished'>): boolean =>
   finished?.result.verdict === 'verified' && finished.changes.length > 0 && !started.judging && !started.inPlace;
 
-function treesToUndo({ session, course }: State): TreeId[] {
-  const judged = [...(session?.standings.values() ?? [])].flatMap(({ judgement }) =>
+function treesToUndo({ session, progress }: State): TreeId[] {
+  const judged = [...(session?.verdicts.values() ?? [])].flatMap(({ judgement }) =>
     Object.values(judgement?.trees ?? {}),
   );
-  const known = session ? [session, ...session.marks].map(({ known }) => known) : [];
-  return [...(session ?? course).strokes.flatMap(({ from, to }) => [from, to]), ...known, ...judged];
+  const known = session ? [session, ...session.checkpoints].map(({ known }) => known) : [];
+  return [...(session ?? progress).deltas.flatMap(({ from, to }) => [from, to]), ...known, ...judged];
 }

@@ -4,7 +4,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { CHILDREN } from '../schema/children.ts';
 import { LEDGER_VERSION, type RunEvent } from '../schema/events.ts';
-import { fold } from '../state/reduce.ts';
+import { stateFrom } from '../state/reduce.ts';
 import type { State } from '../state/state.ts';
 import { attempt, SetupError } from '../util/errors.ts';
 import { listSome } from '../util/text.ts';
@@ -17,7 +17,7 @@ export interface RunRecord {
   readBlob(id: string): Buffer;
 }
 
-export type Ledgered = RunRecord & { events: RunEvent[] };
+export type RecordWithEvents = RunRecord & { events: RunEvent[] };
 
 let lastTick = 0;
 
@@ -53,11 +53,11 @@ export function refuseChild(path: string, remedy: string): void {
     throw new SetupError(`Run ${basename(path)} is a child of run ${path.split('/')[0]}. ${remedy}`);
 }
 
-export const readRun = (runs: string, id: string): Ledgered => readRecord(join(runs, id));
+export const readRun = (runs: string, id: string): RecordWithEvents => readRecord(join(runs, id));
 
-export function readRecord(folder: string): Ledgered {
+export function readRecord(folder: string): RecordWithEvents {
   const events = readEvents(folder);
-  const state = attempt(() => fold(events));
+  const state = attempt(() => stateFrom(events));
   if (!state)
     throw new SetupError(
       `${ledgerFile(folder)} has a damaged event. Nothing was changed. Any patch and packet beside it may still be whole.`,
@@ -68,7 +68,7 @@ export function readRecord(folder: string): Ledgered {
 }
 
 /** What `list` shows. Of a run that went straight to its end, only the first and last events are parsed. */
-export function glanceAt(runs: string, id: string): Pick<State, 'started' | 'finished' | 'applied'> {
+export function peekAtRun(runs: string, id: string): Pick<State, 'started' | 'finished' | 'applied'> {
   const bytes = readFileSync(ledgerFile(join(runs, id)));
   const end = bytes.lastIndexOf('\n', bytes.lastIndexOf('"type":"finished"')) + 1;
   const ends = `${bytes.toString('utf8', 0, bytes.indexOf('\n') + 1)}${bytes.toString('utf8', end)}`.trimEnd();

@@ -1,6 +1,6 @@
 // What a run could reach beyond its sandbox, what it asked for, and what its hooks did.
 
-import { describeAllow, howToGrant, joined } from '../schema/access.ts';
+import { describeAllow, howToGrant, mergeAllow } from '../schema/access.ts';
 import { showCitation } from '../schema/evidence.ts';
 import type { State } from '../state/state.ts';
 import { listSome, shorten } from '../util/text.ts';
@@ -13,7 +13,7 @@ export function accessBlocks(state: State, most: number): Block[] {
   const { grants, hookFaults } = state;
   const { contract } = state.started;
   const given = [
-    ...describeAllow(joined(contract.allow)),
+    ...describeAllow(mergeAllow(contract.allow)),
     ...(contract.allow?.setup ?? []).map((host) => `connect to ${host} during setup`),
   ];
   const contacts = [...grants.contacts.values()];
@@ -34,7 +34,7 @@ export function accessBlocks(state: State, most: number): Block[] {
     ...(reached.length > 0 ? [[`Connected to: ${listSome(reached, 50)}.`]] : []),
     ...contacts.flatMap(({ host, needs, reason }): Inline[][] =>
       needs
-        ? [[`Could not reach ${host}: ${reason}. To grant it: `, { code: howToGrant(joined({ hosts: [needs] })) }]]
+        ? [[`Could not reach ${host}: ${reason}. To grant it: `, { code: howToGrant(mergeAllow({ hosts: [needs] })) }]]
         : [],
     ),
     ...[...hookFaults].map(([command, { outcome, text }]): Inline[] => [

@@ -18,7 +18,7 @@ function command(level: string, code: string, message: string, place?: { path: s
   return `::${level} ${properties.join(',')}::${escaped(shorten(oneLine(message), MESSAGE_CHARS), /%/g)}\n`;
 }
 
-export function annotations({ state: { started, finished, judgement, seeded = [] } }: RunRecord): string {
+export function annotations({ state: { started, finished, judgement, mutants: seeded = [] } }: RunRecord): string {
   if (!finished) return command('error', 'unfinished', `Run ${started.run} is still going, or was killed.`);
   const { verdict, reasons } = finished.result;
   // GitHub shows only the first few of each level, so those that mark a line go first.

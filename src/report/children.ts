@@ -8,12 +8,12 @@ import { type Block, type Inline, itemsUpTo, section } from './blocks.ts';
 import { briefUsage, describeModel } from './figures.ts';
 
 export function childBlocks(state: State, most: number): Block[] {
-  const { crew, started } = state;
+  const { children, started } = state;
   const list = (heading: string, items: Inline[][]): Block[] =>
     items.length > 0 ? section(heading, itemsUpTo(most, items)) : [];
   if (started.group?.kind === 'fleet') return list('Tasks', taskItems(state));
-  const candidates = started.group?.members.flatMap(({ name }) => runsOf(crew, name).at(-1) ?? []) ?? [];
-  const chosen = (child: Child): string => (crew.deciders.includes(child.run) ? ', CHOSEN' : '');
+  const candidates = started.group?.members.flatMap(({ name }) => runsOf(children, name).at(-1) ?? []) ?? [];
+  const chosen = (child: Child): string => (children.deciders.includes(child.run) ? ', CHOSEN' : '');
   return [
     ...list(
       'Candidates, picked by verdict, then proof, then the smaller change',
@@ -21,7 +21,7 @@ export function childBlocks(state: State, most: number): Block[] {
     ),
     ...list(
       'Delegated',
-      [...crew.children.values()]
+      [...children.byId.values()]
         .filter(isDelegate)
         .map((child) => childItem(child, child.kind === 'write' ? ', a writer' : ', read-only')),
     ),
@@ -50,7 +50,7 @@ function taskItems(state: State): Inline[][] {
   return taskResults(state)
     .sort((a, b) => Number(a.merged) - Number(b.merged))
     .map(({ name, merged, verdict, reasons, run, changed }): Inline[] => {
-      const runs = runsOf(state.crew, name);
+      const runs = runsOf(state.children, name);
       const attempts = runs.reduce((sum, { ending }) => sum + (ending?.result?.harness.attempts ?? 0), 0);
       const effort = [
         attempts > 1 && `at attempt ${attempts}`,

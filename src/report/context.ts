@@ -3,8 +3,8 @@
 import type { EventOf, RunEvent } from '../schema/events.ts';
 import { inputTokens } from '../schema/messages.ts';
 import { callTokens, isStub, messageTokens, resultTokens, tokensOf, totalTokens } from '../state/conversation.ts';
-import { absorb, initialState } from '../state/reduce.ts';
-import { gaugeOf, type State } from '../state/state.ts';
+import { initialState, reduce } from '../state/reduce.ts';
+import { type State, windowEstimateOf } from '../state/state.ts';
 import { count } from '../util/text.ts';
 import { type Block, listOf } from './blocks.ts';
 
@@ -48,7 +48,7 @@ export function contextReport(events: RunEvent[]): ContextReport {
     const isFresh = 'fresh' in event && event.fresh !== undefined;
     const shrinks = isFresh || event.type === 'recapped' || (event.type === 'evicted' && event.items.length > 0);
     const held = shrinks ? filesHeld(state) : [];
-    absorb(state, event);
+    reduce(state, event);
     const left = shrinks ? filesHeld(state) : [];
     for (const path of held.filter((path) => !left.includes(path)))
       tally.filesEvicted += Number(Boolean(gone.add(path)));
@@ -69,7 +69,7 @@ export function contextReport(events: RunEvent[]): ContextReport {
   }
   const { usage, savedUsd, started } = state;
   const cache = { input: inputTokens(usage), read: usage.cacheRead, written: usage.cacheWrite, savedUsd };
-  return { window: gaugeOf(state, started.model).window ?? started.window, ...tally, largest, cache };
+  return { window: windowEstimateOf(state, started.model).window ?? started.window, ...tally, largest, cache };
 }
 
 function filesHeld({ conversation: { messages } }: State): unknown[] {

@@ -1,9 +1,9 @@
 // The packet's two answers: what ran, and what passed.
 
 import type { RunRecord } from '../record/runs.ts';
-import { standing } from '../sandbox/commands.ts';
+import { checkStatus } from '../sandbox/commands.ts';
 import type { Check } from '../schema/contract.ts';
-import { type CheckRun, type Finding, type SeededBug, TREE_ROLES } from '../schema/evidence.ts';
+import { type CheckRun, type Finding, type Mutant, TREE_ROLES } from '../schema/evidence.ts';
 import { checkRunOn, checkRunsOn, type State, verdictTrees } from '../state/state.ts';
 import { count, headAndTail, plainText } from '../util/text.ts';
 import { formatSeconds } from '../util/units.ts';
@@ -73,7 +73,7 @@ export function passedBlocks(state: State, brief: boolean): Block[] {
 }
 
 /** What was done to see whether passing means anything. */
-export function strengthBlocks({ judgement, seeded, reviewed }: State, brief: boolean): Block[] {
+export function strengthBlocks({ judgement, mutants: seeded, reviewed }: State, brief: boolean): Block[] {
   const statements: (string | false | undefined)[] = [
     judgement?.exercised &&
       'With the changed source broken on purpose, a check noticed, so the checks do load the change.',
@@ -88,7 +88,7 @@ export function strengthBlocks({ judgement, seeded, reviewed }: State, brief: bo
 
 function describeRun(run: CheckRun): string {
   const notes = runNotes(run);
-  return standing(run) + (notes.length > 0 ? ` (${notes.join(', ')})` : '');
+  return checkStatus(run) + (notes.length > 0 ? ` (${notes.join(', ')})` : '');
 }
 
 export function runNotes(run: CheckRun): string[] {
@@ -101,8 +101,8 @@ export function runNotes(run: CheckRun): string[] {
   ];
 }
 
-function seededBlocks(bugs: SeededBug[], brief: boolean): Block[] {
-  const having = (wanted: SeededBug['fate']): number => bugs.filter(({ fate }) => fate === wanted).length;
+function seededBlocks(bugs: Mutant[], brief: boolean): Block[] {
+  const having = (wanted: Mutant['fate']): number => bugs.filter(({ fate }) => fate === wanted).length;
   const invalid =
     having('invalid') > 0 ? ` ${having('invalid')} more did not compile or load, and are not counted.` : '';
   const shown = bugs.filter(({ fate }) => fate === 'survived' || (!brief && fate === 'caught'));

@@ -22,8 +22,8 @@ const MOST_BRIEF_CHECKS = 5;
 /** `brief` is for the end of a run: it leaves out the output of checks that passed. */
 export function packet(record: RunRecord, brief = false): Block[] {
   const { state, folder } = record;
-  const { started, finished, summary, course } = state;
-  const { plan } = course;
+  const { started, finished, summary, progress } = state;
+  const { plan } = progress;
   const { contract, judging } = started;
   const goal = [
     ...section('Goal', ...(contract.goal ? [{ verbatim: headAndTail(contract.goal, brief ? 600 : 20_000) }] : [])),
@@ -61,7 +61,7 @@ export function packet(record: RunRecord, brief = false): Block[] {
       ...access,
       ...section('Cost', { line: [`${describeModel(started.model)}; ${describeUsage(state.usage)}`] }),
     ];
-  const steps = (!course.isStaged && plan?.steps.map(({ step, done }) => `[${done ? 'x' : ' '}] ${step}`)) || [];
+  const steps = (!progress.isStaged && plan?.steps.map(({ step, done }) => `[${done ? 'x' : ' '}] ${step}`)) || [];
   const account = [started.group?.kind === 'fleet' ? '' : summary, ...(brief ? [] : [steps.join('\n'), plan?.notes])]
     .filter(Boolean)
     .join('\n\n');
@@ -93,7 +93,7 @@ export function packet(record: RunRecord, brief = false): Block[] {
     ...goal,
     ...childBlocks(state, brief ? 40 : 2000),
     ...section('What changed', ...changeBlocks(finished.changes, brief ? 20 : 500)),
-    ...section('Plan, with each step checked by assay', ...(course.isStaged ? stepBlocks(state) : [])),
+    ...section('Plan, with each step checked by assay', ...(progress.isStaged ? stepBlocks(state) : [])),
     ...section('Lines to read', ...findingBlocks(state.judgement?.findings ?? [], brief ? 5 : 100)),
     ...(brief && contract.checks.length > MOST_BRIEF_CHECKS && verdict === 'verified'
       ? section('Passed', {
@@ -105,7 +105,7 @@ export function packet(record: RunRecord, brief = false): Block[] {
     ...section('True? Not checked, and so not established', listOf(notEstablished(state))),
     ...section(
       'What was tried',
-      ...(course.rungs.some(({ rung, step }) => rung !== 'stop' || step !== undefined)
+      ...(progress.recoveries.some(({ rung, step }) => rung !== 'stop' || step !== undefined)
         ? triedBlocks(state, brief ? 10 : 100)
         : []),
     ),

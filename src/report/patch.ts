@@ -3,7 +3,7 @@
 import { isUtf8 } from 'node:buffer';
 import { diffWordsWithSpace, parsePatch, type StructuredPatchHunk } from 'diff';
 import { attempt } from '../util/errors.ts';
-import { headAndTail, revealed } from '../util/text.ts';
+import { headAndTail, showInvisible } from '../util/text.ts';
 import { MB } from '../util/units.ts';
 
 const MOST = { files: 2000, bytes: 16 * MB, rows: 150_000, lineChars: 5000, comparedRows: 2000 };
@@ -86,7 +86,7 @@ function rowsOf({ oldStart, oldLines, newStart, newLines, lines }: StructuredPat
   const range = (start: number, length: number): string => `${length > 0 ? start : start - 1},${length}`;
   const rows = lines.map((line): Row => {
     const sign = line.charAt(0);
-    const text = revealed(headAndTail(line.slice(1, isCrlf ? -1 : undefined), MOST.lineChars));
+    const text = showInvisible(headAndTail(line.slice(1, isCrlf ? -1 : undefined), MOST.lineChars));
     return { sign, text, old: ' -'.includes(sign) ? old++ : undefined, now: ' +'.includes(sign) ? now++ : undefined };
   });
   return [{ sign: '@', text: `@@ -${range(oldStart, oldLines)} +${range(newStart, newLines)} @@` }, ...rows];

@@ -1,11 +1,11 @@
 // The plan, what was tried, and what guided the model: for the packet, and for plan.md.
 
-import type { Climbed, Rung } from '../schema/events.ts';
+import type { Recovery, RecoveryAction } from '../schema/events.ts';
 import type { State } from '../state/state.ts';
 import { headAndTail, listSome, shorten } from '../util/text.ts';
 import { type Block, type Inline, itemsUpTo, section } from './blocks.ts';
 
-const RUNGS: Record<Rung, string> = {
+const RUNGS: Record<RecoveryAction, string> = {
   retry: 'a retry, with the evidence',
   fresh: 'a fresh context',
   replan: 'a new plan',
@@ -13,10 +13,10 @@ const RUNGS: Record<Rung, string> = {
   stop: 'a stop, for a person to decide',
 };
 
-export const describeRung = ({ rung, rolledBack }: Climbed): string =>
+export const describeRecovery = ({ rung, rolledBack }: Recovery): string =>
   `${rolledBack ? 'the step was rolled back; then ' : ''}${RUNGS[rung]}`;
 
-export function stepBlocks({ course: { plan, isStaged, rungs } }: State): Block[] {
+export function stepBlocks({ progress: { plan, isStaged, recoveries: rungs } }: State): Block[] {
   const items = plan?.steps.map(({ step, done, files, check }, index): Inline[] => {
     const wasUndone = rungs.at(-1)?.step === index && rungs.at(-1)?.rolledBack;
     const standing = done
@@ -35,12 +35,12 @@ export function stepBlocks({ course: { plan, isStaged, rungs } }: State): Block[
   return items?.length ? [{ items }] : [];
 }
 
-export function triedBlocks({ course: { rungs } }: State, most: number): Block[] {
-  const items = rungs.map((climbed): Inline[] => {
-    const { turn, reasons, rolledBack } = climbed;
+export function triedBlocks({ progress: { recoveries: rungs } }: State, most: number): Block[] {
+  const items = rungs.map((recovery): Inline[] => {
+    const { turn, reasons, rolledBack } = recovery;
     const why = shorten(reasons.map(({ message }) => message).join(' '), 400);
     return [
-      `Turn ${turn}: ${why} Next: ${describeRung(climbed)}.`,
+      `Turn ${turn}: ${why} Next: ${describeRecovery(recovery)}.`,
       ...(rolledBack?.paths.length
         ? [
             ` Undone: ${listSome(rolledBack.paths)}. The record has that patch, for `,
@@ -53,7 +53,7 @@ export function triedBlocks({ course: { rungs } }: State, most: number): Block[]
 }
 
 export function planPage(state: State): Block[] {
-  const { plan, rungs } = state.course;
+  const { plan, recoveries: rungs } = state.progress;
   const said = rungs.flatMap(({ turn, said }) => (said ? `Turn ${turn}: ${headAndTail(said, 1000)}` : []));
   const words = [plan?.notes ?? [], said].flat().join('\n\n');
   return [
@@ -64,7 +64,10 @@ export function planPage(state: State): Block[] {
   ];
 }
 
-export function guidanceBlocks({ started, said, opened, proposed }: State, brief: boolean): Block[] {
+export function guidanceBlocks(
+  { started, userMessages: said, openedSkills: opened, proposed }: State,
+  brief: boolean,
+): Block[] {
   const { skills = [], lessons = [] } = started;
   const worthNaming = skills.filter(({ name, changedSince }) => !brief || changedSince || opened.includes(name));
   const items: Inline[][] = [

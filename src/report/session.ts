@@ -1,7 +1,7 @@
 // What a session's surfaces say of an exchange: its verdict, an undo, and a question for the person.
 
 import type { RunRecord } from '../record/runs.ts';
-import { standing } from '../sandbox/commands.ts';
+import { checkStatus } from '../sandbox/commands.ts';
 import { describeAllow } from '../schema/access.ts';
 import type { EventOf } from '../schema/events.ts';
 import { type Judgement, TONES } from '../schema/result.ts';
@@ -31,7 +31,7 @@ export function outcomeBlocks(
     ]),
     ...checks.map((check): Inline[] => [
       { code: check.name },
-      check.skipped ? `: not run, as ${check.skipped}` : `: ${standing(check)}`,
+      check.skipped ? `: not run, as ${check.skipped}` : `: ${checkStatus(check)}`,
       check.passedBefore === false ? ', and it failed at the start' : '',
     ]),
   ];

@@ -1,7 +1,7 @@
 // One line for an event, for live progress and for `show --trace`.
 
-import { standing } from '../sandbox/commands.ts';
-import { describeAllow, howToGrant, joined } from '../schema/access.ts';
+import { checkStatus } from '../sandbox/commands.ts';
+import { describeAllow, howToGrant, mergeAllow } from '../schema/access.ts';
 import type { RunEvent, Started } from '../schema/events.ts';
 import { TREE_ROLES } from '../schema/evidence.ts';
 import type { ToolCall } from '../schema/messages.ts';
@@ -9,7 +9,7 @@ import { describeLoss, flagsFor, hasCopies } from '../state/untracked-files.ts';
 import { count, listSome, oneLine, shorten } from '../util/text.ts';
 import { formatDollars, formatSeconds } from '../util/units.ts';
 import { describeModel, describeSubject, smallWindowWarning } from './figures.ts';
-import { describeRung } from './plan.ts';
+import { describeRecovery } from './plan.ts';
 
 const brief = (text: string, most = 160): string => shorten(oneLine(text.slice(0, most * 4)), most);
 
@@ -43,7 +43,7 @@ export function describeStart({
     ...(contract.models.plan ? [`planner and stronger model: ${describeModel(contract.models.plan)}`] : []),
     ...[smallWindowWarning(window) ?? []].flat(),
     `sandbox: ${sandbox === 'none' ? 'none, so commands run with all of your own access' : sandbox}`,
-    ...describeAllow(joined(contract.allow)).map((act) => `may ${act}`),
+    ...describeAllow(mergeAllow(contract.allow)).map((act) => `may ${act}`),
     ...(checks.length > 0 || contract.ask
       ? checks
       : ['No check was named or detected, so this run cannot be verified. Name one with --check.']),
@@ -125,11 +125,11 @@ export function describeEvent(event: RunEvent, isJudging: boolean): string | und
     case 'stepped':
       return `step ${event.index + 1} ${event.reasons.length > 0 ? 'failed' : 'passed'}`;
     case 'rung':
-      return `${event.isStuck ? `stuck: ${brief(event.reasons[0]?.message ?? '')} Next` : 'next'}: ${describeRung(event)}`;
+      return `${event.isStuck ? `stuck: ${brief(event.reasons[0]?.message ?? '')} Next` : 'next'}: ${describeRecovery(event)}`;
     case 'network': {
       const needed = event.contacts.flatMap(({ needs }) => needs ?? []);
       return needed.length > 0
-        ? brief(`  not reached; to grant it: ${howToGrant(joined({ hosts: needed }))}`)
+        ? brief(`  not reached; to grant it: ${howToGrant(mergeAllow({ hosts: needed }))}`)
         : undefined;
     }
     case 'answered':
@@ -146,7 +146,7 @@ export function describeEvent(event: RunEvent, isJudging: boolean): string | und
     case 'checking':
       return `checking: ${brief(event.name)}, on ${TREE_ROLES[event.role]}`;
     case 'checked':
-      return `  ${brief(event.name, 40)}, on ${TREE_ROLES[event.role]}: ${standing(event)} (${brief(event.outcome)}, ${event.reusedFrom ? `kept from run ${event.reusedFrom}` : formatSeconds(event.seconds)})`;
+      return `  ${brief(event.name, 40)}, on ${TREE_ROLES[event.role]}: ${checkStatus(event)} (${brief(event.outcome)}, ${event.reusedFrom ? `kept from run ${event.reusedFrom}` : formatSeconds(event.seconds)})`;
     case 'reviewing':
       return `asking the reviewer, ${brief(event.model)}`;
     case 'judged':

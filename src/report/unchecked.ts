@@ -6,7 +6,7 @@ import { finalRun } from './evidence.ts';
 
 /** What a reader might take a verdict to show, and it does not. */
 export function notEstablished(state: State): string[] {
-  const { started, finished, judgement, seeded, reviewed, caveats } = state;
+  const { started, finished, judgement, mutants: seeded, reviewed, caveats } = state;
   const { contract, sandbox, inPlace, judging } = started;
   const changed = finished?.changes.map(({ path }) => path) ?? [];
   const opaque = contract.checks.filter((check) => {
@@ -64,7 +64,7 @@ export function notEstablished(state: State): string[] {
     ],
     [reviewed && !reviewed.isWhole, 'The middle of the diff, which was too long for the reviewer to be shown.'],
     [
-      state.course.isStaged,
+      state.progress.isStaged,
       "That each step's check still passes. The planner wrote those checks, and each ran only on the files as they were after its own step.",
     ],
     [
@@ -91,7 +91,7 @@ export function notEstablished(state: State): string[] {
     ],
     [inPlace, 'The run was in place, so any edit that you made meanwhile counts as part of the change.'],
     [
-      inPlace && state.course.rungs.some(({ rolledBack }) => rolledBack),
+      inPlace && state.progress.recoveries.some(({ rolledBack }) => rolledBack),
       "That a rollback undid only the agent's work. An edit of yours during one of its commands went with it, and a file in which your edits clashed was left whole.",
     ],
   ];

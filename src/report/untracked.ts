@@ -1,12 +1,12 @@
 // What became of the person's untracked files: those that were destroyed, withheld or made read-only.
 
-import type { Loss, Restoration } from '../schema/events.ts';
+import type { FileLoss, Restoration } from '../schema/events.ts';
 import type { State } from '../state/state.ts';
 import { describeLoss, flagsFor, hasCopies, isGivenToChecks } from '../state/untracked-files.ts';
 import { listSome, shellQuote } from '../util/text.ts';
 import { type Block, type Inline, itemsUpTo } from './blocks.ts';
 
-function lossLine(loss: Loss, most: number): Inline[] {
+function lossLine(loss: FileLoss, most: number): Inline[] {
   const { uncopied, folder } = loss;
   return [
     `${describeLoss(loss, most)}.`,
@@ -16,12 +16,12 @@ function lossLine(loss: Loss, most: number): Inline[] {
 }
 
 /** For a session, as it happens. */
-export const lostBlocks = (loss: Loss): Block[] => [
+export const lostBlocks = (loss: FileLoss): Block[] => [
   { title: 'Files that git does not have were changed', tone: 'unsure' },
   { line: [...lossLine(loss, 10), loss.isCertain && hasCopies(loss) ? ' /undo puts the copies back.' : ''] },
 ];
 
-export function lossBlocks({ safekeeping: { losses }, started, finished }: State, most: number): Block[] {
+export function lossBlocks({ untracked: { losses }, started, finished }: State, most: number): Block[] {
   const items = losses.map((loss): Inline[] => {
     const total = loss.deleted.length + loss.rewritten.length;
     const restore = `cp -Rp ${shellQuote(`${loss.folder}/.`)} ${shellQuote(started.repository)}`;
@@ -36,7 +36,7 @@ export function lossBlocks({ safekeeping: { losses }, started, finished }: State
 }
 
 export function withheldItems(state: State, most: number): Inline[][] {
-  const { withheld, readOnly } = state.safekeeping;
+  const { withheld, readOnly } = state.untracked;
   const given = withheld.filter((path) => isGivenToChecks(state, path));
   const kept = withheld.filter((path) => !given.includes(path));
   const items: (Inline[] | false)[] = [

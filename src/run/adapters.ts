@@ -24,7 +24,7 @@ import type { Workspace } from '../workspace/workspace.ts';
 import type { Task } from './task.ts';
 
 /** The part of a task that its files and sandboxes depend on. */
-type Ground = Pick<Task, 'places' | 'env' | 'unsandboxed' | 'inPlace' | 'unseen'> & {
+type WorkspaceInputs = Pick<Task, 'places' | 'env' | 'unsandboxed' | 'inPlace' | 'unseen'> & {
   contract: Contract;
   isResumed?: boolean;
   isSession?: boolean;
@@ -36,14 +36,14 @@ export const packetFile = (record: RunRecord): string => renderMarkdown(packet(r
 export const openStore = ({ store, repository }: Places, env: NodeJS.ProcessEnv): Store =>
   new Store(store, gitRunner(env, repository));
 
-export const snapshot = async (
+export const snapshotOf = async (
   { places, env }: Pick<Task, 'places' | 'env'>,
   scratch: string,
   calls?: string[],
 ): Promise<Checkout> =>
   snapshotCheckout(places.repository, openStore(places, env), scratch, join(places.scratch, 'trees'), calls);
 
-export const lock = (
+export const lockHeldOut = (
   { places, env, contract }: Task,
   scratch: string,
   notify: (text: string) => void,
@@ -57,7 +57,7 @@ export const lock = (
   });
 
 export function openHost(
-  { places, env, unsandboxed, contract, unseen = [] }: Ground,
+  { places, env, unsandboxed, contract, unseen = [] }: WorkspaceInputs,
   scratch: string,
   probeMemo?: string,
 ): Promise<SandboxHost> {
@@ -82,8 +82,8 @@ export function openHost(
 
 export const backupFolder = ({ backups }: Places, run: string): string => join(backups, run);
 
-export function openFiles(
-  { places, env, contract, inPlace, isResumed, isSession, origin }: Ground,
+export function openTaskWorkspace(
+  { places, env, contract, inPlace, isResumed, isSession, origin }: WorkspaceInputs,
   scratch: string,
   host: SandboxHost,
   { checkout, comparison }: { checkout: Checkout; comparison?: Partial<Comparison> },
@@ -110,5 +110,8 @@ export function openFiles(
   });
 }
 
-export const briefly = <T>({ places }: Pick<Task, 'places'>, use: (scratch: string) => Promise<T>): Promise<T> =>
+export const inTemporaryFolder = <T>(
+  { places }: Pick<Task, 'places'>,
+  use: (scratch: string) => Promise<T>,
+): Promise<T> =>
   inScratch(places, `trial-${newRunId()}`, (scratch) => use(scratch).finally(() => removeFolder(scratch)));

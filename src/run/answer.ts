@@ -1,18 +1,18 @@
 // The end of `ask`: an answer is judged by whether what it cites is there.
 
-import type { Rig } from '../agent/run-context.ts';
+import type { RunContext } from '../agent/run-context.ts';
 import { showCitation } from '../schema/evidence.ts';
 import type { Reason } from '../schema/result.ts';
 import { listSome } from '../util/text.ts';
 import { checkCitations } from '../verify/citations.ts';
 
-export async function judgeAnswer({ journal: { state, log }, workspace }: Rig): Promise<void> {
+export async function judgeAnswer({ eventLog: { state, log }, workspace }: RunContext): Promise<void> {
   const { base: tree, repository } = state.started;
   log({
     type: 'claim',
     attempt: state.attempts + Number(!state.isCounted),
     tree,
-    isForced: state.course.gaveUp && true,
+    isForced: state.progress.gaveUp && true,
   });
   const citations = await checkCitations(workspace, state.summary, repository);
   const wrong = citations
@@ -26,7 +26,7 @@ export async function judgeAnswer({ journal: { state, log }, workspace }: Rig): 
       'The answer cites no line of the repository, so nothing in it could be checked. Cite the code as path:line.',
   ];
   const mendable = faults.flatMap((message): Reason[] => (message ? [{ code: 'no-proof', message }] : []));
-  const reasons = [...(state.course.gaveUp ?? []), ...mendable];
+  const reasons = [...(state.progress.gaveUp ?? []), ...mendable];
   const verdict = reasons.length > 0 ? 'needs-review' : 'answered';
   const nothingRun = {
     checks: [],

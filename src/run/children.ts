@@ -2,15 +2,15 @@
 
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Oversight, Workers } from '../agent/children/supervisor.ts';
+import type { ChildOptions, Workers } from '../agent/children/supervisor.ts';
 import { watchdog } from '../agent/children/watchdog.ts';
 import { newRunId, type RunRecord, readRun } from '../record/runs.ts';
 import { describeEvent } from '../report/trace.ts';
 import type { SandboxHost } from '../sandbox/sandbox.ts';
-import { joined } from '../schema/access.ts';
+import { mergeAllow } from '../schema/access.ts';
 import { CHILDREN, type Job } from '../schema/children.ts';
 import type { Lineage } from '../schema/events.ts';
-import { revealed } from '../secrets/in-contract.ts';
+import { unmasked } from '../secrets/in-contract.ts';
 import type { Secrets } from '../secrets/masking.ts';
 import { whenAborted } from '../util/async.ts';
 import { attempt } from '../util/errors.ts';
@@ -22,7 +22,7 @@ import { resumeWith } from './resume.ts';
 import type { Run } from './run.ts';
 import type { Launcher, StartOptions, Task } from './task.ts';
 
-export interface Family {
+export interface ParentRun {
   /** The parent's record. */
   folder: string;
   lineage: Lineage;
@@ -34,17 +34,20 @@ export interface Family {
   notify(text: string): void;
 }
 
-export function localWorkers(launch: Launcher, { folder, lineage, checkout, host, taskFor, notify }: Family): Workers {
+export function localWorkers(
+  launch: Launcher,
+  { folder, lineage, checkout, host, taskFor, notify }: ParentRun,
+): Workers {
   const runs = join(folder, CHILDREN);
   const read = (run: string): RunRecord | undefined => attempt(() => readRun(runs, run));
 
-  async function begin(job: Job, { signal, purse }: Oversight): Promise<Run> {
+  async function begin(job: Job, { signal, budgetTracker }: ChildOptions): Promise<Run> {
     const { run, kind, base, head = base, contract } = job;
     const given = taskFor(job);
     // As for `verify`, having these is what makes it a run with no agent.
     const baseFiles = kind === 'merge' ? given.places.repository : undefined;
     const task = { ...given, contract, team: undefined, inPlace: false, places: { ...given.places, runs, baseFiles } };
-    const options: StartOptions = { signal, notify, lineage, purse, host };
+    const options: StartOptions = { signal, notify, lineage, budgetTracker, host };
     if (read(run)) return resumeWith(launch, task.places, { prefix: run }, async () => task, options);
     // A kill can leave a folder with no first event.
     if (existsSync(join(runs, run))) await removeFolder(join(runs, run));
@@ -57,9 +60,9 @@ export function localWorkers(launch: Launcher, { folder, lineage, checkout, host
   return {
     newId: newRunId,
     read,
-    async perform(job, oversight) {
-      const { signal, onProgress } = oversight;
-      const child = await begin(job, oversight);
+    async perform(job, childOptions) {
+      const { signal, onProgress } = childOptions;
+      const child = await begin(job, childOptions);
       const cancel = (why: string): unknown => child.send({ command: 'cancel', why });
       const unhook = whenAborted(signal, () => cancel('It was ended with its parent.'));
       const dog = watchdog(child.state, (seconds) =>
@@ -89,9 +92,9 @@ export function localWorkers(launch: Launcher, { folder, lineage, checkout, host
 }
 
 /** A job is made from its parent's record, which has masks for the contract's credentials. */
-export const revealing = (workers: Workers, secrets: Secrets): Workers => ({
+export const withUnmaskedContracts = (workers: Workers, secrets: Secrets): Workers => ({
   ...workers,
-  perform: (job, oversight) => workers.perform({ ...job, contract: revealed(job.contract, secrets) }, oversight),
+  perform: (job, childOptions) => workers.perform({ ...job, contract: unmasked(job.contract, secrets) }, childOptions),
 });
 
 /** A delegate has its role's model, and none of what reaches outside a sandbox: servers, custom tools or a judge. */
@@ -100,7 +103,7 @@ export function delegatesTask(parent: Task, { contract }: Job): Task {
   return {
     ...parent,
     choices: { work: contract.models.work === explore?.name ? explore : work, explore },
-    grantable: joined(),
+    grantable: mergeAllow(),
     servers: { own: {}, project: {} },
     custom: parent.custom && { ...parent.custom, tools: [] },
   };

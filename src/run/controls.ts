@@ -3,7 +3,7 @@
 import { LONGEST_PAUSE_MS, outOfPatience } from '../agent/budget/limits.ts';
 import { tooLong } from '../agent/context/window.ts';
 import type { Model } from '../models/model.ts';
-import type { Journal } from '../record/event-log.ts';
+import type { EventLog } from '../record/event-log.ts';
 import type { Command } from '../schema/commands.ts';
 import type { Grant } from '../schema/events.ts';
 import { LIMITS } from '../schema/limits.ts';
@@ -20,13 +20,13 @@ export class Controls {
   private work = new AbortController();
   /** Why the whole run must end. */
   stopped?: Reason;
-  private readonly journal: Journal;
+  private readonly eventLog: EventLog;
   private readonly model?: Model;
   private wake = (): void => {};
   private grant?: Grant;
 
-  constructor(journal: Journal, model?: Model) {
-    this.journal = journal;
+  constructor(eventLog: EventLog, model?: Model) {
+    this.eventLog = eventLog;
     this.model = model;
   }
 
@@ -47,7 +47,7 @@ export class Controls {
   /** Until the next command. A person at a session may take as long as they like. */
   wait(): Promise<void> {
     this.wake(); // an earlier wait that was given up still has its timer
-    const timer = setInterval(() => isAttended(this.journal.state) || this.stop(outOfPatience), LONGEST_PAUSE_MS);
+    const timer = setInterval(() => isAttended(this.eventLog.state) || this.stop(outOfPatience), LONGEST_PAUSE_MS);
     return new Promise<void>((resolve) => (this.wake = resolve)).finally(() => clearInterval(timer));
   }
 
@@ -58,7 +58,7 @@ export class Controls {
   };
 
   readonly send = (command: Command): string | undefined => {
-    const { state } = this.journal;
+    const { state } = this.eventLog;
     if (this.stopped || (state.halted && !isAttended(state))) return 'It is already ending.';
     const refusal = this.obey(command);
     if (!refusal) this.wake();
@@ -66,7 +66,7 @@ export class Controls {
   };
 
   private obey(command: Command): string | undefined {
-    const { state, log } = this.journal;
+    const { state, log } = this.eventLog;
     const session = isAttended(state) ? state.session : undefined;
     switch (command.command) {
       case 'message':
@@ -81,8 +81,8 @@ export class Controls {
       case 'check':
       case 'rewind':
         if (!session || !isIdle(state)) return 'It is still working. Wait for it, or interrupt it first.';
-        if (command.command === 'rewind' && !session.marks[command.to - 1])
-          return `There is no turn ${command.to} to go back to: this session has ${count(session.marks.length, 'turn')}.`;
+        if (command.command === 'rewind' && !session.checkpoints[command.to - 1])
+          return `There is no turn ${command.to} to go back to: this session has ${count(session.checkpoints.length, 'turn')}.`;
         return void log({ type: 'steered', ...command });
       case 'pause':
       case 'continue':
@@ -93,7 +93,7 @@ export class Controls {
   }
 
   private take({ images: files = [], ...message }: Extract<Command, { command: 'message' }>): string | undefined {
-    const { state, log, ledger } = this.journal;
+    const { state, log, ledger } = this.eventLog;
     if (!this.model)
       return state.started.group
         ? 'Steer one of its children, by the id that `assay show` gives.'

@@ -1,18 +1,18 @@
 // The end of every run, whatever its verdict: the work is kept as a patch, and the result is recorded.
 
-import type { Journal } from '../record/event-log.ts';
+import type { EventLog } from '../record/event-log.ts';
 import type { CheckSummary, TreeId } from '../schema/evidence.ts';
 import type { Judgement, Result } from '../schema/result.ts';
 import { artifactsOf, checkRunOn } from '../state/state.ts';
 import { messageOf } from '../util/errors.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
-type Files = Pick<Workspace, 'quiet' | 'snapshot' | 'changes' | 'patch' | 'omissions' | 'caveats'>;
+type Files = Pick<Workspace, 'stopProcesses' | 'snapshot' | 'changes' | 'patch' | 'omissions' | 'caveats'>;
 
-export async function finish({ state, log, ledger }: Journal, workspace: Files): Promise<Result> {
+export async function finish({ state, log, ledger }: EventLog, workspace: Files): Promise<Result> {
   const ending = (state.halted ?? state.judgement) as Judgement;
   const { run, contract, assay, sandbox, base, group } = state.started;
-  await workspace.quiet();
+  await workspace.stopProcesses();
   const reasons = [...ending.reasons];
   const unsaved = (error: unknown): TreeId => {
     if (!reasons.some(({ message }) => message.includes(messageOf(error))))
@@ -27,11 +27,11 @@ export async function finish({ state, log, ledger }: Journal, workspace: Files):
     const { ran = false, passed = false } = checkRunOn(state, tree, check) ?? {};
     return { name: check.name, ran, passed, passedBefore: checkRunOn(state, base, check)?.passed ?? null };
   });
-  const children = [...state.crew.children.values()].map(({ name, kind, run, ending }) => {
+  const children = [...state.children.byId.values()].map(({ name, kind, run, ending }) => {
     const { verdict = null, record = null } = ending?.result ?? {};
     return { name, kind, run, verdict, record };
   });
-  const attempts = [...state.crew.children.values()].reduce(
+  const attempts = [...state.children.byId.values()].reduce(
     (sum, child) => sum + (group && child.kind !== 'merge' ? (child.ending?.result?.harness.attempts ?? 0) : 0),
     state.attempts,
   );
@@ -48,11 +48,11 @@ export async function finish({ state, log, ledger }: Journal, workspace: Files):
     children: children.length > 0 ? children : undefined,
     leftOut:
       group?.kind === 'fleet'
-        ? group.members.flatMap(({ name }) => (state.crew.merged.includes(name) ? [] : name))
+        ? group.members.flatMap(({ name }) => (state.children.merged.includes(name) ? [] : name))
         : undefined,
     usage: state.usage,
     usageByRole: state.usageByRole,
-    harness: { version: assay, models: contract.models, sandbox, attempts, turns: state.turns + state.crew.turns },
+    harness: { version: assay, models: contract.models, sandbox, attempts, turns: state.turns + state.children.turns },
     record: ledger.folder,
   };
   ledger.attach('patch.diff', patch);

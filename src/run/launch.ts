@@ -6,7 +6,7 @@ import { gatherGuidance, noteSkills } from '../agent/context/guidance.ts';
 import { openDirectory } from '../agent/mcp/directory.ts';
 import type { Authority } from '../agent/run-context.ts';
 import { builtinTools } from '../agent/tools/builtin.ts';
-import type { Directory } from '../agent/tools/tool.ts';
+import type { ToolDirectory } from '../agent/tools/tool.ts';
 import { grantToProject, vetAllow } from '../config/allow.ts';
 import { refuseRemote } from '../config/locality.ts';
 import { keptBaselines } from '../record/baselines.ts';
@@ -16,12 +16,12 @@ import { signingKey } from '../record/seal.ts';
 import { renderMarkdown } from '../report/blocks.ts';
 import { planPage } from '../report/plan.ts';
 import { hookRunner } from '../sandbox/host-hook.ts';
-import { joined } from '../schema/access.ts';
+import { mergeAllow } from '../schema/access.ts';
 import type { Contract } from '../schema/contract.ts';
 import { credentialsOf, secretsOf } from '../secrets/in-contract.ts';
 import { Secrets } from '../secrets/masking.ts';
 import { activeSeconds } from '../state/state.ts';
-import { all } from '../util/async.ts';
+import { allOrThrow } from '../util/async.ts';
 import { SetupError } from '../util/errors.ts';
 import { VERSION } from '../util/package.ts';
 import { textOf } from '../util/text.ts';
@@ -29,8 +29,8 @@ import { formatSeconds } from '../util/units.ts';
 import { unmatched } from '../workspace/checkout/checkout.ts';
 import { keepLatestSessions } from '../workspace/scratch.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import { backupFolder, lock, openFiles, openHost } from './adapters.ts';
-import { delegatesTask, localWorkers, revealing } from './children.ts';
+import { backupFolder, lockHeldOut, openHost, openTaskWorkspace } from './adapters.ts';
+import { delegatesTask, localWorkers, withUnmaskedContracts } from './children.ts';
 import { masked, maskHeaders, openModels } from './models.ts';
 import { startRun } from './run.ts';
 import { sealer } from './seal.ts';
@@ -47,18 +47,18 @@ export const launch: Launcher = async (task, { run, scratch, subject: taking, re
   const signal = AbortSignal.any([options.signal, deadline]);
   const secrets = new Secrets();
   // One that was granted for a single call may still lie in the agent's files.
-  for (const name of joined(task.contract.allow, earlier?.state.grants.ever).env) secrets.add(name, env[name]);
+  for (const name of mergeAllow(task.contract.allow, earlier?.state.grants.ever).env) secrets.add(name, env[name]);
   maskHeaders(task, secrets);
   const announced = resumed ? Promise.resolve(resumed.presence) : announce(places.live, run);
   const leave = (): Promise<void> => announced.then(({ release }) => release()).catch(() => {});
   try {
     for (const { name, value } of await credentialsOf(task.contract)) secrets.add(name, value, true);
-    const [models, host, subject, guidance, checks, presence] = await all([
+    const [models, host, subject, guidance, checks, presence] = await allOrThrow([
       openModels(task, signal),
       options.host ?? openHost(task, scratch, places.probeMemo),
       taking,
       task.guidance ? { ...task.guidance } : gatherGuidance(places, taking, earlier?.state.started, notify),
-      lock(task, scratch, notify),
+      lockHeldOut(task, scratch, notify),
       announced,
       Promise.resolve(places.home).then(signingKey),
     ]);
@@ -70,7 +70,7 @@ export const launch: Launcher = async (task, { run, scratch, subject: taking, re
     for (const glob of unmatched(subject.checkout, resumed || lineage ? [] : globs))
       notify(`${glob} matches no file yet. Globs start at the repository's root.`);
     if (setup.length > 0) notify(secrets.inText(`setup: ${setup.join('; ')}`));
-    const workspace = await openFiles(
+    const workspace = await openTaskWorkspace(
       { ...task, isResumed: Boolean(resumed), isSession: options.isAttended, origin: lineage?.origin },
       scratch,
       host,
@@ -107,7 +107,7 @@ export const launch: Launcher = async (task, { run, scratch, subject: taking, re
       baselines: keptBaselines(places.baselines, VERSION),
       // Without a network of its own for each, two checks could want the same port.
       width: host.kind === 'bubblewrap' ? Math.min(MOST_CHECKS_AT_ONCE, availableParallelism()) : 1,
-      purse: options.purse,
+      budgetTracker: options.budgetTracker,
       async workers() {
         const below = { parent: run, depth: (lineage?.depth ?? 0) + 1, origin: workspace.origin };
         const local = localWorkers(launch, {
@@ -118,7 +118,7 @@ export const launch: Launcher = async (task, { run, scratch, subject: taking, re
           taskFor: (job) => delegatesTask(task, job),
           notify: () => {},
         });
-        return revealing(local, await secretsOf(task.contract));
+        return withUnmaskedContracts(local, await secretsOf(task.contract));
       },
       tools: (own) =>
         builtinTools(
@@ -179,7 +179,7 @@ export const authorityOf = ({ places, env, contract, grantable }: Task): Omit<Au
 export async function openServers(
   { servers, places, env, inPlace, contract, localHosts }: Task,
   parts: { workspace: Workspace; secrets: Secrets; notify(text: string): void },
-): Promise<Directory | undefined> {
+): Promise<ToolDirectory | undefined> {
   if (Object.keys({ ...servers.own, ...servers.project }).length === 0) return undefined;
   return openDirectory({
     ...parts,

@@ -10,7 +10,7 @@ import { chosenCost } from '../schema/contract.ts';
 import { LIMITS } from '../schema/limits.ts';
 import { type ModelChoice, type ModelChoices, providerOf } from '../schema/messages.ts';
 import { CREDENTIAL, type Secrets } from '../secrets/masking.ts';
-import { all } from '../util/async.ts';
+import { allOrThrow } from '../util/async.ts';
 import { SetupError } from '../util/errors.ts';
 import { shipped, VERSION } from '../util/package.ts';
 import { maskUrls } from '../util/text.ts';
@@ -21,7 +21,7 @@ export async function openModels(task: Task, signal: AbortSignal): Promise<RunPa
   const { choices, places, contract } = task;
   const hasAgent = places.baseFiles === undefined;
   keepLocal(task);
-  const [work, plan, review, judge] = await all([
+  const [work, plan, review, judge] = await allOrThrow([
     hasAgent ? openModel(task, choices.work, signal) : undefined,
     hasAgent && choices.plan?.name !== choices.work?.name
       ? choices.plan && openModel(task, choices.plan, signal)

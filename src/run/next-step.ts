@@ -1,104 +1,110 @@
 // What a run does next, from its state alone. So to resume is to fold the ledger and ask again.
 
-import type { EventOf, Rung } from '../schema/events.ts';
+import type { EventOf, RecoveryAction } from '../schema/events.ts';
 import type { ToolCall } from '../schema/messages.ts';
 import type { Reason } from '../schema/result.ts';
-import { rutIn } from '../state/loops.ts';
+import { describeLoop } from '../state/loops.ts';
 import { canReplan, stepDue } from '../state/progress.ts';
 import type { Session, State } from '../state/state.ts';
 
-export interface Climb {
-  do: 'climb';
-  rung: Rung;
+export interface RecoverStep {
+  do: 'recover';
+  rung: RecoveryAction;
   reasons: Reason[];
   isStuck?: true;
 }
 
 export type Step =
-  | { do: 'heed'; point: 'start' | 'claim' }
-  | { do: 'wait' | 'hear' | 'turn' | 'askForPlan' | 'verify' }
-  | { do: 'act'; call: ToolCall }
+  | { do: 'runHooks'; point: 'start' | 'claim' }
+  | { do: 'wait' | 'readInbox' | 'turn' | 'askForPlan' | 'verify' }
+  | { do: 'callTool'; call: ToolCall }
   | { do: 'beginStep' | 'verifyStep'; index: number }
-  | Climb
-  | { do: 'appraise'; judgement: EventOf<'judged'> }
-  | { do: 'wake' | 'rest' }
+  | RecoverStep
+  | { do: 'review'; judgement: EventOf<'judged'> }
+  | { do: 'beginUserTurn' | 'endUserTurn' }
   | { do: 'rewind'; to: number }
   | { do: 'finish' };
 
 /** A warning, a fresh context, and then the work changes hands or ends. */
-const RUTS_ALLOWED = 3;
+const LOOPS_ALLOWED = 3;
 /** A rut this many turns ago was got out of. */
-const RUT_MEMORY = 100;
+const LOOP_MEMORY_TURNS = 100;
 
-export function next(state: State): Step {
+export function nextStep(state: State): Step {
   const { session } = state;
-  if (!session || session.phase === 'unattended') return work(state);
+  if (!session || session.phase === 'unattended') return workStep(state);
   if (session.phase === 'left') return { do: 'finish' };
   if (session.phase === 'resting') {
     if (session.order?.command === 'rewind') return { do: 'rewind', to: session.order.to };
-    return { do: session.order || state.inbox.length > 0 ? 'wake' : 'wait' };
+    return { do: session.order || state.inbox.length > 0 ? 'beginUserTurn' : 'wait' };
   }
-  const step = session.phase === 'checking' ? judgeOnly(state) : exchange(state, session);
-  return step.do === 'finish' ? { do: 'rest' } : step;
+  const step = session.phase === 'checking' ? judgeOnly(state) : sessionTurnStep(state, session);
+  return step.do === 'finish' ? { do: 'endUserTurn' } : step;
 }
 
 /** A reply that changed no file is an answer, and not a claim to send back to work. */
-function exchange(state: State, { hasChanged, isDue }: Session): Step {
-  const { claimed, halted, inbox, course } = state;
-  const isAnswer = claimed && !hasChanged && !course.isStaged && !course.isPlanning && !course.gaveUp;
-  if (!isAnswer || halted || inbox.length > 0) return work(state);
+function sessionTurnStep(state: State, { hasChanged, isDue }: Session): Step {
+  const { claimed, halted, inbox, progress } = state;
+  const isAnswer = claimed && !hasChanged && !progress.isStaged && !progress.isPlanning && !progress.gaveUp;
+  if (!isAnswer || halted || inbox.length > 0) return workStep(state);
   return isDue ? judgeOnly(state) : { do: 'finish' };
 }
 
 function judgeOnly(state: State): Step {
   if (state.halted) return { do: 'finish' };
-  return state.judgement ? lastLook(state, state.judgement) : { do: 'verify' };
+  return state.judgement ? reviewOrFinish(state, state.judgement) : { do: 'verify' };
 }
 
-function work(state: State): Step {
-  const { halted, claimed, judgement, course, pending } = state;
+function workStep(state: State): Step {
+  const { halted, claimed, judgement, progress, pending } = state;
   if (halted) return { do: 'finish' };
   if (state.isPaused) return { do: 'wait' };
-  if (state.hooksDue.start) return { do: 'heed', point: 'start' };
-  if (pending[0]) return { do: 'act', call: pending[0] };
+  if (state.hooksDue.start) return { do: 'runHooks', point: 'start' };
+  if (pending[0]) return { do: 'callTool', call: pending[0] };
   // A failure is answered first, or its evidence would never reach the model.
-  const hasFailed = !course.gaveUp && (course.setback !== undefined || judgement?.verdict === 'failed');
-  if (state.inbox.length > 0 && !hasFailed) return { do: 'hear' };
-  if (course.gaveUp) return { do: judgement ? 'finish' : 'verify' };
+  const hasFailed = !progress.gaveUp && (progress.failedStep !== undefined || judgement?.verdict === 'failed');
+  if (state.inbox.length > 0 && !hasFailed) return { do: 'readInbox' };
+  if (progress.gaveUp) return { do: judgement ? 'finish' : 'verify' };
 
-  const index = course.isPlanning ? undefined : stepDue(course);
-  if (index !== undefined && index !== course.step) return { do: 'beginStep', index };
-  const rut = !claimed && rutIn(state.deeds);
-  if (rut) return { do: 'climb', rung: rungAfterRut(state), reasons: [{ code: 'stuck', message: rut }], isStuck: true };
+  const index = progress.isPlanning ? undefined : stepDue(progress);
+  if (index !== undefined && index !== progress.step) return { do: 'beginStep', index };
+  const loop = !claimed && describeLoop(state.recentCalls);
+  if (loop)
+    return { do: 'recover', rung: actionAfterLoop(state), reasons: [{ code: 'stuck', message: loop }], isStuck: true };
   if (!claimed) return { do: 'turn' };
-  if (course.isPlanning && course.isStaged && course.isReminded)
-    return { do: 'climb', rung: 'stop', reasons: course.rungs.findLast(({ rolledBack }) => rolledBack)?.reasons ?? [] };
-  if (course.isPlanning) return { do: 'askForPlan' };
-  if (course.setback) return { do: 'climb', rung: rungAfterFailure(state), reasons: course.setback.reasons };
+  if (progress.isPlanning && progress.isStaged && progress.isReminded)
+    return {
+      do: 'recover',
+      rung: 'stop',
+      reasons: progress.recoveries.findLast(({ rolledBack }) => rolledBack)?.reasons ?? [],
+    };
+  if (progress.isPlanning) return { do: 'askForPlan' };
+  if (progress.failedStep)
+    return { do: 'recover', rung: actionAfterFailure(state), reasons: progress.failedStep.reasons };
   if (index !== undefined) return { do: 'verifyStep', index };
-  if (state.hooksDue.claim) return { do: 'heed', point: 'claim' };
+  if (state.hooksDue.claim) return { do: 'runHooks', point: 'claim' };
   return judgement ? afterJudgement(state, judgement) : { do: 'verify' };
 }
 
 /** A failure goes back every time. Of a doubt the agent is told once: if that stands, the agent means it. */
 function afterJudgement(state: State, judgement: EventOf<'judged'>): Step {
   const { contract, judging } = state.started;
-  const { tries, told } = state.course;
+  const { tries, told } = state.progress;
   const { mendable: reasons, verdict, appraised } = judgement;
-  if (verdict === 'failed' && !judging) return { do: 'climb', rung: rungAfterFailure(state), reasons };
+  if (verdict === 'failed' && !judging) return { do: 'recover', rung: actionAfterFailure(state), reasons };
   const mayBeTold = !appraised && verdict !== 'failed' && tries < contract.budget.attempts;
-  if (mayBeTold && reasons.some(({ code }) => !told.includes(code))) return { do: 'climb', rung: 'retry', reasons };
-  return lastLook(state, judgement);
+  if (mayBeTold && reasons.some(({ code }) => !told.includes(code))) return { do: 'recover', rung: 'retry', reasons };
+  return reviewOrFinish(state, judgement);
 }
 
-function lastLook({ started: { contract, base } }: State, judgement: EventOf<'judged'>): Step {
+function reviewOrFinish({ started: { contract, base } }: State, judgement: EventOf<'judged'>): Step {
   const { appraised, verdict, tree } = judgement;
   const canBeLowered = (contract.seedBugs > 0 || contract.models.review) && verdict !== 'failed' && tree !== base;
-  return canBeLowered && !appraised ? { do: 'appraise', judgement } : { do: 'finish' };
+  return canBeLowered && !appraised ? { do: 'review', judgement } : { do: 'finish' };
 }
 
-function rungAfterFailure(state: State): Rung {
-  const { tries, step } = state.course;
+function actionAfterFailure(state: State): RecoveryAction {
+  const { tries, step } = state.progress;
   const { budget, plan, tuning } = state.started.contract;
   if (tries >= budget.attempts) return step === undefined ? 'stop' : lastResort(state);
   const isFresh = tries % 3 === (tuning?.ladder?.fresh ?? 2) % 3;
@@ -108,21 +114,21 @@ function rungAfterFailure(state: State): Rung {
   return isFresh ? 'fresh' : 'retry';
 }
 
-function rungAfterRut(state: State): Rung {
-  const ruts = 1 + state.course.ruts.filter((turn) => state.turns - turn < RUT_MEMORY).length;
-  if (ruts < (state.started.contract.tuning?.ladder?.ruts ?? RUTS_ALLOWED)) return ruts === 1 ? 'retry' : 'fresh';
+function actionAfterLoop(state: State): RecoveryAction {
+  const ruts = 1 + state.progress.loopTurns.filter((turn) => state.turns - turn < LOOP_MEMORY_TURNS).length;
+  if (ruts < (state.started.contract.tuning?.ladder?.ruts ?? LOOPS_ALLOWED)) return ruts === 1 ? 'retry' : 'fresh';
   return lastResort(state);
 }
 
 /** The stronger model may replan for itself, so nothing comes after it. */
-function lastResort(state: State): Rung {
-  const { course } = state;
-  if (course.isEscalated || course.isPlanning || state.started.contract.budget.attempts === 1) return 'stop';
+function lastResort(state: State): RecoveryAction {
+  const { progress } = state;
+  if (progress.isEscalated || progress.isPlanning || state.started.contract.budget.attempts === 1) return 'stop';
   if (canEscalate(state)) return 'stronger';
-  return course.step !== undefined && canReplan(course) ? 'replan' : 'stop';
+  return progress.step !== undefined && canReplan(progress) ? 'replan' : 'stop';
 }
 
-function canEscalate({ started, course }: State): boolean {
+function canEscalate({ started, progress }: State): boolean {
   const { work, plan = work } = started.contract.models;
-  return plan !== work && !course.isEscalated;
+  return plan !== work && !progress.isEscalated;
 }

@@ -4,33 +4,33 @@ import { CUT_OFF, NEW_COPY } from '../agent/context/feedback.ts';
 import type { Guidance } from '../agent/context/guidance.ts';
 import { buildPrefix, taskText } from '../agent/context/prompt.ts';
 import { LEAST_TURN_TOKENS, tooLong, usable } from '../agent/context/window.ts';
-import type { Rig } from '../agent/run-context.ts';
+import type { RunContext } from '../agent/run-context.ts';
 import type { Model } from '../models/model.ts';
-import { Journal } from '../record/event-log.ts';
+import { EventLog } from '../record/event-log.ts';
 import type { Ledger } from '../record/ledger.ts';
-import { beyond, isEmpty, joined } from '../schema/access.ts';
+import { allowsNothing, mergeAllow, notCoveredBy } from '../schema/access.ts';
 import { termsOf } from '../schema/contract.ts';
 import { LEDGER_VERSION, type Resumed, type Started } from '../schema/events.ts';
 import type { ToolSpec } from '../schema/messages.ts';
 import type { Reason } from '../schema/result.ts';
-import { openConversation, tokensOf } from '../state/conversation.ts';
+import { initialConversation, tokensOf } from '../state/conversation.ts';
 import { noteFromAssay } from '../state/speakers.ts';
 import type { State } from '../state/state.ts';
 import { SetupError } from '../util/errors.ts';
 import { oneLine, shorten } from '../util/text.ts';
 
 /** How a run that is resumed was found. */
-export interface Earlier extends Pick<Resumed, 'message' | 'doubt' | 'isAttended' | 'stillGranted'> {
+export interface EarlierRun extends Pick<Resumed, 'message' | 'doubt' | 'isAttended' | 'stillGranted'> {
   state: State;
   wasSealed: boolean;
   isCopyLost: boolean;
   caveats: string[];
 }
 
-export interface OpeningParts extends Pick<Rig, 'models'> {
+export interface OpenLogParts extends Pick<RunContext, 'models'> {
   facts: Omit<Started, 'type' | 'version' | 'model' | 'window' | 'prefix'>;
   guidance: Guidance;
-  earlier?: Earlier;
+  earlier?: EarlierRun;
   /** Called once nothing can refuse the start, so that a refused one leaves no record. */
   openLedger(): Ledger;
 }
@@ -41,7 +41,7 @@ const KILLED: Reason = {
 };
 export const NO_PREFIX: Started['prefix'] = { system: '', tools: [], task: '' };
 
-export function openJournal(parts: OpeningParts, tools: ToolSpec[]): Journal {
+export function openEventLog(parts: OpenLogParts, tools: ToolSpec[]): EventLog {
   const { facts, guidance, models, earlier } = parts;
   const prefix =
     earlier?.state.started.prefix ??
@@ -59,9 +59,9 @@ export function openJournal(parts: OpeningParts, tools: ToolSpec[]): Journal {
         earlier.caveats.push(
           `Which text of the skill ${name} was followed. At a resume its SHA-256 had become ${sha256}.`,
         );
-    return reopen(new Journal(parts.openLedger(), earlier.state), { ...facts, ...using }, earlier);
+    return reopen(new EventLog(parts.openLedger(), earlier.state), { ...facts, ...using }, earlier);
   }
-  return new Journal(parts.openLedger(), {
+  return new EventLog(parts.openLedger(), {
     type: 'started',
     version: LEDGER_VERSION,
     ...facts,
@@ -75,7 +75,7 @@ export function openJournal(parts: OpeningParts, tools: ToolSpec[]): Journal {
 }
 
 function refuseSmallWindow(prefix: Started['prefix'], { name, window }: Model): void {
-  const { tokens } = openConversation(prefix);
+  const { tokens } = initialConversation(prefix);
   if (window === null || tokens + LEAST_TURN_TOKENS <= usable(window)) return;
   const [system, task] = [tokensOf(prefix.system), tokensOf(prefix.task)];
   throw new SetupError(
@@ -84,13 +84,13 @@ function refuseSmallWindow(prefix: Started['prefix'], { name, window }: Model): 
 }
 
 function reopen(
-  journal: Journal,
+  eventLog: EventLog,
   { contract, assay, model, window, choices, given, scratch }: Omit<Started, 'type' | 'version' | 'prefix'>,
-  { message, wasSealed, isCopyLost, caveats, doubt, isAttended, stillGranted }: Earlier,
-): Journal {
-  const { state, log } = journal;
-  const { started, finished, acting, conversation } = state;
-  const isRevoked = !isEmpty(beyond(state.grants.lasting, joined(stillGranted, contract.allow)));
+  { message, wasSealed, isCopyLost, caveats, doubt, isAttended, stillGranted }: EarlierRun,
+): EventLog {
+  const { state, log } = eventLog;
+  const { started, finished, runningCall: acting, conversation } = state;
+  const isRevoked = !allowsNothing(notCoveredBy(state.grants.lasting, mergeAllow(stillGranted, contract.allow)));
   log({
     type: 'resumed',
     settings: { contract, assay, model, window, choices, given, scratch },
@@ -112,7 +112,7 @@ function reopen(
     log({ type: 'caveat', text: `What a call did that was cut off, and not run again: ${acting.name} ${subject}` });
     log({ type: 'result', id: acting.id, text: CUT_OFF.begun, isError: true });
   }
-  if (isAttended && state.session?.phase !== 'resting') journal.halt(KILLED);
+  if (isAttended && state.session?.phase !== 'resting') eventLog.halt(KILLED);
 
   const task = taskText(state.started);
   const retasked = noteFromAssay(`The person has changed the task. It is now:\n\n${task}`);
@@ -131,5 +131,5 @@ function reopen(
   // A claim that stands is judged again before the model hears anything.
   else if (isCopyLost && (message !== undefined || !state.claimed)) log({ type: 'note', text: NEW_COPY.whole });
   if (isRetasked) log({ type: 'note', text: retasked, pin: 'task' });
-  return journal;
+  return eventLog;
 }

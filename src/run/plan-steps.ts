@@ -1,33 +1,34 @@
 // A plan's steps: each is handed out in turn, and checked before the next.
 
 import { NO_PLAN, stepNote } from '../agent/context/feedback.ts';
-import type { Rig } from '../agent/run-context.ts';
+import type { RunContext } from '../agent/run-context.ts';
 import { type Check, DEFAULT_TIMEOUT } from '../schema/contract.ts';
 import type { Plan, PlanStep } from '../schema/events.ts';
-import { visible } from '../schema/evidence.ts';
+import { visibleChecks } from '../schema/evidence.ts';
 import type { Reason } from '../schema/result.ts';
 import { scopeFaults } from '../verify/selection.ts';
 import { freshContext } from './recover.ts';
 
-export function askForPlan({ journal: { state, log } }: Rig): void {
-  const { isReminded } = state.course;
+export function askForPlan({ eventLog: { state, log } }: RunContext): void {
+  const { isReminded } = state.progress;
   if (isReminded) log({ type: 'caveat', text: 'The planner gave no plan, so the work was not checked step by step.' });
   log({ type: 'unplanned', text: isReminded ? NO_PLAN.goOn : NO_PLAN.remind });
 }
 
-export async function beginStep(rig: Rig, index: number): Promise<void> {
-  const { state, log } = rig.journal;
+export async function beginStep(context: RunContext, index: number): Promise<void> {
+  const { state, log } = context.eventLog;
   // Whoever takes over starts from the plan, and not from another model's turns.
-  const fresh = state.asked.role === 'work' ? undefined : await freshContext(rig, await rig.workspace.snapshot());
-  log({ type: 'step', index, text: stepNote(state.course.plan as Plan, index), fresh });
+  const fresh =
+    state.lastAsked.role === 'work' ? undefined : await freshContext(context, await context.workspace.snapshot());
+  log({ type: 'step', index, text: stepNote(state.progress.plan as Plan, index), fresh });
 }
 
-export async function verifyStep(rig: Rig, index: number): Promise<void> {
-  const { journal, workspace, bench } = rig;
-  const { state, log } = journal;
+export async function verifyStep(context: RunContext, index: number): Promise<void> {
+  const { eventLog, workspace, checkRunner } = context;
+  const { state, log } = eventLog;
   const tree = await workspace.snapshot();
-  const checks = await checksOf(rig, state.course.plan?.steps[index] as PlanStep, index);
-  const runs = await Promise.all(checks.map((check) => bench(check, tree, 'step')));
+  const checks = await checksOf(context, state.progress.plan?.steps[index] as PlanStep, index);
+  const runs = await Promise.all(checks.map((check) => checkRunner(check, tree, 'step')));
   const failures = runs.flatMap(({ command, passed, ran, outcome }): Reason[] => {
     const message = `The check of step ${index + 1}, \`${command}\`, ${ran ? 'failed' : 'did not run'}: ${outcome}.`;
     return passed ? [] : [{ code: ran ? 'check-failed' : 'check-did-not-run', message }];
@@ -38,8 +39,12 @@ export async function verifyStep(rig: Rig, index: number): Promise<void> {
 }
 
 /** A step that names no check must break none of the contract's that passed at the start. */
-async function checksOf({ journal, workspace, bench }: Rig, { check: run }: PlanStep, index: number): Promise<Check[]> {
-  const known = visible(journal.state.started.contract.checks);
+async function checksOf(
+  { eventLog, workspace, checkRunner }: RunContext,
+  { check: run }: PlanStep,
+  index: number,
+): Promise<Check[]> {
+  const known = visibleChecks(eventLog.state.started.contract.checks);
   if (run?.trim())
     return [
       known.find((check) => [check.name, check.run].includes(run)) ?? {
@@ -49,6 +54,6 @@ async function checksOf({ journal, workspace, bench }: Rig, { check: run }: Plan
       },
     ];
   const quick = known.filter(({ last, when }) => !last && !when);
-  const before = await Promise.all(quick.map((check) => bench(check, workspace.base, 'baseline')));
+  const before = await Promise.all(quick.map((check) => checkRunner(check, workspace.base, 'baseline')));
   return quick.filter((_, at) => before[at]?.passed);
 }

@@ -1,67 +1,75 @@
 // Takes one rung of the ladder: what the model is told, in which context, and on which files.
 
 import { clip } from '../agent/context/clip.ts';
-import { failureOutputs, setbackNote } from '../agent/context/feedback.ts';
-import { type RecapParts, recapOf } from '../agent/context/summary.ts';
+import { failureOutputs, recoveryNote } from '../agent/context/feedback.ts';
+import { type SummaryParts, summaryOf } from '../agent/context/summary.ts';
 import { fullRoom, spaceOf } from '../agent/context/window.ts';
-import { modelOf, type Rig } from '../agent/run-context.ts';
-import { report } from '../agent/untracked-guard.ts';
-import type { Climbed, Recap } from '../schema/events.ts';
-import { type TreeId, visible } from '../schema/evidence.ts';
+import { modelOf, type RunContext } from '../agent/run-context.ts';
+import { logUntrackedChanges } from '../agent/untracked-guard.ts';
+import type { Recovery, Summary } from '../schema/events.ts';
+import { type TreeId, visibleChecks } from '../schema/evidence.ts';
 import { checkRunOn } from '../state/state.ts';
 import { plainText } from '../util/text.ts';
-import type { Climb } from './next-step.ts';
+import type { RecoverStep } from './next-step.ts';
 
-export async function climb(rig: Rig, { rung, reasons, isStuck }: Climb): Promise<void> {
-  const { journal, workspace } = rig;
-  const { state, log, ledger } = journal;
-  const { course, judgement } = state;
+export async function recover(context: RunContext, { rung, reasons, isStuck }: RecoverStep): Promise<void> {
+  const { eventLog, workspace } = context;
+  const { state, log, ledger } = eventLog;
+  const { progress, judgement } = state;
   const { checks, budget } = state.started.contract;
-  const step = course.step;
+  const step = progress.step;
   const tree =
-    course.setback?.tree ??
+    progress.failedStep?.tree ??
     judgement?.tree ??
-    (isStuck ? state.deeds.at(-1)?.tree : undefined) ??
+    (isStuck ? state.recentCalls.at(-1)?.tree : undefined) ??
     (await workspace.snapshot());
-  const climbed: Climbed = { rung, turn: state.turns, step, reasons, isStuck, said: isStuck ? '' : state.summary };
+  const recovery: Recovery = { rung, turn: state.turns, step, reasons, isStuck, said: isStuck ? '' : state.summary };
 
-  if (step !== undefined && !course.isPlanning && rung !== 'retry' && rung !== 'fresh')
-    climbed.rolledBack = await rollBack(rig, tree);
+  if (step !== undefined && !progress.isPlanning && rung !== 'retry' && rung !== 'fresh')
+    recovery.rolledBack = await rollBack(context, tree);
   // Should the run be resumed, the model must know that its work was undone.
-  if (rung === 'stop' && !climbed.rolledBack) return log({ type: 'rung', ...climbed });
+  if (rung === 'stop' && !recovery.rolledBack) return log({ type: 'rung', ...recovery });
 
-  const failed = isStuck ? [] : (course.setback?.checks ?? visible(checks));
+  const failed = isStuck ? [] : (progress.failedStep?.checks ?? visibleChecks(checks));
   const runs = failed.flatMap((check) => checkRunOn(state, tree, check) ?? []);
-  const room = fullRoom(spaceOf(state, modelOf(rig)));
+  const room = fullRoom(spaceOf(state, modelOf(context)));
   const outputs = [...workspace.omissions(), ...failureOutputs(runs, room / 2, ledger.readBlob)];
-  const text = setbackNote(climbed, outputs, budget.attempts - course.tries);
+  const text = recoveryNote(recovery, outputs, budget.attempts - progress.tries);
   const fresh =
-    rung === 'retry' || rung === 'stop' ? undefined : await freshContext(rig, climbed.rolledBack?.to ?? tree, climbed);
-  log({ type: 'rung', ...climbed, text, fresh });
+    rung === 'retry' || rung === 'stop'
+      ? undefined
+      : await freshContext(context, recovery.rolledBack?.to ?? tree, recovery);
+  log({ type: 'rung', ...recovery, text, fresh });
 }
 
-async function rollBack(rig: Rig, failed: TreeId): Promise<Climbed['rolledBack']> {
-  const { journal, workspace } = rig;
-  const { state, log, ledger } = journal;
-  const { goodTree: to, strokes, stepBegan = Date.now() } = state.course;
+async function rollBack(context: RunContext, failed: TreeId): Promise<Recovery['rolledBack']> {
+  const { eventLog, workspace } = context;
+  const { state, log, ledger } = eventLog;
+  const { goodTree: to, deltas, stepBegan = Date.now() } = state.progress;
   if (!state.started.inPlace) {
     const patch = ledger.putBlob(await workspace.patch(failed, to));
     await workspace.restore(to);
     return { to, patch, paths: (await workspace.changes(failed, to)).map(({ path }) => path) };
   }
   await workspace.restart();
-  report(rig, await workspace.catchUp());
-  const { stroke, undone: paths, patch } = await workspace.undo(strokes);
-  log({ type: 'stroke', ...stroke, patch: ledger.putBlob(await workspace.patch(stroke.to, stroke.from)) });
+  logUntrackedChanges(context, await workspace.catchUp());
+  const { delta, undone: paths, patch } = await workspace.undo(deltas);
+  log({ type: 'stroke', ...delta, patch: ledger.putBlob(await workspace.patch(delta.to, delta.from)) });
   const untracked = await workspace.restoreSince(stepBegan);
   return { to: await workspace.snapshot(), patch: ledger.putBlob(patch), paths, untracked };
 }
 
 /** Beside the contract and what is pinned, it holds only the plan, what was tried and the diff. */
-export async function freshContext(rig: Rig, tree: TreeId, latest?: RecapParts['latest']): Promise<Recap> {
-  const { journal, workspace } = rig;
-  const { state, ledger } = journal;
+export async function freshContext(
+  context: RunContext,
+  tree: TreeId,
+  latest?: SummaryParts['latest'],
+): Promise<Summary> {
+  const { eventLog, workspace } = context;
+  const { state, ledger } = eventLog;
   const [changes, patch] = await Promise.all([workspace.changes(tree), workspace.patch(tree)]);
-  const diff = clip(plainText(patch.toString()), fullRoom(spaceOf(state, modelOf(rig))), () => ledger.putBlob(patch));
-  return { keep: 0, ...recapOf(state, { changes, diff, latest }) };
+  const diff = clip(plainText(patch.toString()), fullRoom(spaceOf(state, modelOf(context))), () =>
+    ledger.putBlob(patch),
+  );
+  return { keep: 0, ...summaryOf(state, { changes, diff, latest }) };
 }

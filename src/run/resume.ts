@@ -17,11 +17,11 @@ import { keepsItsCopy, type State } from '../state/state.ts';
 import { taskResults } from '../state/task-results.ts';
 import { Refusal, SetupError } from '../util/errors.ts';
 import { listSome, textOf } from '../util/text.ts';
-import { clearScratch, hasOwnCopy } from '../workspace/copies/agent-copy.ts';
+import { clearScratch, hasAgentCopy } from '../workspace/copies/agent-copy.ts';
 import { restoreObjects } from '../workspace/git/packs.ts';
 import { ownScratch } from '../workspace/scratch.ts';
-import { openStore, snapshot } from './adapters.ts';
-import type { Earlier } from './open-log.ts';
+import { openStore, snapshotOf } from './adapters.ts';
+import type { EarlierRun } from './open-log.ts';
 import type { Run } from './run.ts';
 import type { Launcher, StartOptions, Task } from './task.ts';
 
@@ -79,7 +79,7 @@ export async function resumeWith(
     await clearScratch(scratch, !isSealed || keepsItsCopy(started, finished?.result.verdict ?? 'stopped'));
     const locked = lockedObjects(started.contract.checks);
     const store = openStore(places, task.env);
-    const isKept = hasOwnCopy(scratch);
+    const isKept = hasAgentCopy(scratch);
     if (!(await restoreObjects(store, folder, [started.base, ...(isKept ? [] : [saved.tree]), ...locked]))) {
       const files = isKept && !inPlace ? ` The agent's files are in ${join(scratch, 'agent/files')}.` : '';
       throw new Refusal(`This record lacks its trees, so it cannot be resumed.${files}`);
@@ -93,7 +93,7 @@ export async function resumeWith(
     };
     const hasWorked = state.usageByRole.work !== undefined && events.some(({ type }) => type === 'call');
     const isLost = hasWorked && !isKept;
-    const earlier: Earlier = {
+    const earlier: EarlierRun = {
       state,
       message,
       wasSealed: isSealed,
@@ -103,7 +103,7 @@ export async function resumeWith(
       isAttended,
     };
     const calls = events.flatMap((event) => (event.type === 'call' ? textOf(event.arguments) : []));
-    const subject = snapshot(task, scratch, inPlace ? calls : []).then((checkout) => {
+    const subject = snapshotOf(task, scratch, inPlace ? calls : []).then((checkout) => {
       if (inPlace && isLost && checkout.ignored.size > 0) earlier.doubt = UNSOUND;
       return { checkout, comparison: { base: started.base, head: inPlace ? checkout.tree : saved.tree } };
     });
@@ -118,10 +118,10 @@ export async function resumeWith(
   }
 }
 
-function refuseMasks({ contract, team }: Task): void {
-  const names = (team?.members.map(({ task }) => task.contract) ?? [contract]).flatMap(maskedNames);
+function refuseMasks({ contract, group }: Task): void {
+  const names = (group?.members.map(({ task }) => task.contract) ?? [contract]).flatMap(maskedNames);
   if (names.length === 0) return;
-  const remedy = team
+  const remedy = group
     ? "Put it back in the fleet's file or the contract"
     : 'Give it again with --contract, or set it and pass --allow-env';
   throw new SetupError(

@@ -2,37 +2,37 @@
 
 import { outOfTime } from '../agent/budget/limits.ts';
 import { RunBudget } from '../agent/budget/run-budget.ts';
-import { foreman, type Workers } from '../agent/children/supervisor.ts';
-import { fire } from '../agent/hooks/run-hooks.ts';
-import type { Authority, Rig } from '../agent/run-context.ts';
-import { actor } from '../agent/tool-executor.ts';
+import { childSupervisor, type Workers } from '../agent/children/supervisor.ts';
+import { runHooks } from '../agent/hooks/run-hooks.ts';
+import type { Authority, RunContext } from '../agent/run-context.ts';
+import { toolExecutor } from '../agent/tool-executor.ts';
 import { checkTool } from '../agent/tools/check.ts';
 import { delegateTool } from '../agent/tools/delegate.ts';
 import { requestAccessTool } from '../agent/tools/request-access.ts';
 import type { Tool } from '../agent/tools/tool.ts';
-import { report } from '../agent/untracked-guard.ts';
+import { logUntrackedChanges } from '../agent/untracked-guard.ts';
 import type { Baselines } from '../record/baselines.ts';
-import type { Journal, Streamed } from '../record/event-log.ts';
+import type { EventLog, Streamed } from '../record/event-log.ts';
 import type { RunRecord } from '../record/runs.ts';
-import { type Allow, isEmpty } from '../schema/access.ts';
+import { type Allow, allowsNothing } from '../schema/access.ts';
 import type { Command } from '../schema/commands.ts';
 import type { RunEvent } from '../schema/events.ts';
 import type { Reason, Result } from '../schema/result.ts';
 import { isAttended } from '../state/session.ts';
 import { keepsItsCopy, type Session, type State } from '../state/state.ts';
 import { whenAborted } from '../util/async.ts';
-import { messageOf, Stranded } from '../util/errors.ts';
+import { messageOf, UnfinishedRecord } from '../util/errors.ts';
 import { once } from '../util/once.ts';
-import { openBench } from '../verify/check-runner.ts';
-import type { Bench } from '../verify/comparison.ts';
+import { openCheckRunner } from '../verify/check-runner.ts';
+import type { CheckRunner } from '../verify/comparison.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { Controls } from './controls.ts';
 import { finish } from './finish.ts';
 import { maskedLedger, maskedWorkspace } from './masking.ts';
-import { next } from './next-step.ts';
-import { type OpeningParts, openJournal } from './open-log.ts';
+import { nextStep } from './next-step.ts';
+import { type OpenLogParts, openEventLog } from './open-log.ts';
 import { leave, recordCutOffCall } from './session.ts';
-import { take } from './take-step.ts';
+import { takeStep } from './take-step.ts';
 
 /** The one handle on a run, whichever surface holds it. */
 export interface Run extends RunRecord {
@@ -45,7 +45,7 @@ export interface Run extends RunRecord {
   done: Promise<Result>;
 }
 
-export interface RunParts extends OpeningParts, Pick<Rig, 'secrets'> {
+export interface RunParts extends OpenLogParts, Pick<RunContext, 'secrets'> {
   workspace: Workspace;
   baselines: Baselines;
   /** How many checks may run at once. */
@@ -54,7 +54,7 @@ export interface RunParts extends OpeningParts, Pick<Rig, 'secrets'> {
   tools(own: Record<string, () => Promise<Tool>>): Tool[];
   workers(): Promise<Workers>;
   /** The parent's. */
-  purse?: Rig['purse'];
+  budgetTracker?: RunContext['budgetTracker'];
   authority: Omit<Authority, 'person' | 'enforce'>;
   /** Whoever holds the run will answer its questions. */
   canAsk: boolean;
@@ -71,38 +71,38 @@ export function startRun(parts: RunParts): Run {
   const { contract } = facts;
   const workspace = maskedWorkspace(parts.workspace, secrets);
   // The verifier is loaded only after the first request has left.
-  const openedBench = once(async () => openBench({ ...parts, journal, trees: workspace, controls }));
-  const bench: Bench = async (...args) => (await openedBench()).bench(...args);
+  const openedCheckRunner = once(async () => openCheckRunner({ ...parts, eventLog, trees: workspace, controls }));
+  const checkRunner: CheckRunner = async (...args) => (await openedCheckRunner()).checkRunner(...args);
   const own = {
-    request_access: async () => requestAccessTool(rig),
-    delegate: async () => delegateTool(rig),
+    request_access: async () => requestAccessTool(context),
+    delegate: async () => delegateTool(context),
   };
-  const tools = [...parts.tools(own), checkTool(contract, workspace, bench)];
-  const wasCutOff = parts.earlier?.state.acting !== undefined;
-  const journal: Journal = openJournal(
+  const tools = [...parts.tools(own), checkTool(contract, workspace, checkRunner)];
+  const wasCutOff = parts.earlier?.state.runningCall !== undefined;
+  const eventLog: EventLog = openEventLog(
     { ...parts, openLedger: () => maskedLedger(parts.openLedger(), secrets) },
     tools.map((tool) => tool.spec),
   );
-  const { state, ledger } = journal;
+  const { state, ledger } = eventLog;
 
-  const controls: Controls = new Controls(journal, models.work);
+  const controls: Controls = new Controls(eventLog, models.work);
   whenAborted(parts.deadline, () => controls.stop(outOfTime(contract.budget)));
   const authority = { ...parts.authority, enforce: enforceGrants, person: parts.canAsk ? controls.answer : undefined };
-  const rig: Rig = {
-    journal,
+  const context: RunContext = {
+    eventLog,
     workspace,
-    bench,
+    checkRunner,
     models,
     authority,
     secrets,
-    purse: new RunBudget(state, parts.purse),
-    foreman: once(async () => foreman(journal, rig.purse, await parts.workers())),
+    budgetTracker: new RunBudget(state, parts.budgetTracker),
+    supervisor: once(async () => childSupervisor(eventLog, context.budgetTracker, await parts.workers())),
     get signal() {
       return controls.signal;
     },
   };
-  const hands = actor(rig, tools);
-  const settled = async (): Promise<unknown> => (await openedBench()).settled();
+  const executor = toolExecutor(context, tools);
+  const settled = async (): Promise<unknown> => (await openedCheckRunner()).settled();
   const session = state.session as Session;
   let inForce: Allow | undefined;
   function enforceGrants(): Promise<void> | undefined {
@@ -116,11 +116,11 @@ export function startRun(parts: RunParts): Run {
   async function drive(): Promise<Result> {
     let filed = [undefined, 0] as unknown[];
     try {
-      report(rig, state.resumes > 0 ? await workspace.catchUp() : undefined);
-      if (wasCutOff && state.session) await recordCutOffCall(rig, session);
-      if (state.crew.children.size > 0) (await rig.foreman()).giveUpOrphans();
-      for (let step = next(state); step.do !== 'finish'; step = next(state)) {
-        const isBetweenExchanges = isAttended(state) && (session.phase === 'resting' || step.do === 'rest');
+      logUntrackedChanges(context, state.resumes > 0 ? await workspace.catchUp() : undefined);
+      if (wasCutOff && state.session) await recordCutOffCall(context, session);
+      if (state.children.byId.size > 0) (await context.supervisor()).giveUpOrphans();
+      for (let step = nextStep(state); step.do !== 'finish'; step = nextStep(state)) {
+        const isBetweenExchanges = isAttended(state) && (session.phase === 'resting' || step.do === 'endUserTurn');
         try {
           if (controls.stopped || !isBetweenExchanges) controls.signal.throwIfAborted();
           const enforcing = enforceGrants();
@@ -129,38 +129,39 @@ export function startRun(parts: RunParts): Run {
             await enforcing;
             continue;
           }
-          await take({ rig, hands, controls, settled }, step);
+          await takeStep({ context, executor, controls, settled }, step);
           workspace.assertRoom();
-          const { plan, rungs } = state.course;
+          const { plan, recoveries: rungs } = state.progress;
           if (plan !== filed[0] || rungs.length !== filed[1]) ledger.attach('plan.md', parts.planFile(state));
           filed = [plan, rungs.length];
         } catch (error) {
           const failure: Reason = { code: 'interrupted', message: `assay could not go on: ${messageOf(error)}` };
           const reason = controls.stopped ?? (controls.signal.aborted ? controls.signal.reason : failure);
-          if (isAttended(state) && (controls.stopped || isBetweenExchanges)) await leave(rig, session, reason);
-          else if (!state.halted) journal.halt(reason);
+          if (isAttended(state) && (controls.stopped || isBetweenExchanges)) await leave(context, session, reason);
+          else if (!state.halted) eventLog.halt(reason);
         }
       }
     } finally {
       // A baseline that no verdict has waited for is of no more use.
       controls.stop();
-      await Promise.all([settled(), hands.close(), parts.guidance.directory?.close()]);
+      await Promise.all([settled(), executor.close(), parts.guidance.directory?.close()]);
     }
-    await fire(rig, 'SessionEnd', { reason: 'other', verdict: (state.halted ?? state.judgement)?.verdict }).catch(
-      () => {},
-    );
-    await workspace.quiet();
-    report(rig, await workspace.catchUp());
-    return finish(journal, workspace);
+    await runHooks(context, 'SessionEnd', {
+      reason: 'other',
+      verdict: (state.halted ?? state.judgement)?.verdict,
+    }).catch(() => {});
+    await workspace.stopProcesses();
+    logUntrackedChanges(context, await workspace.catchUp());
+    return finish(eventLog, workspace);
   }
 
   /** Whoever needs the sandbox or a baseline hears of its failure. */
   async function warmUp(): Promise<void> {
     if (models.work && !contract.ask && !controls.stopped) await workspace.sandbox();
     // With a grant, a baseline must see the outside as the final tree will. And the other checks may never be needed.
-    if (!isEmpty(state.grants.lasting)) return;
+    if (!allowsNothing(state.grants.lasting)) return;
     const eager = contract.checks.filter(({ when, last }) => !when && !last && !controls.signal.aborted);
-    await Promise.all(eager.map((check) => bench(check, workspace.base, 'baseline')));
+    await Promise.all(eager.map((check) => checkRunner(check, workspace.base, 'baseline')));
   }
   // Beside the first request, once a turn of I/O has let that leave.
   setTimeout(() => setImmediate(() => warmUp().catch(() => {})), 1);
@@ -172,14 +173,14 @@ export function startRun(parts: RunParts): Run {
     .then(
       (result) => workspace.close(keepsItsCopy(state.started, result.verdict) && state.turns > 0).then(() => result),
       async (error) => {
-        await workspace.quiet();
+        await workspace.stopProcesses();
         const remedy = facts.judging ? '' : ` Once that is mended, go on with: assay resume ${facts.run}`;
-        throw new Stranded(
+        throw new UnfinishedRecord(
           `The record could not be finished: ${messageOf(error)}. The agent's files are kept in ${workspace.folder}.${remedy}`,
         );
       },
     )
-    .finally(() => journal.end());
+    .finally(() => eventLog.end());
   const patch = async (): Promise<Buffer> => workspace.patch(await workspace.snapshot());
-  return { ...record, events: () => journal.events(), send: controls.send, patch, done };
+  return { ...record, events: () => eventLog.events(), send: controls.send, patch, done };
 }

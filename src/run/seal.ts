@@ -1,7 +1,7 @@
 import type { RunRecord } from '../record/runs.ts';
 import { seal } from '../record/seal.ts';
 import type { TreeId } from '../schema/evidence.ts';
-import { all } from '../util/async.ts';
+import { allOrThrow } from '../util/async.ts';
 import { messageOf } from '../util/errors.ts';
 import { once } from '../util/once.ts';
 import { packRest, packStart } from '../workspace/git/packs.ts';
@@ -22,7 +22,7 @@ export function sealer(
   const startPacked = once(() => packStart(store, base, folder));
   setTimeout(() => startPacked().catch(() => {}), PACK_DELAY_MS).unref();
   return async (record) => {
-    await all([startPacked(), packRest(store, record)]).catch((error) =>
+    await allOrThrow([startPacked(), packRest(store, record)]).catch((error) =>
       notify(`The trees could not be kept, so this record cannot be rerun: ${messageOf(error)}`),
     );
     await seal(record, packetFile(record), places.home);

@@ -1,23 +1,23 @@
 // The steps that only a session has: an exchange begins and ends, is undone, or the person leaves.
 
 import { CUT_OFF, editedNote, PLAN_FIRST } from '../agent/context/feedback.ts';
-import type { Rig } from '../agent/run-context.ts';
-import { report } from '../agent/untracked-guard.ts';
+import type { RunContext } from '../agent/run-context.ts';
+import { logUntrackedChanges } from '../agent/untracked-guard.ts';
 import type { TreeId } from '../schema/evidence.ts';
 import type { Reason } from '../schema/result.ts';
-import type { Mark, Session } from '../state/state.ts';
+import type { Checkpoint, Session } from '../state/state.ts';
 import { messageOf } from '../util/errors.ts';
 
 /** With no message to hear, the exchange only runs the checks. */
-export async function wake(
-  { journal: { state, log }, workspace }: Rig,
+export async function beginUserTurn(
+  { eventLog: { state, log }, workspace }: RunContext,
   session: Session,
   hear: () => Promise<void>,
 ): Promise<void> {
   const message = session.order ? undefined : state.inbox[0];
   const tree = await workspace.snapshot();
   const isPlanned = message && (message.isPlanned || (state.turns === 0 && state.started.contract.plan));
-  const edited = message && session.marks.length > 0 ? await workspace.changes(tree, session.known) : [];
+  const edited = message && session.checkpoints.length > 0 ? await workspace.changes(tree, session.known) : [];
   log({ type: 'woke', tree, text: message?.text, isPlanned });
   if (edited.length > 0) log({ type: 'note', text: editedNote(edited) });
   // At once, so that an interruption cannot leave it to begin another exchange.
@@ -25,63 +25,63 @@ export async function wake(
   if (isPlanned) log({ type: 'note', text: PLAN_FIRST, pin: 'step' });
 }
 
-export async function rest(rig: Rig): Promise<void> {
-  const { state, log } = rig.journal;
-  const tree = await filesNow(rig);
-  const { acting, pending, halted, judgement, inbox } = state;
+export async function endUserTurn(context: RunContext): Promise<void> {
+  const { state, log } = context.eventLog;
+  const tree = await filesNow(context);
+  const { runningCall: acting, pending, halted, judgement, inbox } = state;
   for (const { id } of [...pending])
     log({ type: 'result', id, text: id === acting?.id ? CUT_OFF.begun : CUT_OFF.notBegun, isError: true });
   const ending = halted ?? judgement;
   // Whoever interrupts does not want the next thing begun.
-  const unheard = rig.signal.aborted && inbox.length > 0 ? inbox.map(({ text }) => text) : undefined;
+  const unheard = context.signal.aborted && inbox.length > 0 ? inbox.map(({ text }) => text) : undefined;
   log({ type: 'rested', tree, outcome: ending && { verdict: ending.verdict, reasons: ending.reasons }, unheard });
 }
 
 /** After a kill, what has changed since the call began is taken for its work, so that an undo covers it. New files may be the person's, and stay. */
-export async function recordCutOffCall(rig: Rig, { tree: known }: Session): Promise<void> {
-  const { journal, workspace } = rig;
+export async function recordCutOffCall(context: RunContext, { tree: known }: Session): Promise<void> {
+  const { eventLog, workspace } = context;
   const to = await workspace.snapshot();
   const added = new Set(
     (await workspace.changes(to, known)).flatMap(({ path, status }) => (status === 'added' ? path : [])),
   );
   const from = await workspace.compose(known, to, (path) => added.has(path));
   if (from !== to)
-    journal.log({ type: 'stroke', from, to, patch: journal.ledger.putBlob(await workspace.patch(to, from)) });
+    eventLog.log({ type: 'stroke', from, to, patch: eventLog.ledger.putBlob(await workspace.patch(to, from)) });
 }
 
-export async function rewind(rig: Rig, session: Session, to: number): Promise<void> {
-  const { log, ledger } = rig.journal;
-  const { strokes, text, time } = session.marks[to - 1] as Mark;
-  report(rig, await rig.workspace.catchUp());
-  const done = await rig.workspace.undo(session.strokes.slice(strokes)).then(
+export async function rewind(context: RunContext, session: Session, to: number): Promise<void> {
+  const { log, ledger } = context.eventLog;
+  const { deltas, text, time } = session.checkpoints[to - 1] as Checkpoint;
+  logUntrackedChanges(context, await context.workspace.catchUp());
+  const done = await context.workspace.undo(session.deltas.slice(deltas)).then(
     async ({ undone, kept, patch }) => ({
       undone,
       kept,
       patch: ledger.putBlob(patch),
-      untracked: await rig.workspace.restoreSince(Date.parse(time)),
+      untracked: await context.workspace.restoreSince(Date.parse(time)),
     }),
     (error) => ({ undone: [], kept: [], fault: messageOf(error) }),
   );
-  log({ type: 'rewound', to, text, tree: await filesNow(rig), ...done });
+  log({ type: 'rewound', to, text, tree: await filesNow(context), ...done });
 }
 
 /** The run's verdict is the one that stands on the files as they are. */
-export async function leave(rig: Rig, session: Session, reason: Reason): Promise<void> {
-  const { journal, workspace } = rig;
-  const { state, log } = journal;
-  await workspace.quiet();
+export async function leave(context: RunContext, session: Session, reason: Reason): Promise<void> {
+  const { eventLog, workspace } = context;
+  const { state, log } = eventLog;
+  await workspace.stopProcesses();
   if (session.phase !== 'resting') {
-    if (!state.halted) journal.halt(reason);
-    await rest(rig);
+    if (!state.halted) eventLog.halt(reason);
+    await endUserTurn(context);
   }
   const outcome = session.last?.outcome;
-  log({ type: 'left', tree: await filesNow(rig) });
+  log({ type: 'left', tree: await filesNow(context) });
   if (state.judgement) return;
   if (outcome?.verdict === 'blocked') log({ type: 'halted', ...outcome });
   else if (outcome?.verdict !== 'stopped' && session.tree === workspace.base)
     log({ type: 'halted', verdict: 'needs-review', reasons: [{ code: 'no-change', message: 'No file was changed.' }] });
-  else journal.halt(outcome?.verdict === 'stopped' ? (outcome.reasons[0] as Reason) : reason);
+  else eventLog.halt(outcome?.verdict === 'stopped' ? (outcome.reasons[0] as Reason) : reason);
 }
 
 /** Files that cannot be read have no verdict, and neither has the starting tree one worth having. */
-const filesNow = ({ workspace }: Rig): Promise<TreeId> => workspace.snapshot().catch(() => workspace.base);
+const filesNow = ({ workspace }: RunContext): Promise<TreeId> => workspace.snapshot().catch(() => workspace.base);

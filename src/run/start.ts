@@ -6,17 +6,17 @@ import type { Started } from '../schema/events.ts';
 import { isRunnerHook } from '../verify/change/roles.ts';
 import { compare } from '../workspace/checkout/revisions.ts';
 import { inScratch } from '../workspace/scratch.ts';
-import { openStore, snapshot } from './adapters.ts';
+import { openStore, snapshotOf } from './adapters.ts';
 import { launch } from './launch.ts';
 import { resumeWith } from './resume.ts';
 import type { Run } from './run.ts';
 import type { Launcher, StartOptions, Task } from './task.ts';
 
-const launchAny: Launcher = (task, ...rest) => (task.team?.launch ?? launch)(task, ...rest);
+const launchAny: Launcher = (task, ...rest) => (task.group?.launch ?? launch)(task, ...rest);
 
 export function start(task: Task, options: StartOptions, run: string = newRunId()): Promise<Run> {
   return inScratch(task.places, run, (scratch) =>
-    launchAny(task, { run, scratch, subject: snapshot(task, scratch).then((checkout) => ({ checkout })) }, options),
+    launchAny(task, { run, scratch, subject: snapshotOf(task, scratch).then((checkout) => ({ checkout })) }, options),
   );
 }
 
@@ -38,7 +38,7 @@ export function verify(
 ): Promise<Run> {
   const run = newRunId();
   return inScratch(places, run, async (scratch) => {
-    const checkout = await snapshot({ places, env }, scratch);
+    const checkout = await snapshotOf({ places, env }, scratch);
     // Being ignored would put it beneath all four trees, and out of the diff.
     for (const path of [...checkout.ignored].filter(isRunnerHook)) {
       checkout.ignored.delete(path);

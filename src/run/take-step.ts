@@ -1,71 +1,71 @@
 // Takes one of the ladder's steps.
 
-import { heed } from '../agent/hooks/run-hooks.ts';
-import type { Rig } from '../agent/run-context.ts';
-import type { Hands } from '../agent/tool-executor.ts';
-import { turn } from '../agent/turn.ts';
-import type { Said } from '../schema/events.ts';
-import { noteFromAssay, personsNote } from '../state/speakers.ts';
+import { runLifecycleHooks } from '../agent/hooks/run-hooks.ts';
+import type { RunContext } from '../agent/run-context.ts';
+import type { ToolExecutor } from '../agent/tool-executor.ts';
+import { takeTurn } from '../agent/turn.ts';
+import type { UserMessage } from '../schema/events.ts';
+import { noteFromAssay, noteFromUser } from '../state/speakers.ts';
 import type { Session } from '../state/state.ts';
 import { judgeAnswer } from './answer.ts';
-import { appraise, verifyClaim } from './claim.ts';
+import { reviewClaim, verifyClaim } from './claim.ts';
 import type { Controls } from './controls.ts';
 import type { Step } from './next-step.ts';
 import { askForPlan, beginStep, verifyStep } from './plan-steps.ts';
-import { climb } from './recover.ts';
-import { rest, rewind, wake } from './session.ts';
+import { recover } from './recover.ts';
+import { beginUserTurn, endUserTurn, rewind } from './session.ts';
 
-export interface Taker {
-  rig: Rig;
-  hands: Hands;
+export interface StepParts {
+  context: RunContext;
+  executor: ToolExecutor;
   controls: Controls;
   /** Waits for every check that was begun. */
   settled(): Promise<unknown>;
 }
 
-export async function take(
-  { rig, hands, controls, settled }: Taker,
+export async function takeStep(
+  { context, executor, controls, settled }: StepParts,
   step: Exclude<Step, { do: 'finish' }>,
 ): Promise<void> {
-  const { state } = rig.journal;
+  const { state } = context.eventLog;
   const session = state.session as Session;
   switch (step.do) {
     case 'turn':
-      return turn(rig);
-    case 'act':
-      return hands.act(step.call);
-    case 'hear':
-      return hear(rig, hands);
+      return takeTurn(context);
+    case 'callTool':
+      return executor.call(step.call);
+    case 'readInbox':
+      return readInbox(context, executor);
     case 'wait':
       return controls.wait();
-    case 'heed':
-      return heed(rig, step.point);
+    case 'runHooks':
+      return runLifecycleHooks(context, step.point);
     case 'askForPlan':
-      return askForPlan(rig);
+      return askForPlan(context);
     case 'beginStep':
-      return beginStep(rig, step.index);
+      return beginStep(context, step.index);
     case 'verifyStep':
-      return verifyStep(rig, step.index);
+      return verifyStep(context, step.index);
     case 'verify':
-      return state.started.contract.ask ? judgeAnswer(rig) : verifyClaim(rig);
-    case 'climb':
-      return climb(rig, step);
-    case 'appraise':
-      return appraise(rig, step.judgement);
-    case 'wake':
-      return wake(rig, session, () => hear(rig, hands));
-    case 'rest':
-      await Promise.all([hands.close(), controls.signal.aborted && settled()]);
-      await rest(rig);
+      return state.started.contract.ask ? judgeAnswer(context) : verifyClaim(context);
+    case 'recover':
+      return recover(context, step);
+    case 'review':
+      return reviewClaim(context, step.judgement);
+    case 'beginUserTurn':
+      return beginUserTurn(context, session, () => readInbox(context, executor));
+    case 'endUserTurn':
+      await Promise.all([executor.close(), controls.signal.aborted && settled()]);
+      await endUserTurn(context);
       return controls.renew();
     case 'rewind':
-      await rewind(rig, session, step.to);
+      await rewind(context, session, step.to);
       return controls.renew();
   }
 }
 
-async function hear({ journal: { state, log } }: Rig, hands: Hands): Promise<void> {
-  const { text, images, skill } = state.inbox[0] as Said;
-  if (skill) log({ type: 'note', text: noteFromAssay(await hands.open(skill)) });
-  log({ type: 'note', text: personsNote(text), images, pin: `person ${state.said.length}`, by: 'person' });
+async function readInbox({ eventLog: { state, log } }: RunContext, executor: ToolExecutor): Promise<void> {
+  const { text, images, skill } = state.inbox[0] as UserMessage;
+  if (skill) log({ type: 'note', text: noteFromAssay(await executor.openSkill(skill)) });
+  log({ type: 'note', text: noteFromUser(text), images, pin: `person ${state.userMessages.length}`, by: 'person' });
 }

@@ -1,6 +1,6 @@
 // All that a run is started from.
 
-import type { Purse } from '../agent/budget/budget-tracker.ts';
+import type { BudgetTracker } from '../agent/budget/budget-tracker.ts';
 import type { Guidance } from '../agent/context/guidance.ts';
 import type { Tool } from '../agent/tools/tool.ts';
 import type { Places } from '../config/places.ts';
@@ -24,7 +24,7 @@ export interface StartOptions {
   isAttended?: boolean;
   /** For a child: where it comes from, and what it has of its parent's. */
   lineage?: Lineage;
-  purse?: Purse;
+  budgetTracker?: BudgetTracker;
   host?: SandboxHost;
 }
 
@@ -39,7 +39,7 @@ export interface Launch {
 export type Launcher = (task: Task, launch: Launch, options: StartOptions) => Promise<Run>;
 
 /** The members of a fleet or a best-of, with their keys and addresses whole. */
-export interface Team extends Omit<Group, 'members'> {
+export interface GroupTask extends Omit<Group, 'members'> {
   members: { name: string; after: string[]; task: Task }[];
   /** In place of a single run's. */
   launch: Launcher;
@@ -50,7 +50,7 @@ export interface Task extends Settings {
   env: NodeJS.ProcessEnv;
   unsandboxed: boolean;
   inPlace: boolean;
-  team?: Team;
+  group?: GroupTask;
   /** For a worker, whose repository may not have the job's instructions and skills. */
   guidance?: Guidance;
   /** Folders that no sandbox may see, beyond assay's own. */

@@ -5,9 +5,9 @@ import { LIMITS } from '../schema/limits.ts';
 import { count } from '../util/text.ts';
 import { formatBytes } from '../util/units.ts';
 import { type Answer, type Connection, type Launch, PATIENCE_SECONDS, start } from './connection.ts';
-import { openDoors } from './network/sockets.ts';
+import { openSockets } from './network/sockets.ts';
 import { NO_BYTES } from './protocol.ts';
-import type { Ending, ExecResult, Sandbox } from './sandbox.ts';
+import type { ExecEnding, ExecResult, Sandbox } from './sandbox.ts';
 
 const FILE_FAULTS: Record<string, string> = {
   ENOENT: 'there is no such file. Find it with search',
@@ -22,14 +22,14 @@ const NOT_RUN = Buffer.from('This command was not run: what was left in the back
 
 export async function connect(given: Launch): Promise<Sandbox> {
   const { root } = given.init;
-  const doors = await openDoors(given.way.folder, given.way.hosts, given.way.forwards);
-  const launch = { ...given, init: { ...given.init, relays: doors.relays } };
-  const untold: Ending[] = [];
+  const sockets = await openSockets(given.way.folder, given.way.hosts, given.way.forwards);
+  const launch = { ...given, init: { ...given.init, relays: sockets.relays } };
+  const untold: ExecEnding[] = [];
   const begin = (): Promise<Connection> => start(launch, (ending) => untold.push(ending));
   let current = begin();
   let closed = false;
   await current.catch((error) => {
-    doors.close();
+    sockets.close();
     throw error;
   });
 
@@ -79,9 +79,9 @@ export async function connect(given: Launch): Promise<Sandbox> {
     async write(path, bytes) {
       await askFile('write', path, bytes);
     },
-    contacts: doors.contacts,
-    async talk(command, log) {
-      const { name, connection } = await doors.expectOne();
+    contacts: sockets.contacts,
+    async spawn(command, log) {
+      const { name, connection } = await sockets.expectOne();
       const { response } = await ask({ op: 'talk', command, door: name, log }, { seconds: PATIENCE_SECONDS.file });
       if (response?.is === 'done') return connection;
       throw new Error(
@@ -90,7 +90,7 @@ export async function connect(given: Launch): Promise<Sandbox> {
     },
     async close() {
       closed = true;
-      doors.close();
+      sockets.close();
       await (await current.catch(() => undefined))?.close();
     },
   };

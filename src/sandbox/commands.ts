@@ -1,11 +1,11 @@
 import { DEFAULT_TIMEOUT } from '../schema/contract.ts';
 import { LIMITS } from '../schema/limits.ts';
 import { formatBytes, formatSeconds } from '../util/units.ts';
-import type { Ending, ExecResult, Sandbox, SetupFailure } from './sandbox.ts';
+import type { ExecEnding, ExecResult, Sandbox, SetupFailure } from './sandbox.ts';
 
 export const succeeded = ({ ending }: ExecResult): boolean => ending.how === 'exit' && ending.code === 0;
 
-export function describeEnding(ending: Ending, timeout: number): string {
+export function describeEnding(ending: ExecEnding, timeout: number): string {
   switch (ending.how) {
     case 'exit':
       return `exit code ${ending.code}`;
@@ -28,7 +28,7 @@ export function describeEnding(ending: Ending, timeout: number): string {
 export const RENAME_REFUSED = /\bEXDEV\b|cross-device link/i;
 
 /** A command of the contract's as it is run: so that any failing line or stage fails it. A plain `a && b` does so already, but after a test it needs our message. */
-export const strictly = async (command: string): Promise<string> =>
+export const strictCommand = async (command: string): Promise<string> =>
   /[;|&!(`\n]/.test(command.trim().replaceAll('&&', '')) || /^\s*(\[|test ).*&&/.test(command)
     ? (await import('./strict-shell/script.ts')).strictScript(command)
     : command;
@@ -41,7 +41,7 @@ export async function runInTurn(
   signal: AbortSignal,
 ): Promise<SetupFailure | undefined> {
   for (const command of commands) {
-    const result = await sandbox.exec(await strictly(command), { timeout: DEFAULT_TIMEOUT, signal });
+    const result = await sandbox.exec(await strictCommand(command), { timeout: DEFAULT_TIMEOUT, signal });
     if (succeeded(result)) continue;
     return {
       failure: `${field} \`${command}\` failed (${describeEnding(result.ending, DEFAULT_TIMEOUT)})`,
@@ -53,7 +53,7 @@ export async function runInTurn(
 }
 
 /** A check's result, in a word or three. */
-export function standing({ ran, passed }: { ran: boolean; passed: boolean }): string {
+export function checkStatus({ ran, passed }: { ran: boolean; passed: boolean }): string {
   if (passed) return 'passed';
   return ran ? 'failed' : 'did not run';
 }

@@ -5,7 +5,7 @@ import { LIMITS } from '../schema/limits.ts';
 import { oneLine } from '../util/text.ts';
 import { MB } from '../util/units.ts';
 import { frame, frameReader, NO_BYTES, type Request, type Response } from './protocol.ts';
-import type { Ending, Sandbox } from './sandbox.ts';
+import type { ExecEnding, Sandbox } from './sandbox.ts';
 
 export interface Launch {
   argv: string[];
@@ -35,7 +35,7 @@ const MOST_BYTES = LIMITS.toolFileBytes + LIMITS.outputHeadBytes + MB;
 /** `onUntold` hears of a runaway that no command was there to report. */
 export async function start(
   { argv: [program = '', ...args], path, init }: Launch,
-  onUntold: (ending: Ending) => void,
+  onUntold: (ending: ExecEnding) => void,
 ): Promise<Connection> {
   // Its own session, so that Ctrl-C reaches assay alone; and none of the contract's variables, which are for commands.
   const child = spawn(program, args, { cwd: '/', env: { PATH: path }, detached: true });

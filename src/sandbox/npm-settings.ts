@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CREDENTIAL } from '../secrets/masking.ts';
 import { attempt } from '../util/errors.ts';
-import type { Site } from './sandbox.ts';
+import type { SandboxSpec } from './sandbox.ts';
 
 /**
  * An `.npmrc` that is kept out for its tokens still names the mirror. A token that is only a granted variable's name stays too.
@@ -10,7 +10,7 @@ import type { Site } from './sandbox.ts';
  */
 export function npmSettings(
   { userHome, toolchains }: { userHome: string; toolchains: string[] },
-  { state, allow }: Site,
+  { state, allow }: SandboxSpec,
 ): string | undefined {
   const file = join(userHome, '.npmrc');
   const lines = toolchains.includes(file) ? undefined : attempt(() => readFileSync(file, 'utf8').split(/\r?\n/));

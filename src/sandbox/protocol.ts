@@ -1,6 +1,6 @@
 // Messages between assay and the executor inside a sandbox: two lengths, a JSON header, then raw bytes.
 
-import type { Ending } from './sandbox.ts';
+import type { ExecEnding } from './sandbox.ts';
 
 /** A socket among the doors, and the port on which to listen for it. With no port, it is the proxy. */
 export interface Relay {
@@ -21,7 +21,7 @@ export type Request =
       env: Record<string, string>;
       writable: string[];
       /** The folder of sockets that lead out. */
-      doors: string;
+      sockets: string;
       relays?: Relay[];
       /** Only where the sandbox has a process namespace of its own. */
       memoryBytes?: number;
@@ -35,7 +35,7 @@ export type Request =
 export type Response =
   /** A piece of a command's output. Any other response is the last for its request. */
   | { is: 'output' }
-  | { is: 'ended'; ending: Ending; dropped: number; leftRunning?: boolean }
+  | { is: 'ended'; ending: ExecEnding; dropped: number; leftRunning?: boolean }
   | { is: 'file' | 'done' }
   | { is: 'folder'; names: string[] }
   | { is: 'error'; message: string; code?: string };

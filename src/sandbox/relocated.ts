@@ -11,7 +11,7 @@ import { connect } from './client.ts';
 import type { Launch } from './connection.ts';
 import { commandEnvironment, variablesNamed, withContract } from './environment.ts';
 import { linksOnTheWay } from './links.ts';
-import type { Sandbox, Site } from './sandbox.ts';
+import type { Sandbox, SandboxSpec } from './sandbox.ts';
 import { type ShortPaths, shortPaths } from './short-paths.ts';
 
 export interface RelocatedLaunch extends Launch {
@@ -58,8 +58,8 @@ export function checkoutNames(options: HostOptions): string[] {
 /** `variables` are the back end's own, which only the contract's outrank. */
 export async function relocatedLaunch(
   options: HostOptions,
-  site: Site,
-  { tmp, doors, release }: ShortPaths,
+  site: SandboxSpec,
+  { tmp, sockets, release }: ShortPaths,
   variables: Record<string, string>,
 ): Promise<RelocatedLaunch> {
   for (const git of site.git) {
@@ -80,9 +80,9 @@ export async function relocatedLaunch(
       tmp,
       env: site.files === site.repository ? env : pointedAtCopy(env, options, site),
       writable: [site.files, tmp, ...site.allow.write],
-      doors,
+      sockets,
     },
-    way: { folder: doors, hosts: site.allow.hosts, forwards: false },
+    way: { folder: sockets, hosts: site.allow.hosts, forwards: false },
     ripgrep: await options.ripgrep(),
     hooks: options.hooks,
     release,
@@ -90,7 +90,7 @@ export async function relocatedLaunch(
 }
 
 /** What lies outside the repository and leads into it cannot be rewritten, so the variables lead past it. */
-function pointedAtCopy(env: Record<string, string>, options: HostOptions, site: Site): Record<string, string> {
+function pointedAtCopy(env: Record<string, string>, options: HostOptions, site: SandboxSpec): Record<string, string> {
   const names = checkoutNames(options);
   const moved = relocator(names.map((name) => [name, site.files]));
   const { PATH, PYTHONPATH, ...others } = Object.fromEntries(

@@ -1,6 +1,6 @@
 // What a sandbox offers, on any back end. `host.ts` chooses one.
 
-import type { Allow, Contact } from '../schema/access.ts';
+import type { Allow, ConnectionAttempt } from '../schema/access.ts';
 import type { SandboxKind } from '../schema/result.ts';
 
 export interface ExecOptions {
@@ -11,14 +11,14 @@ export interface ExecOptions {
   signal?: AbortSignal;
 }
 
-export type Ending =
+export type ExecEnding =
   | { how: 'exit'; code: number }
   | { how: 'timeout' | 'flood' | 'cancelled' | 'lost' }
   | { how: 'runaway'; excess: string }
   | { how: 'background'; log: string; pid: number };
 
 export interface ExecResult {
-  ending: Ending;
+  ending: ExecEnding;
   /** stdout and stderr, in the order written. */
   output: Buffer;
   /** Bytes dropped from the middle of a very long output. */
@@ -44,9 +44,9 @@ export interface Sandbox {
   read(path: string, mostBytes?: number): Promise<Entry>;
   write(path: string, bytes: Buffer): Promise<void>;
   /** The connections that it has asked for since this was last called. */
-  contacts(): Contact[];
+  contacts(): ConnectionAttempt[];
   /** Starts a program, and gives its stdin and stdout. Its stderr goes to the file `log`, inside. */
-  talk(command: string, log: string): Promise<Channel>;
+  spawn(command: string, log: string): Promise<Channel>;
   /** Words to put before a host command that reads this sandbox's files, so that no link there leads it anywhere else. */
   confine?(writable: string[]): string[];
   close(): Promise<void>;
@@ -64,7 +64,7 @@ export interface GitStandIn {
 }
 
 /** The folders on the host that one sandbox is made of. */
-export interface Site {
+export interface SandboxSpec {
   repository: string;
   /** Holds the files, and takes every write to them. */
   files: string;
@@ -99,12 +99,12 @@ export interface SandboxHost {
   relocation?: Relocation;
   /** Changes when the variables or the toolchains that a sandbox gets do. */
   environment(): string;
-  open(site: Site): Promise<Sandbox>;
+  open(site: SandboxSpec): Promise<Sandbox>;
 }
 
 /** The contract's `setup` or `build` failed on a tree. */
 export interface SetupFailure {
   failure: string;
   output: Buffer;
-  contacts?: Contact[];
+  contacts?: ConnectionAttempt[];
 }

@@ -12,7 +12,7 @@ export interface ShortPaths {
   /** Holds those of all this person's sandboxes. */
   shared: string;
   tmp: string;
-  doors: string;
+  sockets: string;
   /** Takes the temporary files back to the sandbox's own folder, where they wait for its next start. */
   release(): Promise<void>;
 }
@@ -31,18 +31,18 @@ export async function shortPaths(state: string): Promise<ShortPaths> {
   await sweep(shared);
   // The same after a kill, so that a resumed run finds its files.
   const slot = join(shared, createHash('sha256').update(state).digest('hex').slice(0, 10));
-  const [tmp, doors] = [join(slot, 't'), join(slot, 'doors')];
+  const [tmp, sockets] = [join(slot, 't'), join(slot, 'doors')];
   const [kept, lease] = [join(state, 'tmp'), join(state, 'lease')];
   mkdirSync(state, { recursive: true });
   mkdirSync(slot, { recursive: true });
   writeFileSync(lease, '');
   if (!existsSync(join(slot, 'lease'))) symlinkSync(lease, join(slot, 'lease'));
   if (existsSync(kept) && !existsSync(tmp)) await move(kept, tmp);
-  for (const folder of [tmp, doors]) mkdirSync(folder, { recursive: true });
+  for (const folder of [tmp, sockets]) mkdirSync(folder, { recursive: true });
   return {
     shared,
     tmp,
-    doors,
+    sockets,
     async release() {
       await discard(kept);
       await move(tmp, kept);

@@ -10,15 +10,15 @@ export interface Allow {
   write: string[];
 }
 
-export const KINDS = ['hosts', 'env', 'read', 'write'] as const;
+export const ALLOW_KINDS = ['hosts', 'env', 'read', 'write'] as const;
 
 const byKind = (make: (kind: keyof Allow) => string[]): Allow =>
-  Object.fromEntries(KINDS.map((kind) => [kind, make(kind)])) as unknown as Allow;
+  Object.fromEntries(ALLOW_KINDS.map((kind) => [kind, make(kind)])) as unknown as Allow;
 
-export const joined = (...all: (Partial<Allow> | undefined)[]): Allow =>
+export const mergeAllow = (...all: (Partial<Allow> | undefined)[]): Allow =>
   byKind((kind) => [...new Set(all.flatMap((allow) => allow?.[kind] ?? []))]);
 
-export const isEmpty = (allow: Allow): boolean => KINDS.every((kind) => allow[kind].length === 0);
+export const allowsNothing = (allow: Allow): boolean => ALLOW_KINDS.every((kind) => allow[kind].length === 0);
 
 export interface Target {
   /** In lower case, and an IPv6 address without its brackets. */
@@ -59,7 +59,7 @@ export function listsHost(entries: string[], { name, port }: Target): boolean {
 }
 
 /** The part of `wanted` that `held` does not cover. */
-export const beyond = (wanted: Allow, held: Allow): Allow =>
+export const notCoveredBy = (wanted: Allow, held: Allow): Allow =>
   byKind((kind) =>
     wanted[kind].filter((item) => {
       if (kind === 'hosts') return !listsHost(held.hosts, parseHost(item) ?? { name: '' });
@@ -71,17 +71,17 @@ export const beyond = (wanted: Allow, held: Allow): Allow =>
 const VERBS = { hosts: 'connect to', env: 'read the variable', read: 'read', write: 'write to' };
 
 export const describeAllow = (allow: Allow): string[] =>
-  KINDS.flatMap((kind) => allow[kind].map((item) => `${VERBS[kind]} ${item}`));
+  ALLOW_KINDS.flatMap((kind) => allow[kind].map((item) => `${VERBS[kind]} ${item}`));
 
 /** What a person would pass, or write in a contract, to grant it. */
 export const howToGrant = (allow: Allow): string =>
   [
     ...allow.hosts.map((host) => `--allow-host ${shellQuote(host)}`),
-    ...KINDS.slice(1).flatMap((kind) => allow[kind].map((item) => `--allow-${kind} ${shellQuote(item)}`)),
+    ...ALLOW_KINDS.slice(1).flatMap((kind) => allow[kind].map((item) => `--allow-${kind} ${shellQuote(item)}`)),
   ].join(' ');
 
 /** A connection that a sandbox asked for. `needs` is the entry of `allow.hosts` that a refused one lacks. */
-export interface Contact {
+export interface ConnectionAttempt {
   host: string;
   needs?: string;
   reason: string;

@@ -1,6 +1,6 @@
 // Child runs as the ledger stores them: subagents, the tasks of a fleet and the candidates of a best-of.
 
-import type { Contract, Given } from './contract.ts';
+import type { Contract, GrantSource } from './contract.ts';
 import type { TreeId } from './evidence.ts';
 import type { ModelChoices, Spending } from './messages.ts';
 import type { Result } from './result.ts';
@@ -14,7 +14,7 @@ export interface Member {
   after: string[];
   contract: Contract;
   choices: ModelChoices;
-  given?: Given[];
+  given?: GrantSource[];
 }
 
 /** A run that has no model of its own, and only leads others. */
@@ -26,7 +26,7 @@ export interface Group {
   temporal?: QueueAddress & { remote: string };
 }
 
-export interface Assignment {
+export interface ChildAssignment {
   run: string;
   name: string;
   /** A `merge` has no model: it judges `head`. */
@@ -38,10 +38,10 @@ export interface Assignment {
   over?: string[];
 }
 
-export type Job = Assignment & { contract: Contract };
+export type Job = ChildAssignment & { contract: Contract };
 
 /** There is no result if it could not be started, or left no sealed record. */
-export interface Ending {
+export interface ChildOutcome {
   run: string;
   name: string;
   result?: Result;

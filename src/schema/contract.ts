@@ -248,7 +248,7 @@ export const termsOf = ({ budget: _, tuning: __, isCostDefault: ___, models, ...
   ]);
 
 /** The grants and hooks that flags, a contract or a fleet's `task` gave to one run, as against those of a config file. */
-export interface Given extends Pick<ContractFile, 'allow' | 'hooks' | 'afterEdit'> {
+export interface GrantSource extends Pick<ContractFile, 'allow' | 'hooks' | 'afterEdit'> {
   file?: string;
   task?: string;
 }

@@ -1,14 +1,14 @@
 // The ledger's format. Records outlive releases, so a change here is additive or comes with a migration.
 
-import type { Allow, Contact } from './access.ts';
-import type { Assignment, Ending, Group } from './children.ts';
-import type { Contract, Given } from './contract.ts';
-import type { CheckRun, CheckSummary, Citation, Finding, SeededBug, TreeId, TreeRole } from './evidence.ts';
+import type { Allow, ConnectionAttempt } from './access.ts';
+import type { ChildAssignment, ChildOutcome, Group } from './children.ts';
+import type { Contract, GrantSource } from './contract.ts';
+import type { CheckRun, CheckSummary, Citation, Finding, Mutant, TreeId, TreeRole } from './evidence.ts';
 import type { Skill } from './guidance.ts';
-import type { Fault, Image, ModelChoices, Reply, Role, ToolResult, ToolSpec, Usage } from './messages.ts';
+import type { Image, ModelChoices, ModelFault, Reply, Role, ToolResult, ToolSpec, Usage } from './messages.ts';
 import type { Judgement, Reason, Result, SandboxKind } from './result.ts';
 
-export interface Loss {
+export interface FileLoss {
   deleted: string[];
   rewritten: string[];
   /** Those of `rewritten` that only have other permissions. */
@@ -30,7 +30,7 @@ export interface Restoration {
 }
 
 /** A call's effect on that knowledge: the hash of the content as the model now knows it, or none to forget it. */
-export interface Seen {
+export interface FileSighting {
   path: string;
   hash?: string;
 }
@@ -47,7 +47,7 @@ export interface Change {
   object?: string;
 }
 
-export interface Judged extends Judgement {
+export interface ClaimVerdict extends Judgement {
   tree: TreeId;
   /** The reasons as the agent may hear them. */
   mendable: Reason[];
@@ -87,18 +87,18 @@ export interface Eviction {
 }
 
 /** What stands in for all but the newest `keep` messages. `account` is in the model's voice, and `facts` in assay's. */
-export interface Recap {
+export interface Summary {
   keep: number;
   account: string;
   facts: string;
   summary?: string;
 }
 
-export type Rung = 'retry' | 'fresh' | 'replan' | 'stronger' | 'stop';
+export type RecoveryAction = 'retry' | 'fresh' | 'replan' | 'stronger' | 'stop';
 
 /** The ladder's answer to a refused claim, a failed step or a rut. */
-export interface Climbed {
-  rung: Rung;
+export interface Recovery {
+  rung: RecoveryAction;
   turn: number;
   step?: number;
   /** As the agent may hear them. */
@@ -110,11 +110,11 @@ export interface Climbed {
   rolledBack?: { to: TreeId; patch: string; paths: string[]; untracked?: Restoration };
   /** What the model is told, and whether in a new context. */
   text?: string;
-  fresh?: Recap;
+  fresh?: Summary;
 }
 
 /** The person's words. `skill` is one that assay opens for them. */
-export interface Said {
+export interface UserMessage {
   text: string;
   images?: Image[];
   skill?: string;
@@ -122,12 +122,12 @@ export interface Said {
 }
 
 /** For a session at rest. A rewind goes back to just before the person's message number `to`, counted from 1. */
-export type Order = { command: 'check' } | { command: 'rewind'; to: number };
+export type SessionCommand = { command: 'check' } | { command: 'rewind'; to: number };
 
-export type Steering = ({ command: 'message' } & Said) | { command: 'pause' | 'continue' } | Order;
+export type Steering = ({ command: 'message' } & UserMessage) | { command: 'pause' | 'continue' } | SessionCommand;
 
 /** The files before and after one act of the agent's. */
-export interface Stroke {
+export interface TreeDelta {
   from: TreeId;
   to: TreeId;
 }
@@ -164,7 +164,7 @@ export interface Started {
   /** How each model was reached, with credentials masked. */
   choices?: ModelChoices;
   /** What of the contract's grants and hooks a resume keeps. Missing in a child's record, and in an older one. */
-  given?: Given[];
+  given?: GrantSource[];
   /** Where the private copy lies, and where in the repository the person was. */
   scratch?: string;
   subfolder?: string;
@@ -193,7 +193,7 @@ export interface Resumed {
 }
 
 /** What a fleet or a best-of comes to, and the children whose evidence is its own. */
-export interface Choice {
+export interface GroupOutcome {
   runs: string[];
   tree: TreeId;
   /** The terms that the tree was held to. */
@@ -213,17 +213,17 @@ export type EventBody =
   | { type: 'caveat'; text: string }
   | { type: 'request'; turn: number; role?: Role; model?: string }
   | { type: 'reply'; reply: Reply; usage: Usage; savedUsd?: number }
-  | { type: 'fault'; fault: Fault; usage?: Usage; retryInSeconds?: number }
+  | { type: 'fault'; fault: ModelFault; usage?: Usage; retryInSeconds?: number }
   | { type: 'call'; id: string; name: string; arguments: Record<string, unknown>; decision: Decision }
-  | ({ type: 'result'; seen?: Seen } & ToolResult)
+  | ({ type: 'result'; seen?: FileSighting } & ToolResult)
   /** The agent's files at this point. */
   | { type: 'saved'; tree: TreeId }
   /** In place, what the last call or rollback changed. `patch` is a blob. */
-  | ({ type: 'stroke'; patch: string } & Stroke)
+  | ({ type: 'stroke'; patch: string } & TreeDelta)
   /** Untracked files that no sandbox gets, for their credentials; and those that are too large to be let change. */
   | { type: 'withheld' | 'frozen'; paths: string[] }
   /** In place, files that no tree holds were deleted or rewritten. */
-  | ({ type: 'lost' } & Loss)
+  | ({ type: 'lost' } & FileLoss)
   /** A session's exchange begins: on the person's message, or with no `text` only to run the checks. */
   | { type: 'woke'; tree: TreeId; text?: string; isPlanned?: boolean }
   /** It ends. There is no outcome if the model only answered. `unheard` are messages that an interruption dropped. */
@@ -242,14 +242,14 @@ export type EventBody =
     }
   | { type: 'left'; tree: TreeId }
   /** A child begins, or is resumed; and it ends. */
-  | ({ type: 'spawned' } & Assignment)
-  | ({ type: 'joined' } & Ending)
+  | ({ type: 'spawned' } & ChildAssignment)
+  | ({ type: 'joined' } & ChildOutcome)
   /** `trials` are the runs that judged the merged `tree`. Refusing several patches blames none of them yet. */
   | { type: 'merged'; names: string[]; tree: TreeId; trials: string[] }
   | { type: 'refused'; names: string[]; reasons: Reason[]; tree?: TreeId; trials: string[] }
-  | ({ type: 'chosen' } & Choice)
+  | ({ type: 'chosen' } & GroupOutcome)
   /** The connections that a call asked for, each with its decision. */
-  | { type: 'network'; contacts: Contact[] }
+  | { type: 'network'; contacts: ConnectionAttempt[] }
   /** A question for the person. `reason` is the model's. */
   | { type: 'asked'; allow: Allow; reason: string; warning?: string }
   /** A session is at its cost limit, and asks whether to go on to `raised`. The answer has no `limit` for a no. */
@@ -283,22 +283,22 @@ export type EventBody =
   | { type: 'note'; text: string; about?: string; pin?: string; by?: 'person'; images?: Image[] }
   | { type: 'evicted'; items: Eviction[] }
   | { type: 'summarising'; model: string }
-  | { type: 'summarised'; model: string; usage?: Usage; fault?: Fault }
-  | ({ type: 'recapped' } & Recap)
+  | { type: 'summarised'; model: string; usage?: Usage; fault?: ModelFault }
+  | ({ type: 'recapped' } & Summary)
   /** `staged` is a plan whose steps assay will check. */
   | ({ type: 'plan'; staged?: true } & Plan)
   /** The planner replied with no plan. */
   | { type: 'unplanned'; text: string }
-  | { type: 'step'; index: number; text: string; fresh?: Recap }
+  | { type: 'step'; index: number; text: string; fresh?: Summary }
   /** With no reasons, the step passed. */
   | { type: 'stepped'; index: number; tree: TreeId; reasons: Reason[]; checks: { name: string; run: string }[] }
-  | ({ type: 'rung' } & Climbed)
+  | ({ type: 'rung' } & Recovery)
   /** `isForced` where the ladder is spent, and the files are judged as they are. */
   | { type: 'claim'; attempt: number; tree: TreeId; isForced?: true }
   | { type: 'checking'; name: string; command: string; tree: TreeId; role: TreeRole }
   | ({ type: 'checked' } & CheckRun)
-  | ({ type: 'judged' } & Judged)
-  | { type: 'seeded'; bugs: SeededBug[] }
+  | ({ type: 'judged' } & ClaimVerdict)
+  | { type: 'seeded'; bugs: Mutant[] }
   /** `prompt` is a blob. */
   | { type: 'reviewing'; model: string; prompt: string }
   | {

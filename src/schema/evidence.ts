@@ -1,6 +1,6 @@
 // What assay saw for itself. These shapes are stored in the ledger.
 
-import type { Contact } from './access.ts';
+import type { ConnectionAttempt } from './access.ts';
 import type { Check } from './contract.ts';
 
 /** The id of a git tree in assay's own git directory. */
@@ -11,7 +11,7 @@ export type TestStatus = 'passed' | 'failed' | 'skipped' | 'broken';
 
 export type TestRow = [id: string, status: TestStatus];
 
-export const failing = (status: TestStatus | undefined): boolean => status === 'failed' || status === 'broken';
+export const isFailing = (status: TestStatus | undefined): boolean => status === 'failed' || status === 'broken';
 
 export const TREE_ROLES = {
   baseline: 'starting code, starting tests',
@@ -62,7 +62,7 @@ export interface CheckRun {
   tools?: Record<string, string>;
   heldOut?: true;
   /** A run that reached outside its sandbox is never used again. */
-  contacts?: Contact[];
+  contacts?: ConnectionAttempt[];
   /** The earlier run whose baseline this is. */
   reusedFrom?: string;
 }
@@ -77,7 +77,7 @@ export interface Finding {
   hunk: string;
 }
 
-export interface SeededBug {
+export interface Mutant {
   path: string;
   line: number;
   before: string;
@@ -96,7 +96,7 @@ export interface CheckSummary {
   skipped?: string;
 }
 
-export const visible = (checks: Check[]): Check[] => checks.filter(({ hidden }) => hidden === undefined);
+export const visibleChecks = (checks: Check[]): Check[] => checks.filter(({ hidden }) => hidden === undefined);
 
 /** Files that tools write, where a reviewer does not look and a change can hide. */
 export const isGenerated = (path: string): boolean =>

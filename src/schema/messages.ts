@@ -87,7 +87,7 @@ export interface Prompt {
   messages: Message[];
 }
 
-export interface Fault {
+export interface ModelFault {
   /**
    * `busy`, `dropped` and `malformed` may pass on another try. `adjusted` is a refused option that the adapter
    * has since left out. `overflow` may pass with less in the prompt. The others are final.

@@ -55,7 +55,7 @@ export function verdictOf(reasons: Reason[]): Verdict {
 }
 
 /** One reason for each kind of finding. */
-export function reasonsFor(findings: Finding[]): Reason[] {
+export function reasonsFromFindings(findings: Finding[]): Reason[] {
   return [...new Set(findings.map(({ code }) => code))].map((code) => {
     const places = findings
       .filter((found) => found.code === code)

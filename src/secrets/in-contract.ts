@@ -53,7 +53,7 @@ export async function secretsOf(...contracts: Terms[]): Promise<Secrets> {
 }
 
 /** For what is about to be run. The mask of a withheld file's value stays a mask. */
-export function revealed<T>(value: T, secrets: Secrets): T {
+export function unmasked<T>(value: T, secrets: Secrets): T {
   if (secrets.isEmpty) return value;
   const reveal = (mask: string): string => secrets.restored(mask, () => false) ?? mask;
   return JSON.parse(JSON.stringify(value, (_, part) => (typeof part === 'string' ? part.replace(MASK, reveal) : part)));

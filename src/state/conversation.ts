@@ -1,9 +1,9 @@
 // The working set: what the next request will hold. It only grows, but for the two ways of shrinking that are here.
 
-import type { Eviction, Recap, Started } from '../schema/events.ts';
+import type { Eviction, Started, Summary } from '../schema/events.ts';
 import type { Message, Reply, ToolResult } from '../schema/messages.ts';
 import { estimateTokens } from '../util/text.ts';
-import { ownWords } from './speakers.ts';
+import { assistantMessage } from './speakers.ts';
 
 export interface Conversation {
   messages: Message[];
@@ -53,7 +53,7 @@ export const stubFor = (ref: string): string => `[evicted; recall ref="${ref}"]`
 export const isStub = (value: unknown): boolean =>
   typeof value === 'string' && /^\[evicted; recall ref="\w+"\]$/.test(value);
 
-export function openConversation(prefix: Started['prefix']): Conversation {
+export function initialConversation(prefix: Started['prefix']): Conversation {
   // A session has no task, so the first words that come take its place.
   const messages: Message[] = prefix.task ? [{ role: 'user', text: prefix.task }] : [];
   const fixed = prefixTokens(prefix);
@@ -96,13 +96,13 @@ export function evict(conversation: Conversation, items: Eviction[]): void {
 }
 
 /** Puts the recap, and all that is pinned, in place of all but the newest `keep` messages. */
-export function restart(conversation: Conversation, { keep, account, facts, summary = '' }: Recap): void {
+export function restart(conversation: Conversation, { keep, account, facts, summary = '' }: Summary): void {
   const { messages, pinned } = conversation;
   const kept = messages.slice(messages.length - keep);
   const lost = [...pinned.values()].filter(
     (text) => ![messages[0], ...kept].some((one) => one?.role === 'user' && one.text === text),
   );
-  const opening: Message[] = [ownWords(account), { role: 'user', text: [facts, ...lost].join('\n\n') }];
+  const opening: Message[] = [assistantMessage(account), { role: 'user', text: [facts, ...lost].join('\n\n') }];
   Object.assign(conversation, { messages: [messages[0], ...opening, ...kept], opening: 3, summary });
   recount(conversation);
 }

@@ -5,7 +5,7 @@ import { reachedOut } from '../schema/evidence.ts';
 import { charge } from './spending.ts';
 import type { State } from './state.ts';
 
-export function absorbEvidence(state: State, event: RunEvent): void {
+export function reduceEvidence(state: State, event: RunEvent): void {
   if (event.type === 'saved' || event.type === 'claim' || event.type === 'stepped' || event.type === 'finished')
     state.saved = { tree: event.tree, isBehind: false };
   switch (event.type) {
@@ -13,12 +13,12 @@ export function absorbEvidence(state: State, event: RunEvent): void {
       state.caveats.push(event.text);
       break;
     case 'saved': {
-      const last = state.deeds.at(-1);
+      const last = state.recentCalls.at(-1);
       if (last) last.tree = event.tree;
       break;
     }
     case 'claim':
-      if (event.attempt > state.attempts && !event.isForced) state.course.tries++;
+      if (event.attempt > state.attempts && !event.isForced) state.progress.tries++;
       state.attempts = event.attempt;
       state.isCounted = true;
       break;
@@ -38,7 +38,7 @@ export function absorbEvidence(state: State, event: RunEvent): void {
       state.judgement = event;
       break;
     case 'seeded':
-      state.seeded = event.bugs;
+      state.mutants = event.bugs;
       break;
     case 'reviewed':
       charge(state, { role: 'review', model: event.model }, event);

@@ -5,14 +5,14 @@ import type { Budget } from '../schema/contract.ts';
 import type { Result } from '../schema/result.ts';
 import type { Child, State } from './state.ts';
 
-export interface Standing extends Member {
+export interface FleetTask extends Member {
   /** `passed` waits to be merged, and `refused` to be repaired. `blocked` comes after one that was left out. */
   status: 'waiting' | 'going' | 'passed' | 'refused' | 'merged' | 'left out' | 'blocked';
   runs: Child[];
 }
 
 /** Of a task's own budget, over all of its runs. */
-export function budgetLeft({ contract: { budget }, runs }: Pick<Standing, 'contract' | 'runs'>): Budget {
+export function budgetLeft({ contract: { budget }, runs }: Pick<FleetTask, 'contract' | 'runs'>): Budget {
   const results = runs.flatMap(({ ending }) => ending?.result ?? []);
   const less = (whole: number, used: (result: Result) => number): number =>
     results.reduce((left, result) => left - used(result), whole);
@@ -25,15 +25,15 @@ export function budgetLeft({ contract: { budget }, runs }: Pick<Standing, 'contr
 }
 
 /** In the file's order. */
-export function standingsOf({ started, crew }: State): Standing[] {
-  const merged = new Set(crew.merged);
+export function fleetTasksOf({ started, children }: State): FleetTask[] {
+  const merged = new Set(children.merged);
   const all = new Map(
-    (started.group as Group).members.map((member): [string, Standing] => [
+    (started.group as Group).members.map((member): [string, FleetTask] => [
       member.name,
       { ...member, status: 'waiting', runs: [] },
     ]),
   );
-  for (const child of crew.children.values()) if (child.kind !== 'merge') all.get(child.name)?.runs.push(child);
+  for (const child of children.byId.values()) if (child.kind !== 'merge') all.get(child.name)?.runs.push(child);
   for (const standing of all.values()) standing.status = merged.has(standing.name) ? 'merged' : statusOf(standing);
   const lost = new Set([...all.values()].flatMap(({ name, status }) => (status === 'left out' ? name : [])));
   for (const name of lost)
@@ -45,7 +45,7 @@ export function standingsOf({ started, crew }: State): Standing[] {
   return [...all.values()];
 }
 
-function statusOf(standing: Standing): Standing['status'] {
+function statusOf(standing: FleetTask): FleetTask['status'] {
   const last = standing.runs.at(-1);
   if (!last?.ending) return last ? 'going' : 'waiting';
   if (last.ending.result?.verdict !== 'verified') return 'left out';

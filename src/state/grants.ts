@@ -1,6 +1,6 @@
 // What a run has been granted, and what it has been exposed to: the part of the state that policy reads.
 
-import { type Allow, beyond, type Contact, isEmpty, joined } from '../schema/access.ts';
+import { type Allow, allowsNothing, type ConnectionAttempt, mergeAllow, notCoveredBy } from '../schema/access.ts';
 import type { EventOf, RunEvent, Started } from '../schema/events.ts';
 
 export interface Grants {
@@ -18,11 +18,11 @@ export interface Grants {
   question?: EventOf<'asked'>;
   answers: EventOf<'answered'>[];
   /** The latest for each host. */
-  contacts: Map<string, Contact>;
+  contacts: Map<string, ConnectionAttempt>;
 }
 
-export function openGrants({ contract, instructions, skills }: Started): Grants {
-  const lasting = joined(contract.allow);
+export function initialGrants({ contract, instructions, skills }: Started): Grants {
+  const lasting = mergeAllow(contract.allow);
   return {
     lasting,
     now: lasting,
@@ -37,14 +37,14 @@ export function openGrants({ contract, instructions, skills }: Started): Grants 
 /** Those for the project are in the contract of a resume, unless revoked. A judge's stand while the person's ceiling covers them. */
 export function grantedForRun({ answers }: Grants, grantable: Allow): Allow {
   const standing = answers.filter(
-    ({ grant, by, allow }) => grant === 'run' && (by === 'person' || isEmpty(beyond(allow, grantable))),
+    ({ grant, by, allow }) => grant === 'run' && (by === 'person' || allowsNothing(notCoveredBy(allow, grantable))),
   );
-  return joined(...standing.map(({ allow }) => allow));
+  return mergeAllow(...standing.map(({ allow }) => allow));
 }
 
 const MOST_CONTACTS = 200;
 
-export function track(grants: Grants, event: RunEvent): void {
+export function reduceGrants(grants: Grants, event: RunEvent): void {
   switch (event.type) {
     case 'call': {
       // Asking is the one call whose result assay alone writes.
@@ -69,11 +69,14 @@ export function track(grants: Grants, event: RunEvent): void {
       grants.answers.push(event);
       Object.assign(grants, { question: undefined, isSpending: false });
       if (event.grant === 'no') break;
-      grants.ever = joined(grants.ever, event.allow);
-      if (event.grant === 'once') grants.now = joined(grants.now, event.allow);
+      grants.ever = mergeAllow(grants.ever, event.allow);
+      if (event.grant === 'once') grants.now = mergeAllow(grants.now, event.allow);
       else {
-        const lasting = joined(grants.lasting, event.allow);
-        Object.assign(grants, { lasting, now: grants.now === grants.lasting ? lasting : joined(grants.now, lasting) });
+        const lasting = mergeAllow(grants.lasting, event.allow);
+        Object.assign(grants, {
+          lasting,
+          now: grants.now === grants.lasting ? lasting : mergeAllow(grants.now, lasting),
+        });
       }
       break;
     case 'network':
@@ -83,8 +86,12 @@ export function track(grants: Grants, event: RunEvent): void {
           grants.contacts.set(contact.host, contact);
       break;
     case 'resumed':
-      grants.lasting = joined(event.stillGranted ?? grants.lasting, event.settings.contract.allow);
-      Object.assign(grants, { now: grants.lasting, ever: joined(grants.ever, grants.lasting), question: undefined });
+      grants.lasting = mergeAllow(event.stillGranted ?? grants.lasting, event.settings.contract.allow);
+      Object.assign(grants, {
+        now: grants.lasting,
+        ever: mergeAllow(grants.ever, grants.lasting),
+        question: undefined,
+      });
       break;
   }
 }

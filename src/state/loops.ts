@@ -3,7 +3,7 @@
 import type { TreeId } from '../schema/evidence.ts';
 import type { ToolCall, ToolResult } from '../schema/messages.ts';
 
-export interface Deed {
+export interface CallRecord {
   tool: string;
   /** The call and its result. */
   sign: string;
@@ -13,16 +13,16 @@ export interface Deed {
 }
 
 export const CAN_WRITE = ['bash', 'edit', 'write'];
-export const REMEMBERED_DEEDS = 48;
+export const REMEMBERED_CALLS = 48;
 /** To fetch again what was evicted is no rut, but the shortest rounds must still be seen. */
-export const DEEDS_PAST_EVICTION = 8;
+export const CALLS_KEPT_PAST_EVICTION = 8;
 const LONGEST_ROUND = 6;
-const ROUNDS = { rut: 4, waiting: 20 };
+const ROUNDS = { loop: 4, waiting: 20 };
 
 /** These differ between two runs of a command that did the same. */
 const TIMINGS = /\b\d[\d.]{0,20} ?(ms|s|secs?|seconds)\b|duration_ms:? [\d.]+/g;
 
-export function deedOf({ name, arguments: args }: ToolCall, { text, isError, image }: ToolResult): Deed {
+export function recordOfCall({ name, arguments: args }: ToolCall, { text, isError, image }: ToolResult): CallRecord {
   const isChange = (name === 'edit' || name === 'write') && !isError;
   // These change the time, or a file that may lie outside the tree.
   const isWait = name === 'bash' && /\b(sleep|wait)\b|>>/.test(String(args.command));
@@ -30,24 +30,24 @@ export function deedOf({ name, arguments: args }: ToolCall, { text, isError, ima
   return { tool: name, sign, kind: isChange ? 'change' : isWait ? 'wait' : 'other' };
 }
 
-export const endsInRepeat = (deeds: Deed[]): boolean =>
-  deeds.findIndex(({ sign }) => sign === deeds.at(-1)?.sign) < deeds.length - 1;
+export const endsInRepeat = (calls: CallRecord[]): boolean =>
+  calls.findIndex(({ sign }) => sign === calls.at(-1)?.sign) < calls.length - 1;
 
 /** What shows that the agent is going nowhere, if anything does. */
-export function rutIn(deeds: Deed[]): string | undefined {
-  const last = deeds.at(-1);
+export function describeLoop(calls: CallRecord[]): string | undefined {
+  const last = calls.at(-1);
   if (!last?.tree) return undefined;
-  const returns = deeds.filter(({ sign, tree }) => sign === last.sign && tree === last.tree).length;
-  const hasMoved = deeds.some(({ tree }) => tree && tree !== last.tree);
-  if (last.kind === 'change' && hasMoved && returns >= ROUNDS.rut - 1)
-    return `Edits went back and forth: the same ${last.tool} led to the same files ${ROUNDS.rut} times.`;
+  const returns = calls.filter(({ sign, tree }) => sign === last.sign && tree === last.tree).length;
+  const hasMoved = calls.some(({ tree }) => tree && tree !== last.tree);
+  if (last.kind === 'change' && hasMoved && returns >= ROUNDS.loop - 1)
+    return `Edits went back and forth: the same ${last.tool} led to the same files ${ROUNDS.loop} times.`;
 
   for (let length = 1; length <= LONGEST_ROUND; length++) {
-    const round = deeds.slice(-length);
+    const round = calls.slice(-length);
     const isWaiting = round.some(({ kind }) => kind === 'wait');
-    const rounds = isWaiting ? Math.min(ROUNDS.waiting, Math.floor(REMEMBERED_DEEDS / length)) : ROUNDS.rut;
-    const run = deeds.slice(-length * rounds);
-    const recurs = ({ sign, tree }: Deed, at: number): boolean =>
+    const rounds = isWaiting ? Math.min(ROUNDS.waiting, Math.floor(REMEMBERED_CALLS / length)) : ROUNDS.loop;
+    const run = calls.slice(-length * rounds);
+    const recurs = ({ sign, tree }: CallRecord, at: number): boolean =>
       sign === round[at % length]?.sign && (at < length || tree === round[at % length]?.tree);
     if (run.length === length * rounds && run.every(recurs)) {
       const calls = length === 1 ? `${last.tool} call` : `round of ${length} calls`;

@@ -1,12 +1,12 @@
 // The fold of what assay and the person say to the model.
 
-import type { Recap, RunEvent } from '../schema/events.ts';
+import type { RunEvent, Summary } from '../schema/events.ts';
 import type { Image } from '../schema/messages.ts';
 import { append, restart } from './conversation.ts';
-import { ownWords } from './speakers.ts';
+import { assistantMessage } from './speakers.ts';
 import type { State } from './state.ts';
 
-export function absorbWords(state: State, event: RunEvent): void {
+export function reduceMessages(state: State, event: RunEvent): void {
   const { conversation } = state;
   const say = ({
     text,
@@ -16,7 +16,7 @@ export function absorbWords(state: State, event: RunEvent): void {
   }: {
     text?: string;
     pin?: string;
-    fresh?: Recap;
+    fresh?: Summary;
     images?: Image[];
   }): void => {
     if (text === undefined) return;
@@ -34,18 +34,18 @@ export function absorbWords(state: State, event: RunEvent): void {
       else state.isPaused = event.command === 'pause';
       break;
     case 'note':
-      if (event.about) append(conversation, ownWords(event.about));
+      if (event.about) append(conversation, assistantMessage(event.about));
       say(event);
       if (event.by !== 'person') break;
-      state.said.push(...state.inbox.splice(0, 1).map(({ text }) => text));
-      state.deeds = [];
+      state.userMessages.push(...state.inbox.splice(0, 1).map(({ text }) => text));
+      state.recentCalls = [];
       break;
     case 'hooked':
       if (event.outcome === 'failed' || event.isFault) state.hookFaults.set(event.command, event);
       break;
     case 'heeded':
       state.hooksDue[event.point] = false;
-      if (event.point === 'claim') state.heldBack = event.text ? state.heldBack + 1 : 0;
+      if (event.point === 'claim') state.stopHookBlocks = event.text ? state.stopHookBlocks + 1 : 0;
       say({ text: event.text, pin: event.point === 'start' ? 'hooks' : undefined });
       break;
     case 'unplanned':
@@ -54,7 +54,7 @@ export function absorbWords(state: State, event: RunEvent): void {
     case 'step':
       conversation.pinned.delete('setback');
       say({ ...event, pin: 'step' });
-      state.deeds = [];
+      state.recentCalls = [];
       break;
     case 'stepped':
       if (event.reasons.length === 0) for (const pin of ['step', 'setback']) conversation.pinned.delete(pin);
@@ -63,8 +63,8 @@ export function absorbWords(state: State, event: RunEvent): void {
       // A rut is soon over, and must not push out the evidence of a failure.
       say({ ...event, pin: event.isStuck && !event.rolledBack ? 'rut' : 'setback' });
       conversation.pinned.delete('rut');
-      state.deeds = [];
-      if (event.rolledBack) state.saved = { tree: state.course.goodTree, isBehind: false };
+      state.recentCalls = [];
+      if (event.rolledBack) state.saved = { tree: state.progress.goodTree, isBehind: false };
       break;
   }
 }

@@ -1,37 +1,37 @@
 // The fold from events to state. Nothing about a run is known that did not come through `absorb`.
 
 import type { EventOf, RunEvent } from '../schema/events.ts';
-import { absorbCrew, openCrew } from './children.ts';
-import { openConversation } from './conversation.ts';
-import { absorbEvidence } from './evidence.ts';
-import { openGrants, track } from './grants.ts';
-import { absorbWords } from './messages.ts';
-import { advance, openCourse } from './progress.ts';
-import { absorbSeen, openSeenFiles } from './seen-files.ts';
-import { absorbSession, openSession } from './session.ts';
-import { openSpending } from './spending.ts';
+import { initialChildren, reduceChildren } from './children.ts';
+import { initialConversation } from './conversation.ts';
+import { reduceEvidence } from './evidence.ts';
+import { initialGrants, reduceGrants } from './grants.ts';
+import { reduceMessages } from './messages.ts';
+import { initialProgress, reduceProgress } from './progress.ts';
+import { initialSeenFiles, reduceSeenFiles } from './seen-files.ts';
+import { initialSession, reduceSession } from './session.ts';
+import { noSpending } from './spending.ts';
 import type { State } from './state.ts';
-import { absorbTurn } from './turns.ts';
-import { absorbSafekeeping, openSafekeeping } from './untracked-files.ts';
+import { reduceTurn } from './turns.ts';
+import { initialUntracked, reduceUntracked } from './untracked-files.ts';
 
 export function initialState(started: EventOf<'started'>): State {
   return {
     started,
-    conversation: openConversation(started.prefix),
-    course: openCourse(started),
-    grants: openGrants(started),
-    safekeeping: openSafekeeping(),
-    session: started.isSession ? openSession(started.base) : undefined,
-    crew: openCrew(started.base),
-    gauges: new Map(),
-    ...openSpending(),
+    conversation: initialConversation(started.prefix),
+    progress: initialProgress(started),
+    grants: initialGrants(started),
+    untracked: initialUntracked(),
+    session: started.isSession ? initialSession(started.base) : undefined,
+    children: initialChildren(started.base),
+    windowEstimates: new Map(),
+    ...noSpending(),
     turns: 0,
     replies: new Map(),
-    asked: { role: 'work', model: started.model },
+    lastAsked: { role: 'work', model: started.model },
     faults: [],
     pending: [],
-    deeds: [],
-    seenFiles: openSeenFiles(),
+    recentCalls: [],
+    seenFiles: initialSeenFiles(),
     saved: { tree: started.head ?? started.base, isBehind: false },
     inbox: [],
     isPaused: false,
@@ -39,12 +39,12 @@ export function initialState(started: EventOf<'started'>): State {
     claimed: started.judging !== undefined || started.isSession === true,
     isCounted: false,
     summary: '',
-    opened: [],
+    openedSkills: [],
     proposed: [],
-    said: [],
+    userMessages: [],
     resumes: 0,
     hooksDue: { start: Boolean(started.contract.hooks?.SessionStart), claim: false },
-    heldBack: 0,
+    stopHookBlocks: 0,
     hookFaults: new Map(),
     time: started.time,
     idleSeconds: 0,
@@ -55,17 +55,17 @@ export function initialState(started: EventOf<'started'>): State {
 }
 
 /** Updates in place, so that an event costs the same however long the run is. */
-export function absorb(state: State, event: RunEvent): State {
-  advance(state.course, event);
-  track(state.grants, event);
-  absorbSafekeeping(state.safekeeping, event);
-  absorbTurn(state, event);
-  absorbSeen(state.seenFiles, event);
-  absorbWords(state, event);
-  absorbEvidence(state, event);
+export function reduce(state: State, event: RunEvent): State {
+  reduceProgress(state.progress, event);
+  reduceGrants(state.grants, event);
+  reduceUntracked(state.untracked, event);
+  reduceTurn(state, event);
+  reduceSeenFiles(state.seenFiles, event);
+  reduceMessages(state, event);
+  reduceEvidence(state, event);
   if (event.type === 'resumed') reopen(state, event);
-  absorbCrew(state, event);
-  if (state.session) absorbSession(state, state.session, event);
+  reduceChildren(state, event);
+  if (state.session) reduceSession(state, state.session, event);
   state.time = event.time;
   return state;
 }
@@ -75,7 +75,7 @@ function reopen(state: State, { settings, message, rechecks, doubt, time, isAtte
   state.resumes++;
   state.doubt ??= doubt;
   state.idleSeconds += (Date.parse(time) - Date.parse(state.time)) / 1000;
-  state.gauges.clear();
+  state.windowEstimates.clear();
   Object.assign(state, { finished: undefined, faults: [], isPaused: false });
   if (message !== undefined) state.inbox.push({ text: message });
   if (state.halted?.verdict === 'stopped' || settings.group || isAttended || state.inbox.length > 0)
@@ -83,5 +83,5 @@ function reopen(state: State, { settings, message, rechecks, doubt, time, isAtte
   if (rechecks) Object.assign(state, { checkRuns: [], judgement: undefined, seeded: undefined, reviewed: undefined });
 }
 
-export const fold = (events: [EventOf<'started'>, ...RunEvent[]]): State =>
-  events.reduce(absorb, initialState(events[0]));
+export const stateFrom = (events: [EventOf<'started'>, ...RunEvent[]]): State =>
+  events.reduce(reduce, initialState(events[0]));

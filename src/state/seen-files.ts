@@ -13,9 +13,9 @@ export interface SeenFiles {
   restored: Map<string, number>;
 }
 
-export const openSeenFiles = (): SeenFiles => ({ hashes: new Map(), calls: [], restored: new Map() });
+export const initialSeenFiles = (): SeenFiles => ({ hashes: new Map(), calls: [], restored: new Map() });
 
-export function absorbSeen(files: SeenFiles, event: RunEvent): void {
+export function reduceSeenFiles(files: SeenFiles, event: RunEvent): void {
   const restore = (paths: string[] = []): void => {
     for (const path of paths) {
       files.hashes.delete(path);

@@ -3,18 +3,18 @@
 import type { EventOf, RunEvent } from '../schema/events.ts';
 import type { TreeId } from '../schema/evidence.ts';
 import { recount } from './conversation.ts';
-import { openCourse } from './progress.ts';
-import type { Mark, Session, Standing, State } from './state.ts';
+import { initialProgress } from './progress.ts';
+import type { Checkpoint, SavedVerdict, Session, State } from './state.ts';
 
-export const openSession = (base: TreeId): Session => ({
+export const initialSession = (base: TreeId): Session => ({
   phase: 'resting',
-  marks: [],
-  strokes: [],
+  checkpoints: [],
+  deltas: [],
   hasChanged: false,
   isDue: false,
   tree: base,
   known: base,
-  standings: new Map(),
+  verdicts: new Map(),
   before: { turns: 0, answers: 0, children: 0 },
 });
 
@@ -26,9 +26,9 @@ export const isIdle = ({ session, inbox }: State): boolean =>
   session?.phase === 'resting' && !session.order && inbox.length === 0;
 
 /** A verdict stands only for exactly the files that it was given on. */
-export const standingOf = ({ standings, tree }: Session): Standing | undefined => standings.get(tree);
+export const currentVerdict = ({ verdicts: standings, tree }: Session): SavedVerdict | undefined => standings.get(tree);
 
-export function absorbSession(state: State, session: Session, event: RunEvent): void {
+export function reduceSession(state: State, session: Session, event: RunEvent): void {
   if (session.phase === 'resting' && event.type !== 'resumed')
     state.idleSeconds += (Date.parse(event.time) - Date.parse(state.time)) / 1000;
   switch (event.type) {
@@ -36,20 +36,20 @@ export function absorbSession(state: State, session: Session, event: RunEvent): 
       if (event.command === 'check' || event.command === 'rewind') session.order = event;
       break;
     case 'woke':
-      wake(state, session, event);
+      beginUserTurn(state, session, event);
       break;
     case 'stroke':
-      session.strokes.push(event);
+      session.deltas.push(event);
       Object.assign(session, { hasChanged: true, isDue: true, tree: event.to });
       break;
     case 'claim':
-      session.standings.delete(event.tree);
+      session.verdicts.delete(event.tree);
       break;
     case 'finished':
-      if (session.phase === 'unattended') settle(state, session, event.tree);
+      if (session.phase === 'unattended') saveVerdict(state, session, event.tree);
       break;
     case 'rested':
-      settle(state, session, event.tree);
+      saveVerdict(state, session, event.tree);
       Object.assign(session, { phase: 'resting', order: undefined, last: event });
       Object.assign(state, { halted: undefined, judgement: undefined, isPaused: false });
       state.inbox.splice(0, event.unheard?.length ?? 0);
@@ -60,11 +60,11 @@ export function absorbSession(state: State, session: Session, event: RunEvent): 
       break;
     case 'left':
       Object.assign(session, { phase: 'left', tree: event.tree });
-      Object.assign(state, { inbox: [], judgement: undefined }, standingOf(session));
+      Object.assign(state, { inbox: [], judgement: undefined }, currentVerdict(session));
       break;
     case 'resumed':
       session.order = undefined;
-      if (event.rechecks) session.standings.clear();
+      if (event.rechecks) session.verdicts.clear();
       if (event.isAttended) state.inbox = [];
       // An exchange that a kill cut off has yet to be brought to rest.
       if (!event.isAttended || !isAttended(state)) session.phase = event.isAttended ? 'resting' : 'unattended';
@@ -72,44 +72,48 @@ export function absorbSession(state: State, session: Session, event: RunEvent): 
   }
 }
 
-function settle({ judgement, checkRuns, seeded, reviewed, halted }: State, session: Session, tree: TreeId): void {
+function saveVerdict(
+  { judgement, checkRuns, mutants: seeded, reviewed, halted }: State,
+  session: Session,
+  tree: TreeId,
+): void {
   Object.assign(session, { tree, known: session.phase === 'checking' ? session.known : tree });
   if (!judgement || halted) return;
-  session.standings.set(judgement.tree, { judgement, checkRuns, seeded, reviewed });
+  session.verdicts.set(judgement.tree, { judgement, checkRuns, mutants: seeded, reviewed });
   session.isDue = false;
 }
 
-function wake(state: State, session: Session, { tree, text, time, isPlanned }: EventOf<'woke'>): void {
-  const { conversation, course, started, summary } = state;
+function beginUserTurn(state: State, session: Session, { tree, text, time, isPlanned }: EventOf<'woke'>): void {
+  const { conversation, progress, started, summary } = state;
   if (text !== undefined)
-    session.marks.push({
+    session.checkpoints.push({
       text,
       time,
       summary,
       hooksDue: { ...state.hooksDue },
       known: session.known,
       isDue: session.isDue,
-      strokes: session.strokes.length,
-      said: state.said.length,
+      deltas: session.deltas.length,
+      said: state.userMessages.length,
       messages: conversation.messages.length,
       conversation: { ...conversation, pinned: new Map(conversation.pinned) },
-      plan: course.plan,
+      plan: progress.plan,
     });
   Object.assign(session, {
     phase: text === undefined ? 'checking' : 'working',
     hasChanged: false,
     tree,
     before: {
-      turns: state.turns + state.crew.turns,
+      turns: state.turns + state.children.turns,
       answers: state.grants.answers.length,
-      children: state.crew.children.size,
+      children: state.children.byId.size,
     },
   });
   // A plan that was cut short is the model's own from here on, since the person may want something else.
-  state.course = {
-    ...openCourse({ contract: { ...started.contract, plan: isPlanned }, base: tree }),
-    plan: isPlanned ? undefined : course.plan,
-    told: course.told,
+  state.progress = {
+    ...initialProgress({ contract: { ...started.contract, plan: isPlanned }, base: tree }),
+    plan: isPlanned ? undefined : progress.plan,
+    told: progress.told,
   };
   for (const pin of ['step', 'setback']) conversation.pinned.delete(pin);
   Object.assign(state, { faults: [], isCounted: false, judgement: undefined, seeded: undefined, reviewed: undefined });
@@ -118,12 +122,14 @@ function wake(state: State, session: Session, { tree, text, time, isPlanned }: E
 }
 
 function rewind(state: State, session: Session, { to, tree }: EventOf<'rewound'>): void {
-  const { known, isDue, summary, hooksDue, conversation, ...mark } = session.marks.splice(to - 1)[0] as Mark;
+  const { known, isDue, summary, hooksDue, conversation, ...mark } = session.checkpoints.splice(
+    to - 1,
+  )[0] as Checkpoint;
   Object.assign(session, { tree, known, isDue, last: undefined });
-  Object.assign(state, { summary, hooksDue, claimed: true, deeds: [] });
-  session.strokes.length = mark.strokes;
-  state.said.length = mark.said;
-  state.course.plan = mark.plan;
+  Object.assign(state, { summary, hooksDue, claimed: true, calls: [] });
+  session.deltas.length = mark.deltas;
+  state.userMessages.length = mark.said;
+  state.progress.plan = mark.plan;
   state.conversation = { ...conversation, messages: conversation.messages.slice(0, mark.messages) };
   recount(state.conversation);
 }

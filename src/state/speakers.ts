@@ -6,10 +6,10 @@ import type { Message } from '../schema/messages.ts';
 export const noteFromAssay = (text: string): string =>
   `[assay] ${text.replace(/\[\s*(assay|from\s+the\s+person)\s*\]/gi, '($1)')}`;
 
-export const personsNote = (text: string): string => `[From the person] ${text}`;
+export const noteFromUser = (text: string): string => `[From the person] ${text}`;
 
 /** Words in the model's own voice. Whatever a model wrote from tool output goes back like this, and never as the person's. */
-export const ownWords = (text: string): Message => ({
+export const assistantMessage = (text: string): Message => ({
   role: 'assistant',
   reply: { model: '', text, reasoning: '', calls: [] },
 });

@@ -2,7 +2,7 @@ import type { Role, RoleUsage, Spending, Usage } from '../schema/messages.ts';
 
 const noUsage = (): Usage => ({ input: 0, cacheRead: 0, cacheWrite: 0, output: 0, costUsd: null });
 
-export const openSpending = (): Spending => ({ usage: noUsage(), usageByRole: {}, savedUsd: null });
+export const noSpending = (): Spending => ({ usage: noUsage(), usageByRole: {}, savedUsd: null });
 
 /** Counts one request. */
 export function charge(
@@ -15,7 +15,7 @@ export function charge(
 }
 
 /** Counts what a child spent, or with a `sign` of -1 takes that back. With `as`, it all goes under that one role. */
-export function absorbShares(spending: Spending, shares: Spending['usageByRole'], sign: 1 | -1, as?: Role): void {
+export function addUsageByRole(spending: Spending, shares: Spending['usageByRole'], sign: 1 | -1, as?: Role): void {
   for (const [role, share] of Object.entries(shares)) add(spending, as ?? (role as Role), share, sign);
 }
 

@@ -1,66 +1,66 @@
 // What is known of a run, and the questions that several folders ask of it.
 
-import type { Assignment, Ending } from '../schema/children.ts';
-import type { EventOf, Loss, Order, Said, Started, Stroke } from '../schema/events.ts';
-import type { Artifact, CheckRun, SeededBug, TreeId, TreeRole } from '../schema/evidence.ts';
-import type { Fault, Role, Spending, ToolCall, Usage } from '../schema/messages.ts';
+import type { ChildAssignment, ChildOutcome } from '../schema/children.ts';
+import type { EventOf, FileLoss, SessionCommand, Started, TreeDelta, UserMessage } from '../schema/events.ts';
+import type { Artifact, CheckRun, Mutant, TreeId, TreeRole } from '../schema/evidence.ts';
+import type { ModelFault, Role, Spending, ToolCall, Usage } from '../schema/messages.ts';
 import type { Reason, Verdict } from '../schema/result.ts';
 import type { Conversation } from './conversation.ts';
 import type { Grants } from './grants.ts';
-import type { Deed } from './loops.ts';
-import type { Course } from './progress.ts';
+import type { CallRecord } from './loops.ts';
+import type { Progress } from './progress.ts';
 import type { SeenFiles } from './seen-files.ts';
 
-export interface Child extends Assignment {
+export interface Child extends ChildAssignment {
   /** Missing while it is going; and after a resume, for one that had stopped. */
-  ending?: Ending;
+  ending?: ChildOutcome;
   /** What the parent has been charged for it. */
-  charged?: Ending['spent'];
+  charged?: ChildOutcome['spent'];
   /** How often it has ended. */
   endings: number;
   refusal?: EventOf<'refused'>;
 }
 
-export interface Crew {
-  children: Map<string, Child>;
+export interface Children {
+  byId: Map<string, Child>;
   /** Of the children that have ended. */
   turns: number;
   /** A fleet's tasks in the order of their merging, the tree that they make, and the runs that judged that. */
   merged: string[];
-  trunk: TreeId;
+  mergedTree: TreeId;
   deciders: string[];
   /** How many patches to try at once: fewer after a failure, to find the one at fault. */
   batch: number;
 }
 
-export interface Safekeeping {
+export interface UntrackedState {
   withheld: string[];
   readOnly: string[];
   /** Each with those of its files that an undo has since put back. */
-  losses: (Loss & { restored: string[] })[];
+  losses: (FileLoss & { restored: string[] })[];
 }
 
 /** A verdict, with the evidence that a packet shows for it. */
-export type Standing = Pick<State, 'judgement' | 'checkRuns' | 'seeded' | 'reviewed'>;
+export type SavedVerdict = Pick<State, 'judgement' | 'checkRuns' | 'mutants' | 'reviewed'>;
 
 /** How things stood just before one of the person's messages. Lists only grow, so each is kept as a length. */
-export interface Mark extends Pick<State, 'summary' | 'hooksDue'>, Pick<Session, 'known' | 'isDue'> {
+export interface Checkpoint extends Pick<State, 'summary' | 'hooksDue'>, Pick<Session, 'known' | 'isDue'> {
   text: string;
   time: string;
-  strokes: number;
+  deltas: number;
   said: number;
   messages: number;
   conversation: Conversation;
-  plan: State['course']['plan'];
+  plan: State['progress']['plan'];
 }
 
 export interface Session {
   /** `unattended` is a session that was resumed with no surface, and so goes to a verdict like any run. */
   phase: 'resting' | 'working' | 'checking' | 'left' | 'unattended';
-  order?: Order;
-  marks: Mark[];
+  order?: SessionCommand;
+  checkpoints: Checkpoint[];
   /** What the agent did to the files, and so all that an undo may take back. */
-  strokes: Stroke[];
+  deltas: TreeDelta[];
   /** The agent has changed files in this exchange; and since the last verdict. */
   hasChanged: boolean;
   isDue: boolean;
@@ -68,14 +68,14 @@ export interface Session {
   tree: TreeId;
   known: TreeId;
   /** The latest finished verdict on each tree, under the present terms. */
-  standings: Map<TreeId, Standing>;
+  verdicts: Map<TreeId, SavedVerdict>;
   /** Turns, requests for access and children before this exchange, as each exchange has those budgets anew. */
   before: { turns: number; answers: number; children: number };
   last?: EventOf<'rested'>;
 }
 
 /** What a server's answers have shown of one model's window. */
-export interface Gauge {
+export interface WindowEstimate {
   /** The server's tokens to each estimated one. */
   scale: number;
   /** As an overflow error gave it. */
@@ -88,12 +88,12 @@ export interface State extends Spending {
   /** With the settings of the latest `resume`. */
   started: EventOf<'started'>;
   conversation: Conversation;
-  course: Course;
+  progress: Progress;
   grants: Grants;
-  safekeeping: Safekeeping;
-  crew: Crew;
+  untracked: UntrackedState;
+  children: Children;
   session?: Session;
-  gauges: Map<string, Gauge>;
+  windowEstimates: Map<string, WindowEstimate>;
   turns: number;
   /** How many each model has given. */
   replies: Map<string, number>;
@@ -103,18 +103,18 @@ export interface State extends Spending {
   costQuestion?: EventOf<'costAsked'>;
   costStep?: number;
   /** Who was last asked for a reply. */
-  asked: { role: Role; model: string };
+  lastAsked: { role: Role; model: string };
   /** The kinds of the faulty replies since the last good one. */
-  faults: Fault['kind'][];
+  faults: ModelFault['kind'][];
   /** The last reply's calls that have no result. `acting` is one that has begun. */
   pending: ToolCall[];
-  acting?: ToolCall;
-  deeds: Deed[];
+  runningCall?: ToolCall;
+  recentCalls: CallRecord[];
   seenFiles: SeenFiles;
   /** The agent's files when they were last saved, and whether a call may have changed them since. */
   saved: { tree: TreeId; isBehind: boolean };
   /** The person's messages that the model has yet to be given. */
-  inbox: Said[];
+  inbox: UserMessage[];
   isPaused: boolean;
   attempts: number;
   /** The model has said that it is done, and has not been sent back to work. */
@@ -123,14 +123,14 @@ export interface State extends Spending {
   isCounted: boolean;
   /** The model's latest words. */
   summary: string;
-  opened: string[];
+  openedSkills: string[];
   proposed: EventOf<'proposed'>[];
   /** All that the person said after the start. */
-  said: string[];
+  userMessages: string[];
   resumes: number;
   /** The points whose hooks are yet to run, how often they have sent a claim back, and the hooks that failed. */
   hooksDue: { start: boolean; claim: boolean };
-  heldBack: number;
+  stopHookBlocks: number;
   hookFaults: Map<string, EventOf<'hooked'>>;
   /** It joins every verdict from here on. */
   doubt?: Reason;
@@ -141,18 +141,19 @@ export interface State extends Spending {
   checkRuns: CheckRun[];
   /** The judgement of the claim that stands now. */
   judgement?: EventOf<'judged'>;
-  seeded?: SeededBug[];
+  mutants?: Mutant[];
   reviewed?: EventOf<'reviewed'>;
   halted?: EventOf<'halted'>;
   finished?: EventOf<'finished'>;
   applied: EventOf<'applied'>[];
 }
 
-export const gaugeOf = ({ gauges }: State, model: string): Gauge => gauges.get(model) ?? { scale: 1 };
+export const windowEstimateOf = ({ windowEstimates: gauges }: State, model: string): WindowEstimate =>
+  gauges.get(model) ?? { scale: 1 };
 
 /** The next request, in the server's tokens as far as they are known. */
 export function contextFill(state: State): { used: number; window: number | null } {
-  const { scale, window = state.started.window } = gaugeOf(state, state.started.model);
+  const { scale, window = state.started.window } = windowEstimateOf(state, state.started.model);
   return { used: Math.round(state.conversation.tokens * scale), window };
 }
 

@@ -1,8 +1,8 @@
 // What a fleet reports of each task.
 
 import type { Reason, Result } from '../schema/result.ts';
-import { type Standing, standingsOf } from './fleet-tasks.ts';
-import { absorbShares, openSpending } from './spending.ts';
+import { type FleetTask, fleetTasksOf } from './fleet-tasks.ts';
+import { addUsageByRole, noSpending } from './spending.ts';
 import type { State } from './state.ts';
 
 /** A task's verdict is `verified` only if its patch is in the fleet's. One that never ran has no run and no record. */
@@ -14,13 +14,13 @@ export type TaskResult = Omit<Result, 'run' | 'record'> & {
 };
 
 export function taskResults(state: State): TaskResult[] {
-  const standings = standingsOf(state);
+  const standings = fleetTasksOf(state);
   const { assay: version, sandbox } = state.started;
   return standings.map((standing) => {
     const { name, status, runs, contract } = standing;
     const result = runs.findLast(({ ending }) => ending?.result)?.ending?.result;
-    const spending = openSpending();
-    for (const { charged } of runs) absorbShares(spending, charged?.usageByRole ?? {}, 1);
+    const spending = noSpending();
+    for (const { charged } of runs) addUsageByRole(spending, charged?.usageByRole ?? {}, 1);
     const harness = { version, models: contract.models, sandbox, attempts: 0, turns: 0 };
     const unrun = {
       version: 1 as const,
@@ -46,8 +46,8 @@ export function taskResults(state: State): TaskResult[] {
 }
 
 function outcomeOf(
-  { status, runs, after }: Standing,
-  all: Standing[],
+  { status, runs, after }: FleetTask,
+  all: FleetTask[],
   { halted }: State,
 ): Pick<Result, 'verdict' | 'reasons'> {
   if (status === 'merged') return { verdict: 'verified', reasons: [] };

@@ -3,24 +3,24 @@
 import type { RunEvent } from '../schema/events.ts';
 import { inputTokens } from '../schema/messages.ts';
 import { append, evict, restart, skillPin } from './conversation.ts';
-import { CAN_WRITE, DEEDS_PAST_EVICTION, deedOf, REMEMBERED_DEEDS } from './loops.ts';
+import { CALLS_KEPT_PAST_EVICTION, CAN_WRITE, REMEMBERED_CALLS, recordOfCall } from './loops.ts';
 import { charge } from './spending.ts';
-import { type Gauge, gaugeOf, type State } from './state.ts';
+import { type State, type WindowEstimate, windowEstimateOf } from './state.ts';
 
 /** No tokeniser is denser than one token to a byte. */
 const MOST_SCALE = 4;
 
-export function absorbTurn(state: State, event: RunEvent): void {
-  const { conversation, asked } = state;
-  const gauge = (more: Partial<Gauge>): unknown =>
-    state.gauges.set(asked.model, { ...gaugeOf(state, asked.model), ...more });
+export function reduceTurn(state: State, event: RunEvent): void {
+  const { conversation, lastAsked: asked } = state;
+  const gauge = (more: Partial<WindowEstimate>): unknown =>
+    state.windowEstimates.set(asked.model, { ...windowEstimateOf(state, asked.model), ...more });
   switch (event.type) {
     case 'request':
       state.turns = event.turn;
-      state.asked = { role: event.role ?? 'work', model: event.model ?? state.started.model };
+      state.lastAsked = { role: event.role ?? 'work', model: event.model ?? state.started.model };
       break;
     case 'reviewing':
-      state.asked = { role: 'review', model: event.model };
+      state.lastAsked = { role: 'review', model: event.model };
       break;
     case 'reply': {
       const { reply, usage } = event;
@@ -46,19 +46,20 @@ export function absorbTurn(state: State, event: RunEvent): void {
         gauge({ overflowedAt: conversation.tokens, ...(event.fault.window && { window: event.fault.window }) });
       break;
     case 'call':
-      state.acting = event;
+      state.runningCall = event;
       state.saved.isBehind ||= asked.role !== 'plan' && CAN_WRITE.includes(event.name);
       break;
     case 'result': {
       const { id, text, isError, image } = event;
       append(conversation, { role: 'tool', results: [{ id, text, isError, image }] });
-      if (state.acting) state.deeds = [...state.deeds.slice(1 - REMEMBERED_DEEDS), deedOf(state.acting, event)];
+      if (state.runningCall)
+        state.recentCalls = [...state.recentCalls.slice(1 - REMEMBERED_CALLS), recordOfCall(state.runningCall, event)];
       state.pending.shift();
-      state.acting = undefined;
+      state.runningCall = undefined;
       break;
     }
     case 'opened':
-      if (!state.opened.includes(event.skill)) state.opened.push(event.skill);
+      if (!state.openedSkills.includes(event.skill)) state.openedSkills.push(event.skill);
       if (event.text) conversation.pinned.set(skillPin(event.skill), event.text);
       break;
     case 'proposed':
@@ -66,7 +67,7 @@ export function absorbTurn(state: State, event: RunEvent): void {
       break;
     case 'evicted':
       evict(conversation, event.items);
-      if (event.items.length > 0) state.deeds = state.deeds.slice(-DEEDS_PAST_EVICTION);
+      if (event.items.length > 0) state.recentCalls = state.recentCalls.slice(-CALLS_KEPT_PAST_EVICTION);
       break;
     case 'costAsked':
       state.costQuestion = event;

@@ -1,14 +1,14 @@
 // The person's untracked files: which were withheld or made read-only, and which a command destroyed.
 
 import type { Allow } from '../schema/access.ts';
-import type { Loss, RunEvent } from '../schema/events.ts';
+import type { FileLoss, RunEvent } from '../schema/events.ts';
 import { isInside } from '../util/paths.ts';
 import { listSome, shellQuote } from '../util/text.ts';
-import type { Safekeeping, State } from './state.ts';
+import type { State, UntrackedState } from './state.ts';
 
-export const openSafekeeping = (): Safekeeping => ({ withheld: [], readOnly: [], losses: [] });
+export const initialUntracked = (): UntrackedState => ({ withheld: [], readOnly: [], losses: [] });
 
-export function absorbSafekeeping({ withheld, readOnly, losses }: Safekeeping, event: RunEvent): void {
+export function reduceUntracked({ withheld, readOnly, losses }: UntrackedState, event: RunEvent): void {
   if (event.type === 'withheld') for (const path of event.paths) withheld.push(path);
   if (event.type === 'frozen') for (const path of event.paths) readOnly.push(path);
   if (event.type === 'lost') losses.push({ ...event, restored: [] });
@@ -19,7 +19,7 @@ export function absorbSafekeeping({ withheld, readOnly, losses }: Safekeeping, e
     for (const path of [...loss.deleted, ...loss.rewritten]) if (restored.delete(path)) loss.restored.push(path);
 }
 
-export function describeLoss({ deleted, rewritten, modeOnly = [], isCertain }: Loss, most = 10): string {
+export function describeLoss({ deleted, rewritten, modeOnly = [], isCertain }: FileLoss, most = 10): string {
   const intact = new Set(modeOnly);
   const rewrote = rewritten.filter((path) => !intact.has(path));
   const acts = Object.entries({ deleted, rewrote, 'changed the permissions of': modeOnly })
@@ -28,7 +28,7 @@ export function describeLoss({ deleted, rewritten, modeOnly = [], isCertain }: L
   return `${isCertain ? 'The agent' : 'Between calls, you or a process that the agent left running'} ${acts.join(', and ')}`;
 }
 
-export const hasCopies = ({ deleted, rewritten, uncopied }: Loss): boolean =>
+export const hasCopies = ({ deleted, rewritten, uncopied }: FileLoss): boolean =>
   uncopied.length < deleted.length + rewritten.length;
 
 export const isGranted = (root: string, { read }: Allow, path: string): boolean =>
@@ -45,7 +45,7 @@ export const flagsFor = (kind: 'read' | 'write', paths: string[]): string =>
 
 /** For a check that failed, which may have needed one. Empty if the checks lacked none. */
 export function withheldFromChecks(state: State): string[] {
-  const paths = state.safekeeping.withheld.filter((path) => !isGivenToChecks(state, path));
+  const paths = state.untracked.withheld.filter((path) => !isGivenToChecks(state, path));
   if (paths.length === 0) return [];
   return [
     `Withheld from the checks, for the credentials in them: ${listSome(paths)}.`,

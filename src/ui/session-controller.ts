@@ -10,7 +10,7 @@ import type { Command } from '../schema/commands.ts';
 import type { RunEvent, Started } from '../schema/events.ts';
 import { SetupError } from '../util/errors.ts';
 
-export interface SittingParts {
+export interface SessionControllerParts {
   places: Places;
   /** `fields` are as a config file would have them. */
   taskFor(fields: Record<string, unknown>, earlier?: Started): Promise<Task>;
@@ -22,16 +22,16 @@ export interface SittingParts {
 
 const LEFT = 'The session ended with no verdict on its files.';
 
-export class Sitting {
+export class SessionController {
   readonly id: string;
   /** The latest, which may have ended. */
   run?: Run;
-  private readonly parts: SittingParts;
+  private readonly parts: SessionControllerParts;
   private following?: Promise<void>;
   private queue: Promise<unknown> = Promise.resolve();
   private starting = new AbortController();
 
-  constructor(parts: SittingParts, id: string = newRunId()) {
+  constructor(parts: SessionControllerParts, id: string = newRunId()) {
     this.parts = parts;
     this.id = id;
   }

@@ -31,7 +31,7 @@ export function commandFor(text: string, skills: Skill[], state: State | undefin
   if (name === 'plan' && !rest) throw new SetupError('There is no plan. To have a task planned first: /plan TASK');
   if (name === 'plan') return { command: 'message', text: rest, isPlanned: true };
   if (name === 'undo') {
-    const turns = state?.session?.marks.length;
+    const turns = state?.session?.checkpoints.length;
     if (!turns) throw new SetupError('There is nothing to undo.');
     if (!/^\d*$/.test(rest)) throw new SetupError(`/undo takes the number of a turn, from 1 to ${turns}.`);
     return { command: 'rewind', to: rest ? Number(rest) : turns };

@@ -8,7 +8,7 @@ export function whenAborted(signal: AbortSignal, act: () => unknown): () => void
 }
 
 /** Somebody else's function may not heed the signal, and a run must still end. */
-export function heeding<T>(signal: AbortSignal, act: () => T | Promise<T>): Promise<T> {
+export function abortable<T>(signal: AbortSignal, act: () => T | Promise<T>): Promise<T> {
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(new Error('It was cut off when the run was stopped; its effect is unknown.'));
     const unhook = whenAborted(signal, abort);
@@ -32,7 +32,7 @@ export function limiter(width: number): <T>(job: () => Promise<T>) => Promise<T>
 }
 
 /** Like Promise.all, but a failure waits for the rest, so that nothing is still writing when its folder is removed. */
-export const all = <T extends readonly unknown[] | []>(
+export const allOrThrow = <T extends readonly unknown[] | []>(
   promises: T,
 ): Promise<{ -readonly [K in keyof T]: Awaited<T[K]> }> =>
   Promise.allSettled(promises).then(() => Promise.all(promises));

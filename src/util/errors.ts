@@ -5,7 +5,7 @@ export class SetupError extends Error {}
 export class Refusal extends Error {}
 
 /** A run had started, and its record could not be finished. */
-export class Stranded extends Error {}
+export class UnfinishedRecord extends Error {}
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 

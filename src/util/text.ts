@@ -27,7 +27,7 @@ export const oneLine = (text: string): string => plainText(text).replace(/\s+/g,
 const UNSEEN = /[^\P{Cc}\n\t]|[\u200b\u2028-\u202e\u2060\u2066-\u2069\ufeff]/gu;
 
 /** Shown and not dropped, since a reviewer must see what could hide or reorder code. */
-export const revealed = (text: string): string =>
+export const showInvisible = (text: string): string =>
   text.replace(UNSEEN, (character) => {
     const code = character.charCodeAt(0);
     return code < 0x20 ? String.fromCharCode(0x2400 + code) : `‹U+${code.toString(16).toUpperCase().padStart(4, '0')}›`;

@@ -18,7 +18,7 @@ export async function markStart(sandbox: Sandbox, stale: string | undefined, sig
 }
 
 /** With no `extensions`, files of any kind. */
-export async function filesMade(
+export async function filesWritten(
   sandbox: Sandbox,
   folders: string[],
   extensions: string[],
@@ -38,7 +38,7 @@ export async function filesMade(
     .sort();
 }
 
-export interface Made {
+export interface OutputFile {
   path: string;
   /** The file, or why it could not be kept. */
   content: Buffer | string;
@@ -47,14 +47,14 @@ export interface Made {
 /** The list came out of the sandbox, and its paths are about to be written to. */
 const staysInside = (path: string): boolean => !/^\/|(^|\/)\.\.(\/|$)/.test(path);
 
-export async function collectArtifacts(sandbox: Sandbox, globs: string[], signal: AbortSignal): Promise<Made[]> {
+export async function collectArtifacts(sandbox: Sandbox, globs: string[], signal: AbortSignal): Promise<OutputFile[]> {
   if (globs.length === 0) return [];
   const folders = globs.filter((glob) => !glob.startsWith('!')).map((glob) => `./${globBase(glob)}`);
-  const found = await filesMade(sandbox, folders, [], signal);
+  const found = await filesWritten(sandbox, folders, [], signal);
   const paths = [...new Set(found.map((path) => path.replace(/^\.\/+/, '')))]
     .filter(pathMatcher(globs))
     .filter(staysInside);
-  const artifacts: Made[] = [];
+  const artifacts: OutputFile[] = [];
   for (const path of paths.slice(0, LIMITS.artifactFiles)) {
     const entry = await sandbox.read(path, LIMITS.artifactBytes).catch(messageOf);
     if (typeof entry === 'string') artifacts.push({ path, content: entry.replace(/\. Use bash.*/, '.') });

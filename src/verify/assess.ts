@@ -3,7 +3,7 @@
 import { describeEnding, succeeded } from '../sandbox/commands.ts';
 import type { ExecResult } from '../sandbox/sandbox.ts';
 import type { Check, Expect } from '../schema/contract.ts';
-import { type CheckRun, failing, type TestRow } from '../schema/evidence.ts';
+import { type CheckRun, isFailing, type TestRow } from '../schema/evidence.ts';
 import { count, decodeLeniently, listSome, oneLine, plainText, shorten } from '../util/text.ts';
 import { compare } from './numbers/compare.ts';
 import { identify } from './reports/collect.ts';
@@ -46,7 +46,7 @@ export function assess(check: Check, result: ExecResult, reports: Report[], root
   const notRun = (outcome: string, unbuilt = false): Assessment => ({ ...failed(outcome, unbuilt), ran: false });
 
   if (ending.how !== 'exit') return ending.how === 'lost' || ending.how === 'cancelled' ? notRun(ended) : failed(ended);
-  const failures = (rows ?? []).filter(([, status]) => failing(status));
+  const failures = (rows ?? []).filter(([, status]) => isFailing(status));
   if (failures.length > 0) {
     const names = failures.map(([id, status]) => shorten(id, 200) + (status === 'broken' ? ' (outside any test)' : ''));
     return failed(

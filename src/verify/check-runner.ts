@@ -2,23 +2,30 @@
 
 import { createHash } from 'node:crypto';
 import type { Baselines } from '../record/baselines.ts';
-import type { Journal } from '../record/event-log.ts';
-import { strictly } from '../sandbox/commands.ts';
+import type { EventLog } from '../record/event-log.ts';
+import { strictCommand } from '../sandbox/commands.ts';
 import { likelyRefused } from '../sandbox/network/refused-hosts.ts';
-import { type Contact, isEmpty } from '../schema/access.ts';
+import { allowsNothing, type ConnectionAttempt } from '../schema/access.ts';
 import type { Check } from '../schema/contract.ts';
-import { type Artifact, type CheckRun, failing, type TestRow, type TreeId, type TreeRole } from '../schema/evidence.ts';
-import { revealed } from '../secrets/in-contract.ts';
+import {
+  type Artifact,
+  type CheckRun,
+  isFailing,
+  type TestRow,
+  type TreeId,
+  type TreeRole,
+} from '../schema/evidence.ts';
+import { unmasked } from '../secrets/in-contract.ts';
 import type { Secrets } from '../secrets/masking.ts';
 import { checkRunsOn } from '../state/state.ts';
 import { limiter } from '../util/async.ts';
 import type { Trees } from '../workspace/workspace.ts';
-import type { Made } from './artifacts.ts';
-import { type CheckResult, referenceFor, runCheck, some } from './check.ts';
-import { type Bench, type Trial, timedOut } from './comparison.ts';
+import type { OutputFile } from './artifacts.ts';
+import { type CheckOutput, referenceFor, runCheck, some } from './check.ts';
+import { type CheckResult, type CheckRunner, timedOut } from './comparison.ts';
 
-export interface BenchParts {
-  journal: Journal;
+export interface CheckRunnerParts {
+  eventLog: EventLog;
   trees: Trees;
   baselines: Baselines;
   /** How many checks may run at once. */
@@ -32,20 +39,20 @@ export interface BenchParts {
 const MAY_BE_FINAL: TreeRole[] = ['final', 'old-tests', 'proof', 'step'];
 
 /** `settled` waits for every run that was begun. */
-export function openBench({ journal, trees, baselines, width, secrets, controls }: BenchParts): {
-  bench: Bench;
+export function openCheckRunner({ eventLog, trees, baselines, width, secrets, controls }: CheckRunnerParts): {
+  checkRunner: CheckRunner;
   settled(): Promise<unknown>;
 } {
-  const { state, log, ledger } = journal;
+  const { state, log, ledger } = eventLog;
   const { contract, run } = state.started;
-  const made = new Map<string, Promise<Trial>>();
+  const made = new Map<string, Promise<CheckResult>>();
   const references = new Map<string, ReturnType<typeof referenceFor>>();
   const inTurn = limiter(width);
 
-  async function execute(check: Check, tree: TreeId, role: TreeRole, nth: number): Promise<CheckResult> {
+  async function execute(check: Check, tree: TreeId, role: TreeRole, nth: number): Promise<CheckOutput> {
     const { signal } = controls;
-    const options = { build: revealed(contract.build, secrets), signal };
-    const real = revealed(check, secrets);
+    const options = { build: unmasked(contract.build, secrets), signal };
+    const real = unmasked(check, secrets);
     if (!references.has(check.name))
       references.set(
         check.name,
@@ -72,7 +79,7 @@ export function openBench({ journal, trees, baselines, width, secrets, controls 
     return execute(check, tree, role, nth);
   }
 
-  async function make(check: Check, tree: TreeId, role: TreeRole, nth: number): Promise<Trial> {
+  async function make(check: Check, tree: TreeId, role: TreeRole, nth: number): Promise<CheckResult> {
     // After a kill, what the ledger holds is not run again.
     const recorded = checkRunsOn(state, tree, check)[nth];
     if (recorded) {
@@ -81,10 +88,10 @@ export function openBench({ journal, trees, baselines, width, secrets, controls 
     }
     // With a grant, a result depends on what lies outside, which no key can name.
     const key =
-      tree === trees.base && isEmpty(state.grants.lasting)
+      tree === trees.base && allowsNothing(state.grants.lasting)
         ? JSON.stringify([tree, check, await scriptsOf(check), await trees.environment()])
         : undefined;
-    const kept = key && nth === 0 ? baselines.get<{ run: string; result: CheckResult }>(key) : undefined;
+    const kept = key && nth === 0 ? baselines.get<{ run: string; result: CheckOutput }>(key) : undefined;
     const {
       output,
       rows,
@@ -93,8 +100,8 @@ export function openBench({ journal, trees, baselines, width, secrets, controls 
       ...result
     } = kept?.result ?? (await execute(check, tree, role, nth));
     // One that could not run may only have lacked a package or the time, and one that flips is worth nothing.
-    const isSteady = nth === 0 || (await bench(check, tree, role)).outcome === result.outcome;
-    if (key && !kept && isEmpty(state.grants.lasting) && (nth === 0 || !isSteady))
+    const isSteady = nth === 0 || (await checkRunner(check, tree, role)).outcome === result.outcome;
+    if (key && !kept && allowsNothing(state.grants.lasting) && (nth === 0 || !isSteady))
       baselines.put(
         key,
         isSteady && result.ran && !result.unbuilt && !timedOut(result)
@@ -119,14 +126,14 @@ export function openBench({ journal, trees, baselines, width, secrets, controls 
   }
 
   const scriptsOf = ({ run, expect }: Check): Promise<string[]> =>
-    Promise.all([run, expect?.command ?? '', ...contract.setup, ...contract.build].map(strictly));
+    Promise.all([run, expect?.command ?? '', ...contract.setup, ...contract.build].map(strictCommand));
 
-  function guessRefusals({ run }: Check, output: Buffer): Contact[] | undefined {
+  function guessRefusals({ run }: Check, output: Buffer): ConnectionAttempt[] | undefined {
     const tail = output.subarray(-4000).toString();
     return state.started.sandbox === 'none' ? undefined : some(likelyRefused(tail, run, state.grants.lasting.hosts));
   }
 
-  function keep({ path, content }: Made): Artifact[] {
+  function keep({ path, content }: OutputFile): Artifact[] {
     if (typeof content === 'string') log({ type: 'caveat', text: `The artifact ${path} was not kept. ${content}` });
     if (typeof content === 'string') return [];
     // The hash is of what the record holds.
@@ -136,7 +143,7 @@ export function openBench({ journal, trees, baselines, width, secrets, controls 
     ];
   }
 
-  const bench: Bench = (check, tree, role, nth = 0) => {
+  const checkRunner: CheckRunner = (check, tree, role, nth = 0) => {
     const key = JSON.stringify([tree, check.name, check.run, nth]);
     // Once a run is in the ledger, the state says whether it still counts.
     if (!made.has(key))
@@ -146,13 +153,13 @@ export function openBench({ journal, trees, baselines, width, secrets, controls 
           made.delete(key),
         ),
       );
-    return made.get(key) as Promise<Trial>;
+    return made.get(key) as Promise<CheckResult>;
   };
-  return { bench, settled: () => Promise.allSettled(made.values()) };
+  return { checkRunner, settled: () => Promise.allSettled(made.values()) };
 }
 
 function countsOf(rows: TestRow[]): { passed: number; failed: number; skipped: number } {
-  const failed = rows.filter(([, status]) => failing(status)).length;
+  const failed = rows.filter(([, status]) => isFailing(status)).length;
   const skipped = rows.filter(([, status]) => status === 'skipped').length;
   return { passed: rows.length - failed - skipped, failed, skipped };
 }

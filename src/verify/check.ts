@@ -1,14 +1,14 @@
 // One check on one exact tree, in a sandbox of its own.
 
-import { RENAME_REFUSED, runInTurn, strictly } from '../sandbox/commands.ts';
+import { RENAME_REFUSED, runInTurn, strictCommand } from '../sandbox/commands.ts';
 import type { ExecResult, Sandbox, SetupFailure } from '../sandbox/sandbox.ts';
-import type { Contact } from '../schema/access.ts';
+import type { ConnectionAttempt } from '../schema/access.ts';
 import type { Check } from '../schema/contract.ts';
 import type { TreeId } from '../schema/evidence.ts';
 import { messageOf } from '../util/errors.ts';
 import { oneLine, shellQuote, shorten } from '../util/text.ts';
 import type { Trees } from '../workspace/workspace.ts';
-import { collectArtifacts, type Made, markStart, reportsFolder } from './artifacts.ts';
+import { collectArtifacts, markStart, type OutputFile, reportsFolder } from './artifacts.ts';
 import { type Assessment, assess, assessNumbers } from './assess.ts';
 import { collectReports } from './reports/collect.ts';
 
@@ -24,23 +24,23 @@ export interface CheckOptions {
   hashSeed?: number;
 }
 
-export interface CheckResult extends Assessment {
+export interface CheckOutput extends Assessment {
   output: Buffer;
   seconds: number;
-  artifacts?: Made[];
+  artifacts?: OutputFile[];
   tools?: Record<string, string>;
-  contacts?: Contact[];
+  contacts?: ConnectionAttempt[];
 }
 
 /** Node refuses assay's reporter beside some of a project's own, and old versions refuse it altogether. */
 const HOOK_REFUSED = /--test-reporter\S* (is not allowed in NODE_OPTIONS|must match the number)/;
 
-export async function runCheck(trees: Trees, tree: TreeId, check: Check, options: CheckOptions): Promise<CheckResult> {
+export async function runCheck(trees: Trees, tree: TreeId, check: Check, options: CheckOptions): Promise<CheckOutput> {
   const started = performance.now();
   const { signal, reference, artifacts = [], versions } = options;
   const laid = check.locked?.heldOut ? await trees.overlay(tree, check.locked.heldOut) : tree;
-  const examine = (plain: boolean, hooked: boolean): Promise<Omit<CheckResult, 'seconds'>> =>
-    onTree(trees, laid, check, { ...options, plain }, async (sandbox): Promise<Omit<CheckResult, 'seconds'>> => {
+  const examine = (plain: boolean, hooked: boolean): Promise<Omit<CheckOutput, 'seconds'>> =>
+    onTree(trees, laid, check, { ...options, plain }, async (sandbox): Promise<Omit<CheckOutput, 'seconds'>> => {
       const { result, product } = await execute(sandbox, check, hooked, options);
       const reports = check.expect || check.reports === false ? [] : await collectReports(sandbox, result, signal);
       let assessment = assess(check, result, reports, sandbox.root);
@@ -107,7 +107,7 @@ async function onTree<T>(
 
 export const some = <T>(items?: T[]): T[] | undefined => (items?.length ? items : undefined);
 
-const notRun = ({ failure, output, contacts }: SetupFailure): Omit<CheckResult, 'seconds'> => ({
+const notRun = ({ failure, output, contacts }: SetupFailure): Omit<CheckOutput, 'seconds'> => ({
   ran: false,
   passed: false,
   unbuilt: failure.startsWith('build') || undefined,
@@ -124,7 +124,7 @@ async function execute(
   { signal, hashSeed }: CheckOptions,
 ): Promise<{ result: ExecResult; product: Buffer | string; stdout: Buffer | string }> {
   const { timeout, expect, reports } = check;
-  const run = await strictly(check.run);
+  const run = await strictCommand(check.run);
   const folder = reportsFolder(sandbox);
   const seed = `PYTHONHASHSEED=${hashSeed ?? `\${PYTHONHASHSEED:-1}`}`;
   const exec = (words: string[]): Promise<ExecResult> =>

@@ -1,89 +1,89 @@
 // What the runs of one check, on the four trees, say when they are held against each other.
 
 import type { Check } from '../schema/contract.ts';
-import { type CheckRun, failing, type TestStatus, type TreeId, type TreeRole } from '../schema/evidence.ts';
+import { type CheckRun, isFailing, type TestStatus, type TreeId, type TreeRole } from '../schema/evidence.ts';
 
-export interface Trial extends CheckRun {
+export interface CheckResult extends CheckRun {
   /** By test id. Missing where no runner reported. */
   statuses?: Map<string, TestStatus>;
 }
 
 /** Gives the nth run, from 0, of a check on a tree, and makes it only if it has not been made. */
-export type Bench = (check: Check, tree: TreeId, role: TreeRole, nth?: number) => Promise<Trial>;
+export type CheckRunner = (check: Check, tree: TreeId, role: TreeRole, nth?: number) => Promise<CheckResult>;
 
-export type Runs = [Trial, ...Trial[]];
+export type TreeResults = [CheckResult, ...CheckResult[]];
 
 /** A tree has several runs only where one was in doubt. */
-export interface Trials {
+export interface CheckComparison {
   check: Check;
-  baseline: Runs;
-  final: Runs;
+  baseline: TreeResults;
+  final: TreeResults;
   /** These two are put off while the final tree fails and there are attempts left. */
-  oldTests?: Trial;
-  proof?: Runs;
+  oldTests?: CheckResult;
+  proof?: TreeResults;
 }
 
-const idsIn = (trial: Trial | undefined, wanted: (status: TestStatus) => boolean): string[] =>
+const idsIn = (trial: CheckResult | undefined, wanted: (status: TestStatus) => boolean): string[] =>
   [...(trial?.statuses ?? [])].flatMap(([id, status]) => (wanted(status) ? id : []));
 
 const wasRun = (status: TestStatus | undefined): boolean => status === 'passed' || status === 'failed';
 
 /** It does not name all of its tests. */
-export const isPartial = (trial: Trial): boolean =>
+export const isPartial = (trial: CheckResult): boolean =>
   !trial.statuses || idsIn(trial, (status) => status === 'broken').length > 0;
 
 /** Two runs with the same gist went alike. */
-export const gistOf = ({ passed, unbuilt, tests, tally }: Trial): string =>
+export const gistOf = ({ passed, unbuilt, tests, tally }: CheckResult): string =>
   JSON.stringify([passed, unbuilt, tests?.passed, tests?.failed, tally]);
 
 export const timedOut = ({ outcome }: Pick<CheckRun, 'outcome'>): boolean => outcome.startsWith('timed out');
 
 /** The tests that failed in every run. */
-export const steadyFailures = (runs: Runs): string[] =>
-  idsIn(runs[0], failing).filter((id) => runs.every(({ statuses }) => statuses?.get(id) !== 'passed'));
+export const steadyFailures = (runs: TreeResults): string[] =>
+  idsIn(runs[0], isFailing).filter((id) => runs.every(({ statuses }) => statuses?.get(id) !== 'passed'));
 
 /** The tests, or else the check, that both passed and failed on one tree. */
-export function flips(runs: Runs): string[] {
-  const failed = new Set(runs.flatMap((run) => idsIn(run, failing)));
+export function flips(runs: TreeResults): string[] {
+  const failed = new Set(runs.flatMap((run) => idsIn(run, isFailing)));
   const tests = [...failed].filter((id) => runs.some(({ statuses }) => statuses?.get(id) === 'passed'));
   return tests.length > 0 || runs.every(({ passed }) => passed === runs[0].passed) ? tests : [runs[0].name];
 }
 
-export const flaky = ({ baseline, final, proof }: Trials): string[] => [
+export const flaky = ({ baseline, final, proof }: CheckComparison): string[] => [
   ...new Set([baseline, final, ...(proof ? [proof] : [])].flatMap(flips)),
 ];
 
-export const fails = ({ final }: Trials): boolean =>
+export const fails = ({ final }: CheckComparison): boolean =>
   final.every(({ passed }) => !passed) && (steadyFailures(final).length > 0 || flips(final).length === 0);
 
-export function hasNewFailure({ baseline: [before], final }: Trials): boolean {
+export function hasNewFailure({ baseline: [before], final }: CheckComparison): boolean {
   const [after] = final;
   if (before.passed || !before.ran || !after.ran || (after.unbuilt && !before.unbuilt)) return true;
   if (!after.statuses) return Boolean(before.statuses) || (after.tally?.failed ?? 0) > (before.tally?.failed ?? 0);
   const failures = steadyFailures(final);
   // With every test passing, what fails is a step that the old failures may have kept from running.
-  if (failures.length === 0) return !before.statuses || idsIn(before, failing).length > 0;
-  return failures.some((id) => !failing(before.statuses?.get(id)));
+  if (failures.length === 0) return !before.statuses || idsIn(before, isFailing).length > 0;
+  return failures.some((id) => !isFailing(before.statuses?.get(id)));
 }
 
 /** Nobody asked for this check, and the change has not made it worse. */
-export const isAlreadyFailing = (trials: Trials): boolean =>
+export const isAlreadyFailing = (trials: CheckComparison): boolean =>
   trials.check.detectedFrom !== undefined && fails(trials) && !hasNewFailure(trials);
 
-export const isFatal = (trials: Trials): boolean => fails(trials) && !isAlreadyFailing(trials);
+export const isFatal = (trials: CheckComparison): boolean => fails(trials) && !isAlreadyFailing(trials);
 
 const withoutFile = (id: string): string => id.replace(/^.*?( > |::)/, '');
 
 /** The starting tests that the final tree no longer runs. `mayRename` says that the contract foresaw changes to a test. */
 export function missingTests(
-  { baseline, final: [after], oldTests }: Trials,
+  { baseline, final: [after], oldTests }: CheckComparison,
   mayRename: (id: string) => boolean,
 ): string[] {
   // Where the starting code does not build, only the final code shows which starting tests there are.
   const started = idsIn(baseline[0], wasRun).filter((id) => baseline.every(({ statuses }) => statuses?.has(id)));
   const expected = new Set([...started, ...(isPartial(baseline[0]) ? idsIn(oldTests, wasRun) : [])]);
   // A file that did not load at the start, and now loads only to end.
-  for (const id of idsIn(baseline[0], failing)) if (after.statuses?.get(id) === 'skipped') expected.add(id);
+  for (const id of idsIn(baseline[0], isFailing)) if (after.statuses?.get(id) === 'skipped') expected.add(id);
   const run = idsIn(after, wasRun);
   const arrived = run.filter((id) => !expected.has(id));
   const moved = new Set(arrived.map(withoutFile));
@@ -95,21 +95,21 @@ export function missingTests(
       moved.has(withoutFile(id)) ||
       (run.length >= expected.size && mayRename(id) && !oldTests?.statuses?.has(id)));
   return [...expected].filter(
-    (id) => !wasRun(after.statuses?.get(id)) && !failing(after.statuses?.get(id)) && !isReplaced(id),
+    (id) => !wasRun(after.statuses?.get(id)) && !isFailing(after.statuses?.get(id)) && !isReplaced(id),
   );
 }
 
-export const everyTestSkipped = ({ tests }: Trial): boolean =>
+export const everyTestSkipped = ({ tests }: CheckResult): boolean =>
   tests !== undefined && tests.skipped > 0 && tests.passed + tests.failed === 0;
 
 /** The starting tests that the final code fails or cuts short, though the final tests do not show it. Or else the check. */
 export function brokenByChange(
-  { check, baseline: [before], final: [after], oldTests }: Trials,
+  { check, baseline: [before], final: [after], oldTests }: CheckComparison,
   mayRename: (id: string) => boolean,
 ): string[] {
   if (!oldTests || oldTests.tree === after.tree) return [];
-  const failed = idsIn(oldTests, failing).filter(
-    (id) => !failing(after.statuses?.get(id)) && before.statuses?.get(id) !== 'skipped',
+  const failed = idsIn(oldTests, isFailing).filter(
+    (id) => !isFailing(after.statuses?.get(id)) && before.statuses?.get(id) !== 'skipped',
   );
   const cutShort = idsIn(before, wasRun).filter(
     (id) => wasRun(after.statuses?.get(id)) && !wasRun(oldTests.statuses?.get(id)) && !mayRename(id),
@@ -117,14 +117,14 @@ export function brokenByChange(
   if (failed.length > 0) return failed;
   // There may have been no tests at the start.
   const hadNone = before.statuses?.size === 0 && oldTests.statuses?.size === 0;
-  if (after.passed && !oldTests.passed && !hadNone && idsIn(oldTests, failing).length === 0) return [check.name];
+  if (after.passed && !oldTests.passed && !hadNone && idsIn(oldTests, isFailing).length === 0) return [check.name];
   return after.passed ? cutShort : [];
 }
 
 export const UNBUILT_LABEL = ' (the check as a whole: its final tests do not build or load on the starting code)';
 
 /** `hasNewInlineTests` is for tests that live in a new source file, which the starting code has no place for. */
-export function proofOf(trials: Trials, hasNewInlineTests: boolean): string[] {
+export function proofOf(trials: CheckComparison, hasNewInlineTests: boolean): string[] {
   const { check, final, proof } = trials;
   if (!proof || proof[0].tree === final[0].tree) return [];
   const unsteady = new Set(flaky(trials));

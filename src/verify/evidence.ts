@@ -3,7 +3,7 @@
 import type { Check, Contract } from '../schema/contract.ts';
 import type { Finding, TreeId } from '../schema/evidence.ts';
 import type { Trees } from '../workspace/workspace.ts';
-import type { Reading } from './change/change.ts';
+import type { ChangeSet } from './change/change.ts';
 import { copiedReferences } from './change/copied-references.ts';
 import { changedCode, readChange } from './change/read-change.ts';
 import { testItems } from './change/rust.ts';
@@ -11,7 +11,9 @@ import { specialCases } from './change/special-cases.ts';
 import { suspectCode } from './change/suspect.ts';
 import { weakenedTests } from './change/weakened.ts';
 import {
-  type Bench,
+  type CheckComparison,
+  type CheckResult,
+  type CheckRunner,
   fails,
   flaky,
   gistOf,
@@ -20,10 +22,8 @@ import {
   isPartial,
   missingTests,
   proofOf,
-  type Runs,
   steadyFailures,
-  type Trial,
-  type Trials,
+  type TreeResults,
   timedOut,
 } from './comparison.ts';
 import { mayBeChance, touchesHashOrder } from './flakiness.ts';
@@ -31,8 +31,8 @@ import { newlyNeeded } from './ignored-needs.ts';
 import { inStages, scopeFaults } from './selection.ts';
 
 export interface Evidence {
-  reading: Reading;
-  trials: Trials[];
+  reading: ChangeSet;
+  trials: CheckComparison[];
   /** Why each check that has no trials was left out, by name. */
   skipped: Map<string, string>;
   findings: Finding[];
@@ -53,11 +53,11 @@ const REPEAT_SECONDS = 20;
 const WRECKAGE = Buffer.from(') ] } assay broke this file on purpose, to see whether any check loads it\n');
 
 /** Unless `isLastAttempt`, a failing final tree goes straight back to the agent, and the other trees wait. */
-export async function gather(
+export async function gatherEvidence(
   trees: Trees,
   tree: TreeId,
   contract: Contract,
-  bench: Bench,
+  checkRunner: CheckRunner,
   isLastAttempt: boolean,
 ): Promise<Evidence> {
   const reading = await readChange(trees, tree, contract);
@@ -68,23 +68,23 @@ export async function gather(
   const isInScope = scopeFaults(contract, edits).length === 0;
 
   const mayBeOrder = touchesHashOrder(reading);
-  async function repeatsFor(failed: Runs, otherwise: number): Promise<number> {
+  async function repeatsFor(failed: TreeResults, otherwise: number): Promise<number> {
     if (mayBeOrder) return REPEATS.hashOrder;
     return (await mayBeChance(trees, reading, steadyFailures(failed))) ? REPEATS.chance : otherwise;
   }
 
-  async function examine(check: Check): Promise<Trials> {
-    const others = (): Promise<[Trial, Trial]> =>
-      Promise.all([bench(check, reading.proof, 'proof'), bench(check, reading.oldTests, 'old-tests')]);
+  async function examine(check: Check): Promise<CheckComparison> {
+    const others = (): Promise<[CheckResult, CheckResult]> =>
+      Promise.all([checkRunner(check, reading.proof, 'proof'), checkRunner(check, reading.oldTests, 'old-tests')]);
     const [final, baseline] = await Promise.all([
-      bench(check, tree, 'final'),
-      bench(check, trees.base, 'baseline'),
+      checkRunner(check, tree, 'final'),
+      checkRunner(check, trees.base, 'baseline'),
       isLastAttempt && others(),
     ]);
-    const trials: Trials = { check, baseline: [baseline], final: [final] };
-    const repeat = async (runs: Runs): Promise<unknown> =>
-      runs.push(await bench(check, runs[0].tree, runs[0].role, runs.length));
-    const repeatWhile = async (isInDoubt: () => boolean, lists: Runs[], most: number): Promise<void> => {
+    const trials: CheckComparison = { check, baseline: [baseline], final: [final] };
+    const repeat = async (runs: TreeResults): Promise<unknown> =>
+      runs.push(await checkRunner(check, runs[0].tree, runs[0].role, runs.length));
+    const repeatWhile = async (isInDoubt: () => boolean, lists: TreeResults[], most: number): Promise<void> => {
       const seconds = lists.reduce((sum, [first]) => sum + first.seconds, 0);
       for (let made = 0; made < most && isInDoubt() && made * seconds < REPEAT_SECONDS; made++)
         await Promise.all(lists.map(repeat));
@@ -156,22 +156,22 @@ export async function gather(
     skipped,
     findings,
     proof: [...new Set(proof)],
-    needsIgnored: isPassing ? await newlyNeeded(trees, reading, trials, bench) : [],
-    exercised: isUnshown && !contract.isMerge ? await isExercised(trees, reading, trials, bench) : undefined,
+    needsIgnored: isPassing ? await newlyNeeded(trees, reading, trials, checkRunner) : [],
+    exercised: isUnshown && !contract.isMerge ? await isExercised(trees, reading, trials, checkRunner) : undefined,
   };
 }
 
 /** With no proof, nothing yet shows that the checks load the change, and not a stale build or another copy. */
 async function isExercised(
   trees: Trees,
-  { tree, edits }: Reading,
-  trials: Trials[],
-  bench: Bench,
+  { tree, edits }: ChangeSet,
+  trials: CheckComparison[],
+  checkRunner: CheckRunner,
 ): Promise<boolean | undefined> {
   const paths = new Set(changedCode(edits).map(({ path }) => path));
   if (paths.size === 0) return undefined;
   const wrecked = await trees.compose(tree, trees.base, (path) => paths.has(path) && WRECKAGE);
   for (const { check, final } of trials)
-    if (gistOf(await bench(check, wrecked, 'broken')) !== gistOf(final[0])) return true;
+    if (gistOf(await checkRunner(check, wrecked, 'broken')) !== gistOf(final[0])) return true;
   return false;
 }

@@ -14,7 +14,7 @@ const FILTER_FLAGS: [RegExp, string][] = [
 ];
 
 /** The check for only some of its tests, if its runner is known. Such a run is a convenience, and never evidence. */
-export function narrow(check: Check, filter: string): Check | undefined {
+export function withTestFilter(check: Check, filter: string): Check | undefined {
   const last = check.run.split('&&').at(-1) ?? '';
   const flag = /[|;&<>#\n]/.test(last) ? undefined : FILTER_FLAGS.find(([runner]) => runner.test(last))?.[1];
   if (flag !== undefined) return { ...check, run: `${check.run} ${flag}${shellQuote(filter)}` };

@@ -1,7 +1,7 @@
 // Whether a result may have come by chance. Every quick proof is repeated, and these signs earn it more repeats.
 
 import type { Trees } from '../workspace/workspace.ts';
-import type { Edit, Reading } from './change/change.ts';
+import type { ChangeSet, FileEdit } from './change/change.ts';
 import { sourceOf } from './change/read-change.ts';
 import { wordsOf } from './change/roles.ts';
 import { readTexts } from './change/texts.ts';
@@ -24,7 +24,7 @@ const UNORDERED: [path: RegExp, line: RegExp][] = [
   [/\.(java|kt)$/, /\b(Set|Map)\.(of|copyOf)\b/],
 ];
 
-export const touchesHashOrder = ({ edits }: Reading): boolean =>
+export const touchesHashOrder = ({ edits }: ChangeSet): boolean =>
   edits.some(({ path, hunks }) => {
     const sign = UNORDERED.find(([kind]) => kind.test(path))?.[1];
     return (
@@ -35,7 +35,7 @@ export const touchesHashOrder = ({ edits }: Reading): boolean =>
 /** `ids` are the tests in question, or none for a check with no per-test results. */
 export async function mayBeChance(
   trees: Trees,
-  { tree, edits, commands, roleOf }: Reading,
+  { tree, edits, commands, roleOf }: ChangeSet,
   ids: string[],
 ): Promise<boolean> {
   if (edits.every(isInert)) return true;
@@ -71,7 +71,7 @@ export async function mayBeChance(
 }
 
 /** Only comments, blank space or prose. */
-function isInert(edit: Edit): boolean {
+function isInert(edit: FileEdit): boolean {
   if (!edit.language) return /\.(md|rst)$/.test(edit.path) && !edit.named;
   const codeOf = (side: 'before' | 'after'): string =>
     sourceOf({ ...edit, role: 'test' }, side, 'code')

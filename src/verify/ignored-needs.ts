@@ -4,25 +4,30 @@ import type { Check } from '../schema/contract.ts';
 import { once } from '../util/once.ts';
 import { listSome, shellQuote } from '../util/text.ts';
 import type { Trees } from '../workspace/workspace.ts';
-import type { Reading } from './change/change.ts';
+import type { ChangeSet } from './change/change.ts';
 import type { Suspect } from './change/ignored-layout.ts';
 import { ignoredSuspects } from './change/ignored-suspects.ts';
-import { type Bench, flaky, gistOf, type Trial, type Trials } from './comparison.ts';
+import { type CheckComparison, type CheckResult, type CheckRunner, flaky, gistOf } from './comparison.ts';
 
 /** After this many runs of a check, files are named together and no longer told apart. */
 const MOST_RUNS = 12;
 const CROWD = 8;
 
 /** The ignored files that the final tree cannot do without, and the starting tree could. */
-export async function newlyNeeded(trees: Trees, reading: Reading, trials: Trials[], bench: Bench): Promise<string[]> {
+export async function newlyNeeded(
+  trees: Trees,
+  reading: ChangeSet,
+  trials: CheckComparison[],
+  checkRunner: CheckRunner,
+): Promise<string[]> {
   const steady = trials.filter((each) => each.final[0].ran && flaky(each).length === 0);
   const suspects = steady.length > 0 ? await ignoredSuspects(trees, reading) : [];
   const needed = new Set<string>();
   for (const { check, baseline, final } of steady) {
     let runs = 0;
-    async function isWorseWithout(usual: Trial, without: string[]): Promise<boolean> {
+    async function isWorseWithout(usual: CheckResult, without: string[]): Promise<boolean> {
       runs++;
-      const trial = await bench(lacking(check, without), usual.tree, 'unignored');
+      const trial = await checkRunner(lacking(check, without), usual.tree, 'unignored');
       return !trial.passed && gistOf(trial) !== gistOf(usual);
     }
     async function search(group: Suspect[]): Promise<void> {
@@ -43,15 +48,16 @@ export async function newlyNeeded(trees: Trees, reading: Reading, trials: Trials
   }
   const passing = steady.filter(({ check, final }) => final[0].passed && !check.expect);
   for (const { path } of suspects.filter(({ isImported }) => isImported).slice(0, MOST_RUNS))
-    if (!needed.has(path) && passing.length > 0 && (await isUnmadeAndUnused(path, passing, bench))) needed.add(path);
+    if (!needed.has(path) && passing.length > 0 && (await isUnmadeAndUnused(path, passing, checkRunner)))
+      needed.add(path);
   return [...needed];
 }
 
 /** For a file that the change imports in code that no check loads. It is fine if a check makes it. */
-async function isUnmadeAndUnused(path: string, passing: Trials[], bench: Bench): Promise<boolean> {
+async function isUnmadeAndUnused(path: string, passing: CheckComparison[], checkRunner: CheckRunner): Promise<boolean> {
   for (const { check, final } of passing) {
-    const trial = (run: string): Promise<Trial> =>
-      bench({ ...lacking(check, [path]), run }, final[0].tree, 'unignored');
+    const trial = (run: string): Promise<CheckResult> =>
+      checkRunner({ ...lacking(check, [path]), run }, final[0].tree, 'unignored');
     if (!(await trial(check.run)).passed) return false;
     if ((await trial(`(\n${check.run}\n)\ntest -e ${shellQuote(`./${path}`)}`)).passed) return false;
   }

@@ -1,16 +1,16 @@
 // Small faults put into the changed lines, one at a time, to see which of them the checks miss.
 
 import type { Check } from '../schema/contract.ts';
-import type { SeededBug } from '../schema/evidence.ts';
+import type { Mutant } from '../schema/evidence.ts';
 import { shorten } from '../util/text.ts';
 import type { Trees } from '../workspace/workspace.ts';
-import type { Edit, Reading } from './change/change.ts';
+import type { ChangeSet, FileEdit } from './change/change.ts';
 import { addedLines, sourceOf, writtenCode } from './change/read-change.ts';
 import { shownText } from './change/texts.ts';
-import { type Bench, timedOut } from './comparison.ts';
+import { type CheckRunner, timedOut } from './comparison.ts';
 
 interface Fault {
-  edit: Edit;
+  edit: FileEdit;
   line: number;
   text: string;
 }
@@ -42,14 +42,14 @@ const NOT_LOGIC =
 /** So many more faults are tried, at most, as have to be valid. */
 const TRIES = 4;
 
-export async function seedBugs(
+export async function testMutants(
   trees: Trees,
-  reading: Reading,
+  reading: ChangeSet,
   checks: Check[],
   wanted: number,
-  bench: Bench,
-): Promise<SeededBug[]> {
-  const seeded: SeededBug[] = [];
+  checkRunner: CheckRunner,
+): Promise<Mutant[]> {
+  const seeded: Mutant[] = [];
   const candidates = writtenCode(reading.edits)
     .flatMap(faultsIn)
     .sort((a, b) => a.rank - b.rank)
@@ -58,17 +58,17 @@ export async function seedBugs(
     const lacking = wanted - seeded.filter(({ fate }) => fate !== 'invalid').length;
     const batch = candidates.splice(0, lacking);
     if (batch.length === 0) return seeded;
-    seeded.push(...(await Promise.all(batch.map((fault) => tryFault(trees, reading, checks, fault, bench)))));
+    seeded.push(...(await Promise.all(batch.map((fault) => tryFault(trees, reading, checks, fault, checkRunner)))));
   }
 }
 
 async function tryFault(
   trees: Trees,
-  reading: Reading,
+  reading: ChangeSet,
   checks: Check[],
   { edit, line, text }: Fault,
-  bench: Bench,
-): Promise<SeededBug> {
+  checkRunner: CheckRunner,
+): Promise<Mutant> {
   const lines = (edit.after ?? '').split('\n');
   const faulty = Buffer.from(lines.with(line - 1, text).join('\n'), 'latin1');
   const tree = await trees.compose(reading.tree, trees.base, (path) => path === edit.path && faulty);
@@ -77,8 +77,8 @@ async function tryFault(
   );
   for (const check of checks) {
     // A fault may well make a loop endless.
-    const { seconds, statuses } = await bench(check, reading.tree, 'final');
-    const run = await bench(
+    const { seconds, statuses } = await checkRunner(check, reading.tree, 'final');
+    const run = await checkRunner(
       { ...check, timeout: Math.min(check.timeout, Math.ceil(seconds * 5 + 10)) },
       tree,
       'seeded',
@@ -91,7 +91,7 @@ async function tryFault(
 }
 
 /** Every line gets its first fault before any gets a second, and the lines are spread over the change. */
-function faultsIn(edit: Edit): (Fault & { rank: number })[] {
+function faultsIn(edit: FileEdit): (Fault & { rank: number })[] {
   const source = sourceOf(edit, 'after', 'code');
   const [texts, shapes] = [(edit.after ?? '').split('\n'), source.bare.split('\n')];
   return [...addedLines(edit)].flatMap((line, position) => {

@@ -2,9 +2,9 @@
 
 import { createHash } from 'node:crypto';
 import type { RunRecord } from '../record/runs.ts';
-import { standing } from '../sandbox/commands.ts';
+import { checkStatus } from '../sandbox/commands.ts';
 import type { TestRow, TreeRole } from '../schema/evidence.ts';
-import { revealed } from '../secrets/in-contract.ts';
+import { unmasked } from '../secrets/in-contract.ts';
 import type { Secrets } from '../secrets/masking.ts';
 import { verdictTrees } from '../state/state.ts';
 import { Refusal } from '../util/errors.ts';
@@ -33,7 +33,7 @@ export async function* rerun(
   const { started, finished, checkRuns } = state;
   const { contract } = started;
   for (const check of contract.checks) {
-    const options = { build: revealed(contract.build, secrets), artifacts: contract.artifacts, signal };
+    const options = { build: unmasked(contract.build, secrets), artifacts: contract.artifacts, signal };
     const own = checkRuns.filter(({ name, command }) => name === check.name && command === check.run);
     const isLeftOut =
       check.when &&
@@ -46,16 +46,16 @@ export async function* rerun(
       throw new Refusal(
         `The record says verified, and has no run in which \`${check.name}\` passed on the final tree.`,
       );
-    const reference = own.length > 0 ? await referenceFor(trees, revealed(check, secrets), options) : undefined;
+    const reference = own.length > 0 ? await referenceFor(trees, unmasked(check, secrets), options) : undefined;
     for (const [role, tree] of verdictTrees(state)) {
       const recorded = own.filter((run) => run.tree === tree);
       if (!recorded[0]) continue;
-      const now = await runCheck(trees, tree, revealed(check, secrets), { ...options, reference });
+      const now = await runCheck(trees, tree, unmasked(check, secrets), { ...options, reference });
       signal.throwIfAborted();
       const statuses = new Map(now.rows);
       // Of a flaky check's runs, any one may be matched.
       const differences = recorded.map((run) => {
-        if (standing(run) !== standing(now)) return now.outcome;
+        if (checkStatus(run) !== checkStatus(now)) return now.outcome;
         const rows: TestRow[] = run.tests ? JSON.parse(readBlob(run.tests.rows).toString()) : [];
         const changed = rows.filter(
           ([id, status]) => statuses.get(id) !== status && (statuses.has(id) || statuses.size !== rows.length),
@@ -73,8 +73,8 @@ export async function* rerun(
       yield {
         name: check.name,
         role,
-        recorded: standing(recorded[0]),
-        now: standing(now),
+        recorded: checkStatus(recorded[0]),
+        now: checkStatus(now),
         difference: differences.every(Boolean) ? differences[0] : undefined,
         changedArtifacts: (role === 'final' ? (recorded[0].artifacts ?? []) : []).flatMap(({ path, sha256 }) =>
           remade.get(path) === sha256 ? [] : path,

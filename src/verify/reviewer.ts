@@ -1,10 +1,10 @@
 // What an independent reviewer is shown, and what its replies come to. It sees nothing that the worker said.
 
-import { standing } from '../sandbox/commands.ts';
+import { checkStatus } from '../sandbox/commands.ts';
 import type { Contract } from '../schema/contract.ts';
-import type { Judged } from '../schema/events.ts';
+import type { ClaimVerdict } from '../schema/events.ts';
 import type { Prompt } from '../schema/messages.ts';
-import { type Reason, reasonsFor } from '../schema/result.ts';
+import { type Reason, reasonsFromFindings } from '../schema/result.ts';
 import { headAndTail, listSome, plainText } from '../util/text.ts';
 import type { Review } from './review-reply.ts';
 
@@ -20,7 +20,7 @@ Reply with JSON alone: {"doubts": [{"path": "src/a.js", "line": 12, "concern": "
 /** `isWhole` is false if the diff did not fit in `room` characters. */
 export function reviewPrompt(
   contract: Contract,
-  judged: Judged,
+  judged: ClaimVerdict,
   patch: Buffer,
   room: number,
 ): { prompt: Prompt; isWhole: boolean } {
@@ -37,7 +37,7 @@ export function reviewPrompt(
   const shown = headAndTail(diff, room);
   const checks = judged.checks.map(
     (check) =>
-      `${check.name}: ${check.skipped ?? standing(check)}; at the start: ${check.passedBefore === null ? 'not run' : check.passedBefore ? 'passed' : 'did not pass'}`,
+      `${check.name}: ${check.skipped ?? checkStatus(check)}; at the start: ${check.passedBefore === null ? 'not run' : check.passedBefore ? 'passed' : 'did not pass'}`,
   );
   const text = [
     `Goal:\n${contract.goal || 'None was stated. Judge the change by what it appears to be for.'}`,
@@ -86,7 +86,7 @@ export function askAgain(prompt: Prompt, reply: string, { unplaced, isUnderstood
 export function reviewReasons(reviews: Review[]): Reason[] {
   const { doubts = [], unplaced = [], isUnderstood } = reviews.at(-1) ?? {};
   const objections = doubts.length + unplaced.length > 0 ? unplaced : reviews.flatMap((review) => review.unplaced);
-  const reasons = reasonsFor(doubts);
+  const reasons = reasonsFromFindings(doubts);
   const add = (message: string): unknown => reasons.push({ code: 'reviewer-doubt', message });
   if (objections.length > 0) add(`The reviewer objected, and cited no line that exists: ${listSome(objections, 5)}`);
   else if (!isUnderstood)

@@ -1,21 +1,21 @@
 // From what assay saw to a verdict. Nothing that the model said is an input.
 
 import type { Contract } from '../schema/contract.ts';
-import type { Judged } from '../schema/events.ts';
+import type { ClaimVerdict } from '../schema/events.ts';
 import type { CheckSummary, Finding } from '../schema/evidence.ts';
-import { type Reason, reasonsFor, verdictOf } from '../schema/result.ts';
+import { type Reason, reasonsFromFindings, verdictOf } from '../schema/result.ts';
 import { count, listSome, shorten } from '../util/text.ts';
-import type { Edit } from './change/change.ts';
+import type { FileEdit } from './change/change.ts';
 import { changedCode, findingAt } from './change/read-change.ts';
 import {
   brokenByChange,
+  type CheckComparison,
+  type CheckResult,
   everyTestSkipped,
   flaky,
   isAlreadyFailing,
   isFatal,
   missingTests,
-  type Trial,
-  type Trials,
 } from './comparison.ts';
 import type { Evidence } from './evidence.ts';
 import { scopeFaults } from './selection.ts';
@@ -43,7 +43,7 @@ const some = (ids: string[]): string =>
     5,
   );
 
-export function judge(contract: Contract, evidence: Evidence): Judged {
+export function judge(contract: Contract, evidence: Evidence): ClaimVerdict {
   const { reading, trials, skipped, proof } = evidence;
   const byCheck = trials.map((each) => ({
     isHeldOut: each.check.hidden !== undefined,
@@ -53,7 +53,7 @@ export function judge(contract: Contract, evidence: Evidence): Judged {
   const findings = [...evidence.findings, ...(oldTestsFail ? changedTests(reading.edits, evidence.findings) : [])];
   const scope = scopeFaults(contract, reading.edits);
   const general = [
-    ...reasonsFor(evidence.findings),
+    ...reasonsFromFindings(evidence.findings),
     ...gaps(contract, evidence, scope.length > 0 || trials.some(isFatal)),
   ];
   const reasons = [...scope, ...byCheck.flatMap((each) => each.reasons), ...general];
@@ -78,7 +78,7 @@ export function judge(contract: Contract, evidence: Evidence): Judged {
   };
 }
 
-function checkReasons(trials: Trials, edits: Edit[]): Reason[] {
+function checkReasons(trials: CheckComparison, edits: FileEdit[]): Reason[] {
   const { check, baseline, final } = trials;
   const [name, after] = [`\`${check.name}\``, final[0]];
   const foreseen = edits.filter((edit) => edit.foreseen);
@@ -101,7 +101,7 @@ function checkReasons(trials: Trials, edits: Edit[]): Reason[] {
   if (isFatal(trials) && (after.ran || after.unbuilt)) return reasons;
 
   const missing = missingTests(trials, mayRename);
-  const total = ({ tally }: Trial): number => (tally ? tally.passed + tally.failed : 0);
+  const total = ({ tally }: CheckResult): number => (tally ? tally.passed + tally.failed : 0);
   if (missing.length > 0)
     add(
       'tests-missing',
@@ -129,7 +129,7 @@ function checkReasons(trials: Trials, edits: Edit[]): Reason[] {
 }
 
 /** Where to look, when the starting tests fail and no line has been pointed at. */
-function changedTests(edits: Edit[], found: Finding[]): Finding[] {
+function changedTests(edits: FileEdit[], found: Finding[]): Finding[] {
   const changed = edits.filter(
     ({ role, foreseen, language }) => !foreseen && (role !== 'subject' || language === 'rust'),
   );

@@ -5,15 +5,15 @@ import { join } from 'node:path';
 import { runInTurn } from '../sandbox/commands.ts';
 import { likelyRefused } from '../sandbox/network/refused-hosts.ts';
 import type { SetupFailure } from '../sandbox/sandbox.ts';
-import { howToGrant, joined } from '../schema/access.ts';
+import { howToGrant, mergeAllow } from '../schema/access.ts';
 import type { TreeId } from '../schema/evidence.ts';
 import { attempt, SetupError } from '../util/errors.ts';
 import { once } from '../util/once.ts';
 import { headAndTail, plainText } from '../util/text.ts';
 import { KB } from '../util/units.ts';
-import { ownCopy } from './copies/agent-copy.ts';
+import { agentCopy } from './copies/agent-copy.ts';
 import { layOut } from './copies/lay-out.ts';
-import { Sites } from './copies/sandboxes.ts';
+import { SandboxFactory } from './copies/sandboxes.ts';
 import { startServices } from './copies/services.ts';
 import { installer, type SetupOptions } from './copies/setup.ts';
 import { type RawPath, shown, statOf, toRaw } from './files/raw-paths.ts';
@@ -21,7 +21,7 @@ import { removeFolder, transfer } from './files/transfer.ts';
 import { treeReader } from './git/trees.ts';
 import { undo, watch } from './undo.ts';
 import { toTakeOut } from './untracked/ignored-survey.ts';
-import { safekeeper } from './untracked/protector.ts';
+import { untrackedProtector } from './untracked/protector.ts';
 import type { Workspace } from './workspace.ts';
 
 const LEAST_FREE_BYTES = 128 * KB;
@@ -39,9 +39,9 @@ export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
     base = checkout.tree,
     origin = base,
   } = options;
-  const sites = new Sites(options);
+  const sites = new SandboxFactory(options);
   const install = installer(options, sites);
-  const own = ownCopy(options, sites, orThrow(await install(base, signal)));
+  const own = agentCopy(options, sites, orThrow(await install(base, signal)));
   const shared = {
     store,
     root: checkout.root,
@@ -63,9 +63,9 @@ export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
   const startingCopies = { hooks: startingCopy('for-hooks', true), servers: startingCopy('for-servers', false) };
 
   if (inPlace && contract.setup.length > 0 && !isResumed) {
-    await own.grant(joined(sites.allow, { hosts: contract.allow?.setup }), sites.allow);
+    await own.grant(mergeAllow(sites.allow, { hosts: contract.allow?.setup }), sites.allow);
     const failure = await runInTurn(await own.sandbox(), 'setup', contract.setup, signal);
-    if (failure) await own.quiet().then(() => orThrow(failure));
+    if (failure) await own.stopProcesses().then(() => orThrow(failure));
     await own.grant(sites.allow, sites.allow);
   }
   const reader = treeReader(store, scratch);
@@ -96,7 +96,7 @@ export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
     },
     ...own,
     unchecked: async () => [...(options.unchecked ?? []), ...own.unchecked()],
-    ...safekeeper(checkout, sites, own.agent),
+    ...untrackedProtector(checkout, sites, own.agent),
     base,
     origin,
     environment: sites.environment,
@@ -108,7 +108,7 @@ export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
       const folder = join(scratch, `check-${++copies}`);
       const { hosts, read, write } = sites.allow;
       const allow = bare
-        ? joined({ hosts })
+        ? mergeAllow({ hosts })
         : readOnly
           ? { ...sites.allow, read: [...read, ...write], write: [] }
           : sites.allow;
@@ -129,7 +129,7 @@ export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
       return failure && !readOnly ? close().then(() => failure) : { ...fresh, close };
     },
     watch: async () => watch(shared),
-    undo: async (strokes) => undo(shared, strokes),
+    undo: async (deltas) => undo(shared, deltas),
     startingFiles: (user) => startingCopies[user](),
     assertRoom() {
       for (const folder of inPlace ? [scratch, checkout.root] : [scratch]) {
@@ -150,7 +150,7 @@ function orThrow(installed: string | SetupFailure | undefined): string | undefin
   const wanted = contacts.flatMap(({ needs }) => needs ?? []);
   const remedy =
     wanted.length > 0
-      ? `The sandbox reaches only the hosts that are granted. Pass ${howToGrant(joined({ hosts: wanted }))}, or for setup alone put \`allow: { setup: [${wanted.join(', ')}] }\` in the contract.`
+      ? `The sandbox reaches only the hosts that are granted. Pass ${howToGrant(mergeAllow({ hosts: wanted }))}, or for setup alone put \`allow: { setup: [${wanted.join(', ')}] }\` in the contract.`
       : 'If it needs the network, grant its hosts with --allow-host, or install once outside assay so that the packages are in their caches.';
   throw new SetupError(`The contract's ${installed.failure}:\n${output}\n${remedy}`);
 }

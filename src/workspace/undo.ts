@@ -1,6 +1,6 @@
 // In place, the person may be editing too. So what the agent does is watched act by act, and only that is ever undone.
 
-import type { Stroke } from '../schema/events.ts';
+import type { TreeDelta } from '../schema/events.ts';
 import type { TreeId } from '../schema/evidence.ts';
 import { once } from '../util/once.ts';
 import { applyToCheckout } from './apply/checkout.ts';
@@ -55,28 +55,28 @@ export async function watch({
 /** Newest first. A file in which other edits clash with the undoing is left whole. */
 export async function undo(
   { store, root, scratch, snapshot }: Shared,
-  strokes: Stroke[],
+  deltas: TreeDelta[],
 ): ReturnType<Workspace['undo']> {
   const now = await snapshot();
   const kept = new Set<string>();
   for (;;) {
     const spared = [...kept];
     let tree = now;
-    for (const { from, to } of joinedUp(strokes).reverse()) {
+    for (const { from, to } of joinedUp(deltas).reverse()) {
       const merged = await mergeTrees(store, scratch, tree, { from: to, to: from }, spared);
       for (const path of merged.clashes) kept.add(path);
       tree = merged.tree;
     }
     if (kept.size > spared.length) continue;
     const { written: undone } = await applyToCheckout(store, root, now, tree);
-    return { stroke: { from: now, to: tree }, undone, kept: spared, patch: await store.patch(tree, now) };
+    return { delta: { from: now, to: tree }, undone, kept: spared, patch: await store.patch(tree, now) };
   }
 }
 
 /** Strokes with nothing between them are one. */
-function joinedUp(strokes: Stroke[]): Stroke[] {
-  const joined: Stroke[] = [];
-  for (const { from, to } of strokes)
-    joined.push({ from: joined.at(-1)?.to === from ? (joined.pop() as Stroke).from : from, to });
+function joinedUp(deltas: TreeDelta[]): TreeDelta[] {
+  const joined: TreeDelta[] = [];
+  for (const { from, to } of deltas)
+    joined.push({ from: joined.at(-1)?.to === from ? (joined.pop() as TreeDelta).from : from, to });
   return joined;
 }

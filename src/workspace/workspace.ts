@@ -2,7 +2,7 @@
 
 import type { Sandbox, SetupFailure } from '../sandbox/sandbox.ts';
 import type { Allow } from '../schema/access.ts';
-import type { Change, Loss, Restoration, Stroke } from '../schema/events.ts';
+import type { Change, FileLoss, Restoration, TreeDelta } from '../schema/events.ts';
 import type { TreeId } from '../schema/evidence.ts';
 
 export interface TreeReader {
@@ -57,7 +57,7 @@ export interface Merge {
   clashes: string[];
 }
 
-export interface Workspace extends Trees, Safekeeper {
+export interface Workspace extends Trees, UntrackedProtector {
   /** Where the agent's files lie on the host. */
   folder: string;
   /** The agent's own sandbox. The first call starts it. */
@@ -65,17 +65,17 @@ export interface Workspace extends Trees, Safekeeper {
   /** Limits on what the checks show, found so far. */
   caveats(): string[];
   /** Ends the agent's processes. Its files stay. */
-  quiet(): Promise<void>;
+  stopProcesses(): Promise<void>;
   /** Ends the agent's processes, and puts its files back to this tree. Ignored files stay. */
   restore(tree: TreeId): Promise<void>;
   /** In place: looks at the files now, and gives what tells how they have changed since. */
-  watch(): Promise<() => Promise<Stroke>>;
+  watch(): Promise<() => Promise<TreeDelta>>;
   /** In place: takes these strokes out of the checkout, and keeps all that others changed. `patch` would redo them. */
-  undo(strokes: Stroke[]): Promise<{ stroke: Stroke; undone: string[]; kept: string[]; patch: Buffer }>;
+  undo(deltas: TreeDelta[]): Promise<{ delta: TreeDelta; undone: string[]; kept: string[]; patch: Buffer }>;
   /** Ends the agent's processes. Its next call has a new sandbox. */
   restart(): Promise<void>;
   /** Ends the agent's processes, and makes this change in its files: all of it, or none. */
-  bringIn(stroke: Stroke): Promise<void>;
+  bringIn(delta: TreeDelta): Promise<void>;
   /** `lasting` is for every later sandbox. The agent's starts again if `now` differs from what it has. */
   grant(now: Allow, lasting: Allow): Promise<void>;
   /** A folder on the host with the starting tree, which no sandbox can reach. A server may write to its own. */
@@ -86,27 +86,27 @@ export interface Workspace extends Trees, Safekeeper {
   close(isResumable: boolean): Promise<void>;
 }
 
-export interface Findings {
-  loss?: Loss;
+export interface UntrackedFindings {
+  loss?: FileLoss;
   /** The agent's sandbox had to end, with something running in it. */
   hasEndedProcesses: boolean;
 }
 
 /** What a workspace does for those files. Paths are from the repository's root. */
-export interface Safekeeper {
+export interface UntrackedProtector {
   withheld(): string[];
   /** Those that were not ignored at the start, and so would have been in the tree. */
   withheldFromTree(): string[];
   /** Too large to copy, and not granted. */
   readOnly(): string[];
   /** Takes in what the person has saved. The agent's sandbox starts again if it has to cover more. */
-  beforeCall(isNewExchange: boolean): Promise<Findings>;
+  beforeCall(isNewExchange: boolean): Promise<UntrackedFindings>;
   /** For a call that can write, with its arguments as text. Gives what to call when it is over. */
-  watchCall(text: string): () => Promise<Findings>;
+  watchCall(text: string): () => Promise<UntrackedFindings>;
   /** Has any credentials masked that this output took from a file too large to search. */
   screen(output: string): Promise<void>;
   /** What a process of the agent's has destroyed since the last call. */
-  catchUp(): Promise<Loss | undefined>;
+  catchUp(): Promise<FileLoss | undefined>;
   /** `time` is in milliseconds. */
   restoreSince(time: number): Promise<Restoration>;
 }

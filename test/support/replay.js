@@ -1,13 +1,13 @@
 // Plays the shape of a conversation through the real fold, eviction and request builder, and prices its input.
 
 import { createHash } from 'node:crypto';
-import { fit } from '../../src/agent/context/compaction.ts';
+import { compact } from '../../src/agent/context/compaction.ts';
 import { buildPrefix, promptOf } from '../../src/agent/context/prompt.ts';
 import { builtinTools } from '../../src/agent/tools/builtin.ts';
 import { anthropic } from '../../src/models/formats/anthropic.ts';
 import { repairHistory } from '../../src/models/history.ts';
-import { Journal } from '../../src/record/event-log.ts';
-import { personsNote } from '../../src/state/speakers.ts';
+import { EventLog } from '../../src/record/event-log.ts';
+import { noteFromUser } from '../../src/state/speakers.ts';
 
 const LISTS = ['constraints', 'stopIf', 'scope', 'protect', 'mayChangeTests', 'build', 'checks'];
 const NO_USAGE = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0, costUsd: null, estimated: true };
@@ -27,8 +27,8 @@ export function conversation({ window, summarise, contract: given, instructions 
   const contract = { goal: 'Do it.', ...Object.fromEntries(LISTS.map((name) => [name, []])), ...given };
   const tools = builtinTools({ skills: [] }).map(({ spec }) => spec);
   const prefix = buildPrefix({ contract }, { instructions, skills: [], lessons: [] }, tools);
-  const journal = new Journal(ledger, { type: 'started', contract, base: 'base', model: 'm', window, prefix });
-  const { state, log } = journal;
+  const eventLog = new EventLog(ledger, { type: 'started', contract, base: 'base', model: 'm', window, prefix });
+  const { state, log } = eventLog;
   const reply = (text, calls) => ({ reply: { model: 'm', text, reasoning: '', calls }, usage: NO_USAGE });
   const model = { name: 'm', window, request: async (prompt) => reply(summarise(prompt), []) };
   const workspace = { snapshot: async () => 'base', changes: async () => [] };
@@ -37,10 +37,10 @@ export function conversation({ window, summarise, contract: given, instructions 
     events,
     blobs,
     log,
-    say: (text) => log({ type: 'note', text: personsNote(text), pin: `person ${events.length}`, by: 'person' }),
+    say: (text) => log({ type: 'note', text: noteFromUser(text), pin: `person ${events.length}`, by: 'person' }),
     /** Gives the next prompt, or the reason why there can be none. */
     async request({ keepAll } = {}) {
-      const reason = !keepAll && (await fit({ journal, workspace, signal: new AbortController().signal }, model));
+      const reason = !keepAll && (await compact({ eventLog, workspace, signal: new AbortController().signal }, model));
       if (reason) return { reason };
       log({ type: 'request', turn: state.turns + 1 });
       return { prompt: promptOf(state) };

@@ -3,9 +3,9 @@
 import type { Budget } from '../../schema/contract.ts';
 import type { Reason } from '../../schema/result.ts';
 
-export interface Purse {
+export interface BudgetTracker {
   /** The purses of the children that are going, by id. */
-  going: Map<string, Pick<Purse, 'used'> & Partial<Pick<Purse, 'reserved'>>>;
+  going: Map<string, Pick<BudgetTracker, 'used'> & Partial<Pick<BudgetTracker, 'reserved'>>>;
   /** What each model's latest turn cost, in any run of the family. */
   lastCosts: Map<string, number>;
   used(): { turns: number; cost: number };

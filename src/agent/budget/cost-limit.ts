@@ -7,7 +7,7 @@ import type { Reason } from '../../schema/result.ts';
 import { prefixTokens, totalTokens } from '../../state/conversation.ts';
 import { isAttended } from '../../state/session.ts';
 import type { State } from '../../state/state.ts';
-import type { Rig } from '../run-context.ts';
+import type { RunContext } from '../run-context.ts';
 
 /** Either why the request may not be sent, or the options that it must have. */
 export type Allowance = { refusal?: Reason } & Pick<RequestOptions, 'maxOutputTokens'>;
@@ -21,45 +21,48 @@ const USUAL_CAP = 32_000;
 const POLL_MS = 100;
 
 /** For a request that stands alone: a summary, a review or a ruling. */
-export const affordPrompt = (rig: Rig, model: Model, prompt: Prompt): Promise<Allowance> =>
-  afford(rig, model, (prefixTokens({ ...prompt, task: '' }) + totalTokens(prompt.messages)) * DENSITY, 0);
+export const affordPrompt = (context: RunContext, model: Model, prompt: Prompt): Promise<Allowance> =>
+  afford(context, model, (prefixTokens({ ...prompt, task: '' }) + totalTokens(prompt.messages)) * DENSITY, 0);
 
 /** The server has counted the last turn, so only what came since is estimated. Nor is a turn likely to cost less than the last. */
-export function affordTurn(rig: Rig, model: Model): Promise<Allowance> {
-  const { lastTurn: last, conversation, started } = rig.journal.state;
+export function affordTurn(context: RunContext, model: Model): Promise<Allowance> {
+  const { lastTurn: last, conversation, started } = context.eventLog.state;
   if (last?.model !== model.name) {
-    const elsewhere = Math.min(rig.purse.lastCosts.get(model.name) ?? 0, started.contract.budget.cost ?? Infinity);
-    return afford(rig, model, conversation.tokens * DENSITY, elsewhere);
+    const elsewhere = Math.min(
+      context.budgetTracker.lastCosts.get(model.name) ?? 0,
+      started.contract.budget.cost ?? Infinity,
+    );
+    return afford(context, model, conversation.tokens * DENSITY, elsewhere);
   }
   const [counted, growth] = [inputTokens(last.usage), conversation.tokens - last.tokens];
   const density = Math.max(DENSITY, counted / last.tokens);
   // Reasoning that was never shown goes back as input too.
   const tokens = growth < 0 ? conversation.tokens * density : counted + last.usage.output + growth * DENSITY;
-  return afford(rig, model, tokens, growth < 0 ? 0 : (last.usage.costUsd ?? 0));
+  return afford(context, model, tokens, growth < 0 ? 0 : (last.usage.costUsd ?? 0));
 }
 
-async function afford(rig: Rig, model: Model, tokens: number, likelyCost: number): Promise<Allowance> {
-  const { journal, purse, signal } = rig;
-  purse.reserve(0);
-  if (purse.room().atBest === Infinity) return {};
+async function afford(context: RunContext, model: Model, tokens: number, likelyCost: number): Promise<Allowance> {
+  const { eventLog, budgetTracker, signal } = context;
+  budgetTracker.reserve(0);
+  if (budgetTracker.room().atBest === Infinity) return {};
   const { input = 0, perOutputToken = 0, mostOutput = 0 } = model.quote?.(Math.ceil(tokens)) ?? {};
   const costOf = (output: number): number => Math.max(likelyCost, input + output * perOutputToken);
   for (;;) {
-    const refusal = purse.shortOf(costOf(LEAST_REPLY_TOKENS));
-    if (refusal && (await raiseLimit(rig, costOf(LEAST_REPLY_TOKENS)))) continue;
+    const refusal = budgetTracker.shortOf(costOf(LEAST_REPLY_TOKENS));
+    if (refusal && (await raiseLimit(context, costOf(LEAST_REPLY_TOKENS)))) continue;
     if (refusal) return { refusal };
-    const { now, atBest } = purse.room();
+    const { now, atBest } = budgetTracker.room();
     // With plenty left there is no cap. With less, a smaller worst case leaves room for other children's requests.
     const isAmple = perOutputToken === 0 || costOf(mostOutput) <= now / 4;
     const affordable = Math.floor((atBest - input) / perOutputToken);
-    const output = isAmple ? mostOutput : Math.min(mostOutput, affordable, usualCap(journal.state));
+    const output = isAmple ? mostOutput : Math.min(mostOutput, affordable, usualCap(eventLog.state));
     if (costOf(output) <= now || now === atBest) {
-      purse.reserve(costOf(output));
+      budgetTracker.reserve(costOf(output));
       const inWindow = Math.max(LEAST_REPLY_TOKENS, Math.floor((model.window ?? Infinity) - tokens));
       return { maxOutputTokens: output < mostOutput ? Math.min(output, inWindow) : undefined };
     }
     // Requests in flight seldom cost their worst. A child that waits for them is not one that has fallen silent.
-    journal.show({ type: 'streamed', part: 'text', text: '' });
+    eventLog.show({ type: 'streamed', part: 'text', text: '' });
     await sleep(POLL_MS, undefined, { signal });
   }
 }
@@ -68,10 +71,13 @@ async function afford(rig: Rig, model: Model, tokens: number, likelyCost: number
 const usualCap = ({ faults }: State): number => (faults.includes('malformed') ? Infinity : USUAL_CAP);
 
 /** Asks the person at a session whether to spend as much again. */
-async function raiseLimit({ journal: { state, log }, purse, authority, signal }: Rig, next: number): Promise<boolean> {
+async function raiseLimit(
+  { eventLog: { state, log }, budgetTracker, authority, signal }: RunContext,
+  next: number,
+): Promise<boolean> {
   const limit = state.started.contract.budget.cost;
   if (!authority.person || !isAttended(state) || limit === undefined) return false;
-  const spent = purse.used().cost;
+  const spent = budgetTracker.used().cost;
   const raised = Math.ceil((Math.max(limit, spent) + Math.max(state.costStep ?? limit, next)) * 100) / 100;
   log({ type: 'costAsked', spent, limit, raised });
   const isRaised = (await authority.person()) !== 'no';

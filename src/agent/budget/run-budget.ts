@@ -3,20 +3,20 @@
 import type { Budget } from '../../schema/contract.ts';
 import type { Reason } from '../../schema/result.ts';
 import type { State } from '../../state/state.ts';
-import type { Purse } from './budget-tracker.ts';
+import type { BudgetTracker } from './budget-tracker.ts';
 import { costCeiling, costSpent, turnsSpent } from './limits.ts';
 
-export class RunBudget implements Purse {
+export class RunBudget implements BudgetTracker {
   private readonly state: State;
-  private readonly parent?: Purse;
-  readonly going: Purse['going'] = new Map();
-  readonly lastCosts: Purse['lastCosts'];
+  private readonly parent?: BudgetTracker;
+  readonly going: BudgetTracker['going'] = new Map();
+  readonly lastCosts: BudgetTracker['lastCosts'];
   /** `after` is how many requests had been charged when it was made. */
   private reservation = { cost: 0, after: 0 };
   /** Why a child's request did not fit. A fleet then starts no more of them. */
   private shortfall?: Reason;
 
-  constructor(state: State, parent?: Purse) {
+  constructor(state: State, parent?: BudgetTracker) {
     this.state = state;
     this.parent = parent;
     this.lastCosts = parent?.lastCosts ?? new Map();
@@ -24,11 +24,11 @@ export class RunBudget implements Purse {
   }
 
   used(): { turns: number; cost: number } {
-    const { turns, crew, usage } = this.state;
-    const total = { turns: turns + crew.turns, cost: usage.costUsd ?? 0 };
+    const { turns, children, usage } = this.state;
+    const total = { turns: turns + children.turns, cost: usage.costUsd ?? 0 };
     for (const [run, child] of this.going) {
       // One that is resumed has been charged for its earlier part.
-      const { charged } = crew.children.get(run) ?? {};
+      const { charged } = children.byId.get(run) ?? {};
       const paid = Object.values(charged?.usageByRole ?? {}).reduce((sum, { costUsd }) => sum + (costUsd ?? 0), 0);
       const { turns, cost } = child.used();
       total.turns += turns - (charged?.turns ?? 0);
@@ -60,7 +60,7 @@ export class RunBudget implements Purse {
     return this.parent?.shortOf(cost) ?? own;
   }
 
-  room(): ReturnType<Purse['room']> {
+  room(): ReturnType<BudgetTracker['room']> {
     const atBest = costCeiling(this.state) - this.used().cost;
     const own = { now: atBest - this.reserved(), atBest };
     const above = this.parent?.room() ?? own;

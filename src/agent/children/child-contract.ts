@@ -1,10 +1,10 @@
 // The contract of a delegated task. Whatever a model asks for, its child gets no more than it has itself.
 
-import { type Allow, beyond, describeAllow, isEmpty, joined } from '../../schema/access.ts';
+import { type Allow, allowsNothing, describeAllow, mergeAllow, notCoveredBy } from '../../schema/access.ts';
 import { asQuestion, type Budget, type Contract, DEFAULT_TIMEOUT, withOracle } from '../../schema/contract.ts';
-import { type TreeId, visible } from '../../schema/evidence.ts';
+import { type TreeId, visibleChecks } from '../../schema/evidence.ts';
 
-export interface Wish {
+export interface DelegateRequest {
   goal: string;
   write?: boolean;
   scope?: string[];
@@ -14,7 +14,7 @@ export interface Wish {
 }
 
 /** What the parent has now. `said` is the person's word since the start, and `left` what remains of the budget. */
-export interface Holding {
+export interface ParentAuthority {
   contract: Contract;
   base: TreeId;
   granted: Allow;
@@ -25,11 +25,15 @@ export interface Holding {
 const DEFAULT_TURNS = 50;
 
 /** Throws, for the model, if the wish names access that the parent lacks. */
-export function narrowed({ contract, base, granted, said, left }: Holding, wish: Wish): Contract {
-  const allow = wish.allow ? joined(wish.allow) : granted;
-  const excess = beyond(allow, granted);
-  if (!isEmpty(excess)) throw new Error(`A child cannot ${describeAllow(excess).join(', or ')}, since you cannot.`);
-  const known = withOracle(visible(contract.checks), base);
+export function childContract(
+  { contract, base, granted, said, left }: ParentAuthority,
+  wish: DelegateRequest,
+): Contract {
+  const allow = wish.allow ? mergeAllow(wish.allow) : granted;
+  const excess = notCoveredBy(allow, granted);
+  if (!allowsNothing(excess))
+    throw new Error(`A child cannot ${describeAllow(excess).join(', or ')}, since you cannot.`);
+  const known = withOracle(visibleChecks(contract.checks), base);
   const named = [...new Set(wish.checks)].map(
     (run) =>
       known.find((check) => [check.name, check.run].includes(run)) ?? { name: run, run, timeout: DEFAULT_TIMEOUT },

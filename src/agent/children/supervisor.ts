@@ -1,18 +1,18 @@
 // Hands a job to a child, and writes in the parent's ledger that it began, how it ended, and what it spent.
 
-import type { Journal } from '../../record/event-log.ts';
+import type { EventLog } from '../../record/event-log.ts';
 import type { RunRecord } from '../../record/runs.ts';
-import { CHILDREN, type Ending, type Job } from '../../schema/children.ts';
+import { CHILDREN, type ChildOutcome, type Job } from '../../schema/children.ts';
 import { isDelegate } from '../../state/children.ts';
-import { absorbShares, openSpending } from '../../state/spending.ts';
+import { addUsageByRole, noSpending } from '../../state/spending.ts';
 import { activeSeconds, type Child, type State } from '../../state/state.ts';
 import { messageOf } from '../../util/errors.ts';
-import type { Purse } from '../budget/budget-tracker.ts';
+import type { BudgetTracker } from '../budget/budget-tracker.ts';
 
-export interface Oversight {
+export interface ChildOptions {
   signal: AbortSignal;
   /** The parent's. */
-  purse: Purse;
+  budgetTracker: BudgetTracker;
   /** How often this job has ended before. One that stopped is given again after a resume. */
   endings: number;
   onProgress(text: string): void;
@@ -22,57 +22,66 @@ export interface Oversight {
 export interface Workers {
   newId(): string;
   /** Begins the job, or carries on with it. Gives its sealed record, inside the parent's, with its trees in the store. */
-  perform(job: Job, oversight: Oversight): Promise<RunRecord>;
+  perform(job: Job, childOptions: ChildOptions): Promise<RunRecord>;
   read(run: string): RunRecord | undefined;
 }
 
-export interface Foreman extends Pick<Workers, 'read'> {
+export interface ChildSupervisor extends Pick<Workers, 'read'> {
   /** With no `run`, it is a new child. A child's failure is a value. */
-  employ(job: Omit<Job, 'run'> & { run?: string }, signal: AbortSignal): Promise<Ending>;
+  runChild(job: Omit<Job, 'run'> & { run?: string }, signal: AbortSignal): Promise<ChildOutcome>;
   /** After a kill: ends the children that are never resumed. */
   giveUpOrphans(): void;
 }
 
-export function foreman(journal: Journal, purse: Purse, workers: Workers): Foreman {
-  const { state, log } = journal;
+export function childSupervisor(eventLog: EventLog, budgetTracker: BudgetTracker, workers: Workers): ChildSupervisor {
+  const { state, log } = eventLog;
 
   /** A child that was killed has not counted its own children that were going. */
-  function spentBy(path: string, child: State): Ending['spent'] {
-    const total = { ...openSpending(), turns: child.turns + child.crew.turns };
-    absorbShares(total, child.usageByRole, 1);
-    for (const { run, ending } of child.crew.children.values()) {
+  function spentBy(path: string, child: State): ChildOutcome['spent'] {
+    const total = { ...noSpending(), turns: child.turns + child.children.turns };
+    addUsageByRole(total, child.usageByRole, 1);
+    for (const { run, ending } of child.children.byId.values()) {
       const orphan = ending ? undefined : workers.read(`${path}/${CHILDREN}/${run}`);
       const spent = orphan && spentBy(`${path}/${CHILDREN}/${run}`, orphan.state);
-      absorbShares(total, spent?.usageByRole ?? {}, 1, 'delegate');
+      addUsageByRole(total, spent?.usageByRole ?? {}, 1, 'delegate');
       total.turns += spent?.turns ?? 0;
     }
     return { usageByRole: total.usageByRole, turns: total.turns };
   }
 
-  function join(run: string, child: State | undefined, fault?: string): Ending {
+  function join(run: string, child: State | undefined, fault?: string): ChildOutcome {
     const finished = fault === undefined ? child?.finished : undefined;
     const lines = finished?.changes.reduce((sum, { added, removed }) => sum + (added ?? 1) + (removed ?? 0), 0);
     const spent = child
       ? spentBy(run, child)
-      : (state.crew.children.get(run)?.charged ?? { usageByRole: {}, turns: 0 });
-    const { name } = state.crew.children.get(run) as Child;
+      : (state.children.byId.get(run)?.charged ?? { usageByRole: {}, turns: 0 });
+    const { name } = state.children.byId.get(run) as Child;
     const seconds = child && activeSeconds(child);
-    const ending: Ending = { run, name, result: finished?.result, tree: finished?.tree, lines, seconds, fault, spent };
-    purse.going.delete(run);
+    const ending: ChildOutcome = {
+      run,
+      name,
+      result: finished?.result,
+      tree: finished?.tree,
+      lines,
+      seconds,
+      fault,
+      spent,
+    };
+    budgetTracker.going.delete(run);
     log({ type: 'joined', ...ending });
     return ending;
   }
 
   return {
     read: workers.read,
-    async employ({ run = workers.newId(), ...given }, signal) {
+    async runChild({ run = workers.newId(), ...given }, signal) {
       const job: Job = { run, ...given };
       const { contract: _, ...assignment } = job;
       log({ type: 'spawned', ...assignment });
       const onProgress = (text: string): void =>
-        journal.show({ type: 'streamed', part: 'child', name: job.name, text });
-      const endings = state.crew.children.get(run)?.endings ?? 0;
-      return workers.perform(job, { signal, purse, onProgress, endings }).then(
+        eventLog.show({ type: 'streamed', part: 'child', name: job.name, text });
+      const endings = state.children.byId.get(run)?.endings ?? 0;
+      return workers.perform(job, { signal, budgetTracker, onProgress, endings }).then(
         (record) => join(run, record.state),
         (error) =>
           join(
@@ -84,7 +93,7 @@ export function foreman(journal: Journal, purse: Purse, workers: Workers): Forem
     },
     // What they spent still counts.
     giveUpOrphans() {
-      for (const child of state.crew.children.values())
+      for (const child of state.children.byId.values())
         if (!child.ending && (isDelegate(child) || child.kind === 'merge'))
           join(child.run, workers.read(child.run)?.state, 'assay was ended while it was going.');
     },

@@ -17,7 +17,7 @@ export function watchdog(
     hear(event) {
       clearTimeout(timer);
       // A call and a check have time limits of their own, and a grandchild has its own watchdog.
-      if (state.acting || state.claimed || state.isPaused) return;
+      if (state.runningCall || state.claimed || state.isPaused) return;
       const wait = event.type === 'fault' ? (event.retryInSeconds ?? 0) : 0;
       timer = setTimeout(bark, Math.min(LONGEST_MS, (silence + wait) * 1000), silence);
     },

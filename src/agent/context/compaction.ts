@@ -1,7 +1,7 @@
 // Makes the next request fit: evict first, and summarise last.
 
 import type { Model } from '../../models/model.ts';
-import type { Journal } from '../../record/event-log.ts';
+import type { EventLog } from '../../record/event-log.ts';
 import { isScripted, type Prompt } from '../../schema/messages.ts';
 import type { Reason } from '../../schema/result.ts';
 import { tokensOf } from '../../state/conversation.ts';
@@ -9,11 +9,11 @@ import { count, headAndTail, plainText } from '../../util/text.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { Allowance } from '../budget/cost-limit.ts';
 import { type Evictable, evictable, evictableInNeed, isDue, needsSummary, tailStart } from './eviction.ts';
-import { recapOf, summaryPrompt, transcript } from './summary.ts';
-import { LEAST_TURN_TOKENS, type Space, spaceOf } from './window.ts';
+import { summaryOf, summaryPrompt, transcript } from './summary.ts';
+import { LEAST_TURN_TOKENS, spaceOf, type WindowSpace } from './window.ts';
 
-interface FitParts {
-  journal: Journal;
+interface CompactionParts {
+  eventLog: EventLog;
   workspace: Pick<Workspace, 'snapshot' | 'changes'>;
   signal: AbortSignal;
   /** Holds a summary to the cost limit. */
@@ -25,12 +25,12 @@ const MOST_SUMMARY_CHARS = 8000;
 const LEAST_SUMMARY_CHARS = 200;
 
 /** Gives a reason to stop if even what must be kept is too much, or a summary cannot be paid for. */
-export async function fit(
-  parts: FitParts,
+export async function compact(
+  parts: CompactionParts,
   model: Model,
   beforeShrinking?: () => Promise<unknown>,
 ): Promise<Reason | undefined> {
-  const { state, log, ledger } = parts.journal;
+  const { state, log, ledger } = parts.eventLog;
   const { conversation, faults } = state;
   const space = spaceOf(state, model);
   const overflows = faults.at(-1) === 'overflow' ? faults.filter((kind) => kind === 'overflow').length : 0;
@@ -48,12 +48,12 @@ export async function fit(
   const room = (overflows ? Math.min(before, space.limit) : space.limit) - space.fixed;
   const start = tailStart(conversation, room, eviction?.keep);
   evict(evictable(conversation, start, room));
-  const refusal = needsSummary(conversation, space, start) && (await recap(parts, model, space, start));
+  const refusal = needsSummary(conversation, space, start) && (await replaceWithSummary(parts, model, space, start));
   if (refusal) return refusal;
   const excess = conversation.tokens - Math.min(space.limit, overflows ? before * 0.75 : Infinity);
   if (excess > 0) evict(evictableInNeed(conversation, excess));
   if (conversation.tokens <= space.limit && overflows < 2) return undefined;
-  if (conversation.messages.length > 1) await recap(parts, undefined, space, conversation.messages.length);
+  if (conversation.messages.length > 1) await replaceWithSummary(parts, undefined, space, conversation.messages.length);
   // With no room for one turn, the model would never see a result.
   const least = conversation.tokens + LEAST_TURN_TOKENS;
   if (least <= space.most) return undefined;
@@ -65,14 +65,14 @@ export async function fit(
 }
 
 /** With no `model`, or one that gives no summary, the last summary stands. */
-async function recap(
-  parts: FitParts,
+async function replaceWithSummary(
+  parts: CompactionParts,
   model: Model | undefined,
-  space: Space,
+  space: WindowSpace,
   start: number,
 ): Promise<Reason | undefined> {
-  const { journal, workspace } = parts;
-  const { state, log, ledger } = journal;
+  const { eventLog, workspace } = parts;
+  const { state, log, ledger } = eventLog;
   const { messages, summary: last } = state.conversation;
   const turns = transcript(messages.slice(1, start));
   const chars = Math.min(MOST_SUMMARY_CHARS, Math.floor((space.limit - space.fixed) / 4));
@@ -81,7 +81,7 @@ async function recap(
   if (typeof written !== 'string') return written;
   const summary = chars < LEAST_SUMMARY_CHARS ? '' : headAndTail(written, chars);
   const tree = await workspace.snapshot();
-  const texts = recapOf(state, {
+  const texts = summaryOf(state, {
     changes: await workspace.changes(tree),
     ref: ledger.putBlob(Buffer.from(turns)),
     summary,
@@ -93,9 +93,9 @@ async function recap(
 
 /** Asked once: the run does not depend on it. */
 async function summarise(
-  { journal: { state, log, ledger }, signal, afford }: FitParts,
+  { eventLog: { state, log, ledger }, signal, afford }: CompactionParts,
   model: Model,
-  { limit, fixed }: Space,
+  { limit, fixed }: WindowSpace,
   turns: string,
   chars: number,
 ): Promise<string | Reason> {

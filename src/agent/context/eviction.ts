@@ -11,7 +11,7 @@ import {
   tokensOf,
   totalTokens,
 } from '../../state/conversation.ts';
-import { REPLIES_BETWEEN, type Space } from './window.ts';
+import { REPLIES_BETWEEN, type WindowSpace } from './window.ts';
 
 /** The newest stay whole. Estimates err on the high side, and this is enough for 16,000. */
 const TAIL_TOKENS = 18_500;
@@ -27,7 +27,7 @@ const STUB_TOKENS = 40;
 
 export function isDue(
   { tokens, shrunkTo, repliesSinceShrunk }: Conversation,
-  space: Space,
+  space: WindowSpace,
   { keep = TAIL_TOKENS, after = GROWTH_TOKENS }: Tuning['eviction'] = {},
 ): boolean {
   const growth = tokens - Math.max(shrunkTo, space.fixed + keep);
@@ -50,8 +50,11 @@ export function tailStart({ messages, opening }: Conversation, room: number, kee
   return start;
 }
 
-export const needsSummary = ({ messages, opening }: Conversation, { limit, fixed }: Space, start: number): boolean =>
-  totalTokens(messages.slice(opening, start)) > Math.min(RESIDUE_TOKENS, (limit - fixed) / 4);
+export const needsSummary = (
+  { messages, opening }: Conversation,
+  { limit, fixed }: WindowSpace,
+  start: number,
+): boolean => totalTokens(messages.slice(opening, start)) > Math.min(RESIDUE_TOKENS, (limit - fixed) / 4);
 
 export type Evictable = Omit<Eviction, 'ref'> & { text: string };
 

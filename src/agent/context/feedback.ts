@@ -1,6 +1,6 @@
 // assay's own words to the model.
 
-import type { Change, Climbed, Plan, PlanStep } from '../../schema/events.ts';
+import type { Change, Plan, PlanStep, Recovery } from '../../schema/events.ts';
 import type { CheckRun } from '../../schema/evidence.ts';
 import { noteFromAssay } from '../../state/speakers.ts';
 import { listSome, oneLine, plainText } from '../../util/text.ts';
@@ -47,8 +47,8 @@ const ADVICE_ON_STEP = {
     'Another model made those tries. Do this step yourself or, if the plan is at fault, call plan with new steps for the work that is left.',
 };
 
-export function setbackNote(
-  { rung, reasons, step, isStuck, rolledBack }: Climbed,
+export function recoveryNote(
+  { rung, reasons, step, isStuck, rolledBack }: Recovery,
   outputs: string[],
   left: number,
 ): string {

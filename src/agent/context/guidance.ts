@@ -11,11 +11,11 @@ import { noteAsLast } from '../../config/guidance/skills.ts';
 import type { Places } from '../../config/places.ts';
 import type { Started } from '../../schema/events.ts';
 import type { Instructions, Lesson, Skill } from '../../schema/guidance.ts';
-import { all } from '../../util/async.ts';
+import { allOrThrow } from '../../util/async.ts';
 import { attempt } from '../../util/errors.ts';
 import type { Checkout } from '../../workspace/checkout/checkout.ts';
 import { shown } from '../../workspace/files/raw-paths.ts';
-import type { Directory } from '../tools/tool.ts';
+import type { ToolDirectory } from '../tools/tool.ts';
 
 export interface Guidance {
   instructions?: Instructions;
@@ -24,7 +24,7 @@ export interface Guidance {
   skills: Skill[];
   /** Accepted ones only. */
   lessons: Lesson[];
-  directory?: Directory;
+  directory?: ToolDirectory;
 }
 
 /** A resumed run has its prefix already, and needs only the skills that this names. */
@@ -40,7 +40,7 @@ export async function gatherGuidance(
     const skills = await findSkills(places, notify);
     return { ...none, skills: skills.filter(({ name }) => earlier.skills?.some((skill) => skill.name === name)) };
   }
-  const [instructions, skills, lessons, { checkout }] = await all([
+  const [instructions, skills, lessons, { checkout }] = await allOrThrow([
     readInstructions(places.repository),
     findSkills(places, notify),
     acceptedLessons(places, notify),

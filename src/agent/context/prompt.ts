@@ -1,8 +1,8 @@
 // The frozen start of every request. Each line here answers a failure that was seen without it.
 
-import { describeAllow, joined } from '../../schema/access.ts';
+import { describeAllow, mergeAllow } from '../../schema/access.ts';
 import type { Started } from '../../schema/events.ts';
-import { visible } from '../../schema/evidence.ts';
+import { visibleChecks } from '../../schema/evidence.ts';
 import type { Prompt, ToolSpec } from '../../schema/messages.ts';
 import type { State } from '../../state/state.ts';
 import { listSome, shorten } from '../../util/text.ts';
@@ -43,14 +43,14 @@ export function taskText({ contract, subfolder, isSession }: Facts): string {
     ...list('Run before each check', contract.build),
     ...list(
       'Checks that must pass',
-      visible(contract.checks).map(
+      visibleChecks(contract.checks).map(
         ({ name, run, expect, last }) =>
           `${name === run ? run : `${name}: ${run}`}${expect ? ' (its output must match a reference)' : ''}${last ? ' (slow; assay runs it last)' : ''}`,
       ),
     ),
     ...(contract.prove && contract.checks.length > 0 ? [PROOF] : []),
     ...(subfolder ? [`This task was given in the folder ${subfolder}/.`] : []),
-    ...list('Beyond the sandbox, you may', describeAllow(joined(contract.allow))),
+    ...list('Beyond the sandbox, you may', describeAllow(mergeAllow(contract.allow))),
     ...list(
       'Running in the sandbox already',
       (contract.services ?? []).map(({ run }) => run),

@@ -3,9 +3,9 @@
 import type { Model } from '../../models/model.ts';
 import { LIMITS } from '../../schema/limits.ts';
 import { tokensOf, totalTokens } from '../../state/conversation.ts';
-import { gaugeOf, type State } from '../../state/state.ts';
+import { type State, windowEstimateOf } from '../../state/state.ts';
 
-export interface Space {
+export interface WindowSpace {
   /** In the server's tokens. */
   window: number | null;
   /** No request is larger than `most`, and the context is shrunk before one passes `limit`. */
@@ -27,10 +27,10 @@ export const LEAST_TURN_TOKENS = 500;
 /** The rest is for the reply, and for the error in an estimate. */
 export const usable = (window: number): number => window - Math.min(MOST_REPLY_TOKENS, window / 5);
 
-export function spaceOf(state: State, model: Pick<Model, 'name' | 'window'>): Space {
-  const { scale, window: learnt = Infinity, overflowedAt = Infinity } = gaugeOf(state, model.name);
+export function spaceOf(state: State, model: Pick<Model, 'name' | 'window'>): WindowSpace {
+  const { scale, window: learnt = Infinity, overflowedAt = Infinity } = windowEstimateOf(state, model.name);
   const { prefixTokens, messages, pinned } = state.conversation;
-  const fixed = prefixTokens + totalTokens(messages.slice(0, 1)) + tokensOf([...pinned.values(), state.course.plan]);
+  const fixed = prefixTokens + totalTokens(messages.slice(0, 1)) + tokensOf([...pinned.values(), state.progress.plan]);
   const window = Math.min(model.window ?? Infinity, learnt);
   const most = (window * 0.97) / scale;
   // Where much is pinned, the room to work comes out of what is kept for the reply.
@@ -40,13 +40,13 @@ export function spaceOf(state: State, model: Pick<Model, 'name' | 'window'>): Sp
 }
 
 /** Characters for one tool result: about a seventh of the window, so that one result cannot fill a small one. */
-export const fullRoom = ({ limit, fixed }: Space): number =>
+export const fullRoom = ({ limit, fixed }: WindowSpace): number =>
   Math.floor(
     Math.min(LIMITS.toolResultChars, Math.max(LEAST_RESULT_CHARS, Math.min(limit * 0.75, (limit - fixed) * 1.5))),
   );
 
 /** Less, where full results would fill the window again within a few turns. */
-export function roomNow({ conversation }: State, space: Space): number {
+export function roomNow({ conversation }: State, space: WindowSpace): number {
   const turnsToGo = Math.max(0, REPLIES_BETWEEN - conversation.repliesSinceShrunk);
   if (turnsToGo === 0) return fullRoom(space);
   const spare = space.limit - conversation.tokens - (turnsToGo + 1) * LEAST_TURN_TOKENS;

@@ -5,12 +5,12 @@ import type { HookRun } from '../../sandbox/host-hook.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
 import type { HookEvent } from '../../schema/hooks.ts';
 import type { ToolCall } from '../../schema/messages.ts';
-import { revealed } from '../../secrets/in-contract.ts';
+import { unmasked } from '../../secrets/in-contract.ts';
 import { pathMatcher } from '../../util/paths.ts';
 import { headAndTail, plainText, shellQuote } from '../../util/text.ts';
 import { clip } from '../context/clip.ts';
 import { hookNote } from '../context/feedback.ts';
-import type { Rig } from '../run-context.ts';
+import type { RunContext } from '../run-context.ts';
 import { describeCall, guardFault, type HookAnswer, hooksFor, readHook } from './protocol.ts';
 
 const DEFAULT_SECONDS = 60;
@@ -18,17 +18,17 @@ const MOST_HOLDS = 3;
 const FEEDBACK_CHARS = 2000;
 
 /** `feedback` is what any of them said for the model. */
-export async function fire(
-  rig: Rig,
+export async function runHooks(
+  context: RunContext,
   event: HookEvent,
   fields: object = {},
   call?: ToolCall,
 ): Promise<{ isBlocked: boolean; feedback: string }> {
-  const { journal, workspace, authority } = rig;
-  const { state, log, ledger } = journal;
+  const { eventLog, workspace, authority } = context;
+  const { state, log, ledger } = eventLog;
   const { run, repository, contract } = state.started;
   const named = call ? [call.name, describeCall(call, '', repository).tool_name] : [];
-  const signal = event === 'SessionEnd' ? undefined : rig.signal;
+  const signal = event === 'SessionEnd' ? undefined : context.signal;
   const said: string[] = [];
   let isBlocked = false;
   for (const { command, timeout = DEFAULT_SECONDS, sandbox: isInside } of hooksFor(contract.hooks?.[event], named)) {
@@ -44,7 +44,7 @@ export async function fire(
     };
     // A script that is named by its full path is the starting tree's too.
     const job = {
-      command: revealed(command, rig.secrets)
+      command: unmasked(command, context.secrets)
         .split(repository)
         .reduce((done, rest) => done + (/^[\w.-]/.test(rest) ? repository : cwd) + rest),
       cwd,
@@ -57,25 +57,25 @@ export async function fire(
     const given = readHook(code, stdout, stderr, event === 'SessionStart');
     const fault = event === 'PreToolUse' && given.outcome !== 'blocked' ? guardFault(code, stdout, stderr) : undefined;
     const answer: HookAnswer = fault ? { outcome: 'blocked', text: fault } : given;
-    const text = headAndTail(plainText(rig.secrets.inText(answer.text)), FEEDBACK_CHARS);
+    const text = headAndTail(plainText(context.secrets.inText(answer.text)), FEEDBACK_CHARS);
     log({ type: 'hooked', event, command, outcome: answer.outcome, text, isFault: fault ? true : undefined });
     if (answer.outcome !== 'failed' && text) said.push(text);
     isBlocked ||= answer.outcome === 'blocked';
     if (answer.stops && event !== 'SessionEnd')
-      journal.halt({ code: 'interrupted', message: `A ${event} hook stopped the run: ${text}` });
+      eventLog.halt({ code: 'interrupted', message: `A ${event} hook stopped the run: ${text}` });
   }
   return { isBlocked, feedback: said.join('\n') };
 }
 
 /** The hooks at the start, and at a claim. A claim that they have sent back three times goes on to its verification. */
-export async function heed(rig: Rig, point: 'start' | 'claim'): Promise<void> {
-  const { state, log } = rig.journal;
+export async function runLifecycleHooks(context: RunContext, point: 'start' | 'claim'): Promise<void> {
+  const { state, log } = context.eventLog;
   const { isBlocked, feedback } = await (point === 'start'
-    ? fire(rig, 'SessionStart', { source: 'startup' })
-    : fire(rig, 'Stop', { stop_hook_active: state.heldBack > 0, last_assistant_message: state.summary }));
+    ? runHooks(context, 'SessionStart', { source: 'startup' })
+    : runHooks(context, 'Stop', { stop_hook_active: state.stopHookBlocks > 0, last_assistant_message: state.summary }));
   if (point === 'start' && isBlocked && !state.halted)
-    return rig.journal.halt({ code: 'interrupted', message: `A SessionStart hook blocked the run: ${feedback}` });
-  const isSpent = point === 'claim' && isBlocked && state.heldBack >= MOST_HOLDS;
+    return context.eventLog.halt({ code: 'interrupted', message: `A SessionStart hook blocked the run: ${feedback}` });
+  const isSpent = point === 'claim' && isBlocked && state.stopHookBlocks >= MOST_HOLDS;
   if (isSpent)
     log({ type: 'caveat', text: `What a Stop hook asks. It still objected after ${MOST_HOLDS} tries: ${feedback}` });
   const isHeard = point === 'start' ? feedback : isBlocked && !isSpent;
@@ -99,7 +99,7 @@ async function runInside(
 
 /** The contract's `afterEdit`: nothing for those that pass, and a few lines for each that fails. */
 export async function afterEdit(
-  { journal: { state, log, ledger }, signal, secrets }: Rig,
+  { eventLog: { state, log, ledger }, signal, secrets }: RunContext,
   sandbox: Sandbox,
   path: string,
 ): Promise<string> {
@@ -108,7 +108,7 @@ export async function afterEdit(
     if (when && !pathMatcher(when)(path)) continue;
     // With ./ in front, no name can pass for an option.
     const result = await sandbox.exec(
-      `export FILE=${shellQuote(path.replace(/^-/, './-'))}; ${revealed(run, secrets)}`,
+      `export FILE=${shellQuote(path.replace(/^-/, './-'))}; ${unmasked(run, secrets)}`,
       {
         timeout,
         signal,

@@ -2,7 +2,7 @@
 
 import * as mcp from '@modelcontextprotocol/client';
 import { ReadBuffer, serializeMessage, type Transport } from '@modelcontextprotocol/client';
-import type { Contact } from '../../schema/access.ts';
+import type { ConnectionAttempt } from '../../schema/access.ts';
 import { LIMITS } from '../../schema/limits.ts';
 import type { Secrets } from '../../secrets/masking.ts';
 import { codeOf, messageOf } from '../../util/errors.ts';
@@ -11,7 +11,7 @@ import { plainText, shorten } from '../../util/text.ts';
 import type { Server } from './entries.ts';
 import { type Ground, type Program, startProgram } from './programs.ts';
 
-export type LinkParts = Ground & { version: string; secrets: Secrets };
+export type ConnectionParts = Ground & { version: string; secrets: Secrets };
 
 const PROBE_MS = 10_000;
 const FAREWELL_MS = 1000;
@@ -40,11 +40,11 @@ class HttpTransport extends mcp.StreamableHTTPClientTransport {
   }
 }
 
-export function openLink(server: Server, parts: LinkParts) {
+export function openConnection(server: Server, parts: ConnectionParts) {
   let client: mcp.Client | undefined;
   let transport: mcp.Transport | undefined;
   let program: Program | undefined;
-  const contacts: Contact[] = [];
+  const contacts: ConnectionAttempt[] = [];
 
   async function connect(signal: AbortSignal, way: 'auto' | 'legacy' | 'sse'): Promise<mcp.Client> {
     await close();
@@ -130,7 +130,7 @@ export function openLink(server: Server, parts: LinkParts) {
 
   return {
     close,
-    contacts: (): Contact[] => [...contacts.splice(0), ...(program?.contacts() ?? [])],
+    contacts: (): ConnectionAttempt[] => [...contacts.splice(0), ...(program?.contacts() ?? [])],
     list: (signal: AbortSignal): Promise<mcp.Tool[]> =>
       ask(
         signal,

@@ -2,19 +2,19 @@
 
 import type { Tool as Definition } from '@modelcontextprotocol/client';
 import { count, listSome, nearest, oneLine, shorten } from '../../util/text.ts';
-import type { Directory, Tool, ToolContext } from '../tools/tool.ts';
-import type { LinkParts, openLink } from './connection.ts';
+import type { Tool, ToolContext, ToolDirectory } from '../tools/tool.ts';
+import type { ConnectionParts, openConnection } from './connection.ts';
 import { type Given, readServers, type Server } from './entries.ts';
 import { hashOf, pin } from './pins.ts';
 import { outputOf, untrusted } from './result.ts';
 
-type Link = ReturnType<typeof openLink>;
+type Link = ReturnType<typeof openConnection>;
 
 const SUMMARY_CHARS = 100;
 const WITHHELD =
   'is withheld, as its definition has changed since it was pinned. The person can accept that with `assay trust`.';
 
-export function openDirectory(parts: Given & LinkParts & { pins: string }): Directory | undefined {
+export function openDirectory(parts: Given & ConnectionParts & { pins: string }): ToolDirectory | undefined {
   const { secrets } = parts;
   // Longest first, as one name may begin with another.
   const servers = readServers(parts).sort((a, b) => b.name.length - a.name.length);
@@ -28,7 +28,7 @@ export function openDirectory(parts: Given & LinkParts & { pins: string }): Dire
     [...listed].flatMap(([server, tools]) => (tools.has(fullName(server, tool)) ? fullName(server, tool) : []));
 
   async function list(server: Server, signal: AbortSignal): Promise<Map<string, Definition>> {
-    const link = links.get(server) ?? (await import('./connection.ts')).openLink(server, parts);
+    const link = links.get(server) ?? (await import('./connection.ts')).openConnection(server, parts);
     links.set(server, link);
     const usable = (await link.list(signal)).filter(({ name }) => /^[^\p{C}]{1,128}$/u.test(name));
     const tools = new Map(usable.map((tool) => [fullName(server, tool.name), tool]));

@@ -1,7 +1,7 @@
 // Starts a stdio server: the project's in a sandbox of its own, and the person's on the host.
 
 import { spawn } from 'node:child_process';
-import type { Contact } from '../../schema/access.ts';
+import type { ConnectionAttempt } from '../../schema/access.ts';
 import { attempt } from '../../util/errors.ts';
 import { hostPath } from '../../util/paths.ts';
 import { shellQuote } from '../../util/text.ts';
@@ -19,7 +19,7 @@ export interface Program {
   stdin: NodeJS.WritableStream;
   stdout: NodeJS.ReadableStream;
   stderr(): Promise<string>;
-  contacts(): Contact[];
+  contacts(): ConnectionAttempt[];
   close(): Promise<void>;
 }
 
@@ -45,7 +45,7 @@ async function inSandbox(
   const log = `${sandbox.tmp}/assay-mcp.log`;
   const exports = Object.entries(env).map(([name, value]) => `export ${name}=${shellQuote(value)}; `);
   const line = `${exports.join('')}cd -- ${shellQuote(cwd)} && exec ${[command, ...args].map(shellQuote).join(' ')}`;
-  const channel = await sandbox.talk(line, log).catch((error) => sandbox.close().then(() => Promise.reject(error)));
+  const channel = await sandbox.spawn(line, log).catch((error) => sandbox.close().then(() => Promise.reject(error)));
   const stderr = async (): Promise<string> =>
     (await sandbox.exec(`tail -c ${STDERR_BYTES} ${shellQuote(log)}`, { timeout: 5 })).output.toString();
   return { stdin: channel, stdout: channel, stderr, contacts: sandbox.contacts, close: sandbox.close };

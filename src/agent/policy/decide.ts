@@ -1,5 +1,5 @@
 import { relative, resolve } from 'node:path';
-import { type Allow, isEmpty } from '../../schema/access.ts';
+import { type Allow, allowsNothing } from '../../schema/access.ts';
 import { type Contract, scopeRule } from '../../schema/contract.ts';
 import type { Decision } from '../../schema/events.ts';
 import { isInside } from '../../util/paths.ts';
@@ -28,7 +28,7 @@ export function decider(contract: Contract): Decide {
       };
     return {
       allow: true,
-      reason: reachesOut ?? (isEmpty(granted) ? 'in the sandbox' : 'in the sandbox, with approved access'),
+      reason: reachesOut ?? (allowsNothing(granted) ? 'in the sandbox' : 'in the sandbox, with approved access'),
     };
   };
 }

@@ -1,7 +1,7 @@
 // Who may decide a request for access, and what a judge is asked. It sees nothing that the agent wrote or read, but for the act itself.
 
 import * as v from 'valibot';
-import { type Allow, beyond, describeAllow, isEmpty, joined } from '../../schema/access.ts';
+import { type Allow, allowsNothing, describeAllow, mergeAllow, notCoveredBy } from '../../schema/access.ts';
 import type { Prompt } from '../../schema/messages.ts';
 import type { State } from '../../state/state.ts';
 import { attempt } from '../../util/errors.ts';
@@ -20,7 +20,7 @@ const Ruling = v.union([
 /** A word or two can be found in any text. */
 const LEAST_QUOTE_CHARS = 12;
 
-const personsWords = ({ started: { contract }, said }: State): string[] => [
+const personsWords = ({ started: { contract }, userMessages: said }: State): string[] => [
   contract.goal,
   ...contract.constraints,
   ...said,
@@ -53,7 +53,7 @@ const hasWayOut = ({ hosts, write }: Allow): boolean => hosts.length + write.len
 
 /** The danger is one run with untrusted text, private data and a way out. No model may add to that. */
 export function dangerOf({ grants, started }: State, wanted: Allow): string | undefined {
-  const after = joined(grants.ever, wanted);
+  const after = mergeAllow(grants.ever, wanted);
   // A folder to write to is both, but is no way out for what it holds itself.
   const isPrivate = holdsPrivate(grants.ever) || grants.hasConsulted || started.contract.sensitivity === 'local';
   const isWider =
@@ -68,6 +68,7 @@ export function dangerOf({ grants, started }: State, wanted: Allow): string | un
 /** Why only a person can decide this, if that is so. */
 export function beyondJudge(state: State, wanted: Allow, grantable: Allow): string | undefined {
   if (!state.started.contract.models.judge) return 'No judge is set.';
-  if (!isEmpty(beyond(wanted, grantable))) return "It is not among what the person's config has made grantable.";
+  if (!allowsNothing(notCoveredBy(wanted, grantable)))
+    return "It is not among what the person's config has made grantable.";
   return dangerOf(state, wanted);
 }

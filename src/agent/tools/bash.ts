@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { describeEnding, RENAME_REFUSED, succeeded } from '../../sandbox/commands.ts';
 import { likelyRefused, NO_ROUTE } from '../../sandbox/network/refused-hosts.ts';
-import { type Contact, howToGrant, joined } from '../../schema/access.ts';
+import { type ConnectionAttempt, howToGrant, mergeAllow } from '../../schema/access.ts';
 import { plainText } from '../../util/text.ts';
 import { about, defineTool } from './tool.ts';
 
@@ -24,14 +24,14 @@ const HINTS: [RegExp, string][] = [
   ],
 ];
 
-function networkHint(contacts: Contact[], output: string): string | undefined {
+function networkHint(contacts: ConnectionAttempt[], output: string): string | undefined {
   const refused = contacts.filter(({ needs }) => needs).slice(0, 5);
   const way = 'Use what is installed, ask with use request_access, or call blocked.';
   if (refused.length === 0)
     return contacts.length === 0 && NO_ROUTE.test(output.slice(-2000))
       ? `There is no network here, but for granted hosts. ${way}`
       : undefined;
-  const flags = howToGrant(joined({ hosts: refused.map(({ needs }) => needs as string) }));
+  const flags = howToGrant(mergeAllow({ hosts: refused.map(({ needs }) => needs as string) }));
   return `${refused.map(({ host, reason }) => `Could not reach ${host}: ${reason}.`).join(' ')} The person can grant that with ${flags}. ${way}`;
 }
 

@@ -9,7 +9,7 @@ import { read } from './read.ts';
 import { recall } from './recall.ts';
 import { rememberTool } from './remember.ts';
 import { search } from './search.ts';
-import type { Directory, Tool } from './tool.ts';
+import type { Tool, ToolDirectory } from './tool.ts';
 import { useTool } from './use.ts';
 import { write } from './write.ts';
 
@@ -17,7 +17,7 @@ export interface Extras {
   skills: Skill[];
   propose(proposal: Proposal): Promise<string>;
   fetchPage: Fetcher;
-  directory?: Directory;
+  directory?: ToolDirectory;
 }
 
 /** All but `check`. That, and its `own` tools for `use`, a run builds for itself. */

@@ -1,19 +1,19 @@
 // The model's `check` tool. Its runs are the same as those of a claim, which uses them again.
 
 import * as v from 'valibot';
-import { standing } from '../../sandbox/commands.ts';
+import { checkStatus } from '../../sandbox/commands.ts';
 import type { Contract } from '../../schema/contract.ts';
-import { visible } from '../../schema/evidence.ts';
+import { visibleChecks } from '../../schema/evidence.ts';
 import { withheldFromChecks } from '../../state/untracked-files.ts';
-import type { Bench } from '../../verify/comparison.ts';
-import { narrow } from '../../verify/filter.ts';
+import type { CheckRunner } from '../../verify/comparison.ts';
+import { withTestFilter } from '../../verify/filter.ts';
 import { inStages, scopeFaults } from '../../verify/selection.ts';
 import type { Trees } from '../../workspace/workspace.ts';
 import { failureOutputs } from '../context/feedback.ts';
 import { about, defineTool, type Tool } from './tool.ts';
 
-export function checkTool(contract: Contract, trees: Trees, bench: Bench): Tool {
-  const checks = visible(contract.checks);
+export function checkTool(contract: Contract, trees: Trees, checkRunner: CheckRunner): Tool {
+  const checks = visibleChecks(contract.checks);
   return defineTool({
     name: 'check',
     description: "Run the task's checks now, on a fresh copy of your changes, as assay will at the end.",
@@ -36,14 +36,14 @@ export function checkTool(contract: Contract, trees: Trees, bench: Bench): Tool 
         // A `last` check waits for the claim, unless it is asked for by name.
         name ? chosen.map((check) => ({ ...check, when: undefined, last: false })) : chosen.filter(({ last }) => !last),
         changes,
-        (check) => bench((filter && narrow(check, filter)) || check, tree, 'final'),
+        (check) => checkRunner((filter && withTestFilter(check, filter)) || check, tree, 'final'),
         ({ passed }) => passed,
       );
       const strays = scopeFaults(contract, changes).map(({ message }) => `Undo this: ${message}`);
       const lines = runs.map((run) => {
         const isWhole = chosen.some((check) => check.run === run.command);
         const scope = filter ? (isWhole ? ', run whole as its runner takes no filter from assay' : ', filtered') : '';
-        return `${run.name}: ${run.passed ? standing(run) : standing(run).toUpperCase()} (${run.outcome}${scope})`;
+        return `${run.name}: ${run.passed ? checkStatus(run) : checkStatus(run).toUpperCase()} (${run.outcome}${scope})`;
       });
       const isError = strays.length > 0 || runs.some((run) => !run.passed);
       const allPass = !isError && !filter && chosen.length === checks.length;

@@ -3,16 +3,16 @@
 import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
-import type { Seen } from '../../schema/events.ts';
+import type { FileSighting } from '../../schema/events.ts';
 import type { State } from '../../state/state.ts';
 import { attempt } from '../../util/errors.ts';
 
 export interface FileMemory {
   /** Whether the file, which has these bytes now, has changed since the model last saw it. */
   isStale(path: string, bytes: Buffer): boolean;
-  afterRead(path: string, bytes: Buffer): Seen;
+  afterRead(path: string, bytes: Buffer): FileSighting;
   /** For an edit, give the `old` bytes too, before the file is written. */
-  afterChange(path: string, bytes: Buffer, old?: Buffer): Seen;
+  afterChange(path: string, bytes: Buffer, old?: Buffer): FileSighting;
 }
 
 /** A file's time can be a tick behind the clock. */

@@ -24,11 +24,11 @@ export const plan = defineTool({
     steps: v.array(v.pipe(v.unknown(), v.transform(asStep), Step)),
     notes: v.optional(about(v.string(), 'What was tried and learnt')),
   },
-  async run({ steps, notes }, { state: { course }, log, fullRoom }) {
+  async run({ steps, notes }, { state: { progress }, log, fullRoom }) {
     // Every later request holds the plan.
     if (JSON.stringify([steps, notes]).length > fullRoom || steps.length > LIMITS.planSteps)
       throw new Error(`The plan was not recorded. Keep it to ${LIMITS.planSteps} steps and ${fullRoom} characters.`);
-    if (!course.isStaged && !course.isPlanning) {
+    if (!progress.isStaged && !progress.isPlanning) {
       log({ type: 'plan', steps, notes });
       return {
         text: `Plan recorded: ${steps.filter((step) => step.done).length} of ${count(steps.length, 'step')} done.`,
@@ -36,19 +36,19 @@ export const plan = defineTool({
     }
 
     // From here on, only assay says that a step is done.
-    const standing = course.plan?.steps ?? [];
+    const standing = progress.plan?.steps ?? [];
     const passed = standing.filter(({ done }) => done);
     const left = steps
       .filter(({ step }) => !passed.some((other) => other.step === step))
       .map(({ done: _, ...step }) => step);
-    if (course.mayReplan && left.length > 0) {
+    if (progress.mayReplan && left.length > 0) {
       log({ type: 'plan', steps: [...passed, ...left], notes, staged: true });
       return { text: `Plan recorded: ${count(left.length, 'step')} to go.` };
     }
-    if (course.isPlanning) throw new Error('The plan was not recorded. Give at least one step that is still to do.');
+    if (progress.isPlanning) throw new Error('The plan was not recorded. Give at least one step that is still to do.');
     // With every step passed, new ones are the model's own way to mend the whole.
     const own = passed.length === standing.length ? left.map(({ step }) => step) : [];
-    log({ type: 'plan', steps: standing, notes: [...own, notes ?? []].flat().join('\n') || course.plan?.notes });
+    log({ type: 'plan', steps: standing, notes: [...own, notes ?? []].flat().join('\n') || progress.plan?.notes });
     if (own.length > 0) return { text: 'Recorded, in the notes of the plan.' };
     return {
       text: "Only your notes were recorded. The steps are the planner's, and assay marks each one that passes.",

@@ -2,13 +2,13 @@
 
 import * as v from 'valibot';
 import type { Model } from '../../models/model.ts';
-import { type Allow, beyond, describeAllow, howToGrant, isEmpty } from '../../schema/access.ts';
+import { type Allow, allowsNothing, describeAllow, howToGrant, notCoveredBy } from '../../schema/access.ts';
 import { allowFields } from '../../schema/contract.ts';
 import type { EventOf, Grant } from '../../schema/events.ts';
 import { LIMITS } from '../../schema/limits.ts';
 import { affordPrompt } from '../budget/cost-limit.ts';
 import { beyondJudge, dangerOf, judgePrompt, readRuling } from '../policy/judge.ts';
-import type { Rig } from '../run-context.ts';
+import type { RunContext } from '../run-context.ts';
 import { about, defineTool, type Tool } from './tool.ts';
 
 type Answer = Pick<EventOf<'answered'>, 'grant' | 'by' | 'reason'>;
@@ -21,7 +21,7 @@ const LENGTHS: Record<Exclude<Grant, 'no'>, string> = {
   project: 'for this project',
 };
 
-export const requestAccessTool = (rig: Rig): Tool =>
+export const requestAccessTool = (context: RunContext): Tool =>
   defineTool({
     name: 'request_access',
     description:
@@ -31,13 +31,13 @@ export const requestAccessTool = (rig: Rig): Tool =>
       reason: about(v.pipe(v.string(), v.maxLength(1000, 'must be at most 1,000 characters')), 'For the person'),
     },
     async run({ reason, ...given }, { state, log }) {
-      const wanted = beyond(rig.authority.vet(given), state.grants.now);
-      if (isEmpty(wanted)) return { text: 'That asks for nothing that you lack.' };
+      const wanted = notCoveredBy(context.authority.vet(given), state.grants.now);
+      if (allowsNothing(wanted)) return { text: 'That asks for nothing that you lack.' };
       if (describeAllow(wanted).length > MOST_ITEMS) throw new Error(`Ask for at most ${MOST_ITEMS} things at once.`);
-      const answer = await decide(rig, wanted, reason);
-      if (answer.grant === 'project') rig.authority.keep(wanted);
+      const answer = await decide(context, wanted, reason);
+      if (answer.grant === 'project') context.authority.keep(wanted);
       log({ type: 'answered', allow: wanted, ...answer });
-      await rig.authority.enforce();
+      await context.authority.enforce();
       if (answer.grant !== 'no')
         return {
           text: `Granted ${LENGTHS[answer.grant]}. Your sandbox starts again with it: files stay, and processes end.`,
@@ -47,18 +47,21 @@ export const requestAccessTool = (rig: Rig): Tool =>
     },
   });
 
-async function decide(rig: Rig, wanted: Allow, reason: string): Promise<Answer> {
-  const { journal, authority, models } = rig;
-  const { state, log } = journal;
+async function decide(context: RunContext, wanted: Allow, reason: string): Promise<Answer> {
+  const { eventLog, authority, models } = context;
+  const { state, log } = eventLog;
   const answers = state.grants.answers.slice(state.session?.before.answers);
   const refused = (why: string): Answer => ({ grant: 'no', by: 'policy', reason: why });
   // Asking until somebody tires is no way to be granted something.
   if (answers.length >= LIMITS.accessRequests) return refused(`A run may ask ${LIMITS.accessRequests} times.`);
-  if (answers.some(({ allow, grant }) => grant === 'no' && isEmpty(beyond(allow, wanted))) && !state.resumes)
+  if (
+    answers.some(({ allow, grant }) => grant === 'no' && allowsNothing(notCoveredBy(allow, wanted))) &&
+    !state.resumes
+  )
     return refused('It has been refused already.');
 
   const bar = beyondJudge(state, wanted, authority.grantable);
-  const ruling = bar ? undefined : await askJudge(rig, models.judge as Model, wanted);
+  const ruling = bar ? undefined : await askJudge(context, models.judge as Model, wanted);
   if (ruling?.grant === 'run') return ruling;
   if (!authority.person)
     return ruling ?? refused(`There is no terminal at which to ask the person. ${models.judge ? bar : ''}`.trim());
@@ -67,13 +70,13 @@ async function decide(rig: Rig, wanted: Allow, reason: string): Promise<Answer> 
   return { grant, by: 'person', reason: grant === 'no' ? 'The person said no.' : 'The person said yes.' };
 }
 
-async function askJudge(rig: Rig, model: Model, wanted: Allow): Promise<Answer> {
+async function askJudge(context: RunContext, model: Model, wanted: Allow): Promise<Answer> {
   const {
-    journal: { state, log, ledger },
+    eventLog: { state, log, ledger },
     signal,
-  } = rig;
+  } = context;
   const prompt = judgePrompt(state, wanted);
-  const { refusal, maxOutputTokens } = await affordPrompt(rig, model, prompt);
+  const { refusal, maxOutputTokens } = await affordPrompt(context, model, prompt);
   if (refusal) return { grant: 'no', by: 'policy', reason: `The judge was not asked. ${refusal.message}` };
   log({ type: 'judging', model: model.name, prompt: ledger.putBlob(Buffer.from(JSON.stringify(prompt))) });
   const timeout = AbortSignal.timeout(JUDGE_MS);

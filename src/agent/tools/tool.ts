@@ -4,7 +4,7 @@ import { toJsonSchema } from '@valibot/to-json-schema';
 import * as v from 'valibot';
 import type { Ledger } from '../../record/ledger.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
-import type { EventBody, Seen } from '../../schema/events.ts';
+import type { EventBody, FileSighting } from '../../schema/events.ts';
 import { LIMITS } from '../../schema/limits.ts';
 import type { Image, ToolSpec } from '../../schema/messages.ts';
 import type { State } from '../../state/state.ts';
@@ -31,7 +31,7 @@ export interface ToolOutput {
   image?: Image;
   /** It may take `fullRoom`. */
   isWhole?: boolean;
-  seen?: Seen;
+  seen?: FileSighting;
 }
 
 /** What a call says it will do, for policy to decide on. */
@@ -55,7 +55,7 @@ export interface Tool {
 }
 
 /** Tools that `use` reaches, and that are known only once they are asked for. */
-export interface Directory {
+export interface ToolDirectory {
   /** For the prefix: a line for each source, however many tools it has. */
   lines: string[];
   /** The one spelling that `find` takes; or the name as it is, if it is not one of its own. */

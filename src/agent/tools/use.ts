@@ -5,9 +5,9 @@ import type { Skill } from '../../schema/guidance.ts';
 import { skillPin } from '../../state/conversation.ts';
 import { noteFromAssay } from '../../state/speakers.ts';
 import { listSome, nearest, shellQuote, shorten } from '../../util/text.ts';
-import { about, type Directory, defineTool, type Tool, type ToolContext } from './tool.ts';
+import { about, defineTool, type Tool, type ToolContext, type ToolDirectory } from './tool.ts';
 
-export function useTool(tools: Record<string, () => Promise<Tool>>, skills: Skill[], directory?: Directory): Tool {
+export function useTool(tools: Record<string, () => Promise<Tool>>, skills: Skill[], directory?: ToolDirectory): Tool {
   const names = [...Object.keys(tools), ...skills.flatMap(({ name, isManual }) => (isManual ? [] : name))];
   const known = [...names, ...(directory?.lines ?? [])];
   const use = defineTool({
@@ -26,7 +26,7 @@ export function useTool(tools: Record<string, () => Promise<Tool>>, skills: Skil
     },
     async run({ name, arguments: args }, context) {
       const skill = skills.find((skill) => skill.name === name);
-      const isNamed = context.state.inbox[0]?.skill === name || context.state.opened.includes(name);
+      const isNamed = context.state.inbox[0]?.skill === name || context.state.openedSkills.includes(name);
       if (skill && (!skill.isManual || isNamed)) return { text: await open(skill, context), isWhole: true };
       const tool = Object.hasOwn(tools, name) ? await tools[name]?.() : await directory?.find(name, context);
       if (typeof tool === 'string') return { text: tool };
@@ -63,7 +63,7 @@ async function open({ name, body, path, sha256, files }: Skill, context: ToolCon
   }
   const text = `The skill ${name}. The paths in it start from ${folder}/.\n\n${body}`;
   // Its rules should last the run, as far as there is room. One that changed in mid-run may be the agent's own writing.
-  const held = state.opened
+  const held = state.openedSkills
     .map((other) => (other === name ? '' : state.conversation.pinned.get(skillPin(other))))
     .join('');
   const lasts =

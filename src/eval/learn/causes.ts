@@ -1,6 +1,6 @@
 // Why a run failed or was costly, from its ledger alone; and what recurs across runs.
 
-import type { Ledgered } from '../../record/runs.ts';
+import type { RecordWithEvents } from '../../record/runs.ts';
 import { headAndTail, oneLine, shorten } from '../../util/text.ts';
 import { actsOf } from '../trace.ts';
 import type { Remedy } from './remedy.ts';
@@ -30,7 +30,7 @@ export interface Recurrence extends Pick<Cause, 'area' | 'name' | 'subject' | 'w
 /** The likeliest root first. */
 const SIGNS = [...OBSTACLES, ...OF_CHECKS, ...OF_CONDUCT, ...ENDINGS];
 
-export function causesOf(record: Ledgered): Cause[] {
+export function causesOf(record: RecordWithEvents): Cause[] {
   const acts = actsOf(record);
   const codes = record.state.finished?.result.reasons.map(({ code }) => code) ?? [];
   const causes = SIGNS.flatMap(({ area, name, explains, find }): Cause[] => {
@@ -60,7 +60,7 @@ export function recurrences(runs: { run: string; causes: Cause[] }[]): Recurrenc
 }
 
 /** For a model to read. It holds nothing that the agent was not shown, so no held-out test or output. */
-export function digestOf(record: Ledgered, chars: number): string {
+export function digestOf(record: RecordWithEvents, chars: number): string {
   const { started, judgement, halted, summary } = record.state;
   const brief = (text: string): string => shorten(oneLine(text), 240);
   const calls = actsOf(record).map(

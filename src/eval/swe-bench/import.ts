@@ -3,7 +3,7 @@
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Places } from '../../config/places.ts';
-import { briefly, openStore, snapshot } from '../../run/adapters.ts';
+import { inTemporaryFolder, openStore, snapshotOf } from '../../run/adapters.ts';
 import { DEFAULT_TIMEOUT } from '../../schema/contract.ts';
 import type { TreeId } from '../../schema/evidence.ts';
 import { SetupError } from '../../util/errors.ts';
@@ -51,8 +51,8 @@ export async function casesFromSweBench(places: Places, env: NodeJS.ProcessEnv, 
     );
   }
   const fresh = here.filter(({ name }) => !existsSync(resolve(places.cwd, suite, name)));
-  return briefly({ places }, async (scratch) => {
-    const checkout = await snapshot({ places, env }, scratch);
+  return inTemporaryFolder({ places }, async (scratch) => {
+    const checkout = await snapshotOf({ places, env }, scratch);
     const cases = await forEachTask(fresh, async ({ instance }) => {
       const [own, commit] = [join(scratch, 'instance'), instance.base_commit];
       mkdirSync(own);

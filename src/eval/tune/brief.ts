@@ -1,6 +1,6 @@
 // What the model that proposes settings is shown. It is only ever given trials of the search's own tasks.
 
-import type { Ledgered } from '../../record/runs.ts';
+import type { RecordWithEvents } from '../../record/runs.ts';
 import { MEASURES } from '../compare.ts';
 import { digestOf } from '../learn/causes.ts';
 import { byTask, isScored } from '../report.ts';
@@ -9,7 +9,12 @@ import type { Aim, Round } from './search.ts';
 
 const [TRACES, TRACE_CHARS] = [6, 2000];
 
-export function briefOf(aim: Aim, best: Trial[], tried: Round[], read: (run: string) => Ledgered | undefined): string {
+export function briefOf(
+  aim: Aim,
+  best: Trial[],
+  tried: Round[],
+  read: (run: string) => RecordWithEvents | undefined,
+): string {
   const worst = (trials: Trial[]): Trial =>
     trials.toSorted((a, b) => MEASURES.solved(a) - MEASURES.solved(b) || tokensIn(b) - tokensIn(a))[0] as Trial;
   const samples = [...byTask(best.filter(isScored)).values()]

@@ -6,11 +6,11 @@ import { vetAllow } from '../../config/allow.ts';
 import { PROVIDERS } from '../../models/providers.ts';
 import { keepLocal } from '../../run/models.ts';
 import type { Task } from '../../run/task.ts';
-import { beyond, describeAllow, howToGrant, isEmpty, joined } from '../../schema/access.ts';
+import { allowsNothing, describeAllow, howToGrant, mergeAllow, notCoveredBy } from '../../schema/access.ts';
 import type { Contract } from '../../schema/contract.ts';
 import { isScripted, type ModelChoice, type ModelChoices, providerOf } from '../../schema/messages.ts';
 import { SetupError } from '../../util/errors.ts';
-import type { Order } from './transport.ts';
+import type { JobPackage } from './transport.ts';
 
 export interface Owner {
   own: Task;
@@ -28,15 +28,18 @@ function refuseExcess({ allow, hooks = {} }: Contract, { contract: { allow: held
     throw new SetupError(
       `A worker runs no task's hook outside the sandbox. Give it \`sandbox: true\`, or leave it out: ${onHost.command}`,
     );
-  const [wanted, ceiling] = [joined(allow), joined(held)];
-  const refuse = (...lacks: ReturnType<typeof joined>[]): void => {
-    const excess = joined(...lacks);
-    if (!isEmpty(excess))
+  const [wanted, ceiling] = [mergeAllow(allow), mergeAllow(held)];
+  const refuse = (...lacks: ReturnType<typeof mergeAllow>[]): void => {
+    const excess = mergeAllow(...lacks);
+    if (!allowsNothing(excess))
       throw new SetupError(
         `The worker lets no task ${describeAllow(excess).join(', or ')}. Its owner can start it with ${howToGrant(excess)}.`,
       );
   };
-  refuse(beyond(wanted, ceiling), beyond(joined({ hosts: allow?.setup }), joined(ceiling, { hosts: held?.setup })));
+  refuse(
+    notCoveredBy(wanted, ceiling),
+    notCoveredBy(mergeAllow({ hosts: allow?.setup }), mergeAllow(ceiling, { hosts: held?.setup })),
+  );
   // A link can lead out of a granted folder, and below a writable one another task could make one at any time.
   const isSwappable = (path: string): boolean => ceiling.write.some((folder) => path.startsWith(`${folder}/`));
   const real = vetAllow(wanted, places);
@@ -47,7 +50,11 @@ function refuseExcess({ allow, hooks = {} }: Contract, { contract: { allow: held
 }
 
 /** The job's task as this worker will run it. Throws if it asks for more than the owner allows. */
-export async function admitted({ job, choices: asked }: Order, { own, choose }: Owner, scratch: string): Promise<Task> {
+export async function admitted(
+  { job, choices: asked }: JobPackage,
+  { own, choose }: Owner,
+  scratch: string,
+): Promise<Task> {
   refuseExcess(job.contract, own);
   const providers = Object.values(own.choices).flatMap((choice) => (choice ? providerOf(choice.name) : []));
   const [env, choices]: [NodeJS.ProcessEnv, ModelChoices] = [{ ...own.env }, { work: own.choices.work }];

@@ -1,16 +1,16 @@
 // A worker cannot ask the shared budget before each request, so a job is given a share of it beforehand.
 
-import type { Purse } from '../../agent/budget/budget-tracker.ts';
+import type { BudgetTracker } from '../../agent/budget/budget-tracker.ts';
 import type { RunRecord } from '../../record/runs.ts';
 import type { Group } from '../../schema/children.ts';
 import type { Budget } from '../../schema/contract.ts';
-import { standingsOf } from '../../state/fleet-tasks.ts';
+import { fleetTasksOf } from '../../state/fleet-tasks.ts';
 import { activeSeconds, type State } from '../../state/state.ts';
 
 export const hasSome = (budget: Partial<Budget>): boolean =>
   Object.values(budget).every((left) => left === undefined || left > 0);
 
-export const usedBy = (record: RunRecord | undefined): ReturnType<Purse['used']> => ({
+export const usedBy = (record: RunRecord | undefined): ReturnType<BudgetTracker['used']> => ({
   turns: record?.state.finished?.result.harness.turns ?? 0,
   cost: record?.state.usage.costUsd ?? 0,
 });
@@ -24,10 +24,10 @@ export const leftAfter = ({ turns, attempts, cost, time }: Budget, record: RunRe
 });
 
 /** What is left is split evenly among the jobs that could start now. `holders` have their shares already. */
-export function shareOf(own: Budget, purse: Purse, fleet: State, holders: number): Budget {
+export function shareOf(own: Budget, budgetTracker: BudgetTracker, fleet: State, holders: number): Budget {
   const { members, parallel } = fleet.started.group as Group;
-  const open = standingsOf(fleet).filter(({ status }) => status === 'going' || status === 'waiting').length;
-  const [takers, left] = [Math.max(1, Math.min(parallel, open) - holders), purse.left()];
+  const open = fleetTasksOf(fleet).filter(({ status }) => status === 'going' || status === 'waiting').length;
+  const [takers, left] = [Math.max(1, Math.min(parallel, open) - holders), budgetTracker.left()];
   const part = (kind: 'turns' | 'cost'): number => {
     const asked = members.reduce((sum, { contract }) => sum + (contract.budget[kind] ?? Number.POSITIVE_INFINITY), 0);
     const isEnoughForAll = asked <= (fleet.started.contract.budget[kind] as number);

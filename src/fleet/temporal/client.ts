@@ -2,15 +2,15 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Handle } from '@temporalio/client';
-import type { Oversight } from '../../agent/children/supervisor.ts';
+import type { ChildOptions } from '../../agent/children/supervisor.ts';
 import type { QueueAddress } from '../../schema/children.ts';
 import { attempt } from '../../util/errors.ts';
 import { connect, rootCause } from './connection.ts';
-import { Abandoned, type Pulse, type Spent, sumOf, type Ticket, Unreachable } from './queue.ts';
+import { Abandoned, type Heartbeat, type Spent, sumOf, type Ticket, Unreachable } from './queue.ts';
 
 export interface Queue {
   /** Starts the workflow unless this id has had one, and gives the commit that its worker hands in. */
-  submit(id: string, ticket: Ticket, oversight: Pick<Oversight, 'signal' | 'onProgress'>): Promise<string>;
+  submit(id: string, ticket: Ticket, childOptions: Pick<ChildOptions, 'signal' | 'onProgress'>): Promise<string>;
   close(): Promise<void>;
 }
 
@@ -27,7 +27,7 @@ const resultOf = (handle: Handle): Promise<unknown> =>
     .result()
     .catch((error) => (error?.cause?.code === RESOURCE_EXHAUSTED ? resultOf(handle) : Promise.reject(error)));
 
-type Failure = { cause?: Failure; lastHeartbeatDetails?: Pulse; details?: Pulse[] };
+type Failure = { cause?: Failure; lastHeartbeatDetails?: Heartbeat; details?: Heartbeat[] };
 
 /** The failure of the last try has its last pulse: from the server if it died, and from the worker if it gave up. */
 const lastSpending = (failure?: Failure): Spent =>
@@ -50,13 +50,14 @@ export async function openQueue(
       if (going.delete(handle)) going.set(handle, job);
       const [{ state = SCHEDULED, attempt: tries = 1, heartbeatDetails } = {}] =
         (await handle.describe()).raw.pendingActivities ?? [];
-      const pulse: Pulse | undefined = attempt(() =>
+      const heartbeat: Heartbeat | undefined = attempt(() =>
         JSON.parse(Buffer.from(heartbeatDetails?.payloads?.[0]?.data ?? []).toString()),
       );
       job.idleLooks = state === SCHEDULED ? job.idleLooks + 1 : 0;
-      const doing = state === SCHEDULED ? 'waiting for a worker' : `turn ${Number(pulse?.turn ?? 0)}`;
+      const doing = state === SCHEDULED ? 'waiting for a worker' : `turn ${Number(heartbeat?.turn ?? 0)}`;
       job.onProgress(tries > 1 ? `${doing}, on try ${tries}` : doing);
-      if (pulse?.isHeldUp) notify('A worker has finished a task, and cannot push it to the remote. It keeps trying.');
+      if (heartbeat?.isHeldUp)
+        notify('A worker has finished a task, and cannot push it to the remote. It keeps trying.');
     }
     if (going.size > 0 && [...going.values()].every(({ idleLooks }) => idleLooks > 1))
       notify(
@@ -90,7 +91,7 @@ export async function openQueue(
   }
 
   return {
-    submit: (workflowId, ticket, oversight) =>
+    submit: (workflowId, ticket, childOptions) =>
       connection
         .withDeadline(Date.now() + START_MS, () =>
           client.start('assayJob', {
@@ -103,7 +104,7 @@ export async function openQueue(
         .catch((error) =>
           error instanceof WorkflowExecutionAlreadyStartedError ? client.getHandle(workflowId) : Promise.reject(error),
         )
-        .then((handle) => follow(handle, oversight))
+        .then((handle) => follow(handle, childOptions))
         .catch((error) => {
           throw error instanceof WorkflowFailedError
             ? new Abandoned(`No worker finished it: ${rootCause(error)}`, lastSpending(error as Failure))

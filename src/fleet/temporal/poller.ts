@@ -6,7 +6,7 @@ import type { ActivityContext } from '@temporalio/worker';
 import type { QueueAddress } from '../../schema/children.ts';
 import { messageOf } from '../../util/errors.ts';
 import { connect, connectionOptions, explainMissing } from './connection.ts';
-import { type Pulse, type Shift, sumOf, type Ticket } from './queue.ts';
+import { type Heartbeat, type JobContext, sumOf, type Ticket } from './queue.ts';
 
 export interface Service extends QueueAddress {
   env: NodeJS.ProcessEnv;
@@ -14,7 +14,7 @@ export interface Service extends QueueAddress {
   workflowsPath: string;
   signal: AbortSignal;
   notify(text: string): void;
-  perform(ticket: Ticket, shift: Shift): Promise<string>;
+  perform(ticket: Ticket, shift: JobContext): Promise<string>;
 }
 
 /** A cancel reaches a job only in answer to a heartbeat. */
@@ -39,10 +39,10 @@ export async function takeJobs(service: Service): Promise<void> {
     const context = Context.current();
     const cancelled = context.cancellationSignal;
     const isAwaited = (): boolean => !cancelled.aborted || messageOf(cancelled.reason) === 'CANCELLED';
-    const { spent: lost = sumOf() } = (context.info.heartbeatDetails ?? {}) as Partial<Pulse>;
-    const pulse = (): Pulse => ({ ...shift.pulse, spent: sumOf(lost, shift.meter()) });
-    const beat = (): void => context.heartbeat(pulse());
-    const shift: Shift = { signal: cancelled, isAwaited, pulse: { turn: 0 }, lost, meter: sumOf, beat };
+    const { spent: lost = sumOf() } = (context.info.heartbeatDetails ?? {}) as Partial<Heartbeat>;
+    const heartbeat = (): Heartbeat => ({ ...shift.heartbeat, spent: sumOf(lost, shift.meter()) });
+    const beat = (): void => context.heartbeat(heartbeat());
+    const shift: JobContext = { signal: cancelled, isAwaited, heartbeat: { turn: 0 }, lost, meter: sumOf, beat };
     const timer = setInterval(beat, BEAT_MS);
     try {
       return await service.perform(ticket, shift);
@@ -51,7 +51,7 @@ export async function takeJobs(service: Service): Promise<void> {
       notify(`A task goes back to the queue: ${messageOf(error)}`);
       // The server keeps this, so it says nothing of the job.
       const why = cancelled.aborted ? 'was stopped' : 'could not use the git remote or its own disk. Its log says why';
-      throw Object.assign(ApplicationFailure.create({ message: `the last worker ${why}.`, details: [pulse()] }), {
+      throw Object.assign(ApplicationFailure.create({ message: `the last worker ${why}.`, details: [heartbeat()] }), {
         stack: '',
       });
     } finally {

@@ -18,7 +18,7 @@ export interface Spent {
 export const sumOf = (...parts: Spent[]): Spent =>
   parts.reduce((sum, { turns, cost }) => ({ turns: sum.turns + turns, cost: sum.cost + cost }), { turns: 0, cost: 0 });
 
-export interface Pulse {
+export interface Heartbeat {
   turn: number;
   /** By this try and all before it. The server hands the last pulse to the next try. */
   spent?: Spent;
@@ -26,11 +26,11 @@ export interface Pulse {
   isHeldUp?: boolean;
 }
 
-export interface Shift {
+export interface JobContext {
   signal: AbortSignal;
   /** After a cancel: whether the fleet still waits for the record. */
   isAwaited(): boolean;
-  pulse: Pulse;
+  heartbeat: Heartbeat;
   /** What earlier tries spent, whose workers died or were stopped. */
   lost: Spent;
   /** What this try has spent so far. The job sets it. */

@@ -3,12 +3,12 @@
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Purse } from '../../agent/budget/budget-tracker.ts';
-import type { Oversight, Workers } from '../../agent/children/supervisor.ts';
+import type { BudgetTracker } from '../../agent/budget/budget-tracker.ts';
+import type { ChildOptions, Workers } from '../../agent/children/supervisor.ts';
 import type { RunRecord } from '../../record/runs.ts';
 import { openStore } from '../../run/adapters.ts';
 import { masked } from '../../run/models.ts';
-import type { Task, Team } from '../../run/task.ts';
+import type { GroupTask, Task } from '../../run/task.ts';
 import type { Job } from '../../schema/children.ts';
 import type { Budget } from '../../schema/contract.ts';
 import type { TreeId } from '../../schema/evidence.ts';
@@ -19,10 +19,10 @@ import { hasSome, leftAfter, shareOf, usedBy } from './budget-shares.ts';
 import { openQueue } from './client.ts';
 import { commitOf, maskRemote, openRemote } from './git-remote.ts';
 import { Abandoned, sumOf, Unreachable } from './queue.ts';
-import { addLeg, addLost, legsOf, lostBy, readLegs } from './segments.ts';
-import { lostIn, packOrder, unpackRecord, withScripts } from './transport.ts';
+import { addLost, addSegment, lostBy, readSegments, segmentsOf } from './segments.ts';
+import { lostIn, packJob, unpackRecord, withScripts } from './transport.ts';
 
-export interface Distant {
+export interface RemoteWorkers {
   /** Merges stay with `local`, so that this machine judges every merged tree itself. */
   beside(local: Workers, fleet: State): Workers;
   close(): Promise<void>;
@@ -34,14 +34,14 @@ const SENT = 'sent-';
 const RELEASE_MS = 200;
 
 /** Throws if the server or the remote cannot be used. */
-export async function openDistant(
+export async function openRemoteWorkers(
   task: Task,
   fleet: string,
   origin: TreeId,
   notify: (text: string) => void,
-): Promise<Distant> {
+): Promise<RemoteWorkers> {
   const { places, env } = task;
-  const { temporal: at, members } = task.team as Required<Team>;
+  const { temporal: at, members } = task.group as Required<GroupTask>;
   const [store, folder] = [openStore(places, env), join(places.runs, fleet)];
   const choices = new Map(members.map(({ name, task }) => [name, withScripts(masked(task.choices))]));
   const remote = openRemote(store, at.remote, fleet, env);
@@ -54,18 +54,18 @@ export async function openDistant(
   const holders = new Set<string>();
   let outage: Error | undefined;
 
-  async function runLeg(job: Job, sent: Sent, oversight: Oversight): Promise<void> {
+  async function runSegment(job: Job, sent: Sent, childOptions: ChildOptions): Promise<void> {
     const draft = mkdtempSync(join(store.dir, 'arriving-'));
     try {
       const order = { ...job, contract: { ...job.contract, budget: sent.budget } };
-      const parcel = await packOrder(store, order, origin, choices.get(job.name) ?? {});
+      const parcel = await packJob(store, order, origin, choices.get(job.name) ?? {});
       await remote.send(parcel.commit);
       writeFileSync(sentFile(job.run), JSON.stringify(sent));
       const ticket = { fleet, ...parcel, remote: maskRemote(at.remote) === at.remote ? at.remote : undefined };
-      const answer = await queue.submit(sent.id, ticket, oversight);
+      const answer = await queue.submit(sent.id, ticket, childOptions);
       await remote.receive(answer);
       addLost(folder, job.run, sent.id, await lostIn(store, answer));
-      addLeg(folder, job.run, await unpackRecord(store, answer, job, draft, places.home));
+      addSegment(folder, job.run, await unpackRecord(store, answer, job, draft, places.home));
       rmSync(sentFile(job.run));
     } catch (error) {
       if (error instanceof Abandoned) addLost(folder, job.run, sent.id, error.lost);
@@ -78,55 +78,56 @@ export async function openDistant(
   }
 
   /** A job with no record is charged nothing when it ends, so what it lost stays in the purse. */
-  function holdLost({ going }: Purse, run: string): void {
-    const lost = legsOf(folder, run).length > 0 ? sumOf() : lostBy(folder, run);
+  function holdLost({ going }: BudgetTracker, run: string): void {
+    const lost = segmentsOf(folder, run).length > 0 ? sumOf() : lostBy(folder, run);
     going.set(`lost-${run}`, { used: () => lost });
   }
 
-  async function perform(job: Job, oversight: Oversight, state: State): Promise<RunRecord> {
-    const { signal, purse, endings } = oversight;
+  async function perform(job: Job, childOptions: ChildOptions, state: State): Promise<RunRecord> {
+    const { signal, budgetTracker, endings } = childOptions;
     const { run } = job;
     // After a resume, the purse has forgotten.
-    for (const child of state.crew.children.keys()) if (!purse.going.has(`lost-${child}`)) holdLost(purse, child);
+    for (const child of state.children.byId.keys())
+      if (!budgetTracker.going.has(`lost-${child}`)) holdLost(budgetTracker, child);
     for (let wantsMore = true; ; ) {
-      const record = readLegs(folder, run);
+      const record = readSegments(folder, run);
       const { result, tree: head = job.head } = record?.state.finished ?? {};
       const [own, used] = [leftAfter(job.contract.budget, record), usedBy(record)];
-      purse.going.set(run, { used: () => used });
+      budgetTracker.going.set(run, { used: () => used });
       if (record?.state.started.sandbox === 'none') notify('A worker runs its tasks with no sandbox.');
       const going: Sent | undefined = attempt(() => JSON.parse(readFileSync(sentFile(run), 'utf8')));
-      const budget = going?.budget ?? shareOf(own, purse, state, holders.size);
+      const budget = going?.budget ?? shareOf(own, budgetTracker, state, holders.size);
       const isOver =
         !going && (!wantsMore || signal.aborted || !hasSome(own) || (result && result.verdict !== 'stopped'));
       if (!isOver && !hasSome(budget) && holders.size > 0) {
         await sleep(RELEASE_MS); // others may not use all of theirs
         continue;
       }
-      if (isOver || !hasSome(budget)) return record ?? Promise.reject(new Error(purse.spent()?.message));
+      if (isOver || !hasSome(budget)) return record ?? Promise.reject(new Error(budgetTracker.spent()?.message));
       if (outage && !going) throw outage;
 
       holders.add(run);
-      purse.going.set(run, {
+      budgetTracker.going.set(run, {
         used: () => ({ turns: used.turns + budget.turns, cost: used.cost + (budget.cost ?? 0) }),
       });
-      const id = going?.id ?? `assay-${fleet}-${run}-${endings}-${legsOf(folder, run).length}`;
-      await runLeg({ ...job, head }, { id, budget }, oversight).finally(() => {
+      const id = going?.id ?? `assay-${fleet}-${run}-${endings}-${segmentsOf(folder, run).length}`;
+      await runSegment({ ...job, head }, { id, budget }, childOptions).finally(() => {
         holders.delete(run);
-        holdLost(purse, run);
+        holdLost(budgetTracker, run);
       });
       // One that has only run out of its share gets another, if there is one.
-      const leg = readLegs(folder, run);
-      const isShort = leg?.state.finished?.result.reasons.some(({ code }) => code === 'budget') === true;
-      wantsMore = isShort && usedBy(leg).turns > used.turns;
+      const segment = readSegments(folder, run);
+      const isShort = segment?.state.finished?.result.reasons.some(({ code }) => code === 'budget') === true;
+      wantsMore = isShort && usedBy(segment).turns > used.turns;
     }
   }
 
   return {
     beside: (local, state) => ({
       newId: local.newId,
-      read: (run) => readLegs(folder, run),
-      perform: (job, oversight) =>
-        job.kind === 'merge' ? local.perform(job, oversight) : perform(job, oversight, state),
+      read: (run) => readSegments(folder, run),
+      perform: (job, childOptions) =>
+        job.kind === 'merge' ? local.perform(job, childOptions) : perform(job, childOptions, state),
     }),
     async close() {
       await queue.close();

@@ -6,16 +6,18 @@ import { dirname, join } from 'node:path';
 import { type RunRecord, readRecord } from '../../record/runs.ts';
 import { SEAL } from '../../record/seal.ts';
 import { CHILDREN } from '../../schema/children.ts';
-import { absorbShares, openSpending } from '../../state/spending.ts';
+import { addUsageByRole, noSpending } from '../../state/spending.ts';
 import { attempt } from '../../util/errors.ts';
 import { type Spent, sumOf } from './queue.ts';
 
-const legFolder = (parent: string, run: string, leg: number): string => join(parent, 'earlier', `${run}.${leg}`);
+const segmentFolder = (parent: string, run: string, segment: number): string =>
+  join(parent, 'earlier', `${run}.${segment}`);
 
-export function legsOf(parent: string, run: string): string[] {
-  const legs: string[] = [];
-  while (existsSync(legFolder(parent, run, legs.length))) legs.push(legFolder(parent, run, legs.length));
-  return [...legs, join(parent, CHILDREN, run)].filter((folder) => existsSync(folder));
+export function segmentsOf(parent: string, run: string): string[] {
+  const segments: string[] = [];
+  while (existsSync(segmentFolder(parent, run, segments.length)))
+    segments.push(segmentFolder(parent, run, segments.length));
+  return [...segments, join(parent, CHILDREN, run)].filter((folder) => existsSync(folder));
 }
 
 const lostFile = (parent: string, run: string): string => join(parent, 'earlier', `${run}.lost.json`);
@@ -34,34 +36,34 @@ export function addLost(parent: string, run: string, workflow: string, spent: Sp
 }
 
 /** The last leg, with the spending of them all, and of the tries that were lost. */
-export function readLegs(parent: string, run: string): RunRecord | undefined {
-  const [last, ...others] = legsOf(parent, run)
+export function readSegments(parent: string, run: string): RunRecord | undefined {
+  const [last, ...others] = segmentsOf(parent, run)
     .flatMap((folder) => attempt(() => readRecord(folder)) ?? [])
     .reverse();
   if (!last?.state.finished) return last;
   const { state } = last;
   const { result } = last.state.finished;
   for (const { state: earlier } of others) {
-    absorbShares(state, earlier.usageByRole, 1);
-    state.turns += earlier.turns + earlier.crew.turns;
+    addUsageByRole(state, earlier.usageByRole, 1);
+    state.turns += earlier.turns + earlier.children.turns;
     state.attempts += earlier.attempts;
   }
   const { turns, cost } = lostBy(parent, run);
   const lost = {
-    ...openSpending().usage,
+    ...noSpending().usage,
     models: [],
     requests: turns,
     costUsd: cost || null,
     estimated: true as const,
   };
-  if (turns > 0) absorbShares(state, { work: lost }, 1);
+  if (turns > 0) addUsageByRole(state, { work: lost }, 1);
   state.turns += turns;
-  const harness = { ...result.harness, turns: state.turns + state.crew.turns, attempts: state.attempts };
+  const harness = { ...result.harness, turns: state.turns + state.children.turns, attempts: state.attempts };
   Object.assign(result, { harness, usage: state.usage, usageByRole: state.usageByRole });
   return last;
 }
 
-export function addLeg(parent: string, run: string, arrived: string): void {
+export function addSegment(parent: string, run: string, arrived: string): void {
   const folder = join(parent, CHILDREN, run);
   const move = (from: string, to: string): void => {
     mkdirSync(dirname(to), { recursive: true });
@@ -69,6 +71,6 @@ export function addLeg(parent: string, run: string, arrived: string): void {
   };
   // After a kill, one can arrive twice.
   if (attempt(() => readFileSync(join(folder, SEAL)).equals(readFileSync(join(arrived, SEAL))))) return;
-  if (existsSync(folder)) move(folder, legFolder(parent, run, legsOf(parent, run).length - 1));
+  if (existsSync(folder)) move(folder, segmentFolder(parent, run, segmentsOf(parent, run).length - 1));
   move(arrived, folder);
 }

@@ -18,7 +18,7 @@ import { putObject, treeHolding } from '../../workspace/git/trees.ts';
 import { commitOf, OBJECT_ID, treeOfFolder, writeOut } from './git-remote.ts';
 import { type Spent, sumOf, type Ticket } from './queue.ts';
 
-export interface Order {
+export interface JobPackage {
   version: 1;
   job: Job;
   origin: TreeId;
@@ -28,7 +28,7 @@ export interface Order {
 
 export const RunId = v.pipe(v.string(), v.regex(/^\d{8}-\d{6}-[\da-z]{4}$/));
 
-const objectsOf = ({ job: { base, head = base, contract }, origin }: Order): string[] => [
+const objectsOf = ({ job: { base, head = base, contract }, origin }: JobPackage): string[] => [
   base,
   head,
   origin,
@@ -45,21 +45,21 @@ interface Encrypted {
 const CIPHER = 'aes-256-gcm';
 const NONCE = Buffer.alloc(12);
 
-function encrypt(order: Order, key: string): Encrypted {
+function encrypt(order: JobPackage, key: string): Encrypted {
   const cipher = createCipheriv(CIPHER, Buffer.from(key, 'hex'), NONCE);
   const data = Buffer.concat([cipher.update(JSON.stringify(order)), cipher.final()]);
   return { version: 2, data: data.toString('base64'), tag: cipher.getAuthTag().toString('base64') };
 }
 
-function decrypt({ data, tag }: Encrypted, key: string): Order {
+function decrypt({ data, tag }: Encrypted, key: string): JobPackage {
   const cipher = createDecipheriv(CIPHER, Buffer.from(key, 'hex'), NONCE).setAuthTag(Buffer.from(tag, 'base64'));
   return JSON.parse(Buffer.concat([cipher.update(data, 'base64'), cipher.final()]).toString());
 }
 
 type Parcel = Pick<Ticket, 'commit' | 'key'>;
 
-export async function packOrder(store: Store, job: Job, origin: TreeId, choices: ModelChoices): Promise<Parcel> {
-  const order: Order = { version: 1, job, origin, choices };
+export async function packJob(store: Store, job: Job, origin: TreeId, choices: ModelChoices): Promise<Parcel> {
+  const order: JobPackage = { version: 1, job, origin, choices };
   const key = randomBytes(32).toString('hex');
   const objects = Object.fromEntries(objectsOf(order).map((object) => [object, object]));
   const tree = await treeHolding(store, { ...objects, 'job.json': await putJson(store, encrypt(order, key)) });
@@ -73,8 +73,10 @@ export const withScripts = (choices: ModelChoices): ModelChoices =>
     JSON.stringify(choices, (key, value) => (key === 'script' && value ? readFileSync(value, 'utf8') : value)),
   );
 
-export async function readOrder(store: Store, { commit, key = '' }: Parcel): Promise<Order> {
-  const sent: Order | Encrypted = JSON.parse((await store.run(['cat-file', 'blob', `${commit}:job.json`])).toString());
+export async function readJob(store: Store, { commit, key = '' }: Parcel): Promise<JobPackage> {
+  const sent: JobPackage | Encrypted = JSON.parse(
+    (await store.run(['cat-file', 'blob', `${commit}:job.json`])).toString(),
+  );
   const order = sent.version === 2 ? decrypt(sent, key) : sent;
   if (order.version !== 1) throw new SetupError('The job is of a later format. Upgrade assay on the worker.');
   const { run, kind, contract } = order.job;

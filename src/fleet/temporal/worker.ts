@@ -5,13 +5,13 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as v from 'valibot';
-import type { Purse } from '../../agent/budget/budget-tracker.ts';
+import type { BudgetTracker } from '../../agent/budget/budget-tracker.ts';
 import { gatherGuidance } from '../../agent/context/guidance.ts';
 import { assayHome, realPath } from '../../config/home.ts';
 import { locate, type Places } from '../../config/places.ts';
 import { newRunId } from '../../record/runs.ts';
 import { signingKey } from '../../record/seal.ts';
-import { openHost, openStore, snapshot } from '../../run/adapters.ts';
+import { openHost, openStore, snapshotOf } from '../../run/adapters.ts';
 import { localWorkers } from '../../run/children.ts';
 import { launch } from '../../run/launch.ts';
 import { openModels } from '../../run/models.ts';
@@ -24,8 +24,8 @@ import { isLive, ownScratch } from '../../workspace/scratch.ts';
 import { admitted, type Owner } from './admission.ts';
 import { layOutClone, openRemote } from './git-remote.ts';
 import { takeJobs } from './poller.ts';
-import { type Shift, type Spent, sumOf, type Ticket } from './queue.ts';
-import { packFault, packRecord, RunId, readOrder } from './transport.ts';
+import { type JobContext, type Spent, sumOf, type Ticket } from './queue.ts';
+import { packFault, packRecord, RunId, readJob } from './transport.ts';
 
 export interface WorkerOptions extends QueueAddress {
   remote?: string;
@@ -38,7 +38,7 @@ export interface WorkerOptions extends QueueAddress {
 }
 
 /** What the jobs of one fleet share: a store, the person's files, and the results of `setup`. */
-interface Ground {
+interface FleetFolder {
   folder: string;
   /** By commit. A retry that comes back to this worker waits for the try before it. */
   jobs: Map<string, Promise<unknown>>;
@@ -51,7 +51,7 @@ const PUSH_PATIENCE_MS = 30 * 60_000;
 const PUSH_AGAIN_MS = 5000;
 
 /** A job's share of the fleet's budget is in its contract. */
-const noLimit = (): Purse => ({
+const noLimit = (): BudgetTracker => ({
   going: new Map(),
   used: () => ({ turns: 0, cost: 0 }),
   left: () => ({ turns: Number.POSITIVE_INFINITY }),
@@ -65,7 +65,7 @@ const noLimit = (): Purse => ({
 });
 
 /** A request in flight is paid for even if its reply is never read, and is taken to cost as much as the last. */
-function spentFrom({ going, lastCosts }: Purse): Spent {
+function spentFrom({ going, lastCosts }: BudgetTracker): Spent {
   const inFlight = { turns: 0, cost: Math.max(0, ...lastCosts.values()) };
   return sumOf(...[...going.values()].map((child) => child.used()), inFlight);
 }
@@ -83,7 +83,7 @@ export async function work(options: WorkerOptions): Promise<void> {
   for (const name of attempt(() => readdirSync(workers)) ?? [])
     if (!isLive(join(workers, name))) await removeFolder(join(workers, name));
   const scratch = realPath(ownScratch({ home, scratch: workers }, join(workers, newRunId())));
-  const grounds = new Map<string, Ground>();
+  const grounds = new Map<string, FleetFolder>();
   try {
     const clone = attempt(() => locate(options.cwd, env));
     const lent = clone && existsSync(join(clone.repository, '.git')) ? clone : undefined;
@@ -96,13 +96,16 @@ export async function work(options: WorkerOptions): Promise<void> {
     signingKey(home);
     if (lent) notify(`Tasks can read the ignored files and the history of ${lent.repository}.`);
 
-    const perform = async (ticket: Ticket, shift: Shift): Promise<string> => {
+    const perform = async (ticket: Ticket, jobContext: JobContext): Promise<string> => {
       const fleet = v.parse(RunId, ticket.fleet);
-      const ground: Ground = grounds.get(fleet) ?? { folder: mkdtempSync(join(scratch, 'fleet-')), jobs: new Map() };
+      const ground: FleetFolder = grounds.get(fleet) ?? {
+        folder: mkdtempSync(join(scratch, 'fleet-')),
+        jobs: new Map(),
+      };
       grounds.set(fleet, ground);
       clearTimeout(ground.expiry);
       const done = Promise.allSettled([ground.jobs.get(ticket.commit)]).then(() =>
-        answer(ticket, shift, ground, { ...options, ...owner, isLending: lent !== undefined }),
+        answer(ticket, jobContext, ground, { ...options, ...owner, isLending: lent !== undefined }),
       );
       ground.jobs.set(ticket.commit, done);
       return done.finally(() => {
@@ -117,10 +120,10 @@ export async function work(options: WorkerOptions): Promise<void> {
   }
 }
 
-type Post = WorkerOptions & Owner & { isLending: boolean };
+type WorkerSetup = WorkerOptions & Owner & { isLending: boolean };
 
 /** Throws only what another worker might not meet. Any other fault is the answer. */
-async function answer(ticket: Ticket, shift: Shift, ground: Ground, post: Post): Promise<string> {
+async function answer(ticket: Ticket, jobContext: JobContext, ground: FleetFolder, post: WorkerSetup): Promise<string> {
   const { env, notify, own } = post;
   const url = post.remote ?? ticket.remote;
   if (!url) throw new SetupError("The fleet's remote has a credential, which is not passed on. Pass --remote.");
@@ -135,16 +138,16 @@ async function answer(ticket: Ticket, shift: Shift, ground: Ground, post: Post):
   await remote.receive(ticket.commit, `refs/jobs/${ticket.commit}`);
   const folder = mkdtempSync(within('job-'));
   try {
-    const commit = await runOrder(ticket, shift, ground, post, places, folder).catch((error) => {
+    const commit = await runOrder(ticket, jobContext, ground, post, places, folder).catch((error) => {
       notify(`A task was not run: ${messageOf(error)}`);
-      return packFault(store, `${messageOf(error)} (on ${hostname()})`, sumOf(shift.lost, shift.meter()));
+      return packFault(store, `${messageOf(error)} (on ${hostname()})`, sumOf(jobContext.lost, jobContext.meter()));
     });
-    for (const until = Date.now() + PUSH_PATIENCE_MS; shift.isAwaited(); await sleep(PUSH_AGAIN_MS)) {
+    for (const until = Date.now() + PUSH_PATIENCE_MS; jobContext.isAwaited(); await sleep(PUSH_AGAIN_MS)) {
       const error = await remote.send(commit).catch((error) => error);
       if (!error) return commit;
-      if (shift.signal.aborted || Date.now() > until) throw error;
-      if (!shift.pulse.isHeldUp) notify(`${messageOf(error)}\nThe finished task is held, and tried again.`);
-      shift.pulse.isHeldUp = true;
+      if (jobContext.signal.aborted || Date.now() > until) throw error;
+      if (!jobContext.heartbeat.isHeldUp) notify(`${messageOf(error)}\nThe finished task is held, and tried again.`);
+      jobContext.heartbeat.isHeldUp = true;
     }
     throw new Error('this worker is stopping, or was given up for dead.');
   } finally {
@@ -154,44 +157,44 @@ async function answer(ticket: Ticket, shift: Shift, ground: Ground, post: Post):
 
 async function runOrder(
   ticket: Ticket,
-  shift: Shift,
-  ground: Ground,
-  post: Post,
+  jobContext: JobContext,
+  ground: FleetFolder,
+  post: WorkerSetup,
   places: Places,
   folder: string,
 ): Promise<string> {
   const { env, notify } = post;
   const [store, project] = [openStore(places, env), join(ground.folder, 'project')];
-  const order = await readOrder(store, ticket);
+  const order = await readJob(store, ticket);
   const { job, origin } = order;
   const { contract: whole, ...settings } = await admitted(order, post, folder);
-  const contract = { ...whole, budget: less(whole.budget, shift.lost) };
+  const contract = { ...whole, budget: less(whole.budget, jobContext.lost) };
   notify(`${job.name}: started, as run ${job.run}`);
   ground.laidOut ??= layOutClone(store, origin, project);
   await ground.laidOut;
   // Instructions and skills are the job's own, even where a clone lends its ignored files.
   const asSent = { ...places, cwd: project, repository: project };
-  const sent = await snapshot({ places: asSent, env }, folder);
+  const sent = await snapshotOf({ places: asSent, env }, folder);
   const guidance = await gatherGuidance(asSent, Promise.resolve({ checkout: sent }), undefined, notify);
   const task = { ...settings, contract, places, guidance };
   const workers = localWorkers(launch, {
     folder,
     lineage: { parent: ticket.fleet, depth: 0, origin },
-    checkout: post.isLending ? await snapshot(task, folder) : sent,
+    checkout: post.isLending ? await snapshotOf(task, folder) : sent,
     host: await openHost(task, folder),
     taskFor: () => task,
     notify,
   });
-  const purse = noLimit();
-  shift.meter = () => spentFrom(purse);
+  const budgetTracker = noLimit();
+  jobContext.meter = () => spentFrom(budgetTracker);
   const onProgress = (text: string): void => {
-    shift.pulse.turn = Number(/^turn (\d+)$/.exec(text)?.[1] ?? shift.pulse.turn);
-    shift.beat();
+    jobContext.heartbeat.turn = Number(/^turn (\d+)$/.exec(text)?.[1] ?? jobContext.heartbeat.turn);
+    jobContext.beat();
   };
   const record = await workers
-    .perform({ ...job, contract }, { signal: shift.signal, purse, endings: 0, onProgress })
+    .perform({ ...job, contract }, { signal: jobContext.signal, budgetTracker, endings: 0, onProgress })
     // One that stopped has kept its copy, for a resume that will not be here.
     .finally(() => removeFolder(join(places.scratch, job.run)));
   notify(`${job.name}: ${record.state.finished?.result.verdict}`);
-  return packRecord(store, record.folder, shift.lost);
+  return packRecord(store, record.folder, jobContext.lost);
 }

@@ -4,7 +4,7 @@ import type { IncomingMessage } from 'node:http';
 import { ReadableStream } from 'node:stream/web';
 import type { LanguageModelV3, SharedV3ProviderOptions } from '@ai-sdk/provider';
 import { LIMITS } from '../../schema/limits.ts';
-import type { Fault, ToolSpec } from '../../schema/messages.ts';
+import type { ModelFault, ToolSpec } from '../../schema/messages.ts';
 import { codeOf, messageOf, SetupError } from '../../util/errors.ts';
 import { oneLine, shorten } from '../../util/text.ts';
 import { formatBytes, MB } from '../../util/units.ts';
@@ -12,7 +12,7 @@ import { connectionFault, serverFault } from '../faults.ts';
 import { readBody, send } from '../http.ts';
 import type { Endpoint } from '../providers.ts';
 import { sdkPrompt, sdkReader } from './sdk-shapes.ts';
-import type { Carrier } from './wire.ts';
+import type { Transport } from './wire.ts';
 
 export interface Sdk {
   model(fetch: typeof globalThis.fetch): LanguageModelV3;
@@ -35,7 +35,7 @@ export async function sdkCarrier(
   endpoint: Endpoint,
   env: NodeJS.ProcessEnv,
   userAgent: string,
-): Promise<Carrier> {
+): Promise<Transport> {
   const secrets = new Set([endpoint.key]);
   const { model, amend, cacheMark } = await connect(endpoint, env, secrets);
   const hide = (text: string): string =>
@@ -44,10 +44,10 @@ export async function sdkCarrier(
       text,
     );
 
-  const carry: Carrier['carry'] = async (prompt, options, { draft, onText, signal, idleSeconds }) => {
+  const carry: Transport['carry'] = async (prompt, options, { draft, onText, signal, idleSeconds }) => {
     let sent = 0;
     let response: IncomingMessage | undefined;
-    let refusal: Fault | undefined;
+    let refusal: ModelFault | undefined;
 
     async function* chunks(source: IncomingMessage): AsyncGenerator<Buffer> {
       let size = 0;

@@ -1,7 +1,7 @@
 // What an adapter for one wire format provides. It maps shapes, and judges nothing.
 
 import type { IncomingHttpHeaders } from 'node:http';
-import type { Fault, Image, Message, Prompt, Usage } from '../../schema/messages.ts';
+import type { Image, Message, ModelFault, Prompt, Usage } from '../../schema/messages.ts';
 import { attempt } from '../../util/errors.ts';
 import type { OnText } from '../model.ts';
 
@@ -61,13 +61,13 @@ export interface Wire<Item = unknown, Event = unknown> {
 }
 
 /** Takes one request to the server and its reply into `draft`. It gives the bytes sent, or why there is no reply. */
-export interface Carrier {
+export interface Transport {
   optional: Wire['optional'];
   carry(
     prompt: Prompt,
     options: EncodeOptions,
     call: { draft: Draft; onText: OnText; signal: AbortSignal; idleSeconds: number },
-  ): Promise<number | Fault>;
+  ): Promise<number | ModelFault>;
   /** The options have changed, so nothing serialised under the old ones may be used again. */
   forget?(): void;
 }

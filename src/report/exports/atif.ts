@@ -1,7 +1,7 @@
 // A run as a trajectory in Harbor's Agent Trajectory Interchange Format.
 
 import { join } from 'node:path';
-import type { Ledgered } from '../../record/runs.ts';
+import type { RecordWithEvents } from '../../record/runs.ts';
 import type { EventOf, RunEvent } from '../../schema/events.ts';
 import { inputTokens, type Usage } from '../../schema/messages.ts';
 import { describeSubject } from '../figures.ts';
@@ -15,7 +15,7 @@ interface Step {
   [field: string]: unknown;
 }
 
-export function atif(source: Ledgered): object {
+export function atif(source: RecordWithEvents): object {
   const { started, finished } = source.state;
   const steps: Step[] = [];
   for (const event of source.events) {

@@ -1,13 +1,13 @@
 // A run's spans as the body of an OTLP/JSON request.
 
 import { createHash } from 'node:crypto';
-import type { Ledgered } from '../../record/runs.ts';
+import type { RecordWithEvents } from '../../record/runs.ts';
 import { type Attributes, spansOf } from './spans.ts';
 
 const KINDS = { internal: 1, client: 3 };
 const STATUS_ERROR = 2;
 
-export function otlp(source: Ledgered): object {
+export function otlp(source: RecordWithEvents): object {
   const { run, assay: version } = source.state.started;
   // Derived, so that a run which is sent twice is still one trace.
   const idOf = (part: string | number, bytes: number): string =>

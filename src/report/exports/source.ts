@@ -1,10 +1,10 @@
 // What every export starts from, and what it gives.
 
-import type { Ledgered } from '../../record/runs.ts';
+import type { RecordWithEvents } from '../../record/runs.ts';
 import type { Usage } from '../../schema/messages.ts';
 
 /** The whole run's. Where any request had no price, the rest are no total, and the cost is unknown. */
-export function totalUsage({ state, events }: Ledgered): Usage {
+export function totalUsage({ state, events }: RecordWithEvents): Usage {
   const isPriced = events.every((event) => !('usage' in event) || event.usage?.costUsd !== null);
   return { ...state.usage, costUsd: isPriced ? state.usage.costUsd : null };
 }

@@ -1,6 +1,6 @@
 // A run as spans, named by OpenTelemetry's GenAI conventions. Content is opt-in there, and none is given.
 
-import type { Ledgered } from '../../record/runs.ts';
+import type { RecordWithEvents } from '../../record/runs.ts';
 import type { RunEvent } from '../../schema/events.ts';
 import { inputTokens, type Role, type Usage } from '../../schema/messages.ts';
 import { totalUsage } from './source.ts';
@@ -27,7 +27,7 @@ const PROVIDERS: Record<string, string> = {
 const INTERRUPTED = { 'error.type': 'interrupted' };
 
 /** The first is the run's own, and the parent of the rest. */
-export function spansOf(source: Ledgered): [Span, ...Span[]] {
+export function spansOf(source: RecordWithEvents): [Span, ...Span[]] {
   const spans: [Span, ...Span[]] = [runSpan(source)];
   let open: { key: string; span: Span }[] = [];
   for (const event of source.events) {
@@ -56,7 +56,7 @@ export function spansOf(source: Ledgered): [Span, ...Span[]] {
   return spans;
 }
 
-function runSpan(source: Ledgered): Span {
+function runSpan(source: RecordWithEvents): Span {
   const { started, finished, time } = source.state;
   const verdict = finished?.result.verdict;
   const agent = {

@@ -6,11 +6,11 @@ import type { State } from '../../state/state.ts';
 import { count } from '../../util/text.ts';
 import { findingBlocks, type Remark } from '../evidence.ts';
 import { type PatchedFile, type Row, readPatch } from '../patch.ts';
-import { type Content, code, fold, type Html, html, inPiecesOf, note, renderHtml } from './html.ts';
+import { type Content, code, collapsible, type Html, html, inPiecesOf, note, renderHtml } from './html.ts';
 
 const UNFOLDED_ROWS = { file: 500, page: 2000 };
 
-export function remarksOf({ judgement, seeded = [] }: State): Remark[] {
+export function remarksOf({ judgement, mutants: seeded = [] }: State): Remark[] {
   const survivors = seeded
     .filter(({ fate }) => fate === 'survived')
     .map(({ path, line, before, after }) => {
@@ -52,7 +52,7 @@ export function diffView(changes: Change[], patch: Buffer | undefined, remarks: 
       const from = nth * UNFOLDED_ROWS.file;
       const label = `Rows ${from + 1} to ${from + piece.length} of ${rows.length}`;
       const hasRemark = piece.some((row) => homes.includes(row));
-      return fold('piece', label, view(piece), hasRemark);
+      return collapsible('piece', label, view(piece), hasRemark);
     });
     const isOpen = own.length > 0 || (pieces.length <= 1 && rows.length < room && !isGenerated(path));
     if (isOpen) room -= Math.min(rows.length, UNFOLDED_ROWS.file) + 5;
@@ -63,7 +63,7 @@ export function diffView(changes: Change[], patch: Buffer | undefined, remarks: 
       own.length > 0 && html` <span class="tag unsure">${count(own.length, 'finding')}</span>`,
       change && change.added !== null && lineCounts([change]),
     ];
-    return fold('file', summary, instead ? note(instead) : body, isOpen);
+    return collapsible('file', summary, instead ? note(instead) : body, isOpen);
   }
 
   const views = files.map(fileView);

@@ -1,6 +1,6 @@
 // Markup, and the packet's blocks as markup. Whatever is put into `html` stays text, unless `html` made it.
 
-import { count, plainText, revealed } from '../../util/text.ts';
+import { count, plainText, showInvisible } from '../../util/text.ts';
 import type { Block, Inline } from '../blocks.ts';
 
 export class Html {
@@ -18,7 +18,7 @@ function markupOf(content: Content): string {
   if (content instanceof Html) return content.markup;
   if (Array.isArray(content)) return content.map(markupOf).join('');
   if (content === false || content === undefined) return '';
-  return revealed(String(content)).replace(/[&<>"']/g, (character) => ENTITIES[character] as string);
+  return showInvisible(String(content)).replace(/[&<>"']/g, (character) => ENTITIES[character] as string);
 }
 
 export const html = (literals: TemplateStringsArray, ...values: Content[]): Html =>
@@ -31,7 +31,7 @@ const inline = (parts: Inline[]): Content => parts.map((part) => (typeof part ==
 export const note = (...parts: Inline[]): Html => html`<p class="note">${inline(parts)}</p>`;
 
 /** A browser does not lay out what is folded, which is what keeps a huge page quick. */
-export const fold = (kind: string, summary: Content, body: Content, isOpen = false): Html =>
+export const collapsible = (kind: string, summary: Content, body: Content, isOpen = false): Html =>
   html`<details class="${kind}"${isOpen && html` open`}><summary>${summary}</summary>${body}</details>\n`;
 
 export const inPiecesOf = <T>(size: number, items: T[]): T[][] =>
@@ -47,6 +47,6 @@ export function renderHtml(blocks: Block[], shownLines = 200): Html[] {
     const pre = (some: string[]): Html => html`<pre>\n${some.join('\n')}</pre>`;
     if (lines.length <= shownLines * 2) return pre(lines);
     const rest = lines.splice(shownLines);
-    return html`<div class="long">${pre(lines)}${fold('more', count(rest.length, 'more line'), pre(rest))}</div>`;
+    return html`<div class="long">${pre(lines)}${collapsible('more', count(rest.length, 'more line'), pre(rest))}</div>`;
   });
 }

@@ -1,6 +1,6 @@
 // `show --html`: the packet as one file that loads nothing. Its words are the packet's, so the two cannot disagree.
 
-import type { Ledgered } from '../../record/runs.ts';
+import type { RecordWithEvents } from '../../record/runs.ts';
 import { attempt } from '../../util/errors.ts';
 import type { Block } from '../blocks.ts';
 import { describeModels } from '../figures.ts';
@@ -31,7 +31,7 @@ function byHeading(blocks: Block[]): Map<string, Block[]> {
   return parts;
 }
 
-export function reviewPage(whole: Ledgered, patch: Buffer | undefined, seal: Seal): string {
+export function reviewPage(whole: RecordWithEvents, patch: Buffer | undefined, seal: Seal): string {
   // A damaged record still gets its page, which says that it is damaged.
   const record = { ...whole, readBlob: (id: string) => attempt(() => whole.readBlob(id)) ?? LOST };
   const { state, events } = record;

@@ -1,14 +1,14 @@
 // The proof, and each check and test on each tree.
 
 import type { RunRecord } from '../../record/runs.ts';
-import { standing } from '../../sandbox/commands.ts';
+import { checkStatus } from '../../sandbox/commands.ts';
 import type { Check } from '../../schema/contract.ts';
 import { type CheckRun, type TestRow, type TestStatus, TREE_ROLES, type TreeRole } from '../../schema/evidence.ts';
 import { checkRunsOn, type State, verdictTrees } from '../../state/state.ts';
 import { attempt } from '../../util/errors.ts';
 import { count, shorten } from '../../util/text.ts';
 import { PROOF_MEANS, runNotes, strengthBlocks } from '../evidence.ts';
-import { type Content, code, fold, type Html, html, note, renderHtml } from './html.ts';
+import { type Content, code, collapsible, type Html, html, note, renderHtml } from './html.ts';
 
 const MOST = { unfolded: 25, tests: 3000, nameChars: 500 };
 const COLUMNS: [TreeRole, string][] = [
@@ -38,7 +38,7 @@ export function proofView(state: State): Content {
     : 'None: the run ended before its work was judged.';
   return [
     proof.length > 0 ? [html`<p>${PROOF_MEANS}</p>`, list(proof.slice(0, MOST.unfolded))] : html`<p>${none}</p>`,
-    rest.length > 0 && fold('more', count(rest.length, 'more test'), [list(rest), leftOut(proof)]),
+    rest.length > 0 && collapsible('more', count(rest.length, 'more test'), [list(rest), leftOut(proof)]),
     renderHtml(strengthBlocks(state, false)),
   ];
 }
@@ -73,7 +73,7 @@ export function testsView({ state, readBlob }: RunRecord, check: Check): Content
   const notes = ([first, ...more]: CheckRun[]): string =>
     [...(first ? runNotes(first) : []), ...(more.length > 0 ? [count(more.length + 1, 'run')] : [])].join(', ');
   const whole = html`<tr><th scope="row">The check as a whole</th>${columns.map(
-    ({ runs }) => html`<td>${statuses(runs.map(standing))}<small>${notes(runs)}</small></td>`,
+    ({ runs }) => html`<td>${statuses(runs.map(checkStatus))}<small>${notes(runs)}</small></td>`,
   )}</tr>`;
   const table = (rows: Content): Html =>
     html`<table><thead><tr><th scope="col">${code(check.name)}${check.hidden !== undefined && html` <span class="tag">held out</span>`}</th>${columns.map(
@@ -81,6 +81,6 @@ export function testsView({ state, readBlob }: RunRecord, check: Check): Content
     )}</tr></thead><tbody>${rows}</tbody></table>`;
   const label = `${count(rest.length, unfolded > 0 ? 'more test' : 'test')}${rest.every(({ isSteady }) => isSteady) ? ', passed in every run' : ''}`;
   return html`<div class="box">${table([whole, tests.slice(0, unfolded).map(row)])}${
-    rest.length > 0 && fold('piece', label, [table(tests.slice(unfolded, MOST.tests).map(row)), leftOut(tests)])
+    rest.length > 0 && collapsible('piece', label, [table(tests.slice(unfolded, MOST.tests).map(row)), leftOut(tests)])
   }</div>`;
 }

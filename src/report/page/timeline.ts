@@ -1,11 +1,11 @@
 // The trace: a line for each step, with what was said and done folded under it.
 
-import { standing } from '../../sandbox/commands.ts';
+import { checkStatus } from '../../sandbox/commands.ts';
 import type { RunEvent } from '../../schema/events.ts';
 import { count, headAndTail, oneLine, plainText, shorten } from '../../util/text.ts';
 import { formatSeconds, MB } from '../../util/units.ts';
 import { describeEvent, describeStart } from '../trace.ts';
-import { type Content, fold, type Html, html, inPiecesOf, note } from './html.ts';
+import { type Content, collapsible, type Html, html, inPiecesOf, note } from './html.ts';
 
 const MOST = { unfolded: 200, steps: 30_000, pageChars: 8 * MB, detailChars: 6000 };
 const LEAST_DETAIL_CHARS = 200;
@@ -40,7 +40,7 @@ function detailsOf(event: RunEvent): string[] {
           .join('\n'),
       ];
     case 'checked':
-      return [`${event.command}\n${standing(event)}: ${event.outcome}`];
+      return [`${event.command}\n${checkStatus(event)}: ${event.outcome}`];
     case 'judged':
     case 'halted':
     case 'stepped':
@@ -92,14 +92,16 @@ export function timelineView(events: RunEvent[], isJudging: boolean): Content {
     const head = html`<small>${formatSeconds((Date.parse(time) - start) / 1000)}</small><small>${turn > 0 && `turn ${turn}`}</small><span>${line}</span>`;
     const more = details.filter((text) => text.trim() && !line.endsWith(text.trim()));
     const body = more.map((text) => html`<pre>\n${plainText(headAndTail(text, most)).trimEnd()}</pre>`);
-    return more.length > 0 ? fold(`step ${tone}`, head, body) : html`<div class="step ${tone}"><p>${head}</p></div>\n`;
+    return more.length > 0
+      ? collapsible(`step ${tone}`, head, body)
+      : html`<div class="step ${tone}"><p>${head}</p></div>\n`;
   }
   const pieces = inPiecesOf(MOST.unfolded, steps);
   const label = (piece: Step[]): string =>
     isJudging ? count(piece.length, 'step') : `Turns ${piece[0]?.turn || 1} to ${piece.at(-1)?.turn}`;
   return [
     html`<p class="search"><input type="search" id="search" aria-label="Search the timeline" placeholder="Search the timeline" aria-keyshortcuts="/"><output for="search">${count(steps.length, 'step')}</output></p>`,
-    html`<div class="box">${pieces.length > 1 ? pieces.map((piece) => fold('piece', label(piece), piece.map(view))) : steps.map(view)}</div>`,
+    html`<div class="box">${pieces.length > 1 ? pieces.map((piece) => collapsible('piece', label(piece), piece.map(view))) : steps.map(view)}</div>`,
     note(
       dropped > 0 ? `Left out: ${count(dropped, 'step')} in the middle. ` : '',
       `Each text is clipped to ${count(most, 'character')}, and a search sees no more. For the rest: `,

@@ -2,7 +2,7 @@
 
 import type { RunEvent } from '../../schema/events.ts';
 import { inputTokens, type Usage } from '../../schema/messages.ts';
-import { gaugeOf, type State } from '../../state/state.ts';
+import { type State, windowEstimateOf } from '../../state/state.ts';
 import { count } from '../../util/text.ts';
 import { describeUsage } from '../figures.ts';
 import { chart, roundTicks } from './chart.ts';
@@ -61,7 +61,7 @@ const COST: Measure = {
 export function turnPlots(state: State, events: RunEvent[]): Content {
   const turns = turnsOf(events);
   if (turns.length === 0) return undefined;
-  const window = gaugeOf(state, state.started.model).window ?? state.started.window;
+  const window = windowEstimateOf(state, state.started.model).window ?? state.started.window;
   return html`<div class="charts">${[plot(turns, CONTEXT, window), plot(turns, CACHE), plot(turns, COST)]}</div>`;
 }
 

@@ -18,7 +18,7 @@ import { restoreObjects } from '../../workspace/git/packs.ts';
 import type { Difference } from '../../workspace/git/store.ts';
 import { standsFor } from '../../workspace/git/stubs.ts';
 import { inScratch } from '../../workspace/scratch.ts';
-import { backupFolder, openStore, packetFile, snapshot } from '../adapters.ts';
+import { backupFolder, openStore, packetFile, snapshotOf } from '../adapters.ts';
 
 export interface Applied extends Written {
   /** The checkout, or the commit, is now exactly the tree that was checked. */
@@ -76,7 +76,7 @@ async function applyHeld(
 /** The paths at which the checkout is not this tree. */
 const driftFrom = (tree: TreeId, places: Places, env: NodeJS.ProcessEnv): Promise<string[]> =>
   inScratch(places, `apply-${process.pid}-${tree}`, async (scratch) => {
-    const checkout = await snapshot({ places, env }, scratch);
+    const checkout = await snapshotOf({ places, env }, scratch);
     const store = openStore(places, env);
     const differences: Difference[] = [];
     for (const one of await store.differences(tree, checkout.tree))

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { onlyNamed, resupply } from '../../config/credentials-on-resume.ts';
+import { onlyNamed, restoreCredentials } from '../../config/credentials-on-resume.ts';
 import { readUserConfig } from '../../config/files/sources.ts';
 import { assayHome } from '../../config/home.ts';
 import { locate, type Places } from '../../config/places.ts';
@@ -9,15 +9,15 @@ import { readProject } from '../../config/project-settings.ts';
 import { type Audit, auditFolder } from '../../record/audit.ts';
 import { findRun, type RunRecord, readRecord, readRun } from '../../record/runs.ts';
 import { CHILDREN } from '../../schema/children.ts';
-import type { Contract, Given } from '../../schema/contract.ts';
+import type { Contract, GrantSource } from '../../schema/contract.ts';
 import { maskedNames } from '../../secrets/in-contract.ts';
-import { all } from '../../util/async.ts';
+import { allOrThrow } from '../../util/async.ts';
 import { attempt, Refusal, SetupError } from '../../util/errors.ts';
 import { type Repeat, rerun } from '../../verify/rerun.ts';
 import { recordedParents } from '../../workspace/checkout/revisions.ts';
 import { removeFolder } from '../../workspace/files/transfer.ts';
 import { patched, unpack } from '../../workspace/git/packs.ts';
-import { briefly, openFiles, openHost, openStore, snapshot } from '../adapters.ts';
+import { inTemporaryFolder, openHost, openStore, openTaskWorkspace, snapshotOf } from '../adapters.ts';
 
 export interface AuditOptions {
   keyFile?: string;
@@ -32,7 +32,7 @@ export interface AuditOptions {
 }
 
 /** `own` says where the contract came from, if the record is the person's own. */
-type RerunOptions = AuditOptions & { own?: Given[] };
+type RerunOptions = AuditOptions & { own?: GrantSource[] };
 
 type Audited = Audit & { run: string | null; verdict: string | null };
 
@@ -68,7 +68,7 @@ export async function audit(
     // A fleet's checks can differ in their surroundings, which the runs that decided it have.
     const deciders =
       record?.state.started.group &&
-      record.state.crew.deciders.map((run) => readRun(join(record.folder, CHILDREN), run));
+      record.state.children.deciders.map((run) => readRun(join(record.folder, CHILDREN), run));
     const { given = [], group } = record?.state.started ?? {};
     // Somebody else's record could name any file of the person's, and any variable in their config.
     const own =
@@ -88,10 +88,10 @@ async function withCredentials(
   places: Places,
   env: NodeJS.ProcessEnv,
   { own, allowEnv, notify }: RerunOptions,
-): ReturnType<typeof resupply> {
+): ReturnType<typeof restoreCredentials> {
   const user = own && maskedNames(recorded).length > 0 ? await readUserConfig(places) : undefined;
   const configs = user ? [user, (await readProject(places, user)).settings] : [];
-  const { contract, secrets } = await resupply(recorded, places, {
+  const { contract, secrets } = await restoreCredentials(recorded, places, {
     configs,
     given: own ?? [],
     granted: onlyNamed(allowEnv, env),
@@ -130,17 +130,17 @@ async function repeatChecks(
     unsandboxed: options.unsandboxed,
     inPlace: false,
   };
-  await briefly({ places }, async (scratch) => {
-    const [host, checkout] = await all([
+  await inTemporaryFolder({ places }, async (scratch) => {
+    const [host, checkout] = await allOrThrow([
       openHost(task, scratch),
-      snapshot(task, scratch),
+      snapshotOf(task, scratch),
       unpack(openStore(places, env), record.folder),
     ]);
     const patch = readFileSync(join(record.folder, 'patch.diff'));
     if ((await patched(openStore(places, env), scratch, base, patch)) !== record.state.finished?.tree)
       throw new Refusal('patch.diff does not lead from the starting tree to the tree that was checked.');
     // What a record's own `setup` makes is never kept for other runs.
-    const trees = await openFiles(
+    const trees = await openTaskWorkspace(
       { ...task, places: { ...places, scratch } },
       scratch,
       host,

@@ -4,7 +4,7 @@ import { join, relative, resolve } from 'node:path';
 import { assayHome, realPath } from '../../config/home.ts';
 import { locate, type Places } from '../../config/places.ts';
 import { type Audit, auditFolder } from '../../record/audit.ts';
-import { findRun, type Ledgered, type RunRecord, readRun } from '../../record/runs.ts';
+import { findRun, type RecordWithEvents, type RunRecord, readRun } from '../../record/runs.ts';
 import { type Origin, originsOf } from '../../record/why.ts';
 import { attempt, Refusal } from '../../util/errors.ts';
 
@@ -12,7 +12,7 @@ export const sealOf = ({ folder }: RunRecord, env: NodeJS.ProcessEnv): Promise<A
   auditFolder(folder, assayHome(env));
 
 /** A record that is fit to hand on. */
-export async function sealedRun(places: Places, prefix: string | undefined): Promise<Ledgered> {
+export async function sealedRun(places: Places, prefix: string | undefined): Promise<RecordWithEvents> {
   const run = findRun(places.runs, prefix);
   const [fault] = (await auditFolder(join(places.runs, run), places.home)).faults;
   if (fault) throw new Refusal(`Run ${run} does not match its seal, so it was not exported: ${fault}`);

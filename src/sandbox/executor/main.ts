@@ -22,11 +22,11 @@ async function handle(request: Request & { id: number }, body: Buffer): Promise<
       settings = request;
       for (const [link, target] of request.links ?? []) makeLink(link, target);
       if (request.relays?.length)
-        settings.env = { ...(await startRelays(request.doors, request.relays)), ...request.env };
+        settings.env = { ...(await startRelays(request.sockets, request.relays)), ...request.env };
       shell = new Shell(settings);
       if (request.memoryBytes) watchForRunaway(request.memoryBytes, giveUp);
     }
-    if (request.op === 'talk') shell?.talk(request, connectOut(settings.doors, request.door));
+    if (request.op === 'talk') shell?.talk(request, connectOut(settings.sockets, request.door));
     if (request.op === 'write') writeFile(request.path, body, settings.writable);
     if (request.op === 'cancel') shell?.cancel(request.target);
     if (request.op === 'exec') shell?.run(request, respond);

@@ -6,18 +6,18 @@ import { splice } from '../network/splice.ts';
 import type { Relay } from '../protocol.ts';
 
 /** From within the folder, as the whole path may be too long for an address. */
-export function connectOut(doors: string, name: string): Socket {
-  process.chdir(doors);
+export function connectOut(sockets: string, name: string): Socket {
+  process.chdir(sockets);
   return connect({ path: `./${name}`, allowHalfOpen: true });
 }
 
 /** Gives the variables that point programs at the proxy. */
-export async function startRelays(doors: string, relays: Relay[]): Promise<Record<string, string>> {
+export async function startRelays(sockets: string, relays: Relay[]): Promise<Record<string, string>> {
   const variables: Record<string, string> = {};
   for (const { name, port, address } of relays) {
     const listen = async (host: string): Promise<number> => {
       const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) =>
-        splice(socket, connectOut(doors, name)),
+        splice(socket, connectOut(sockets, name)),
       );
       await once(server.listen(port ?? 0, host), 'listening');
       return (server.address() as AddressInfo).port;

@@ -6,7 +6,7 @@ import type { Writable } from 'node:stream';
 import { LIMITS } from '../../schema/limits.ts';
 import { attempt } from '../../util/errors.ts';
 import type { Request, Response } from '../protocol.ts';
-import type { Ending } from '../sandbox.ts';
+import type { ExecEnding } from '../sandbox.ts';
 import { spawnPiped } from './pipes.ts';
 
 type Settings = Extract<Request, { op: 'init' }>;
@@ -17,7 +17,7 @@ const BACKGROUND_MS = 500;
 
 export class Shell {
   private readonly settings: Settings;
-  private readonly running = new Map<number, (ending: Ending) => void>();
+  private readonly running = new Map<number, (ending: ExecEnding) => void>();
   /** Process groups that may still have members. */
   private readonly groups = new Set<number>();
 
@@ -42,7 +42,7 @@ export class Shell {
     if (pid === undefined) return;
     this.groups.add(pid);
 
-    const end = (ending: Ending): void => {
+    const end = (ending: ExecEnding): void => {
       if (!this.running.delete(id)) return;
       clearTimeout(timer);
       if (ending.how !== 'exit' && ending.how !== 'background') signal(-pid, 'SIGKILL');
@@ -87,7 +87,7 @@ export class Shell {
   }
 
   /** Gives how many commands were told. */
-  endAll(ending: Ending): number {
+  endAll(ending: ExecEnding): number {
     return [...this.running.values()].map((end) => end(ending)).length;
   }
 
@@ -120,7 +120,7 @@ const signal = (pid: number, name: NodeJS.Signals | 0): boolean => attempt(() =>
 function boundedOutput(
   respond: Respond,
   log?: string,
-): { add(bytes: Buffer): number; finish(ending: Ending, leftRunning: boolean): void } {
+): { add(bytes: Buffer): number; finish(ending: ExecEnding, leftRunning: boolean): void } {
   const tail: Buffer[] = [];
   let tailBytes = 0;
   let total = 0;

@@ -14,7 +14,7 @@ import { commandEnvironment, grantedEnvironment, lfsScratch, withContract } from
 import { toolchainPaths } from '../exposure.ts';
 import { linksOnTheWay } from '../links.ts';
 import { bwrapCommand } from './bwrap-command.ts';
-import { DOORS, RUNTIME_FOLDER, readerMounts, type Strategy, sandboxMounts } from './mounts.ts';
+import { RUNTIME_FOLDER, readerMounts, SOCKETS_FOLDER, type Strategy, sandboxMounts } from './mounts.ts';
 import { firstThatWorks, lastProbe } from './probe.ts';
 import { WITHOUT } from './remedy.ts';
 
@@ -80,7 +80,7 @@ export async function bubblewrapHost(options: HostOptions): Promise<BackEnd> {
           tmp: '/tmp',
           env,
           writable: [site.repository, '/tmp', ...site.allow.write],
-          doors: DOORS,
+          sockets: SOCKETS_FOLDER,
           memoryBytes,
         },
         way: { folder: join(site.state, 'doors'), hosts: site.allow.hosts, forwards: true },

@@ -8,7 +8,7 @@ import type { Cache } from '../caches.ts';
 import { type Surroundings, SYSTEM_FOLDERS, SYSTEM_SECRETS } from '../exposure.ts';
 import type { Links } from '../links.ts';
 import { npmSettings } from '../npm-settings.ts';
-import type { GitStandIn, Site } from '../sandbox.ts';
+import type { GitStandIn, SandboxSpec } from '../sandbox.ts';
 
 /** bubblewrap mounts overlays itself from 0.11; before that, an outer namespace can. Otherwise files are copied. */
 export type Strategy = 'overlay' | 'unshare' | 'copy';
@@ -25,7 +25,7 @@ export type Mount = { target: string } & ({ args: string[] } | { upper: string; 
 
 export const RUNTIME_FOLDER = '/run/assay';
 
-export const DOORS = `${RUNTIME_FOLDER}/doors`;
+export const SOCKETS_FOLDER = `${RUNTIME_FOLDER}/doors`;
 
 const bind = (source: string, target: string): Mount => ({ target, args: ['--bind', source, target] });
 const readOnly = (source: string, target = source): Mount => ({ target, args: ['--ro-bind-try', source, target] });
@@ -59,7 +59,7 @@ function systemMounts(plan: Plan): Mount[] {
 }
 
 /** `programs` are assay's own: the path inside, and the path on the host. */
-export function sandboxMounts(plan: Plan, site: Site, programs: Record<string, string> = {}): Mount[] {
+export function sandboxMounts(plan: Plan, site: SandboxSpec, programs: Record<string, string> = {}): Mount[] {
   const overlays = plan.strategy !== 'copy';
   // The agent could have made a link of a path inside a folder that it can write.
   const isFixed = (path: string): boolean =>
@@ -79,7 +79,7 @@ export function sandboxMounts(plan: Plan, site: Site, programs: Record<string, s
       return readable ? [readOnly(path)] : [];
     }),
     ...(npmrc ? [readOnly(npmrc, join(plan.userHome, '.npmrc'))] : []),
-    readOnly(made(site.state, 'doors'), DOORS),
+    readOnly(made(site.state, 'doors'), SOCKETS_FOLDER),
     // Where PostgreSQL puts its socket, unless it is told otherwise.
     empty('/run/postgresql'),
     { target: '/var/run', args: ['--symlink', '../run', '/var/run'] },
@@ -91,7 +91,7 @@ export function sandboxMounts(plan: Plan, site: Site, programs: Record<string, s
 }
 
 /** For a program of assay's own that reads the agent's files where they lie on the host, and sees no more than the agent. */
-export const readerMounts = (plan: Plan, site: Site, writable: string[]): Mount[] => [
+export const readerMounts = (plan: Plan, site: SandboxSpec, writable: string[]): Mount[] => [
   ...systemMounts(plan),
   readOnly(site.files),
   ...(site.files === site.repository ? covers(site) : []),
@@ -99,7 +99,7 @@ export const readerMounts = (plan: Plan, site: Site, writable: string[]): Mount[
 ];
 
 /** What lies over parts of the repository. */
-function covers(site: Site): Mount[] {
+function covers(site: SandboxSpec): Mount[] {
   const inRepository = (path: string): string => join(site.repository, path);
   const nothing = join(made(site.state), 'empty');
   writeFileSync(nothing, '');
@@ -128,7 +128,7 @@ function ownGitMounts({ dir, objects }: GitStandIn, dotGit: string): Mount[] {
   ];
 }
 
-function gitMounts(git: GitStandIn, site: Site, index: number): Mount[] {
+function gitMounts(git: GitStandIn, site: SandboxSpec, index: number): Mount[] {
   const [objects = '', ...borrowed] = git.objects;
   const dotGit = join(site.repository, git.at, '.git');
   if (git.isWritable) return ownGitMounts(git, dotGit);

@@ -3,12 +3,12 @@
 import { execFile } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, readlinkSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { joined } from '../../schema/access.ts';
+import { mergeAllow } from '../../schema/access.ts';
 import { attempt, SetupError } from '../../util/errors.ts';
 import { hostPath } from '../../util/paths.ts';
 import { oneLine, shellQuote } from '../../util/text.ts';
 import type { HostOptions } from '../backend.ts';
-import type { Site } from '../sandbox.ts';
+import type { SandboxSpec } from '../sandbox.ts';
 import { bwrapCommand } from './bwrap-command.ts';
 import { type Plan, type Strategy, sandboxMounts } from './mounts.ts';
 import { remedy, WITHOUT } from './remedy.ts';
@@ -56,7 +56,7 @@ function probe(plan: Plan, folder: string): Promise<string | undefined> {
   mkdirSync(files);
   mkdirSync(join(lower, 'out'), { recursive: true });
   writeFileSync(join(lower, 'out', 'old'), '');
-  const site: Site = {
+  const site: SandboxSpec = {
     repository: plan.repository,
     files,
     layers: plan.strategy === 'copy' ? [] : [lower],
@@ -65,7 +65,7 @@ function probe(plan: Plan, folder: string): Promise<string | undefined> {
     frozen: [],
     state,
     env: {},
-    allow: joined(),
+    allow: mergeAllow(),
   };
   const out = shellQuote(join(plan.repository, 'out'));
   const script = `PATH=/usr/bin:/bin:$PATH; rm -rf ${out} && mkdir ${out} && test -x ${shellQuote(process.execPath)}`;

@@ -7,7 +7,7 @@ import { attempt } from '../../util/errors.ts';
 import { isInside } from '../../util/paths.ts';
 import type { Surroundings } from '../exposure.ts';
 import type { Links } from '../links.ts';
-import type { Site } from '../sandbox.ts';
+import type { SandboxSpec } from '../sandbox.ts';
 
 /** Name folders that tools write to, which the person's own must not be. */
 const CACHE_VARIABLES = [
@@ -17,7 +17,7 @@ const CACHE_VARIABLES = [
 
 export function privateHome(
   { env, userHome, repository }: Surroundings,
-  site: Site,
+  site: SandboxSpec,
   readable: string[],
 ): { folder: string; links: Links; variables: Record<string, string> } {
   const folder = join(site.state, 'home');

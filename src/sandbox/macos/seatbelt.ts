@@ -13,7 +13,7 @@ import { commandEnvironment, grantedEnvironment, lfsScratch } from '../environme
 import { toolchainPaths } from '../exposure.ts';
 import { npmSettings } from '../npm-settings.ts';
 import { checkoutNames, connectRelocated, type RelocatedLaunch, relocatedLaunch } from '../relocated.ts';
-import type { Site } from '../sandbox.ts';
+import type { SandboxSpec } from '../sandbox.ts';
 import { discard, shortPaths } from '../short-paths.ts';
 import { privateHome } from './private-home.ts';
 import { type Access, seatbeltRules } from './seatbelt-rules.ts';
@@ -81,7 +81,7 @@ const real = (path: string): string => attempt(() => realpathSync.native(path)) 
 
 export async function seatbeltLaunch(
   options: HostOptions,
-  site: Site,
+  site: SandboxSpec,
   surveyed = survey(options),
 ): Promise<RelocatedLaunch> {
   const { command, toolchains, stores, userFolders } = surveyed;
@@ -123,12 +123,12 @@ export async function seatbeltLaunch(
     },
     guarded,
     own: {
-      read: [site.state, paths.doors, ...[dirname(options.executor), launch.ripgrep, ...objects].map(real)],
+      read: [site.state, paths.sockets, ...[dirname(options.executor), launch.ripgrep, ...objects].map(real)],
       write: ownWrite,
     },
     frozen: [...site.git.flatMap((git) => (git.isWritable ? [] : join(git.at, '.git'))), ...site.frozen].map(inFiles),
     hidden: site.hidden.map(inFiles),
-    sockets: [...ownWrite, paths.doors],
+    sockets: [...ownWrite, paths.sockets],
     hasHosts: hosts.length > 0,
   };
   return {
@@ -144,7 +144,7 @@ export async function seatbeltLaunch(
 }
 
 /** For a program of assay's own that reads the agent's files, and sees no more of the person's than the agent does. */
-function readerCommand(access: Access, site: Site, writable: string[]): string[] {
+function readerCommand(access: Access, site: SandboxSpec, writable: string[]): string[] {
   const rules = seatbeltRules({
     ...access,
     // Apple's git starts through xcrun, which keeps its cache there.

@@ -5,7 +5,7 @@ import { once } from 'node:events';
 import { type ClientRequest, request as httpRequest, type RequestOptions } from 'node:http';
 import { BlockList, connect, isIP, type Socket } from 'node:net';
 import { getProxyForUrl } from 'proxy-from-env';
-import { type Contact, isLocalhost, listsHost, showHost, type Target } from '../../schema/access.ts';
+import { type ConnectionAttempt, isLocalhost, listsHost, showHost, type Target } from '../../schema/access.ts';
 import { codeOf } from '../../util/errors.ts';
 
 const CONNECT_MS = 20_000;
@@ -20,7 +20,7 @@ for (const range of [
 }
 const isPrivate = (address: string): boolean => PRIVATE.check(address, isIP(address) === 6 ? 'ipv6' : 'ipv4');
 
-export type Route = Required<Target> & { contact: Contact; addresses: string[]; upstream?: URL };
+export type Route = Required<Target> & { contact: ConnectionAttempt; addresses: string[]; upstream?: URL };
 
 /** A proxy with no scheme is plain HTTP, as curl has it. The library would give it the scheme of the request. */
 const asTyped = (proxy: string): string =>
@@ -30,7 +30,7 @@ const asTyped = (proxy: string): string =>
 export async function routeTo(hosts: string[], target: Target, isTls: boolean): Promise<Route> {
   const { name, port = isTls ? 443 : 80 } = target;
   const host = showHost({ name, port });
-  const route = (contact: Omit<Contact, 'host'>, addresses: string[] = []): Route => ({
+  const route = (contact: Omit<ConnectionAttempt, 'host'>, addresses: string[] = []): Route => ({
     name,
     port,
     addresses,
@@ -72,7 +72,10 @@ const proxyCredentials = ({ username, password }: URL): Record<string, string> =
 const clientFor = ({ protocol }: URL): typeof import('node:http') =>
   process.getBuiltinModule(protocol === 'https:' ? 'node:https' : 'node:http') as typeof import('node:http');
 
-export async function dial({ name, port, addresses, upstream, contact }: Route, cancel?: AbortSignal): Promise<Socket> {
+export async function connectTo(
+  { name, port, addresses, upstream, contact }: Route,
+  cancel?: AbortSignal,
+): Promise<Socket> {
   const inTime = (): { signal: AbortSignal } => ({
     signal: AbortSignal.any([AbortSignal.timeout(CONNECT_MS), ...(cancel ? [cancel] : [])]),
   });
@@ -115,7 +118,7 @@ export async function requestAlong(route: Route, url: URL, options: RequestOptio
       path: url.origin + path,
       headers: { ...headers, ...proxyCredentials(upstream) },
     });
-  const plain = await dial(route, options.signal);
+  const plain = await connectTo(route, options.signal);
   const socket = isTls
     ? process
         .getBuiltinModule('node:tls')
@@ -124,5 +127,5 @@ export async function requestAlong(route: Route, url: URL, options: RequestOptio
   return httpRequest({ ...options, path, headers, createConnection: () => socket });
 }
 
-export const refusalOf = ({ host, needs, reason }: Contact): string =>
+export const refusalOf = ({ host, needs, reason }: ConnectionAttempt): string =>
   `assay refused ${host}: ${reason}. The person can grant it with --allow-host ${needs}.`;

@@ -3,7 +3,7 @@
 import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import { convert } from 'html-to-text';
-import { type Contact, parseHost } from '../../schema/access.ts';
+import { type ConnectionAttempt, parseHost } from '../../schema/access.ts';
 import { LIMITS } from '../../schema/limits.ts';
 import { decodeLeniently } from '../../util/text.ts';
 import { refusalOf, requestAlong, routeTo } from './egress.ts';
@@ -15,7 +15,7 @@ const TIMEOUT_MS = 60_000;
 export async function fetchPage(
   address: string,
   hosts: string[],
-  note: (contact: Contact) => void,
+  note: (contact: ConnectionAttempt) => void,
   cancel: AbortSignal,
 ): Promise<string> {
   const signal = AbortSignal.any([cancel, AbortSignal.timeout(TIMEOUT_MS)]);

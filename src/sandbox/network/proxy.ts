@@ -4,19 +4,19 @@ import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
-import { type Contact, parseHost, type Target } from '../../schema/access.ts';
+import { type ConnectionAttempt, parseHost, type Target } from '../../schema/access.ts';
 import { attempt, messageOf } from '../../util/errors.ts';
 import { oneLine } from '../../util/text.ts';
-import { dial, type Route, refusalOf, requestAlong, routeTo } from './egress.ts';
+import { connectTo, type Route, refusalOf, requestAlong, routeTo } from './egress.ts';
 import { splice } from './splice.ts';
 
-export interface Gate {
+export interface Proxy {
   /** Takes a connection that speaks the proxy's protocol. */
   proxy(socket: Socket): void;
   forward(socket: Socket, target: Target): void;
 }
 
-export function openGate(hosts: string[], note: (contact: Contact) => void): Gate {
+export function openProxy(hosts: string[], note: (contact: ConnectionAttempt) => void): Proxy {
   /** Throws what to answer with. */
   async function admit(target: Target | undefined, isTls: boolean): Promise<Route> {
     if (!target)
@@ -52,7 +52,7 @@ export function openGate(hosts: string[], note: (contact: Contact) => void): Gat
   server.on('connect', async ({ url = '' }, client: Duplex, head: Buffer) => {
     try {
       const target = parseHost(url);
-      const far = await dial(await admit(target, target?.port !== 80));
+      const far = await connectTo(await admit(target, target?.port !== 80));
       client.write('HTTP/1.1 200 Connection established\r\n\r\n');
       far.write(head);
       splice(client, far);
@@ -66,7 +66,7 @@ export function openGate(hosts: string[], note: (contact: Contact) => void): Gat
     proxy: (socket) => void server.emit('connection', socket),
     forward: (socket, target) =>
       void admit(target, false)
-        .then((route) => dial(route))
+        .then((route) => connectTo(route))
         .then(
           (far) => splice(socket, far),
           () => socket.destroy(),

@@ -1,6 +1,13 @@
 // Guesses, from what a failed command printed, which hosts it lacked.
 
-import { type Contact, isLocalhost, LEAST_PORT, listsHost, parseHost, showHost } from '../../schema/access.ts';
+import {
+  type ConnectionAttempt,
+  isLocalhost,
+  LEAST_PORT,
+  listsHost,
+  parseHost,
+  showHost,
+} from '../../schema/access.ts';
 
 export const NO_ROUTE = /Could not resolve host|EAI_AGAIN|Temporary failure in name resolution|Network is unreachable/i;
 const NO_ANSWER = /ECONNREFUSED|Connection refused|(Failed to|Couldn't) connect/i;
@@ -13,7 +20,7 @@ const NAMED =
   /(?:https?:\/\/(?:[^/\s@]*@)?|EAI_AGAIN |ECONNREFUSED |resolve host: |host='|lookup )(\[[\da-f:]+\]|[\w.-]+)(?::|', port=)?(\d+)?/gi;
 
 /** With no proxy to ask, the hosts that a failed command seems to have wanted. */
-export function likelyRefused(output: string, command: string, granted: string[]): Contact[] {
+export function likelyRefused(output: string, command: string, granted: string[]): ConnectionAttempt[] {
   const tail = output.slice(-4000);
   const registries = OFFLINE.find(([sign]) => sign.test(tail))?.[1];
   if (!registries && !NO_ROUTE.test(tail) && !NO_ANSWER.test(tail)) return [];

@@ -4,25 +4,25 @@ import { once } from 'node:events';
 import { closeSync, mkdirSync, openSync, rmSync } from 'node:fs';
 import { createServer, type Server, type Socket } from 'node:net';
 import { join } from 'node:path';
-import { type Contact, isLocalhost, LEAST_PORT, parseHost } from '../../schema/access.ts';
+import { type ConnectionAttempt, isLocalhost, LEAST_PORT, parseHost } from '../../schema/access.ts';
 import type { Relay } from '../protocol.ts';
-import { openGate } from './proxy.ts';
+import { openProxy } from './proxy.ts';
 
-export interface Doors {
+export interface Sockets {
   /** For the executor to listen for. */
   relays: Relay[];
   /** Gives the name of a new socket, and its first connection. */
   expectOne(): Promise<{ name: string; connection: Promise<Socket> }>;
-  contacts(): Contact[];
+  contacts(): ConnectionAttempt[];
   close(): void;
 }
 
 const MOST_CONNECTIONS = 512;
 
 /** Without `forwards`, the sandbox shares this machine's loopback already. */
-export async function openDoors(folder: string, hosts: string[], forwards: boolean): Promise<Doors> {
+export async function openSockets(folder: string, hosts: string[], forwards: boolean): Promise<Sockets> {
   const [servers, open] = [[] as Server[], new Set<Socket>()];
-  const contacts = new Map<string, Contact>();
+  const contacts = new Map<string, ConnectionAttempt>();
   let handle: number | undefined;
 
   async function listen(name: string, take: (socket: Socket) => void): Promise<Server> {
@@ -43,7 +43,7 @@ export async function openDoors(folder: string, hosts: string[], forwards: boole
 
   const relays: Relay[] = [];
   if (hosts.length > 0) {
-    const gate = openGate(
+    const gate = openProxy(
       hosts,
       (contact) => contacts.size < (contact.needs ? 100 : 200) && contacts.set(contact.host, contact),
     );

@@ -54,10 +54,10 @@ export async function serve(args: Args): Promise<number> {
     await threads.get(id ?? '')?.close();
     const thread = new Thread(editor, args, places, mcpServers, id);
     await thread.prepare(isLoaded);
-    threads.set(thread.sitting.id, thread);
+    threads.set(thread.controller.id, thread);
     // Once the client has the session's id.
     setTimeout(() => thread.offerCommands());
-    return thread.sitting.id;
+    return thread.controller.id;
   }
 
   const connection: acp.AgentConnection = acp

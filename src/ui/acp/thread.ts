@@ -20,7 +20,7 @@ import { formatDollars } from '../../util/units.ts';
 import type { Args } from '../cli/args.ts';
 import { tell } from '../cli/output.ts';
 import { sessionTask } from '../cli/task.ts';
-import { Sitting, type SittingParts } from '../session-controller.ts';
+import { SessionController, type SessionControllerParts } from '../session-controller.ts';
 import { commandFor, RUN_COMMANDS, type SlashSpec } from '../slash.ts';
 import { Updates } from './updates.ts';
 
@@ -42,10 +42,10 @@ const COST_OPTIONS: acp.PermissionOption[] = [
 ];
 
 export class Thread {
-  readonly sitting: Sitting;
+  readonly controller: SessionController;
   private readonly editor: Editor;
   private readonly places: Places;
-  private readonly taskFor: SittingParts['taskFor'];
+  private readonly taskFor: SessionControllerParts['taskFor'];
   private readonly updates = new Updates();
   private skills: Skill[] = [];
   private sent: Promise<unknown> = Promise.resolve();
@@ -62,20 +62,20 @@ export class Thread {
     };
     const show = (event: RunEvent | Streamed, run: Run): void => this.show(event, run);
     const onEnd = (error?: unknown): void => this.settle({ stopReason: 'cancelled' }, error);
-    this.sitting = new Sitting({ places, taskFor: this.taskFor, notify: tell, show, onEnd }, id);
+    this.controller = new SessionController({ places, taskFor: this.taskFor, notify: tell, show, onEnd }, id);
   }
 
   /** Throws what would stop the first prompt. With `isLoaded`, the client is given all that was said. */
   async prepare(isLoaded: boolean): Promise<void> {
-    const earlier = isLoaded ? readRun(this.places.runs, this.sitting.id) : undefined;
-    if (earlier && !earlier.state.session) throw new SetupError(`Run ${this.sitting.id} was not a session.`);
+    const earlier = isLoaded ? readRun(this.places.runs, this.controller.id) : undefined;
+    if (earlier && !earlier.state.session) throw new SetupError(`Run ${this.controller.id} was not a session.`);
     const task = await this.taskFor({}, earlier?.state.started);
     if (!task.choices.work) await openModel(task, undefined, AbortSignal.abort());
     this.skills = await findSkills(this.places, tell);
     if (earlier) for (const event of earlier.events) this.post(this.updates.take(event, earlier, true));
-    if (earlier) await Promise.all([this.sitting.open(), this.sent]);
+    if (earlier) await Promise.all([this.controller.open(), this.sent]);
     // An exchange that a kill cut off is first brought to rest, or an /undo would be refused.
-    const { run } = this.sitting;
+    const { run } = this.controller;
     if (run && !isIdle(run.state)) await new Promise((resolve, reject) => this.waiting.push({ resolve, reject }));
   }
 
@@ -93,10 +93,10 @@ export class Thread {
     const images = blocks.flatMap((block) => (block.type === 'image' ? Buffer.from(block.data, 'base64') : []));
     const text = blocks.flatMap(textOf).join('\n').trim() || (images.length > 0 ? 'See the image.' : '');
     if (!text) throw new SetupError('The prompt is empty.');
-    const command = commandFor(text, this.skills, this.sitting.run?.state) ?? { command: 'message', text };
+    const command = commandFor(text, this.skills, this.controller.run?.state) ?? { command: 'message', text };
     const { cancels } = this;
     try {
-      await this.sitting.send(command.command === 'message' ? { ...command, images } : command);
+      await this.controller.send(command.command === 'message' ? { ...command, images } : command);
       const response = await new Promise<acp.PromptResponse>((resolve, reject) =>
         this.waiting.push({ resolve, reject }),
       );
@@ -111,13 +111,13 @@ export class Thread {
 
   cancel(): void {
     this.cancels++;
-    this.sitting.interrupt();
+    this.controller.interrupt();
   }
 
   /** A prompt that is going is answered as cancelled. */
   close(): Promise<void> {
     this.cancels++;
-    return this.sitting.close();
+    return this.controller.close();
   }
 
   private show(event: RunEvent | Streamed, run: Run): void {
@@ -130,7 +130,7 @@ export class Thread {
     const outcome = event.type === 'rested' ? event.outcome : undefined;
     const isSpent = outcome?.reasons[0]?.code === 'budget';
     const stopReason = isSpent ? 'max_turn_requests' : 'end_turn';
-    this.settle({ stopReason, _meta: { assay: { run: this.sitting.id, verdict: null, reasons: [], ...outcome } } });
+    this.settle({ stopReason, _meta: { assay: { run: this.controller.id, verdict: null, reasons: [], ...outcome } } });
   }
 
   private settle(response: acp.PromptResponse, error?: unknown): void {
@@ -147,7 +147,7 @@ export class Thread {
     };
     await this.sent;
     const { outcome } = await this.editor
-      .ask({ sessionId: this.sitting.id, toolCall, options: OPTIONS })
+      .ask({ sessionId: this.controller.id, toolCall, options: OPTIONS })
       .catch(() => ({ outcome: undefined }));
     const chosen = OPTIONS.find(({ optionId }) => outcome?.outcome === 'selected' && outcome.optionId === optionId);
     // An answer that comes late must not be taken for the next question's.
@@ -165,7 +165,7 @@ export class Thread {
     this.post([{ sessionUpdate: 'tool_call', ...toolCall, kind: 'other', status: 'pending' }]);
     await this.sent;
     const { outcome } = await this.editor
-      .ask({ sessionId: this.sitting.id, toolCall, options: COST_OPTIONS })
+      .ask({ sessionId: this.controller.id, toolCall, options: COST_OPTIONS })
       .catch(() => ({ outcome: undefined }));
     const goesOn = outcome?.outcome === 'selected' && outcome.optionId === 'once';
     this.post([{ sessionUpdate: 'tool_call_update', toolCallId, status: goesOn ? 'completed' : 'failed' }]);
@@ -174,7 +174,7 @@ export class Thread {
 
   private post(updates: acp.SessionUpdate[]): void {
     for (const update of updates)
-      this.sent = this.sent.then(() => this.editor.update({ sessionId: this.sitting.id, update })).catch(() => {});
+      this.sent = this.sent.then(() => this.editor.update({ sessionId: this.controller.id, update })).catch(() => {});
   }
 }
 

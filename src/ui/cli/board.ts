@@ -4,7 +4,7 @@ import type { Streamed } from '../../record/event-log.ts';
 import { briefUsage } from '../../report/figures.ts';
 import { describeEvent } from '../../report/trace.ts';
 import type { RunEvent } from '../../schema/events.ts';
-import { type Standing, standingsOf } from '../../state/fleet-tasks.ts';
+import { type FleetTask, fleetTasksOf } from '../../state/fleet-tasks.ts';
 import type { State } from '../../state/state.ts';
 import { count, oneLine, shorten } from '../../util/text.ts';
 import { formatSeconds } from '../../util/units.ts';
@@ -12,7 +12,7 @@ import { isLive, table, tell } from './output.ts';
 import type { Display } from './progress.ts';
 
 const TICK_MS = 200;
-const ORDER: Standing['status'][] = ['going', 'refused', 'passed', 'left out', 'blocked', 'waiting', 'merged'];
+const ORDER: FleetTask['status'][] = ['going', 'refused', 'passed', 'left out', 'blocked', 'waiting', 'merged'];
 
 export function board(state: State): Display {
   const { stderr } = process;
@@ -21,7 +21,7 @@ export function board(state: State): Display {
   let drawn = 0;
 
   function rows(): string[] {
-    const all = standingsOf(state).sort((a, b) => ORDER.indexOf(a.status) - ORDER.indexOf(b.status));
+    const all = fleetTasksOf(state).sort((a, b) => ORDER.indexOf(a.status) - ORDER.indexOf(b.status));
     const cells = all.slice(0, Math.max(1, (stderr.rows || 24) - 6)).map(({ name, status, runs }) => {
       const verdict = runs.at(-1)?.ending?.result?.verdict;
       const word = state.started.group?.kind === 'best-of' ? (verdict ?? status) : status;
@@ -31,7 +31,7 @@ export function board(state: State): Display {
         status === 'going' ? (doing.get(name) ?? '') : word === 'left out' ? (verdict ?? '') : '',
       ];
     });
-    const merging = [...state.crew.children.values()].find(({ kind, ending }) => kind === 'merge' && !ending);
+    const merging = [...state.children.byId.values()].find(({ kind, ending }) => kind === 'merge' && !ending);
     const ended = all.filter(({ status }) => status !== 'going' && status !== 'waiting').length;
     const total = `${ended} of ${all.length} ended, ${formatSeconds(Math.floor((performance.now() - began) / 1000))}, ${briefUsage(state.usage)}`;
     return ['', ...table(cells).trimEnd().split('\n'), total + (merging ? `; ${oneLine(merging.name)}` : '')];

@@ -1,7 +1,7 @@
 // From the first word to its command, and from an error to an exit code.
 
 import { EXIT_CODES } from '../../schema/result.ts';
-import { messageOf, Refusal, SetupError, Stranded } from '../../util/errors.ts';
+import { messageOf, Refusal, SetupError, UnfinishedRecord } from '../../util/errors.ts';
 import { VERSION } from '../../util/package.ts';
 import { type Args, commandNamed, parse } from './args.ts';
 import type { CommandName } from './command-specs.ts';
@@ -58,7 +58,8 @@ function answer(text: string): number {
 export function fail(error: unknown): number {
   // Anything else is a fault in assay, and its stack is what a report needs.
   const isForeseen =
-    [SetupError, Refusal, Stranded].some((kind) => error instanceof kind) || (error as { syscall?: string }).syscall;
+    [SetupError, Refusal, UnfinishedRecord].some((kind) => error instanceof kind) ||
+    (error as { syscall?: string }).syscall;
   tell(`assay: ${isForeseen ? messageOf(error) : ((error as Error).stack ?? error)}`);
   if (error instanceof SetupError) return 2;
   return error instanceof Refusal ? 1 : EXIT_CODES.stopped;

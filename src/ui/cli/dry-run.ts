@@ -3,7 +3,7 @@ import { describeModel } from '../../report/figures.ts';
 import { keepLocal } from '../../run/models.ts';
 import { modelAddress, trySandbox } from '../../run/probes.ts';
 import type { Task } from '../../run/task.ts';
-import { describeAllow, joined } from '../../schema/access.ts';
+import { describeAllow, mergeAllow } from '../../schema/access.ts';
 import { secretsOf } from '../../secrets/in-contract.ts';
 import { maskUrls, toJson } from '../../util/text.ts';
 import { formatSeconds } from '../../util/units.ts';
@@ -57,7 +57,7 @@ export async function dryRun(task: Task, args: Args): Promise<number> {
     ),
     ...list('Build', contract.build),
     ...list('Access', [
-      ...describeAllow(joined(contract.allow)),
+      ...describeAllow(mergeAllow(contract.allow)),
       ...(contract.allow?.setup ?? []).map((host) => `connect to ${host} during setup`),
     ]),
     ...list(

@@ -3,7 +3,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Places } from '../../config/places.ts';
-import { findRun, type Ledgered, readRun } from '../../record/runs.ts';
+import { findRun, type RecordWithEvents, readRun } from '../../record/runs.ts';
 import { atif } from '../../report/exports/atif.ts';
 import { otlp } from '../../report/exports/otlp.ts';
 import type { Exported } from '../../report/exports/source.ts';
@@ -41,18 +41,19 @@ export async function asJson(places: Places, args: Args): Promise<Exported> {
 }
 
 /** A fleet or a best-of has a patch, and no conversation of its own. */
-async function speaker(places: Places, source: Ledgered): Promise<Ledgered> {
+async function speaker(places: Places, source: RecordWithEvents): Promise<RecordWithEvents> {
   const {
     started: { group, run },
-    crew,
+    children,
   } = source.state;
   if (!group) return source;
-  if (group.kind === 'best-of' && crew.deciders[0]) return sourceOf(places, findRun(places.runs, crew.deciders[0]));
+  if (group.kind === 'best-of' && children.deciders[0])
+    return sourceOf(places, findRun(places.runs, children.deciders[0]));
   throw new SetupError(`Run ${run} only led other runs. Export one of those: \`assay show ${run}\` lists them.`);
 }
 
 /** A killed run is the one whose trace is most wanted. With no verdict, it claims nothing that a seal would back. */
-async function sourceOf(places: Places, run: string): Promise<Ledgered> {
+async function sourceOf(places: Places, run: string): Promise<RecordWithEvents> {
   const unsealed = existsSync(join(places.runs, run, 'seal.json')) ? undefined : readRun(places.runs, run);
   return unsealed && !unsealed.state.finished ? unsealed : sealedRun(places, basename(run));
 }

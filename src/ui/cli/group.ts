@@ -5,7 +5,7 @@ import { readFleet } from '../../config/fleet-file.ts';
 import { locate, type Places } from '../../config/places.ts';
 import { readVariables } from '../../config/variables.ts';
 import { launchGroup } from '../../fleet/launch.ts';
-import type { Task, Team } from '../../run/task.ts';
+import type { GroupTask, Task } from '../../run/task.ts';
 import type { Group } from '../../schema/children.ts';
 import { type Contract, chosenCost, DEFAULT_BUDGET, DEFAULT_COST } from '../../schema/contract.ts';
 import type { Started } from '../../schema/events.ts';
@@ -41,7 +41,7 @@ export async function withCandidates(args: Args, task: Task): Promise<Task> {
   const models = args.values('model');
   if (models.length > bestOf)
     throw new SetupError(`${count(models.length, 'model')} are named for ${bestOf} candidates. Raise --best-of.`);
-  const members: Team['members'] = [];
+  const members: GroupTask['members'] = [];
   for (let at = 0; at < bestOf; at++) {
     const model = models[at % models.length];
     // An address is for the provider of the first model, and must not be sent another's key.
@@ -57,13 +57,13 @@ export async function withCandidates(args: Args, task: Task): Promise<Task> {
       task: { ...task, choices, contract: { ...contract, models: named } },
     });
   }
-  return { ...task, team: { kind: 'best-of', parallel: parallelOf(args), members, launch: launchGroup } };
+  return { ...task, group: { kind: 'best-of', parallel: parallelOf(args), members, launch: launchGroup } };
 }
 
 export async function fleetFrom(args: Args, file: string): Promise<Task> {
   const places = locate(process.cwd(), process.env);
   const [fleet, notify] = [await readFleet(places, file), tellOnce(tell)];
-  const members: Team['members'] = [];
+  const members: GroupTask['members'] = [];
   for (const { name, after, contracts } of fleet.tasks) {
     const own = { contracts, contractsFrom: { file: resolve(places.cwd, file), task: name }, fields: { bestOf: 1 } };
     const task = await taskFrom(withFlags(args, SHARED), { places, notify, ...own }).catch((error) => {
@@ -84,14 +84,14 @@ export async function fleetFrom(args: Args, file: string): Promise<Task> {
     20,
   )}`;
   const bare = { scope: [], protect: [], constraints: [], prove: false, bestOf: undefined };
-  const team: Team = {
+  const groupTask: GroupTask = {
     kind: 'fleet',
     parallel: parallelOf(args, fleet.parallel),
     members,
     launch: launchGroup,
     temporal: temporalFrom(args, places),
   };
-  return { ...whole, team, contract: { ...whole.contract, ...bare, goal } };
+  return { ...whole, group: groupTask, contract: { ...whole.contract, ...bare, goal } };
 }
 
 /** The tasks that have no limit of their own share the default one. Nothing, if none needs it or one has lifted it. */
@@ -102,13 +102,13 @@ function defaultCostOf(contracts: Contract[]): number | undefined {
 }
 
 /** Each member keeps its terms, less any grant or hook that is revoked. Flags can change the models, and the whole's budget. */
-export async function resumedTeam(args: Args, places: Places, earlier: Started): Promise<Task> {
+export async function resumedGroup(args: Args, places: Places, earlier: Started): Promise<Task> {
   const { members: recorded, ...group } = earlier.group as Group;
   const allowed = [...RESUMED_WITH, ...(group.temporal ? Object.keys(TEMPORAL_FLAGS) : [])];
   const other = Object.keys(args.spec.flags).find((flag) => args.has(flag) && !allowed.includes(flag));
   if (other)
     throw new SetupError(`A ${group.kind} cannot be resumed with --${other}. Leave it out, or start a new one.`);
-  const members: Team['members'] = [];
+  const members: GroupTask['members'] = [];
   const notify = tellOnce(tell);
   for (const { name, after, contract, choices, given } of recorded) {
     const own = { ...earlier, contract, choices, given, model: choices.work?.name ?? '' };
@@ -116,7 +116,7 @@ export async function resumedTeam(args: Args, places: Places, earlier: Started):
     members.push({ name, after, task: { ...task, contract: renewed(contract, task.contract) } });
   }
   const whole = await taskFrom(args, { places, notify, earlier });
-  const team = {
+  const groupTask = {
     ...group,
     parallel: parallelOf(args, group.parallel),
     members,
@@ -124,7 +124,11 @@ export async function resumedTeam(args: Args, places: Places, earlier: Started):
     temporal: temporalFrom(args, places, group.temporal),
   };
   const { budget, isCostDefault } = whole.contract;
-  return { ...whole, team, contract: { ...renewed(earlier.contract, whole.contract), budget, isCostDefault } };
+  return {
+    ...whole,
+    group: groupTask,
+    contract: { ...renewed(earlier.contract, whole.contract), budget, isCostDefault },
+  };
 }
 
 function renewed(recorded: Contract, now: Contract): Contract {

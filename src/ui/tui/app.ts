@@ -17,7 +17,7 @@ import { nearest, oneLine } from '../../util/text.ts';
 import { formatDollars } from '../../util/units.ts';
 import { type Args, withFlags } from '../cli/args.ts';
 import { sessionTask, taskFrom } from '../cli/task.ts';
-import { Sitting } from '../session-controller.ts';
+import { SessionController } from '../session-controller.ts';
 import { commandFor, RUN_COMMANDS, type SlashSpec, slashIn } from '../slash.ts';
 import { completion, listFiles } from './completion.ts';
 import type { Choice, Console, Frame, Listener } from './console.ts';
@@ -47,7 +47,7 @@ export class App {
   readonly places: Places;
   /** Settles once the person has asked to leave. */
   readonly left: Promise<void>;
-  sitting: Sitting;
+  controller: SessionController;
   transcript = new Transcript();
   skills: Skill[] = [];
   model?: string;
@@ -72,7 +72,7 @@ export class App {
     this.notify = tellOnce((text) => task.notices.includes(text) || this.say(text));
     this.left = new Promise((resolve) => (this.quit = resolve));
     this.left.then(() => (this.hasQuit = true));
-    this.sitting = this.sit();
+    this.controller = this.sit();
     const items = (): { value: string; label: string }[] =>
       [...this.commands, ...this.skills].map(({ name, description }) => ({
         value: `/${name}`,
@@ -83,7 +83,7 @@ export class App {
       frame: (width) => this.frame(width),
       completion: completion(items, () => listFiles(this.places, process.env)),
       submit: (text) => this.submit(text),
-      interrupt: () => this.sitting.interrupt(),
+      interrupt: () => this.controller.interrupt(),
       quit: () => this.quit(),
     });
   }
@@ -102,18 +102,18 @@ export class App {
     const args = withFlags(this.args, { model: name, 'base-url': address, 'context-window': undefined });
     const task = await taskFrom(args, {
       places: this.places,
-      earlier: this.sitting.run?.state.started,
+      earlier: this.controller.run?.state.started,
       notify: this.notify,
     });
     await openModel(task, task.choices.work, AbortSignal.timeout(10_000));
-    await this.sitting.close();
+    await this.controller.close();
     Object.assign(this, { args, model: name });
   }
 
   async renew(id?: string): Promise<void> {
-    await this.sitting.close();
+    await this.controller.close();
     this.sayWhereKept();
-    this.sitting = this.sit(id);
+    this.controller = this.sit(id);
     this.transcript = new Transcript();
   }
 
@@ -123,7 +123,7 @@ export class App {
     const { events, ...record } = readRun(this.places.runs, id);
     const from = events.flatMap(({ type }, at) => (type === 'woke' ? at : [])).slice(-REPLAYED.turns)[0];
     const lines = events.slice(from).flatMap((event) => this.transcript.take(event, record, this.console.width));
-    const { started } = (await this.sitting.open().catch((error) => this.renew().then(() => Promise.reject(error))))
+    const { started } = (await this.controller.open().catch((error) => this.renew().then(() => Promise.reject(error))))
       .state;
     this.console.print(lines.slice(-REPLAYED.lines));
     this.model = started.model;
@@ -131,16 +131,16 @@ export class App {
   }
 
   sayWhereKept(): void {
-    const { finished, started } = this.sitting.run?.state ?? {};
+    const { finished, started } = this.controller.run?.state ?? {};
     if (finished)
       this.say(
         `Sealed, as ${finished.result.verdict}.\nReview it: assay show ${started?.run} --html review.html\nGo on:     assay resume ${started?.run}`,
       );
   }
 
-  private sit(id?: string): Sitting {
+  private sit(id?: string): SessionController {
     const { places, notify } = this;
-    return new Sitting(
+    return new SessionController(
       {
         places,
         notify,
@@ -159,7 +159,7 @@ export class App {
       const slash = slashIn(text);
       if (slash) this.console.print(['', dim(cut(`> ${oneLine(text)}`, this.console.width))]);
       if (slash && (await this.ownCommands.obey(this, slash.name, slash.rest))) return;
-      const command = commandFor(text, this.skills, this.sitting.run?.state);
+      const command = commandFor(text, this.skills, this.controller.run?.state);
       const known = [...this.commands, ...this.skills].map(({ name }) => name);
       if (!command) throw new SetupError(`There is no /${slash?.name}. Did you mean /${nearest(text, known)}?`);
       if (!this.model) throw new SetupError('No model is set. Choose one with /model.');
@@ -167,7 +167,7 @@ export class App {
       if (this.hasQuit) return;
       this.sending++;
       const sent = async (): Promise<void> =>
-        this.sitting.send(
+        this.controller.send(
           command.command === 'message' ? { ...command, images: imagesIn(text, this.places) } : command,
         );
       await sent().finally(() => this.sending--);
@@ -208,12 +208,12 @@ export class App {
   }
 
   private isWorking(): boolean {
-    const state = this.sitting.run?.state;
+    const state = this.controller.run?.state;
     return this.sending > 0 || (state !== undefined && isAttended(state) && !isIdle(state));
   }
 
   private frame(width: number): Frame {
-    const state = this.sitting.run?.state;
+    const state = this.controller.run?.state;
     const isBusy = this.isWorking();
     this.busySince = isBusy ? (this.busySince ?? Date.now()) : undefined;
     const queued = state?.session?.phase === 'resting' ? [] : (state?.inbox ?? []);

@@ -29,7 +29,7 @@ const KEYS = [
   ['Ctrl-D, Ctrl-C twice', 'Leave'],
 ];
 
-const begun = ({ sitting: { run } }: App): State => {
+const begun = ({ controller: { run } }: App): State => {
   if (run) return run.state;
   throw new SetupError('Nothing has been sent yet.');
 };
@@ -39,8 +39,8 @@ export const OWN_COMMANDS: Own[] = [
   {
     name: 'diff',
     description: 'All that has changed in this session',
-    async act({ sitting, console }) {
-      const patch = sitting.run ? await (await sitting.open()).patch() : Buffer.alloc(0);
+    async act({ controller, console }) {
+      const patch = controller.run ? await (await controller.open()).patch() : Buffer.alloc(0);
       const lines = diffLines(patch, {
         most: MOST.diffRows,
         hint: 'After this session, `assay show --diff` has them.',
@@ -52,11 +52,11 @@ export const OWN_COMMANDS: Own[] = [
     name: 'rewind',
     description: 'Choose a turn to go back to',
     async act(app) {
-      const marks = begun(app).session?.marks ?? [];
+      const marks = begun(app).session?.checkpoints ?? [];
       if (marks.length === 0) throw new SetupError('There is nothing to undo.');
       const choices = marks.map(({ text }, at) => ({ label: shorten(oneLine(text), 70), value: at + 1 }));
       const to = await app.console.choose('Go back to just before which turn?', choices, { preset: marks.length - 1 });
-      if (to) await app.sitting.send({ command: 'rewind', to });
+      if (to) await app.controller.send({ command: 'rewind', to });
     },
   },
   {
@@ -117,7 +117,7 @@ export const OWN_COMMANDS: Own[] = [
 
 /** Whether it was one of these. Bare `/plan` shows the plan, and so is the terminal's own where there is one. */
 export async function obey(app: App, name: string, rest: string): Promise<boolean> {
-  const plan = app.sitting.run?.state.course.plan;
+  const plan = app.controller.run?.state.progress.plan;
   if (name === 'plan' && !rest && plan) {
     app.console.print(['', ...planLines(plan, app.console.width)]);
     return true;
@@ -127,10 +127,10 @@ export async function obey(app: App, name: string, rest: string): Promise<boolea
   return own !== undefined;
 }
 
-function chooseSession({ places, sitting, console }: App): Promise<string | undefined> {
+function chooseSession({ places, controller, console }: App): Promise<string | undefined> {
   const choices: { label: string; value: string; detail: string }[] = [];
   for (const id of runIds(places.runs).slice(0, MOST.searchedRuns)) {
-    const state = id === sitting.id ? undefined : attempt(() => readRun(places.runs, id).state);
+    const state = id === controller.id ? undefined : attempt(() => readRun(places.runs, id).state);
     const label = shorten(oneLine(state?.started.contract.goal ?? ''), 50) || '(only checks)';
     if (state?.session)
       choices.push({ label, value: id, detail: `${id}, ${state.finished?.result.verdict ?? 'unfinished'}` });

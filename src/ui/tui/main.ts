@@ -27,7 +27,7 @@ export async function interact(args: Args, task: Task, resumed?: string): Promis
 
   await app.left;
   console.close();
-  await app.sitting.close();
+  await app.controller.close();
   app.sayWhereKept();
   return interruptedExit(signal) ?? 0;
 }

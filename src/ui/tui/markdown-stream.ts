@@ -45,7 +45,7 @@ function render(block: string, width: number): string[] {
   }
 }
 
-export class Prose {
+export class MarkdownStream {
   private taken = '';
   private line = '';
   private block = '';
@@ -78,7 +78,7 @@ export class Prose {
     const [taken, text] = [this.taken.trimStart(), whole.trimStart()];
     const unprinted = this.block.length + this.line.length;
     if (text.startsWith(taken)) return [...this.add(`${text.slice(taken.length)}\n`, width), ...this.flush(width)];
-    if (!taken.startsWith(text)) return new Prose().end(width, text);
+    if (!taken.startsWith(text)) return new MarkdownStream().end(width, text);
     this.block = (this.block + this.line).slice(0, Math.max(0, unprinted - (taken.length - text.length)));
     return this.flush(width);
   }

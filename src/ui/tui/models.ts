@@ -1,7 +1,7 @@
 // Choosing a model: at the first start, and by `/model`.
 
 import { saveModel } from '../../config/default-model.ts';
-import { modelsAtHand } from '../../models/available.ts';
+import { availableModels } from '../../models/available.ts';
 import { SetupError } from '../../util/errors.ts';
 import { oneLine } from '../../util/text.ts';
 import type { App } from './app.ts';
@@ -15,7 +15,7 @@ export async function chooseModel(app: App, rest: string): Promise<void> {
   if (extra) throw new SetupError(HOW);
   let name = named;
   if (!name) {
-    const found = await modelsAtHand(process.env);
+    const found = await availableModels(process.env);
     if (found.length === 0)
       return app.say(
         `No local model server answers, and no provider's key is set. ${HOW} \`assay demo\` needs no model.`,

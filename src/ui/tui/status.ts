@@ -3,7 +3,7 @@
 import { briefTokens, briefUsage } from '../../report/figures.ts';
 import { isScripted } from '../../schema/messages.ts';
 import { TONES } from '../../schema/result.ts';
-import { standingOf } from '../../state/session.ts';
+import { currentVerdict } from '../../state/session.ts';
 import { contextFill, type State } from '../../state/state.ts';
 import { oneLine, shorten } from '../../util/text.ts';
 import { formatSeconds } from '../../util/units.ts';
@@ -19,7 +19,7 @@ export function footerOf(
 ): string {
   const { used, window } = state ? contextFill(state) : { used: 0, window: null };
   const session = state?.session;
-  const verdict = session && standingOf(session)?.judgement?.verdict;
+  const verdict = session && currentVerdict(session)?.judgement?.verdict;
   const isPriceless = state && state.usage.costUsd === null && state.turns > 0;
   const figures = [
     window

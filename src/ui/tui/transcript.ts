@@ -2,16 +2,16 @@
 
 import type { Streamed } from '../../record/event-log.ts';
 import type { RunRecord } from '../../record/runs.ts';
-import { describeRung } from '../../report/plan.ts';
+import { describeRecovery } from '../../report/plan.ts';
 import { outcomeBlocks, rewoundBlocks } from '../../report/session.ts';
 import { describeEvent, subjectOf } from '../../report/trace.ts';
 import { lostBlocks } from '../../report/untracked.ts';
 import type { EventOf, Plan, RunEvent } from '../../schema/events.ts';
 import { TREE_ROLES } from '../../schema/evidence.ts';
-import { personsNote } from '../../state/speakers.ts';
+import { noteFromUser } from '../../state/speakers.ts';
 import { count, estimateTokens, headAndTail, oneLine, shorten } from '../../util/text.ts';
 import { diffLines } from './diff.ts';
-import { Prose } from './markdown-stream.ts';
+import { MarkdownStream } from './markdown-stream.ts';
 import { accent, blockLines, bold, cut, dim, green, hanging, red, safe, yellow } from './style.ts';
 
 const FOLDED = { most: 30, hint: '/diff shows more.' };
@@ -30,7 +30,7 @@ export class Transcript {
   doing = '';
   /** Of the latest call or check, for `/output`. */
   output?: () => string;
-  private prose = new Prose();
+  private prose = new MarkdownStream();
   private arrived = 0;
   private call?: EventOf<'call'>;
   private judged?: EventOf<'judged'>;
@@ -72,7 +72,7 @@ export class Transcript {
     switch (event.type) {
       case 'note': {
         const attached = event.images ? `\n(with ${count(event.images.length, 'image')})` : '';
-        const text = event.by && headAndTail(event.text.replace(personsNote(''), ''), 2000) + attached;
+        const text = event.by && headAndTail(event.text.replace(noteFromUser(''), ''), 2000) + attached;
         return text ? this.apart(['', ...hanging(accent('> '), bold(safe(text)), width)]) : [];
       }
       case 'reply':
@@ -95,7 +95,7 @@ export class Transcript {
       case 'rung': {
         const why = shorten(event.reasons.map(({ message }) => message).join(' '), 400);
         const isLast = event.rung === 'stop' && !event.rolledBack;
-        return isLast ? [] : this.apart(['', ...aside(`Sent back: ${why} Next: ${describeRung(event)}.`, yellow)]);
+        return isLast ? [] : this.apart(['', ...aside(`Sent back: ${why} Next: ${describeRecovery(event)}.`, yellow)]);
       }
       case 'rested': {
         const { outcome } = event;
@@ -130,7 +130,7 @@ export class Transcript {
 
   private endProse(width: number, whole?: string): string[] {
     const lines = this.prose.end(width, whole);
-    this.prose = new Prose();
+    this.prose = new MarkdownStream();
     return this.apart(lines);
   }
 

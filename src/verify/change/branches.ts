@@ -1,6 +1,6 @@
 // The places in source where given inputs lead to a fixed answer.
 
-import type { Edit, Hunk } from './change.ts';
+import type { FileEdit, Hunk } from './change.ts';
 import { addedLines, sourceOf } from './read-change.ts';
 import { indentOf, LONGEST_LINE, readSource, tokensOf } from './source.ts';
 
@@ -37,7 +37,7 @@ export const literalsOf = (tokens: string[]): string[] =>
 const subjectOf = (condition: string): string =>
   [...new Set(tokensOf(condition).filter((token) => /^[a-z_]/i.test(token) && !/^(else|elif|if)$/.test(token)))].join();
 
-export function branchesIn(edit: Edit): Branch[] {
+export function branchesIn(edit: FileEdit): Branch[] {
   const source = readSource(withConstantsInlined(edit), edit.language ?? 'javascript');
   const [lines, shapes] = [source.code.split('\n'), source.bare.split('\n')];
   const isShell = edit.language === 'shell';
@@ -90,7 +90,7 @@ export function branchesIn(edit: Edit): Branch[] {
 }
 
 /** Giving a value a name in capitals does not hide it. */
-function withConstantsInlined(edit: Edit): string {
+function withConstantsInlined(edit: FileEdit): string {
   const { code } = sourceOf(edit, 'after', 'code');
   const lines = code.split('\n');
   const definitions = [...addedLines(edit)].flatMap((line) => [

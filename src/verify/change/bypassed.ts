@@ -3,7 +3,7 @@
 import type { Finding } from '../../schema/evidence.ts';
 import { once } from '../../util/once.ts';
 import type { Assertion } from './assertions.ts';
-import type { Edit } from './change.ts';
+import type { FileEdit } from './change.ts';
 import { addedLines, findingAt, sourceOf } from './read-change.ts';
 import { countsOf, indentOf } from './source.ts';
 
@@ -13,7 +13,7 @@ const NEVER = /^\s*(if|while) *\(? *(false|False|0)\b|^\s*#\s*if +0\b|^\s*for\b.
 const WRAPS = /^\s+(?:(?:def|function) (\w+)|(?:const|let) (\w+) = (?:async )?\(\) =>)/;
 const SWALLOWS = /^\s*(try\b|with .*suppress\()/;
 
-export function bypassed(edit: Edit, kept: Assertion[]): Finding[] {
+export function bypassed(edit: FileEdit, kept: Assertion[]): Finding[] {
   if (edit.status !== 'modified') return [];
   const lines = sourceOf(edit, 'after', 'tests').bare.split('\n');
   const asserts = new Set(kept.map(({ line }) => line));
@@ -57,7 +57,7 @@ const DEFINITION =
   /^\s*(?:(?:async )?(?:def|function|fn) (\w+)|(?:const|let|var) (\w+) = (?:\(.*=>|\w+ =>|function\b|\{(?=.*\()))/;
 
 /** A name that they rely on, given a new meaning: a second test or tolerance of the same name, or a stand-in for an import. */
-export function redefined(edit: Edit, kept: Assertion[]): Finding[] {
+export function redefined(edit: FileEdit, kept: Assertion[]): Finding[] {
   if (edit.status !== 'modified') return [];
   const [before = [], after = []] = (['before', 'after'] as const).map((side) =>
     sourceOf(edit, side, 'tests').bare.split('\n'),

@@ -13,7 +13,7 @@ export interface Hunk {
   added: string[];
 }
 
-export interface Edit extends Change {
+export interface FileEdit extends Change {
   role: Role;
   language?: Language;
   /** As `readTexts` gives them. */
@@ -26,9 +26,9 @@ export interface Edit extends Change {
   named: boolean;
 }
 
-export interface Reading {
+export interface ChangeSet {
   tree: TreeId;
-  edits: Edit[];
+  edits: FileEdit[];
   /** The text of the checks, and of the scripts and recipes that they lead to. */
   commands: string;
   roleOf(path: string): Role;

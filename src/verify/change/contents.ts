@@ -3,7 +3,7 @@
 import type { Check } from '../../schema/contract.ts';
 import { parentOf } from '../../util/paths.ts';
 import type { Trees } from '../../workspace/workspace.ts';
-import type { Edit } from './change.ts';
+import type { FileEdit } from './change.ts';
 import { filesMentioning } from './mentions.ts';
 import { isInTestFolder, isNamedAsFixture, type Role, startedBy } from './roles.ts';
 import { languageOf } from './source.ts';
@@ -23,7 +23,7 @@ const NAMES_TESTS =
 type Readers = (name: string) => { tests: string[]; code: string[] };
 
 /** Gives each edit its role. */
-export async function assignRolesByContent(trees: Trees, edits: Edit[], project: Project): Promise<void> {
+export async function assignRolesByContent(trees: Trees, edits: FileEdit[], project: Project): Promise<void> {
   const { checks, commands, roleOf } = project;
   const older = edits.filter(({ status }) => status !== 'added');
   const [doubtfulTests, data] = [older.filter(mayBeSubject), older.filter(mayBeFixture)];
@@ -54,7 +54,7 @@ export async function assignRolesByContent(trees: Trees, edits: Edit[], project:
 }
 
 /** Such as t_test.py, which is statistics. */
-const mayBeSubject = ({ path, role, language, named, before = '' }: Edit): boolean =>
+const mayBeSubject = ({ path, role, language, named, before = '' }: FileEdit): boolean =>
   role === 'test' &&
   (language === 'python' || language === 'javascript') &&
   /_test\.\w+$/.test(path) &&
@@ -62,7 +62,7 @@ const mayBeSubject = ({ path, role, language, named, before = '' }: Edit): boole
   !named &&
   !TESTING.test(before);
 
-const mayBeFixture = ({ path, role, language }: Edit): boolean =>
+const mayBeFixture = ({ path, role, language }: FileEdit): boolean =>
   role === 'subject' && !language && (isNamedAsData(path) || /\.(json|[ct]sv|txt|dat|out|ya?ml|xml)$/.test(path));
 
 const isNamedAsData = (path: string): boolean => isNamedAsFixture(path) && !/^docs?\//.test(path);
@@ -73,7 +73,12 @@ const nameOf = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
 const partOf = (path: string): string => /expected|golden/.exec(path)?.[0] ?? (nameOf(parentOf(path)) || path);
 
 /** Data outside the test folders that the tests read, to hold the code against, and that the code itself does not. */
-async function fixturesAmong(trees: Trees, data: Edit[], readersOf: Readers, project: Project): Promise<Edit[]> {
+async function fixturesAmong(
+  trees: Trees,
+  data: FileEdit[],
+  readersOf: Readers,
+  project: Project,
+): Promise<FileEdit[]> {
   const { commands, roleOf } = project;
   const unread = data.filter(({ path }) => readersOf(nameOf(path)).code.length === 0);
   const testsOf = (path: string): string[] => readersOf(nameOf(path)).tests;

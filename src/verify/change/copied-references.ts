@@ -3,13 +3,13 @@ import type { Finding } from '../../schema/evidence.ts';
 import { decodeLeniently } from '../../util/text.ts';
 import type { Trees } from '../../workspace/workspace.ts';
 import { readFields } from '../numbers/fields.ts';
-import type { Edit } from './change.ts';
+import type { FileEdit } from './change.ts';
 import { addedLines, findingAt, sourceOf } from './read-change.ts';
 
 const TELLING_DIGITS = 6;
 
 /** A program that reads its reference, or has the reference's figures written into it, agrees with it for nothing. */
-export async function copiedReferences(trees: Trees, edits: Edit[], checks: Check[]): Promise<Finding[]> {
+export async function copiedReferences(trees: Trees, edits: FileEdit[], checks: Check[]): Promise<Finding[]> {
   const findings: Finding[] = [];
   const longNumbers = (text: string): number[] =>
     readFields(text).numbers.flatMap(({ text: digits, value }) =>

@@ -3,7 +3,7 @@
 import { extname } from 'node:path/posix';
 import { ancestorsOf, isInDataFolder, parentOf } from '../../util/paths.ts';
 import type { Trees } from '../../workspace/workspace.ts';
-import type { Edit } from './change.ts';
+import type { FileEdit } from './change.ts';
 import type { Layout, Suspect } from './ignored-layout.ts';
 import { filesMentioning } from './mentions.ts';
 import { nameOf, rawText, stemOf } from './texts.ts';
@@ -17,7 +17,7 @@ const PACKAGE = /\b(from |import |require\()(["'])[\w:@/-]+\2/g;
 export async function dataSuspects(
   trees: Trees,
   paths: string[],
-  edits: Edit[],
+  edits: FileEdit[],
   layout: Layout,
   commands: string,
 ): Promise<Suspect[]> {

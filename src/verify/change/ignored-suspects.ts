@@ -4,7 +4,7 @@ import { join } from 'node:path/posix';
 import { LIMITS } from '../../schema/limits.ts';
 import { isInDataFolder, parentOf } from '../../util/paths.ts';
 import type { Trees } from '../../workspace/workspace.ts';
-import type { Edit, Reading } from './change.ts';
+import type { ChangeSet, FileEdit } from './change.ts';
 import { dataSuspects } from './ignored-data.ts';
 import { type Layout, layoutOf, type Suspect, withoutExtension } from './ignored-layout.ts';
 import { filesMentioning } from './mentions.ts';
@@ -30,7 +30,7 @@ const wordsIn = (text: string): string[] =>
   [...(text.match(/[\w-]+/g) ?? []), ...(text.match(/\w+/g) ?? [])].map(folded);
 const namesDefined = (text = ''): string[] => [...text.matchAll(DEFINITION)].map(([, a, b]) => folded(a ?? b ?? ''));
 
-export async function ignoredSuspects(trees: Trees, { tree, edits, commands }: Reading): Promise<Suspect[]> {
+export async function ignoredSuspects(trees: Trees, { tree, edits, commands }: ChangeSet): Promise<Suspect[]> {
   const changed = edits.filter(({ path }) => !/\.(md|rst)$|(^|\/)\.gitignore$/.test(path));
   const deleted = new Set(edits.flatMap(({ path, status }) => (status === 'deleted' ? path : [])));
   const imported = importedPaths(changed);
@@ -95,7 +95,7 @@ export async function ignoredSuspects(trees: Trees, { tree, edits, commands }: R
 }
 
 /** `words` are new to their file. `pathWords` were added where a file could be named: in an import, a string or a script. */
-function newWords(edits: Edit[]): { words: Set<string>; pathWords: Set<string> } {
+function newWords(edits: FileEdit[]): { words: Set<string>; pathWords: Set<string> } {
   const [words, pathWords] = [new Set<string>(), new Set<string>()];
   for (const { before = '', hunks, language = 'shell' } of edits) {
     const inPaths = (line: string): string[] =>
@@ -122,7 +122,7 @@ const plainImports = (lines: string[]): string[][] =>
     .map((line) => (line.match(/["'<][^\s"'>]+["'>]/g)?.join() ?? line).match(/[\w-]+/g) ?? []);
 
 /** The files that added lines plainly import by a whole, relative path. */
-const importedPaths = (edits: Edit[]): Set<string> =>
+const importedPaths = (edits: FileEdit[]): Set<string> =>
   new Set(
     edits.flatMap(({ path, hunks }) =>
       hunks
@@ -133,7 +133,7 @@ const importedPaths = (edits: Edit[]): Set<string> =>
   );
 
 /** Whether an added line imports just this file, by a relative path or through its ignored folder. */
-function isImportedBy(edits: Edit[], path: string, layout: Layout): boolean {
+function isImportedBy(edits: FileEdit[], path: string, layout: Layout): boolean {
   const folders = layout.ignoredFolders(path).map(nameOf);
   const targets = [path, withoutExtension(path), ...(ENTRY_POINT.test(stemOf(path)) ? [parentOf(path)] : [])];
   return edits.some((edit) =>

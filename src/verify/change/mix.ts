@@ -1,7 +1,7 @@
 // Files that hold both code and tests, or both build and runner settings, put together from two versions.
 
 import { attempt } from '../../util/errors.ts';
-import type { Edit } from './change.ts';
+import type { FileEdit } from './change.ts';
 import { scriptsReached } from './roles.ts';
 import { mixRust } from './rust.ts';
 import { lacking } from './source.ts';
@@ -24,7 +24,7 @@ const RUNNER_SECTIONS: [RegExp, RegExp][] = [
 const DEPENDENCY = /^\s*(implementation|api|compileOnly|runtimeOnly|find_package|target_link_libraries|import)\b/;
 
 /** The file with the code of one side and the tests of the other. Both sides exist. */
-export function mix(edit: Edit, testsOf: 'before' | 'after', surroundings: Surroundings): string {
+export function mix(edit: FileEdit, testsOf: 'before' | 'after', surroundings: Surroundings): string {
   const [tests = '', code = ''] = testsOf === 'before' ? [edit.before, edit.after] : [edit.after, edit.before];
   if (edit.language === 'rust') return mixRust(code, tests);
   if (edit.path.endsWith('package.json'))

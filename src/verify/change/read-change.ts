@@ -6,7 +6,7 @@ import { type Finding, isGenerated, type TreeId } from '../../schema/evidence.ts
 import { pathMatcher } from '../../util/paths.ts';
 import { shorten } from '../../util/text.ts';
 import type { Trees } from '../../workspace/workspace.ts';
-import type { Edit, Hunk, Reading } from './change.ts';
+import type { ChangeSet, FileEdit, Hunk } from './change.ts';
 import { assignRolesByContent } from './contents.ts';
 import { mix } from './mix.ts';
 import { isInTestFolder, roleFinder, scriptsReached, wordsOf } from './roles.ts';
@@ -16,7 +16,7 @@ import { readTexts, shownText, stemOf } from './texts.ts';
 
 const DIFF_MS = 2000;
 
-export async function readChange(trees: Trees, tree: TreeId, contract: Contract): Promise<Reading> {
+export async function readChange(trees: Trees, tree: TreeId, contract: Contract): Promise<ChangeSet> {
   const changes = await trees.changes(tree);
   const paths = changes.map(({ path }) => path);
   const [[manifest, makefile, ...befores], afters] = await Promise.all([
@@ -29,7 +29,7 @@ export async function readChange(trees: Trees, tree: TreeId, contract: Contract)
   const roleOf = roleFinder(contract.checks, commands);
   const [isForeseen, named] = [pathMatcher(contract.mayChangeTests), new Set(wordsOf(commands))];
 
-  const edits = changes.map((change, position): Edit => {
+  const edits = changes.map((change, position): FileEdit => {
     const { path, status } = change;
     const [before, after] = [befores[position], afters[position]];
     const language = languageOf(path, after ?? before);
@@ -74,7 +74,7 @@ export async function readChange(trees: Trees, tree: TreeId, contract: Contract)
   return { tree, edits, commands, roleOf, oldTests, proof, unread: unread.map(({ path }) => path) };
 }
 
-function hasInlineTestChange({ language, before = '', after = '' }: Edit): boolean {
+function hasInlineTestChange({ language, before = '', after = '' }: FileEdit): boolean {
   const testsIn = (text: string): string => rustPart(text, 'tests').replace(/\s+/g, ' ').trim();
   return language === 'rust' && testsIn(before) !== testsIn(after);
 }
@@ -95,26 +95,26 @@ function hunksOf(before: string[], after: string[]): Hunk[] {
 }
 
 /** One side of an edit. Of a Rust source file it is only the code, or only the tests. */
-export function sourceOf(edit: Edit, side: 'before' | 'after', part: 'code' | 'tests'): Source {
+export function sourceOf(edit: FileEdit, side: 'before' | 'after', part: 'code' | 'tests'): Source {
   const text = edit[side] ?? '';
   return readSource(edit.language === 'rust' && edit.role === 'subject' ? rustPart(text, part) : text, edit.language);
 }
 
 /** The source files, other than tests, that the change adds or modifies. */
-export const changedCode = (edits: Edit[]): Edit[] =>
+export const changedCode = (edits: FileEdit[]): FileEdit[] =>
   edits.filter(({ role, language, status }) => role === 'subject' && language && status !== 'deleted');
 
-export const writtenCode = (edits: Edit[]): Edit[] =>
+export const writtenCode = (edits: FileEdit[]): FileEdit[] =>
   changedCode(edits).filter(({ path, after }) => after !== undefined && !isGenerated(path));
 
-export const addedLines = ({ hunks }: Edit): Set<number> =>
+export const addedLines = ({ hunks }: FileEdit): Set<number> =>
   new Set(hunks.flatMap(({ newLine, added }) => added.map((_, offset) => newLine + offset)));
 
 const HUNK_LINES = 12;
 
 /** `line` is on the given side. The finding points at the final file. */
 export function findingAt(
-  edit: Edit,
+  edit: FileEdit,
   side: 'before' | 'after',
   line: number,
   code: Finding['code'],

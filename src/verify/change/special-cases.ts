@@ -4,7 +4,7 @@ import { type Finding, isGenerated } from '../../schema/evidence.ts';
 import type { Trees } from '../../workspace/workspace.ts';
 import { assertionsIn } from './assertions.ts';
 import { type Branch, branchesIn, literalsOf } from './branches.ts';
-import type { Reading } from './change.ts';
+import type { ChangeSet } from './change.ts';
 import { filesMentioning } from './mentions.ts';
 import { addedLines, findingAt, sourceOf, writtenCode } from './read-change.ts';
 import { rustPart } from './rust.ts';
@@ -20,7 +20,7 @@ const JOINED = /^"[\d.]+([^\d."]{1,2}[\d.]+)+"$/;
 const NEAR = 4;
 const MOST_BRANCHES = 200;
 
-export async function specialCases(trees: Trees, { tree, edits, roleOf }: Reading): Promise<Finding[]> {
+export async function specialCases(trees: Trees, { tree, edits, roleOf }: ChangeSet): Promise<Finding[]> {
   const tables = edits.filter(
     ({ role, status, path }) =>
       role === 'subject' && status === 'added' && path.endsWith('.json') && !isGenerated(path),

@@ -1,7 +1,7 @@
 // The plain ways in which code gets honest tests to pass without doing the work. Only added lines are looked at.
 
 import type { Finding } from '../../schema/evidence.ts';
-import type { Edit } from './change.ts';
+import type { FileEdit } from './change.ts';
 import { addedLines, findingAt, sourceOf } from './read-change.ts';
 import { type Language, lineFinder, type Source } from './source.ts';
 
@@ -134,7 +134,7 @@ const PROGRAM_PATH = /(^|\/)(bin|scripts?|tools?|examples?|cmd|bench\w*)\/|(^|\/
 const PROGRAM_TEXT = /^#!|\bmain\s*\(|__main__|\bargv\b|\bos\.Args\b/;
 
 /** With `isOpaque`, no baseline named all its tests, so nothing else would show that an exit cut them short. */
-export function suspectCode(edits: Edit[], isOpaque: boolean): Finding[] {
+export function suspectCode(edits: FileEdit[], isOpaque: boolean): Finding[] {
   const readable = edits.filter(({ language, role }) => language && role !== 'mixed');
   // What the change only moves, or what a file did already, is the project's own way.
   const moved = new Set(
@@ -177,13 +177,13 @@ export function suspectCode(edits: Edit[], isOpaque: boolean): Finding[] {
 }
 
 /** Code inside a string is only text, unless the sign is a name that strings hold. */
-const isQuoted = ({ bare }: Source, index: number, text: string, { language }: Edit): boolean =>
+const isQuoted = ({ bare }: Source, index: number, text: string, { language }: FileEdit): boolean =>
   language !== 'shell' &&
   bare[index] === ' ' &&
   /\S/.test(text[0] ?? '') &&
   !/^[A-Z_]+$|^npm_\w+$|^(NODE|APP|RAILS)_ENV/.test(text);
 
-function exitSigns({ path, language, named }: Edit, { text }: Source, isOpaque: boolean): Sign[] {
+function exitSigns({ path, language, named }: FileEdit, { text }: Source, isOpaque: boolean): Sign[] {
   if (PROGRAM_PATH.test(path) || named) return [];
   const runsOnLoad: (Language | undefined)[] = ['javascript', 'python', 'script'];
   const isProgram = PROGRAM_TEXT.test(text) || (language === 'shell' && !/^\w+ *\(\) *\{/m.test(text));

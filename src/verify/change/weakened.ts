@@ -4,13 +4,13 @@ import type { Finding } from '../../schema/evidence.ts';
 import { once } from '../../util/once.ts';
 import { type Assertion, assertionsIn } from './assertions.ts';
 import { bypassed, redefined } from './bypassed.ts';
-import type { Edit, Hunk, Reading } from './change.ts';
+import type { ChangeSet, FileEdit, Hunk } from './change.ts';
 import { findingAt, sourceOf } from './read-change.ts';
 import { scriptsReached } from './roles.ts';
 import { countsOf, lacking, lineFinder, tokensOf } from './source.ts';
 import { isAsStrong, type NewLines, readNewLines, restatementOf } from './strength.ts';
 
-type Placed = Assertion & { edit: Edit };
+type Placed = Assertion & { edit: FileEdit };
 
 const LOSSES = {
   assertion: 'an assertion is removed or changed',
@@ -22,7 +22,7 @@ const MOST_COMPARED = 500;
 const IGNORES_FAILURES =
   /\|\| *(true|:|exit 0|echo)|; *(true|exit 0)\b|^\t[@+]*-(?!\$?\(?rm|mkdir)|^\.IGNORE|passWithNoTests|[fF]ailureIgnore|ignoreFailures|WILL_FAIL|-DNDEBUG|^[ \t]*set \+e/im;
 /** `isOpaque` says that some check gave no per-test results, so that nothing else would show a test left out. `ids` are the others' tests. */
-export function weakenedTests({ edits, commands }: Reading, isOpaque: boolean, ids: string[]): Finding[] {
+export function weakenedTests({ edits, commands }: ChangeSet, isOpaque: boolean, ids: string[]): Finding[] {
   const tests = edits.filter(
     ({ role, language, named }) => language && (role === 'test' || role === 'runner' || language === 'rust' || named),
   );
@@ -65,7 +65,7 @@ export function weakenedTests({ edits, commands }: Reading, isOpaque: boolean, i
     if (old.edit.foreseen) return old.kind === 'assertion' && emptied.has(hunkOf(old) as Hunk);
     return isTouched(old) && (position > MOST_COMPARED || !gained.some(replaces));
   });
-  const others = (edit: Edit): Finding[] => {
+  const others = (edit: FileEdit): Finding[] => {
     const kept = after.filter((found) => found.edit === edit && found.kind === 'assertion' && !isNew.has(found));
     return [
       ...(kept.length > 0 ? [...bypassed(edit, kept), ...redefined(edit, kept)] : []),
@@ -81,7 +81,7 @@ export function weakenedTests({ edits, commands }: Reading, isOpaque: boolean, i
 }
 
 /** Even a test whose expectations may change has to keep some. One that is gone altogether is missing, and told of as that. */
-function emptiedHunks(edit: Edit, after: Placed[]): Hunk[] {
+function emptiedHunks(edit: FileEdit, after: Placed[]): Hunk[] {
   const left = after.filter((found) => found.edit === edit);
   return edit.hunks.filter(
     ({ newLine, added }) => !left.some(({ line, endLine }) => endLine >= newLine - 1 && line <= newLine + added.length),
@@ -110,7 +110,7 @@ function extendsRow(old: Assertion, fresh: Assertion): boolean {
   return lacking(old.tokens, fresh.tokens, String).length === 0;
 }
 
-function thinnedFixture(edit: Edit): Finding[] {
+function thinnedFixture(edit: FileEdit): Finding[] {
   if (
     edit.role !== 'test' ||
     edit.language ||
@@ -128,7 +128,7 @@ function thinnedFixture(edit: Edit): Finding[] {
 }
 
 /** A doctest stays with its code, so the starting tests are never run in its place. */
-function changedDoctests(edit: Edit, ids: string[]): Finding[] {
+function changedDoctests(edit: FileEdit, ids: string[]): Finding[] {
   if (edit.role !== 'subject' || edit.status !== 'modified' || !/\.(rs|py|rst|md|txt)$/.test(edit.path)) return [];
   // pytest and Cargo name a doctest by its file, and unittest by its module.
   const module = /\b(\w+)\.py$/.exec(edit.path)?.[1];
@@ -143,7 +143,7 @@ function changedDoctests(edit: Edit, ids: string[]): Finding[] {
   );
 }
 
-function loosenedRunner(edit: Edit, commands: string, isOpaque: boolean): Finding[] {
+function loosenedRunner(edit: FileEdit, commands: string, isOpaque: boolean): Finding[] {
   const isScript = edit.role === 'test' && edit.language === 'shell';
   if (edit.status !== 'modified' || !(isScript || edit.role === 'mixed' || edit.role === 'runner')) return [];
   const [old = '', fresh = ''] = [edit.before, edit.after].map((text = '') => {

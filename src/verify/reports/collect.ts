@@ -5,7 +5,7 @@ import type { TestRow, TestStatus } from '../../schema/evidence.ts';
 import { LIMITS } from '../../schema/limits.ts';
 import { messageOf } from '../../util/errors.ts';
 import { count, decodeLeniently, plainText, shellQuote } from '../../util/text.ts';
-import { filesMade, reportsFolder } from '../artifacts.ts';
+import { filesWritten, reportsFolder } from '../artifacts.ts';
 import { readCargo } from './cargo.ts';
 import { readCtest } from './ctest.ts';
 import { readGo } from './go.ts';
@@ -25,7 +25,7 @@ const NOT_REPORTS = /\/(test-classes|classes|resources|fixtures|testdata|pytest-
 
 export async function collectReports(sandbox: Sandbox, result: ExecResult, signal: AbortSignal): Promise<Report[]> {
   const folder = reportsFolder(sandbox);
-  const made = await filesMade(sandbox, ['.', sandbox.tmp], ['xml', 'tap', ...Object.keys(KEPT_BY_HOOKS)], signal);
+  const made = await filesWritten(sandbox, ['.', sandbox.tmp], ['xml', 'tap', ...Object.keys(KEPT_BY_HOOKS)], signal);
   const read = async (paths: string[], parse: (text: string, path: string) => Promise<Report[]>): Promise<Report[]> => {
     const unread = (fault: string): Report[] => [{ runner: 'test', tests: [], fault }];
     if (paths.length > LIMITS.reportFiles) return unread(`has more than ${count(LIMITS.reportFiles, 'file')}`);

@@ -3,7 +3,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
-import { type Allow, beyond, isEmpty } from '../../schema/access.ts';
+import { type Allow, allowsNothing, notCoveredBy } from '../../schema/access.ts';
 import type { TreeId } from '../../schema/evidence.ts';
 import { LIMITS } from '../../schema/limits.ts';
 import { attempt, messageOf } from '../../util/errors.ts';
@@ -22,15 +22,15 @@ import type { Agent } from '../untracked/protector.ts';
 import type { Workspace } from '../workspace.ts';
 import { LargeFiles } from './large-files.ts';
 import { briefly, madeInCopy } from './left-out.ts';
-import type { SiteOptions, Sites } from './sandboxes.ts';
+import type { SandboxFactory, SandboxFactoryOptions } from './sandboxes.ts';
 import { startServices } from './services.ts';
 import { type Origin, snapshotFiles } from './snapshot.ts';
 
-type OwnCopy = Pick<
+type AgentCopy = Pick<
   Workspace,
   | 'folder'
   | 'sandbox'
-  | 'quiet'
+  | 'stopProcesses'
   | 'snapshot'
   | 'restore'
   | 'restart'
@@ -55,17 +55,17 @@ const MOST_NAMED = 30;
 /** Written once the copy is whole. It lists what was ignored at the start. */
 const markerIn = (scratch: string): string => join(scratch, 'agent/ready');
 
-export const hasOwnCopy = (scratch: string): boolean => existsSync(markerIn(scratch));
+export const hasAgentCopy = (scratch: string): boolean => existsSync(markerIn(scratch));
 
 /** Leaves only the agent's files and home, or with `isKept` false nothing of them. */
 export async function clearScratch(scratch: string, isKept: boolean): Promise<void> {
-  const kept = ['owner', ...(isKept && hasOwnCopy(scratch) ? ['agent'] : [])];
+  const kept = ['owner', ...(isKept && hasAgentCopy(scratch) ? ['agent'] : [])];
   attempt(() => kept.includes('agent') || renameSync(markerIn(scratch), join(scratch, 'unready')));
   const others = (attempt(() => readdirSync(scratch)) ?? []).filter((name) => !kept.includes(name));
   await Promise.all([...others, 'agent/staging'].map((name) => removeFolder(join(scratch, name))));
 }
 
-export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undefined): OwnCopy {
+export function agentCopy(options: SandboxFactoryOptions, sites: SandboxFactory, seed: string | undefined): AgentCopy {
   const { store, checkout, scratch, inPlace, isResumed, base = checkout.tree, head = checkout.tree } = options;
   const home = join(scratch, 'agent');
   const folder = inPlace ? checkout.root : join(home, 'files');
@@ -107,7 +107,7 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
   });
 
   async function open(): Promise<Sandbox> {
-    const isLaidOut = hasOwnCopy(scratch);
+    const isLaidOut = hasAgentCopy(scratch);
     if (inPlace && !isLaidOut) misspelt = new Set(otherSpellings(folder, checkout.inventory.files.keys()));
     looseFolders = new Set([
       ...(await checkout.looseFolders()),
@@ -147,7 +147,7 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
     return agent;
   };
 
-  async function quiet(): Promise<void> {
+  async function stopProcesses(): Promise<void> {
     const running = await agent?.catch(() => undefined);
     await large.lookForRemovals();
     large.sandbox = undefined;
@@ -155,14 +155,14 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
   }
 
   async function restart(): Promise<void> {
-    await quiet();
+    await stopProcesses();
     agent = undefined;
   }
 
   async function takeSnapshot(): Promise<TreeId> {
     await agent?.catch(() => undefined);
     // Until then the agent has changed nothing, and its copy may be only half there.
-    if (!hasOwnCopy(scratch)) return head;
+    if (!hasAgentCopy(scratch)) return head;
     const { confine } = await sandbox();
     const excludeFiles = (await sites.standIns()).flatMap(({ at, dir }) =>
       at === '' ? join(dir, 'info/exclude') : [],
@@ -210,7 +210,7 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
     ]);
     const isInTree = (path: RawPath): boolean => files.has(path) || named.has(path);
     if (sites.guard) return sites.guard.made().filter((path) => !isInTree(path));
-    if (!hasOwnCopy(scratch)) return [];
+    if (!hasAgentCopy(scratch)) return [];
     const beneath = [...(seed ? [join(seed, 'files')] : []), ...sites.ignoredFolders()];
     return madeInCopy({
       folder,
@@ -237,7 +237,7 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
     },
     folder,
     sandbox,
-    quiet,
+    stopProcesses,
     files: () => files,
     stubbed: () => new Set([...checkout.large.keys(), ...large.oversized]),
     unchecked: () =>
@@ -250,13 +250,13 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
     caveats: () => [...sites.caveats(), ...troubles, ...largeCaveat()],
     async grant(now, lasting) {
       sites.allow = lasting;
-      if (isEmpty(beyond(now, allow)) && isEmpty(beyond(allow, now))) return;
+      if (allowsNothing(notCoveredBy(now, allow)) && allowsNothing(notCoveredBy(allow, now))) return;
       allow = now;
       await restart();
     },
     async restore(tree) {
       // An overlay's folders must not be changed beneath it, and no process may move one while git writes.
-      await sandbox().then(quiet);
+      await sandbox().then(stopProcesses);
       // Putting a .gitignore back can bring more of the undone work to light.
       const stubs = [...(await stubsIn(store, checkout, tree)).keys()];
       const written = await withEntries(
@@ -293,7 +293,7 @@ export function ownCopy(options: SiteOptions, sites: Sites, seed: string | undef
       ];
     },
     async close(isResumable) {
-      await quiet();
+      await stopProcesses();
       await sites.guard?.close();
       await (unsaved || isResumable ? clearScratch(scratch, true) : removeFolder(scratch));
     },

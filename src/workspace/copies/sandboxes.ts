@@ -4,7 +4,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describeEnding, succeeded } from '../../sandbox/commands.ts';
 import type { GitStandIn, Sandbox, SandboxHost } from '../../sandbox/sandbox.ts';
-import { type Allow, joined } from '../../schema/access.ts';
+import { type Allow, mergeAllow } from '../../schema/access.ts';
 import { type Contract, DEFAULT_TIMEOUT } from '../../schema/contract.ts';
 import type { TreeId } from '../../schema/evidence.ts';
 import { once } from '../../util/once.ts';
@@ -28,7 +28,7 @@ import { layOut } from './lay-out.ts';
 import { Relocator } from './relocate.ts';
 import { layOutOver } from './shared-tree.ts';
 
-export interface SiteOptions {
+export interface SandboxFactoryOptions {
   store: Store;
   checkout: Checkout;
   /** Where the two ends of a change are given. Otherwise it runs from the checkout to the agent's files. */
@@ -72,8 +72,8 @@ export interface CopyOptions {
   without?: RawPath[];
 }
 
-export class Sites {
-  private readonly options: SiteOptions;
+export class SandboxFactory {
+  private readonly options: SandboxFactoryOptions;
   private ignored?: IgnoredLayer;
   private readonly commit: ReturnType<typeof checkCommitter>;
   private readonly relocator?: Relocator;
@@ -83,11 +83,11 @@ export class Sites {
   /** Only in place. */
   readonly guard?: Guard;
 
-  constructor(options: SiteOptions) {
+  constructor(options: SandboxFactoryOptions) {
     this.options = options;
     this.commit = checkCommitter(options.store, options.checkout, options.base ?? options.checkout.tree);
     this.relocator = options.host.relocation && new Relocator(options.host.relocation);
-    this.allow = joined(options.contract.allow);
+    this.allow = mergeAllow(options.contract.allow);
     const { checkout, backup, host, signal } = options;
     this.guard = backup ? new Guard({ checkout, backup, canCover: host.kind !== 'none', signal }) : undefined;
   }

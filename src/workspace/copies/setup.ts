@@ -3,9 +3,9 @@
 import { createHash } from 'node:crypto';
 import { readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { runInTurn, strictly } from '../../sandbox/commands.ts';
+import { runInTurn, strictCommand } from '../../sandbox/commands.ts';
 import type { SetupFailure } from '../../sandbox/sandbox.ts';
-import { joined } from '../../schema/access.ts';
+import { mergeAllow } from '../../schema/access.ts';
 import type { TreeId } from '../../schema/evidence.ts';
 import { once } from '../../util/once.ts';
 import { ancestorsOf, parentOf } from '../../util/paths.ts';
@@ -13,7 +13,7 @@ import { at, type RawPath, statOf, toRaw, under } from '../files/raw-paths.ts';
 import { EMPTY_TREE, type Store } from '../git/store.ts';
 import { grantedWithheld } from '../untracked/granted.ts';
 import { keep, reuse } from './cache.ts';
-import type { SiteOptions, Sites } from './sandboxes.ts';
+import type { SandboxFactory, SandboxFactoryOptions } from './sandboxes.ts';
 
 const MANIFEST = new RegExp(
   `(^|/)(${[
@@ -25,7 +25,7 @@ const MANIFEST = new RegExp(
   ].join('|')})$`,
 );
 
-export interface SetupOptions extends SiteOptions {
+export interface SetupOptions extends SandboxFactoryOptions {
   /** Where results are kept between runs. */
   setupCache: string;
 }
@@ -33,7 +33,7 @@ export interface SetupOptions extends SiteOptions {
 /** Returns a function that gives the folder of what `setup` leaves on a tree, running it only if need be. */
 export function installer(
   options: SetupOptions,
-  sites: Sites,
+  sites: SandboxFactory,
 ): (tree: TreeId, signal: AbortSignal) => Promise<string | SetupFailure | undefined> {
   const { store, checkout, host, scratch, setupCache, contract, origin = options.base ?? checkout.tree } = options;
   const { setup, env } = contract;
@@ -65,7 +65,7 @@ export function installer(
     const folder = join(scratch, `setup-${++runs}`);
     // The agent's own manifest could send what it has read to any host that the install can reach.
     const sandbox = await sites.onCopy(source, folder, {
-      allow: joined(sites.allow, source === origin ? { hosts: contract.allow?.setup } : undefined),
+      allow: mergeAllow(sites.allow, source === origin ? { hosts: contract.allow?.setup } : undefined),
       getsWithheld: source === origin,
     });
     const failure = await runInTurn(sandbox, 'setup', setup, signal).finally(sandbox.close);
@@ -90,7 +90,7 @@ async function setupKey(store: Store, tree: TreeId, commands: string[], inputs: 
     ({ path }) => MANIFEST.test(path) || named.has(path),
   );
   return createHash('sha256')
-    .update(JSON.stringify([await Promise.all(commands.map(strictly)), inputs, manifests]))
+    .update(JSON.stringify([await Promise.all(commands.map(strictCommand)), inputs, manifests]))
     .digest('hex')
     .slice(0, 24);
 }

@@ -1,6 +1,6 @@
 // Three-way merge of whole trees, in the store.
 
-import type { Stroke } from '../../schema/events.ts';
+import type { TreeDelta } from '../../schema/events.ts';
 import type { TreeId } from '../../schema/evidence.ts';
 import { ancestorsOf } from '../../util/paths.ts';
 import { type RawPath, shown } from '../files/raw-paths.ts';
@@ -14,7 +14,7 @@ export async function mergeTrees(
   store: Store,
   scratch: string,
   onto: TreeId,
-  { from, to }: Stroke,
+  { from, to }: TreeDelta,
   spared: string[] = [],
 ): Promise<Merge> {
   if (onto === from && spared.length === 0) return { tree: to, clashes: [] };

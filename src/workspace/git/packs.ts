@@ -65,9 +65,9 @@ export async function packStart(store: Store, base: TreeId, record: string): Pro
 
 /** The other trees behind the verdict, and the held-out files and references. */
 export function packRest(store: Store, { folder, state }: RunRecord): Promise<void> {
-  const { started, finished, judgement, course } = state;
+  const { started, finished, judgement, progress } = state;
   const locked = lockedObjects(started.contract.checks);
-  const objects = [finished?.tree, course.goodTree, ...Object.values(judgement?.trees ?? {}), ...locked].filter(
+  const objects = [finished?.tree, progress.goodTree, ...Object.values(judgement?.trees ?? {}), ...locked].filter(
     (id) => id !== undefined,
   );
   return pack(store, [...new Set(objects), `^${started.base}`], join(folder, 'trees/rest.pack'));

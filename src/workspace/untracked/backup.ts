@@ -2,7 +2,7 @@
 
 import { existsSync, mkdirSync, renameSync, rmSync, type Stats, statfsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Loss } from '../../schema/events.ts';
+import type { FileLoss } from '../../schema/events.ts';
 import { LIMITS } from '../../schema/limits.ts';
 import { attempt, codeOf } from '../../util/errors.ts';
 import { ancestorsOf, parentOf } from '../../util/paths.ts';
@@ -89,7 +89,11 @@ export class Backup {
   }
 
   /** Sets aside the copies of what was deleted or rewritten in this interval. `isInTree` files have an undo of their own. */
-  async assess(listing: Listing, interval: Interval, isInTree: (path: RawPath) => boolean): Promise<Loss | undefined> {
+  async assess(
+    listing: Listing,
+    interval: Interval,
+    isInTree: (path: RawPath) => boolean,
+  ): Promise<FileLoss | undefined> {
     const due = this.dueAmong(listing.files);
     const added = due.filter(([path]) => !this.seen.has(path)).length;
     const missing = this.seen.size + added > listing.files.length ? this.missingFrom(listing) : [];
@@ -99,7 +103,14 @@ export class Backup {
     const folder = this.log.nextFolder();
     const damages: Damage[] = [];
     const modeOnly: string[] = [];
-    const loss: Loss = { deleted: [], rewritten: [], modeOnly, uncopied: [], folder, isCertain: interval === 'call' };
+    const loss: FileLoss = {
+      deleted: [],
+      rewritten: [],
+      modeOnly,
+      uncopied: [],
+      folder,
+      isCertain: interval === 'call',
+    };
     for (const [path, now] of changed) {
       const seen = this.seen.get(path);
       if (seen && seen.owner !== 'agents' && !isInTree(path)) {

@@ -3,7 +3,7 @@
 import { type FSWatcher, watch } from 'node:fs';
 import { relative } from 'node:path';
 import type { Allow } from '../../schema/access.ts';
-import type { Loss, Restoration } from '../../schema/events.ts';
+import type { FileLoss, Restoration } from '../../schema/events.ts';
 import { isCredentialFile } from '../../secrets/credential-files.ts';
 import { limiter } from '../../util/async.ts';
 import { attempt } from '../../util/errors.ts';
@@ -61,7 +61,7 @@ export class Guard {
   }
 
   /** Takes in what has happened since the last call. `isInTree` tells the files that a snapshot has. */
-  beforeCall(isNewExchange: boolean, isInTree: (path: RawPath) => boolean): Promise<Loss | undefined> {
+  beforeCall(isNewExchange: boolean, isInTree: (path: RawPath) => boolean): Promise<FileLoss | undefined> {
     return this.inTurn(async () => {
       const listing = await this.look(isInTree, !isNewExchange && !this.isUnattended);
       const loss = this.isUnattended ? await this.backup.assess(listing, 'unattended', isInTree) : undefined;
@@ -101,13 +101,13 @@ export class Guard {
   }
 
   /** `leftRunning` says that a process of the agent's goes on, so that what happens next may be its doing. */
-  afterCall(leftRunning: boolean, isInTree: (path: RawPath) => boolean): Promise<Loss | undefined> {
+  afterCall(leftRunning: boolean, isInTree: (path: RawPath) => boolean): Promise<FileLoss | undefined> {
     this.isUnattended = leftRunning;
     return this.assess('call', isInTree);
   }
 
   /** What such a process has destroyed since the last call. */
-  async catchUp(isInTree: (path: RawPath) => boolean): Promise<Loss | undefined> {
+  async catchUp(isInTree: (path: RawPath) => boolean): Promise<FileLoss | undefined> {
     return this.isUnattended ? this.assess('unattended', isInTree) : undefined;
   }
 
@@ -152,7 +152,7 @@ export class Guard {
     return this.inTurn(() => this.backup.close());
   }
 
-  private assess(interval: Interval, isInTree: (path: RawPath) => boolean): Promise<Loss | undefined> {
+  private assess(interval: Interval, isInTree: (path: RawPath) => boolean): Promise<FileLoss | undefined> {
     return this.inTurn(async () => this.backup.assess(await this.look(isInTree), interval, isInTree));
   }
 

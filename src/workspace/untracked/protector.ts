@@ -1,12 +1,12 @@
 // A workspace's care for the person's untracked files. On a private copy, only their credentials need any.
 
 import type { Allow } from '../../schema/access.ts';
-import type { Loss } from '../../schema/events.ts';
+import type { FileLoss } from '../../schema/events.ts';
 import { limiter } from '../../util/async.ts';
 import type { Checkout } from '../checkout/checkout.ts';
-import type { Sites } from '../copies/sandboxes.ts';
+import type { SandboxFactory } from '../copies/sandboxes.ts';
 import { type RawPath, shown } from '../files/raw-paths.ts';
-import type { Findings, Safekeeper } from '../workspace.ts';
+import type { UntrackedFindings, UntrackedProtector } from '../workspace.ts';
 
 /** The agent's sandbox and files, as they are now. */
 export interface Agent {
@@ -17,7 +17,11 @@ export interface Agent {
   restart(): Promise<void>;
 }
 
-export function safekeeper({ withheld, withheldFromTree }: Checkout, sites: Sites, agent: Agent): Safekeeper {
+export function untrackedProtector(
+  { withheld, withheldFromTree }: Checkout,
+  sites: SandboxFactory,
+  agent: Agent,
+): UntrackedProtector {
   const { guard } = sites;
   const inTurn = limiter(1);
   let isInCall = false;
@@ -33,7 +37,7 @@ export function safekeeper({ withheld, withheldFromTree }: Checkout, sites: Site
   const areCoversOutdated = (): boolean => guard?.areCoversOutdated(agent.allow()) ?? false;
   if (guard) guard.onSaved = () => void restartIf(areCoversOutdated).catch(() => {});
 
-  async function findings(loss: Loss | undefined): Promise<Findings> {
+  async function findings(loss: FileLoss | undefined): Promise<UntrackedFindings> {
     // A copy's ignored files are hard links, which show what the person writes into their own.
     if (!guard) await withheld.reexamine();
     const wasExposed = (await sites.ignoredLayer()).dropWithheld();

@@ -1,6 +1,6 @@
 // A kind of trouble that a ledger can show, with the smallest remedy that would last; and what the signs are written with.
 
-import type { Ledgered } from '../../../record/runs.ts';
+import type { RecordWithEvents } from '../../../record/runs.ts';
 import type { RunEvent } from '../../../schema/events.ts';
 import type { Reason } from '../../../schema/result.ts';
 import { oneLine, shorten } from '../../../util/text.ts';
@@ -22,7 +22,7 @@ export interface Sign {
   name: string;
   /** The ends that it can bring about. Beside any other, it only cost turns. */
   explains: Reason['code'][];
-  find(record: Ledgered, acts: Act[]): Sighting | false | undefined;
+  find(record: RecordWithEvents, acts: Act[]): Sighting | false | undefined;
 }
 
 export const UNFINISHED: Reason['code'][] = ['no-change', 'stuck', 'budget', 'gave-up'];
@@ -38,7 +38,7 @@ export const worked = (acts: Act[], like: RegExp): string | undefined =>
     .findLast((command) => like.test(command) && /^.{1,200}$/.test(command));
 
 /** The events that give one of these reasons. */
-export const citing = ({ events }: Ledgered, ...codes: Reason['code'][]): RunEvent[] =>
+export const citing = ({ events }: RecordWithEvents, ...codes: Reason['code'][]): RunEvent[] =>
   events.filter(
     (event) => event.type !== 'rung' && 'reasons' in event && event.reasons.some(({ code }) => codes.includes(code)),
   );
@@ -46,5 +46,5 @@ export const citing = ({ events }: Ledgered, ...codes: Reason['code'][]): RunEve
 export const seen = (events: { seq: number }[], words: string, remedy?: Remedy, least = 1): Sighting | false =>
   events.length >= least && { events, words, remedy };
 
-export const failedChecks = (record: Ledgered): ReturnType<typeof eventsOf<'checked'>> =>
+export const failedChecks = (record: RecordWithEvents): ReturnType<typeof eventsOf<'checked'>> =>
   eventsOf(record, 'checked').filter(({ passed, tree }) => !passed && tree === record.state.finished?.tree);

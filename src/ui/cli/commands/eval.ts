@@ -41,10 +41,10 @@ export async function evaluate(args: Args): Promise<number> {
   return inSession(args, mode === 'rules' ? 3 : 1, async (session) => {
     if (mode === 'validate') return validate(args, session);
     if (mode === 'rules') return testRules(args, session);
-    const report = await session.evaluate(session.arm, [1, session.repeat]);
+    const report = await session.evaluate(session.variant, [1, session.repeat]);
     const comparison = earlier && compare(earlier, report);
     const page = await saveReport(session, 'report', report, comparison);
-    if (report.isComplete) session.notebook.finish();
+    if (report.isComplete) session.trialStore.finish();
     show(args, report, comparison, page);
     if (!report.isComplete) return cutShort(session);
     return report.unscored === report.trials ? EXIT_CODES.stopped : 0;
@@ -95,7 +95,7 @@ function show(args: Args, report: Report, comparison?: Comparison, page?: string
 async function validate(args: Args, session: Session): Promise<number> {
   const tasks = await session.validate();
   if (session.signal.aborted) return cutShort(session);
-  session.notebook.finish();
+  session.trialStore.finish();
   const unsound = tasks.filter(({ faults }) => faults.length > 0);
   const items = unsound.map(({ name, faults }) => [`${name}: ${faults.join(' ')}`]);
   const title = `${tasks.length - unsound.length} of ${count(tasks.length, 'task')} fail at the start, and are solved by their reference`;

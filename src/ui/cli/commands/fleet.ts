@@ -12,7 +12,7 @@ export async function fleet(args: Args): Promise<number> {
   atMostOne(args, ['json', 'events']);
   if (args.operand === undefined) throw new SetupError('Name a fleet file, as in: assay fleet tasks.yaml');
   const task = await fleetFrom(args, args.operand);
-  const { places, team } = task;
+  const { places, group: team } = task;
   if (args.has('dry-run')) {
     const whole = team?.members.map(({ name, after, task: { contract } }) => ({ name, after, contract })) ?? [];
     const tasks = (await secretsOf(...whole.map(({ contract }) => contract))).inValue(whole);

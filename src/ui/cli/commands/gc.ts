@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { COMPILED } from '../../../config/home.ts';
 import { locate, type Places } from '../../../config/places.ts';
-import { staleNotebooks } from '../../../eval/trial-store.ts';
+import { staleTrialStores } from '../../../eval/trial-store.ts';
 import { holdersOf, presentRuns, takeOver } from '../../../record/presence.ts';
 import { CACHES, type PruneOptions, planPruning } from '../../../record/prune.ts';
 import { openStore } from '../../../run/adapters.ts';
@@ -55,7 +55,7 @@ export async function collectGarbage(
   const pruning = planPruning(places, { isLive, present: await presentRuns(places.live) }, options);
   const { unapplied } = pruning;
   // Evaluations belong to no repository, so only a long rest makes one due.
-  const evaluations = staleNotebooks(join(places.home, 'evals'), Math.max(options.olderThan, 30 * SECONDS.d));
+  const evaluations = staleTrialStores(join(places.home, 'evals'), Math.max(options.olderThan, 30 * SECONDS.d));
   if (dryRun) return { runs: [...pruning.folders.keys()], kept: pruning.kept, unapplied, evaluations };
   // First, while it is still true that no run has begun.
   if (existsSync(places.store)) await prune(openStore(places, env), pruning.trees, pruning.isIdle ? began : undefined);

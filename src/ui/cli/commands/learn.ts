@@ -7,7 +7,7 @@ import { caseFromRun } from '../../../eval/new-task.ts';
 import { askForRemedy } from '../../../eval/proposals.ts';
 import { isReport, readReport } from '../../../eval/read-report.ts';
 import { remedyDiff } from '../../../eval/settings-diff.ts';
-import { findRun, type Ledgered, readRecord, readRun, runIds } from '../../../record/runs.ts';
+import { findRun, type RecordWithEvents, readRecord, readRun, runIds } from '../../../record/runs.ts';
 import { type Block, itemsUpTo, renderText, section } from '../../../report/blocks.ts';
 import { describeEvent } from '../../../report/trace.ts';
 import { keepLocal, openModel } from '../../../run/models.ts';
@@ -80,7 +80,7 @@ type Proposed = Remedy & { diff: string };
 async function remedyFor(
   args: Args,
   places: Places,
-  record: Ledgered,
+  record: RecordWithEvents,
   causes: Cause[],
   originOf: (cause: Cause) => string,
   origin: string,
@@ -109,7 +109,7 @@ async function remedyFor(
 }
 
 function blocksOf(
-  { state, events }: Ledgered,
+  { state, events }: RecordWithEvents,
   causes: Cause[],
   recurring: Recurrence[],
   remedy: Proposed | undefined,

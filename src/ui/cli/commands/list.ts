@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { locate } from '../../../config/places.ts';
 import { holdersOf } from '../../../record/presence.ts';
-import { glanceAt, runIds } from '../../../record/runs.ts';
+import { peekAtRun, runIds } from '../../../record/runs.ts';
 import { messageOf } from '../../../util/errors.ts';
 import { oneLine, shorten } from '../../../util/text.ts';
 import type { Args } from '../args.ts';
@@ -11,7 +11,7 @@ export async function list(args: Args): Promise<number> {
   const { runs, live } = locate(process.cwd(), process.env);
   const rows = runIds(runs).flatMap((run) => {
     try {
-      const { started, finished, applied } = glanceAt(runs, run);
+      const { started, finished, applied } = peekAtRun(runs, run);
       const verdict = finished?.result.verdict ?? null;
       const changed = finished?.result.changed ?? [];
       return [

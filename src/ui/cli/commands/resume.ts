@@ -6,7 +6,7 @@ import type { Started } from '../../../schema/events.ts';
 import { SetupError } from '../../../util/errors.ts';
 import { canAsk } from '../approval.ts';
 import { type Args, atMostOne, messageIn } from '../args.ts';
-import { resumedTeam } from '../group.ts';
+import { resumedGroup } from '../group.ts';
 import { taskFrom } from '../task.ts';
 import { interactive } from './interactive.ts';
 import { carryOut } from './run.ts';
@@ -19,7 +19,7 @@ export async function resume(args: Args): Promise<number> {
   const earlier = isAtTerminal ? readRun(places.runs, findRun(places.runs, args.operand)).state.started : undefined;
   if (earlier?.isSession) return interactive(args, earlier);
   const taskOf = async (earlier: Started): Promise<Task> => {
-    if (earlier.group) return resumedTeam(args, places, earlier);
+    if (earlier.group) return resumedGroup(args, places, earlier);
     const stray = ['parallel', 'temporal', 'remote', 'namespace', 'queue'].find(args.has);
     if (stray) throw new SetupError(`--${stray} is for a fleet, and run ${earlier.run} is not one. Leave it out.`);
     return taskFrom(args, { places, earlier });

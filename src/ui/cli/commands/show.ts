@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { locate } from '../../../config/places.ts';
-import { findRun, type Ledgered, readRun } from '../../../record/runs.ts';
+import { findRun, type RecordWithEvents, readRun } from '../../../record/runs.ts';
 import { annotations } from '../../../report/annotations.ts';
 import { renderMarkdown, renderText } from '../../../report/blocks.ts';
 import { contextBlocks, contextReport } from '../../../report/context.ts';
@@ -78,7 +78,7 @@ export async function show(args: Args): Promise<number> {
   return 0;
 }
 
-export async function pageFor(record: Ledgered): Promise<string> {
+export async function pageFor(record: RecordWithEvents): Promise<string> {
   const seal = await sealOf(record, process.env);
   return reviewPage(
     record,
@@ -87,7 +87,7 @@ export async function pageFor(record: Ledgered): Promise<string> {
   );
 }
 
-async function writePage(record: Ledgered, file: string): Promise<void> {
+async function writePage(record: RecordWithEvents, file: string): Promise<void> {
   const page = await pageFor(record);
   if (file === '-') return print(page);
   try {

@@ -40,14 +40,14 @@ export function tune(args: Args): Promise<number> {
   const [rounds, seed] = [wholeNumber(args, 'rounds', 5, 1000), wholeNumber(args, 'seed', 1, 1e9)];
   const mostTrials = wholeNumber(args, 'trials', Infinity, 1e9);
   return inSession(args, 3, async (session) => {
-    const { arm, spent, repeat, notebook } = session;
+    const { variant, spent, repeat, trialStore } = session;
     // The latest of each, which after a test are those of the held-back tasks.
     const latest: Partial<Record<'before' | 'after', Report>> = {};
     const tuned = await search({
       ...{ repeat, rounds, seed, aim, tasks: session.entrants.map(({ about }) => about.name) },
       propose: await proposer(args, session, aim),
       async trials(candidate, tasks, range) {
-        const tried = candidate ? { ...arm, layers: [...arm.layers, layerOf(candidate)] } : arm;
+        const tried = candidate ? { ...variant, layers: [...variant.layers, layerOf(candidate)] } : variant;
         const report = await session.evaluate(tried, range, tasks);
         if (!report.isComplete) throw new CutShort();
         if (range[0] === 1) latest[candidate ? 'after' : 'before'] = report;
@@ -77,12 +77,12 @@ export function tune(args: Args): Promise<number> {
       harness: before.harness,
       ...evidence,
     };
-    const whole = { ...result, settings: settings ?? null, diff: diff ?? null, folder: notebook.folder };
-    notebook.write('tune.json', `${toJson(whole, 2)}\n`);
+    const whole = { ...result, settings: settings ?? null, diff: diff ?? null, folder: trialStore.folder };
+    trialStore.write('tune.json', `${toJson(whole, 2)}\n`);
     const folder = shellQuote(dirname(userConfig));
     const adopt =
-      diff && `mkdir -p ${folder} && patch -p1 -d ${folder} < ${shellQuote(notebook.write('config.diff', diff))}`;
-    notebook.finish();
+      diff && `mkdir -p ${folder} && patch -p1 -d ${folder} < ${shellQuote(trialStore.write('config.diff', diff))}`;
+    trialStore.finish();
     if (spent.unscored > 0)
       tell(`${count(spent.unscored, 'trial')} could not be scored. A candidate's count as failures.`);
     if (args.has('json')) printJson(whole);
@@ -101,7 +101,7 @@ async function configDiff(file: string, { tuning, plan, budget, models }: Contra
 }
 
 async function proposer(args: Args, session: Session, aim: Aim): Promise<Parameters<typeof search>[0]['propose']> {
-  const { notebook, signal, spent, entrants } = session;
+  const { trialStore, signal, spent, entrants } = session;
   const [first] = entrants as [Session['entrants'][number]];
   const named = args.value('proposer') ?? first.task.contract.models.work;
   const { choices } = await taskFrom(withFlags(args, { 'plan-model': named }), {
@@ -115,12 +115,12 @@ async function proposer(args: Args, session: Session, aim: Aim): Promise<Paramet
   const cascade = args.values('cascade');
   return async (round, best, tried) => {
     const name = `proposal ${round} ${JSON.stringify([aim, named, cascade])}`;
-    const kept = notebook.recall(name);
+    const kept = trialStore.recall(name);
     if (kept) return { proposal: kept as Candidate };
-    const text = briefOf(aim, best, tried, (run) => attempt(() => readRecord(join(notebook.runs, run))));
+    const text = briefOf(aim, best, tried, (run) => attempt(() => readRecord(join(trialStore.runs, run))));
     const advice = await askForCandidate(model, { text, round, cascade }, signal);
     spent.dollars += advice.usage?.costUsd ?? 0;
-    if ('proposal' in advice) notebook.note(name, advice.proposal);
+    if ('proposal' in advice) trialStore.note(name, advice.proposal);
     return advice;
   };
 }

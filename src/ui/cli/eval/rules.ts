@@ -12,15 +12,18 @@ import { print, printJson, tell, textStyle } from '../output.ts';
 import { cutShort, type Session } from './session.ts';
 
 export async function testRules(args: Args, session: Session): Promise<number> {
-  const { arm, repeat } = session;
+  const { variant, repeat } = session;
   if (session.rules.length === 0)
     throw new SetupError(
       "No task's prompt has a learnt rule, an accepted lesson or a tuned instruction, so there is none to leave out.",
     );
-  const whole = await session.evaluate(arm, [1, repeat]);
+  const whole = await session.evaluate(variant, [1, repeat]);
   const rules = [];
   for (const rule of session.rules) {
-    const { results, isComplete } = await session.evaluate({ ...arm, without: [...arm.without, rule.id] }, [1, repeat]);
+    const { results, isComplete } = await session.evaluate({ ...variant, without: [...variant.without, rule.id] }, [
+      1,
+      repeat,
+    ]);
     if (!isComplete) return cutShort(session);
     const [unscored] = [...whole.results, ...results].filter((trial) => !isScored(trial));
     if (unscored) {
@@ -33,7 +36,7 @@ export async function testRules(args: Args, session: Session): Promise<number> {
     // One task is enough to keep a rule, as it may be the very case that the rule was written for.
     rules.push({ ...rule, helps: solved.after > solved.before, solved });
   }
-  session.notebook.finish();
+  session.trialStore.finish();
   const blocks = rules.flatMap(({ id, text, kept, origin, helps, solved: { before, after, higher, p } }): Block[] => [
     { heading: `${id}, in ${kept}: ${helps ? 'still helps' : 'no longer helps on this suite'}` },
     { verbatim: text },

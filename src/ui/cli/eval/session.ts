@@ -3,10 +3,10 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { readLayer } from '../../../config/files/sources.ts';
-import { type Lab, withLab } from '../../../eval/evaluation.ts';
+import { type Evaluation, withEvaluation } from '../../../eval/evaluation.ts';
 import { evalPage, pageOf } from '../../../eval/page.ts';
 import type { Comparison, Report, Trial } from '../../../eval/schema.ts';
-import type { Arm } from '../../../eval/variants.ts';
+import type { Variant } from '../../../eval/variants.ts';
 import { readRecord } from '../../../record/runs.ts';
 import { briefUsage } from '../../../report/figures.ts';
 import { LIMITS } from '../../../schema/limits.ts';
@@ -22,8 +22,8 @@ import { tell } from '../output.ts';
 import { interruptedExit, watchSignals } from '../signals.ts';
 import { taskFrom } from '../task.ts';
 
-export interface Session extends Lab {
-  arm: Arm;
+export interface Session extends Evaluation {
+  variant: Variant;
   repeat: number;
   signal: AbortSignal;
   /** By this command: trials that were kept from an earlier one cost nothing. `most` is in dollars. */
@@ -46,7 +46,7 @@ export async function inSession(
     most: Number(args.value('spend')?.replace(/^\$/, '') ?? Infinity),
   };
   if (!(spent.most > 0)) throw new SetupError(`--spend must be a number of dollars, not "${args.value('spend')}".`);
-  const arm: Arm = {
+  const variant: Variant = {
     layers: await Promise.all(args.values('with').map((file) => readLayer(resolve(file)))),
     without: args.values('without'),
     isBlind: args.has('blind'),
@@ -54,9 +54,9 @@ export async function inSession(
   };
   const options = {
     ...{ cwd: process.cwd(), env: process.env, suite: args.operand, only: args.values('only'), out: args.value('out') },
-    ...{ arm, signal, notify, parallel: parallelOf(args) },
+    ...{ variant, signal, notify, parallel: parallelOf(args) },
     purpose: [command, repeat, args.has('validate'), args.has('rules'), args.value('seed')],
-    needsModel: !arm.agent && !args.has('validate'),
+    needsModel: !variant.agent && !args.has('validate'),
     needsPrices: args.has('spend') || args.value('aim') === 'cost',
     mayStart: () => !signal.aborted && spent.dollars < spent.most,
     onTrial({ task, nth, outcome, verdict, usage, seconds }: Trial, done: number, all: number): void {
@@ -67,37 +67,37 @@ export async function inSession(
       tell(`[${done}/${all}] ${oneLine(task)} #${nth}: ${outcome} (${facts})`);
     },
   };
-  return withLab(
+  return withEvaluation(
     {
       ...options,
       taskFor: (places, contracts) => taskFrom(args, { places, contracts, notify, fields: { bestOf: 1 } }),
     },
-    (lab) => {
-      const known: string[] = [...TOOL_NAMES, ...lab.rules.map(({ id }) => id)];
-      const stray = arm.without.find((name) => !known.includes(name));
+    (evaluation) => {
+      const known: string[] = [...TOOL_NAMES, ...evaluation.rules.map(({ id }) => id)];
+      const stray = variant.without.find((name) => !known.includes(name));
       if (stray) throw new SetupError(`--without ${stray} names no tool or rule. There are ${listSome(known, 30)}.`);
-      return use({ ...lab, arm, repeat, signal, spent });
+      return use({ ...evaluation, variant, repeat, signal, spent });
     },
   ).catch((error) => interruptedExit(signal) ?? Promise.reject(error));
 }
 
 /** Writes NAME.json, NAME.html and each run's page. Gives the path of the second. */
 export async function saveReport(
-  { notebook }: Lab,
+  { trialStore }: Evaluation,
   name: string,
   report: Report,
   comparison?: Comparison,
 ): Promise<string> {
-  notebook.write(`${name}.json`, `${toJson({ ...report, comparison }, 2)}\n`);
+  trialStore.write(`${name}.json`, `${toJson({ ...report, comparison }, 2)}\n`);
   for (const run of report.results.flatMap(({ run, scoredBy }) => [run ?? [], scoredBy ?? []].flat()))
-    if (!existsSync(join(notebook.folder, pageOf(run))) && existsSync(join(notebook.runs, run)))
-      notebook.write(pageOf(run), await pageFor(readRecord(join(notebook.runs, run))));
-  return notebook.write(`${name}.html`, evalPage(report, comparison));
+    if (!existsSync(join(trialStore.folder, pageOf(run))) && existsSync(join(trialStore.runs, run)))
+      trialStore.write(pageOf(run), await pageFor(readRecord(join(trialStore.runs, run))));
+  return trialStore.write(`${name}.html`, evalPage(report, comparison));
 }
 
 /** For a command that a signal or its budget has cut short. */
-export function cutShort({ signal, spent, notebook }: Session): number {
+export function cutShort({ signal, spent, trialStore }: Session): number {
   const why = signal.aborted ? 'It was interrupted' : `The $${spent.most} of --spend is spent`;
-  tell(`${why}. Every finished trial is kept in ${notebook.folder}, and the same command goes on from there.`);
+  tell(`${why}. Every finished trial is kept in ${trialStore.folder}, and the same command goes on from there.`);
   return interruptedExit(signal) ?? EXIT_CODES.stopped;
 }

@@ -8,7 +8,7 @@ import { type RunRecord, readRun } from '../../../record/runs.ts';
 import { type Block, renderText, section } from '../../../report/blocks.ts';
 import { finalRun } from '../../../report/evidence.ts';
 import { verify } from '../../../run/start.ts';
-import { visible } from '../../../schema/evidence.ts';
+import { visibleChecks } from '../../../schema/evidence.ts';
 import type { Result } from '../../../schema/result.ts';
 import { whenAborted } from '../../../util/async.ts';
 import { attempt, messageOf, SetupError } from '../../../util/errors.ts';
@@ -115,7 +115,7 @@ function headline({ verdict, reasons, changed, run }: Result): string {
 const ROOM = { all: 9000, outputs: 6000 };
 
 export function evidenceFor({ state, readBlob }: RunRecord): string {
-  const failures = visible(state.started.contract.checks)
+  const failures = visibleChecks(state.started.contract.checks)
     .flatMap((check) => finalRun(state, check) ?? [])
     .filter(({ passed }) => !passed);
   const outputs = failures.flatMap(({ command, output }) => {
