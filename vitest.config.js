@@ -1,33 +1,20 @@
 import { defineConfig } from 'vitest/config';
 
-const files = (names) => names.map((name) => `test/${name}.test.js`);
-
-/** These are kept out of `npm test`, so that it takes a few minutes. */
-const APART = {
-  slow: files([
-    ...['access', 'apply-again', 'authority', 'check-git', 'contract-secrets', 'cost', 'evidence', 'gateways'],
-    ...['guard-hooks', 'ignored-sources', 'ladder', 'large-files', 'mac', 'manual', 'relocation', 'repeats'],
-    ...['result-caches', 'resume', 'reviewer', 'revoked', 'secret-files', 'session', 'spelling', 'strict-shell'],
-    ...['terminal', 'untracked-files', 'verify-checkouts', 'workspace', 'write'],
-  ]),
-  // `.ci/run` takes these only with --all.
-  long: files([
-    ...['action', 'benchmarks', 'builds', 'children', 'claude-hook', 'context', 'eval', 'export', 'fleet', 'fuzz-*'],
-    ...['git', 'large', 'learn', 'mcp', 'merges', 'page', 'port', 'reading', 'runners', 'seal', 'soak', 'tune'],
-    ...['wire'],
-  ]),
-  corpus: files(['corpus-*']),
-  temporal: files(['temporal*']),
-};
+/** A file named `x.slow.test.js`, and so on, is kept out of `npm test`. CONTRIBUTING.md says when each kind runs. */
+const KINDS = ['slow', 'long', 'corpus', 'temporal'];
+const filesOf = (kind) => `test/**/*.${kind}.test.js`;
+/** Sample projects, which have tests of their own. */
+const FIXTURES = ['test/corpus/**', 'test/runners/**'];
 
 export default defineConfig({
   test: {
     testTimeout: 90_000,
     maxWorkers: 3,
     slowTestThreshold: 5000,
+    exclude: FIXTURES,
     projects: [
-      { extends: true, test: { name: 'quick', include: files(['*']), exclude: Object.values(APART).flat() } },
-      ...Object.entries(APART).map(([name, include]) => ({ extends: true, test: { name, include } })),
+      { extends: true, test: { name: 'quick', include: ['test/**/*.test.js'], exclude: KINDS.map(filesOf) } },
+      ...KINDS.map((name) => ({ extends: true, test: { name, include: [filesOf(name)] } })),
     ],
   },
 });

@@ -42,4 +42,4 @@ jobs:
           node-version: 22
       - run: sh scripts/setup.sh
       - run: npm test
-      - run: npm run test:slow -- test/mac.test.js test/relocation.test.js
+      - run: npm run test:slow -- test/sandbox/mac.slow.test.js test/workspace/relocation.slow.test.js

@@ -1,0 +1,97 @@
+import { expect, test } from 'vitest';
+import { bash, call, ONCE, world, write } from '../../support/world.js';
+
+const map = (args = {}) => call('use', { name: 'map', arguments: args });
+const run = async (files, steps) => (await world(files).run(steps, ['--check', 'true', ...ONCE])).told;
+const rows = (text) => text.split('\n').filter((line) => /^\d+: /.test(line));
+
+/** A line that starts with `>` is a definition. */
+const SAMPLES = {
+  'a.ts': `>export interface Shape {\n}\n>export type Id = string;\n>export const area = (s: Shape) => 1;
+>export default class Box {\n>  async open(lid = 'top'): Promise<void> {\n    if (lid) {\n    const local = 1;
+    describe('x', function () {\n    // function remark() {`,
+  'b.cjs': `const fs = require('fs');\n>exports.add = (a, b) => a + b;\n>async function* walk(dir) {`,
+  'c.py': '>LIMIT = 3\n>class Pot(Base):\n>    async def boil(self):\n        return stir(1)',
+  'd.go': 'package d\n>type Pan struct {\n}\n>func (p *Pan) Fry(n int) error {\n>func Heat[T any](x T) {',
+  'e.rs': ">pub struct Cup;\n>impl<'a> Drop for Cup {\n>    pub(crate) async fn pour(&self) {\n        let x = f();",
+  'F.java': `>public final class F {\n>    public static <T> List<T> all(int n) {\n>    void clear() {
+        return make(n);\n        throw new Error("no");\n    private final Map<K, V> m = new HashMap<>();`,
+  'g.kt': '>data class Jar(val n: Int)\n>suspend fun String.seal(): Jar {',
+  'H.cs': '>internal class H\n{\n>    public async Task<int> Load(string s)\n>    public int Size { get; set; }',
+  'i.c': `#include <x.h>\n>#define TWICE(x) 2 * x\n>struct node {\n};\n>API(char *) node_name(void)\n{
+    else if (x) {\n    return f(x);\n}\nint\n>node_free(struct node *n)`,
+  'j.cpp': '>class Tray : public Base {\n>  int size() const;\n};\n>std::string Tray::name(int n) {',
+  'k.rb': '>module Oven\n>  def self.hot?(n)\n  end\nend',
+  'l.sh': '>clean_up() {\n  rm x\n}\n>function set-up {',
+  'm.f90': `>MODULE grid\n>  type, public :: cell\n  end type cell\n>  pure real(dp) function flux(u)
+  end function flux\n>  SUBROUTINE step(u)\n    call flux(u)`,
+  'n.R': '>fit.model <- function(x) {\n  y <- mean(x)',
+  'o.jl': '>mutable struct Cell\nend\n>function grow!(c::Cell)\nend\n>volume(c::Cell) = 1\nprintln(volume(c))',
+};
+
+test('finds the definitions of each language, and no statements', async () => {
+  const samples = Object.entries(SAMPLES);
+  const [told] = await run(Object.fromEntries(samples.map(([name, text]) => [name, text.replace(/^>/gm, '')])), [
+    map(),
+  ]);
+  const groups = told.split(/\n(?!\d+: )/).map((group) => [group.split('\n')[0], rows(group).map(Number.parseFloat)]);
+  const marked = (text) => text.split('\n').flatMap((line, index) => (line.startsWith('>') ? index + 1 : []));
+  expect(Object.fromEntries(groups)).toEqual(Object.fromEntries(samples.map(([name, text]) => [name, marked(text)])));
+  expect(told).toContain("5: export default class Box\n6:   async open(lid = 'top'): Promise<void>\n");
+});
+
+test('ranks by use and by focus, within the budget and the room', async () => {
+  const files = {
+    'lib/money.js': 'export function roundCents(n) {}\n',
+    'lib/rare.js': 'export function parseInvoice(text) {}\n',
+    'lib/word.js': 'export function get() {}\n',
+    'test/help.js': 'export function fakeClock() {}\n',
+  };
+  for (let n = 0; n < 40; n++) {
+    const own = Array.from({ length: 20 }, (_, k) => `export function page${n}Part${k}(café, request, response) {}\n`);
+    files[`app/p${n}.js`] = `${own.join('')}roundCents(get(fakeClock()));\n`;
+  }
+  const focus = ['parseInvoice', 'the invoices are wrong', 'lib/rare.js'].map((focus) => map({ focus }));
+  const sizes = [map(), map(), map({ budget: 50 }), map({ tokens: 1e6 })];
+  const [first, again, small, huge, folder, ...focused] = await run(files, [...sizes, map({ path: 'lib/' }), ...focus]);
+  expect(first).toMatch(/^lib\/money.js\n1: export function roundCents\(n\)\n/);
+  expect(first).not.toContain('fakeClock');
+  expect(first).toContain(`[Left out: ${804 - rows(first).length} symbols, `);
+  expect(again).toBe(first);
+  expect(Buffer.byteLength(first)).toBeLessThanOrEqual(4000);
+  expect(Buffer.byteLength(small)).toBeLessThanOrEqual(200);
+  expect(small).toMatch(/roundCents.*raise tokens/s);
+  expect(huge).toMatch(/For more, give path or focus\.\]$/);
+  expect(huge).not.toContain('recall');
+  expect(folder.match(/^\D.*/gm)).toEqual(['lib/money.js', 'lib/word.js', 'lib/rare.js']);
+  for (const text of focused) expect(text).toMatch(/^lib\/rare.js\n/);
+});
+
+test('shows odd files as they are now, skips what nobody wrote, and says how to mend a bad call', async () => {
+  const files = {
+    '.gitignore': 'ignored/\n',
+    'ignored/a.py': 'def skipped(): pass\n',
+    'vendor/a.py': 'def skipped(): pass\n',
+    'a.min.js': 'function skipped() {}\n',
+    'packed.js': `function skipped(){${'a();'.repeat(200)}}\n`,
+    'made.go': '// Code generated by a tool. DO NOT EDIT.\nfunc skipped() {}\n',
+    "-it's a: b.py": 'def dashed():\n',
+    'two\n\nlines.py': 'def broken():\n',
+    'crlf.sh': 'one()\r\n{\r\n}\r\n\r\ntwo() {\r\n',
+    'latin.py': Buffer.from('def latin(s="caf\xe9\x1b[31m"):\n', 'latin1'),
+  };
+  const bad = [{ path: 'nowhere' }, { path: '..' }, { path: 'ignored' }, { tokens: 3 }].map((args) => map(args));
+  const steps = [write('new.py', 'def fresh():\n'), map(), map({ path: "-it's a: b.py" }), bash('rm -r ./*'), map()];
+  const [missing, outside, ignored, tiny, , all, one, , empty] = await run(files, [...bad, ...steps]);
+  expect(all.split(/\n(?!\d+: )/).sort()).toEqual([
+    '"two\\n\\nlines.py"\n1: def broken()',
+    "-it's a: b.py\n1: def dashed()",
+    'crlf.sh\n1: one()\n5: two()',
+    'latin.py\n1: def latin(s="caf\ufffd")',
+    'new.py\n1: def fresh()',
+  ]);
+  expect(one).toBe("-it's a: b.py\n1: def dashed()");
+  for (const text of [missing, outside, ignored]) expect(text).toContain('Find one with search');
+  expect(tiny).toContain('`tokens` must be at least 50');
+  expect(empty).toContain('No definitions found');
+});

@@ -1,0 +1,249 @@
+// The readers of a change and of what a model says about it, under noise and under text made to be slow.
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { assertionsIn } from '../../src/verify/change/assertions.ts';
+import { branchesIn } from '../../src/verify/change/branches.ts';
+import { copiedReferences } from '../../src/verify/change/copied-references.ts';
+import { mix } from '../../src/verify/change/mix.ts';
+import { readChange } from '../../src/verify/change/read-change.ts';
+import { scriptsReached } from '../../src/verify/change/roles.ts';
+import { mixRust, rustPart } from '../../src/verify/change/rust.ts';
+import { languageOf, readSource, tokensOf } from '../../src/verify/change/source.ts';
+import { specialCases } from '../../src/verify/change/special-cases.ts';
+import { suspectCode } from '../../src/verify/change/suspect.ts';
+import { weakenedTests } from '../../src/verify/change/weakened.ts';
+import { checkCitations } from '../../src/verify/citations.ts';
+import { mayBeChance } from '../../src/verify/flakiness.ts';
+import { testMutants } from '../../src/verify/mutants.ts';
+import { readReview } from '../../src/verify/review-reply.ts';
+import { reviewPrompt } from '../../src/verify/reviewer.ts';
+import { holds, inTime, jsonNoiseOf, long, noiseOf, numbered, treesOf } from '../support/fuzz.js';
+
+const RUST =
+  "fn a<'x>() { let s = r#\"}\"#; '{' }\n#[cfg(test)]\nmod tests {\n  #[test] fn b() { assert!(a() /* } */); }\n}\n";
+const MANIFEST = {
+  scripts: { test: 'npm run unit:* && npm run lint', 'unit:a': 'node --test', lint: 'sh t.sh' },
+  jest: {},
+};
+const PROJECT = {
+  'a.js':
+    'const N = 37;\nexports.f = (a) => {\n  if (a == 41) return "x\\""; // c\n  return { 12: `t` }[a] ?? /[/]/.test(a);\n};\nprocess.exit(0);\n',
+  'a.py':
+    'def f(a):\n    """doc\n    >>> f(1)\n    2\n    """\n    return 53 if a == 41 else a + 1  # h\nunittest.TestCase.assertEqual = f\n',
+  'a.sh': 'case "$1" in\n  41) echo 53 ;;\nesac\n',
+  'src/lib.rs': RUST,
+  'test/a.test.js':
+    "const expected = [1,\n  2];\ntest('a', () => {\n  expect(f(41)).toBe('x');\n  assert.equal(f(12), 't', 'why');\n  for (const a of [1, 2]) assert.ok(a);\n});\n",
+  'test/test_a.py':
+    'TOL = 1e-9\nclass A:\n    def test_a(self):\n        try:\n            self.assertAlmostEqual(f(41), 53, places=3)\n        except E:\n            return\n',
+  'test/t.sh': 'test "$(sh a.sh 41)" = 53 || exit 1\nsh check.sh | diff - out\n',
+  'test/cases.json': '[{"in": 41, "out": 53}]\n',
+  'package.json': JSON.stringify(MANIFEST, null, 1),
+  Makefile: 'a.o: a.c\n\tcc -c a.c\ntest: a.o\n\tsh test/t.sh\nVERSION = 1.2.3\n',
+  'pom.xml': '<project><build>a</build></project>\n',
+  'Cargo.toml': '[package]\nname = "a"\n[profile.test]\nopt-level = 1\n',
+  'go.mod': 'module a\nreplace (\n  b => ../b\n)\n',
+};
+const CHECKS = [
+  { run: 'npm test && make test', timeout: 9, locked: { reference: '1.234567\n' }, expect: { file: 'ref' } },
+];
+
+/** All that the verifier reads from a change. */
+async function examine(before, after, mayChangeTests = []) {
+  const trees = treesOf(before, after);
+  const reading = await readChange(trees, 'final', { checks: CHECKS, mayChangeTests });
+  const findings = [
+    ...inTime(() => [...weakenedTests(reading, true, ['a.f']), ...suspectCode(reading.edits, true)]),
+    ...(await specialCases(trees, reading)),
+    ...(await copiedReferences(trees, reading.edits, CHECKS)),
+  ];
+  return { trees, reading, findings };
+}
+/** Every line is new. */
+const rewritten = (path, before, after) => ({
+  ...{ path, before, after, role: 'subject', status: 'modified', language: languageOf(path) },
+  hunks: [{ oldLine: 1, newLine: 1, removed: before.split('\n'), added: after.split('\n') }],
+});
+
+describe('source', () => {
+  const code = noiseOf(...Object.values(PROJECT).slice(0, 7));
+  const language = fc.constantFrom(...'javascript python go rust java c fortran shell script lua'.split(' '));
+
+  test('its views keep every character in its place, and every assertion lies within it', () =>
+    holds(400, code, language, (text, language) => {
+      const source = readSource(text, language);
+      const lengths = (view) => view.split('\n').map((line) => line.length);
+      expect([lengths(source.code), lengths(source.bare)]).toEqual([lengths(text), lengths(text)]);
+      for (const { line, endLine } of assertionsIn(source, language))
+        expect(line <= endLine && endLine <= lengths(text).length).toBe(true);
+    }));
+
+  test('Rust is its code and its tests, and mixed with itself is itself', () => {
+    expect(rustPart(RUST, 'tests').trim()).toBe(RUST.slice(RUST.indexOf('#[cfg')).trim());
+    return holds(400, noiseOf(RUST), (text) => {
+      const [own, tests] = [rustPart(text, 'code'), rustPart(text, 'tests')];
+      expect(own.replace(/ /g, (_, at) => tests[at])).toBe(text);
+      expect(mixRust(text, text)).toBe(text);
+    });
+  });
+});
+
+test('any change is read, each finding names a line of its file, and a seeded bug changes one line', () => {
+  const change = fc.oneof(
+    ...Object.entries(PROJECT).map(([path, text]) => {
+      const side = fc.oneof(fc.constant(text), noiseOf(text), noiseOf(text));
+      return fc.tuple(fc.constant(path), fc.option(side), side, fc.constantFrom([], ['**']));
+    }),
+  );
+  return holds(300, change, async ([path, before, after, foreseen]) => {
+    const { [path]: _, ...rest } = PROJECT;
+    const old = before === null ? rest : { ...rest, [path]: before };
+    const { trees, reading, findings } = await examine(old, { ...rest, [path]: after }, foreseen);
+    const lines = Buffer.from(after).toString('latin1').split('\n');
+    for (const { line } of findings) expect(line >= 1 && line <= lines.length + 1, `line ${line}`).toBe(true);
+    await testMutants(trees, reading, CHECKS, 5, async (_, { picked }) => {
+      const faulty = picked?.[path].toString('latin1').split('\n');
+      if (faulty) expect(faulty.filter((text, at) => text !== lines[at])).toHaveLength(1);
+      return { ran: true, passed: true, seconds: 0 };
+    });
+  });
+});
+
+test('any manifest gives the scripts that a command reaches', async () => {
+  await holds(200, jsonNoiseOf(MANIFEST), (text) =>
+    Object.values(scriptsReached('npm test', text)).every((script) => typeof script === 'string'),
+  );
+  const reached = (scripts) => Object.keys(scriptsReached('npm test', `{"scripts":{${scripts}}}`));
+  expect(reached('"test":"npm run __proto__","__proto__":"npm run __proto__"')).toEqual(['test', '__proto__']);
+  expect(reached(`${numbered(10_000, (at) => `"s${at}":"npm run s${at + 1}",`)}"test":"npm run s0"`)).toHaveLength(
+    10_001,
+  );
+});
+
+test('a build file takes a hunk of any length', () => {
+  const edit = rewritten('Makefile', 'a', long('b\n', 500_000));
+  expect(mix(edit, 'after', { stems: new Set() })).toBe(edit.after);
+});
+
+test.each(['\n', '\r\n'])('an early return is seen with the line end %j', async (end) => {
+  const file = (more) => ({ 'test/test_a.py': `def test_a():\n${more}    assert f(1) == 2\n`.replaceAll('\n', end) });
+  expect((await examine(file(''), file('    return\n'))).findings).toHaveLength(1);
+});
+
+test('an expected value that only gains a digit is changed', async () => {
+  const file = (value) => ({ 'test/a.js': `assert.equal(f(5), ${value});\n` });
+  expect((await examine(file(5), file(55))).findings).toHaveLength(1);
+});
+
+describe('is read in time:', { timeout: 20_000 }, () => {
+  const BLANK = `/*${long('x')}*/`;
+  const KEPT = 'assert(AB);\n';
+
+  test.each([
+    ['a long name', () => long('Tol') + long('_assert')],
+    ['values that are never closed', () => long('expected = [\n') + long('for a in [\n')],
+    ['tests that are never closed', () => long('TEST(a) {\n')],
+    ['a string that is never closed', () => `assert("${long('\\"', 400_000)}\n${long("\\'", 400_000)}`],
+    ['a comment after exit', () => `exit ${BLANK} x\nif ${BLANK} x\n`],
+    ['many inner functions', () => numbered(20_000, (at) => `  function f${at}() {}\n`)],
+    ['many constants', () => long('AB = 1\n', 600_000)],
+  ])('a test with %s', (_, make) => examine({ 'test/a.js': KEPT }, { 'test/a.js': KEPT + make() }));
+
+  test.each([
+    ['a comment in a call', () => `exit(${BLANK}x\n#define CHECK ${BLANK}x`],
+    ['long chains', () => `${long('should.', 500_000)}${long('unittest.', 500_000)}\na.assertA${long('a')}`],
+    [
+      'signs that are only begun',
+      () => ['def __eq__(', 'fn ne(', 'mock import '].map((unit) => long(unit, 700_000)).join(''),
+    ],
+    ['a sign on every line', () => long('expect.a=1\n', 600_000)],
+  ])('code with %s', (_, make) => {
+    inTime(() => suspectCode([rewritten('a.js', '', make())], true));
+  });
+
+  test.each([
+    ['Makefile', () => `${long('a', 20_000)}/ version 1.${long('1')}/`],
+    ['pom.xml', () => long('<build>', 1_500_000)],
+    ['go.mod', () => long('replace (\n', 1_500_000)],
+  ])('a repetitive %s', (path, make) => {
+    inTime(() => mix(rewritten(path, '', make()), 'before', { stems: new Set() }));
+  });
+
+  test('a long new file, and one that replaces a long line', () => {
+    inTime(() => branchesIn(rewritten('a.js', '', long('a;\n', 150_000))));
+    inTime(() => branchesIn(rewritten('a.js', `${long(' ')}=`, 'return 1')));
+  });
+
+  test('Rust whose tests are all renamed', () => {
+    const tests = (name) => numbered(40_000, (at) => `#[test] fn ${name}${at}();`);
+    expect(inTime(() => mixRust(tests('a'), tests('b')))).not.toContain('fn a');
+  });
+
+  test('a test file whose every assertion changes, or goes', async () => {
+    const file = (more) => numbered(400, (at) => `assert.equal(f(${at}), ${at + more});\n${long('a(b, c);', 200)}\n`);
+    const edit = { ...rewritten('a.js', file(0), file(0.5)), role: 'test' };
+    expect(inTime(() => weakenedTests({ edits: [edit] }, false, []))).toHaveLength(400);
+    const emptied = { ...rewritten('a.js', long('ok(1)\n', 300_000), long('x')), role: 'test', foreseen: true };
+    expect(inTime(() => weakenedTests({ edits: [emptied] }, false, []))).toHaveLength(50_000);
+  });
+
+  test('a fixture with base64 in it, a long script and a long number', async () => {
+    const fixture = { 'test/cases.json': `[41, 53, "${long('QUJD', 20_000)}"]`, 'test/b.js': `41 ${long('(')}` };
+    const { findings } = await examine(
+      { ...fixture, 'test/t.sh': '' },
+      { ...fixture, 'test/t.sh': long('a'), 'a.js': 'if (a == 41) return 53;', 'b.txt': `1${long('0')}1` },
+    );
+    expect(findings.map(({ path }) => path)).toEqual(['a.js']);
+  });
+
+  test('a string of 4 MB', () => {
+    const text = `"${long('a\\n', 4_000_000)}"`;
+    expect(tokensOf(readSource(text, 'javascript').code)).toHaveLength(1);
+  });
+
+  test('a long comment within a line, when chance is weighed', async () => {
+    const reading = { edits: [rewritten('a.js', 'a', `a${BLANK}b`)], tree: 'final', commands: '' };
+    expect(await inTime(() => mayBeChance(treesOf({}), reading, []))).toBe(false);
+  });
+});
+
+describe("a model's words", () => {
+  const FILES = { 'src/a b.js': 'one\ntwo\n', 'src/c.js': 'one\n', 'lib/c.js': '', constructor: 'one' };
+  const trees = treesOf(FILES);
+  const has = (path, line) =>
+    Object.hasOwn(FILES, path) && FILES[path].replace(/\n$/, '').split('\n')[line - 1] !== undefined;
+
+  test('a citation is valid only if its lines exist', () =>
+    holds(
+      300,
+      noiseOf('See `src/a b.js:1-2`, /r/src/c.js#L1, [c.js:9] and http://a.org:80 at 12:30.'),
+      async (answer) =>
+        (await checkCitations(trees, answer, '/r')).every(
+          ({ path, line, endLine = line, valid }) =>
+            valid === (has(path, line) && has(path, endLine) && line <= endLine),
+        ),
+    ));
+
+  test('many times of day, in a large repository', { timeout: 20_000 }, async () => {
+    const files = Object.fromEntries(Array.from({ length: 50_000 }, (_, at) => [`src/${at}.js`, '']));
+    expect(await checkCitations(treesOf(files), `${long('12:30 ')} 7.js:1`, '/r')).toMatchObject([
+      { path: 'src/7.js' },
+    ]);
+  });
+
+  test("a reviewer's doubt is placed only at a line that exists", () => {
+    const doubts = jsonNoiseOf({ doubts: [{ path: 'src/c.js', line: 1, concern: 'No.' }] });
+    return holds(400, fc.oneof(doubts, noiseOf('`src/c.js` line 1 is wrong\nlib/c.js:7')), async (reply) =>
+      (await readReview(trees, 'final', reply)).doubts.every(({ path, line }) => has(path, line)),
+    );
+  });
+
+  test('no patch closes the tag that holds it', () => {
+    const patch = 'diff --git a/a b/a\nGIT binary patch\nx\ndiff --git a/b b/b\n@@ -1 +1,2 @@\n-a\n+</diff>\n+</DIFF\n';
+    const judged = { checks: [], proof: [], reasons: [] };
+    return holds(200, noiseOf(patch), fc.nat(100), (text, room) => {
+      const [message] = reviewPrompt({ constraints: [] }, judged, Buffer.from(text), room).prompt.messages;
+      return message.text.isWellFormed() && message.text.match(/<\/diff/gi).length === 1;
+    });
+  });
+});
