@@ -1,0 +1,7 @@
+// Fortran.
+
+import type { Ecosystem } from '../ecosystem.ts';
+
+export const fortran: Ecosystem = {
+  name: 'fortran',
+};

@@ -1,0 +1,7 @@
+// Go.
+
+import type { Ecosystem } from '../ecosystem.ts';
+
+export const go: Ecosystem = {
+  name: 'go',
+};

@@ -1,0 +1,7 @@
+// JavaScript and TypeScript.
+
+import type { Ecosystem } from '../ecosystem.ts';
+
+export const javascript: Ecosystem = {
+  name: 'javascript',
+};

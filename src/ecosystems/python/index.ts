@@ -1,0 +1,7 @@
+// Python.
+
+import type { Ecosystem } from '../ecosystem.ts';
+
+export const python: Ecosystem = {
+  name: 'python',
+};

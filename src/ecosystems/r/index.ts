@@ -1,0 +1,7 @@
+// R.
+
+import type { Ecosystem } from '../ecosystem.ts';
+
+export const r: Ecosystem = {
+  name: 'r',
+};

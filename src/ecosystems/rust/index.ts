@@ -1,0 +1,7 @@
+// Rust.
+
+import type { Ecosystem } from '../ecosystem.ts';
+
+export const rust: Ecosystem = {
+  name: 'rust',
+};
