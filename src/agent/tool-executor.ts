@@ -49,7 +49,7 @@ export function toolExecutor(context: RunContext, all: Tool[]): ToolExecutor {
     const hasMask = texts.some((key) => (given[key] as string).includes('[secret '));
     const old = hasMask ? await sandbox.read(String(given.path)).catch(() => undefined) : undefined;
     const holds = (value: string): boolean => old?.kind === 'file' && old.bytes.includes(value);
-    const restored = texts.map((key) => [key, secrets.restored(given[key] as string, holds)]);
+    const restored = texts.map((key) => [key, secrets.unmask(given[key] as string, holds)]);
     if (restored.some(([, text]) => text === undefined)) return { invalid: COPIED_MASK };
     const refusal = refusalFor(context, call, sandbox.root);
     if (refusal) return { invalid: refusal };

@@ -12,12 +12,12 @@ import { realPath } from './home.ts';
 import type { Places } from './places.ts';
 
 /** They hold the sockets and devices through which a process could become the whole host, as with Docker's. */
-const NEVER = ['/run', '/var/run', '/proc', '/sys', '/dev'];
+const NEVER_GRANTED = ['/run', '/var/run', '/proc', '/sys', '/dev'];
 const SOCKET_HOMES = ['.docker', '.colima', '.orbstack', '.rd', '.lima', '.gnupg'];
 
 const THIS_MACHINE = /^(localhost|(127|0)(\.\d+){3}|::1?|::ffff:(7f|0:).*)$/;
 
-export function vetHost(entry: string): string {
+export function validateHost(entry: string): string {
   const host = parseHost(entry.trim().replace(/\.(?=:\d+$|$)/, ''));
   if (!host) {
     const meant = URL.canParse(entry) && new URL(entry).host;
@@ -39,7 +39,7 @@ export function vetAllow(given: Partial<Allow>, places: Places, heldOut: string[
   const { userHome, repository, home, scratchRoot, userConfig } = places;
   const expanded = (entry: string): string =>
     normalize(entry.trim().replace(/^~(?=\/|$)/, userHome)).replace(/(?<=.)\/$/, '');
-  const vetPath =
+  const validatePath =
     (kind: 'read' | 'write') =>
     (entry: string): string => {
       const refuse = (why: string): never => {
@@ -53,20 +53,20 @@ export function vetAllow(given: Partial<Allow>, places: Places, heldOut: string[
       const stat = attempt(() => statSync(path));
       if (!stat?.isDirectory() && ((kind === 'write' && !inRepository) || !stat?.isFile()))
         refuse(`there is no such ${kind === 'read' ? 'file or ' : ''}folder`);
-      const meets = (other: string): boolean => isInside(path, other) || isInside(other, path);
+      const overlaps = (other: string): boolean => isInside(path, other) || isInside(other, path);
       if (
-        [...NEVER, ...SOCKET_HOMES.map((name) => join(realPath(userHome), name))].some(
-          (other) => existsSync(other) && meets(other),
+        [...NEVER_GRANTED, ...SOCKET_HOMES.map((name) => join(realPath(userHome), name))].some(
+          (other) => existsSync(other) && overlaps(other),
         )
       )
         refuse("it holds, or lies among, the host's sockets and devices. Name a narrower folder");
-      if ([home, scratchRoot, realPath(dirname(userConfig)), ...heldOut.map(realPath)].some(meets))
+      if ([home, scratchRoot, realPath(dirname(userConfig)), ...heldOut.map(realPath)].some(overlaps))
         refuse("it holds, or lies among, assay's own files or held-out ones. Name a narrower folder");
-      if (meets(repository) && !inRepository)
+      if (overlaps(repository) && !inRepository)
         refuse('it holds the repository, or lies in its .git. Name a folder beside it, or a file that assay withheld');
       return path;
     };
-  const vetName = (name: string): string => {
+  const validateVariableName = (name: string): string => {
     if (/^[A-Za-z_]\w*$/.test(name.trim())) return name.trim();
     throw new SetupError(
       `allow.env takes the names of variables, and not "${shorten(name.split('=')[0] ?? '', 60)}…".`,
@@ -76,14 +76,13 @@ export function vetAllow(given: Partial<Allow>, places: Places, heldOut: string[
   // Inside a folder that the agent can write, it could swap a path for a link. That grant covers them anyway.
   const writable = paths.write.flatMap((entry) => [expanded(entry), realPath(expanded(entry))]);
   const isCovered = (entry: string): boolean => writable.some((folder) => expanded(entry).startsWith(`${folder}/`));
-  const [read = [], write = []] = [paths.read, paths.write].map((entries) =>
-    entries.filter((entry) => !isCovered(entry)),
-  );
+  const read = paths.read.filter((entry) => !isCovered(entry));
+  const write = paths.write.filter((entry) => !isCovered(entry));
   return mergeAllow({
-    hosts: hosts.map(vetHost),
-    env: env.map(vetName),
-    read: read.map(vetPath('read')),
-    write: write.map(vetPath('write')),
+    hosts: hosts.map(validateHost),
+    env: env.map(validateVariableName),
+    read: read.map(validatePath('read')),
+    write: write.map(validatePath('write')),
   });
 }
 

@@ -1,4 +1,4 @@
-// assay's own hook in Claude Code's settings: how it is told from the others, and how it is put there.
+// assay's own hook in Claude Code's settings: how it is recognised, and how it is installed.
 
 import { existsSync, lstatSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -17,13 +17,13 @@ export const STOP_HOOK_SECONDS = 600;
 /** To Claude Code, exit 2 is a block, and that is also what assay gives for a mistyped flag. */
 const COMMAND = 'assay verify --hook claude || exit 1';
 /** A prompt marks where a turn begins, so that the stop can judge that turn, commits and all. */
-const OWN_HOOKS = {
+const ASSAY_HOOKS = {
   UserPromptSubmit: { type: 'command', command: COMMAND },
   Stop: { type: 'command', command: COMMAND, timeout: STOP_HOOK_SECONDS },
 };
 
 /** However the person has since spelt the program, or whatever flags they have added. */
-const isOwn = (hook: unknown): boolean =>
+const isAssayHook = (hook: unknown): boolean =>
   isMapping(hook) &&
   typeof hook.command === 'string' &&
   /^[^;&|]{0,1000}\bassay(\.js)?["']?\s+verify\s(.*\s)?--hook[\s=]+claude\b/.test(hook.command);
@@ -31,11 +31,11 @@ const isOwn = (hook: unknown): boolean =>
 const hooksIn = (group: unknown): unknown[] => (isMapping(group) && Array.isArray(group.hooks) ? group.hooks : []);
 
 /** A run of assay's verifies its own claims. Groups and events that held nothing else go too. */
-export function withoutOwnHooks(events: Record<string, unknown>): Record<string, unknown> {
+export function withoutAssayHooks(events: Record<string, unknown>): Record<string, unknown> {
   const entries = Object.entries(events).flatMap(([event, groups]) => {
-    if (!Array.isArray(groups) || !groups.flatMap(hooksIn).some(isOwn)) return [[event, groups]];
+    if (!Array.isArray(groups) || !groups.flatMap(hooksIn).some(isAssayHook)) return [[event, groups]];
     const left = groups.flatMap((group) => {
-      const hooks = hooksIn(group).filter((hook) => !isOwn(hook));
+      const hooks = hooksIn(group).filter((hook) => !isAssayHook(hook));
       return hooks.length > 0 ? { ...group, hooks } : [];
     });
     return left.length > 0 ? [[event, left]] : [];
@@ -65,19 +65,20 @@ export async function addClaudeHook({ repository }: Places): Promise<{ file: str
   if (!isMapping(settings) || !isMapping(hooks)) throw refusal('it and its `hooks` must be objects. Mend it first.');
 
   let isNew = false;
-  for (const [event, hook] of Object.entries(OWN_HOOKS)) {
+  for (const [event, hook] of Object.entries(ASSAY_HOOKS)) {
     const groups = hooks[event] ?? [];
     if (!Array.isArray(groups)) throw refusal(`\`hooks.${event}\` must be a list. Mend it first.`);
-    if (groups.flatMap(hooksIn).some(isOwn)) continue;
+    if (groups.flatMap(hooksIn).some(isAssayHook)) continue;
     hooks[event] = [...groups, { hooks: [hook] }];
     isNew = true;
   }
-  if (isNew) rewrite(real, `${JSON.stringify({ ...settings, hooks }, null, /^[ \t]+(?=")/m.exec(text)?.[0] ?? 2)}\n`);
+  if (isNew)
+    rewriteAtomically(real, `${JSON.stringify({ ...settings, hooks }, null, /^[ \t]+(?=")/m.exec(text)?.[0] ?? 2)}\n`);
   return { file, isNew };
 }
 
 /** Whole or not at all, with the line ends and the mode that it had. */
-function rewrite(file: string, text: string): void {
+function rewriteAtomically(file: string, text: string): void {
   const mode = statSync(file, { throwIfNoEntry: false })?.mode;
   const lineEnd = mode !== undefined && readFileSync(file).includes('\r\n') ? '\r\n' : '\n';
   const draft = `${file}.${process.pid}`;

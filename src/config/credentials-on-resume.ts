@@ -1,4 +1,5 @@
-// A record has masks for a contract's credentials. To resume it or rerun its checks, they are read again from where they came.
+// What a resumed run reads again from its sources: credentials, which a record has only masks for, and the config's
+// grants and hooks, so that one that has been revoked does not come back. A run keeps those that it was given itself.
 
 import { statSync } from 'node:fs';
 import type { Contract, ContractFile, GrantSource } from '../schema/contract.ts';

@@ -1,3 +1,4 @@
+// `assay init`: writes a project's first config.
 import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { SetupError } from '../util/errors.ts';

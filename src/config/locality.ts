@@ -1,10 +1,11 @@
+// `sensitivity: local`: refuses a model or a server that is not on the person's own machines.
 import { getProxyForUrl } from 'proxy-from-env';
 import { listsHost, parseHost } from '../schema/access.ts';
 import { SetupError } from '../util/errors.ts';
 
 const isLoopback = (name: string): boolean => /^(localhost|127(\.\d+){3}|::1)$/.test(name);
 
-/** For `sensitivity: local`. It goes by the address as written, so that not even a name is looked up. */
+/** It goes by the address as written, so that not even a name is looked up. */
 export function refuseRemote(what: string, address: string, localHosts: string[], userConfig: string): void {
   const { host, protocol } = new URL(address);
   const { name = '', port = protocol === 'https:' ? 443 : 80 } = parseHost(host) ?? {};

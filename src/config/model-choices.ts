@@ -1,7 +1,7 @@
 // How each role's model is reached. An address that was given for one provider must not be sent another's key.
 
 import { resolve } from 'node:path';
-import { azureAddress, vertexAddress } from '../models/clouds.ts';
+import { type Address, gatewayOf } from '../models/providers.ts';
 import type { Contract } from '../schema/contract.ts';
 import { isScripted, type ModelChoice, type ModelChoices, providerOf } from '../schema/messages.ts';
 import { SetupError } from '../util/errors.ts';
@@ -31,7 +31,7 @@ export function chooseModels(
       !work || isScripted(work) || [providerOf(work), 'openai-compatible'].includes(providerOf(name));
     const configured = configs.map((file): ModelChoice => ({ ...file, name: file.models?.work ?? work ?? name }));
     const saved = [earlier[role], earlier.work, ...configured].find(
-      (one) => one && providerOf(one.name) === providerOf(name),
+      (choice) => choice && providerOf(choice.name) === providerOf(name),
     );
     const same = saved?.name === name ? saved : undefined;
     return {
@@ -67,49 +67,14 @@ function addressOf(
     throw new SetupError(
       `The address ${baseUrl} came from the project's settings, which no longer give it or are not trusted. Name one with --base-url.`,
     );
-  return { baseUrl: unmasked(baseUrl, configs), baseUrlFrom };
+  return { baseUrl: unmaskedUrl(baseUrl, configs), baseUrlFrom };
 }
 
-function unmasked(recorded: string | undefined, configs: ConfigFile[]): string | undefined {
+function unmaskedUrl(recorded: string | undefined, configs: ConfigFile[]): string | undefined {
   if (!recorded?.includes('***')) return recorded;
-  const whole = configs.find(({ baseUrl = '' }) => maskUrls(baseUrl) === recorded)?.baseUrl;
-  if (whole) return whole;
+  const original = configs.find(({ baseUrl = '' }) => maskUrls(baseUrl) === recorded)?.baseUrl;
+  if (original) return original;
   throw new SetupError(
     `The address ${recorded} had a credential, which a record does not keep. Give it again with --base-url.`,
   );
-}
-
-// The variables by which each vendor's SDK is pointed at a gateway. The key beside one is the gateway's, not the vendor's.
-
-interface Gateway {
-  variables: string[];
-  /** What the SDK puts between that address and its routes. */
-  version?: string;
-  /** The whole address, where a cloud has its own rules for it. */
-  address?: (env: NodeJS.ProcessEnv) => string;
-}
-
-const GATEWAYS = new Map<string, Gateway>([
-  ['anthropic', { variables: ['ANTHROPIC_BASE_URL'], version: '/v1' }],
-  ['openai', { variables: ['OPENAI_BASE_URL'] }],
-  ['groq', { variables: ['GROQ_BASE_URL'], version: '/openai/v1' }],
-  ['google', { variables: ['GOOGLE_GEMINI_BASE_URL'], version: '/v1beta' }],
-  ['vertex', { variables: ['GOOGLE_VERTEX_BASE_URL'], address: vertexAddress }],
-  ['azure', { variables: ['AZURE_OPENAI_ENDPOINT'], address: azureAddress }],
-  ['bedrock', { variables: ['AWS_ENDPOINT_URL_BEDROCK_RUNTIME', 'AWS_ENDPOINT_URL'] }],
-]);
-
-export type Address = Pick<ModelChoice, 'baseUrl' | 'baseUrlFrom'>;
-
-export function gatewayOf(provider: string, env: NodeJS.ProcessEnv): Address | undefined {
-  const { variables = [], version = '', address } = GATEWAYS.get(provider) ?? {};
-  const variable = variables.find((name) => env[name]?.trim());
-  if (!variable) return undefined;
-  const given = env[variable]?.trim() ?? '';
-  if (!/^https?:\/\//i.test(given) || !URL.canParse(given))
-    throw new SetupError(`${variable} is "${maskUrls(given)}", which is not an http or https URL. Set it again.`);
-  const url = new URL(address?.(env) ?? given);
-  const path = url.pathname.replace(/\/+$/, '');
-  url.pathname = path.endsWith(version) ? path : path + version;
-  return { baseUrl: url.href, baseUrlFrom: variable };
 }

@@ -1,15 +1,16 @@
+// MCP servers and hooks from the files of other agents: `.mcp.json` and `.claude/settings.json`.
 import { readFileSync } from 'node:fs';
 import { HOOK_EVENTS } from '../schema/hooks.ts';
 import { LIMITS } from '../schema/limits.ts';
 import { messageOf } from '../util/errors.ts';
 import { decodeLeniently, isTooDeep, listSome } from '../util/text.ts';
-import { withoutOwnHooks } from './claude-hook.ts';
-import { misspelt } from './files/spelling.ts';
+import { withoutAssayHooks } from './claude-hook.ts';
+import { intendedName } from './files/spelling.ts';
 import { isMapping } from './files/validate.ts';
 import type { Places } from './places.ts';
 import { PROJECT_FILES, projectFile } from './trust.ts';
 
-/** Servers and hooks from the files of other agents. A fault in one of those is no reason to refuse the run. */
+/** A fault in one of those files is no reason to refuse the run. */
 export async function othersSettings(
   places: Places,
   notices: string[],
@@ -31,11 +32,11 @@ export async function othersSettings(
   const events = Object.entries(await field(PROJECT_FILES.claude, 'hooks'));
   // A guard is not lost for its spelling, nor to a second list under another one.
   const guards = events.filter(
-    ([event, groups]) => (misspelt(event, ['PreToolUse']) ?? event) === 'PreToolUse' && Array.isArray(groups),
+    ([event, groups]) => (intendedName(event, ['PreToolUse']) ?? event) === 'PreToolUse' && Array.isArray(groups),
   );
   const written = Object.fromEntries(events.filter((entry) => !guards.includes(entry)));
   if (guards.length > 0) written.PreToolUse = guards.flatMap(([, groups]) => groups);
-  const given = Object.keys(written).length > 0 ? withoutOwnHooks(written) : {};
+  const given = Object.keys(written).length > 0 ? withoutAssayHooks(written) : {};
   const unknown = Object.entries(given).flatMap(([event, groups]) => {
     if (!(HOOK_EVENTS as readonly string[]).includes(event) || !Array.isArray(groups)) return event;
     const types = groups.flatMap((group) => [group?.hooks ?? {}].flat().map((hook) => hook?.type));
@@ -48,7 +49,7 @@ export async function othersSettings(
       `These hooks of ${PROJECT_FILES.claude} are malformed or not supported, and never run: ${listSome(unknown)}.`,
     );
   // There, these two are written to act on the edited files, and those can be trusted only inside the sandbox.
-  const placed = (event: string, hook: object): object => ({
+  const withSandboxDefault = (event: string, hook: object): object => ({
     sandbox: event === 'PostToolUse' || event === 'Stop',
     ...hook,
   });
@@ -57,7 +58,9 @@ export async function othersSettings(
       event,
       (given[event] as { hooks?: { type?: string }[] }[]).map((group) => ({
         ...group,
-        hooks: [group?.hooks ?? []].flat().flatMap((hook) => (hook?.type === 'command' ? placed(event, hook) : [])),
+        hooks: [group?.hooks ?? []]
+          .flat()
+          .flatMap((hook) => (hook?.type === 'command' ? withSandboxDefault(event, hook) : [])),
       })),
     ]),
   );

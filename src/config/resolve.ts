@@ -20,17 +20,17 @@ import { maskedNames } from '../secrets/in-contract.ts';
 import { SetupError } from '../util/errors.ts';
 import { isInside } from '../util/paths.ts';
 import { oneLine } from '../util/text.ts';
-import { projectGrants, vetAllow, vetHost } from './allow.ts';
+import { projectGrants, validateHost, vetAllow } from './allow.ts';
 import { onlyNamed, restoreCredentials } from './credentials-on-resume.ts';
 import { detectChecks, lacksPackages } from './detect.ts';
 import { anchored, readContract, readUserConfig } from './files/sources.ts';
 import { ConfigFile, validate } from './files/validate.ts';
-import { describeRevoked, givenBy, withGiven } from './grants-on-resume.ts';
 import { chooseModels } from './model-choices.ts';
 import type { Places } from './places.ts';
 import { mergeHooks, readProject } from './project-settings.ts';
+import { describeRevoked, grantSourceOf, mergeGrantSources } from './resume.ts';
 import { scriptsOf } from './trust.ts';
-import { readVariables } from './variables.ts';
+import { settingsFromEnv } from './variables.ts';
 
 export interface Overrides {
   contractFile?: string;
@@ -73,7 +73,7 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
   const { earlier } = overrides;
   const found = await readProject(places, user);
   const { settings: project } = found;
-  const environment = readVariables(env);
+  const environment = settingsFromEnv(env);
 
   const weakestFirst: ContractFile[] = [
     ...(earlier ? [earlier.contract] : [user, project, environment]),
@@ -91,22 +91,22 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
   const root = places.baseFiles ?? places.repository;
   const checks = completeChecks(strongest('checks') ?? detectChecks(root), globs);
   const heldOut = checks.flatMap(({ hidden }) => hidden ?? []);
-  const given = withGiven(earlier?.given ?? [], [
-    ...(overrides.contracts ?? []).map((source) => ({ ...givenBy(source, places), ...overrides.contractsFrom })),
-    { ...givenBy(file, places), file: contractFile },
-    givenBy(flags, places),
+  const given = mergeGrantSources(earlier?.given ?? [], [
+    ...(overrides.contracts ?? []).map((source) => ({ ...grantSourceOf(source, places), ...overrides.contractsFrom })),
+    { ...grantSourceOf(file, places), file: contractFile },
+    grantSourceOf(flags, places),
   ]);
   // Grants and hooks add up: each source is the person's, or one that they trust.
-  const powers = [user, project, ...given];
-  const granted = [...powers.map((source) => source.allow), projectGrants(places)];
+  const grantSources = [user, project, ...given];
+  const granted = [...grantSources.map((source) => source.allow), projectGrants(places)];
   const allow = {
     ...vetAllow(mergeAllow(...granted), places, heldOut),
-    setup: [...new Set(powers.flatMap((source) => source.allow?.setup ?? []).map(vetHost))],
+    setup: [...new Set(grantSources.flatMap((source) => source.allow?.setup ?? []).map(validateHost))],
   };
   const hookScripts = isJudging
     ? []
     : scriptsOf(places, [project.hooks, project.afterEdit]).filter((path) => SCRIPT.test(path));
-  const afterEdit = isJudging ? [] : powers.flatMap((source) => source.afterEdit ?? []);
+  const afterEdit = isJudging ? [] : grantSources.flatMap((source) => source.afterEdit ?? []);
   const budget: Partial<Budget> = merged('budget');
   // A resumed run keeps the limit that it had, or its lack of one.
   const cost = earlier || 'cost' in budget ? budget.cost : DEFAULT_COST;
@@ -139,7 +139,7 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
       ? 'local'
       : undefined,
     tuning: isJudging ? undefined : mergeTuning(...weakestFirst.map(({ tuning }) => tuning)),
-    hooks: isJudging ? undefined : mergeHooks(...powers.map(({ hooks }) => hooks)),
+    hooks: isJudging ? undefined : mergeHooks(...grantSources.map(({ hooks }) => hooks)),
     afterEdit:
       afterEdit.length > 0
         ? afterEdit.map((item) =>
@@ -164,7 +164,7 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
     throw new SetupError(
       `protect takes no exception such as "${exception}", since it could lift another source's protection. Name what is protected.`,
     );
-  const list = earlier ? undefined : contract.protect.find((glob) => isList(glob, root));
+  const list = earlier ? undefined : contract.protect.find((glob) => looksLikeList(glob, root));
   if (list)
     throw new SetupError(
       `protect has "${oneLine(list)}" as one glob, which would protect nothing. Write a list, such as [a/**, b/**], or repeat --protect.`,
@@ -182,10 +182,10 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
     ...file,
     models: { work: file.models?.work ?? unnamed },
   }));
-  const suppliers = { configs: [user, project], given, granted: onlyNamed(allow.env, env) };
+  const sources = { configs: [user, project], given, granted: onlyNamed(allow.env, env) };
   const isMasked = earlier && maskedNames(contract).length > 0;
   return {
-    contract: isMasked ? (await restoreCredentials(contract, places, suppliers)).contract : contract,
+    contract: isMasked ? (await restoreCredentials(contract, places, sources)).contract : contract,
     given,
     choices: chooseModels(contract.models, {
       flags,
@@ -195,7 +195,7 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
       earlier: earlier?.choices,
     }),
     grantable: vetAllow(user.grantable ?? {}, places, heldOut),
-    localHosts: (user.localHosts ?? []).map((host) => (parseHost(host) ? host : vetHost(host))),
+    localHosts: (user.localHosts ?? []).map((host) => (parseHost(host) ? host : validateHost(host))),
     servers: { own: user.mcpServers ?? {}, project: project.mcpServers ?? {} },
     notices,
   };
@@ -219,7 +219,7 @@ function completeChecks(
 }
 
 /** Several globs that were written as one. */
-function isList(glob: string, root: string): boolean {
+function looksLikeList(glob: string, root: string): boolean {
   const [literal = ''] = glob.split(/\/?[^/]*[*?[{]/);
   const rest = literal && existsSync(join(root, literal)) ? glob.slice(literal.length) : glob;
   return /[,\n]|\*\s+\S*[*/]/.test(rest.replace(/\{.*\}|\[.*?\]/g, ''));

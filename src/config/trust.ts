@@ -42,7 +42,7 @@ export function trustedPin({ trust }: Places): string | undefined {
   return version === 1 ? sha256 : undefined;
 }
 
-export function trustPin({ trust }: Places, sha256: string): void {
+export function saveTrust({ trust }: Places, sha256: string): void {
   mkdirSync(dirname(trust), { recursive: true, mode: 0o700 });
   writeFileSync(trust, `${JSON.stringify({ version: 1, sha256 })}\n`);
 }

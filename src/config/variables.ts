@@ -2,7 +2,7 @@
 
 import { ContractFile } from '../schema/contract.ts';
 import { SetupError } from '../util/errors.ts';
-import { misspelt } from './files/spelling.ts';
+import { intendedName } from './files/spelling.ts';
 import { validate } from './files/validate.ts';
 
 const VARIABLES: Record<string, string> = {
@@ -14,14 +14,15 @@ const VARIABLES: Record<string, string> = {
 };
 const LIMITING = ['ASSAY_SENSITIVITY', 'ASSAY_MAX_COST', 'ASSAY_MAX_TURNS', 'ASSAY_MAX_TIME', 'ASSAY_MEMORY'];
 
-export function readVariables(env: NodeJS.ProcessEnv): ContractFile {
+export function settingsFromEnv(env: NodeJS.ProcessEnv): ContractFile {
   for (const name of Object.keys(env)) {
-    const meant = /^assay/i.test(name) && env[name] && misspelt(name, LIMITING);
+    const meant = /^assay/i.test(name) && env[name] && intendedName(name, LIMITING);
     if (meant) throw new SetupError(`The variable ${name} would not be read. Did you mean ${meant}?`);
   }
   const fields: Record<string, unknown> = {};
   for (const [path, name] of Object.entries(VARIABLES)) {
-    const [[outer = '', inner], value] = [path.split('.'), env[name]?.trim()];
+    const [outer = '', inner] = path.split('.');
+    const value = env[name]?.trim();
     if (value) fields[outer] = inner ? { ...(fields[outer] as object), [inner]: value } : value;
   }
   return validate(ContractFile, fields, 'The environment', (path) => VARIABLES[path] ?? path);

@@ -3,7 +3,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { assayHome, realPath, scratchHome } from '../config/home.ts';
-import { type Presence, takeOver } from '../record/presence.ts';
+import { lockExistingRun, type RunLock } from '../record/presence.ts';
 import { newRunId } from '../record/runs.ts';
 import { openHost, openStore } from '../run/adapters.ts';
 import { openModels } from '../run/models.ts';
@@ -66,7 +66,7 @@ export async function withEvaluation<T>(
   for (const name of attempt(() => readdirSync(labs)) ?? [])
     if (!isLive(join(labs, name))) await removeFolder(join(labs, name));
   const scratch = ownScratch({ home, scratch: labs }, join(labs, newRunId()));
-  let presence: Presence | undefined;
+  let presence: RunLock | undefined;
   try {
     const out = options.out && realPath(resolve(cwd, options.out));
     const unseen = [
@@ -92,7 +92,7 @@ export async function withEvaluation<T>(
 
     const key = sha256([options.purpose, entrants.map((entrant) => entrant.key)]);
     const folder = out || folderFor(join(home, 'evals'), key);
-    presence = await takeOver(join(home, 'live'), `eval-${sha256(folder).slice(0, 12)}`).catch(() => {
+    presence = await lockExistingRun(join(home, 'live'), `eval-${sha256(folder).slice(0, 12)}`).catch(() => {
       throw new SetupError(`Another assay is working in ${folder}. Wait for it, or name a new folder with --out.`);
     });
     const trialStore = openTrialStore(folder, key);

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { holdersOf } from '../record/presence.ts';
+import { lockHolders } from '../record/presence.ts';
 import { readRun, runIds } from '../record/runs.ts';
-import { SEAL } from '../record/seal.ts';
+import { SEAL_FILE } from '../record/seal.ts';
 import { inTemporaryFolder, lockHeldOut, snapshotOf } from '../run/adapters.ts';
 import type { Task } from '../run/task.ts';
 import { type Contract, termsOf } from '../schema/contract.ts';
@@ -13,9 +13,10 @@ import { attempt } from '../util/errors.ts';
 export async function killedFleet(task: Task): Promise<string | undefined> {
   const { places, group } = task;
   const [run = ''] = runIds(places.runs);
-  const isSealed = existsSync(join(places.runs, run, SEAL));
+  const isSealed = existsSync(join(places.runs, run, SEAL_FILE));
   const { started } = attempt(() => readRun(places.runs, run).state) ?? {};
-  if (isSealed || started?.group?.kind !== 'fleet' || (await holdersOf(places.live, run)).length > 0) return undefined;
+  if (isSealed || started?.group?.kind !== 'fleet' || (await lockHolders(places.live, run)).length > 0)
+    return undefined;
   return inTemporaryFolder(task, async (scratch) => {
     const secrets = await secretsOf(...(group?.members ?? []).map(({ task }) => task.contract));
     const gist = (name: string, after: string[], contract: Contract): string =>

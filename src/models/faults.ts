@@ -36,19 +36,22 @@ export function serverFault(
   headers: IncomingHttpHeaders = {},
 ): ModelFault {
   const raw = typeof body === 'string' ? body : JSON.stringify(body);
-  const hidden = [endpoint.key ?? '', ...headerSecrets(endpoint.headers).map(([, value]) => value)]
+  const masked = [endpoint.key ?? '', ...headerSecrets(endpoint.headers).map(([, value]) => value)]
     .filter((secret) => secret.length > 7)
     .reduce(
       (text, secret) => text.replaceAll(secret, '***').replaceAll(JSON.stringify(secret).slice(1, -1), '***'),
       raw,
     );
-  const error = parseJson(hidden) ?? hidden;
+  const error = parseJson(masked) ?? masked;
   // Only what the server itself says counts: other fields can echo the model's text.
   const { type, code: label } = ((error as { error?: unknown }).error ?? error) as { type?: unknown; code?: unknown };
-  const text = `${type} ${label} ${wordsOf(error)}`;
+  const text = `${type} ${label} ${errorText(error)}`;
   const code = status ?? Number((error as { code?: unknown }).code);
-  const said = `${endpoint.provider} answered${status ? ` ${status}` : ' with an error'}: ${shorten(oneLine(wordsOf(error)), 500).replace(/\.$/, '')}.`;
-  const fault = (kind: ModelFault['kind'], remedy = ''): ModelFault => ({ kind, message: `${said} ${remedy}`.trim() });
+  const summary = `${endpoint.provider} answered${status ? ` ${status}` : ' with an error'}: ${shorten(oneLine(errorText(error)), 500).replace(/\.$/, '')}.`;
+  const fault = (kind: ModelFault['kind'], remedy = ''): ModelFault => ({
+    kind,
+    message: `${summary} ${remedy}`.trim(),
+  });
 
   if (BAD_CALL.test(text))
     return {
@@ -57,10 +60,10 @@ export function serverFault(
         'Your last tool call was malformed, so nothing ran. Send it again, with the arguments that the tool lists.',
     };
   const retryAfterSeconds = retryAfter(headers, raw);
-  // Worded as a spent quota, but they pass: Gemini's limit for the minute, and OpenRouter's on requests under way.
-  const passes =
+  // Worded as a spent quota, but temporary: Gemini's limit for the minute, and OpenRouter's on requests under way.
+  const isTemporary =
     code === 429 ? /"retryDelay"/.test(raw) && !/PerDay|limit: 0\b/.test(raw) : code === 402 && headers['retry-after'];
-  if (passes) return { ...fault('busy'), retryAfterSeconds };
+  if (isTemporary) return { ...fault('busy'), retryAfterSeconds };
   if (code === 402 || QUOTA.test(text))
     return fault('quota', "The account's quota is spent: add credit, or choose another --model.");
   if (code === 401 || code === 403 || AUTH.test(text))
@@ -69,13 +72,13 @@ export function serverFault(
     return { ...fault('overflow', OVERFLOW_REMEDY), window: windowIn(JSON.stringify(error)) };
   if (headers['x-should-retry'] !== 'false') {
     if ([429, 503, 529].includes(code) || (BUSY.test(text) && !status)) return { ...fault('busy'), retryAfterSeconds };
-    const mayPass = status ? status >= 500 || status === 408 || status === 409 : !REFUSED.test(`${label}`);
-    if (mayPass || headers['x-should-retry'] === 'true') return { ...fault('dropped'), retryAfterSeconds };
+    const isTransient = status ? status >= 500 || status === 408 || status === 409 : !REFUSED.test(`${label}`);
+    if (isTransient || headers['x-should-retry'] === 'true') return { ...fault('dropped'), retryAfterSeconds };
   }
-  const wrongPlace = code === 404 || code === 405 || code < 400;
+  const isWrongAddress = code === 404 || code === 405 || code < 400;
   return fault(
     'rejected',
-    wrongPlace
+    isWrongAddress
       ? `Check that ${maskUrls(endpoint.baseUrl)} is the right --base-url, and that it serves "${endpoint.id}".`
       : '',
   );
@@ -102,7 +105,7 @@ const windowIn = (error: string): number | undefined =>
     (tokens) => tokens >= 512,
   );
 
-function wordsOf(error: unknown): string {
+function errorText(error: unknown): string {
   if (typeof error !== 'object' || error === null) return String(error) || 'no explanation';
   const {
     error: inner,
@@ -110,8 +113,10 @@ function wordsOf(error: unknown): string {
     detail,
     metadata,
   } = error as { error?: unknown; message?: unknown; detail?: unknown; metadata?: { raw?: string } };
-  const words = inner ?? message ?? detail;
-  return words === undefined ? JSON.stringify(error) : wordsOf(words) + (metadata?.raw ? `: ${metadata.raw}` : '');
+  const detailText = inner ?? message ?? detail;
+  return detailText === undefined
+    ? JSON.stringify(error)
+    : errorText(detailText) + (metadata?.raw ? `: ${metadata.raw}` : '');
 }
 
 function retryAfter(headers: IncomingHttpHeaders, body: string): number | undefined {

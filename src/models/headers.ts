@@ -1,12 +1,15 @@
-// The headers that a vendor's SDK takes from the environment. A gateway often has its own key in one.
+// Reads the headers that a vendor's SDK takes from the environment. A gateway often has its own key in one.
 
 import { SetupError } from '../util/errors.ts';
 
-export function customHeaders(provider: string, env: NodeJS.ProcessEnv): Record<string, string> {
-  if (provider === 'anthropic') return listedIn('ANTHROPIC_CUSTOM_HEADERS', env);
-  // Azure's client is OpenAI's too. But beside OPENAI_BASE_URL, the headers are for that address.
-  const isOpenAi = provider === 'openai' || (provider === 'azure' && !env.OPENAI_BASE_URL?.trim());
-  if (!isOpenAi) return {};
+export const anthropicHeaders = (env: NodeJS.ProcessEnv): Record<string, string> =>
+  listedIn('ANTHROPIC_CUSTOM_HEADERS', env);
+
+/** Azure's client is OpenAI's too. But beside OPENAI_BASE_URL, the headers are for that address. */
+export const azureHeaders = (env: NodeJS.ProcessEnv): Record<string, string> =>
+  env.OPENAI_BASE_URL?.trim() ? {} : openAiHeaders(env);
+
+export function openAiHeaders(env: NodeJS.ProcessEnv): Record<string, string> {
   return {
     ...header('OPENAI_ORG_ID', 'openai-organization', env.OPENAI_ORG_ID?.trim() || undefined),
     ...header('OPENAI_PROJECT_ID', 'openai-project', env.OPENAI_PROJECT_ID?.trim() || undefined),
@@ -33,3 +36,9 @@ function header(variable: string, name: string, value: string | undefined): Reco
 /** Each value, less a scheme such as `Bearer`, by the name of its header. */
 export const headerSecrets = (headers: Record<string, string> = {}): [string, string][] =>
   Object.entries(headers).map(([name, value]) => [name, value.replace(/^(Bearer|Basic) +/i, '')]);
+
+export function customHeaders(provider: string, env: NodeJS.ProcessEnv): Record<string, string> {
+  if (provider === 'anthropic') return anthropicHeaders(env);
+  if (provider === 'azure') return azureHeaders(env);
+  return provider === 'openai' ? openAiHeaders(env) : {};
+}

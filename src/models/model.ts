@@ -23,7 +23,7 @@ export interface Quote {
   input: number;
   perOutputToken: number;
   /** The longest reply that it gives with no cap. */
-  mostOutput: number;
+  maxOutputTokens: number;
 }
 
 export interface Model {

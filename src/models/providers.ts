@@ -1,8 +1,11 @@
+// The providers, and how a model's name leads to an address and a key.
+// To add a provider, add an entry to PROVIDERS. Only a new wire format needs a file in formats/.
+
 import type { ModelChoice } from '../schema/messages.ts';
 import { SetupError } from '../util/errors.ts';
 import { maskUrls, nearest } from '../util/text.ts';
 import { azureAddress, bedrockAddress, vertexAddress } from './clouds.ts';
-import { customHeaders } from './headers.ts';
+import { anthropicHeaders, azureHeaders, openAiHeaders } from './headers.ts';
 
 interface Provider {
   wire: 'anthropic' | 'responses' | 'chat' | 'azure' | 'gemini' | 'converse';
@@ -14,9 +17,25 @@ interface Provider {
   credentials?: string;
   /** A server that the person runs: no key is needed, and its window is asked for. */
   selfHosted?: true;
+  gateway?: Gateway;
+  /** The headers that the vendor's SDK takes from the environment. */
+  customHeaders?(env: NodeJS.ProcessEnv): Record<string, string>;
+  /** The names that the price table has its models under, if not its own. */
+  pricedAs?: string[];
+  /** What the model picker offers when there is a key. */
+  suggestedModel?: string;
 }
 
-const local = (baseUrl?: string): Provider => ({
+/** How the vendor's SDK is pointed at a gateway. The key beside one is the gateway's, not the vendor's. */
+interface Gateway {
+  variables: string[];
+  /** What the SDK puts between that address and its routes. */
+  version?: string;
+  /** The whole address, where a cloud has its own rules for it. */
+  address?(env: NodeJS.ProcessEnv): string;
+}
+
+const selfHostedAt = (baseUrl?: string): Provider => ({
   wire: 'chat',
   baseUrl,
   keyVariable: 'ASSAY_API_KEY',
@@ -32,40 +51,63 @@ export const PROVIDERS: Record<string, Provider> = {
     baseUrl: 'https://api.anthropic.com/v1',
     keyVariable: 'ANTHROPIC_API_KEY',
     otherVariables: [BEARER_VARIABLE],
+    gateway: { variables: ['ANTHROPIC_BASE_URL'], version: '/v1' },
+    customHeaders: anthropicHeaders,
+    suggestedModel: 'claude-sonnet-5-5',
   },
-  openai: { wire: 'responses', baseUrl: 'https://api.openai.com/v1', keyVariable: 'OPENAI_API_KEY' },
-  'openai-compatible': local(),
-  ollama: local('http://127.0.0.1:11434/v1'),
-  llamacpp: local('http://127.0.0.1:8080/v1'),
-  lmstudio: local('http://127.0.0.1:1234/v1'),
-  vllm: local('http://127.0.0.1:8000/v1'),
+  openai: {
+    wire: 'responses',
+    baseUrl: 'https://api.openai.com/v1',
+    keyVariable: 'OPENAI_API_KEY',
+    gateway: { variables: ['OPENAI_BASE_URL'] },
+    customHeaders: openAiHeaders,
+  },
+  // A gateway serves the big vendors' models under their own names.
+  'openai-compatible': { ...selfHostedAt(), pricedAs: ['anthropic', 'openai'] },
+  ollama: selfHostedAt('http://127.0.0.1:11434/v1'),
+  llamacpp: selfHostedAt('http://127.0.0.1:8080/v1'),
+  lmstudio: selfHostedAt('http://127.0.0.1:1234/v1'),
+  vllm: selfHostedAt('http://127.0.0.1:8000/v1'),
   openrouter: { wire: 'chat', baseUrl: 'https://openrouter.ai/api/v1', keyVariable: 'OPENROUTER_API_KEY' },
   deepseek: { wire: 'chat', baseUrl: 'https://api.deepseek.com/v1', keyVariable: 'DEEPSEEK_API_KEY' },
-  groq: { wire: 'chat', baseUrl: 'https://api.groq.com/openai/v1', keyVariable: 'GROQ_API_KEY' },
+  groq: {
+    wire: 'chat',
+    baseUrl: 'https://api.groq.com/openai/v1',
+    keyVariable: 'GROQ_API_KEY',
+    gateway: { variables: ['GROQ_BASE_URL'], version: '/openai/v1' },
+  },
   mistral: { wire: 'chat', baseUrl: 'https://api.mistral.ai/v1', keyVariable: 'MISTRAL_API_KEY' },
   google: {
     wire: 'gemini',
     baseUrl: 'https://generativelanguage.googleapis.com/v1beta',
     keyVariable: 'GEMINI_API_KEY',
     otherVariables: ['GOOGLE_GENERATIVE_AI_API_KEY', 'GOOGLE_API_KEY'],
+    gateway: { variables: ['GOOGLE_GEMINI_BASE_URL'], version: '/v1beta' },
   },
   vertex: {
     wire: 'gemini',
     baseUrl: vertexAddress,
     keyVariable: 'GOOGLE_VERTEX_API_KEY',
     credentials: 'your Google credentials',
+    gateway: { variables: ['GOOGLE_VERTEX_BASE_URL'], address: vertexAddress },
+    pricedAs: ['google'],
   },
   bedrock: {
     wire: 'converse',
     baseUrl: bedrockAddress,
     keyVariable: 'AWS_BEARER_TOKEN_BEDROCK',
     credentials: 'your AWS credentials',
+    gateway: { variables: ['AWS_ENDPOINT_URL_BEDROCK_RUNTIME', 'AWS_ENDPOINT_URL'] },
+    pricedAs: ['aws'],
   },
   azure: {
     wire: 'azure',
     baseUrl: azureAddress,
     keyVariable: 'AZURE_OPENAI_API_KEY',
     otherVariables: ['AZURE_API_KEY'],
+    gateway: { variables: ['AZURE_OPENAI_ENDPOINT'], address: azureAddress },
+    customHeaders: azureHeaders,
+    pricedAs: ['azure', 'openai'],
   },
 };
 
@@ -93,13 +135,31 @@ export function endpointOf({ name, baseUrl }: ModelChoice, env = process.env): E
 
   const address = baseUrl ?? (typeof preset.baseUrl === 'function' ? preset.baseUrl(env) : preset.baseUrl);
   if (!address) throw new SetupError(`\`${provider}\` needs --base-url, such as --base-url http://127.0.0.1:8080/v1.`);
-  if (!/^https?:\/\//i.test(address) || !URL.canParse(address)) {
+  if (!isHttpUrl(address)) {
     throw new SetupError(
       `The base URL "${maskUrls(address)}" is not an http or https URL, such as http://127.0.0.1:8080/v1.`,
     );
   }
   return { ...preset, provider, id, baseUrl: address.replace(/(\/(chat\/completions|responses|messages))?\/*$/, '') };
 }
+
+export type Address = Pick<ModelChoice, 'baseUrl' | 'baseUrlFrom'>;
+
+/** The gateway that the environment names for a provider, if any. */
+export function gatewayOf(provider: string, env: NodeJS.ProcessEnv): Address | undefined {
+  const { variables = [], version = '', address } = PROVIDERS[provider]?.gateway ?? {};
+  const variable = variables.find((name) => env[name]?.trim());
+  if (!variable) return undefined;
+  const given = env[variable]?.trim() ?? '';
+  if (!isHttpUrl(given))
+    throw new SetupError(`${variable} is "${maskUrls(given)}", which is not an http or https URL. Set it again.`);
+  const url = new URL(address?.(env) ?? given);
+  const path = url.pathname.replace(/\/+$/, '');
+  url.pathname = path.endsWith(version) ? path : path + version;
+  return { baseUrl: url.href, baseUrlFrom: variable };
+}
+
+const isHttpUrl = (text: string): boolean => /^https?:\/\//i.test(text) && URL.canParse(text);
 
 export const keyVariableOf = ({ keyVariable, otherVariables = [] }: Provider, env: NodeJS.ProcessEnv): string =>
   [keyVariable, ...otherVariables].find((name) => env[name]?.trim()) ?? keyVariable;
@@ -108,7 +168,7 @@ export function withKey(endpoint: Endpoint, env: NodeJS.ProcessEnv): Endpoint {
   const keyVariable = keyVariableOf(endpoint, env);
   const key = env[keyVariable]?.trim() || undefined;
   if (!key && endpoint.credentials) return { ...endpoint, keyVariable: endpoint.credentials };
-  const headers = customHeaders(endpoint.provider, env);
+  const headers = endpoint.customHeaders?.(env) ?? {};
   const hasKeyInHeader = ['authorization', 'x-api-key', 'api-key'].some((name) => headers[name]);
   if (!key && !endpoint.selfHosted && !hasKeyInHeader) {
     throw new SetupError(
@@ -118,16 +178,17 @@ export function withKey(endpoint: Endpoint, env: NodeJS.ProcessEnv): Endpoint {
   if (key && /[^ -~]/.test(key)) {
     throw new SetupError(`${keyVariable} holds a line break or another character that no key has. Set it again.`);
   }
-  if (keyVariable === BEARER_VARIABLE) return { ...endpoint, keyVariable, headers: { ...bearer(key), ...headers } };
+  if (keyVariable === BEARER_VARIABLE)
+    return { ...endpoint, keyVariable, headers: { ...bearerHeader(key), ...headers } };
   return { ...endpoint, keyVariable, key, headers };
 }
 
 /** Adds a route to a URL's path, keeping any query. */
-export function route(base: string, path: string): URL {
+export function withRoute(base: string, path: string): URL {
   const url = new URL(base);
   url.pathname = url.pathname.replace(/\/$/, '') + path;
   return url;
 }
 
-export const bearer = (key: string | undefined): Record<string, string> =>
+export const bearerHeader = (key: string | undefined): Record<string, string> =>
   key ? { authorization: `Bearer ${key}` } : {};

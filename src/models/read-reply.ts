@@ -4,10 +4,12 @@ import { LIMITS } from '../schema/limits.ts';
 import type { ModelFault, Reply, ToolCall } from '../schema/messages.ts';
 import { headAndTail } from '../util/text.ts';
 import { OVERFLOW_REMEDY } from './faults.ts';
-import { type Draft, type DraftCall, NO_WORDS, parseJson } from './formats/wire.ts';
+import { type Draft, type DraftCall, EMPTY_REPLY, parseJson } from './formats/wire.ts';
 import { callsInText, looksLikeCall } from './text-calls.ts';
 
-const SAID_CHARS = 800;
+type ReadReply = { reply: Reply } | { fault: ModelFault };
+
+const QUOTED_CHARS = 800;
 
 const FAULTS = {
   unfinished: { kind: 'dropped', message: 'The reply ended before it was finished.' },
@@ -42,26 +44,22 @@ const FAULTS = {
 } satisfies Record<string, ModelFault>;
 
 /** `usedIds` are the ids of this conversation's calls so far, and gains those of this reply. */
-export function readDraft(...args: Parameters<typeof replyOf>): ReturnType<typeof replyOf> {
-  const read = replyOf(...args);
-  const said = headAndTail(args[0].text.trim(), SAID_CHARS).toWellFormed();
-  return 'fault' in read && read.fault.advice && said && said !== NO_WORDS ? { fault: { ...read.fault, said } } : read;
+export function readDraft(draft: Draft, model: string, tools: string[], usedIds: Set<string>): ReadReply {
+  const read = replyOf(draft, model, tools, usedIds);
+  if (!('fault' in read) || !read.fault.advice) return read;
+  const said = headAndTail(draft.text.trim(), QUOTED_CHARS).toWellFormed();
+  return said && said !== EMPTY_REPLY ? { fault: { ...read.fault, said } } : read;
 }
 
-function replyOf(
-  draft: Draft,
-  model: string,
-  tools: string[],
-  usedIds: Set<string>,
-): { reply: Reply } | { fault: ModelFault } {
+function replyOf(draft: Draft, model: string, tools: string[], usedIds: Set<string>): ReadReply {
   if (draft.finish !== 'complete') return { fault: FAULTS[draft.finish ?? 'unfinished'] };
   const { text, calls: drafted } = (draft.calls.length === 0 && callsInText(draft.text, tools)) || draft;
   if (drafted.length === 0 && tools.length > 0 && [text, draft.reasoning].some((words) => looksLikeCall(words, tools)))
     return { fault: FAULTS.text };
 
-  // Small models copy the stand-in, and that is no claim to be done.
-  if (drafted.length === 0 && tools.length > 0 && text.trim() === NO_WORDS) return { fault: FAULTS.empty };
-  if (drafted.length === 0 && draft.promisesCalls) return { fault: FAULTS.arguments };
+  // Small models copy the placeholder, and that is no claim to be done.
+  if (drafted.length === 0 && tools.length > 0 && text.trim() === EMPTY_REPLY) return { fault: FAULTS.empty };
+  if (drafted.length === 0 && draft.expectsCalls) return { fault: FAULTS.arguments };
 
   const calls: ToolCall[] = [];
   for (const call of drafted) {

@@ -1,3 +1,4 @@
+// Reads a reply that arrives as server-sent events, or as one JSON body.
 import type { IncomingMessage } from 'node:http';
 import { createParser } from 'eventsource-parser';
 import { LIMITS } from '../schema/limits.ts';
@@ -7,8 +8,8 @@ import { type Draft, parseJson } from './formats/wire.ts';
 /** How long to wait for usage figures after a finish reason, from a server that then never closes the stream. */
 const GRACE_MS = 3000;
 
-/** Feeds a response's events to `take` until the reply is over, however it ends. A broken one sets `draft.error`. */
-export function readStream(response: IncomingMessage, draft: Draft, take: (event: unknown) => void): Promise<void> {
+/** Feeds a response's events to `onEvent` until the reply is over, however it ends. A broken one sets `draft.error`. */
+export function readStream(response: IncomingMessage, draft: Draft, onEvent: (event: unknown) => void): Promise<void> {
   draft.headers = response.headers;
   return new Promise((resolve) => {
     let size = 0;
@@ -16,7 +17,7 @@ export function readStream(response: IncomingMessage, draft: Draft, take: (event
     /** The body so far, for as long as it has shown no event. */
     let unframed: string | undefined = '';
 
-    const takeData = (data: string, isError = false): void => {
+    const readData = (data: string, isError = false): void => {
       if (draft.closed || draft.error || !data.trim()) return;
       if (data.trim() === '[DONE]') {
         draft.closed = true;
@@ -25,7 +26,7 @@ export function readStream(response: IncomingMessage, draft: Draft, take: (event
       const event = parseJson(data);
       try {
         if (typeof event !== 'object' || event === null) throw new TypeError('not an object');
-        take(event);
+        onEvent(event);
         if (isError) draft.error ??= event;
       } catch {
         // Skipping it could drop a piece from the middle of a command.
@@ -35,10 +36,10 @@ export function readStream(response: IncomingMessage, draft: Draft, take: (event
     const parser = createParser({
       onEvent({ event, data }) {
         unframed = undefined;
-        if (event !== 'ping') takeData(data, event === 'error');
+        if (event !== 'ping') readData(data, event === 'error');
       },
       onError({ field, value }) {
-        if (field === 'error') takeData(value ?? '', true); // older llama.cpp
+        if (field === 'error') readData(value ?? '', true); // older llama.cpp
       },
     });
 
@@ -54,9 +55,9 @@ export function readStream(response: IncomingMessage, draft: Draft, take: (event
     });
     response.on('end', () => {
       parser.feed('\n\n');
-      if (unframed && !unframed.startsWith(':')) takeData(unframed);
+      if (unframed && !unframed.startsWith(':')) readData(unframed);
     });
-    response.on('error', () => {}); // a reply cut short has no finish, which is how it is told
+    response.on('error', () => {}); // a reply cut short has no finish, which is how it is recognised
     response.on('close', () => {
       clearTimeout(grace);
       resolve();

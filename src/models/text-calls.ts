@@ -10,21 +10,21 @@ const INLINE_CODE = /(?<!`)`[^`\n]+`(?!`)/g;
 /** Calls in well-formed JSON that the text begins or ends with. One in the middle of a text may be only a quotation. */
 export function callsInText(text: string, tools: string[]): { text: string; calls: DraftCall[] } | undefined {
   const start = text.includes('</think>') ? text.lastIndexOf('</think>') + '</think>'.length : 0;
-  const spoken = text.slice(start);
-  const bare = asCalls(spoken.replace(FRAME, ''), tools);
+  const answer = text.slice(start);
+  const bare = asCalls(answer.replace(FRAME, ''), tools);
   if (bare) return { text: text.slice(0, start), calls: bare };
 
   const calls: DraftCall[] = [];
-  let end = spoken.length;
-  for (const match of [...spoken.matchAll(WRAPPED)].reverse()) {
+  let end = answer.length;
+  for (const match of [...answer.matchAll(WRAPPED)].reverse()) {
     const found = asCalls(match[1] ?? '', tools);
-    if (!found || spoken.slice(match.index + match[0].length, end).trim()) break;
+    if (!found || answer.slice(match.index + match[0].length, end).trim()) break;
     calls.unshift(...found);
     end = match.index;
   }
   if (calls.length > 0) return { text: text.slice(0, start + end), calls };
 
-  const lines = spoken
+  const lines = answer
     .trim()
     .split('\n')
     .filter((line) => line.trim());

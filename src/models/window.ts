@@ -1,10 +1,10 @@
-// The window that a local server really serves, which is often far smaller than the model's own.
+// Discovers the context window that a local server really serves, which is often far smaller than the model's own.
 
 import { MB } from '../util/units.ts';
 import { readBody, send } from './http.ts';
-import { bearer, type Endpoint, route } from './providers.ts';
+import { bearerHeader, type Endpoint, withRoute } from './providers.ts';
 
-interface Listed {
+interface ListedModel {
   id?: string;
   name?: string;
   max_model_len?: number;
@@ -13,69 +13,70 @@ interface Listed {
   state?: string;
 }
 
-interface Answer {
+interface ServerInfo {
   default_generation_settings?: { n_ctx?: number };
   n_ctx?: number;
   role?: string;
-  data?: Listed[];
-  models?: Listed[];
+  data?: ListedModel[];
+  models?: ListedModel[];
 }
 
-const ASK_SECONDS = 3;
+const QUERY_SECONDS = 3;
 const LOAD_SECONDS = 600;
 
 export async function discoverWindow(endpoint: Endpoint, cancel?: AbortSignal): Promise<number | undefined> {
   const { baseUrl, id, provider } = endpoint;
   const root = baseUrl.replace(/\/v1$/, '');
-  const ask = async (url: URL, body?: object, seconds = ASK_SECONDS): Promise<Answer> => {
+  const query = async (url: URL, body?: object, seconds = QUERY_SECONDS): Promise<ServerInfo> => {
     try {
-      const request = { url, headers: bearer(endpoint.key), body: body && Buffer.from(JSON.stringify(body)) };
+      const request = { url, headers: bearerHeader(endpoint.key), body: body && Buffer.from(JSON.stringify(body)) };
       const response = await send({ ...request, idleSeconds: seconds, signal: cancel });
       return JSON.parse(await readBody(response, 8 * MB)) ?? {};
     } catch {
       return {}; // not this kind of server
     }
   };
-  const ours = (list: Listed[] | undefined): Listed | undefined =>
+  const findModel = (list: ListedModel[] | undefined): ListedModel | undefined =>
     Array.isArray(list)
       ? list.find((model) => [id, `${id}:latest`].includes(model?.id ?? model?.name ?? ''))
       : undefined;
 
   const probes: Record<string, () => Promise<number | undefined>> = {
     async llamacpp() {
-      const url = route(root, '/props');
-      let props = await ask(url);
+      const url = withRoute(root, '/props');
+      let props = await query(url);
       if (props.role === 'router') {
         url.searchParams.set('model', id);
-        props = await ask(url, undefined, LOAD_SECONDS);
+        props = await query(url, undefined, LOAD_SECONDS);
       }
       return props.default_generation_settings?.n_ctx ?? props.n_ctx;
     },
     async ollama() {
-      const running = (await ask(route(root, '/api/ps'))).models;
-      if (!running || ours(running)) return ours(running)?.context_length;
-      // Ollama settles the window when it loads a model, which a request with no prompt does.
-      await ask(route(root, '/api/generate'), { model: id, stream: false }, LOAD_SECONDS);
-      return ours((await ask(route(root, '/api/ps'))).models)?.context_length;
+      const running = (await query(withRoute(root, '/api/ps'))).models;
+      if (!running || findModel(running)) return findModel(running)?.context_length;
+      // Ollama sets the window when it loads a model, which a request with no prompt does.
+      await query(withRoute(root, '/api/generate'), { model: id, stream: false }, LOAD_SECONDS);
+      return findModel((await query(withRoute(root, '/api/ps'))).models)?.context_length;
     },
     async lmstudio() {
-      const listed = async (): Promise<Listed | undefined> => ours((await ask(route(root, '/api/v0/models'))).data);
+      const listed = async (): Promise<ListedModel | undefined> =>
+        findModel((await query(withRoute(root, '/api/v0/models'))).data);
       const model = await listed();
       if (model?.state !== 'not-loaded') return model?.loaded_context_length;
       // LM Studio loads a model for its first request, so that is made as small as can be.
-      await ask(
-        route(baseUrl, '/chat/completions'),
+      await query(
+        withRoute(baseUrl, '/chat/completions'),
         { model: id, max_tokens: 1, messages: [{ role: 'user', content: 'Hi' }] },
         LOAD_SECONDS,
       );
       return (await listed())?.loaded_context_length;
     },
     async vllm() {
-      const model = ours((await ask(route(baseUrl, '/models'))).data);
+      const model = findModel((await query(withRoute(baseUrl, '/models'))).data);
       return model?.max_model_len ?? model?.context_length;
     },
   };
-  const own = probes[provider];
-  const found = await Promise.all((own ? [own] : Object.values(probes)).map((probe) => probe()));
+  const knownProbe = probes[provider];
+  const found = await Promise.all((knownProbe ? [knownProbe] : Object.values(probes)).map((probe) => probe()));
   return found.find((tokens) => Number.isInteger(tokens) && (tokens as number) > 0);
 }

@@ -8,14 +8,14 @@ import { reduce } from '../state/reduce.ts';
 import { attempt } from '../util/errors.ts';
 import { ledgerFile, openLedger } from './ledger.ts';
 import type { RecordWithEvents } from './runs.ts';
-import { SEAL, SIGNER, seal } from './seal.ts';
+import { SEAL_FILE, SIGNER_FILE, seal } from './seal.ts';
 
-interface Before {
+interface AmendmentBackup {
   ledgerBytes: number;
   files: Record<string, string>;
 }
 
-const REWRITTEN = [SEAL, SIGNER, 'packet.md'];
+const REWRITTEN = [SEAL_FILE, SIGNER_FILE, 'packet.md'];
 
 export const amendmentFile = (folder: string): string => `${folder}.amending`;
 
@@ -32,7 +32,7 @@ export async function amendAndSeal(
   home: string,
 ): Promise<void> {
   const { folder } = record;
-  const before: Before = {
+  const before: AmendmentBackup = {
     ledgerBytes: statSync(ledgerFile(folder)).size,
     files: Object.fromEntries(REWRITTEN.map((name) => [name, readFileSync(join(folder, name), 'utf8')])),
   };
@@ -44,11 +44,12 @@ export async function amendAndSeal(
 
 /** Puts back a record that a killed amendment left under its old seal. An audit still has to pass it. */
 export function undoKilledAmendment(folder: string): void {
-  const before: Before | undefined = attempt(() => JSON.parse(readFileSync(amendmentFile(folder), 'utf8')));
-  if (before && before.files[SEAL] === attempt(() => readFileSync(join(folder, SEAL), 'utf8'))) {
+  const before: AmendmentBackup | undefined = attempt(() => JSON.parse(readFileSync(amendmentFile(folder), 'utf8')));
+  if (before && before.files[SEAL_FILE] === attempt(() => readFileSync(join(folder, SEAL_FILE), 'utf8'))) {
     truncateSync(ledgerFile(folder), before.ledgerBytes);
-    for (const [name, text] of Object.entries(before.files)) if (name !== SEAL) writeFileSync(join(folder, name), text);
-    rmSync(join(folder, `${SEAL}.part`), { force: true });
+    for (const [name, text] of Object.entries(before.files))
+      if (name !== SEAL_FILE) writeFileSync(join(folder, name), text);
+    rmSync(join(folder, `${SEAL_FILE}.part`), { force: true });
   }
   rmSync(amendmentFile(folder), { force: true });
 }

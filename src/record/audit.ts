@@ -1,12 +1,21 @@
-// A record against its seal.
+// Checks a record against its seal.
 
 import { createPublicKey, type KeyObject, verify } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { attempt, SetupError } from '../util/errors.ts';
-import { ledgerFile, linkOf } from './ledger.ts';
-import { digests, envelopeOf, keyIdOf, PREDICATE_TYPE, publicKeyFile, SEAL, SIGNER, signedBytes } from './seal.ts';
+import { hashOfLine, ledgerFile } from './ledger.ts';
+import {
+  digestsOfFolder,
+  envelopeOf,
+  keyIdOf,
+  PREDICATE_TYPE,
+  publicKeyFile,
+  SEAL_FILE,
+  SIGNER_FILE,
+  signedBytes,
+} from './seal.ts';
 
 export interface Audit {
   /** Each names a file. None means that the record is as it was sealed. */
@@ -33,39 +42,40 @@ export async function auditFolder(folder: string, home: string, keyFile?: string
   const pinned = keyFile === undefined ? undefined : readKey(keyFile);
   if (keyFile !== undefined && !pinned)
     throw new SetupError(
-      `--key ${keyFile} is not a public key in PEM. Ask the signer for the file keys/${SIGNER} of their assay home.`,
+      `--key ${keyFile} is not a public key in PEM. Ask the signer for the file keys/${SIGNER_FILE} of their assay home.`,
     );
-  const found = await digests(folder);
+  const found = await digestsOfFolder(folder);
   const failed = (fault: string): Audit => ({ faults: [fault], files: 0, signer: null, trust: 'unknown' });
-  if (!found.has(SEAL)) return failed(`${SEAL} is missing. A run that is still going, or was killed, has no seal.`);
-  const bytes = found.get(SEAL) ? attempt(() => readFileSync(join(folder, SEAL))) : undefined;
+  if (!found.has(SEAL_FILE))
+    return failed(`${SEAL_FILE} is missing. A run that is still going, or was killed, has no seal.`);
+  const bytes = found.get(SEAL_FILE) ? attempt(() => readFileSync(join(folder, SEAL_FILE))) : undefined;
   const envelope = attempt(() => v.parse(Envelope, JSON.parse(String(bytes))));
   const payload = Buffer.from(envelope?.payload ?? '', 'base64');
   const statement = attempt(() => v.parse(Statement, JSON.parse(payload.toString())));
-  if (!envelope || !statement) return failed(`${SEAL} is changed: it is not a signed statement.`);
+  if (!envelope || !statement) return failed(`${SEAL_FILE} is changed: it is not a signed statement.`);
 
   const faults: string[] = [];
   const [{ keyid, sig }] = envelope.signatures;
   const signature = Buffer.from(sig, 'base64');
   const sealed = new Map(statement.subject.map(({ name, digest }) => [name, digest.sha256]));
-  const key = found.get(SIGNER) ? readKey(join(folder, SIGNER)) : undefined;
+  const key = found.get(SIGNER_FILE) ? readKey(join(folder, SIGNER_FILE)) : undefined;
   const isSigned =
     key?.asymmetricKeyType === 'ed25519' &&
     keyIdOf(key) === keyid &&
     verify(null, signedBytes(payload), key, signature);
   if (!isSigned || !bytes?.equals(Buffer.from(envelopeOf(payload, keyid, signature)))) {
     // Nothing that an unsigned statement says about other files is worth repeating.
-    const isKeyAltered = found.get(SIGNER) !== sealed.get(SIGNER) && (!key || keyIdOf(key) !== keyid);
+    const isKeyAltered = found.get(SIGNER_FILE) !== sealed.get(SIGNER_FILE) && (!key || keyIdOf(key) !== keyid);
     return failed(
       isKeyAltered
-        ? `${SIGNER} is ${found.has(SIGNER) ? 'changed' : 'missing'}, so the seal cannot be checked.`
-        : `${SEAL} is changed: its signature does not hold.`,
+        ? `${SIGNER_FILE} is ${found.has(SIGNER_FILE) ? 'changed' : 'missing'}, so the seal cannot be checked.`
+        : `${SEAL_FILE} is changed: its signature does not hold.`,
     );
   }
   if (statement.predicateType !== PREDICATE_TYPE)
-    faults.push(`${SEAL} is of the format ${statement.predicateType}. Upgrade assay.`);
+    faults.push(`${SEAL_FILE} is of the format ${statement.predicateType}. Upgrade assay.`);
   if (pinned && keyIdOf(pinned) !== keyid)
-    faults.push(`${SEAL} is signed by the key ${keyid}, and not by the one in ${keyFile}.`);
+    faults.push(`${SEAL_FILE} is signed by the key ${keyid}, and not by the one in ${keyFile}.`);
   for (const [name, digest] of sealed) {
     if (!found.has(name)) faults.push(`${name} is missing.`);
     else if (found.get(name) !== digest)
@@ -74,11 +84,13 @@ export async function auditFolder(folder: string, home: string, keyFile?: string
   const isEmptied = (name: string): boolean =>
     [...sealed.keys()].some((other) => other.startsWith(`${name}/`)) && existsSync(`${join(folder, name)}/`);
   for (const name of found.keys())
-    if (!sealed.has(name) && name !== SEAL && !isEmptied(name))
+    if (!sealed.has(name) && name !== SEAL_FILE && !isEmptied(name))
       faults.push(`${name} is added: the seal does not cover it.`);
 
-  const own = readKey(publicKeyFile(home));
-  const trust = pinned && keyIdOf(pinned) === keyid ? 'pinned' : own && keyIdOf(own) === keyid ? 'own' : 'unknown';
+  const ownKey = readKey(publicKeyFile(home));
+  let trust: Audit['trust'] = 'unknown';
+  if (pinned && keyIdOf(pinned) === keyid) trust = 'pinned';
+  else if (ownKey && keyIdOf(ownKey) === keyid) trust = 'own';
   return { faults, files: sealed.size, signer: keyid, trust };
 }
 
@@ -90,12 +102,12 @@ function whereChanged(folder: string): string {
 /** Each line holds the hash of the one before, which places a change. */
 export function whereChainBreaks(lines: string[]): string | undefined {
   const links = lines.map((line) => attempt(() => ({ prev: JSON.parse(line).prev })));
-  const holds = (at: number): boolean =>
-    at >= lines.length || links[at]?.prev === (at > 0 ? linkOf(lines[at - 1] as string) : undefined);
-  const first = lines.findIndex((_, at) => !links[at] || !holds(at));
+  const isLinked = (index: number): boolean =>
+    index >= lines.length || links[index]?.prev === (index > 0 ? hashOfLine(lines[index - 1] as string) : undefined);
+  const first = lines.findIndex((_, index) => !links[index] || !isLinked(index));
   if (first < 0) return undefined;
   // A line whose own link is wrong also breaks the next one's.
-  return !links[first] || first === 0 || !holds(first + 1)
+  return !links[first] || first === 0 || !isLinked(first + 1)
     ? `at line ${first + 1}`
     : `at line ${first}, or between it and the next`;
 }

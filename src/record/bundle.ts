@@ -23,11 +23,13 @@ class NoLinks extends Map<`${number}:${number}`, string> {
 export async function openBundle(file: string, into: string): Promise<{ folder: string } | { fault: string }> {
   mkdirSync(into);
   let bytes = 0;
-  const strays: string[] = [];
+  const rejected: string[] = [];
   const filter = (path: string, entry: object): boolean => {
     const { type, size } = entry as { type: string; size: number };
     bytes += size;
-    return (['File', 'Directory'].includes(type) && bytes <= LIMITS.bundleBytes) || strays.push(path) < 0;
+    const isAccepted = ['File', 'Directory'].includes(type) && bytes <= LIMITS.bundleBytes;
+    if (!isAccepted) rejected.push(path);
+    return isAccepted;
   };
   try {
     // Node's own gunzip, since it also checks the sum and the length at the end.
@@ -39,7 +41,7 @@ export async function openBundle(file: string, into: string): Promise<{ folder: 
   } catch (error) {
     return { fault: `${basename(file)} is damaged, or is not a bundle: ${messageOf(error)}.` };
   }
-  const [name, other = strays[0]] = readdirSync(into);
+  const [name, other = rejected[0]] = readdirSync(into);
   if (bytes > LIMITS.bundleBytes)
     return { fault: `${basename(file)} unpacks to more than ${formatBytes(LIMITS.bundleBytes)}.` };
   return name && !other && statSync(join(into, name)).isDirectory()

@@ -1,4 +1,4 @@
-// The only way that a run's state changes: an event is written, then folded in, then shown.
+// The only way that a run's state changes: an event is written, then reduced into the state, then shown.
 
 import type { EventBody, EventOf, RunEvent, Started } from '../schema/events.ts';
 import type { Reason } from '../schema/result.ts';
@@ -22,7 +22,7 @@ export class EventLog {
   private wake?: () => void;
   private ended = false;
 
-  /** From the start of a new run, or from the fold of what the ledger holds already. */
+  /** From the start of a new run, or from the state of what the ledger holds already. */
   constructor(ledger: Ledger, from: Started | State) {
     this.ledger = ledger;
     this.state = 'type' in from ? initialState(ledger.append(from) as EventOf<'started'>) : from;

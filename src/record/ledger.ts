@@ -1,4 +1,4 @@
-// A run's folder. Each event reaches the file before the act that it announces, so a killed run loses none.
+// A run's ledger and blobs, on disk. Each event is written before the action that it announces, so a killed run loses none.
 
 import { createHash } from 'node:crypto';
 import {
@@ -32,15 +32,16 @@ export interface Ledger {
 
 export const ledgerFile = (folder: string): string => join(folder, 'ledger.jsonl');
 
-export const linkOf = (line: string | Buffer): string => createHash('sha256').update(line).digest('hex');
+export const hashOfLine = (line: string | Buffer): string => createHash('sha256').update(line).digest('hex');
 
 /** `recorded` is the number of events that the ledger already holds, none of them torn. */
 export function openLedger(folder: string, recorded = 0): Ledger {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const file = openSync(ledgerFile(folder), 'a');
-  const held = recorded > 0 ? readFileSync(ledgerFile(folder)) : undefined;
-  let [seq, size] = [recorded, held?.length ?? 0];
-  let last: Buffer | undefined = held && Buffer.from(held.subarray(held.lastIndexOf('\n', -2) + 1, -1));
+  const existing = recorded > 0 ? readFileSync(ledgerFile(folder)) : undefined;
+  let seq = recorded;
+  let size = existing?.length ?? 0;
+  let lastLine: Buffer | undefined = existing && Buffer.from(existing.subarray(existing.lastIndexOf('\n', -2) + 1, -1));
   const attach: Ledger['attach'] = (name, content) => {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
     writeFileSync(join(folder, 'part'), content);
@@ -50,7 +51,7 @@ export function openLedger(folder: string, recorded = 0): Ledger {
     folder,
     attach,
     append(body) {
-      const event = { seq: seq + 1, time: new Date().toISOString(), ...body, prev: last && linkOf(last) };
+      const event = { seq: seq + 1, time: new Date().toISOString(), ...body, prev: lastLine && hashOfLine(lastLine) };
       const line = Buffer.from(`${toJson(event)}\n`);
       try {
         appendFileSync(file, line);
@@ -59,7 +60,9 @@ export function openLedger(folder: string, recorded = 0): Ledger {
         ftruncateSync(file, size);
         throw error;
       }
-      [seq, size, last] = [event.seq, size + line.length, line.subarray(0, -1)];
+      seq = event.seq;
+      size += line.length;
+      lastLine = line.subarray(0, -1);
       return event;
     },
     putBlob(bytes) {
@@ -91,7 +94,7 @@ export function setAsideTornLine(folder: string, into = folder): string | undefi
   const bytes = readFileSync(ledgerFile(folder));
   if (!isTorn(bytes)) return undefined;
   const end = wholeLength(bytes);
-  const name = `torn-${linkOf(bytes).slice(0, 8)}.txt`;
+  const name = `torn-${hashOfLine(bytes).slice(0, 8)}.txt`;
   writeFileSync(join(into, name), bytes.subarray(end));
   truncateSync(ledgerFile(folder), end);
   return name;

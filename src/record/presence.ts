@@ -1,4 +1,5 @@
-// Whoever has a run listens on a socket. That is both its lock and the way to steer it, and the kernel frees it after a kill.
+// A run's lock. The process that has a run listens on a socket, which also takes commands to steer it. The kernel
+// frees it after a kill.
 
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, openSync, readdirSync, rmSync, statSync, symlinkSync, utimesSync } from 'node:fs';
@@ -9,18 +10,18 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from '../schema/commands.ts';
 import { attempt, codeOf, messageOf, Refusal, SetupError } from '../util/errors.ts';
 
-export interface Presence {
+export interface RunLock {
   name: string;
   /** Commands that come earlier wait for this. */
-  serve(obey: (command: Command) => string | undefined): void;
+  serve(handle: (command: Command) => string | undefined): void;
   release(): void;
 }
 
 /** A socket on a shared disk answers only on its own machine. From any other, its time shows that it lives. */
-const BEAT_MS = 10_000;
-const SILENCE_MS = 45_000;
+const HEARTBEAT_MS = 10_000;
+const STALE_MS = 45_000;
 const ANSWER_MS = 20_000;
-const TAKEN = 'taken';
+const ACCEPTED = 'taken';
 const LONGEST_ADDRESS = 100;
 const MACHINE = Buffer.from(hostname())
   .reduce((hash, byte) => (hash * 31 + byte) % 36 ** 5, 0)
@@ -38,42 +39,42 @@ function addressOf(folder: string, name: string): string {
 /** Another path to the folder, for as long as this process lives. */
 function shortNameFor(folder: string): string {
   if (process.platform === 'linux') return `/proc/self/fd/${openSync(folder, 'r')}`;
-  const own = mkdtempSync('/tmp/assay-');
-  process.once('exit', () => rmSync(own, { recursive: true, force: true }));
-  symlinkSync(folder, join(own, 'live'));
-  return join(own, 'live');
+  const temporary = mkdtempSync('/tmp/assay-');
+  process.once('exit', () => rmSync(temporary, { recursive: true, force: true }));
+  symlinkSync(folder, join(temporary, 'live'));
+  return join(temporary, 'live');
 }
 
 /** The sockets of this run that somebody holds. Those of dead processes are removed. */
-export async function holdersOf(folder: string, run: string): Promise<string[]> {
+export async function lockHolders(folder: string, run: string): Promise<string[]> {
   const live: string[] = [];
   for (const name of (attempt(() => readdirSync(folder)) ?? []).filter((name) => name.startsWith(`${run}.`))) {
     const socket = connect(addressOf(folder, name));
     const answers = await once(socket, 'connect').then(Boolean, (error) => codeOf(error) === 'EAGAIN');
     socket.destroy();
-    const silence = Date.now() - (attempt(() => statSync(join(folder, name)).mtimeMs) ?? 0);
-    if (answers || (!name.endsWith(`.${MACHINE}`) && silence < SILENCE_MS)) live.push(name);
+    const age = Date.now() - (attempt(() => statSync(join(folder, name)).mtimeMs) ?? 0);
+    if (answers || (!name.endsWith(`.${MACHINE}`) && age < STALE_MS)) live.push(name);
     else rmSync(join(folder, name), { force: true });
   }
   return live;
 }
 
-export async function presentRuns(folder: string): Promise<string[]> {
+export async function lockedRuns(folder: string): Promise<string[]> {
   const runs = [...new Set((attempt(() => readdirSync(folder)) ?? []).map((name) => name.split('.')[0] as string))];
-  const holders = await Promise.all(runs.map((run) => holdersOf(folder, run)));
-  return runs.filter((_, at) => holders[at]?.length);
+  const holders = await Promise.all(runs.map((run) => lockHolders(folder, run)));
+  return runs.filter((_, index) => holders[index]?.length);
 }
 
-export async function announce(folder: string, run: string): Promise<Presence> {
+export async function announce(folder: string, run: string): Promise<RunLock> {
   const name = `${run}.${Math.random().toString(36).slice(2, 8)}.${MACHINE}`;
-  let serve: Presence['serve'] = () => {};
-  const ready = new Promise<Parameters<Presence['serve']>[0]>((resolve) => (serve = resolve));
+  let serve: RunLock['serve'] = () => {};
+  const ready = new Promise<Parameters<RunLock['serve']>[0]>((resolve) => (serve = resolve));
   const server = createServer({ allowHalfOpen: true }, async (socket) => {
     try {
       const command = JSON.parse(await readAll(socket.unref()));
       // A question is answered only where it was shown.
       if (command.command === 'answer') throw new Error('not from here');
-      socket.end((await ready)(command) ?? TAKEN);
+      socket.end((await ready)(command) ?? ACCEPTED);
     } catch {
       socket.destroy(); // only a look at whether anyone is here
     }
@@ -86,26 +87,26 @@ export async function announce(folder: string, run: string): Promise<Presence> {
       `assay cannot make a socket in ${folder} (${messageOf(error)}). Set ASSAY_HOME to another folder.`,
     );
   }
-  const beat = setInterval(
+  const heartbeat = setInterval(
     () => attempt(() => utimesSync(join(folder, name), new Date(), new Date())),
-    BEAT_MS,
+    HEARTBEAT_MS,
   ).unref();
   return {
     name,
     serve,
     release() {
-      clearInterval(beat);
+      clearInterval(heartbeat);
       server.close();
     },
   };
 }
 
-/** Each contender shows itself before it looks, so two can both give way but never both go. */
-export async function takeOver(folder: string, run: string): Promise<Presence> {
-  for (let tries = 0; tries < 5 && (await holdersOf(folder, run)).length === 0; tries++) {
-    const presence = await announce(folder, run);
-    if ((await holdersOf(folder, run)).join() === presence.name) return presence;
-    presence.release();
+/** Each contender makes its socket before it looks for others, so two can both back off but never both win. */
+export async function lockExistingRun(folder: string, run: string): Promise<RunLock> {
+  for (let tries = 0; tries < 5 && (await lockHolders(folder, run)).length === 0; tries++) {
+    const lock = await announce(folder, run);
+    if ((await lockHolders(folder, run)).join() === lock.name) return lock;
+    lock.release();
     await sleep(Math.random() * 100);
   }
   throw new SetupError(
@@ -114,13 +115,13 @@ export async function takeOver(folder: string, run: string): Promise<Presence> {
 }
 
 /** Returns once the run has recorded the command. */
-export async function sendTo(folder: string, run: string, command: Command): Promise<void> {
-  const [name] = await holdersOf(folder, run);
+export async function sendCommand(folder: string, run: string, command: Command): Promise<void> {
+  const [name] = await lockHolders(folder, run);
   if (!name)
     throw new Refusal(`Run ${run} is not going, so it cannot be steered. Continue it with: assay resume ${run}`);
   const socket = connect(addressOf(folder, name)).end(JSON.stringify(command));
   const answer = await readAll(socket.setTimeout(ANSWER_MS, () => socket.destroy())).catch(() => '');
-  if (answer === TAKEN) return;
+  if (answer === ACCEPTED) return;
   throw new Refusal(
     `Run ${run} was not steered. ${answer || 'It did not answer: it may be suspended, or on another machine.'}`,
   );

@@ -21,11 +21,11 @@ export interface PruneOptions {
   unapplied: boolean;
 }
 
-export interface Pruning {
+export interface PrunePlan {
   kept: number;
   /** The runs that stay only because their verified patch was never applied. */
   unapplied: string[];
-  /** No run is going or starting, so nothing is in use. */
+  /** No run is running or starting, so nothing is in use. */
   isIdle: boolean;
   /** For each run that goes: the record, its backups, and its copy wherever that was made. */
   folders: Map<string, string[]>;
@@ -36,29 +36,31 @@ export interface Pruning {
 }
 
 /** In the scratch folder, beside the runs' copies. */
-export const CACHES = ['setup', 'trees'];
+export const CACHE_FOLDERS = ['setup', 'trees'];
 
 /** `present` are the runs that some process holds, in any repository. */
 export function planPruning(
   places: { runs: string; scratch: string; backups: string; baselines: string; claudeTurns: string },
   { isLive, present }: { isLive(scratch: string): boolean; present: string[] },
   { olderThan, keep, applied, unapplied }: PruneOptions,
-): Pruning {
+): PrunePlan {
   const isOlder = (path: string, ms: number): boolean =>
     Date.now() - (attempt(() => statSync(path).mtimeMs) ?? 0) >= ms;
-  const within = (folder: string): string[] =>
+  const entriesOf = (folder: string): string[] =>
     existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
   const all = runIds(places.runs).map((id) => ({ id, state: attempt(() => readRun(places.runs, id).state) }));
-  const due = all.slice(keep).filter(({ id, state }) => {
+  const expired = all.slice(keep).filter(({ id, state }) => {
     // One that cannot be read may have been applied. One that was killed in place may have overwritten uncommitted work.
     const isPinned =
       !applied && (!state || state.applied.length || (state.started.inPlace && state.finished?.changes.length !== 0));
-    const isGoing = present.includes(id) || isLive(join(places.scratch, id));
-    return !isPinned && !isGoing && isOlder(ledgerFile(join(places.runs, id)), olderThan * 1000);
+    const isRunning = present.includes(id) || isLive(join(places.scratch, id));
+    return !isPinned && !isRunning && isOlder(ledgerFile(join(places.runs, id)), olderThan * 1000);
   });
-  const spared = due.filter(({ id, state }) => !unapplied && state && hasUnappliedPatch(places.runs, id, state));
-  const going = due.filter((run) => !spared.includes(run));
-  const kept = all.filter((run) => !going.includes(run));
+  const keptForPatch = expired.filter(
+    ({ id, state }) => !unapplied && state && hasUnappliedPatch(places.runs, id, state),
+  );
+  const removed = expired.filter((run) => !keptForPatch.includes(run));
+  const kept = all.filter((run) => !removed.includes(run));
   const children = withDescendants(
     places.runs,
     kept.map(({ id }) => id),
@@ -68,28 +70,29 @@ export function planPruning(
     ...children.map((path) => ({ id: basename(path), state: attempt(() => readRun(places.runs, path).state) })),
   ];
   // A killed run's copy may be all that is left of its work, so it goes only with its record.
-  const leftovers = within(places.scratch).filter(
+  const leftovers = entriesOf(places.scratch).filter(
     (path) =>
-      !CACHES.includes(basename(path)) &&
+      !CACHE_FOLDERS.includes(basename(path)) &&
       !isLive(path) &&
-      ![...going, ...staying].some(({ id }) => path.endsWith(`/${id}`)),
+      ![...removed, ...staying].some(({ id }) => path.endsWith(`/${id}`)),
   );
   const isIdle =
-    present.length === 0 && !within(places.scratch).some((path) => !CACHES.includes(basename(path)) && isLive(path));
+    present.length === 0 &&
+    !entriesOf(places.scratch).some((path) => !CACHE_FOLDERS.includes(basename(path)) && isLive(path));
   return {
     isIdle,
     kept: kept.length,
-    unapplied: spared.map(({ id }) => id),
+    unapplied: keptForPatch.map(({ id }) => id),
     folders: new Map(
-      going.map(({ id, state }) => {
+      removed.map(({ id, state }) => {
         const copy = state?.started.scratch ?? '';
-        const own = [places.runs, places.scratch, places.backups].map((folder) => join(folder, id));
-        return [id, [...own, amendmentFile(join(places.runs, id)), ...(basename(copy) === id ? [copy] : [])]];
+        const folders = [places.runs, places.scratch, places.backups].map((folder) => join(folder, id));
+        return [id, [...folders, amendmentFile(join(places.runs, id)), ...(basename(copy) === id ? [copy] : [])]];
       }),
     ),
     paths: [
       ...leftovers,
-      ...[places.baselines, places.claudeTurns].flatMap(within).filter((path) => isOlder(path, BASELINE_MS)),
+      ...[places.baselines, places.claudeTurns].flatMap(entriesOf).filter((path) => isOlder(path, BASELINE_MS)),
     ],
     trees: staying.flatMap(({ state }) =>
       state

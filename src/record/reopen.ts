@@ -6,10 +6,10 @@ import type { RunEvent } from '../schema/events.ts';
 import { SetupError } from '../util/errors.ts';
 import { auditFolder, whereChainBreaks } from './audit.ts';
 import { isTorn, ledgerFile, wholeLines } from './ledger.ts';
-import { digests, publicKeyFile, SEAL } from './seal.ts';
+import { digestsOfFolder, publicKeyFile, SEAL_FILE } from './seal.ts';
 
 /** Throws what is damaged. Otherwise says whether there is a seal, and whether it still holds. */
-export async function examine(
+export async function checkIntegrity(
   folder: string,
   events: RunEvent[],
   home: string,
@@ -22,9 +22,9 @@ export async function examine(
   const bytes = readFileSync(ledgerFile(folder));
   const broken = whereChainBreaks(wholeLines(bytes));
   if (broken) refuse(`ledger.jsonl is damaged ${broken}.`);
-  if (!existsSync(join(folder, SEAL))) {
+  if (!existsSync(join(folder, SEAL_FILE))) {
     // The next seal would vouch for these, and each is named by its hash.
-    const found = await digests(folder);
+    const found = await digestsOfFolder(folder);
     for (const [name, digest] of found)
       if (name.startsWith('blobs/') && name !== `blobs/${digest?.slice(0, 16)}`) refuse(`${name} is damaged.`);
     for (const blob of events.flatMap(blobsOf)) if (!found.has(`blobs/${blob}`)) refuse(`blobs/${blob} is missing.`);
@@ -48,10 +48,10 @@ function blobsOf(event: RunEvent): string[] {
 
 /** The seal of the ledger's first `events` lines is kept, and what a kill left half written goes. */
 export function unseal(folder: string, events: number): void {
-  for (const name of ['part', `${SEAL}.part`]) rmSync(join(folder, name), { force: true });
-  if (existsSync(join(folder, SEAL))) {
+  for (const name of ['part', `${SEAL_FILE}.part`]) rmSync(join(folder, name), { force: true });
+  if (existsSync(join(folder, SEAL_FILE))) {
     mkdirSync(join(folder, 'earlier'), { recursive: true });
-    renameSync(join(folder, SEAL), join(folder, `earlier/seal-${events}.json`));
+    renameSync(join(folder, SEAL_FILE), join(folder, `earlier/seal-${events}.json`));
   }
   // The next finish makes these again.
   for (const name of ['artifacts', 'packet.md']) rmSync(join(folder, name), { recursive: true, force: true });

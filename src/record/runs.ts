@@ -1,4 +1,4 @@
-// The runs of one repository.
+// Names, finds and reads the runs of one repository.
 
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
@@ -86,10 +86,10 @@ export function findRun(runs: string, prefix?: string): string {
   const ids = runIds(runs);
   if (ids.length === 0)
     throw new SetupError('This repository has no runs yet. Start one with `assay run "your task"`.');
-  const fitting = (paths: string[]): string[] =>
+  const matching = (paths: string[]): string[] =>
     paths.filter((path) => basename(path).startsWith(prefix ?? '') || path.endsWith(`-${prefix}`));
-  const own = prefix === undefined ? ids.slice(0, 1) : fitting(ids);
-  const matches = own.length > 0 ? own : fitting(withDescendants(runs, ids));
+  const topLevel = prefix === undefined ? ids.slice(0, 1) : matching(ids);
+  const matches = topLevel.length > 0 ? topLevel : matching(withDescendants(runs, ids));
   if (matches.length > 1)
     throw new SetupError(`"${prefix}" fits several runs: ${listSome(matches, 5)}. Give more of the id.`);
   if (!matches[0])

@@ -19,13 +19,13 @@ import { artifactsOf, type State } from '../state/state.ts';
 import { attempt, SetupError } from '../util/errors.ts';
 import type { RunRecord } from './runs.ts';
 
-export const SEAL = 'seal.json';
-export const SIGNER = 'signer.pub';
+export const SEAL_FILE = 'seal.json';
+export const SIGNER_FILE = 'signer.pub';
 export const PAYLOAD_TYPE = 'application/vnd.in-toto+json';
 /** The last part is this format's version. */
 export const PREDICATE_TYPE = 'urn:assay:record:v1';
 
-export const publicKeyFile = (home: string): string => join(home, 'keys', SIGNER);
+export const publicKeyFile = (home: string): string => join(home, 'keys', SIGNER_FILE);
 
 export const keyIdOf = (key: KeyObject): string =>
   createHash('sha256')
@@ -41,7 +41,7 @@ export const envelopeOf = (payload: Buffer, keyid: string, signature: Buffer): s
   `${JSON.stringify({ payloadType: PAYLOAD_TYPE, payload: payload.toString('base64'), signatures: [{ keyid, sig: signature.toString('base64') }] })}\n`;
 
 /** Everything under a record's folder but the folders that hold something. A link or an empty folder has no digest. */
-export async function digests(folder: string): Promise<Map<string, string | undefined>> {
+export async function digestsOfFolder(folder: string): Promise<Map<string, string | undefined>> {
   const found = new Map<string, string | undefined>();
   // Children's packs are hard links to one file.
   const byInode = new Map<string, string>();
@@ -92,10 +92,10 @@ export async function seal({ folder, state }: RunRecord, packet: string, home: s
   writeFileSync(join(folder, 'packet.md'), packet);
   const key = signingKey(home);
   const publicKey = createPublicKey(key);
-  for (const file of [publicKeyFile(home), join(folder, SIGNER)])
+  for (const file of [publicKeyFile(home), join(folder, SIGNER_FILE)])
     writeFileSync(file, publicKey.export({ type: 'spki', format: 'pem' }));
-  const subject = [...(await digests(folder))]
-    .filter(([name, digest]) => digest && name !== SEAL)
+  const subject = [...(await digestsOfFolder(folder))]
+    .filter(([name, digest]) => digest && name !== SEAL_FILE)
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([name, sha256]) => ({ name, digest: { sha256 } }));
   const statement = {
@@ -106,10 +106,10 @@ export async function seal({ folder, state }: RunRecord, packet: string, home: s
   };
   const payload = Buffer.from(JSON.stringify(statement));
   writeFileSync(
-    join(folder, `${SEAL}.part`),
+    join(folder, `${SEAL_FILE}.part`),
     envelopeOf(payload, keyIdOf(publicKey), sign(null, signedBytes(payload), key)),
   );
-  renameSync(join(folder, `${SEAL}.part`), join(folder, SEAL));
+  renameSync(join(folder, `${SEAL_FILE}.part`), join(folder, SEAL_FILE));
 }
 
 /** For a program that reads only the seal. All of it is in the ledger too, but for the machine's own versions. */

@@ -54,10 +54,15 @@ export async function originsOf(file: string, home: string, here?: { runs: strin
       ].flat();
     }),
   );
-  const weight = ({ isExact, record: { folder, state } }: Origin): number =>
-    Number(isExact) * 8 +
-    Number(folder.startsWith(`${here?.runs}/`)) * 4 +
-    Number(state.applied.length > 0 || state.started.inPlace) * 2 +
-    Number(!state.started.judging);
-  return origins.sort((a, b) => weight(b) - weight(a));
+  return origins.sort((a, b) => likelihood(b, here?.runs) - likelihood(a, here?.runs));
+}
+
+/** Each test outweighs all those after it. */
+function likelihood({ isExact, record: { folder, state } }: Origin, runsHere?: string): number {
+  let score = 0;
+  if (isExact) score += 8;
+  if (folder.startsWith(`${runsHere}/`)) score += 4;
+  if (state.applied.length > 0 || state.started.inPlace) score += 2;
+  if (!state.started.judging) score += 1;
+  return score;
 }

@@ -1,6 +1,6 @@
 // A document as blocks, and its two renderings. Whatever a block holds stays text in both.
 
-import { forLog, oneLine, plainText } from '../util/text.ts';
+import { escapeForCi, oneLine, plainText } from '../util/text.ts';
 
 /** Plain words, or a command or a path. */
 export type Inline = string | { code: string };
@@ -52,7 +52,7 @@ export function renderText(blocks: Block[], { colour, width }: TextStyle): strin
       .split('\n')
       .map((line) => `  ${styled('2', '│')} ${line}`.trimEnd());
   });
-  return forLog(`${lines.join('\n')}\n`);
+  return escapeForCi(`${lines.join('\n')}\n`);
 }
 
 export function renderMarkdown(blocks: Block[]): string {

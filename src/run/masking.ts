@@ -10,10 +10,10 @@ import type { Workspace } from '../workspace/workspace.ts';
 export const maskedLedger = (ledger: Ledger, secrets: Secrets): Ledger => ({
   ...ledger,
   append(event) {
-    if (event.type === 'reply') secrets.hear(textOf(event));
+    if (event.type === 'reply') secrets.noteModelText(textOf(event));
     return ledger.append(secrets.inValue(event));
   },
-  putBlob: (bytes) => ledger.putBlob(secrets.inBytes(bytes)),
+  putBlob: (bytes) => ledger.putBlob(secrets.maskBytes(bytes)),
 });
 
 /** A secret that the agent wrote into a file is masked in the tree, and so in what is checked and in the patch. */
@@ -28,8 +28,8 @@ export function maskedWorkspace(workspace: Workspace, secrets: Secrets): Workspa
     for (const [at, path] of paths.entries()) {
       const [bytes, old] = [after?.[at], before?.[at]];
       // What the person's own file held already is theirs to keep.
-      if (!bytes || (old && secrets.inBytes(old) !== old) || secrets.inBytes(bytes) === bytes) continue;
-      replaced.set(path, secrets.inBytes(bytes));
+      if (!bytes || (old && secrets.maskBytes(old) !== old) || secrets.maskBytes(bytes) === bytes) continue;
+      replaced.set(path, secrets.maskBytes(bytes));
     }
     masked = [...replaced.keys()];
     return replaced.size > 0 ? workspace.compose(tree, workspace.base, (path) => replaced.get(path) ?? false) : tree;

@@ -4,8 +4,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Places } from '../config/places.ts';
 import { type Ledger, openLedger, setAsideTornLine } from '../record/ledger.ts';
-import { takeOver } from '../record/presence.ts';
-import { examine, unseal } from '../record/reopen.ts';
+import { lockExistingRun } from '../record/presence.ts';
+import { checkIntegrity, unseal } from '../record/reopen.ts';
 import { findRun, readRun, refuseChild } from '../record/runs.ts';
 import { lockedObjects, termsOf } from '../schema/contract.ts';
 import type { Started } from '../schema/events.ts';
@@ -40,14 +40,14 @@ export async function resumeWith(
 ): Promise<Run> {
   const run = findRun(places.runs, prefix);
   refuseChild(run, 'Resume that one.');
-  const presence = await takeOver(places.live, run);
+  const presence = await lockExistingRun(places.live, run);
   try {
     const { events, ...record } = readRun(places.runs, run);
     const { state, folder } = record;
     const { isAttended } = options;
     const { started, finished, saved } = state;
     const { inPlace } = started;
-    const { isSealed, isIntact } = await examine(folder, events, places.home);
+    const { isSealed, isIntact } = await checkIntegrity(folder, events, places.home);
     if (started.judging) throw new SetupError(`Run ${run} only judged a change. Run \`assay verify\` again.`);
     if (isAttended && !started.isSession)
       throw new SetupError(`Run ${run} was not a session. Go on with it by \`assay resume ${run}\`.`);

@@ -6,7 +6,7 @@ import type { Tool } from '../agent/tools/tool.ts';
 import type { Places } from '../config/places.ts';
 import type { Settings } from '../config/resolve.ts';
 import type { Model } from '../models/model.ts';
-import type { Presence } from '../record/presence.ts';
+import type { RunLock } from '../record/presence.ts';
 import type { SandboxHost } from '../sandbox/sandbox.ts';
 import type { Group } from '../schema/children.ts';
 import type { Lineage } from '../schema/events.ts';
@@ -33,7 +33,7 @@ export interface Launch {
   scratch: string;
   /** What is being worked on or judged, in the store. */
   subject: Promise<{ checkout: Checkout; comparison?: Partial<Comparison> }>;
-  resumed?: Required<Pick<RunParts, 'earlier' | 'openLedger'>> & { presence: Presence };
+  resumed?: Required<Pick<RunParts, 'earlier' | 'openLedger'>> & { presence: RunLock };
 }
 
 export type Launcher = (task: Task, launch: Launch, options: StartOptions) => Promise<Run>;

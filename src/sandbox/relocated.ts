@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { attempt } from '../util/errors.ts';
 import { once } from '../util/once.ts';
 import { hostPath, isInside } from '../util/paths.ts';
-import { relocator } from '../util/relocate-paths.ts';
+import { pathRewriter } from '../util/relocate-paths.ts';
 import { type BackEnd, executorCommand, findProgram, type HostOptions } from './backend.ts';
 import { connect } from './client.ts';
 import type { Launch } from './connection.ts';
@@ -92,7 +92,7 @@ export async function relocatedLaunch(
 /** What lies outside the repository and leads into it cannot be rewritten, so the variables lead past it. */
 function pointedAtCopy(env: Record<string, string>, options: HostOptions, site: SandboxSpec): Record<string, string> {
   const names = checkoutNames(options);
-  const moved = relocator(names.map((name) => [name, site.files]));
+  const moved = pathRewriter(names.map((name) => [name, site.files]));
   const { PATH, PYTHONPATH, ...others } = Object.fromEntries(
     Object.entries(env).map(([name, value]) => [name, moved(value)]),
   );

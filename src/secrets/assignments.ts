@@ -14,15 +14,15 @@ const QUOTED = String.raw`"([^"\n]*)"|'([^'\n]*)'|\x60([^\x60\n]*)\x60|\\"([^"\\
 const VALUE = String.raw`(?:${QUOTED}|(?<bare>(?:Bearer |Basic )?[^\s"'<]+))`;
 
 /** `NAME=`, `"name":` and `name: str =`, but not a test's `PASS:`; `define('NAME',`; and `<name>`. */
-const SIGN = [
+const OPERATOR = [
   String.raw`(?:: (?:str|[sS]tring))?(?:\\?["'])?\]?${BLANK}*(?:=>|[:?]?=|(?<!\bPASS|\$env):)`,
   String.raw`(?<=define\( ?["']\w+)["'],`,
   String.raw`(?<=<[\w.-]+)>`,
 ].join('|');
 
 const FORMS = [
-  String.raw`(?<![\w.-])${NAME}(?:${SIGN})${BLANK}*${VALUE}`,
-  // C, fish, csh, Docker and Yarn 1 need no sign.
+  String.raw`(?<![\w.-])${NAME}(?:${OPERATOR})${BLANK}*${VALUE}`,
+  // C, fish, csh, Docker and Yarn 1 need no operator.
   String.raw`^${BLANK}*(?:#define|set(?: -\w+)*|setenv|ENV) ${NAME}${BLANK}+${VALUE}`,
   String.raw`:(_\w+)" ${VALUE}`,
   // A part of a connection string, or of an address's query.

@@ -17,7 +17,7 @@ const VAULT_NAMES = [
 const OLD_COPY = '(~|[._-](bak|backup|old|orig|save|swp))?';
 const VAULT = new RegExp(`(^|/)(${VAULT_NAMES.join('|').replaceAll('.*', '[^/]*')})${OLD_COPY}$`, 'i');
 /** These hold credentials too often to need a name beside the value, and too seldom to be withheld unread. */
-const KEYS =
+const KEY_FILES =
   /(^|\/)(([\w-]+(?<!cache|pub|public)[._-])?(key(\.txt)?|keys\.(json|ya?ml|toml)|cookies?\.(txt|json))|auth\.json|\.auth\/[^/]+|storage-?state\.json)$/i;
 const IN_VAULT_FOLDER = /(^|\/)(\.(ssh|aws|gnupg|kube)|\.?secrets)\//i;
 const TEMPLATE = /[._-](example|sample|template|tpl|dist|defaults?|schema)(\.\w+)?$|\.pub$/i;
@@ -42,21 +42,21 @@ export const isCredentialFolder = (path: string): boolean => IN_VAULT_FOLDER.tes
 
 /** A cache has too many files to read them all. */
 export const isSuspectInCache = (path: string): boolean =>
-  isCredentialFile(path) || KEYS.test(path) || /\.(properties|ya?ml|ini)$/.test(path);
+  isCredentialFile(path) || KEY_FILES.test(path) || /\.(properties|ya?ml|ini)$/.test(path);
 
 export const isCode = (path: string): boolean => CODE.test(path);
 
 export function suspicionOf(path: string): Suspicion {
   if (TRANSLATIONS.test(path)) return 'translations';
   if (isCredentialFile(path)) return 'vault';
-  if (KEYS.test(path)) return 'keys';
+  if (KEY_FILES.test(path)) return 'keys';
   if (TESTS.test(path) && CODE.test(path)) return 'tests';
   if (SETTINGS.test(path)) return 'settings';
   return RECORDS.test(path) ? 'records' : 'text';
 }
 
 /** Two kinds of file have such a name whether or not they hold anything private, and programs need them. */
-export function isPublic(path: string, text: string): boolean {
+export function hasOnlyPublicContent(path: string, text: string): boolean {
   if (/(^|\/)\.npmrc$/.test(path)) return !/(token|auth|password|key)\w*\s*=(?!\s*"?\$\{)|:\/\/[^/\s]*@/i.test(text);
   return /\.(pem|key)$/.test(path) && /BEGIN (CERTIFICATE|PUBLIC KEY)/.test(text) && !text.includes('PRIVATE KEY');
 }

@@ -17,12 +17,12 @@ export interface Credential {
 export type Suspicion = 'vault' | 'keys' | 'settings' | 'records' | 'text' | 'tests' | 'translations';
 
 /** A dump of many tokens is withheld all the same, and masking them all would slow every call. */
-const MOST_CREDENTIALS = 200;
+const MAX_CREDENTIALS = 200;
 /** A name that is given more values than this is a column of data, but for a password in settings. */
-const MOST_USES_OF_NAME = 5;
+const MAX_USES_OF_NAME = 5;
 
 /** Most data has no word long enough to be a token, and is not worth loading the rules for. */
-const MAY_HOLD_ONE = /[\w+/-]{20}|:\/\/[^\s/]*@|token|pass|pwd|secret|key|auth|credential/i;
+const MAY_HOLD_CREDENTIAL = /[\w+/-]{20}|:\/\/[^\s/]*@|token|pass|pwd|secret|key|auth|credential/i;
 const URL_PASSWORD = /:\/\/[^\s/:@"'`]{0,200}:([^\s/@"'`]{1,200})@/g;
 /** `.netrc` and `.pgpass`. */
 const LOGIN_LINE = /\bpassword[ \t]+(\S+)|^(?:[^:\s]+:){4}(\S+)[ \t\r]*$/gm;
@@ -53,7 +53,7 @@ const SETTING_WORD =
 const PLACEHOLDER =
   /^[<[{%]|^\$(\(|\w+$)|\$\{|\{\{|xxx|\*\*\*|\.\.\.|(^|[^a-z])(your|change.?(me|this)|replace.?me|example|placeholder|dummy|redacted|todo)([^a-z]|$)/i;
 /** What may be a password, and may as well be a word of any text. */
-export const WORD = /^[a-z]{1,11}$/i;
+export const PLAIN_WORD = /^[a-z]{1,11}$/i;
 /** Defaults that everybody knows, stand-ins, and the values of settings and schemas. */
 const WELL_KNOWN = new RegExp(
   `^(${[
@@ -82,7 +82,7 @@ export const isRandom = (value: string): boolean =>
   (value.match(/[a-z\d]{16,}/gi) ?? []).some((run) => /\d/.test(run) && /[a-z]/i.test(run));
 
 /** The name leaves no doubt that even a plain word is a credential. */
-export function namesCredential(name: string): boolean {
+export function isCredentialName(name: string): boolean {
   const words = wordsOf(name);
   return (SECRET_NAME.test(words) && !OTHER_SENSE.test(words)) || (/\bkey$/.test(words) && !LOOKUP_KEY.test(name));
 }
@@ -101,8 +101,8 @@ function isCredential({ name, value }: Credential, suspicion: Suspicion): boolea
   if ((!isNamed && !isRandomKey) || SETTING_WORD.test(words) || REFERENCE.test(value)) return false;
   if (isRandom(value)) return true;
   if (PLACEHOLDER.test(value) || value.toLowerCase() === name.toLowerCase()) return false;
-  const isWeak = value.length < 6 || WORD.test(value) || /^\d{1,7}$/.test(value);
-  if (suspicion === 'vault') return !isWeak || (namesCredential(name) && mayBePassword(value));
+  const isWeak = value.length < 6 || PLAIN_WORD.test(value) || /^\d{1,7}$/.test(value);
+  if (suspicion === 'vault') return !isWeak || (isCredentialName(name) && mayBePassword(value));
   const isSetting = suspicion === 'settings' || name === name.toUpperCase();
   if (isSetting && PASSWORD.test(name) && /^[A-Za-z][a-z]{2,}\d*$/.test(value)) return mayBePassword(value);
   const isProse = /\s|^\p{L}{1,15}$|^\p{L}\p{Ll}+(\p{Lu}\p{Ll}+)*$|^[\d.]+$/u.test(value);
@@ -121,7 +121,7 @@ function byName(text: string, suspicion: Suspicion, isCode: boolean): Credential
     found.push({ name, value });
   }
   const isColumn = (name: string): boolean =>
-    (uses.get(name) as number) > MOST_USES_OF_NAME && !(suspicion === 'settings' && PASSWORD.test(name));
+    (uses.get(name) as number) > MAX_USES_OF_NAME && !(suspicion === 'settings' && PASSWORD.test(name));
   return found.filter(({ name }) => suspicion === 'vault' || !isColumn(name));
 }
 
@@ -186,22 +186,22 @@ async function byShape(text: string): Promise<Credential[]> {
 
 /** In code, a value with no quotes is a variable or a type. */
 export async function credentialsIn(text: string, suspicion: Suspicion, isCode = false): Promise<Credential[]> {
-  if (suspicion !== 'vault' && !MAY_HOLD_ONE.test(text)) return [];
-  const isMadeUp = suspicion === 'tests' || suspicion === 'translations';
+  if (suspicion !== 'vault' && !MAY_HOLD_CREDENTIAL.test(text)) return [];
+  const isFullOfFakes = suspicion === 'tests' || suspicion === 'translations';
   const found = [
-    ...(isMadeUp ? [] : byName(text, suspicion === 'keys' ? 'settings' : suspicion, isCode)),
+    ...(isFullOfFakes ? [] : byName(text, suspicion === 'keys' ? 'settings' : suspicion, isCode)),
     ...(await byShape(text)),
-    ...(isMadeUp ? [] : [...byOtherShape(text), ...passwordsInUrls(text), ...inKubernetesSecrets(text)]),
+    ...(isFullOfFakes ? [] : [...byOtherShape(text), ...passwordsInUrls(text), ...inKubernetesSecrets(text)]),
     ...(suspicion === 'vault' ? inVault(text) : []),
     ...(suspicion === 'keys' ? randomValuesIn(text) : []),
-  ].slice(0, MOST_CREDENTIALS);
+  ].slice(0, MAX_CREDENTIALS);
   // The first to be found has the most telling name.
-  return found.filter(({ value }, at) => !found.slice(0, at).some((earlier) => earlier.value.includes(value)));
+  return found.filter(({ value }, index) => !found.slice(0, index).some((earlier) => earlier.value.includes(value)));
 }
 
 /** Only lines such as `MODE=production`, with nothing that hints at a credential. */
 export const isPlainSettings = (text: string): boolean =>
-  !MAY_HOLD_ONE.test(text) && text.split('\n').every((line) => /^\s*(#|$|(export )?[\w.]+ ?=)/.test(line));
+  !MAY_HOLD_CREDENTIAL.test(text) && text.split('\n').every((line) => /^\s*(#|$|(export )?[\w.]+ ?=)/.test(line));
 
 /** The credentials in a variable's value: the whole of it, or a part such as the password of an address. */
 export async function credentialsOfVariable(name: string, value: string): Promise<Credential[]> {

@@ -4,33 +4,35 @@ import type { Contract, ContractFile } from '../schema/contract.ts';
 import { type Credential, credentialsIn, credentialsOfVariable, isRandom } from './credentials.ts';
 import { Secrets } from './masking.ts';
 
-type Terms = Pick<ContractFile, 'env' | 'setup' | 'build' | 'services' | 'checks'>;
+type ContractFields = Pick<ContractFile, 'env' | 'setup' | 'build' | 'services' | 'checks'>;
 
 const ASSIGNMENT = /(?<![\w$/.-])([A-Z_][A-Z\d_]*)=(?:'([^']*)'|"([^"$`\\]*)"|([^\s'"$`\\;&|()<>]+))/g;
 /** `SORT_KEY` and `AUTH_MODE` are settings, and masking their values would garble the code that has them. */
-const TELLING_NAME =
+const CREDENTIAL_NAME =
   /token|secret|pass|pwd|credential|authorization|(api|access|private|licen[cs]e|encryption|signing|master|account|client)_?key/i;
 const MASK = /\[(?:part of )?secret (\w+)\]/g;
 
-const commandsOf = ({ setup = [], build = [], services = [], checks = [] }: Terms): string[] =>
+const commandsOf = ({ setup = [], build = [], services = [], checks = [] }: ContractFields): string[] =>
   [...setup, ...build, ...services, ...checks].map((item) => (typeof item === 'string' ? item : item.run));
 
-function variablesOf(terms: Terms): Credential[] {
-  const assigned = commandsOf(terms).flatMap((command) => [...command.matchAll(ASSIGNMENT)]);
+function variablesOf(contract: ContractFields): Credential[] {
+  const assigned = commandsOf(contract).flatMap((command) => [...command.matchAll(ASSIGNMENT)]);
   return [
-    ...Object.entries(terms.env ?? {}).map(([name, value]) => ({ name, value: String(value) })),
+    ...Object.entries(contract.env ?? {}).map(([name, value]) => ({ name, value: String(value) })),
     ...assigned.map(([, name = '', single, double, bare = '']) => ({ name, value: single ?? double ?? bare })),
   ];
 }
 
 /** Each has a name of its own, as the tasks of a fleet may give one variable different values. */
-export async function credentialsOf(...contracts: Terms[]): Promise<Credential[]> {
+export async function credentialsOf(...contracts: ContractFields[]): Promise<Credential[]> {
   const names = new Map<string, string>();
-  const variables = new Map(contracts.flatMap(variablesOf).map((one) => [`${one.name}=${one.value}`, one]));
+  const variables = new Map(
+    contracts.flatMap(variablesOf).map((credential) => [`${credential.name}=${credential.value}`, credential]),
+  );
   const found: Credential[] = [];
   for (const { name, value } of variables.values()) {
-    const isTelling = TELLING_NAME.test(name) || isRandom(value);
-    for (const part of await (isTelling ? credentialsOfVariable(name, value) : credentialsIn(value, 'settings')))
+    const looksSecret = CREDENTIAL_NAME.test(name) || isRandom(value);
+    for (const part of await (looksSecret ? credentialsOfVariable(name, value) : credentialsIn(value, 'settings')))
       found.push({ name, value: part.value });
   }
   // Such as the password of an address, or a vendor's token in a header.
@@ -46,7 +48,7 @@ export async function credentialsOf(...contracts: Terms[]): Promise<Credential[]
   return [...names].map(([value, name]) => ({ name, value }));
 }
 
-export async function secretsOf(...contracts: Terms[]): Promise<Secrets> {
+export async function secretsOf(...contracts: ContractFields[]): Promise<Secrets> {
   const secrets = new Secrets();
   for (const { name, value } of await credentialsOf(...contracts)) secrets.add(name, value, true);
   return secrets;
@@ -55,7 +57,7 @@ export async function secretsOf(...contracts: Terms[]): Promise<Secrets> {
 /** For what is about to be run. The mask of a withheld file's value stays a mask. */
 export function unmasked<T>(value: T, secrets: Secrets): T {
   if (secrets.isEmpty) return value;
-  const reveal = (mask: string): string => secrets.restored(mask, () => false) ?? mask;
+  const reveal = (mask: string): string => secrets.unmask(mask, () => false) ?? mask;
   return JSON.parse(JSON.stringify(value, (_, part) => (typeof part === 'string' ? part.replace(MASK, reveal) : part)));
 }
 

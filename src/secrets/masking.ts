@@ -1,18 +1,18 @@
 // The values of granted variables and withheld files, and how they are kept out of prompts and records.
 
-import { type Credential, mayBePassword, namesCredential, WORD } from './credentials.ts';
+import { type Credential, isCredentialName, mayBePassword, PLAIN_WORD } from './credentials.ts';
 
 export const CREDENTIAL = /token|passw|passphrase|secret|auth|key|header|:\/\/[^/\s]*@/i;
 
-const LEAST_CHARS = 4;
+const MIN_CHARS = 4;
 /** Masking a setting would garble every text that has it. */
 const SETTING = /^([\d.]{0,7}|.{0,5}|\/[\w./-]*)$/;
 /** What stands before a credential: a name and its sign, a flag, a scheme, or the user of an address. */
-const CREDENTIAL_PLACE =
+const CREDENTIAL_PREFIX =
   /((token|pass|passw(or)?d|passphrase|pwd?|secret|key|credentials?)(_(prod\w*|live|dev|test))?(\\?["'])?(\]? *(=>|[:=])|>) *|(--[\w-]*(token|password|secret|key)|login \S+\s+password|bearer|identified by) +|:\/\/[^\s/:@]*:)(\\?["'`])?$/i;
-const PLACE_CHARS = 120;
+const PREFIX_CHARS = 120;
 const MASK = /\[secret \w+\]/g;
-const PART = /\[part of secret \w+\]/;
+const PARTIAL_MASK = /\[part of secret \w+\]/;
 
 export class Secrets {
   private readonly masks = new Map<string, string>();
@@ -23,24 +23,23 @@ export class Secrets {
   private readonly words = new Map<string, string>();
   /** Those that no ordinary text is known to have. The others are masked only where a credential would stand. */
   private readonly rareWords = new Set<string>();
-  private readonly unweighed: string[] = [];
+  private readonly unclassifiedWords: string[] = [];
   private pattern?: RegExp;
 
   get isEmpty(): boolean {
     return this.masks.size + this.words.size === 0;
   }
 
-  add(name: string, value: string | undefined, isCredential = namesCredential(name)): void {
-    if (!value || value.length < LEAST_CHARS || (SETTING.test(value) && !CREDENTIAL.test(name) && !isCredential))
-      return;
-    if (WORD.test(value) && !(isCredential && mayBePassword(value))) return;
+  add(name: string, value: string | undefined, isCredential = isCredentialName(name)): void {
+    if (!value || value.length < MIN_CHARS || (SETTING.test(value) && !CREDENTIAL.test(name) && !isCredential)) return;
+    if (PLAIN_WORD.test(value) && !(isCredential && mayBePassword(value))) return;
     const password = /:\/\/[^/\s:]*:([^/\s@]+)@/.exec(value)?.[1] ?? [];
     const lines = value.split(/\r?\n|\\n/).filter((line) => line.length >= 8 && !line.startsWith('-----'));
     for (const form of [value, password, lines].flat().flatMap(formsOf))
-      if (form.length >= LEAST_CHARS && !WORD.test(form))
+      if (form.length >= MIN_CHARS && !PLAIN_WORD.test(form))
         this.masks.set(form, `[${form === value ? '' : 'part of '}secret ${name}]`);
-    for (const word of [value, password].flat().filter((part) => WORD.test(part) && mayBePassword(part))) {
-      if (!this.words.has(word)) this.unweighed.push(word);
+    for (const word of [value, password].flat().filter((part) => PLAIN_WORD.test(part) && mayBePassword(part))) {
+      if (!this.words.has(word)) this.unclassifiedWords.push(word);
       this.words.set(word, `[${word === value ? '' : 'part of '}secret ${name}]`);
     }
     this.values.set(`[secret ${name}]`, value);
@@ -59,12 +58,12 @@ export class Secrets {
   }
 
   /** Asks of each new word whether it is rare, and so can be masked wherever it shows. */
-  async weighWords(isRare: (word: string) => Promise<boolean>): Promise<void> {
-    for (const word of this.unweighed.splice(0)) if (await isRare(word)) this.rareWords.add(word);
+  async findRareWords(isRare: (word: string) => Promise<boolean>): Promise<void> {
+    for (const word of this.unclassifiedWords.splice(0)) if (await isRare(word)) this.rareWords.add(word);
   }
 
-  /** A word that the model uses of itself is an ordinary one after all. */
-  hear(text: string): void {
+  /** A word that the model uses unprompted is an ordinary one after all. */
+  noteModelText(text: string): void {
     for (const word of this.rareWords) if (new RegExp(`\\b${word}\\b`).test(text)) this.rareWords.delete(word);
   }
 
@@ -76,12 +75,12 @@ export class Secrets {
     return text.replace(this.pattern, (form) => this.masks.get(form) as string);
   }
 
-  /** `lead` is taken to stand before the text. */
-  private maskWords(text: string, lead = ''): string {
+  /** `prefix` is taken to stand before the text. */
+  private maskWords(text: string, prefix = ''): string {
     if (this.words.size === 0) return text;
-    return text.replace(new RegExp(`\\b(?:${[...this.words.keys()].join('|')})\\b`, 'g'), (word, at: number) => {
-      const before = at === 0 ? lead : text.slice(Math.max(0, at - PLACE_CHARS), at);
-      return this.rareWords.has(word) || CREDENTIAL_PLACE.test(before) ? (this.words.get(word) as string) : word;
+    return text.replace(new RegExp(`\\b(?:${[...this.words.keys()].join('|')})\\b`, 'g'), (word, index: number) => {
+      const before = index === 0 ? prefix : text.slice(Math.max(0, index - PREFIX_CHARS), index);
+      return this.rareWords.has(word) || CREDENTIAL_PREFIX.test(before) ? (this.words.get(word) as string) : word;
     });
   }
 
@@ -89,15 +88,15 @@ export class Secrets {
    * For a file that the model writes back as it was shown. Nothing, if it has a mask that cannot be undone. A withheld
    * value goes back only into a file that `holds` it already, or the model could read it from there.
    */
-  restored(text: string, holds: (value: string) => boolean): string | undefined {
+  unmask(text: string, holds: (value: string) => boolean): string | undefined {
     if (this.isEmpty) return text;
     const isBarred = (mask: string): boolean => this.withheld.has(mask) && !holds(this.values.get(mask) as string);
-    if (PART.test(text) || text.match(MASK)?.some(isBarred)) return undefined;
+    if (PARTIAL_MASK.test(text) || text.match(MASK)?.some(isBarred)) return undefined;
     return text.replace(MASK, (mask) => this.values.get(mask) ?? mask);
   }
 
   /** The same buffer if it holds none. */
-  inBytes(bytes: Buffer): Buffer {
+  maskBytes(bytes: Buffer): Buffer {
     if (![...this.masks.keys(), ...this.words.keys()].some((form) => bytes.includes(form, 0, 'latin1'))) return bytes;
     const masked = Buffer.from(this.inText(bytes.toString('latin1')), 'latin1');
     return masked.equals(bytes) ? bytes : masked;
@@ -106,10 +105,11 @@ export class Secrets {
   inValue<T>(value: T): T {
     if (this.isEmpty) return value;
     // These are the ledger's own words, which a short secret could happen to be part of.
-    const isOwn = (key: string): boolean => /^(type|id|tree|base|ref|code|role|verdict|output|rows|blob)$/.test(key);
+    const isLedgerField = (key: string): boolean =>
+      /^(type|id|tree|base|ref|code|role|verdict|output|rows|blob)$/.test(key);
     return JSON.parse(
       JSON.stringify(value, (key, part) =>
-        typeof part === 'string' && !isOwn(key) ? this.maskWords(this.maskForms(part), `${key}=`) : part,
+        typeof part === 'string' && !isLedgerField(key) ? this.maskWords(this.maskForms(part), `${key}=`) : part,
       ),
     );
   }

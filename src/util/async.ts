@@ -1,25 +1,25 @@
 // Cancellation, and limits on what runs at once.
 
-/** Also if it has been aborted already, which a listener would never hear. Gives what stops listening. */
-export function whenAborted(signal: AbortSignal, act: () => unknown): () => void {
-  if (signal.aborted) act();
-  else signal.addEventListener('abort', act);
-  return () => signal.removeEventListener('abort', act);
+/** Also if it has been aborted already, when a listener would never fire. Returns a function that stops listening. */
+export function whenAborted(signal: AbortSignal, listener: () => unknown): () => void {
+  if (signal.aborted) listener();
+  else signal.addEventListener('abort', listener);
+  return () => signal.removeEventListener('abort', listener);
 }
 
-/** Somebody else's function may not heed the signal, and a run must still end. */
-export function abortable<T>(signal: AbortSignal, act: () => T | Promise<T>): Promise<T> {
+/** Somebody else's function may ignore the signal, and a run must still end. */
+export function abortable<T>(signal: AbortSignal, work: () => T | Promise<T>): Promise<T> {
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(new Error('It was cut off when the run was stopped; its effect is unknown.'));
-    const unhook = whenAborted(signal, abort);
-    Promise.resolve().then(act).then(resolve, reject).finally(unhook);
+    const stopListening = whenAborted(signal, abort);
+    Promise.resolve().then(work).then(resolve, reject).finally(stopListening);
   });
 }
 
-/** Gives what runs jobs in the order given, at most `width` at a time. */
-export function limiter(width: number): <T>(job: () => Promise<T>) => Promise<T> {
+/** Returns a function that runs jobs in the order given, at most `concurrency` at a time. */
+export function limiter(concurrency: number): <T>(job: () => Promise<T>) => Promise<T> {
   const waiting: (() => void)[] = [];
-  let free = width;
+  let free = concurrency;
   return async (job) => {
     if (--free < 0) await new Promise<void>((resolve) => waiting.push(resolve));
     try {

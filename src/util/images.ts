@@ -1,3 +1,4 @@
+// An image's media type, from its first bytes.
 const IMAGE_SIGNATURES = {
   'image/png': /^89504e470d0a1a0a/,
   'image/jpeg': /^ffd8ff/,

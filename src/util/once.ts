@@ -1,17 +1,18 @@
+// Doing a thing only once: making a value, or showing a notice.
 /** Puts off making a value until it is asked for, and then keeps it. */
 export const once = <T>(make: () => T): (() => T) => {
-  let made: T | undefined;
+  let value: T | undefined;
   return () => {
-    made ??= make();
-    return made;
+    value ??= make();
+    return value;
   };
 };
 
 /** For notices that many tasks would each give. */
-export function tellOnce(say: (text: string) => void): (text: string) => void {
-  const told = new Set<string>();
+export function tellOnce(notify: (text: string) => void): (text: string) => void {
+  const seen = new Set<string>();
   return (text) => {
-    if (!told.has(text)) say(text);
-    told.add(text);
+    if (!seen.has(text)) notify(text);
+    seen.add(text);
   };
 }

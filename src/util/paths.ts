@@ -1,3 +1,4 @@
+// Paths and globs, as text. Nothing here reads the disk.
 import picomatch from 'picomatch';
 import { once } from './once.ts';
 

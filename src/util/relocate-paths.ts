@@ -1,6 +1,6 @@
 // Rewrites the paths in a text, for a copy that lies at another path than its original.
 
-export type Move = [from: string, to: string];
+export type PathMove = [from: string, to: string];
 
 /** How a path is written plainly, in a Makefile or a shell, in a Ninja file, and in a URL. */
 const SPELLINGS: ((path: string) => string)[] = [
@@ -14,17 +14,17 @@ const START = String.raw`(?<=^|[\s\0'"\x60=:;,([{<>|!]|\\[nt]|file://|(?:^|[\s'"
 /** `/src/app-data` is not inside `/src/app`. */
 const END = String.raw`(?![\w.@+~%\x80-\uffff-])`;
 
-const spelt = (moves: Move[]): Move[] =>
-  moves.flatMap(([from, to]) => SPELLINGS.map((spell): Move => [spell(from), spell(to)]));
+const inEverySpelling = (moves: PathMove[]): PathMove[] =>
+  moves.flatMap(([from, to]) => SPELLINGS.map((spell): PathMove => [spell(from), spell(to)]));
 
 /** Each way in which a text may hold this path. */
 export const spellingsOf = (path: string): string[] => [...new Set(SPELLINGS.map((spell) => spell(path)))];
 
 /** `encode` gives a path as the texts hold it, where those are not decoded. */
-export function relocator(moves: Move[], encode = (path: string): string => path): (text: string) => string {
+export function pathRewriter(moves: PathMove[], encode = (path: string): string => path): (text: string) => string {
   // Where two spellings are the same, the plain one wins.
   const targets = new Map(
-    spelt(moves)
+    inEverySpelling(moves)
       .reverse()
       .map(([from, to]) => [encode(from), encode(to)]),
   );

@@ -1,3 +1,4 @@
+// Text for people, terminals, shells and logs: counting, shortening, escaping and decoding.
 import { closest } from 'fastest-levenshtein';
 
 export const nearest = (word: string, known: readonly string[]): string => closest(word.slice(0, 100), known);
@@ -5,12 +6,12 @@ export const nearest = (word: string, known: readonly string[]): string => close
 export const count = (n: number, noun: string): string => `${n.toLocaleString('en-US')} ${noun}${n === 1 ? '' : 's'}`;
 
 /** The first few items of a list that may be very long. */
-export function listSome(items: readonly string[], most = 10): string {
-  return items.slice(0, most).join(', ') + (items.length > most ? ` and ${items.length - most} more` : '');
+export function listSome(items: readonly string[], max = 10): string {
+  return items.slice(0, max).join(', ') + (items.length > max ? ` and ${items.length - max} more` : '');
 }
 
-export function shorten(text: string, most: number): string {
-  return text.length > most ? `${text.slice(0, most - 1).toWellFormed()}…` : text;
+export function shorten(text: string, max: number): string {
+  return text.length > max ? `${text.slice(0, max - 1).toWellFormed()}…` : text;
 }
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what is removed
@@ -24,30 +25,31 @@ export function plainText(text: string): string {
 
 export const oneLine = (text: string): string => plainText(text).replace(/\s+/g, ' ').trim();
 
-const UNSEEN = /[^\P{Cc}\n\t]|[\u200b\u2028-\u202e\u2060\u2066-\u2069\ufeff]/gu;
+const INVISIBLE = /[^\P{Cc}\n\t]|[\u200b\u2028-\u202e\u2060\u2066-\u2069\ufeff]/gu;
 
 /** Shown and not dropped, since a reviewer must see what could hide or reorder code. */
 export const showInvisible = (text: string): string =>
-  text.replace(UNSEEN, (character) => {
+  text.replace(INVISIBLE, (character) => {
     const code = character.charCodeAt(0);
     return code < 0x20 ? String.fromCharCode(0x2400 + code) : `‹U+${code.toString(16).toUpperCase().padStart(4, '0')}›`;
   });
 
 /** CI runners obey a log's line that opens with `::`, and `##[` or `##vso[` anywhere in one. */
-export const forLog = (text: string): string => text.replace(/^[^\S\n\r\u2028\u2029]*:(?=:)|#(?=#(vso)?\[)/gim, '$& ');
+export const escapeForCi = (text: string): string =>
+  text.replace(/^[^\S\n\r\u2028\u2029]*:(?=:)|#(?=#(vso)?\[)/gim, '$& ');
 
 export const GAP_NOTICE_CHARS = 100;
 
-/** Keeps the head and the tail within about `most` characters, cut at line ends where there are some. */
-export function headAndTail(text: string, most: number, hint = ''): string {
+/** Keeps the head and the tail within about `max` characters, cut at line ends where there are some. */
+export function headAndTail(text: string, max: number, hint = ''): string {
   // A gap shorter than the notice of it saves nothing.
-  if (text.length <= most + GAP_NOTICE_CHARS) return text;
-  let headEnd = Math.floor(most * 0.4);
-  let tailStart = text.length - (most - headEnd);
+  if (text.length <= max + GAP_NOTICE_CHARS) return text;
+  let headEnd = Math.floor(max * 0.4);
+  let tailStart = text.length - (max - headEnd);
   const lastBreak = text.lastIndexOf('\n', headEnd);
   if (lastBreak > headEnd / 2) headEnd = lastBreak;
   const nextBreak = text.indexOf('\n', tailStart);
-  if (nextBreak >= 0 && nextBreak - tailStart < most / 4) tailStart = nextBreak + 1;
+  if (nextBreak >= 0 && nextBreak - tailStart < max / 4) tailStart = nextBreak + 1;
   const gap = `[… ${count(tailStart - headEnd, 'character')} left out${hint} …]`;
   return `${text.slice(0, headEnd)}\n${gap}\n${text.slice(tailStart)}`.toWellFormed();
 }

@@ -11,8 +11,10 @@ export function formatBytes(bytes: number): string {
 }
 
 /** To the cent, or to two figures below ten cents. */
-export const formatDollars = (dollars: number): string =>
-  `$${Number.isInteger(dollars) ? dollars : dollars < 0.1 ? Number(dollars.toPrecision(2)) : dollars.toFixed(2)}`;
+export function formatDollars(dollars: number): string {
+  if (Number.isInteger(dollars)) return `$${dollars}`;
+  return `$${dollars < 0.1 ? Number(dollars.toPrecision(2)) : dollars.toFixed(2)}`;
+}
 
 export function formatSeconds(seconds: number): string {
   if (seconds < 59.95) return `${Number(seconds.toFixed(1))}s`;

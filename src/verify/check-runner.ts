@@ -105,7 +105,7 @@ export function openCheckRunner({ eventLog, trees, baselines, width, secrets, co
       baselines.put(
         key,
         isSteady && result.ran && !result.unbuilt && !timedOut(result)
-          ? { run, result: { ...secrets.inValue({ ...result, rows, runners }), output: secrets.inBytes(output) } }
+          ? { run, result: { ...secrets.inValue({ ...result, rows, runners }), output: secrets.maskBytes(output) } }
           : undefined,
       );
     const record: CheckRun = {
@@ -137,7 +137,7 @@ export function openCheckRunner({ eventLog, trees, baselines, width, secrets, co
     if (typeof content === 'string') log({ type: 'caveat', text: `The artifact ${path} was not kept. ${content}` });
     if (typeof content === 'string') return [];
     // The hash is of what the record holds.
-    const kept = secrets.inBytes(content);
+    const kept = secrets.maskBytes(content);
     return [
       { path, sha256: createHash('sha256').update(kept).digest('hex'), bytes: kept.length, blob: ledger.putBlob(kept) },
     ];

@@ -4,8 +4,8 @@ import { join, relative } from 'node:path';
 import fc from 'fast-check';
 import { load } from 'js-yaml';
 import { describe, expect, test } from 'vitest';
-import { projectGrants, vetAllow, vetHost } from '../../src/config/allow.ts';
-import { addClaudeHook, withoutOwnHooks } from '../../src/config/claude-hook.ts';
+import { projectGrants, validateHost, vetAllow } from '../../src/config/allow.ts';
+import { addClaudeHook, withoutAssayHooks } from '../../src/config/claude-hook.ts';
 import { detectChecks } from '../../src/config/detect.ts';
 import { readDocument } from '../../src/config/files/document.ts';
 import { readLayer } from '../../src/config/files/sources.ts';
@@ -149,7 +149,7 @@ describe("a project's own files", () => {
     await add(`{"a":${DEEP}}`);
     await add('{"hooks":{"Stop":[{"hooks":[{"command":{"toString":1}}]}]}}');
     await holds(200, jsonNoiseOf({ hooks: HOOKS }), add);
-    inTime(() => withoutOwnHooks({ Stop: [{ hooks: [{ command: long('assay verify ', 1_000_000) }] }] }));
+    inTime(() => withoutAssayHooks({ Stop: [{ hooks: [{ command: long('assay verify ', 1_000_000) }] }] }));
   });
 
   test('checks are detected from any manifest and Makefile', async () => {
@@ -226,8 +226,8 @@ describe('grants', () => {
       400,
       noiseOf('*.example.org:443', 'localhost:5432', '[::ffff:7f00:1]:80', 'http://0x7f.1./a'),
       async (entry) => {
-        const host = await unlessRefused(() => vetHost(entry));
-        return host === undefined || vetHost(host) === host;
+        const host = await unlessRefused(() => validateHost(entry));
+        return host === undefined || validateHost(host) === host;
       },
     ));
 

@@ -13,7 +13,7 @@ import { auditFolder, whereChainBreaks } from '../../src/record/audit.ts';
 import { bundleOf, openBundle } from '../../src/record/bundle.ts';
 import { ledgerFile, openLedger, readEvents, wholeLines } from '../../src/record/ledger.ts';
 import { readRecord } from '../../src/record/runs.ts';
-import { digests, seal } from '../../src/record/seal.ts';
+import { digestsOfFolder, seal } from '../../src/record/seal.ts';
 import { readPatch } from '../../src/report/patch.ts';
 import { charge, noSpending } from '../../src/state/spending.ts';
 import { addToHistory, readHistory } from '../../src/ui/tui/history.ts';
@@ -104,16 +104,16 @@ test('no change to a sealed file, the seal or the key passes an audit', async ()
 test('a damaged bundle has a fault, or opens as a folder that can be audited', async () => {
   const root = scratch();
   writeFiles(root, { 'run/ledger.jsonl': 'a\n', [`run/blobs/${long('é', 110)}`]: long('b', 700) });
-  const [whole, files] = [await buffer(bundleOf(join(root, 'run'))), await digests(join(root, 'run'))];
+  const [whole, files] = [await buffer(bundleOf(join(root, 'run'))), await digestsOfFolder(join(root, 'run'))];
   let opened = 0;
   const open = (bytes) => {
     writeFileSync(join(root, 'a.tgz'), bytes);
     return openBundle(join(root, 'a.tgz'), join(root, String(opened++)));
   };
-  expect(await digests((await open(whole)).folder)).toEqual(files);
+  expect(await digestsOfFolder((await open(whole)).folder)).toEqual(files);
   await holds(40, damageOf(whole), async (bytes) => {
     const { folder } = await open(bytes);
-    if (folder) expect(await digests(folder)).toEqual(files);
+    if (folder) expect(await digestsOfFolder(folder)).toEqual(files);
   });
   const audit = async (bytes) => {
     const { folder } = await open(bytes);

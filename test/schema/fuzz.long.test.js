@@ -73,7 +73,7 @@ describe('text', () => {
 
   test('nothing in a log or in JSON is a command to a CI runner', () =>
     holds(300, text, (given) => {
-      expect(words.forLog(given) + words.toJson(given)).not.toMatch(/^\s*::|##(vso)?\[/m);
+      expect(words.escapeForCi(given) + words.toJson(given)).not.toMatch(/^\s*::|##(vso)?\[/m);
       expect(JSON.parse(words.toJson(given))).toBe(given);
     }));
 
@@ -97,7 +97,7 @@ describe('text', () => {
   });
 
   test.each(['://', '\r', '\x1b[', '\x1b]', 'a.', ' '])('400 KB of %j is read in time', (unit) => {
-    for (const read of [words.maskUrls, words.forLog, words.oneLine, parseHost, slashIn])
+    for (const read of [words.maskUrls, words.escapeForCi, words.oneLine, parseHost, slashIn])
       inTime(() => read(long(unit, 400_000)));
   });
 });
@@ -107,9 +107,9 @@ describe('a secret', () => {
     holds(300, noiseOf('p://u:pa$$(w)@h/\n-----BEGIN\n"a\\b"'), noiseOf('Some words.\n'), (noise, around) => {
       const [secrets, value] = [new Secrets(), `k3y-${noise}-9`.toWellFormed()];
       secrets.add('TOKEN', value);
-      expect(secrets.restored(secrets.inText(value))).toBe(value);
+      expect(secrets.unmask(secrets.inText(value))).toBe(value);
       expect(secrets.inText(around + value + around)).not.toContain(value);
-      expect(secrets.inBytes(Buffer.from(around + value)).includes(value)).toBe(false);
+      expect(secrets.maskBytes(Buffer.from(around + value)).includes(value)).toBe(false);
       expect(secrets.inValue({ a: [value] })).toEqual({ a: ['[secret TOKEN]'] });
     }));
 

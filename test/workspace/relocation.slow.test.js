@@ -1,7 +1,7 @@
 // On macOS and with no sandbox, a copy lies at another path than the checkout. Checks must still test the copy's code.
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { relocator } from '../../src/util/relocate-paths.ts';
+import { pathRewriter } from '../../src/util/relocate-paths.ts';
 import { asMac } from '../support/mac.js';
 import { bash, edit, FIX, fingerprint, lacks, ONCE, SUM, world, writeFiles } from '../support/world.js';
 
@@ -168,7 +168,7 @@ test('what was rewritten is not named as the work of a command', async () => {
 });
 
 test('only a whole path is rewritten, in the spelling that it had', () => {
-  const moved = relocator([
+  const moved = pathRewriter([
     ['/app', '/copy'],
     ['/my app', '/my $& copy'],
   ]);

@@ -45,7 +45,7 @@ async function afford(context: RunContext, model: Model, tokens: number, likelyC
   const { eventLog, budgetTracker, signal } = context;
   budgetTracker.reserve(0);
   if (budgetTracker.room().atBest === Infinity) return {};
-  const { input = 0, perOutputToken = 0, mostOutput = 0 } = model.quote?.(Math.ceil(tokens)) ?? {};
+  const { input = 0, perOutputToken = 0, maxOutputTokens = 0 } = model.quote?.(Math.ceil(tokens)) ?? {};
   const costOf = (output: number): number => Math.max(likelyCost, input + output * perOutputToken);
   for (;;) {
     const refusal = budgetTracker.shortOf(costOf(LEAST_REPLY_TOKENS));
@@ -53,13 +53,13 @@ async function afford(context: RunContext, model: Model, tokens: number, likelyC
     if (refusal) return { refusal };
     const { now, atBest } = budgetTracker.room();
     // With plenty left there is no cap. With less, a smaller worst case leaves room for other children's requests.
-    const isAmple = perOutputToken === 0 || costOf(mostOutput) <= now / 4;
+    const isAmple = perOutputToken === 0 || costOf(maxOutputTokens) <= now / 4;
     const affordable = Math.floor((atBest - input) / perOutputToken);
-    const output = isAmple ? mostOutput : Math.min(mostOutput, affordable, usualCap(eventLog.state));
+    const output = isAmple ? maxOutputTokens : Math.min(maxOutputTokens, affordable, usualCap(eventLog.state));
     if (costOf(output) <= now || now === atBest) {
       budgetTracker.reserve(costOf(output));
       const inWindow = Math.max(LEAST_REPLY_TOKENS, Math.floor((model.window ?? Infinity) - tokens));
-      return { maxOutputTokens: output < mostOutput ? Math.min(output, inWindow) : undefined };
+      return { maxOutputTokens: output < maxOutputTokens ? Math.min(output, inWindow) : undefined };
     }
     // Requests in flight seldom cost their worst. A child that waits for them is not one that has fallen silent.
     eventLog.show({ type: 'streamed', part: 'text', text: '' });

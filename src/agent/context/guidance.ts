@@ -7,7 +7,7 @@ import {
   nestedInstructions,
   readInstructions,
 } from '../../config/guidance/instructions.ts';
-import { noteAsLast } from '../../config/guidance/skills.ts';
+import { rememberSkillHashes } from '../../config/guidance/skills.ts';
 import type { Places } from '../../config/places.ts';
 import type { Started } from '../../schema/events.ts';
 import type { Instructions, Lesson, Skill } from '../../schema/guidance.ts';
@@ -52,5 +52,5 @@ export async function gatherGuidance(
 
 /** For the next run to compare with. Without it, that one only lacks a line in its packet. */
 export function noteSkills(places: Places, skills: Skill[], run: string): void {
-  if (skills.length > 0) attempt(() => noteAsLast(skills, places, run));
+  if (skills.length > 0) attempt(() => rememberSkillHashes(skills, places, run));
 }

@@ -1,3 +1,4 @@
+// Decodes a file of settings, and refuses one that is not text.
 import { SetupError } from '../../util/errors.ts';
 import { decodeLeniently } from '../../util/text.ts';
 

@@ -6,7 +6,7 @@ import { positiveInteger, text } from '../../schema/fields.ts';
 import { HOOK_EVENTS } from '../../schema/hooks.ts';
 import { SetupError } from '../../util/errors.ts';
 import { nearest, shorten } from '../../util/text.ts';
-import { misspelt } from './spelling.ts';
+import { intendedName } from './spelling.ts';
 
 const dollars = v.pipe(v.number(), v.minValue(0, 'must not be negative'));
 
@@ -78,21 +78,21 @@ export function validate<S extends v.GenericSchema>(
   label: (path: string) => string = (path) => `${source}: \`${path}\``,
 ): v.InferOutput<S> {
   if (!isMapping(document)) throw new SetupError(`${source} must be a mapping of fields, such as "goal: Fix the bug".`);
-  const parsed = v.safeParse(schema, tidy(document));
-  const faults = (parsed.issues ?? []).flatMap((issue) => describe(issue, [], schema as Fields, label));
+  const parsed = v.safeParse(schema, normalize(document));
+  const faults = (parsed.issues ?? []).flatMap((issue) => describeIssue(issue, [], schema as Fields, label));
   faults.push(...misspeltInHooks(document, source));
   if (faults.length > 0) throw new SetupError(faults.slice(0, 10).join('\n'));
   return parsed.output;
 }
 
 /** A field left blank is left out, one item may stand for a list of one, and a number may be in quotes or dollars. */
-function tidy(mapping: Record<string, unknown>, parent = ''): Record<string, unknown> {
-  const tidied = (name: string, value: unknown): unknown => {
+function normalize(mapping: Record<string, unknown>, parent = ''): Record<string, unknown> {
+  const normalizeField = (name: string, value: unknown): unknown => {
     const isList =
       parent === 'allow' || parent === 'grantable' || (name === 'hooks' && !['', 'tasks', 'defaults'].includes(parent));
     if (isList || (LIST_FIELDS.includes(name) && parent !== 'eviction'))
-      return [value].flat().map((item) => (isMapping(item) ? tidy(item, name) : item));
-    if (!['env', 'prices', 'mcpServers'].includes(name) && isMapping(value)) return tidy(value, name);
+      return [value].flat().map((item) => (isMapping(item) ? normalize(item, name) : item));
+    if (!['env', 'prices', 'mcpServers'].includes(name) && isMapping(value)) return normalize(value, name);
     if (name === 'sensitivity' && typeof value === 'string') return value.trim().toLowerCase();
     if (name === 'cost' && typeof value === 'string' && /^\$\d*\.?\d+$/.test(value)) return Number(value.slice(1));
     const isNumeric = ['budget', 'eviction', 'ladder'].includes(parent) || NUMERIC_FIELDS.includes(name);
@@ -102,7 +102,7 @@ function tidy(mapping: Record<string, unknown>, parent = ''): Record<string, unk
       : value;
   };
   const fields = Object.entries(mapping).filter(([, value]) => value !== null);
-  return Object.fromEntries(fields.map(([name, value]) => [name, tidied(name, value)]));
+  return Object.fromEntries(fields.map(([name, value]) => [name, normalizeField(name, value)]));
 }
 
 /** A hook may have Claude Code's other fields, so its schema takes any. But `Sandbox: true` must not run on the host. */
@@ -110,18 +110,18 @@ function misspeltInHooks(node: unknown, source: string, name = ''): string[] {
   if (Array.isArray(node)) return node.flatMap((item) => misspeltInHooks(item, source, name));
   if (!isMapping(node)) return [];
   return Object.entries(node).flatMap(([key, value]) => {
-    const meant = name === 'hooks' && misspelt(key, ['sandbox', 'timeout']);
+    const meant = name === 'hooks' && intendedName(key, ['sandbox', 'timeout']);
     if (meant) return `${source}: \`${key}\` is not a field of a hook. Did you mean \`${meant}\`?`;
     return misspeltInHooks(value, source, key);
   });
 }
 
-function describe(issue: Issue, above: unknown[], root: Fields, label: (path: string) => string): string[] {
+function describeIssue(issue: Issue, above: unknown[], root: Fields, label: (path: string) => string): string[] {
   const keys = [...above, ...(issue.path ?? []).map((item) => item.key)];
   if (issue.issues) {
     // Of a union's options, only the one of the right type has anything useful to say.
     const deeper = issue.issues.filter((inner) => inner.path || inner.kind !== 'schema');
-    if (deeper.length > 0) return deeper.flatMap((inner) => describe(inner, keys, root, label));
+    if (deeper.length > 0) return deeper.flatMap((inner) => describeIssue(inner, keys, root, label));
   }
   const field = label(
     keys
@@ -137,7 +137,7 @@ function describe(issue: Issue, above: unknown[], root: Fields, label: (path: st
     const quoting = /\s/.test(name) ? ' If it is part of a command, put the whole command in quotes.' : '';
     const limit = /^(?:max[-_ ]?)?(cost|turns|time|attempts)(?:[-_ ]?usd)?$/i.exec(name)?.[1]?.toLowerCase();
     const inBudget = limit && known.includes('budget') && `budget: { ${limit}: … }`;
-    const meant = inBudget || nearest(limit ?? misspelt(name, known) ?? name, known);
+    const meant = inBudget || nearest(limit ?? intendedName(name, known) ?? name, known);
     return [`${field} is not a known field. Did you mean \`${meant}\`?${quoting}`];
   }
   if (issue.input === undefined) return [`${field} is missing.`];

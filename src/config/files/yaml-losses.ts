@@ -2,9 +2,9 @@
 
 import { EVENT_ID, type Event, getScalarValue, SCALAR_STYLE, type ScalarEvent } from 'js-yaml';
 
-export interface Loss {
+export interface YamlLoss {
   /** An offset in the text. */
-  at: number;
+  offset: number;
   /** The keys that lead to the value, outermost first. */
   keys: string[];
   cause: string;
@@ -61,23 +61,23 @@ export function keepSentencesWhole(text: string, events: Event[]): void {
   }
 }
 
-export function lossesIn(text: string, events: Event[]): Loss[] {
+export function lossesIn(text: string, events: Event[]): YamlLoss[] {
   const aliases = new Set(
     events.flatMap((event) => (event.type === EVENT_ID.ALIAS ? text.slice(event.anchorStart, event.anchorEnd) : [])),
   );
-  const losses: Loss[] = [];
+  const losses: YamlLoss[] = [];
   for (const { event, place, isKey } of nodesOf(text, events)) {
     const { keys } = place;
     if (event.tagStart >= 0 && text.slice(event.tagStart, event.tagEnd) === '!')
-      losses.push({ at: event.tagStart, keys, cause: 'YAML drops a ! that starts a value' });
+      losses.push({ offset: event.tagStart, keys, cause: 'YAML drops a ! that starts a value' });
     if (event.type === EVENT_ID.SCALAR && event.style === SCALAR_STYLE.PLAIN && !isKey) {
       const anchor = text.slice(event.anchorStart, event.anchorEnd);
       if (anchor && !aliases.has(anchor))
-        losses.push({ at: event.anchorStart, keys, cause: `YAML takes &${anchor} for an anchor, and drops it` });
-      const at = cutAt(text, event, place);
-      if (at !== undefined)
+        losses.push({ offset: event.anchorStart, keys, cause: `YAML takes &${anchor} for an anchor, and drops it` });
+      const offset = cutAt(text, event, place);
+      if (offset !== undefined)
         losses.push({
-          at,
+          offset,
           keys,
           cause: 'YAML takes this # for the start of a comment, and drops the rest of the line',
         });
@@ -90,15 +90,15 @@ const keyOf = (text: string, event: Event): Collection['key'] =>
   event.type === EVENT_ID.SCALAR ? { name: getScalarValue(text, event), end: event.valueEnd } : { name: '', end: -1 };
 
 /** Up to a limit, since a whole file can be one line. */
-const columnOf = (text: string, at: number): number =>
+const columnOf = (text: string, offset: number): number =>
   text
-    .slice(Math.max(0, at - 200), at)
+    .slice(Math.max(0, offset - 200), offset)
     .split('\n')
     .at(-1)?.length ?? 0;
 
 /** Matches only at that offset. */
-function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
-  pattern.lastIndex = at;
+function matchAt(pattern: RegExp, text: string, offset: number): RegExpExecArray | null {
+  pattern.lastIndex = offset;
   return pattern.exec(text);
 }
 

@@ -10,16 +10,16 @@ import { attempt, messageOf } from '../../util/errors.ts';
 import { isInside } from '../../util/paths.ts';
 import { count, oneLine, shorten } from '../../util/text.ts';
 import { formatBytes } from '../../util/units.ts';
-import { misspelt } from '../files/spelling.ts';
+import { intendedName } from '../files/spelling.ts';
 import { mayBeSent, type Places } from '../places.ts';
 import { readFrontMatter } from './front-matter.ts';
 
-/** Of two with one name, the first in `shelves` stands. */
-export async function readSkills(places: Places, shelves: string[], notify: (text: string) => void): Promise<Skill[]> {
+/** Of two with one name, the first in `folders` wins. */
+export async function readSkills(places: Places, folders: string[], notify: (text: string) => void): Promise<Skill[]> {
   const skills = new Map<string, Skill>();
-  for (const shelf of shelves) {
-    for (const name of attempt(() => readdirSync(shelf).sort()) ?? []) {
-      const file = ['SKILL.md', 'skill.md'].map((base) => join(shelf, name, base)).find((path) => existsSync(path));
+  for (const folder of folders) {
+    for (const name of attempt(() => readdirSync(folder).sort()) ?? []) {
+      const file = ['SKILL.md', 'skill.md'].map((base) => join(folder, name, base)).find((path) => existsSync(path));
       if (!file) continue;
       try {
         const skill = await readSkill(file, places.repository);
@@ -66,10 +66,11 @@ const MANUAL = 'disable-model-invocation';
 
 /** It withholds a skill from the model, so any spelling counts, and any value but a plain no. */
 const isManualMark = ([name, value]: [string, unknown]): boolean =>
-  (name === MANUAL || misspelt(name, [MANUAL]) !== undefined) && !/^(false|no|off|0|)$/i.test(String(value));
+  (name === MANUAL || intendedName(name, [MANUAL]) !== undefined) && !/^(false|no|off|0|)$/i.test(String(value));
 
 function filesIn(folder: string): ReturnType<NonNullable<Skill['files']>> {
-  let [files, size] = [0, 0];
+  let files = 0;
+  let size = 0;
   const below = (inner: string): ReturnType<typeof filesIn> =>
     readdirSync(join(folder, inner), { withFileTypes: true })
       .filter(({ name }) => !['.git', 'node_modules', '.venv', '__pycache__'].includes(name) && !isCredentialFile(name))
@@ -89,7 +90,7 @@ function filesIn(folder: string): ReturnType<NonNullable<Skill['files']>> {
 const lastSeen = ({ lastSkills }: Places): Map<string, { sha256: string; run: string }> =>
   new Map(attempt(() => Object.entries(JSON.parse(readFileSync(lastSkills, 'utf8')))));
 
-export function noteAsLast(skills: Skill[], places: Places, run: string): void {
+export function rememberSkillHashes(skills: Skill[], places: Places, run: string): void {
   const last = lastSeen(places);
   for (const { name, sha256 } of skills) last.set(name, { sha256, run });
   writeFileSync(places.lastSkills, JSON.stringify(Object.fromEntries(last)));

@@ -4,7 +4,7 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { type RunRecord, readRecord } from '../../record/runs.ts';
-import { SEAL } from '../../record/seal.ts';
+import { SEAL_FILE } from '../../record/seal.ts';
 import { CHILDREN } from '../../schema/children.ts';
 import { addUsageByRole, noSpending } from '../../state/spending.ts';
 import { attempt } from '../../util/errors.ts';
@@ -70,7 +70,7 @@ export function addSegment(parent: string, run: string, arrived: string): void {
     renameSync(from, to);
   };
   // After a kill, one can arrive twice.
-  if (attempt(() => readFileSync(join(folder, SEAL)).equals(readFileSync(join(arrived, SEAL))))) return;
+  if (attempt(() => readFileSync(join(folder, SEAL_FILE)).equals(readFileSync(join(arrived, SEAL_FILE))))) return;
   if (existsSync(folder)) move(folder, segmentFolder(parent, run, segmentsOf(parent, run).length - 1));
   move(arrived, folder);
 }

@@ -3,7 +3,7 @@
 import type { Anthropic } from '@anthropic-ai/sdk';
 import type { Image, Reply, ToolCall, ToolResult } from '../../schema/messages.ts';
 import type { OnText } from '../model.ts';
-import { type Draft, type EncodeOptions, NO_WORDS, type Wire } from './wire.ts';
+import { type Draft, EMPTY_REPLY, type EncodeOptions, type Wire } from './wire.ts';
 
 type Block = Anthropic.ContentBlockParam;
 type Item = { role: 'user' | 'assistant'; content: Block[] };
@@ -68,7 +68,7 @@ export const anthropic: Wire<Item, Event> = {
     const finish = (reason: Anthropic.StopReason | null): void => {
       if (!reason || draft.finish) return;
       draft.finish = FINISHES[reason] ?? 'complete';
-      draft.promisesCalls = reason === 'tool_use';
+      draft.expectsCalls = reason === 'tool_use';
       draft.native = [...blocks.values()];
       for (const [index, block] of blocks) {
         // What is not text throws here, and not in every later request.
@@ -91,7 +91,7 @@ export const anthropic: Wire<Item, Event> = {
             argumentText.set(event.index, (argumentText.get(event.index) ?? '') + event.delta.partial_json);
             return onText(event.delta.partial_json, 'call');
           }
-          return extend(blocks.get(event.index), event.delta, onText);
+          return extendBlock(blocks.get(event.index), event.delta, onText);
         case 'message_delta':
           takeUsage(event.usage);
           return finish(event.delta.stop_reason);
@@ -110,7 +110,7 @@ export const anthropic: Wire<Item, Event> = {
 };
 
 /** Each text field of a delta continues the block's field of the same name, whatever the kind of block. */
-function extend(
+function extendBlock(
   block: object | undefined,
   { type: _, ...delta }: Anthropic.RawContentBlockDelta,
   onText: OnText,
@@ -131,15 +131,15 @@ function replyBlocks(reply: Reply): Block[] {
     input: call.arguments,
   });
   const calls = reply.calls.map(toolUse);
-  const given = (reply.native as Block[] | undefined) ?? [{ type: 'text', text: reply.text }];
-  const blocks = given.flatMap((block): Block[] => {
+  const original = (reply.native as Block[] | undefined) ?? [{ type: 'text', text: reply.text }];
+  const blocks = original.flatMap((block): Block[] => {
     if (block.type === 'tool_use') return calls.splice(0, 1);
     if (block.type !== 'text') return [block];
     return block.text.trim() ? [{ type: 'text', text: block.text.toWellFormed() }] : []; // the API refuses blank text
   });
   blocks.push(...calls);
-  const speaks = blocks.some((block) => block.type === 'text' || block.type === 'tool_use');
-  return speaks ? blocks : [...blocks, { type: 'text', text: NO_WORDS }];
+  const hasContent = blocks.some((block) => block.type === 'text' || block.type === 'tool_use');
+  return hasContent ? blocks : [...blocks, { type: 'text', text: EMPTY_REPLY }];
 }
 
 const contentOf = (

@@ -3,9 +3,17 @@
 import type { OpenAI } from 'openai';
 import type { Image, Reply, ToolResult } from '../../schema/messages.ts';
 import type { OnText } from '../model.ts';
-import { bearer } from '../providers.ts';
-import { type CallDelta, callAssembler } from './chat-calls.ts';
-import { type Draft, dataUrl, type EncodeOptions, NO_WORDS, splitInput, type Wire } from './wire.ts';
+import { bearerHeader } from '../providers.ts';
+import {
+  type Draft,
+  type DraftCall,
+  dataUrl,
+  EMPTY_REPLY,
+  type EncodeOptions,
+  parseJson,
+  splitInput,
+  type Wire,
+} from './wire.ts';
 
 type Item = OpenAI.ChatCompletionMessageParam;
 
@@ -35,7 +43,7 @@ interface Chunk {
   error?: unknown;
 }
 
-/** Reasoning, under the names that it came by. */
+/** Reasoning, under the field names that the server used. */
 interface Native {
   fields: Pick<Delta, 'reasoning' | 'reasoning_content' | 'reasoning_details'>;
   /** Mistral's, which comes inside `content`. */
@@ -65,7 +73,7 @@ export const chat: Wire<Item, Chunk> = {
     max_completion_tokens: /max_completion_tokens/,
     reasoning: /reasoning(_content|_details)?['"`]/,
   },
-  headers: bearer,
+  headers: bearerHeader,
 
   envelope: ({ system, tools }, { provider, id, cacheKey, omitted, outputCap }) => ({
     fields: {
@@ -96,19 +104,19 @@ export const chat: Wire<Item, Chunk> = {
 
   reader(draft, onText) {
     const native: Native = { fields: {}, extras: [] };
-    const takeCall = callAssembler(draft.calls);
+    const addCallFragment = callAssembler(draft.calls);
     draft.native = native;
     return (chunk) => {
       const choice = chunk.choices?.[0];
       const delta = choice?.delta ?? choice?.message ?? {};
-      takeWords(delta, draft, native, onText);
+      readText(delta, draft, native, onText);
       for (const fragment of delta.tool_calls ?? []) {
-        const position = takeCall(fragment);
+        const position = addCallFragment(fragment);
         if (fragment.extra_content) native.extras[position] = fragment.extra_content;
         if (typeof fragment.function?.arguments === 'string') onText(fragment.function.arguments, 'call');
       }
       if (choice?.finish_reason) draft.finish ??= FINISHES[choice.finish_reason] ?? 'complete';
-      draft.promisesCalls ||= choice?.finish_reason === 'tool_calls';
+      draft.expectsCalls ||= choice?.finish_reason === 'tool_calls';
       draft.error ??= chunk.error ?? choice?.error ?? undefined;
       const usage = chunk.usage ?? chunk.x_groq?.usage;
       if (usage?.prompt_tokens) {
@@ -122,7 +130,7 @@ export const chat: Wire<Item, Chunk> = {
   },
 };
 
-function takeWords(delta: Delta, draft: Draft, native: Native, onText: OnText): void {
+function readText(delta: Delta, draft: Draft, native: Native, onText: OnText): void {
   const parts: Part[] = Array.isArray(delta.content)
     ? delta.content
     : [{ type: 'text', text: delta.content ?? delta.refusal ?? '' }];
@@ -165,7 +173,7 @@ function addDetail(details: Detail[], fragment: Detail): void {
 function replyItem(reply: Reply, { provider, omitted }: EncodeOptions): Item {
   const native = reply.native as Native | undefined;
   const { fields, thinking, signature }: Partial<Native> = (!omitted.has('reasoning') && native) || {};
-  const text = reply.text || (reply.calls.length > 0 ? '' : NO_WORDS);
+  const text = reply.text || (reply.calls.length > 0 ? '' : EMPTY_REPLY);
   const thought = { type: 'thinking', thinking: [{ type: 'text', text: thinking }], signature };
   const calls = reply.calls.map((call, position) => ({
     id: call.id,
@@ -190,7 +198,7 @@ function resultItems(results: ToolResult[], options: EncodeOptions): Item[] {
   // A tool message holds only text in this format, so images follow as a user message.
   const images = results.flatMap(({ image }) => image ?? []);
   // Mistral refuses a user message straight after a tool's.
-  const bridge: Item[] = options.provider === 'mistral' ? [{ role: 'assistant', content: NO_WORDS }] : [];
+  const bridge: Item[] = options.provider === 'mistral' ? [{ role: 'assistant', content: EMPTY_REPLY }] : [];
   return images.length > 0
     ? [...items, ...bridge, userItem('Tool output: the images that were read.', images, options)]
     : items;
@@ -200,3 +208,48 @@ function userItem(text: string, images: Image[] | undefined, options: EncodeOpti
   const parts = images?.map((image) => ({ type: 'image_url' as const, image_url: { url: dataUrl(image, options) } }));
   return { role: 'user', content: parts ? [{ type: 'text', text }, ...parts] : text };
 }
+
+export interface CallDelta {
+  index?: number | null;
+  id?: string | null;
+  function?: { name?: string | null; arguments?: unknown } | null;
+  /** Gemini's thought signature. */
+  extra_content?: unknown;
+}
+
+/** The returned function takes a fragment, and gives the position in `calls` that it went to. */
+export function callAssembler(calls: DraftCall[]): (fragment: CallDelta) => number {
+  const byIndex = new Map<number | null, DraftCall>();
+  const mayHaveEnded = new Set<DraftCall>();
+
+  const callFor = ({ index, id, function: part }: CallDelta): DraftCall | undefined => {
+    const atIndex = byIndex.get(index ?? null);
+    const withId = atIndex?.id === id ? atIndex : calls.findLast((call) => id && call.id === id);
+    if (!part?.name) return (id ? withId : undefined) ?? atIndex ?? (id ? undefined : calls.at(-1));
+    if (!atIndex?.name) return atIndex;
+    const candidate = id && atIndex.id ? withId : atIndex;
+    if (candidate?.name !== part.name) return undefined;
+    // The same name again continues a call until its arguments are whole. An empty repeat may only close it.
+    if (!hasCompleteArguments(candidate)) return candidate;
+    if (part.arguments) return undefined;
+    mayHaveEnded.add(candidate);
+    return candidate;
+  };
+
+  return (fragment) => {
+    let call = callFor(fragment) ?? { name: '', arguments: '' };
+    // More arguments after all: that empty repeat opened another call of the same tool.
+    if (fragment.function?.arguments && mayHaveEnded.delete(call)) call = { name: call.name, arguments: '' };
+    if (!calls.includes(call)) calls.push(call);
+    byIndex.set(fragment.index ?? null, call);
+    call.id ||= fragment.id ?? undefined;
+    call.name ||= fragment.function?.name ?? '';
+    const piece = fragment.function?.arguments ?? '';
+    if (typeof piece !== 'string') call.arguments = piece;
+    else if (piece) call.arguments = (typeof call.arguments === 'string' ? call.arguments : '') + piece;
+    return calls.indexOf(call);
+  };
+}
+
+const hasCompleteArguments = (call: DraftCall): boolean =>
+  typeof call.arguments !== 'string' || parseJson(call.arguments) !== undefined;

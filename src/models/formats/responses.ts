@@ -2,8 +2,8 @@
 
 import type { Responses } from 'openai/resources/responses/responses';
 import type { Image, Reply, ToolResult } from '../../schema/messages.ts';
-import { bearer } from '../providers.ts';
-import { type Draft, dataUrl, type EncodeOptions, NO_WORDS, parseJson, splitInput, type Wire } from './wire.ts';
+import { bearerHeader } from '../providers.ts';
+import { type Draft, dataUrl, EMPTY_REPLY, type EncodeOptions, parseJson, splitInput, type Wire } from './wire.ts';
 
 type Item = Responses.ResponseInputItem;
 type Event = Responses.ResponseStreamEvent | (Responses.Response & { type?: undefined });
@@ -16,7 +16,7 @@ export const responses: Wire<Item, Event> = {
     prompt_cache_key: /prompt_cache_key/,
     max_output_tokens: /max_output_tokens/,
   },
-  headers: bearer,
+  headers: bearerHeader,
 
   envelope: ({ system, tools }, { id, cacheKey, omitted, outputCap }) => ({
     fields: {
@@ -99,9 +99,9 @@ function replyItems(reply: Reply): Item[] {
     name: call.name,
     arguments: JSON.stringify(call.arguments),
   }));
-  const given =
+  const original =
     (reply.native as Item[] | undefined) ?? (reply.text ? [{ role: 'assistant', content: reply.text }] : []);
-  const items = given.map((item): Item => {
+  const items = original.map((item): Item => {
     const call = item.type === 'function_call' ? calls.shift() : undefined;
     const { arguments: asSent } = item as Responses.ResponseFunctionToolCall;
     // The model's own spelling goes back, unless eviction has changed what it says.
@@ -111,7 +111,7 @@ function replyItems(reply: Reply): Item[] {
   items.push(...calls);
   // The API refuses a reasoning item that nothing follows.
   while (items.at(-1)?.type === 'reasoning') items.pop();
-  return items.length > 0 ? items : [{ role: 'assistant', content: NO_WORDS }];
+  return items.length > 0 ? items : [{ role: 'assistant', content: EMPTY_REPLY }];
 }
 
 function contentOf(text: string, images: Image[] | undefined, options: EncodeOptions) {

@@ -6,7 +6,7 @@ import { googleProject } from '../clouds.ts';
 import { type Connect, noCredentials, type Sdk } from './sdk.ts';
 
 /** Gemini knows only some of JSON Schema's keywords. This one says nothing: every name is a string. */
-const plain = (schema: object): unknown =>
+const withoutPropertyNames = (schema: object): unknown =>
   JSON.parse(JSON.stringify(schema, (key, value) => (key === 'propertyNames' ? undefined : value)));
 
 /** The package sends OpenAPI's subset, in which Gemini refuses an object with no listed properties. */
@@ -14,7 +14,7 @@ const amend: Sdk['amend'] = (body, tools) => {
   if (tools.length === 0) return body;
   const functionDeclarations = tools.map(({ parameters, ...tool }) => ({
     ...tool,
-    parametersJsonSchema: plain(parameters),
+    parametersJsonSchema: withoutPropertyNames(parameters),
   }));
   return JSON.stringify({ ...JSON.parse(body), tools: [{ functionDeclarations }] });
 };

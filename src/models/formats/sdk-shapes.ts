@@ -1,4 +1,4 @@
-// Between assay's messages and the AI SDK's. It maps shapes, and judges nothing.
+// Between assay's messages and the AI SDK's. It only converts: read-reply.ts validates.
 
 import type {
   LanguageModelV3Message,
@@ -10,13 +10,13 @@ import type {
   SharedV3ProviderOptions,
 } from '@ai-sdk/provider';
 import type { Message, Prompt, Reply, ToolResult } from '../../schema/messages.ts';
-import { visible } from '../body.ts';
 import type { OnText } from '../model.ts';
-import { type Draft, type EncodeOptions, NO_WORDS } from './wire.ts';
+import { withoutRefusedImages } from './request-body.ts';
+import { type Draft, EMPTY_REPLY, type EncodeOptions } from './wire.ts';
 
-type Words = LanguageModelV3TextPart | LanguageModelV3ReasoningPart;
+type TextPart = LanguageModelV3TextPart | LanguageModelV3ReasoningPart;
 /** A call keeps only its place and its signature: eviction may change the rest. */
-type Native = Words | Pick<LanguageModelV3ToolCallPart, 'type' | 'providerOptions'>;
+type Native = TextPart | Pick<LanguageModelV3ToolCallPart, 'type' | 'providerOptions'>;
 
 const FINISHES: Record<string, Draft['finish']> = {
   stop: 'complete',
@@ -54,25 +54,25 @@ export function sdkPrompt(
   const marked = [0, messages.length, messages.length - 2];
   return [
     { role: 'system' as const, content: system },
-    ...messages.map((message, index) => encode(visible(message, options), index)),
+    ...messages.map((message, index) => encode(withoutRefusedImages(message, options), index)),
   ].map((message, index) => (marked.includes(index) ? { ...message, providerOptions: cacheMark } : message));
 }
 
-function replyParts(reply: Reply): (Words | LanguageModelV3ToolCallPart)[] {
+function replyParts(reply: Reply): (TextPart | LanguageModelV3ToolCallPart)[] {
   const calls = reply.calls.map(({ id, name, arguments: input }) => ({
     type: 'tool-call' as const,
     toolCallId: id,
     toolName: name,
     input,
   }));
-  const given = (reply.native as Native[] | undefined) ?? [{ type: 'text', text: reply.text }];
-  const parts = given.flatMap((part): (Words | LanguageModelV3ToolCallPart)[] => {
+  const original = (reply.native as Native[] | undefined) ?? [{ type: 'text', text: reply.text }];
+  const parts = original.flatMap((part): (TextPart | LanguageModelV3ToolCallPart)[] => {
     if (part.type === 'tool-call') return calls.splice(0, 1).map((call) => ({ ...part, ...call }));
     if (part.type === 'reasoning') return [part];
     return part.text.trim() || part.providerOptions ? [{ ...part, text: part.text.toWellFormed() }] : [];
   });
   parts.push(...calls);
-  return parts.some(({ type }) => type !== 'reasoning') ? parts : [...parts, { type: 'text', text: NO_WORDS }];
+  return parts.some(({ type }) => type !== 'reasoning') ? parts : [...parts, { type: 'text', text: EMPTY_REPLY }];
 }
 
 function resultPart(
@@ -89,15 +89,15 @@ function resultPart(
 
 export function sdkReader(draft: Draft, onText: OnText): (part: LanguageModelV3StreamPart) => void {
   const native: Native[] = [];
-  const blocks = new Map<string, Words>();
+  const blocks = new Map<string, TextPart>();
   let begunCalls = 0;
   draft.native = native;
 
-  const takeWords = (type: Words['type'], id: string, text: string, signature?: SharedV3ProviderOptions): void => {
+  const readText = (type: TextPart['type'], id: string, text: string, signature?: SharedV3ProviderOptions): void => {
     let block = blocks.get(type + id);
     // Each signature keeps a part of its own.
     if (!block || (signature && block.providerOptions)) {
-      block = { type, text: '' } as Words;
+      block = { type, text: '' } as TextPart;
       blocks.set(type + id, block);
       native.push(block);
     }
@@ -110,18 +110,20 @@ export function sdkReader(draft: Draft, onText: OnText): (part: LanguageModelV3S
   return (part) => {
     switch (part.type) {
       case 'text-delta':
-        return takeWords('text', part.id, part.delta, part.providerMetadata);
+        return readText('text', part.id, part.delta, part.providerMetadata);
       case 'reasoning-delta':
-        return takeWords('reasoning', part.id, part.delta, part.providerMetadata);
+        return readText('reasoning', part.id, part.delta, part.providerMetadata);
       case 'reasoning-end':
-        return takeWords('reasoning', part.id, '', part.providerMetadata);
+        return readText('reasoning', part.id, '', part.providerMetadata);
       case 'tool-input-start':
-        return void begunCalls++;
+        begunCalls++;
+        return;
       case 'tool-input-delta':
         return onText(part.delta, 'call');
       case 'tool-call':
         native.push({ type: 'tool-call', providerOptions: part.providerMetadata });
-        return void draft.calls.push({ id: part.toolCallId, name: part.toolName, arguments: part.input });
+        draft.calls.push({ id: part.toolCallId, name: part.toolName, arguments: part.input });
+        return;
       case 'raw': // The packages skip Gemini's errors, and drop the names of Bedrock's.
         for (const [name, value] of Object.entries(part.rawValue ?? {}))
           if (/^error$|Exception$/.test(name)) draft.error ??= { code: CODES[name], ...Object(value) };
@@ -135,7 +137,7 @@ export function sdkReader(draft: Draft, onText: OnText): (part: LanguageModelV3S
         // A call that was spoilt or never closed has no name, so nothing beside it runs.
         if (isMalformed || begunCalls > draft.calls.length) draft.calls.push({ name: '', arguments: '' });
         if (raw) draft.finish = isMalformed ? 'complete' : (FINISHES[unified] ?? FINISHES[raw] ?? 'error');
-        draft.promisesCalls = unified === 'tool-calls';
+        draft.expectsCalls = unified === 'tool-calls';
         const { noCache: input = 0, cacheRead = 0, cacheWrite = 0 } = part.usage.inputTokens;
         draft.usage = { input, cacheRead, cacheWrite, output: part.usage.outputTokens.total ?? 0 };
       }

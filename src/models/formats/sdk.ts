@@ -1,4 +1,4 @@
-// Carries a request through one of the AI SDK's provider packages. The bytes still travel by our own `send`.
+// Sends a request through one of the AI SDK's provider packages. The bytes still travel by our own `send`.
 
 import type { IncomingMessage } from 'node:http';
 import { ReadableStream } from 'node:stream/web';
@@ -30,7 +30,7 @@ export const noCredentials = (cloud: string, remedy: string) => (): never => {
   throw new SetupError(`No usable ${cloud} credentials were found. ${remedy}`);
 };
 
-export async function sdkCarrier(
+export async function sdkTransport(
   connect: Connect,
   endpoint: Endpoint,
   env: NodeJS.ProcessEnv,
@@ -38,13 +38,13 @@ export async function sdkCarrier(
 ): Promise<Transport> {
   const secrets = new Set([endpoint.key]);
   const { model, amend, cacheMark } = await connect(endpoint, env, secrets);
-  const hide = (text: string): string =>
+  const mask = (text: string): string =>
     [...secrets].reduce<string>(
       (rest, secret) => (secret && secret.length > 7 ? rest.replaceAll(secret, '***') : rest),
       text,
     );
 
-  const carry: Transport['carry'] = async (prompt, options, { draft, onText, signal, idleSeconds }) => {
+  const request: Transport['request'] = async (prompt, options, { draft, onText, signal, idleSeconds }) => {
     let sent = 0;
     let response: IncomingMessage | undefined;
     let refusal: ModelFault | undefined;
@@ -68,7 +68,7 @@ export async function sdkCarrier(
       response = await send({ url: new URL(String(url)), headers, body, idleSeconds, signal });
       // Given the generator itself, Node 20's Response throws where nothing can catch it if the reader stops early.
       if (response.statusCode === 200) return new Response(ReadableStream.from(chunks(response)));
-      refusal = serverFault(endpoint, hide(await readBody(response, MB)), response.statusCode, response.headers);
+      refusal = serverFault(endpoint, mask(await readBody(response, MB)), response.statusCode, response.headers);
       throw new Error('refused');
     };
 
@@ -80,25 +80,25 @@ export async function sdkCarrier(
         maxOutputTokens: cacheMark ? options.maxOutputTokens : options.outputCap,
         includeRawChunks: true,
       });
-      const take = sdkReader(draft, onText);
+      const readPart = sdkReader(draft, onText);
       for await (const part of stream) {
-        take(part);
+        readPart(part);
         if (draft.error) break;
       }
-      draft.error &&= hide(JSON.stringify(draft.error));
+      draft.error &&= mask(JSON.stringify(draft.error));
       return sent;
     } catch (error) {
       if (refusal) return refusal;
       // The packages wrap what `send` throws, and its code decides the remedy.
       const cause = (sent && (error as Error).cause) || error;
-      const message = shorten(oneLine(hide(messageOf(cause))), 500) || 'no explanation';
+      const message = shorten(oneLine(mask(messageOf(cause))), 500) || 'no explanation';
       if (sent) return connectionFault(endpoint, Object.assign(new Error(message), { code: codeOf(cause) }));
-      const mayPass = /^5\d\d |\bE(CONN|TIMEDOUT|NOTFOUND|AI_AGAIN|\w+UNREACH)/.test(`${codeOf(error)} ${message}`);
-      const kind = mayPass ? 'dropped' : 'auth';
+      const isTransient = /^5\d\d |\bE(CONN|TIMEDOUT|NOTFOUND|AI_AGAIN|\w+UNREACH)/.test(`${codeOf(error)} ${message}`);
+      const kind = isTransient ? 'dropped' : 'auth';
       return { kind, message: `Signing in to ${endpoint.provider} failed: ${message}. Check ${endpoint.keyVariable}.` };
     } finally {
       response?.destroy();
     }
   };
-  return { carry, optional: cacheMark ? { cache: /prompt caching|cachePoint/i } : {} };
+  return { request, optional: cacheMark ? { cache: /prompt caching|cachePoint/i } : {} };
 }

@@ -1,4 +1,4 @@
-// What an adapter for one wire format provides. It maps shapes, and judges nothing.
+// What an adapter for one wire format provides. It only converts: read-reply.ts validates the result.
 
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Image, Message, ModelFault, Prompt, Usage } from '../../schema/messages.ts';
@@ -21,7 +21,7 @@ export interface Draft {
   finish?: 'complete' | 'length' | 'refused' | 'overflow' | 'error';
   usage?: Omit<Usage, 'costUsd'> & { costUsd?: number };
   /** The finish reason says that there are calls. */
-  promisesCalls?: boolean;
+  expectsCalls?: boolean;
   error?: unknown;
   /** The response's, since Azure names the wait there for an error inside a 200. */
   headers?: IncomingHttpHeaders;
@@ -60,20 +60,20 @@ export interface Wire<Item = unknown, Event = unknown> {
   reader(draft: Draft, onText: OnText): (event: Event) => void;
 }
 
-/** Takes one request to the server and its reply into `draft`. It gives the bytes sent, or why there is no reply. */
+/** Takes one request to the server and its reply into `draft`. Returns the bytes sent, or why there is no reply. */
 export interface Transport {
   optional: Wire['optional'];
-  carry(
+  request(
     prompt: Prompt,
     options: EncodeOptions,
     call: { draft: Draft; onText: OnText; signal: AbortSignal; idleSeconds: number },
   ): Promise<number | ModelFault>;
   /** The options have changed, so nothing serialised under the old ones may be used again. */
-  forget?(): void;
+  clearCache?(): void;
 }
 
 /** Stands in for a reply that was empty or unusable, where a format needs one. */
-export const NO_WORDS = '(no reply)';
+export const EMPTY_REPLY = '(no reply)';
 
 export const dataUrl = (image: Image, options: EncodeOptions): string =>
   `data:${image.mediaType};base64,${options.base64(image)}`;

@@ -3,7 +3,7 @@ import type { Places } from '../../config/places.ts';
 import { amendAndSeal, appendEvent, undoKilledAmendment } from '../../record/amend.ts';
 import { auditFolder } from '../../record/audit.ts';
 import { setAsideTornLine } from '../../record/ledger.ts';
-import { takeOver } from '../../record/presence.ts';
+import { lockExistingRun } from '../../record/presence.ts';
 import { findRun, readRun, refuseChild } from '../../record/runs.ts';
 import { publicKeyFile } from '../../record/seal.ts';
 import type { TreeId } from '../../schema/evidence.ts';
@@ -38,7 +38,9 @@ export async function apply(
     `Apply that one, or take this patch alone with: git apply ${shellQuote(join(places.runs, run, 'patch.diff'))}`,
   );
   // A resume must not add to the ledger meanwhile.
-  const presence = await takeOver(places.live, run).catch((error) => Promise.reject(new Refusal(messageOf(error))));
+  const presence = await lockExistingRun(places.live, run).catch((error) =>
+    Promise.reject(new Refusal(messageOf(error))),
+  );
   return applyHeld(places, env, run, options).finally(presence.release);
 }
 

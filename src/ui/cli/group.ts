@@ -3,7 +3,7 @@
 import { resolve } from 'node:path';
 import { readFleet } from '../../config/fleet-file.ts';
 import { locate, type Places } from '../../config/places.ts';
-import { readVariables } from '../../config/variables.ts';
+import { settingsFromEnv } from '../../config/variables.ts';
 import { launchGroup } from '../../fleet/launch.ts';
 import type { GroupTask, Task } from '../../run/task.ts';
 import type { Group } from '../../schema/children.ts';
@@ -73,7 +73,7 @@ export async function fleetFrom(args: Args, file: string): Promise<Task> {
   }
   // A config file's budget is each task's, so the whole has only what the fleet file and the flags give it.
   const turns = members.reduce((sum, { task }) => sum + task.contract.budget.turns, 0);
-  const shared = { ...readVariables(process.env).budget, ...fleet.budget };
+  const shared = { ...settingsFromEnv(process.env).budget, ...fleet.budget };
   const cost = defaultCostOf(members.map(({ task }) => task.contract));
   const budget = { ...DEFAULT_BUDGET, turns, cost, time: undefined, ...shared };
   const whole = await taskFrom(args, { places, notify, contracts: [{ budget }] });

@@ -1,12 +1,12 @@
 import type { TextStyle } from '../../report/blocks.ts';
-import { forLog, plainText, toJson } from '../../util/text.ts';
+import { escapeForCi, plainText, toJson } from '../../util/text.ts';
 
 export const print = (text: string | Buffer): void => void process.stdout.write(text);
 
 export const printJson = (value: unknown): void => print(`${toJson(value, 2)}\n`);
 
 /** To stderr, so that stdout holds only what was asked for. */
-export const tell = (text: string): void => void process.stderr.write(`${forLog(plainText(text))}\n`);
+export const tell = (text: string): void => void process.stderr.write(`${escapeForCi(plainText(text))}\n`);
 
 export const isLive = (stream: NodeJS.WriteStream): boolean => Boolean(stream.isTTY) && process.env.TERM !== 'dumb';
 
@@ -22,7 +22,7 @@ export function table(rows: string[][]): string {
     .map(
       (row) =>
         `${row
-          .map((cell, column) => forLog(plainText(cell)).padEnd(widths[column] ?? 0))
+          .map((cell, column) => escapeForCi(plainText(cell)).padEnd(widths[column] ?? 0))
           .join('  ')
           .trimEnd()}\n`,
     )

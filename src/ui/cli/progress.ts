@@ -5,7 +5,7 @@ import { briefUsage } from '../../report/figures.ts';
 import { describeEvent, describeStart } from '../../report/trace.ts';
 import type { RunEvent } from '../../schema/events.ts';
 import type { State } from '../../state/state.ts';
-import { estimateTokens, forLog, oneLine, shorten } from '../../util/text.ts';
+import { escapeForCi, estimateTokens, oneLine, shorten } from '../../util/text.ts';
 import { formatSeconds } from '../../util/units.ts';
 import { isLive, tell } from './output.ts';
 
@@ -38,7 +38,8 @@ export function progress(state: Readonly<State>): Display {
   // With wrapping off, a status wider than the terminal cannot leave rows behind.
   const statusLine = (): string => `\x1b[?7l${shorten(`${status()} ${doing()}`, (stderr.columns || 80) - 1)}\x1b[?7h`;
   const timer = setInterval(
-    () => isQuiet || stderr.write(live ? ERASE_LINE + statusLine() : `${status()} still going: ${forLog(doing())}\n`),
+    () =>
+      isQuiet || stderr.write(live ? ERASE_LINE + statusLine() : `${status()} still going: ${escapeForCi(doing())}\n`),
     live ? TICK_MS.terminal : TICK_MS.log,
   );
 
@@ -61,7 +62,7 @@ export function progress(state: Readonly<State>): Display {
       if (event.type === 'started' || event.type === 'resumed')
         tell(describeStart(state.started).map(oneLine).join('\n'));
       if (line === undefined) return;
-      stderr.write(live ? `${ERASE_LINE}${line}\n${statusLine()}` : forLog(`${status()} ${line}\n`));
+      stderr.write(live ? `${ERASE_LINE}${line}\n${statusLine()}` : escapeForCi(`${status()} ${line}\n`));
       if (!live) timer.refresh();
     },
     aside(act) {

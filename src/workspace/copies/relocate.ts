@@ -5,7 +5,7 @@ import { existsSync, readFileSync, readlinkSync, rmSync, symlinkSync, utimesSync
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import type { Relocation, Sandbox } from '../../sandbox/sandbox.ts';
 import { isInside } from '../../util/paths.ts';
-import { type Move, relocator } from '../../util/relocate-paths.ts';
+import { type PathMove, pathRewriter } from '../../util/relocate-paths.ts';
 import { LONG_AGO } from '../files/file-times.ts';
 import { hasClearWay } from '../files/plain-files.ts';
 import { at, type RawPath, shown, statOf, toRaw, under } from '../files/raw-paths.ts';
@@ -53,8 +53,8 @@ export class Relocator {
   /** The same sandbox, but a read or a command that names the checkout gets the copy. The agent's commands stay as it wrote them. */
   redirect(sandbox: Sandbox, { isAgents }: { isAgents?: boolean }): Sandbox {
     // assay may itself be installed in the checkout.
-    const kept = [sandbox.hooks, sandbox.ripgrep, process.execPath].map((path): Move => [path, path]);
-    const moved = relocator([...kept, ...this.relocation.names.map((name): Move => [name, sandbox.root])]);
+    const kept = [sandbox.hooks, sandbox.ripgrep, process.execPath].map((path): PathMove => [path, path]);
+    const moved = pathRewriter([...kept, ...this.relocation.names.map((name): PathMove => [name, sandbox.root])]);
     return {
       ...sandbox,
       read: (path, mostBytes) => sandbox.read(isAbsolute(path) ? moved(path) : path, mostBytes),
@@ -73,7 +73,7 @@ export class Relocator {
 
 /** `copy` now stands for what had those names. The references were found in its `part`. */
 function relocate(copy: string, part: string, { names, files, links }: References): void {
-  const moved = relocator(
+  const moved = pathRewriter(
     names.map((name) => [name, copy]),
     toRaw,
   );

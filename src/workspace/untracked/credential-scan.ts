@@ -2,7 +2,7 @@
 
 import { isUtf8 } from 'node:buffer';
 import { closeSync, constants, openSync, readSync } from 'node:fs';
-import { isCode, isCredentialFile, isPublic, suspicionOf } from '../../secrets/credential-files.ts';
+import { hasOnlyPublicContent, isCode, isCredentialFile, suspicionOf } from '../../secrets/credential-files.ts';
 import { type Credential, credentialsIn, isPlainSettings } from '../../secrets/credentials.ts';
 import { attempt } from '../../util/errors.ts';
 import { decodeLeniently } from '../../util/text.ts';
@@ -35,7 +35,7 @@ export async function readForCredentials(source: Buffer, name: string, bytes: nu
 
   const content = bytes > HEAD_BYTES ? readStart(source, bytes) : head;
   const text = isUtf8(content) ? content.toString() : await decodeLeniently(content);
-  const isOpen = isPublic(name, text);
+  const isOpen = hasOnlyPublicContent(name, text);
   const credentials = await credentialsIn(text, isOpen ? 'text' : suspicion, isCode(name));
   const isNamed = isCredentialFile(name) && !isOpen;
   return { credentials, isNamed, isText: true, isPlain: isNamed && isPlainSettings(text) };

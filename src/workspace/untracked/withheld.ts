@@ -75,7 +75,7 @@ export class Withheld {
   weighWordsOf(secrets: Secrets, ordinary: string): Promise<void> {
     const isRare = async (value: string): Promise<boolean> =>
       !ordinary.includes(value) && (await this.privateAmong([{ name: '', value }])).length > 0;
-    const weigh = (): Promise<void> => secrets.weighWords(isRare);
+    const weigh = (): Promise<void> => secrets.findRareWords(isRare);
     this.weighers.add(weigh);
     return weigh();
   }

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { COMPILED } from '../../../config/home.ts';
 import { locate, type Places } from '../../../config/places.ts';
 import { staleTrialStores } from '../../../eval/trial-store.ts';
-import { holdersOf, presentRuns, takeOver } from '../../../record/presence.ts';
-import { CACHES, type PruneOptions, planPruning } from '../../../record/prune.ts';
+import { lockExistingRun, lockedRuns, lockHolders } from '../../../record/presence.ts';
+import { CACHE_FOLDERS, type PruneOptions, planPruning } from '../../../record/prune.ts';
 import { openStore } from '../../../run/adapters.ts';
 import { toSeconds } from '../../../schema/fields.ts';
 import { SetupError } from '../../../util/errors.ts';
@@ -52,7 +52,7 @@ export async function collectGarbage(
   dryRun: boolean,
 ): Promise<{ runs: string[]; kept: number; unapplied: string[]; evaluations: string[] }> {
   const began = new Date();
-  const pruning = planPruning(places, { isLive, present: await presentRuns(places.live) }, options);
+  const pruning = planPruning(places, { isLive, present: await lockedRuns(places.live) }, options);
   const { unapplied } = pruning;
   // Evaluations belong to no repository, so only a long rest makes one due.
   const evaluations = staleTrialStores(join(places.home, 'evals'), Math.max(options.olderThan, 30 * SECONDS.d));
@@ -62,13 +62,14 @@ export async function collectGarbage(
   const runs: string[] = [];
   for (const [run, folders] of pruning.folders) {
     // It may have been resumed since. On a full disk no lock can be made, and a look must do.
-    const presence = await takeOver(places.live, run).catch(() => undefined);
-    if (!presence && (await holdersOf(places.live, run)).length > 0) continue;
+    const presence = await lockExistingRun(places.live, run).catch(() => undefined);
+    if (!presence && (await lockHolders(places.live, run)).length > 0) continue;
     for (const folder of folders.filter((folder) => existsSync(folder))) await removeFolder(folder);
     presence?.release();
     runs.push(run);
   }
-  for (const name of CACHES) await dropUnused(join(places.scratch, name), (ms) => ms >= options.olderThan * 1000 - 1);
+  for (const name of CACHE_FOLDERS)
+    await dropUnused(join(places.scratch, name), (ms) => ms >= options.olderThan * 1000 - 1);
   for (const path of [...pruning.paths, ...evaluations, join(places.home, COMPILED)]) await removeFolder(path);
   return { runs, kept: pruning.kept + pruning.folders.size - runs.length, unapplied, evaluations };
 }

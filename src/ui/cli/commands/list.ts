@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { locate } from '../../../config/places.ts';
-import { holdersOf } from '../../../record/presence.ts';
+import { lockHolders } from '../../../record/presence.ts';
 import { peekAtRun, runIds } from '../../../record/runs.ts';
 import { messageOf } from '../../../util/errors.ts';
 import { oneLine, shorten } from '../../../util/text.ts';
@@ -33,7 +33,7 @@ export async function list(args: Args): Promise<number> {
       return [];
     }
   });
-  for (const row of rows) row.going = row.verdict === null && (await holdersOf(live, row.run)).length > 0;
+  for (const row of rows) row.going = row.verdict === null && (await lockHolders(live, row.run)).length > 0;
   if (args.has('json')) printJson(rows);
   else if (rows.length === 0) tell('This repository has no runs yet.');
   else {

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { locate, type Places } from '../../../config/places.ts';
-import { holdersOf, sendTo } from '../../../record/presence.ts';
+import { lockHolders, sendCommand } from '../../../record/presence.ts';
 import { findRun } from '../../../record/runs.ts';
 import type { Command } from '../../../schema/commands.ts';
 import { SetupError } from '../../../util/errors.ts';
@@ -20,9 +20,9 @@ const ENDING_MS = 60_000;
 /** After a cancel it returns once the run has ended, so that `resume` or `apply` can follow. */
 export async function steerRun(places: Places, prefix: string | undefined, command: Command): Promise<string> {
   const run = basename(findRun(places.runs, prefix));
-  await sendTo(places.live, run, command);
+  await sendCommand(places.live, run, command);
   const until = Date.now() + ENDING_MS;
-  while (command.command === 'cancel' && Date.now() < until && (await holdersOf(places.live, run)).length > 0)
+  while (command.command === 'cancel' && Date.now() < until && (await lockHolders(places.live, run)).length > 0)
     await sleep(50);
   return run;
 }

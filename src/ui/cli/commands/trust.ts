@@ -3,7 +3,7 @@ import { projectGrants, vetAllow } from '../../../config/allow.ts';
 import { readUserConfig } from '../../../config/files/sources.ts';
 import { locate, type Places } from '../../../config/places.ts';
 import { type Project, readProject } from '../../../config/project-settings.ts';
-import { revokeTrust, trustPin } from '../../../config/trust.ts';
+import { revokeTrust, saveTrust } from '../../../config/trust.ts';
 import { type Block, listOf, renderText, section } from '../../../report/blocks.ts';
 import { type Allow, describeAllow } from '../../../schema/access.ts';
 import { canAsk, prompt } from '../approval.ts';
@@ -65,7 +65,7 @@ export async function reviewTrust(
     changedTools,
     grants: projectGrants(places),
     accept() {
-      if (Object.keys(project.powers).length > 0) trustPin(places, pin);
+      if (Object.keys(project.powers).length > 0) saveTrust(places, pin);
       dropPins(places.toolPins, changedTools);
     },
     revoke: () => revokeTrust(places),

@@ -1,7 +1,9 @@
-import type { Message, Prompt } from '../schema/messages.ts';
-import type { EncodeOptions, Wire } from './formats/wire.ts';
+// Builds a request's body from a prompt, in a wire format.
 
-const UNSEEN = '\n(This model cannot take this image, so it is not shown.)';
+import type { Message, Prompt } from '../../schema/messages.ts';
+import type { EncodeOptions, Wire } from './wire.ts';
+
+const IMAGE_OMITTED = '\n(This model cannot take this image, so it is not shown.)';
 
 /**
  * Returns a function from prompt to request body. Each message is serialised once, which keeps a long run's requests
@@ -9,21 +11,23 @@ const UNSEEN = '\n(This model cannot take this image, so it is not shown.)';
  */
 export function bodyBuilder(wire: Wire): (prompt: Prompt, options: EncodeOptions) => Buffer {
   const serialised = new WeakMap<Message, Buffer>();
-  const listed = (items: unknown[]): string => JSON.stringify(items).slice(1, -1);
+  const jsonItems = (items: unknown[]): string => JSON.stringify(items).slice(1, -1);
 
   return (prompt, options) => {
-    const encode = (message: Message): unknown[] => wire.encode(visible(message, options), options);
+    const encode = (message: Message): unknown[] => wire.encode(withoutRefusedImages(message, options), options);
     const { fields, opening = [] } = wire.envelope(prompt, options);
-    const parts: Buffer[] = [Buffer.from(`${JSON.stringify(fields).slice(0, -1)},"${wire.list}":[${listed(opening)}`)];
+    const parts: Buffer[] = [
+      Buffer.from(`${JSON.stringify(fields).slice(0, -1)},"${wire.list}":[${jsonItems(opening)}`),
+    ];
     for (const [index, message] of prompt.messages.entries()) {
       const comma = index > 0 || opening.length > 0 ? ',' : '';
       // The previous request's end is marked too, since a cache is looked for only a few blocks back from a mark.
       const fromEnd = prompt.messages.length - index;
       if (wire.markCached && (fromEnd === 1 || fromEnd === 3)) {
-        parts.push(Buffer.from(comma + listed(wire.markCached(encode(message)))));
+        parts.push(Buffer.from(comma + jsonItems(wire.markCached(encode(message)))));
         continue;
       }
-      const bytes = serialised.get(message) ?? Buffer.from(comma + listed(encode(message)));
+      const bytes = serialised.get(message) ?? Buffer.from(comma + jsonItems(encode(message)));
       serialised.set(message, bytes);
       parts.push(bytes);
     }
@@ -32,13 +36,13 @@ export function bodyBuilder(wire: Wire): (prompt: Prompt, options: EncodeOptions
 }
 
 /** The message without its images, once the server has refused one. */
-export function visible(message: Message, { omitted }: EncodeOptions): Message {
+export function withoutRefusedImages(message: Message, { omitted }: EncodeOptions): Message {
   if (message.role === 'assistant' || !omitted.has('images')) return message;
-  if (message.role === 'user') return message.images ? { role: 'user', text: message.text + UNSEEN } : message;
+  if (message.role === 'user') return message.images ? { role: 'user', text: message.text + IMAGE_OMITTED } : message;
   return {
     role: 'tool',
     results: message.results.map(({ image, ...result }) =>
-      image ? { ...result, text: result.text + UNSEEN } : result,
+      image ? { ...result, text: result.text + IMAGE_OMITTED } : result,
     ),
   };
 }

@@ -8,17 +8,17 @@ import { listSome, oneLine, shorten } from '../util/text.ts';
 import { vetAllow } from './allow.ts';
 import type { Places } from './places.ts';
 
-type Powers = Pick<ContractFile, 'allow' | 'hooks' | 'afterEdit'>;
+type Privileges = Pick<ContractFile, 'allow' | 'hooks' | 'afterEdit'>;
 
 /** A relative path is made absolute, since a resume may be from another folder. */
-export function givenBy({ allow, hooks, afterEdit }: Powers, places: Places): GrantSource {
+export function grantSourceOf({ allow, hooks, afterEdit }: Privileges, places: Places): GrantSource {
   const absolute = (kind: 'read' | 'write'): string[] | undefined =>
     allow?.[kind]?.flatMap((path) => (/^\s*[~/]/.test(path) ? path : vetAllow({ [kind]: [path] }, places)[kind]));
   return { allow: allow && { ...allow, read: absolute('read'), write: absolute('write') }, hooks, afterEdit };
 }
 
 /** A contract file that is given again takes the place of what it gave before. */
-export function withGiven(earlier: GrantSource[], now: GrantSource[]): GrantSource[] {
+export function mergeGrantSources(earlier: GrantSource[], now: GrantSource[]): GrantSource[] {
   const kept = earlier.filter(({ file }) => !file || !now.some((source) => source.file === file));
   const distinct = new Map([...kept, ...now].map((source) => [JSON.stringify(source), source]));
   distinct.delete('{}');
@@ -27,7 +27,7 @@ export function withGiven(earlier: GrantSource[], now: GrantSource[]): GrantSour
 
 const commandOf = (item: string | { run: string }): string => (typeof item === 'string' ? item : item.run);
 
-function describePowers({ allow, hooks = {}, afterEdit = [] }: Contract): string[] {
+function describePrivileges({ allow, hooks = {}, afterEdit = [] }: Contract): string[] {
   const commands = Object.values(hooks).flatMap((groups) => groups.flatMap((group) => group.hooks));
   return [
     ...describeAllow(mergeAllow(allow)),
@@ -40,12 +40,12 @@ function describePowers({ allow, hooks = {}, afterEdit = [] }: Contract): string
 
 /** The notice of what a resumed run has lost, if anything. A record of 0.1.0 does not say what its run was given. */
 export function describeRevoked({ contract: then, given }: Started, now: Contract): string[] {
-  const kept = describePowers(now);
-  const lost = describePowers(then).filter((power) => !kept.includes(power));
+  const kept = describePrivileges(now);
+  const lost = describePrivileges(then).filter((privilege) => !kept.includes(privilege));
   if (lost.length === 0) return [];
   if (given) return [`Revoked, removed or no longer trusted, so it will not ${listSome(lost)}.`];
   const grants = notCoveredBy(mergeAllow(then.allow), mergeAllow(now.allow));
-  const needsContract = lost.some((power) => !describeAllow(grants).includes(power));
+  const needsContract = lost.some((privilege) => !describeAllow(grants).includes(privilege));
   const flags = `${howToGrant(grants)}${needsContract ? ' --contract FILE' : ''}`.trim();
   return [
     `The record does not say where its grants and hooks came from, so it will not ${listSome(lost)}. To give that again, resume with ${flags}.`,
