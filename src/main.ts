@@ -1,17 +1,16 @@
 #!/usr/bin/env node
 
-// The program. It is bundled on its own, so that Node's compile cache is on before the rest is read.
+// The program. It turns on Node's compile cache, and only then loads the command line.
 
 import { existsSync } from 'node:fs';
+import modules from 'node:module';
 import { join } from 'node:path';
 import { assayHome, COMPILED } from './config/home.ts';
 
 const home = assayHome(process.env);
 // Only in a home that a run has vetted and made, which no sandbox can see. Node 20 has no such cache.
-if (existsSync(join(home, 'keys')))
-  (process.getBuiltinModule('node:module') as { enableCompileCache?(folder: string): unknown }).enableCompileCache?.(
-    join(home, COMPILED),
-  );
+const { enableCompileCache }: typeof modules & { enableCompileCache?(folder: string): unknown } = modules;
+if (existsSync(join(home, 'keys'))) enableCompileCache?.(join(home, COMPILED));
 
 // A reader that has gone, as after `| head`, must not cost the run its record.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { load } from 'js-yaml';
 import { isScripted } from '../schema/messages.ts';
 import { attempt } from '../util/errors.ts';
-import { readSettings } from './files/sources.ts';
+import { readDocument } from './files/document.ts';
 import type { Places } from './places.ts';
 
 /** Adds to the person's config, unless that would alter anything that is there. Says which it did. */
@@ -14,7 +14,7 @@ export async function saveModel({ userConfig }: Places, name: string, baseUrl?: 
   const lines = Object.entries(added).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
   const old = existsSync(userConfig) ? readFileSync(userConfig, 'utf8') : '';
   const more = `${old === '' ? 'version: 1\n' : old.endsWith('\n') ? '' : '\n'}${lines.join('\n')}\n`;
-  const wanted = { ...(old === '' ? { version: 1 } : ((await readSettings(userConfig)) as object)), ...added };
+  const wanted = { ...(old === '' ? { version: 1 } : ((await readDocument(userConfig)) as object)), ...added };
   const isSaved = attempt(() => {
     if (!isDeepStrictEqual(load(old + more), wanted)) return false;
     mkdirSync(dirname(userConfig), { recursive: true, mode: 0o700 });

@@ -7,7 +7,8 @@ import { costLimit, duration, positiveInteger, text } from '../schema/fields.ts'
 import { LIMITS } from '../schema/limits.ts';
 import { SetupError } from '../util/errors.ts';
 import { count, nearest, shorten } from '../util/text.ts';
-import { anchored, readSettings } from './files/sources.ts';
+import { readDocument } from './files/document.ts';
+import { anchored } from './files/sources.ts';
 import { validate } from './files/validate.ts';
 import type { Places } from './places.ts';
 
@@ -42,7 +43,7 @@ export interface Fleet extends Pick<v.InferOutput<typeof FleetFile>, 'parallel' 
 
 export async function readFleet({ cwd }: Places, given: string): Promise<Fleet> {
   const file = resolve(cwd, given);
-  const { parallel, budget, defaults, tasks } = validate(FleetFile, await readSettings(file), file);
+  const { parallel, budget, defaults, tasks } = validate(FleetFile, await readDocument(file), file);
   const faults = graphFaults(tasks);
   for (const { name, goal = defaults.goal } of tasks) if (!goal) faults.push(`The task "${name}" has no goal.`);
   if (faults.length > 0)

@@ -1,6 +1,7 @@
 // The person's home, and assay's.
 
 import { existsSync, realpathSync } from 'node:fs';
+import { userInfo } from 'node:os';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { attempt } from '../util/errors.ts';
 
@@ -8,7 +9,7 @@ import { attempt } from '../util/errors.ts';
 export const COMPILED = 'compiled';
 
 export const namedHomeOf = (env: NodeJS.ProcessEnv): string =>
-  resolve(env.HOME || attempt(() => process.getBuiltinModule('node:os').userInfo().homedir) || '/');
+  resolve(env.HOME || attempt(() => userInfo().homedir) || '/');
 
 export const xdg = (env: NodeJS.ProcessEnv, variable: string, fallback: string): string =>
   join(

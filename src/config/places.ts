@@ -103,7 +103,7 @@ export function locate(from: string, env: NodeJS.ProcessEnv, root?: string): Pla
   };
 }
 
-/** 64-bit FNV-1a. It only tells folders apart, and node:crypto is better loaded later, while git works. */
+/** 64-bit FNV-1a. It only tells folders apart, and must not change, as stored runs are found by it. */
 function shortHash(text: string): string {
   const step = (hash: bigint, byte: number): bigint => BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
   return [...Buffer.from(text)].reduce(step, 0xcbf29ce484222325n).toString(36);

@@ -6,7 +6,8 @@ import { HOOK_EVENTS } from '../schema/hooks.ts';
 import { isCredentialFile } from '../secrets/credential-files.ts';
 import { SetupError } from '../util/errors.ts';
 import { isInside } from '../util/paths.ts';
-import { anchored, readSettings } from './files/sources.ts';
+import { readDocument } from './files/document.ts';
+import { anchored } from './files/sources.ts';
 import { refuseMisnamed } from './files/spelling.ts';
 import { ConfigFile, isMapping, validate } from './files/validate.ts';
 import { realPath } from './home.ts';
@@ -51,7 +52,7 @@ export async function readProject(places: Places, user: ConfigFile, asIfTrusted 
   const notices: string[] = [];
   refuseMisnamed(join(places.baseFiles ?? places.repository, PROJECT_FILES.config), places.projectConfig);
   const source = projectFile(places, PROJECT_FILES.config);
-  const read = source ? await readSettings(source) : {};
+  const read = source ? await readDocument(source) : {};
   const document = isMapping(read) ? read : validate(ConfigFile, read, places.projectConfig);
   const fields: Record<string, unknown> = { ...document };
   refuseMisplacedLimit(fields, places.projectConfig);

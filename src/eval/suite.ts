@@ -3,7 +3,8 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { readLayer, readSettings } from '../config/files/sources.ts';
+import { readDocument } from '../config/files/document.ts';
+import { readLayer } from '../config/files/sources.ts';
 import { refuseMisnamed } from '../config/files/spelling.ts';
 import { validate } from '../config/files/validate.ts';
 import { type ContractFile, contractFields } from '../schema/contract.ts';
@@ -91,6 +92,6 @@ async function readCase(name: string, folder: string): Promise<Case> {
     );
   const contract = await readLayer(file);
   if (!contract.goal) throw new SetupError(`${file} has no \`goal\`.`);
-  const about = validate(About, existsSync(aboutFile) ? await readSettings(aboutFile) : {}, aboutFile);
+  const about = validate(About, existsSync(aboutFile) ? await readDocument(aboutFile) : {}, aboutFile);
   return { name, folder, contract, ...about };
 }

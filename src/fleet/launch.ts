@@ -30,6 +30,7 @@ import { bestOf } from './best-of.ts';
 import { startCoordinator } from './coordinator.ts';
 import { fleet } from './fleet.ts';
 import { maskRemote } from './temporal/git-remote.ts';
+import { openRemoteWorkers } from './temporal/remote-workers.ts';
 
 export const launchGroup: Launcher = async (task, { run, scratch, subject, resumed }, { signal, notify }) => {
   const { places, env } = task;
@@ -53,9 +54,7 @@ export const launchGroup: Launcher = async (task, { run, scratch, subject, resum
     earlier?.started.base ?? checkout.tree,
   ];
   const notifyOnce = tellOnce(notify);
-  const remoteWorkers =
-    shape.temporal &&
-    (await (await import('./temporal/remote-workers.ts')).openRemoteWorkers(task, run, base, notifyOnce));
+  const remoteWorkers = shape.temporal && (await openRemoteWorkers(task, run, base, notifyOnce));
   const presence = resumed?.presence ?? (await announce(places.live, run));
   const group: Group = {
     ...shape,

@@ -1,4 +1,5 @@
-import type { Agent, IncomingMessage } from 'node:http';
+import http, { type Agent, type IncomingMessage } from 'node:http';
+import https from 'node:https';
 import { getProxyForUrl } from 'proxy-from-env';
 import { codeOf } from '../util/errors.ts';
 
@@ -18,8 +19,7 @@ const proxyAgents = new Map<string, Agent>();
 /** Redirects are not followed, so a key goes to no host but the one named. */
 export async function send(wanted: HttpRequest): Promise<IncomingMessage> {
   const { url, headers, body, idleSeconds, signal } = wanted;
-  // Only the one that is needed: TLS takes a while to load.
-  const client = process.getBuiltinModule(url.protocol === 'https:' ? 'node:https' : 'node:http');
+  const client = url.protocol === 'https:' ? https : http;
   const agent = await proxyAgent(url);
   const content = body ? { 'content-type': 'application/json', 'content-length': body.length } : {};
   return new Promise((resolve, reject) => {

@@ -3,6 +3,7 @@
 import { createHash } from 'node:crypto';
 import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { deserialize, serialize } from 'node:v8';
 import { attempt } from '../util/errors.ts';
 
 /** Results on starting trees, kept between runs. Putting nothing drops one. */
@@ -20,15 +21,13 @@ export function keptBaselines(folder: string, version: string): Baselines {
   return {
     get: (key) =>
       attempt(() =>
-        Date.now() - statSync(fileOf(key)).mtimeMs < BASELINE_MS
-          ? process.getBuiltinModule('node:v8').deserialize(readFileSync(fileOf(key)))
-          : undefined,
+        Date.now() - statSync(fileOf(key)).mtimeMs < BASELINE_MS ? deserialize(readFileSync(fileOf(key))) : undefined,
       ),
     put(key, value) {
       if (value === undefined) return rmSync(fileOf(key), { force: true });
       attempt(() => {
         mkdirSync(folder, { recursive: true });
-        writeFileSync(`${fileOf(key)}.${process.pid}`, process.getBuiltinModule('node:v8').serialize(value));
+        writeFileSync(`${fileOf(key)}.${process.pid}`, serialize(value));
         renameSync(`${fileOf(key)}.${process.pid}`, fileOf(key));
       });
     },

@@ -8,6 +8,7 @@ import type { Authority } from '../agent/run-context.ts';
 import { builtinTools } from '../agent/tools/builtin.ts';
 import type { ToolDirectory } from '../agent/tools/tool.ts';
 import { grantToProject, vetAllow } from '../config/allow.ts';
+import { proposeLesson } from '../config/guidance/lessons.ts';
 import { refuseRemote } from '../config/locality.ts';
 import { keptBaselines } from '../record/baselines.ts';
 import { openLedger } from '../record/ledger.ts';
@@ -124,8 +125,7 @@ export const launch: Launcher = async (task, { run, scratch, subject: taking, re
         builtinTools(
           {
             ...guidance,
-            propose: async (proposal) =>
-              (await import('../config/guidance/lessons.ts')).proposeLesson(places, proposal),
+            propose: async (proposal) => proposeLesson(places, proposal),
             fetchPage: async (...args) => (await import('../sandbox/network/fetch.ts')).fetchPage(...args),
           },
           own,
@@ -172,10 +172,9 @@ export const authorityOf = ({ places, env, contract, grantable }: Task): Omit<Au
       contract.checks.flatMap(({ hidden }) => hidden ?? []),
     ),
   keep: (allow) => grantToProject(places, allow),
-  runHook: async (job) => hookRunner(env, places.repository)(job),
+  runHook: hookRunner(env, places.repository),
 });
 
-/** A run with no MCP servers loads nothing for them. */
 export async function openServers(
   { servers, places, env, inPlace, contract, localHosts }: Task,
   parts: { workspace: Workspace; secrets: Secrets; notify(text: string): void },

@@ -1,5 +1,6 @@
 // Opens a task's models, and holds them to its budget and its `sensitivity`.
 
+import { readDocument } from '../config/files/document.ts';
 import { refuseRemote } from '../config/locality.ts';
 import { customHeaders, headerSecrets } from '../models/headers.ts';
 import type { Model } from '../models/model.ts';
@@ -79,7 +80,6 @@ export async function openModel(
   if (choice.name === custom?.model?.name) return custom.model;
   if (!choice.script)
     return remoteModel(choice, { env, signal, priceTable: shipped('prices.json'), userAgent: `assay/${VERSION}` });
-  const { readDocument } = await import('../config/files/document.ts');
   const script = await readDocument(choice.script, LIMITS.scriptBytes);
   return { ...scriptedModel(choice.name, script), window: choice.contextWindow ?? null };
 }

@@ -5,24 +5,21 @@ import { dirname, join, resolve } from 'node:path';
 import { ContractFile } from '../../schema/contract.ts';
 import { realPath } from '../home.ts';
 import { asAtBase, type Places } from '../places.ts';
+import { readDocument } from './document.ts';
 import { refuseMisnamed } from './spelling.ts';
 import { ConfigFile, validate } from './validate.ts';
 
-// The YAML parser is loaded only when there is a file to read.
-export const readSettings = async (file: string): Promise<unknown> =>
-  (await import('./document.ts')).readDocument(file);
-
 export const readContract = async (places: Places, file: string): Promise<ContractFile> =>
-  anchored(validate(ContractFile, await readSettings(asAtBase(places, file)), file), file);
+  anchored(validate(ContractFile, await readDocument(asAtBase(places, file)), file), file);
 
 /** Settings to try out, which hold for whichever repository a task has. */
 export const readLayer = async (file: string): Promise<ContractFile> =>
-  anchored(validate(ContractFile, await readSettings(file), file), file);
+  anchored(validate(ContractFile, await readDocument(file), file), file);
 
 export async function readUserConfig({ userConfig }: Places): Promise<ConfigFile> {
   refuseMisnamed(userConfig);
   return existsSync(userConfig)
-    ? anchored(validate(ConfigFile, await readSettings(userConfig), userConfig), userConfig)
+    ? anchored(validate(ConfigFile, await readDocument(userConfig), userConfig), userConfig)
     : {};
 }
 

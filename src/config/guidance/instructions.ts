@@ -1,4 +1,4 @@
-// Instruction files, skills and lessons. The readers of the last two are loaded only where there is one to read.
+// Instruction files, skills and lessons.
 
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
@@ -9,6 +9,8 @@ import { parentOf } from '../../util/paths.ts';
 import { decodeLeniently, listSome } from '../../util/text.ts';
 import { formatBytes } from '../../util/units.ts';
 import { mayBeSent, type Places } from '../places.ts';
+import { readLessons } from './lessons.ts';
+import { readSkills } from './skills.ts';
 
 /** The first that a folder has stands. */
 const NAMES = ['AGENTS.md', 'CLAUDE.md'];
@@ -57,13 +59,13 @@ export async function findSkills(places: Places, notify: Notify): Promise<Skill[
     join(dirname(places.userConfig), 'skills'),
     ...OWN_SHELVES.map((name) => join(places.userHome, name, 'skills')),
   ].filter((shelf) => existsSync(shelf));
-  return shelves.length > 0 ? (await import('./skills.ts')).readSkills(places, shelves, notify) : [];
+  return readSkills(places, shelves, notify);
 }
 
 /** As many of the newest as the prompt has room for. */
 export async function acceptedLessons(places: Places, notify: Notify): Promise<Lesson[]> {
   if (!existsSync(places.lessons)) return [];
-  const all = await (await import('./lessons.ts')).readLessons(places, notify);
+  const all = await readLessons(places, notify);
   const accepted = all.filter(({ status }) => status === 'accepted');
   const left: string[] = [];
   while (accepted.reduce((sum, { text }) => sum + text.length, 0) > LIMITS.promptLessonChars)

@@ -3,7 +3,9 @@
 import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import { type ClientRequest, request as httpRequest, type RequestOptions } from 'node:http';
+import { request as httpsRequest } from 'node:https';
 import { BlockList, connect, isIP, type Socket } from 'node:net';
+import { connect as connectTls } from 'node:tls';
 import { getProxyForUrl } from 'proxy-from-env';
 import { type ConnectionAttempt, isLocalhost, listsHost, showHost, type Target } from '../../schema/access.ts';
 import { codeOf } from '../../util/errors.ts';
@@ -69,8 +71,7 @@ const proxyCredentials = ({ username, password }: URL): Record<string, string> =
       }
     : {};
 
-const clientFor = ({ protocol }: URL): typeof import('node:http') =>
-  process.getBuiltinModule(protocol === 'https:' ? 'node:https' : 'node:http') as typeof import('node:http');
+const requestFor = ({ protocol }: URL): typeof httpRequest => (protocol === 'https:' ? httpsRequest : httpRequest);
 
 export async function connectTo(
   { name, port, addresses, upstream, contact }: Route,
@@ -81,7 +82,7 @@ export async function connectTo(
   });
   if (upstream) {
     const headers = { host: contact.host, ...proxyCredentials(upstream) };
-    const request = clientFor(upstream).request(upstream.origin, { method: 'CONNECT', path: contact.host, headers });
+    const request = requestFor(upstream)(upstream.origin, { method: 'CONNECT', path: contact.host, headers });
     const [{ statusCode }, socket, head] = await once(request.on('error', () => {}).end(), 'connect', inTime()).catch(
       (error) => {
         request.destroy();
@@ -113,17 +114,13 @@ export async function requestAlong(route: Route, url: URL, options: RequestOptio
   // The host that was judged is the one named, whatever the header said.
   const headers = { ...options.headers, host: url.host };
   if (upstream && !isTls)
-    return clientFor(upstream).request(upstream.origin, {
+    return requestFor(upstream)(upstream.origin, {
       ...options,
       path: url.origin + path,
       headers: { ...headers, ...proxyCredentials(upstream) },
     });
   const plain = await connectTo(route, options.signal);
-  const socket = isTls
-    ? process
-        .getBuiltinModule('node:tls')
-        .connect({ socket: plain, host: name, servername: isIP(name) ? undefined : name })
-    : plain;
+  const socket = isTls ? connectTls({ socket: plain, host: name, servername: isIP(name) ? undefined : name }) : plain;
   return httpRequest({ ...options, path, headers, createConnection: () => socket });
 }
 

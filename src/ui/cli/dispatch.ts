@@ -5,37 +5,59 @@ import { messageOf, Refusal, SetupError, UnfinishedRecord } from '../../util/err
 import { VERSION } from '../../util/package.ts';
 import { type Args, commandNamed, parse } from './args.ts';
 import type { CommandName } from './command-specs.ts';
+import { apply } from './commands/apply.ts';
+import { ask } from './commands/ask.ts';
+import { audit } from './commands/audit.ts';
+import { completions } from './commands/completions.ts';
+import { demo } from './commands/demo.ts';
+import { doctor } from './commands/doctor.ts';
+import { evaluate } from './commands/eval.ts';
+import { exportRun } from './commands/export.ts';
+import { fleet } from './commands/fleet.ts';
+import { gc } from './commands/gc.ts';
+import { init } from './commands/init.ts';
 import { interactive } from './commands/interactive.ts';
+import { learn } from './commands/learn.ts';
+import { lessons } from './commands/lessons.ts';
+import { list } from './commands/list.ts';
+import { resume } from './commands/resume.ts';
 import { run } from './commands/run.ts';
+import { show } from './commands/show.ts';
+import { steer } from './commands/steer.ts';
+import { trust } from './commands/trust.ts';
+import { tune } from './commands/tune.ts';
+import { verify } from './commands/verify.ts';
+import { why } from './commands/why.ts';
+import { worker } from './commands/worker.ts';
 import { help } from './help.ts';
 import { print, tell } from './output.ts';
 
-/** Only `run` is loaded at every start. */
+/** `acp` is loaded only when it is run, for its large package. A lazy import for every command makes the start slower. */
 const HANDLERS: Record<CommandName, (args: Args) => number | Promise<number>> = {
   run,
-  ask: async (args) => (await import('./commands/ask.ts')).ask(args),
-  trust: async (args) => (await import('./commands/trust.ts')).trust(args),
-  resume: async (args) => (await import('./commands/resume.ts')).resume(args),
-  steer: async (args) => (await import('./commands/steer.ts')).steer(args),
-  lessons: async (args) => (await import('./commands/lessons.ts')).lessons(args),
-  demo: async (args) => (await import('./commands/demo.ts')).demo(args),
-  list: async (args) => (await import('./commands/list.ts')).list(args),
-  show: async (args) => (await import('./commands/show.ts')).show(args),
-  apply: async (args) => (await import('./commands/apply.ts')).apply(args),
-  verify: async (args) => (await import('./commands/verify.ts')).verify(args),
-  audit: async (args) => (await import('./commands/audit.ts')).audit(args),
-  why: async (args) => (await import('./commands/why.ts')).why(args),
-  export: async (args) => (await import('./commands/export.ts')).exportRun(args),
-  gc: async (args) => (await import('./commands/gc.ts')).gc(args),
-  init: async (args) => (await import('./commands/init.ts')).init(args),
-  doctor: async (args) => (await import('./commands/doctor.ts')).doctor(args),
-  fleet: async (args) => (await import('./commands/fleet.ts')).fleet(args),
-  worker: async (args) => (await import('./commands/worker.ts')).worker(args),
-  eval: async (args) => (await import('./commands/eval.ts')).evaluate(args),
-  tune: async (args) => (await import('./commands/tune.ts')).tune(args),
-  learn: async (args) => (await import('./commands/learn.ts')).learn(args),
+  ask,
+  trust,
+  resume,
+  steer,
+  lessons,
+  demo,
+  list,
+  show,
+  apply,
+  verify,
+  audit,
+  why,
+  export: exportRun,
+  gc,
+  init,
+  doctor,
+  fleet,
+  worker,
+  eval: evaluate,
+  tune,
+  learn,
   acp: async (args) => (await import('../acp/agent.ts')).serve(args),
-  completions: async (args) => (await import('./commands/completions.ts')).completions(args),
+  completions,
 };
 
 export async function dispatch([word, ...rest]: string[]): Promise<number> {

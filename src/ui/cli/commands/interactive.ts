@@ -14,7 +14,8 @@ export async function interactive(args: Args, earlier?: Started): Promise<number
     throw new SetupError(`--${headless} goes with a command, as in: assay run "fix the paging" --${headless}`);
   if (!process.stdin.isTTY && !args.has('dry-run'))
     throw new SetupError(`With no command, assay needs a terminal. Without one, use \`assay run\`.\n\n${help()}`);
-  const loading = import('../../tui/main.ts');
   const task = { ...(await taskFrom(args, { earlier })), inPlace: true };
-  return args.has('dry-run') ? dryRun(task, args) : (await loading).interact(args, task, earlier?.run);
+  if (args.has('dry-run')) return dryRun(task, args);
+  const { interact } = await import('../../tui/main.ts');
+  return interact(args, task, earlier?.run);
 }
