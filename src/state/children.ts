@@ -36,19 +36,23 @@ export function reduceChildren(state: State, event: RunEvent): void {
     case 'joined': {
       const child = children.byId.get(event.run) as Child;
       charge(child, event.spent);
-      Object.assign(child, { ending: event, endings: child.endings + 1 });
+      child.ending = event;
+      child.endings = child.endings + 1;
       break;
     }
     case 'merged':
       children.merged.push(...event.names);
-      Object.assign(children, { trunk: event.tree, deciders: event.trials, batch: children.batch * 2 });
+      children.mergedTree = event.tree;
+      children.deciders = event.trials;
+      children.batch = children.batch * 2;
       break;
     case 'refused':
       if (event.names.length > 1) children.batch = Math.ceil(event.names.length / 2);
       else (runsOf(children, event.names[0] as string).at(-1) as Child).refusal = event;
       break;
     case 'chosen':
-      Object.assign(children, { trunk: event.tree, deciders: event.runs });
+      children.mergedTree = event.tree;
+      children.deciders = event.runs;
       state.started = {
         ...state.started,
         contract: { ...state.started.contract, ...event.terms },

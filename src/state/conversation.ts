@@ -103,11 +103,15 @@ export function restart(conversation: Conversation, { keep, account, facts, summ
     (text) => ![messages[0], ...kept].some((one) => one?.role === 'user' && one.text === text),
   );
   const opening: Message[] = [assistantMessage(account), { role: 'user', text: [facts, ...lost].join('\n\n') }];
-  Object.assign(conversation, { messages: [messages[0], ...opening, ...kept], opening: 3, summary });
+  conversation.messages = [...messages.slice(0, 1), ...opening, ...kept];
+  conversation.opening = 3;
+  conversation.summary = summary;
   recount(conversation);
 }
 
 export function recount(conversation: Conversation): void {
   const tokens = conversation.prefixTokens + totalTokens(conversation.messages);
-  Object.assign(conversation, { tokens, shrunkTo: tokens, repliesSinceShrunk: 0 });
+  conversation.tokens = tokens;
+  conversation.shrunkTo = tokens;
+  conversation.repliesSinceShrunk = 0;
 }

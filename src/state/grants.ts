@@ -54,7 +54,10 @@ export function reduceGrants(grants: Grants, event: RunEvent): void {
       break;
     }
     case 'result':
-      if (grants.isSpending) Object.assign(grants, { now: grants.lasting, isSpending: false });
+      if (grants.isSpending) {
+        grants.now = grants.lasting;
+        grants.isSpending = false;
+      }
       break;
     case 'rung':
       grants.hasReadUntrusted = true;
@@ -67,16 +70,15 @@ export function reduceGrants(grants: Grants, event: RunEvent): void {
       break;
     case 'answered':
       grants.answers.push(event);
-      Object.assign(grants, { question: undefined, isSpending: false });
+      grants.question = undefined;
+      grants.isSpending = false;
       if (event.grant === 'no') break;
       grants.ever = mergeAllow(grants.ever, event.allow);
       if (event.grant === 'once') grants.now = mergeAllow(grants.now, event.allow);
       else {
         const lasting = mergeAllow(grants.lasting, event.allow);
-        Object.assign(grants, {
-          lasting,
-          now: grants.now === grants.lasting ? lasting : mergeAllow(grants.now, lasting),
-        });
+        grants.now = grants.now === grants.lasting ? lasting : mergeAllow(grants.now, lasting);
+        grants.lasting = lasting;
       }
       break;
     case 'network':
@@ -87,11 +89,9 @@ export function reduceGrants(grants: Grants, event: RunEvent): void {
       break;
     case 'resumed':
       grants.lasting = mergeAllow(event.stillGranted ?? grants.lasting, event.settings.contract.allow);
-      Object.assign(grants, {
-        now: grants.lasting,
-        ever: mergeAllow(grants.ever, grants.lasting),
-        question: undefined,
-      });
+      grants.now = grants.lasting;
+      grants.ever = mergeAllow(grants.ever, grants.lasting);
+      grants.question = undefined;
       break;
   }
 }

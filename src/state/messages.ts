@@ -26,7 +26,9 @@ export function reduceMessages(state: State, event: RunEvent): void {
     }
     if (fresh) restart(conversation, fresh);
     else append(conversation, { role: 'user', text, images });
-    Object.assign(state, { claimed: false, isCounted: false, judgement: undefined });
+    state.claimed = false;
+    state.isCounted = false;
+    state.judgement = undefined;
   };
   switch (event.type) {
     case 'steered':

@@ -61,72 +61,108 @@ export function stepDue({ isStaged, plan }: Progress): number | undefined {
   return index < 0 ? undefined : index;
 }
 
+/** The work passes to another step or another model, which starts with a clean count. */
+function handOver(progress: Progress): void {
+  progress.tries = 0;
+  progress.loopTurns = [];
+  progress.failedStep = undefined;
+  progress.isEscalated = false;
+  progress.mayReplan = false;
+}
+
 export function reduceProgress(progress: Progress, event: RunEvent): void {
-  const handOver = (more: Partial<Progress>): unknown =>
-    Object.assign(progress, { tries: 0, ruts: [], setback: undefined, isEscalated: false, mayReplan: false }, more);
   switch (event.type) {
     case 'plan':
       progress.plan = { steps: event.steps, notes: event.notes };
-      if (event.staged)
-        handOver({
-          isStaged: true,
-          isPlanning: false,
-          step: undefined,
-          replans: progress.replans + +progress.isEscalated,
-        });
+      if (!event.staged) break;
+      if (progress.isEscalated) progress.replans++;
+      handOver(progress);
+      progress.isStaged = true;
+      progress.isPlanning = false;
+      progress.step = undefined;
       break;
     case 'unplanned':
-      if (progress.isReminded) Object.assign(progress, { isPlanning: false, mayReplan: false });
+      if (progress.isReminded) {
+        progress.isPlanning = false;
+        progress.mayReplan = false;
+      }
       progress.isReminded = true;
       break;
     case 'step':
       progress.step = event.index;
       progress.stepBegan = Date.parse(event.time);
       break;
-    case 'stepped': {
-      const steps = progress.plan?.steps.map((step, index) => (index === event.index ? { ...step, done: true } : step));
-      if (event.reasons.length > 0) Object.assign(progress, { tries: progress.tries + 1, setback: event });
-      else
-        handOver({
-          plan: { ...progress.plan, steps: steps ?? [] },
-          goodTree: event.tree,
-          deltas: [],
-          step: undefined,
-        });
+    case 'stepped':
+      reduceCheckedStep(progress, event);
       break;
-    }
     case 'stroke':
       progress.deltas.push(event);
       break;
     case 'rung':
-      if (event.rolledBack) Object.assign(progress, { goodTree: event.rolledBack.to, deltas: [] });
-      progress.recoveries.push(event);
-      progress.failedStep = undefined;
-      progress.told.push(...event.reasons.map(({ code }) => code));
-      if (event.isStuck) progress.loopTurns.push(event.turn);
-      if (event.rung === 'stop') progress.gaveUp = event.step !== undefined || event.isStuck ? event.reasons : [];
-      else if (event.rung === 'stronger' && event.rolledBack)
-        handOver({ isEscalated: true, mayReplan: canReplan(progress) });
-      else if (event.rung === 'stronger') Object.assign(progress, { isEscalated: true, ruts: [] });
-      else if (event.rolledBack)
-        handOver({ isPlanning: true, isReminded: false, mayReplan: true, replans: progress.replans + 1 });
+      reduceRecovery(progress, event);
       break;
     case 'note':
       progress.failedStep = undefined;
+      if (event.by !== 'person') break;
       // The person's words may have made the rest of the plan wrong.
-      if (event.by === 'person')
-        Object.assign(progress, {
-          gaveUp: undefined,
-          ruts: [],
-          mayReplan: stepDue(progress) !== undefined || progress.isPlanning,
-        });
+      progress.gaveUp = undefined;
+      progress.loopTurns = [];
+      progress.mayReplan = stepDue(progress) !== undefined || progress.isPlanning;
       break;
     case 'resumed':
       // The step is checked again, and counted then.
-      if (event.rechecks && progress.failedStep)
-        Object.assign(progress, { setback: undefined, tries: progress.tries - 1 });
-      if (event.message !== undefined) Object.assign(progress, { tries: 0, replans: 0 });
+      if (event.rechecks && progress.failedStep) {
+        progress.failedStep = undefined;
+        progress.tries--;
+      }
+      if (event.message !== undefined) {
+        progress.tries = 0;
+        progress.replans = 0;
+      }
       if (event.isReopened) progress.gaveUp = undefined;
       break;
+  }
+}
+
+function reduceCheckedStep(progress: Progress, event: EventOf<'stepped'>): void {
+  if (event.reasons.length > 0) {
+    progress.tries++;
+    progress.failedStep = event;
+    return;
+  }
+  const steps = progress.plan?.steps.map((step, index) => (index === event.index ? { ...step, done: true } : step));
+  handOver(progress);
+  progress.plan = { ...progress.plan, steps: steps ?? [] };
+  progress.goodTree = event.tree;
+  progress.deltas = [];
+  progress.step = undefined;
+}
+
+function reduceRecovery(progress: Progress, event: EventOf<'rung'>): void {
+  const { rung: action, rolledBack, reasons, isStuck } = event;
+  progress.recoveries.push(event);
+  progress.failedStep = undefined;
+  progress.told.push(...reasons.map(({ code }) => code));
+  if (isStuck) progress.loopTurns.push(event.turn);
+  if (rolledBack) {
+    progress.goodTree = rolledBack.to;
+    progress.deltas = [];
+  }
+
+  if (action === 'stop') {
+    progress.gaveUp = event.step !== undefined || isStuck ? reasons : [];
+  } else if (action === 'stronger') {
+    if (rolledBack) {
+      handOver(progress);
+      progress.mayReplan = canReplan(progress);
+    }
+    progress.isEscalated = true;
+    progress.loopTurns = [];
+  } else if (rolledBack) {
+    handOver(progress);
+    progress.isPlanning = true;
+    progress.isReminded = false;
+    progress.mayReplan = true;
+    progress.replans++;
   }
 }

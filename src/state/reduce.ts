@@ -76,11 +76,18 @@ function reopen(state: State, { settings, message, rechecks, doubt, time, isAtte
   state.doubt ??= doubt;
   state.idleSeconds += (Date.parse(time) - Date.parse(state.time)) / 1000;
   state.windowEstimates.clear();
-  Object.assign(state, { finished: undefined, faults: [], isPaused: false });
+  state.finished = undefined;
+  state.faults = [];
+  state.isPaused = false;
   if (message !== undefined) state.inbox.push({ text: message });
   if (state.halted?.verdict === 'stopped' || settings.group || isAttended || state.inbox.length > 0)
     state.halted = undefined;
-  if (rechecks) Object.assign(state, { checkRuns: [], judgement: undefined, seeded: undefined, reviewed: undefined });
+  if (rechecks) {
+    state.checkRuns = [];
+    state.judgement = undefined;
+    state.mutants = undefined;
+    state.reviewed = undefined;
+  }
 }
 
 export const stateFrom = (events: [EventOf<'started'>, ...RunEvent[]]): State =>

@@ -26,7 +26,7 @@ export const isIdle = ({ session, inbox }: State): boolean =>
   session?.phase === 'resting' && !session.order && inbox.length === 0;
 
 /** A verdict stands only for exactly the files that it was given on. */
-export const currentVerdict = ({ verdicts: standings, tree }: Session): SavedVerdict | undefined => standings.get(tree);
+export const currentVerdict = ({ verdicts, tree }: Session): SavedVerdict | undefined => verdicts.get(tree);
 
 export function reduceSession(state: State, session: Session, event: RunEvent): void {
   if (session.phase === 'resting' && event.type !== 'resumed')
@@ -40,7 +40,9 @@ export function reduceSession(state: State, session: Session, event: RunEvent): 
       break;
     case 'stroke':
       session.deltas.push(event);
-      Object.assign(session, { hasChanged: true, isDue: true, tree: event.to });
+      session.hasChanged = true;
+      session.isDue = true;
+      session.tree = event.to;
       break;
     case 'claim':
       session.verdicts.delete(event.tree);
@@ -50,8 +52,12 @@ export function reduceSession(state: State, session: Session, event: RunEvent): 
       break;
     case 'rested':
       saveVerdict(state, session, event.tree);
-      Object.assign(session, { phase: 'resting', order: undefined, last: event });
-      Object.assign(state, { halted: undefined, judgement: undefined, isPaused: false });
+      session.phase = 'resting';
+      session.order = undefined;
+      session.last = event;
+      state.halted = undefined;
+      state.judgement = undefined;
+      state.isPaused = false;
       state.inbox.splice(0, event.unheard?.length ?? 0);
       break;
     case 'rewound':
@@ -59,8 +65,10 @@ export function reduceSession(state: State, session: Session, event: RunEvent): 
       if (!event.fault) rewind(state, session, event);
       break;
     case 'left':
-      Object.assign(session, { phase: 'left', tree: event.tree });
-      Object.assign(state, { inbox: [], judgement: undefined }, currentVerdict(session));
+      session.phase = 'left';
+      session.tree = event.tree;
+      state.inbox = [];
+      restoreVerdict(state, currentVerdict(session));
       break;
     case 'resumed':
       session.order = undefined;
@@ -72,15 +80,20 @@ export function reduceSession(state: State, session: Session, event: RunEvent): 
   }
 }
 
-function saveVerdict(
-  { judgement, checkRuns, mutants: seeded, reviewed, halted }: State,
-  session: Session,
-  tree: TreeId,
-): void {
-  Object.assign(session, { tree, known: session.phase === 'checking' ? session.known : tree });
+function saveVerdict({ judgement, checkRuns, mutants, reviewed, halted }: State, session: Session, tree: TreeId): void {
+  session.tree = tree;
+  if (session.phase !== 'checking') session.known = tree;
   if (!judgement || halted) return;
-  session.verdicts.set(judgement.tree, { judgement, checkRuns, mutants: seeded, reviewed });
+  session.verdicts.set(judgement.tree, { judgement, checkRuns, mutants, reviewed });
   session.isDue = false;
+}
+
+function restoreVerdict(state: State, saved: SavedVerdict | undefined): void {
+  state.judgement = saved?.judgement;
+  if (!saved) return;
+  state.checkRuns = saved.checkRuns;
+  state.mutants = saved.mutants;
+  state.reviewed = saved.reviewed;
 }
 
 function beginUserTurn(state: State, session: Session, { tree, text, time, isPlanned }: EventOf<'woke'>): void {
@@ -99,16 +112,14 @@ function beginUserTurn(state: State, session: Session, { tree, text, time, isPla
       conversation: { ...conversation, pinned: new Map(conversation.pinned) },
       plan: progress.plan,
     });
-  Object.assign(session, {
-    phase: text === undefined ? 'checking' : 'working',
-    hasChanged: false,
-    tree,
-    before: {
-      turns: state.turns + state.children.turns,
-      answers: state.grants.answers.length,
-      children: state.children.byId.size,
-    },
-  });
+  session.phase = text === undefined ? 'checking' : 'working';
+  session.hasChanged = false;
+  session.tree = tree;
+  session.before = {
+    turns: state.turns + state.children.turns,
+    answers: state.grants.answers.length,
+    children: state.children.byId.size,
+  };
   // A plan that was cut short is the model's own from here on, since the person may want something else.
   state.progress = {
     ...initialProgress({ contract: { ...started.contract, plan: isPlanned }, base: tree }),
@@ -116,7 +127,11 @@ function beginUserTurn(state: State, session: Session, { tree, text, time, isPla
     told: progress.told,
   };
   for (const pin of ['step', 'setback']) conversation.pinned.delete(pin);
-  Object.assign(state, { faults: [], isCounted: false, judgement: undefined, seeded: undefined, reviewed: undefined });
+  state.faults = [];
+  state.isCounted = false;
+  state.judgement = undefined;
+  state.mutants = undefined;
+  state.reviewed = undefined;
   // Whoever asks for the checks may have mended something outside the tree.
   if (text === undefined) state.checkRuns = [];
 }
@@ -125,8 +140,14 @@ function rewind(state: State, session: Session, { to, tree }: EventOf<'rewound'>
   const { known, isDue, summary, hooksDue, conversation, ...mark } = session.checkpoints.splice(
     to - 1,
   )[0] as Checkpoint;
-  Object.assign(session, { tree, known, isDue, last: undefined });
-  Object.assign(state, { summary, hooksDue, claimed: true, calls: [] });
+  session.tree = tree;
+  session.known = known;
+  session.isDue = isDue;
+  session.last = undefined;
+  state.summary = summary;
+  state.hooksDue = hooksDue;
+  state.claimed = true;
+  state.recentCalls = [];
   session.deltas.length = mark.deltas;
   state.userMessages.length = mark.said;
   state.progress.plan = mark.plan;
