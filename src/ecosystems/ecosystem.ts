@@ -1,6 +1,220 @@
-// What assay knows of one language family and its tools. To add one, make a folder beside this file and list it in index.ts.
+// What assay knows of one language family and its tools. To add one, make a folder beside this file and list it in index.ts;
+// rust/index.ts is a short example. Every field but the name is optional, and the rest of assay asks through lookup.ts.
+// A pattern for a path is tested on the whole path, with `/` between folders: patterns.ts has helpers.
+
+import type { TestRunner } from './test-runner.ts';
 
 export interface Ecosystem {
   /** The name of its folder. */
   name: string;
+  /** How its packages are found. */
+  packages?: Packages;
+  /** How the command that runs a project's tests is found. */
+  detection?: Detection;
+  /** What its files are to the checks. */
+  roles?: Roles;
+  /** The files that configure both the build and the tests. */
+  buildFiles?: BuildFile[];
+  /** The programs that run its tests. */
+  runners?: TestRunner[];
+  /** Its other programs, and what they print. */
+  tools?: Tools;
+  /** Which environment variables a command gets. */
+  variables?: Variables;
+  /** What a sandbox needs of the person's machine, beyond what PATH and the variables name. */
+  hostFiles?(host: Host): HostFiles;
+  /** What its tools leave in a checkout, and can make again. */
+  ignored?: IgnoredFiles;
+  /** How those files are made to work in a copy at another path, as on macOS. */
+  relocation?: Relocation;
+}
+
+export interface Packages {
+  /** A file that makes its folder a package. */
+  manifest?: RegExp;
+  /** A file beside which such a file is only source. */
+  unlessBeside?: string;
+  /** The other files that decide what is installed. Lock files named like `*.lock` are known already. */
+  installInputs?: RegExp;
+  /** A manifest's name for its package and for those it depends on, where `selectedBy` needs them. */
+  describe?(manifest: string): { name?: string; dependsOn: string[] };
+  /** The packages in which these commands run scripts without a `cd`, as a workspace's tool does. */
+  selectedBy?(commands: string, packages: Package[]): Package[];
+}
+
+export interface Package {
+  /** From the repository's root, which is the empty string. */
+  root: string;
+  ecosystem: Ecosystem;
+  /** Paths from the repository's root. */
+  manifests: string[];
+  name?: string;
+  /** By name, whether or not they are in this repository. */
+  dependsOn: string[];
+}
+
+export interface Detection {
+  /** The command must not stop at its first failure, or need the network. */
+  check(folder: Folder): DetectedCheck | DetectedCheck[] | undefined;
+  /** It is asked only if no other ecosystem found a check. */
+  isFallback?: true;
+  /** A sentence, if the project plainly has dependencies that are not installed. */
+  missingDependencies?(folder: Folder): string | undefined;
+}
+
+export interface Folder {
+  /** The first of these that exists. */
+  first(...paths: string[]): string | undefined;
+  /** Empty for anything but a readable file of modest size. */
+  read(path: string): string;
+  list(folder: string): string[];
+}
+
+export interface DetectedCheck {
+  run: string;
+  name?: string;
+  detectedFrom: string;
+}
+
+/** In these, `^` is the root of any package. project/roles.ts has the names that all languages use, such as `tests/`. */
+export interface Roles {
+  /** Tests, their helpers and their data. */
+  test?: RegExp[];
+  /** Code under test, even if it is named like a test. */
+  source?: RegExp[];
+  /** Settings and plug-ins that decide how the tests are run. */
+  runner?: RegExp[];
+  /** A new file with such a name is found before the real program or library. */
+  shadow?: RegExp[];
+  /** Those of `runner` and `shadow` that take effect just by being there, even if git ignores them. */
+  autoloaded?: RegExp[];
+  /** Written by a tool, and not read by a reviewer. */
+  generated?: RegExp[];
+}
+
+/** The verifier runs the final code with the starting tests, and the reverse, so it has to take such a file apart. */
+export interface BuildFile {
+  path: RegExp;
+  /** The text `code`, with the test settings of the text `tests`. Without it, the file is mixed line by line. */
+  mix?(code: string, tests: string, commands: string): string;
+  /** When it is mixed line by line: a line that only names a library, and so goes with the code. */
+  dependencyLine?: RegExp;
+  /** The scripts in it that these commands start. */
+  scripts?(text: string, commands: string): string[];
+  /** The parts that decide whether tests are run and heeded, if those are not just `scripts`. */
+  testSettings?(text: string): string[];
+}
+
+export interface Tools {
+  /** Programs that run the script named after them. */
+  interpreter?: RegExp;
+  /** For a check whose command or runner matches, the first line but `noise` is recorded. The last word but one names the tool. */
+  versions?: { usedBy: RegExp; command: string; noise?: RegExp }[];
+  /** A command that only builds. */
+  build?: RegExp;
+  /** A failed check that only wants formatting, the command that formats `$FILE`, and the files that it is for. */
+  formatters?: { failure: RegExp; run: string; when: string[] }[];
+  /** Output which says that the code did not compile or load. */
+  buildError?: RegExp;
+  /** What its package manager says when it is offline and names no host, and the hosts that it wanted. */
+  offline?: { message: RegExp; hosts: string[] };
+  /** A line of a script or a build file that makes failing tests pass. */
+  ignoresFailures?: RegExp;
+  /** Source that uses a collection whose order changes between processes, and the variable that fixes the order. */
+  hashOrder?: { path: RegExp; line: RegExp; seedVariable?: string };
+}
+
+/** No variable of the person's reaches a command unless it is named here or granted. */
+export interface Variables {
+  /** Passed as they are. */
+  passed?: string[];
+  /** Passed, and the folders that they name can be read. */
+  folders?: string[];
+  /** Passed. They name folders that tools write to, so a sandbox has its own. */
+  caches?: string[];
+  /** Passed, and the certificates that they name can be read. */
+  certificates?: string[];
+  /** Mirrors and lists of options: passed if they hold nothing like a credential. */
+  unlessSecret?: RegExp;
+  /** Set for every command, so that no tool looks for updates or waits for a person. */
+  unattended?: Record<string, string>;
+  /** Set in a sandbox, so that tools use their caches and do not retry the network. */
+  sandboxed?: Record<string, string>;
+  /** Set in a sandbox that is granted no host. */
+  offline?: Record<string, string>;
+}
+
+export interface Host {
+  env: NodeJS.ProcessEnv;
+  userHome: string;
+  repository: string;
+}
+
+/** Paths are absolute, or start with `~/`. Those that do not exist are passed over. */
+export interface HostFiles {
+  /** Toolchains, such as those that a version manager's shims lead to. They can be read. */
+  toolchains?: string[];
+  /** Programs that may be on no PATH. The installation of each can be read. */
+  programs?: string[];
+  /** In the path to which a link on PATH leads, the folder of the package that the program needs. */
+  linkedPackage?: RegExp;
+  /** Settings, which can be read if they hold nothing like a credential. */
+  settings?: string[];
+  /** If this one, from the home, does hold one, it is shown with only the lines that name a mirror or a granted variable. */
+  redacted?: { path: string; mirror: RegExp; variable: RegExp };
+  /** Downloaded packages, which are of use even where they cannot be written to. */
+  stores?: string[];
+  /** Caches that are of use only if they can be written to. A sandbox keeps its writes to itself. */
+  caches?: string[];
+  /** Variables without which a tool would not use its cache once that is mounted. */
+  cacheSettings?: Record<string, string>;
+  /** Folders whose times change when something is installed. `*` is any name. A relative one is from each prefix on PATH. */
+  installed?: string[];
+}
+
+export interface IgnoredFiles {
+  /** Folders of installed packages. */
+  dependencies?: FolderSigns;
+  /** Those of them that hold a build of the project too, and so cannot be lent to another commit. */
+  notLent?: RegExp;
+  /** What else has to be lent for the packages to be found. */
+  alsoLent?: RegExp;
+  /** Folders of caches and build output. */
+  caches?: FolderSigns;
+  /** Single files of that kind. */
+  cacheFiles?: RegExp;
+  /** Files by which a tool skips tests or lints that it has run before. A check goes without them. */
+  resultCaches?: RegExp[];
+  /** The files that a project's own rules make, and how. Some only say that a check has passed. */
+  recipes?(read: (path: string) => string | undefined): [target: string, recipe: string][];
+  /** Where a build tool keeps its own books, which may look like those. */
+  buildState?: RegExp;
+  /** Lines for git's `exclude`: what belongs in no patch, even if the project has not ignored it. */
+  neverInPatch?: string[];
+  /** Names of large folders, as globs, that are not searched for what a check wrote. */
+  notSearched?: string[];
+}
+
+/** Any one of these shows what a folder is. */
+export interface FolderSigns {
+  path?: RegExp;
+  /** A file in it. */
+  holds?: string[];
+  /** By its name, a file beside it. */
+  beside?: Record<string, RegExp>;
+}
+
+export interface Relocation {
+  /** Each shows that a tool made the folder that holds it. */
+  markers?: string[];
+  /** Files, as a glob for `find -path`, whose lines give the checkout's path after this prefix. */
+  pathRecord?: { files: string; prefix: string };
+  /** An installed package's own files, as opposed to what its installer wrote beside them. */
+  packaged?: RegExp;
+  /** For a compiled file whose path is mended as it is loaded, its source. */
+  sourceOf?(path: string): string | undefined;
+  /** Whether its tool makes this file again when it is missing, though not when it is old. */
+  isRemade?(path: string, exists: (path: string) => boolean): boolean;
+  /** Variables that lead a command to the copy. `hooks` is where the ecosystem's hooks/ folder is. */
+  variables?(env: Record<string, string>, hooks: string): Record<string, string>;
 }

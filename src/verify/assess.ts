@@ -1,5 +1,7 @@
 // Whether one run of a check ran and passed, from its exit code, its output and its runners' reports.
 
+import { matcher } from '../ecosystems/lookup.ts';
+import type { Report } from '../ecosystems/test-runner.ts';
 import { describeEnding, succeeded } from '../sandbox/commands.ts';
 import type { ExecResult } from '../sandbox/sandbox.ts';
 import type { Check, Expect } from '../schema/contract.ts';
@@ -7,7 +9,6 @@ import { type CheckRun, isFailing, type TestRow } from '../schema/evidence.ts';
 import { count, decodeLeniently, listSome, oneLine, plainText, shorten } from '../util/text.ts';
 import { compare } from './numbers/compare.ts';
 import { identify } from './reports/collect.ts';
-import type { Report } from './reports/report.ts';
 import { readTally } from './reports/tally.ts';
 
 export interface Assessment {
@@ -25,8 +26,7 @@ export interface Assessment {
 
 /** What the shell exits with when it cannot start a command. */
 const UNSTARTED: Record<number, string> = { 126: 'a command could not be executed', 127: 'a command was not found' };
-const COMPILE_ERROR =
-  /^\S+:\d+(:\d+)?: (fatal )?error\b|^\S+\.go:\d+:\d+: |^Error: .* at \(1\)|\berror(\[E\d+\]| TS\d+):|\b(Syntax|Indentation|Import|ModuleNotFound)Error\b|COMPILATION ERROR|Compilation failed|undefined reference to|[Ss]yntax error|Cannot find module/m;
+const isBuildError = matcher(({ tools }) => tools?.buildError);
 
 export function assess(check: Check, result: ExecResult, reports: Report[], root: string): Assessment {
   const { ending } = result;
@@ -59,7 +59,7 @@ export function assess(check: Check, result: ExecResult, reports: Report[], root
   if (UNSTARTED[ending.code]) return notRun(`${ended}: ${UNSTARTED[ending.code]}`, true);
   if (rows?.length === 0) return notRun(`${ended}; no tests were collected`);
   if (tally?.failed) return failed(`${ended}; its output counts ${count(tally.failed, 'failure')}`);
-  if (ending.code !== 0) return failed(ended, COMPILE_ERROR.test(text));
+  if (ending.code !== 0) return failed(ended, isBuildError(text));
 
   if (check.failIf !== undefined) {
     const match = new RegExp(check.failIf, 'm').exec(text);

@@ -1,14 +1,14 @@
 // The readers of test reports and of numbers, under text that is cut short, damaged or noise.
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { readCtest } from '../../src/ecosystems/c-family/report.ts';
+import { readGo } from '../../src/ecosystems/go/report.ts';
+import { readCargo } from '../../src/ecosystems/rust/report.ts';
 import { plainText } from '../../src/util/text.ts';
 import { assess } from '../../src/verify/assess.ts';
 import { compare } from '../../src/verify/numbers/compare.ts';
 import { readFields } from '../../src/verify/numbers/fields.ts';
-import { readCargo } from '../../src/verify/reports/cargo.ts';
 import { collectReports } from '../../src/verify/reports/collect.ts';
-import { readCtest } from '../../src/verify/reports/ctest.ts';
-import { readGo } from '../../src/verify/reports/go.ts';
 import { readHooked } from '../../src/verify/reports/hooked.ts';
 import { readJunit } from '../../src/verify/reports/junit.ts';
 import { readTally } from '../../src/verify/reports/tally.ts';

@@ -1,7 +1,49 @@
 // Go.
 
+import { join } from 'node:path';
 import type { Ecosystem } from '../ecosystem.ts';
+import { cacheFolder } from '../host.ts';
+import { mixSections, named } from '../patterns.ts';
+import { readGo } from './report.ts';
+
+const MANIFEST = named(/go\.mod/);
 
 export const go: Ecosystem = {
   name: 'go',
+  packages: { manifest: MANIFEST, installInputs: named(/go\.(sum|work)/) },
+  detection: {
+    check: (folder) => (folder.first('go.mod') ? { run: 'go test ./...', detectedFrom: 'go.mod' } : undefined),
+  },
+  roles: { shadow: [named(/go|go\.work/)], generated: [named(/go\.sum/), /\.pb\.go$/] },
+  buildFiles: [{ path: MANIFEST, mix: mixSections(/^replace +(\([^()]*\)|.*)/gm) }],
+  runners: [
+    {
+      name: 'go test',
+      command: /\bgo test\b/,
+      select: (pattern) => `-run ${pattern}`,
+      output: { program: 'go', read: readGo },
+    },
+  ],
+  tools: {
+    versions: [{ usedBy: /\bgo\b/, command: 'go version' }],
+    formatters: [{ failure: /\bgofmt\b/, run: 'gofmt -w "$FILE"', when: ['**/*.go'] }],
+    buildError: /^\S+\.go:\d+:\d+: /m,
+    hashOrder: { path: /\.go$/, line: /\bmap\[|\bmaps\.(Keys|Values|All)\b/ },
+  },
+  variables: {
+    passed: ['GOFLAGS', 'GOTOOLCHAIN', 'CGO_ENABLED'],
+    folders: ['GOROOT'],
+    caches: ['GOPATH', 'GOMODCACHE', 'GOCACHE'],
+    unlessSecret: /^GO(PROXY|SUMDB|PRIVATE|NOSUMDB|NOPROXY|INSECURE)$/,
+  },
+  hostFiles: (host) => ({
+    settings: ['~/.config/go/env', '~/Library/Application Support/go/env'],
+    stores: [host.env.GOMODCACHE ?? join(host.env.GOPATH?.split(':')[0] || '~/go', 'pkg/mod')],
+    caches: [host.env.GOCACHE ?? cacheFolder(host, 'go-build')],
+  }),
+  ignored: {
+    dependencies: { beside: { vendor: MANIFEST } },
+    resultCaches: [named(/\.?cache\/\.?golangci-lint[^/]*(\/.+)?/)],
+    notSearched: ['go-build*'],
+  },
 };

@@ -1,7 +1,135 @@
-// JavaScript and TypeScript.
+// JavaScript and TypeScript, with npm, pnpm, Yarn and Bun.
 
-import type { Ecosystem } from '../ecosystem.ts';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Ecosystem, Host, HostFiles } from '../ecosystem.ts';
+import { cacheFolder } from '../host.ts';
+import { inFolder, named } from '../patterns.ts';
+import { describe, detectCheck, missingDependencies, mixManifest, scriptsReached } from './manifest.ts';
+import { selectedBy } from './workspaces.ts';
+
+const MANIFEST = named(/package\.json/);
 
 export const javascript: Ecosystem = {
   name: 'javascript',
+  packages: {
+    manifest: MANIFEST,
+    installInputs: named(/npm-shrinkwrap\.json|pnpm-workspace\.yaml|\.npmrc|\.yarnrc(\.yml)?/),
+    describe,
+    selectedBy,
+  },
+  detection: { check: detectCheck, missingDependencies },
+  roles: {
+    test: [inFolder(/__(tests?|snapshots|mocks|fixtures)__/), /^cypress\//, named(/test-[^/]*\.[cm]?js/)],
+    runner: [
+      named(/(jest|vitest|ava|karma|playwright)[.-][^/]*\.([cm]?[jt]s|json)/, /setupTests\.\w+/),
+      named(/\.(mocharc|taprc|nycrc|c8rc|yarnrc)[^/]*/, /\.npmrc|bunfig\.toml/),
+      inFolder(/node_modules/),
+    ],
+    shadow: [named(/node|npm|npx|jest|mocha|vitest/)],
+    autoloaded: [/(jest|vitest|mocharc)[^/]*$/],
+    generated: [named(/npm-shrinkwrap\.json/), /\.(min\.(js|css)|map)$/],
+  },
+  buildFiles: [
+    { path: MANIFEST, mix: mixManifest, scripts: (text, commands) => Object.values(scriptsReached(commands, text)) },
+    { path: named(/vite\.config\.\w+/), dependencyLine: /^\s*import\b/ },
+  ],
+  runners: [
+    {
+      name: 'node:test',
+      command: /\bnode --test(?= |$)/,
+      select: (pattern) => `--test-name-pattern=${pattern}`,
+      selectsFirst: true,
+      // Node refuses assay's reporter beside some of a project's own, and old versions refuse it altogether.
+      hookRefused: /--test-reporter\S* (is not allowed in NODE_OPTIONS|must match the number)/,
+    },
+    { name: 'Vitest', command: /\bvitest\b/, select: (pattern) => `-t ${pattern}` },
+    { name: 'Jest', command: /\bjest\b/, select: (pattern) => `-t ${pattern}` },
+    { name: 'Mocha', command: /\bmocha\b/, select: (pattern) => `-g ${pattern}` },
+    { name: 'bun test', command: /\bbun test\b/, select: (pattern) => `-t ${pattern}` },
+  ],
+  tools: {
+    interpreter: /node|tsx/,
+    versions: [{ usedBy: /\b(node|np[mx]|pnpm|yarn|Jest|Vitest|Mocha)\b/, command: 'node --version' }],
+    build: /^(npm run|pnpm|yarn) (run )?(build|compile)$|^(npx )?tsc\b/,
+    formatters: [
+      {
+        failure: /Code style issues found|prettier\b.*--check/,
+        run: 'npx prettier --write --ignore-unknown "$FILE"',
+        when: ['**'],
+      },
+      {
+        failure: /Formatter would have printed/,
+        run: 'npx biome format --write --no-errors-on-unmatched "$FILE"',
+        when: ['**'],
+      },
+    ],
+    buildError: /\berror TS\d+:|\bSyntaxError\b|Cannot find module/,
+    ignoresFailures: /passWithNoTests/i,
+  },
+  variables: {
+    folders: ['NVM_DIR', 'VOLTA_HOME', 'PLAYWRIGHT_BROWSERS_PATH', 'NODE_PATH'],
+    caches: ['npm_config_cache', 'COREPACK_HOME', 'YARN_CACHE_FOLDER'],
+    certificates: ['NODE_EXTRA_CA_CERTS'],
+    unlessSecret: /^(npm_config_registry|NPM_CONFIG_REGISTRY)$/,
+    unattended: { npm_config_update_notifier: 'false' },
+    sandboxed: {
+      npm_config_prefer_offline: 'true',
+      npm_config_fetch_retries: '0',
+      pnpm_config_fetch_retries: '0',
+      pnpm_config_prefer_offline: 'true',
+      npm_config_audit: 'false',
+    },
+  },
+  hostFiles,
+  ignored: {
+    dependencies: { path: named(/node_modules|bower_components|\.pnpm-store|\.yarn\/(cache|unplugged)/) },
+    alsoLent: named(/\.yarn|\.pnp\.c?js/),
+    caches: { path: named(/\.next|\.nuxt|\.svelte-kit|\.angular|\.turbo|\.nx|\.vite|\.nyc_output/) },
+    cacheFiles: /(^|\/)\.(eslint|stylelint)cache$|\.tsbuildinfo$/,
+    resultCaches: [
+      // Jest, Vitest, AVA and Playwright
+      named(/perf-cache-[^/]+|vitest\/(.+\/)?results\.json|failing-tests\.json|\.last-run\.json/),
+      // Linters, whose entry for one file outlives a change to those it imports
+      named(/\.(eslint|stylelint|cspell)cache(\/.+)?|\.?cache\/\.?(eslint|stylelint)[^/]*(\/.+)?/),
+      // Task runners, which replay a task whose declared inputs are the same
+      named(/\.(turbo|nx|moon)\/cache\/.+|\.nx\/workspace-data\/[^/]+\.db[^/]*|\.cache\/(turbo|nx|lage)\/.+/),
+      named(/\.wireit\/.+/),
+      // Coverage that would be added to
+      named(/\.nyc_output\/.+/),
+    ],
+    neverInPatch: ['node_modules/'],
+    notSearched: ['node_modules'],
+  },
+  relocation: { packaged: /(^|\/)node_modules\/(?!\.)(?!.*\/\.bin\/)/ },
 };
+
+function hostFiles(host: Host): HostFiles {
+  const { env, userHome, repository } = host;
+  const pnpmStore = join(userHome, '.local/share/pnpm/store');
+  // pnpm passes over a store on another mount unless it is named. npm warns of the variable, so only pnpm's projects get it.
+  const usesPnpm = existsSync(pnpmStore) && existsSync(join(repository, 'pnpm-lock.yaml'));
+  return {
+    toolchains: ['~/.volta', '~/.nvm/alias', '~/.cache/ms-playwright', '~/Library/Caches/ms-playwright'],
+    settings: ['~/.npmrc'],
+    // One that is kept out for its tokens still names the mirror. A token that is only a granted variable's name stays too.
+    redacted: {
+      path: '.npmrc',
+      mirror: /^\s*(@[\w.-]+:)?registry\s*=/,
+      variable: /^[^=@]*=\s*"?\$\{(\w+)\}"?\s*$/,
+    },
+    stores: [env.COREPACK_HOME ?? cacheFolder(host, 'node/corepack')],
+    caches: [
+      join(env.npm_config_cache ?? '~/.npm', '_cacache'),
+      pnpmStore,
+      cacheFolder(host, 'pnpm'),
+      env.YARN_CACHE_FOLDER ?? cacheFolder(host, 'yarn'),
+      '/usr/local/share/.cache/yarn',
+      '~/.yarn/berry/cache',
+      '~/.bun/install/cache',
+    ],
+    cacheSettings: usesPnpm ? { npm_config_store_dir: pnpmStore, pnpm_config_store_dir: pnpmStore } : {},
+    installed: ['lib/node_modules'],
+    linkedPackage: /^.*?\/node_modules\/(@[^/]+\/)?[^/]+/,
+  };
+}

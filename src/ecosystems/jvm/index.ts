@@ -1,7 +1,83 @@
 // Java, Kotlin and Scala, with Maven and Gradle.
 
-import type { Ecosystem } from '../ecosystem.ts';
+import { join } from 'node:path';
+import type { DetectedCheck, Ecosystem, Folder } from '../ecosystem.ts';
+import { accountHome } from '../host.ts';
+import { inFolder, mixSections, named } from '../patterns.ts';
 
 export const jvm: Ecosystem = {
   name: 'jvm',
+  packages: {
+    manifest: named(/pom\.xml|build\.gradle(\.kts)?/),
+    installInputs: named(/.*\.gradle(\.kts)?|libs\.versions\.toml/),
+  },
+  detection: { check: (folder) => [maven(folder) ?? [], gradle(folder) ?? []].flat() },
+  roles: {
+    test: [/(Tests?|IT)\.(java|kt|scala)$/, named(/Test[A-Z][^/]*\.(java|kt)/)],
+    source: [inFolder(/src\/main/)],
+    runner: [named(/mvnw|gradlew/), inFolder(/\.mvn/)],
+    shadow: [inFolder(/org\/junit|junit\/framework|org\/testng/), named(/mvn/)],
+  },
+  buildFiles: [
+    { path: named(/pom\.xml/), mix: mixSections(/<build>(?:[\s\S]*<\/build>|[\s\S]*)/g, '</project>') },
+    { path: /\.gradle(\.kts)?$/, dependencyLine: /^\s*(implementation|api|compileOnly|runtimeOnly|import)\b/ },
+  ],
+  runners: [
+    {
+      name: 'Maven',
+      command: /\bmvnw?\b/,
+      select: (pattern) => `-Dtest=${pattern}`,
+      reportFiles: /\/(surefire|failsafe)-reports\/(.*\/)?TEST-[^/]*\.xml$/,
+      notReports: inFolder(/test-classes|classes|resources/),
+    },
+    {
+      name: 'Gradle',
+      command: /\bgradlew?\b/,
+      select: (pattern) => `--tests ${pattern}`,
+      reportFiles: /\/test-results\/(.*\/)?TEST-[^/]*\.xml$/,
+    },
+  ],
+  tools: {
+    versions: [{ usedBy: /\b(mvnw?|gradlew?|javac?)\b/, command: 'java -version', noise: /^Picked up / }],
+    buildError: /COMPILATION ERROR|Compilation failed/,
+    ignoresFailures: /failureIgnore|ignoreFailures/i,
+    hashOrder: { path: /\.(java|kt)$/, line: /\b(Set|Map)\.(of|copyOf)\b/ },
+  },
+  variables: {
+    folders: ['JAVA_HOME', 'M2_HOME', 'MAVEN_HOME', 'GRADLE_HOME', 'ANDROID_HOME'],
+    caches: ['GRADLE_USER_HOME'],
+    unlessSecret: /^(MAVEN_OPTS|MAVEN_ARGS|GRADLE_OPTS|JAVA_TOOL_OPTIONS)$/,
+  },
+  hostFiles(host) {
+    const javaHome = accountHome(host);
+    const gradleHome = host.env.GRADLE_USER_HOME ?? join(javaHome, '.gradle');
+    return {
+      toolchains: ['~/.sdkman/candidates', '~/.gradle/jdks', '~/Library/Java/JavaVirtualMachines'],
+      settings: ['~/.m2/settings.xml'],
+      stores: [join(javaHome, '.m2/repository'), '~/.m2/repository', '~/.m2/wrapper'],
+      caches: [join(gradleHome, 'caches'), join(gradleHome, 'wrapper')],
+    };
+  },
+  ignored: {
+    caches: {
+      path: named(/\.gradle/),
+      beside: { target: /^(pom\.xml|build\.sbt)$/, build: /^build\.gradle(\.kts)?$/ },
+    },
+    // sbt and Ekstazi
+    resultCaches: [named(/succeeded_tests|\.ekstazi\/.+/)],
+    buildState: inFolder(/\.gradle/),
+  },
+  relocation: { isRemade: (path) => /(^|\/)\.gradle\/.*\.bin$/.test(path) },
 };
+
+function maven(folder: Folder): DetectedCheck | undefined {
+  if (!folder.first('pom.xml')) return undefined;
+  const run = `${folder.first('./mvnw') ?? 'mvn'} --batch-mode --offline --fail-at-end test`;
+  return { run, detectedFrom: 'pom.xml' };
+}
+
+function gradle(folder: Folder): DetectedCheck | undefined {
+  const detectedFrom = folder.first('build.gradle', 'build.gradle.kts', 'settings.gradle', 'settings.gradle.kts');
+  if (!detectedFrom) return undefined;
+  return { run: `${folder.first('./gradlew') ?? 'gradle'} test --offline --continue`, detectedFrom };
+}

@@ -1,7 +1,77 @@
-// Rust.
+// Rust, with Cargo.
 
+import { join } from 'node:path';
 import type { Ecosystem } from '../ecosystem.ts';
+import { mixSections, named, sectionsHeaded } from '../patterns.ts';
+import { readCargo } from './report.ts';
+
+const MANIFEST = named(/Cargo\.toml/);
 
 export const rust: Ecosystem = {
   name: 'rust',
+  packages: { manifest: MANIFEST },
+  detection: {
+    check(folder) {
+      if (!folder.first('Cargo.toml')) return undefined;
+      const scope = folder.read('Cargo.toml').includes('[workspace') ? ' --workspace' : '';
+      return { run: `cargo test${scope} --no-fail-fast`, detectedFrom: 'Cargo.toml' };
+    },
+  },
+  roles: {
+    runner: [named(/\.cargo\/config[^/]*|\.config\/nextest\.toml/)],
+    shadow: [named(/cargo/)],
+  },
+  buildFiles: [{ path: MANIFEST, mix: mixSections(sectionsHeaded(/\[+(profile\b|test\]|patch\b)/)) }],
+  runners: [
+    {
+      name: 'cargo test',
+      command: /\bcargo test\b/,
+      select: (pattern) => pattern,
+      output: { program: 'cargo', read: readCargo, isRecognisable: true },
+      doctests: {
+        path: /\.rs$/,
+        examples: (text) =>
+          [...text.matchAll(/^[ \t]*\/\/[/!] *(assert|```).*/gm)].map(({ index, 0: line }) => ({
+            index,
+            text: line.replace('```rust', '```'),
+          })),
+        id: /\.rs - /,
+      },
+    },
+  ],
+  tools: {
+    versions: [{ usedBy: /\bcargo\b/, command: 'rustc --version' }],
+    formatters: [{ failure: /cargo fmt\b|\brustfmt\b/, run: 'cargo fmt', when: ['**/*.rs'] }],
+    buildError: /\berror\[E\d+\]:/,
+    offline: { message: /using offline mode|--offline was specified/, hosts: ['index.crates.io', 'static.crates.io'] },
+    hashOrder: { path: /\.rs$/, line: /\bHash(Map|Set)\b/ },
+  },
+  variables: {
+    passed: ['RUSTUP_TOOLCHAIN', 'RUSTFLAGS'],
+    folders: ['RUSTUP_HOME'],
+    caches: ['CARGO_HOME'],
+    certificates: ['CARGO_HTTP_CAINFO'],
+    unlessSecret: /^CARGO_REGISTRIES_\w+_INDEX$/,
+    offline: { CARGO_NET_OFFLINE: 'true' },
+  },
+  hostFiles({ env, userHome }) {
+    const cargo = env.CARGO_HOME ?? '~/.cargo';
+    return {
+      toolchains: ['~/.rustup'],
+      settings: [join(cargo, 'config.toml'), join(cargo, 'config')],
+      stores: [join(cargo, 'registry'), join(cargo, 'git')],
+      installed: [`${env.RUSTUP_HOME ?? join(userHome, '.rustup')}/toolchains/*/bin`],
+    };
+  },
+  ignored: {
+    dependencies: { beside: { vendor: MANIFEST } },
+    caches: { beside: { target: MANIFEST } },
+    buildState: /(^|\/)(\.fingerprint|incremental)\//,
+  },
+  relocation: {
+    isRemade(path, exists) {
+      const profile = /^((?:.*\/)?)(deps\/|examples\/|build\/[^/]+\/build.script)/.exec(path)?.[1];
+      return profile !== undefined && exists(`${profile}.fingerprint`);
+    },
+  },
 };

@@ -1,27 +1,27 @@
 // Finds what the runners of one check reported: through assay's hooks, in files that they wrote, or in their output.
 
+import { RUNNERS } from '../../ecosystems/lookup.ts';
+import type { Report } from '../../ecosystems/test-runner.ts';
 import type { ExecResult, Sandbox } from '../../sandbox/sandbox.ts';
 import type { TestRow, TestStatus } from '../../schema/evidence.ts';
 import { LIMITS } from '../../schema/limits.ts';
 import { messageOf } from '../../util/errors.ts';
 import { count, decodeLeniently, plainText, shellQuote } from '../../util/text.ts';
 import { filesWritten, reportsFolder } from '../artifacts.ts';
-import { readCargo } from './cargo.ts';
-import { readCtest } from './ctest.ts';
-import { readGo } from './go.ts';
 import { readHooked } from './hooked.ts';
-import type { Report } from './report.ts';
 
+const OUTPUTS = RUNNERS.flatMap(({ output }) => output ?? []);
+/** The readers of the files in the reports folder, by their endings. */
 const KEPT_BY_HOOKS: Record<string, (text: string) => Report | undefined> = {
   json: readHooked,
-  go: readGo,
-  cargo: readCargo,
-  ctest: readCtest,
+  ...Object.fromEntries(OUTPUTS.map(({ program, read }) => [program, read])),
 };
-const BUILD_TOOL_REPORT = /\/(surefire-reports|failsafe-reports|test-results)\/(.*\/)?TEST-[^/]*\.xml$/;
 const NAMED_AS_REPORT = /(^|\/)(TEST-|[^/]*(junit|report|results?))[^/]*\.xml$/i;
+
+const isRunnersReport = (path: string): boolean => RUNNERS.some(({ reportFiles }) => reportFiles?.test(path));
 /** Where a build copies the tests' own data, and where tests keep temporary files. */
-const NOT_REPORTS = /\/(test-classes|classes|resources|fixtures|testdata|pytest-of-[^/]*|Testing)\//;
+const isTestData = (path: string): boolean =>
+  /\/(fixtures|testdata)\//.test(path) || RUNNERS.some(({ notReports }) => notReports?.test(path));
 
 export async function collectReports(sandbox: Sandbox, result: ExecResult, signal: AbortSignal): Promise<Report[]> {
   const folder = reportsFolder(sandbox);
@@ -47,10 +47,10 @@ export async function collectReports(sandbox: Sandbox, result: ExecResult, signa
   );
   // Beside a runner that has reported, another file is a copy of its report, or something that its tests made.
   const isReport = (path: string): boolean =>
-    hooked.length > 0 ? BUILD_TOOL_REPORT.test(path) : /\.(xml|tap)$/.test(path) && !NOT_REPORTS.test(path);
+    hooked.length > 0 ? isRunnersReport(path) : /\.(xml|tap)$/.test(path) && !isTestData(path);
   const candidates = made.filter(isReport);
-  const ofBuildTools = candidates.filter((path) => BUILD_TOOL_REPORT.test(path));
-  const written = await read(ofBuildTools.length > 0 ? ofBuildTools : candidates, readFile);
+  const ofRunners = candidates.filter(isRunnersReport);
+  const written = await read(ofRunners.length > 0 ? ofRunners : candidates, readFile);
   const reports = [...hooked, ...written];
   const printed = await readOutput(plainText(result.output.toString()), reports);
   if (printed.length > 0 && result.dropped > 0)
@@ -75,8 +75,8 @@ async function readOutput(text: string, known: Report[]): Promise<Report[]> {
     if (!/^1\.\.\d/m.test(text) || known.some(({ runner }) => runner === 'TAP')) return [];
     return (await import('./tap.ts')).readTap(text, true);
   }
-  // These two were started by their full paths, past the shims.
-  const direct = [readCargo(text) ?? [], readCtest(text) ?? []].flat();
+  // A runner may have been started by its full path, past the shims.
+  const direct = OUTPUTS.flatMap(({ read, isRecognisable }) => (isRecognisable && read(text)) || []);
   if (direct.length > 0) return direct;
   if (/^(TAP version \d|1\.\.\d|(not )?ok (\d|- ))/m.test(text)) return (await import('./tap.ts')).readTap(text);
   const start = /^(<\?xml[^>]{0,200}>\s*)?<(testsuites?)\b/m.exec(text);

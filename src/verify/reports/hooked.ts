@@ -1,11 +1,12 @@
 // The reports that assay's own hooks write. The code under test can reach them, so their shape is not assumed.
 
 import * as v from 'valibot';
+import { RUNNERS } from '../../ecosystems/lookup.ts';
+import { CUT_OFF, type Report } from '../../ecosystems/test-runner.ts';
 import { attempt } from '../../util/errors.ts';
-import { CUT_OFF, type Report } from './report.ts';
 
 const Hooked = v.object({
-  runner: v.picklist(['node:test', 'Vitest', 'Jest', 'Mocha', 'pytest', 'unittest']),
+  runner: v.picklist(RUNNERS.map(({ name }) => name)),
   tests: v.optional(v.array(v.tuple([v.string(), v.picklist(['passed', 'failed', 'skipped', 'broken'])]))),
 });
 

@@ -1,7 +1,7 @@
 import { parseXml, XmlElement } from '@rgrove/parse-xml';
+import type { Report } from '../../ecosystems/test-runner.ts';
 import type { TestRow } from '../../schema/evidence.ts';
 import { messageOf } from '../../util/errors.ts';
-import type { Report } from './report.ts';
 
 /** Nothing, for XML of another kind. */
 export function readJunit(text: string, source: string): Report | undefined {

@@ -1,9 +1,9 @@
 // TAP, among whatever else a command prints. One command may run several programs, each with a plan of its own.
 
 import { Parser, type Result } from 'tap-parser';
+import { CUT_OFF, type Report } from '../../ecosystems/test-runner.ts';
 import type { TestRow } from '../../schema/evidence.ts';
 import { count } from '../../util/text.ts';
-import { CUT_OFF, type Report } from './report.ts';
 
 const PLAN = /^1\.\.(\d+)\s*(#|$)/;
 /** Not `ok` and two spaces, which is how Go names a package. */

@@ -1,0 +1,42 @@
+// What `cargo test` prints. Stable Rust has no other form.
+
+import type { TestRow, TestStatus } from '../../schema/evidence.ts';
+import { CUT_OFF, type Report } from '../test-runner.ts';
+
+export function readCargo(text: string): Report | undefined {
+  const tests: TestRow[] = [];
+  let target = '';
+  let block: { statuses: Map<string, TestStatus>; inFailures: boolean } | undefined;
+  let [began, cutOff] = [false, false];
+  for (const line of text.split('\n')) {
+    const heading = /^ +(?:Running (?:unittests )?(\S+) \(.*\/([^/]+)-[0-9a-f]{16}\S{0,20}\)|Doc-tests (\S+))$/.exec(
+      line,
+    );
+    if (heading) {
+      cutOff ||= block !== undefined;
+      block = undefined;
+      // In a workspace, every crate has a src/lib.rs.
+      target = heading[3] ?? (heading[1]?.startsWith('src/') ? heading[2] : heading[1]) ?? '';
+    } else if (!block && /^running \d+ tests?$/.test(line)) {
+      block = { statuses: new Map(), inFailures: false };
+      began = true;
+    }
+    if (!block) continue;
+    // With --nocapture a test's own words come between its name and its result, so the list of failures decides.
+    const [, name, ending] = /^test (.+?)(?: - (?:should panic|compile(?: fail)?))? \.\.\. ?(.*)/.exec(line) ?? [];
+    const listed = block.inFailures ? /^ {4}(\S.*)/.exec(line)?.[1] : undefined;
+    if (name && !block.inFailures)
+      block.statuses.set(name, ending?.startsWith('ignored') ? 'skipped' : ending === 'FAILED' ? 'failed' : 'passed');
+    else if (listed && block.statuses.has(listed)) block.statuses.set(listed, 'failed');
+    else if (line === 'failures:') block.inFailures = true;
+    else if (line.startsWith('test result: ')) {
+      for (const [test, status] of block.statuses)
+        tests.push([`${target} > ${test.replace(/ ?\(line \d+\)$/, '')}`, status]);
+      if (line.includes('FAILED') && ![...block.statuses.values()].includes('failed')) tests.push([target, 'broken']);
+      block = undefined;
+    }
+  }
+  if (!began && /^error: could not compile/m.test(text))
+    return { runner: 'cargo test', tests: [['the build', 'broken']] };
+  return began ? { runner: 'cargo test', tests, fault: cutOff || block ? CUT_OFF : undefined } : undefined;
+}
