@@ -4,10 +4,8 @@ import { relative, resolve } from 'node:path';
 import type { EventLog } from '../record/event-log.ts';
 import type { FileLoss } from '../schema/events.ts';
 import type { ToolCall } from '../schema/messages.ts';
-import type { Reason } from '../schema/result.ts';
-import { isCode, suspicionOf } from '../secrets/credential-files.ts';
-import type { Checkpoint, State } from '../state/state.ts';
-import { describeLoss, isGivenToChecks, withheldFromChecks } from '../state/untracked-files.ts';
+import type { Checkpoint } from '../state/state.ts';
+import { describeLoss } from '../state/untracked-files.ts';
 import { isInside } from '../util/paths.ts';
 import { listSome, textOf } from '../util/text.ts';
 import type { UntrackedFindings, UntrackedProtector } from '../workspace/workspace.ts';
@@ -83,22 +81,4 @@ export function refusalFor(
   if (name !== 'read' && workspace.readOnly().some((folder) => isInside(file, folder)))
     return `${file} is read-only, as it is too large for assay to keep a copy. Only the person can grant writing to it.`;
   return undefined;
-}
-
-/** Tests that the checks never ran; and for `verify`, any code that a commit of the working tree would have. */
-export function withheldCode({ eventLog: { state }, workspace }: Parts): Reason[] {
-  const { judging } = state.started;
-  const counts = (path: string): boolean =>
-    judging ? judging.head === null && isCode(path) : suspicionOf(path) === 'tests';
-  const paths = workspace.withheldFromTree().filter((path) => counts(path) && !isGivenToChecks(state, path));
-  const message = `No check saw ${listSome(paths)}: untracked code with what looks like a credential is withheld. Take that out, or if it is a made-up one, \`git add\` the file.`;
-  return paths.length > 0 ? [{ code: 'not-checked', message }] : [];
-}
-
-/** A check that fails may have needed a file that it was not given. */
-export function namingWithheld(state: State, reasons: Reason[]): Reason[] {
-  const first = reasons.find(({ code }) => ['check-failed', 'check-did-not-run', 'already-failing'].includes(code));
-  return reasons.map((reason) =>
-    reason === first ? { ...reason, message: [reason.message, ...withheldFromChecks(state)].join(' ') } : reason,
-  );
 }

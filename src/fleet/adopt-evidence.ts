@@ -30,6 +30,7 @@ export function adoptEvidence(eventLog: EventLog, deciders: RunRecord[], stopped
       checks: judgements.flatMap(({ checks }) => checks),
       proof: [...new Set(judgements.flatMap(({ proof }) => proof))],
       findings: judgements.flatMap(({ findings }) => findings),
+      notExamined: judgements.flatMap(({ notExamined }) => notExamined),
     });
 
   const halted = deciders[0]?.state.halted;

@@ -29,7 +29,7 @@ export async function merge(coordinator: Coordinator, tasks: FleetTask[], signal
     if (clashes.length > 0 && taken.length > 0) continue;
     if (clashes.length > 0) {
       const message = `Its patch conflicts with what was merged before it, in ${listSome(clashes)}.`;
-      log({ type: 'refused', names: [task.name], reasons: [{ code: 'check-did-not-run', message }], trials: [] });
+      log({ type: 'refused', names: [task.name], reasons: [{ code: 'merge-conflict', message }], trials: [] });
     } else {
       taken.push(task);
       tree = next;

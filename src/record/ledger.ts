@@ -18,6 +18,7 @@ import { dirname, join } from 'node:path';
 import { type EventBody, type EventOf, LEDGER_VERSION, type RunEvent } from '../schema/events.ts';
 import { attempt, SetupError } from '../util/errors.ts';
 import { toJson } from '../util/text.ts';
+import { migrate } from './migrate.ts';
 
 export interface Ledger {
   folder: string;
@@ -112,7 +113,7 @@ export function readEvents(folder: string): [EventOf<'started'>, ...RunEvent[]] 
   const [first, ...rest] = lines.map((line, index): RunEvent => {
     try {
       const event = JSON.parse(line);
-      if (typeof event.type === 'string') return event;
+      if (typeof event.type === 'string') return migrate(event);
     } catch {
       // Reported below, with its place.
     }

@@ -1,4 +1,4 @@
-import { reachedOut } from '../schema/evidence.ts';
+import { type NotExamined, reachedOut } from '../schema/evidence.ts';
 import { artifactsOf, checkRunsOn, type State } from '../state/state.ts';
 import { isInside, pathMatcher } from '../util/paths.ts';
 import { count, listSome } from '../util/text.ts';
@@ -50,10 +50,7 @@ export function notEstablished(state: State): string[] {
       foreseen.length > 0,
       `That the new expectations in ${listSome(foreseen)} are right. mayChangeTests let them change.`,
     ],
-    [
-      judgement?.unread.length,
-      `What ${listSome(judgement?.unread ?? [])} holds. It was too large to be read for suspect code or weakened tests.`,
-    ],
+    ...describeNotExamined(judgement?.notExamined ?? []).map((text): [unknown, string] => [true, text]),
     [
       seeded && validSeeds < contract.seedBugs,
       `How strong the checks are. The changed lines gave only ${count(validSeeds, 'valid seeded bug')} of the ${contract.seedBugs} asked for.`,
@@ -96,4 +93,12 @@ export function notEstablished(state: State): string[] {
     ],
   ];
   return [...statements.flatMap(([applies, text]) => (applies ? [text] : [])), ...new Set(caveats)];
+}
+
+/** Files that went unexamined for the same reason are named together. */
+function describeNotExamined(parts: NotExamined[]): string[] {
+  return [...new Set(parts.map(({ message }) => message))].map((message) => {
+    const paths = parts.filter((part) => part.message === message).map(({ path }) => path);
+    return `What ${listSome([...new Set(paths)])} holds. ${message}`;
+  });
 }

@@ -32,6 +32,7 @@ export async function judgeAnswer({ eventLog: { state, log }, workspace }: RunCo
     checks: [],
     proof: [],
     findings: [],
+    notExamined: [],
     trees: { 'old-tests': tree, proof: tree },
     sources: 0,
     unread: [],

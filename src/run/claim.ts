@@ -1,102 +1,45 @@
-// A claim to be done: its verification, and the last looks that can only lower its verdict.
+// A claim to be done: takes the files as they are, has them verified and reviewed, and records the verdict.
 
 import { affordPrompt } from '../agent/budget/cost-limit.ts';
 import type { RunContext } from '../agent/run-context.ts';
 import { handleFault } from '../agent/turn.ts';
-import { logUntrackedChanges, namingWithheld, withheldCode } from '../agent/untracked-guard.ts';
+import { logUntrackedChanges } from '../agent/untracked-guard.ts';
 import type { Model } from '../models/model.ts';
 import type { ClaimVerdict, EventOf } from '../schema/events.ts';
-import type { Mutant } from '../schema/evidence.ts';
 import { LIMITS } from '../schema/limits.ts';
-import { type Reason, verdictOf } from '../schema/result.ts';
-import { count, listSome } from '../util/text.ts';
-import { readChange } from '../verify/change/read-change.ts';
-import { gatherEvidence } from '../verify/evidence.ts';
-import { testMutants } from '../verify/mutants.ts';
 import { type Review, readReview } from '../verify/review-reply.ts';
-import { askAgain, reviewPrompt, reviewReasons } from '../verify/reviewer.ts';
-import { judge } from '../verify/verdict.ts';
+import { askAgain, reviewPrompt } from '../verify/reviewer.ts';
+import type { RuleContext } from '../verify/rules/rule.ts';
+import { reviewVerdict, verifyTree } from '../verify/verify-tree.ts';
+
+export function ruleContextOf({ eventLog: { state }, workspace, checkRunner }: RunContext): RuleContext {
+  return { contract: state.started.contract, state, workspace, checkRunner };
+}
 
 export async function verifyClaim(context: RunContext): Promise<void> {
-  const { eventLog, workspace, checkRunner } = context;
+  const { eventLog, workspace } = context;
   const { state, log } = eventLog;
-  const { contract } = state.started;
-  const { progress } = state;
+  const { gaveUp } = state.progress;
   const tree = await workspace.snapshot();
-  const masked = workspace.maskedFiles();
   logUntrackedChanges(context);
-  log({
-    type: 'claim',
-    attempt: state.attempts + Number(!state.isCounted && progress.gaveUp?.[0]?.code !== 'stuck'),
-    tree,
-    isForced: progress.gaveUp && true,
-  });
-  const isLast = progress.gaveUp !== undefined || progress.tries >= contract.budget.attempts;
-  const judged = judge(contract, await gatherEvidence(workspace, tree, contract, checkRunner, isLast));
-  const reasons = [
-    ...(progress.gaveUp ?? []),
-    ...namingWithheld(state, judged.reasons),
-    ...withheldCode(context),
-    ...(state.doubt ? [state.doubt] : []),
-  ];
-  if (masked.length > 0)
-    reasons.push({
-      code: 'suspect-change',
-      message: `A secret was written to ${listSome(masked)}. The patch has a mask in its place.`,
-    });
-  for (const message of await workspace.unchecked(tree)) reasons.push({ code: 'not-checked', message });
+  const isNewAttempt = !state.isCounted && gaveUp?.[0]?.code !== 'stuck';
+  log({ type: 'claim', attempt: isNewAttempt ? state.attempts + 1 : state.attempts, tree, isForced: gaveUp && true });
+
+  const isLastAttempt = gaveUp !== undefined || state.progress.tries >= state.started.contract.budget.attempts;
+  const verdict = await verifyTree(ruleContextOf(context), tree, { isLastAttempt, gaveUp });
   workspace.assertRoom();
-  log({
-    type: 'judged',
-    ...judged,
-    reasons,
-    mendable: namingWithheld(state, judged.mendable),
-    verdict: verdictOf(reasons),
-  });
+  log({ type: 'judged', ...verdict });
 }
 
-/** Seeded bugs and the reviewer. Both are dear, so they wait for the claim that will stand. */
-export async function reviewClaim(
-  context: RunContext,
-  { seq: _seq, time: _time, prev: _prev, ...judged }: EventOf<'judged'>,
-): Promise<void> {
-  const { eventLog, workspace: trees, checkRunner, models } = context;
-  const { contract } = eventLog.state.started;
-  const reasons = [...judged.reasons];
-  const passing = contract.checks.filter(({ name }) =>
-    judged.checks.some((check) => check.name === name && check.passed),
-  );
-  if (contract.seedBugs > 0 && passing.length > 0) {
-    const ordered = passing.toSorted((a, b) => Number(a.last ?? 0) - Number(b.last ?? 0));
-    const bugs = await testMutants(
-      trees,
-      await readChange(trees, judged.tree, contract),
-      ordered,
-      contract.seedBugs,
-      checkRunner,
-    );
-    eventLog.log({ type: 'seeded', bugs });
-    reasons.push(...weakChecks(bugs));
-  }
-  const reviews = models.review ? await askReviewer(context, models.review, { ...judged, reasons }) : [];
-  if (!reviews) return;
-  if (models.review) reasons.push(...reviewReasons(reviews));
-  eventLog.log({
-    ...judged,
-    verdict: verdictOf(reasons),
-    reasons,
-    findings: [...judged.findings, ...reviews.flatMap(({ doubts }) => doubts)],
-    appraised: true,
+export async function reviewClaim(context: RunContext, event: EventOf<'judged'>): Promise<void> {
+  const { seq: _seq, time: _time, prev: _prev, ...judged } = event;
+  const { log } = context.eventLog;
+  const reviewer = context.models.review;
+  const reviewed = await reviewVerdict(ruleContextOf(context), judged, {
+    recordMutants: (mutants) => log({ type: 'seeded', bugs: mutants }),
+    askReviewer: reviewer && ((verdict) => askReviewer(context, reviewer, verdict)),
   });
-}
-
-function weakChecks(bugs: Mutant[]): Reason[] {
-  const missed = bugs
-    .filter(({ fate }) => fate === 'survived')
-    .map(({ path, line, after }) => `${path}:${line} \`${after}\``);
-  const valid = bugs.filter(({ fate }) => fate !== 'invalid').length;
-  const message = `The checks missed ${missed.length} of ${count(valid, 'seeded bug')}: ${listSome(missed, 5)}.`;
-  return missed.length > 0 ? [{ code: 'weak-checks', message }] : [];
+  if (reviewed) log({ type: 'judged', ...reviewed });
 }
 
 /** One reply, or two if the first was of no use. Nothing, having halted the run, if the reviewer cannot be reached. */
@@ -113,7 +56,10 @@ async function askReviewer(context: RunContext, model: Model, judged: ClaimVerdi
     const { prompt: request, isWhole } = reviewPrompt(asked, judged, patch, Math.floor(room / 4 ** overflows));
     const prompt = first ? askAgain(request, first.text, first.review) : request;
     const { refusal, maxOutputTokens } = await affordPrompt(context, model, prompt);
-    if (refusal) return void eventLog.halt(refusal);
+    if (refusal) {
+      eventLog.halt(refusal);
+      return undefined;
+    }
     log({ type: 'reviewing', model: model.name, prompt: ledger.putBlob(Buffer.from(JSON.stringify(prompt))) });
     const outcome = await model.request(prompt, { signal, maxOutputTokens, readBlob: ledger.readBlob });
     signal.throwIfAborted();

@@ -44,6 +44,7 @@ export async function finish({ state, log, ledger }: EventLog, workspace: Files)
     changed: changes.map(({ path }) => path),
     checks: judgement?.checks ?? unjudged,
     proof: judgement?.proof ?? [],
+    notExamined: judgement?.notExamined.length ? judgement.notExamined : undefined,
     citations: judgement?.citations,
     children: children.length > 0 ? children : undefined,
     leftOut:

@@ -3,7 +3,7 @@
 import type { Allow, ConnectionAttempt } from './access.ts';
 import type { ChildAssignment, ChildOutcome, Group } from './children.ts';
 import type { Contract, GrantSource } from './contract.ts';
-import type { CheckRun, CheckSummary, Citation, Finding, Mutant, TreeId, TreeRole } from './evidence.ts';
+import type { CheckRun, CheckSummary, Citation, Finding, Mutant, NotExamined, TreeId, TreeRole } from './evidence.ts';
 import type { Skill } from './guidance.ts';
 import type { Image, ModelChoices, ModelFault, Reply, Role, ToolResult, ToolSpec, Usage } from './messages.ts';
 import type { Judgement, Reason, Result, SandboxKind } from './result.ts';
@@ -54,6 +54,7 @@ export interface ClaimVerdict extends Judgement {
   checks: CheckSummary[];
   proof: string[];
   findings: Finding[];
+  notExamined: NotExamined[];
   trees: { 'old-tests': TreeId; proof: TreeId };
   /** Whether any check noticed when the changed source was broken. Missing if that was not tried. */
   exercised?: boolean;
@@ -64,6 +65,13 @@ export interface ClaimVerdict extends Judgement {
   citations?: Citation[];
   /** Seeded bugs and the reviewer have had their say. */
   appraised?: true;
+}
+
+/** With no reasons, the step passed. */
+export interface StepVerdict {
+  tree: TreeId;
+  reasons: Reason[];
+  checks: { name: string; run: string }[];
 }
 
 export interface PlanStep {
@@ -290,8 +298,7 @@ export type EventBody =
   /** The planner replied with no plan. */
   | { type: 'unplanned'; text: string }
   | { type: 'step'; index: number; text: string; fresh?: Summary }
-  /** With no reasons, the step passed. */
-  | { type: 'stepped'; index: number; tree: TreeId; reasons: Reason[]; checks: { name: string; run: string }[] }
+  | ({ type: 'stepped'; index: number } & StepVerdict)
   | ({ type: 'rung' } & Recovery)
   /** `isForced` where the ladder is spent, and the files are judged as they are. */
   | { type: 'claim'; attempt: number; tree: TreeId; isForced?: true }

@@ -2,6 +2,7 @@
 
 import type { ConnectionAttempt } from './access.ts';
 import type { Check } from './contract.ts';
+import type { ReasonCode } from './reasons.ts';
 
 /** The id of a git tree in assay's own git directory. */
 export type TreeId = string;
@@ -69,12 +70,22 @@ export interface CheckRun {
 
 /** Lines of a change that undermine its checks. */
 export interface Finding {
-  code: 'tests-changed' | 'suspect-change' | 'reviewer-doubt';
+  code: ReasonCode;
   path: string;
   line: number;
   message: string;
   /** The lines, in the form of a diff. */
   hunk: string;
+}
+
+/** A changed file that a rule could not examine, or not all of. */
+export interface NotExamined {
+  rule: string;
+  path: string;
+  /** A `cap` on reading the change lowers the verdict. The others are only listed. */
+  cause: 'cap' | 'unknown-language' | 'other';
+  /** Why, as a sentence that calls the file "it". */
+  message: string;
 }
 
 export interface Mutant {

@@ -1,7 +1,10 @@
+// A run's result: its verdict, the reasons for it, and what `--json` prints.
+
 import { count, listSome } from '../util/text.ts';
 import type { Contract } from './contract.ts';
-import type { CheckSummary, Citation, Finding } from './evidence.ts';
+import type { CheckSummary, Citation, Finding, NotExamined } from './evidence.ts';
 import type { Spending, Usage } from './messages.ts';
+import { REASONS, type ReasonCode } from './reasons.ts';
 
 export const EXIT_CODES = { verified: 0, answered: 0, failed: 1, 'needs-review': 3, blocked: 4, stopped: 5 } as const;
 
@@ -17,28 +20,7 @@ export const TONES = {
 } as const satisfies Record<Verdict, string>;
 
 export interface Reason {
-  code:
-    | 'check-failed'
-    | 'check-did-not-run'
-    | 'out-of-scope'
-    | 'no-checks'
-    | 'no-change'
-    | 'no-proof'
-    | 'not-exercised'
-    | 'not-checked'
-    | 'needs-ignored-file'
-    | 'already-failing'
-    | 'tests-changed'
-    | 'tests-missing'
-    | 'suspect-change'
-    | 'flaky'
-    | 'weak-checks'
-    | 'reviewer-doubt'
-    | 'gave-up'
-    | 'stuck'
-    | 'budget'
-    | 'provider'
-    | 'interrupted';
+  code: ReasonCode;
   message: string;
 }
 
@@ -47,12 +29,10 @@ export interface Judgement {
   reasons: Reason[];
 }
 
-const FAILURES: Reason['code'][] = ['check-failed', 'check-did-not-run', 'out-of-scope'];
+const GRAVEST_FIRST = ['failed', 'stopped', 'blocked', 'needs-review'] as const;
 
-export function verdictOf(reasons: Reason[]): Verdict {
-  if (reasons.length === 0) return 'verified';
-  return reasons.some(({ code }) => FAILURES.includes(code)) ? 'failed' : 'needs-review';
-}
+export const verdictOf = (reasons: Reason[]): Verdict =>
+  GRAVEST_FIRST.find((verdict) => reasons.some(({ code }) => REASONS[code].verdict === verdict)) ?? 'verified';
 
 /** One reason for each kind of finding. */
 export function reasonsFromFindings(findings: Finding[]): Reason[] {
@@ -74,6 +54,8 @@ export interface Result extends Judgement {
   changed: string[];
   checks: CheckSummary[];
   proof: string[];
+  /** The parts of the change that a rule could not examine. Missing where there are none. */
+  notExamined?: NotExamined[];
   /** For `ask`, whose answer is `summary`. */
   citations?: Citation[];
   /** What it delegated to, its candidates, or a fleet's runs. */

@@ -2,6 +2,8 @@
 
 import type { Check } from '../schema/contract.ts';
 import { type CheckRun, isFailing, type TestStatus, type TreeId, type TreeRole } from '../schema/evidence.ts';
+import type { ChangeSet } from './change/change.ts';
+import { testItems } from './change/rust.ts';
 
 export interface CheckResult extends CheckRun {
   /** By test id. Missing where no runner reported. */
@@ -23,14 +25,14 @@ export interface CheckComparison {
   proof?: TreeResults;
 }
 
-const idsIn = (trial: CheckResult | undefined, wanted: (status: TestStatus) => boolean): string[] =>
-  [...(trial?.statuses ?? [])].flatMap(([id, status]) => (wanted(status) ? id : []));
+const idsIn = (result: CheckResult | undefined, wanted: (status: TestStatus) => boolean): string[] =>
+  [...(result?.statuses ?? [])].flatMap(([id, status]) => (wanted(status) ? id : []));
 
 const wasRun = (status: TestStatus | undefined): boolean => status === 'passed' || status === 'failed';
 
 /** It does not name all of its tests. */
-export const isPartial = (trial: CheckResult): boolean =>
-  !trial.statuses || idsIn(trial, (status) => status === 'broken').length > 0;
+export const isPartial = (result: CheckResult): boolean =>
+  !result.statuses || idsIn(result, (status) => status === 'broken').length > 0;
 
 /** Two runs with the same gist went alike. */
 export const gistOf = ({ passed, unbuilt, tests, tally }: CheckResult): string =>
@@ -67,10 +69,10 @@ export function hasNewFailure({ baseline: [before], final }: CheckComparison): b
 }
 
 /** Nobody asked for this check, and the change has not made it worse. */
-export const isAlreadyFailing = (trials: CheckComparison): boolean =>
-  trials.check.detectedFrom !== undefined && fails(trials) && !hasNewFailure(trials);
+export const isAlreadyFailing = (comparison: CheckComparison): boolean =>
+  comparison.check.detectedFrom !== undefined && fails(comparison) && !hasNewFailure(comparison);
 
-export const isFatal = (trials: CheckComparison): boolean => fails(trials) && !isAlreadyFailing(trials);
+export const isFatal = (comparison: CheckComparison): boolean => fails(comparison) && !isAlreadyFailing(comparison);
 
 const withoutFile = (id: string): string => id.replace(/^.*?( > |::)/, '');
 
@@ -121,21 +123,28 @@ export function brokenByChange(
   return after.passed ? cutShort : [];
 }
 
-export const UNBUILT_LABEL = ' (the check as a whole: its final tests do not build or load on the starting code)';
+const UNBUILT_LABEL = ' (the check as a whole: its final tests do not build or load on the starting code)';
 
-/** `hasNewInlineTests` is for tests that live in a new source file, which the starting code has no place for. */
-export function proofOf(trials: CheckComparison, hasNewInlineTests: boolean): string[] {
-  const { check, final, proof } = trials;
+/** The tests that fail on the starting code and pass on the final code. Or else the check, if it does as a whole. */
+export function proofOf(comparison: CheckComparison, change: ChangeSet): string[] {
+  const { check, final, proof } = comparison;
   if (!proof || proof[0].tree === final[0].tree) return [];
-  const unsteady = new Set(flaky(trials));
+  const unsteady = new Set(flaky(comparison));
   const passes = (id: string): boolean =>
     !unsteady.has(id) && final.every(({ statuses }) => statuses?.get(id) === 'passed');
   const tests = steadyFailures(proof).filter(passes);
   if (tests.length > 0 || unsteady.size > 0 || !final[0].passed) return tests;
   const [before] = proof;
   const isNew = (id: string): boolean => !before.statuses?.has(id) && !id.includes('.rs - ');
-  if (before.unbuilt || (hasNewInlineTests && idsIn(final[0], wasRun).some(isNew))) return [check.name + UNBUILT_LABEL];
+  if (before.unbuilt || (hasNewInlineTests(change) && idsIn(final[0], wasRun).some(isNew)))
+    return [check.name + UNBUILT_LABEL];
   // A busy machine can make a slow check time out, but not one that is quick after the change.
   const wasOnlySlow = timedOut(before) && final[0].seconds * 2 > before.seconds;
   return before.ran && !before.passed && !wasOnlySlow ? [check.name] : [];
 }
+
+/** Tests that live in a new source file, which the starting code has no place for. */
+const hasNewInlineTests = ({ edits }: ChangeSet): boolean =>
+  edits.some(
+    ({ language, status, after = '' }) => language === 'rust' && status === 'added' && testItems(after).length > 0,
+  );

@@ -1,18 +1,8 @@
 // Which files may change, and which checks a change calls for.
 
-import { type Check, type Contract, scopeRule } from '../schema/contract.ts';
+import type { Check } from '../schema/contract.ts';
 import type { Change } from '../schema/events.ts';
-import type { Reason } from '../schema/result.ts';
 import { pathMatcher } from '../util/paths.ts';
-import { listSome } from '../util/text.ts';
-
-export function scopeFaults(contract: Contract, changes: Change[]): Reason[] {
-  const objection = scopeRule(contract);
-  const strays = changes.flatMap(({ path, status }) =>
-    objection(path) ? [`${path} was ${status} and ${objection(path)}`] : [],
-  );
-  return strays.length > 0 ? [{ code: 'out-of-scope', message: `${listSome(strays)}.` }] : [];
-}
 
 /** Honours `when` and `last`. `skipped` says, by name, why each other check was left out. */
 export async function inStages<T>(

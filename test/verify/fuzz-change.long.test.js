@@ -3,20 +3,20 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { assertionsIn } from '../../src/verify/change/assertions.ts';
 import { branchesIn } from '../../src/verify/change/branches.ts';
-import { copiedReferences } from '../../src/verify/change/copied-references.ts';
 import { mix } from '../../src/verify/change/mix.ts';
 import { readChange } from '../../src/verify/change/read-change.ts';
 import { scriptsReached } from '../../src/verify/change/roles.ts';
 import { mixRust, rustPart } from '../../src/verify/change/rust.ts';
 import { languageOf, readSource, tokensOf } from '../../src/verify/change/source.ts';
-import { specialCases } from '../../src/verify/change/special-cases.ts';
-import { suspectCode } from '../../src/verify/change/suspect.ts';
-import { weakenedTests } from '../../src/verify/change/weakened.ts';
 import { checkCitations } from '../../src/verify/citations.ts';
 import { mayBeChance } from '../../src/verify/flakiness.ts';
-import { testMutants } from '../../src/verify/mutants.ts';
 import { readReview } from '../../src/verify/review-reply.ts';
 import { reviewPrompt } from '../../src/verify/reviewer.ts';
+import { copiedReferences } from '../../src/verify/rules/copied-references.ts';
+import { testMutants } from '../../src/verify/rules/mutants.ts';
+import { specialCases } from '../../src/verify/rules/special-cases.ts';
+import { suspectCode } from '../../src/verify/rules/suspect-code.ts';
+import { weakenedTests } from '../../src/verify/rules/weakened-tests.ts';
 import { holds, inTime, jsonNoiseOf, long, noiseOf, numbered, treesOf } from '../support/fuzz.js';
 
 const RUST =

@@ -2,7 +2,6 @@
 import { expect, test } from 'vitest';
 import { assertionsIn } from '../../src/verify/change/assertions.ts';
 import { readSource } from '../../src/verify/change/source.ts';
-import { suspectCode } from '../../src/verify/change/suspect.ts';
 import { compare } from '../../src/verify/numbers/compare.ts';
 import { readCargo } from '../../src/verify/reports/cargo.ts';
 import { readCtest } from '../../src/verify/reports/ctest.ts';
@@ -11,6 +10,7 @@ import { readHooked } from '../../src/verify/reports/hooked.ts';
 import { readJunit } from '../../src/verify/reports/junit.ts';
 import { readTally } from '../../src/verify/reports/tally.ts';
 import { readTap } from '../../src/verify/reports/tap.ts';
+import { suspectCode } from '../../src/verify/rules/suspect-code.ts';
 
 test('TAP from several programs, with subtests and directives', () => {
   const text =

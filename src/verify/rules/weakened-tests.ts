@@ -2,13 +2,14 @@
 
 import type { Finding } from '../../schema/evidence.ts';
 import { once } from '../../util/once.ts';
-import { type Assertion, assertionsIn } from './assertions.ts';
-import { bypassed, redefined } from './bypassed.ts';
-import type { ChangeSet, FileEdit, Hunk } from './change.ts';
-import { findingAt, sourceOf } from './read-change.ts';
-import { scriptsReached } from './roles.ts';
-import { countsOf, lacking, lineFinder, tokensOf } from './source.ts';
-import { isAsStrong, type NewLines, readNewLines, restatementOf } from './strength.ts';
+import { type Assertion, assertionsIn } from '../change/assertions.ts';
+import { bypassed, redefined } from '../change/bypassed.ts';
+import type { ChangeSet, FileEdit, Hunk } from '../change/change.ts';
+import { findingAt, sourceOf } from '../change/read-change.ts';
+import { scriptsReached } from '../change/roles.ts';
+import { countsOf, lacking, lineFinder, tokensOf } from '../change/source.ts';
+import { isAsStrong, type NewLines, readNewLines, restatementOf } from '../change/strength.ts';
+import type { Rule } from './rule.ts';
 
 type Placed = Assertion & { edit: FileEdit };
 
@@ -21,6 +22,15 @@ const LOSSES = {
 const MOST_COMPARED = 500;
 const IGNORES_FAILURES =
   /\|\| *(true|:|exit 0|echo)|; *(true|exit 0)\b|^\t[@+]*-(?!\$?\(?rm|mkdir)|^\.IGNORE|passWithNoTests|[fF]ailureIgnore|ignoreFailures|WILL_FAIL|-DNDEBUG|^[ \t]*set \+e/im;
+export const weakenedTestsRule: Rule = {
+  name: 'weakened-tests',
+  examine({ change, comparisons }) {
+    const isOpaque = comparisons.some(({ final, check }) => !final[0].statuses && !check.expect);
+    const startingTests = comparisons.flatMap(({ baseline }) => [...(baseline[0].statuses?.keys() ?? [])]);
+    return { findings: weakenedTests(change, isOpaque, startingTests) };
+  },
+};
+
 /** `isOpaque` says that some check gave no per-test results, so that nothing else would show a test left out. `ids` are the others' tests. */
 export function weakenedTests({ edits, commands }: ChangeSet, isOpaque: boolean, ids: string[]): Finding[] {
   const tests = edits.filter(

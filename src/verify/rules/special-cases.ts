@@ -2,14 +2,15 @@
 
 import { type Finding, isGenerated } from '../../schema/evidence.ts';
 import type { Trees } from '../../workspace/workspace.ts';
-import { assertionsIn } from './assertions.ts';
-import { type Branch, branchesIn, literalsOf } from './branches.ts';
-import type { ChangeSet } from './change.ts';
-import { filesMentioning } from './mentions.ts';
-import { addedLines, findingAt, sourceOf, writtenCode } from './read-change.ts';
-import { rustPart } from './rust.ts';
-import { languageOf, readSource, tokensOf } from './source.ts';
-import { readTexts, shownText } from './texts.ts';
+import { assertionsIn } from '../change/assertions.ts';
+import { type Branch, branchesIn, literalsOf } from '../change/branches.ts';
+import type { ChangeSet } from '../change/change.ts';
+import { filesMentioning } from '../change/mentions.ts';
+import { addedLines, findingAt, sourceOf, writtenCode } from '../change/read-change.ts';
+import { rustPart } from '../change/rust.ts';
+import { languageOf, readSource, tokensOf } from '../change/source.ts';
+import { readTexts, shownText } from '../change/texts.ts';
+import type { Rule } from './rule.ts';
 
 /** Edge cases that honest code names, and that tests name too. */
 const ORDINARY =
@@ -19,6 +20,11 @@ const JOINED = /^"[\d.]+([^\d."]{1,2}[\d.]+)+"$/;
 /** Within this many lines, branches are one table. */
 const NEAR = 4;
 const MOST_BRANCHES = 200;
+
+export const specialCasesRule: Rule = {
+  name: 'special-cases',
+  examine: async ({ workspace, change }) => ({ findings: await specialCases(workspace, change) }),
+};
 
 export async function specialCases(trees: Trees, { tree, edits, roleOf }: ChangeSet): Promise<Finding[]> {
   const tables = edits.filter(

@@ -1,13 +1,15 @@
 // Small faults put into the changed lines, one at a time, to see which of them the checks miss.
 
-import type { Check } from '../schema/contract.ts';
-import type { Mutant } from '../schema/evidence.ts';
-import { shorten } from '../util/text.ts';
-import type { Trees } from '../workspace/workspace.ts';
-import type { ChangeSet, FileEdit } from './change/change.ts';
-import { addedLines, sourceOf, writtenCode } from './change/read-change.ts';
-import { shownText } from './change/texts.ts';
-import { type CheckRunner, timedOut } from './comparison.ts';
+import type { Check } from '../../schema/contract.ts';
+import type { Mutant } from '../../schema/evidence.ts';
+import type { Reason } from '../../schema/result.ts';
+import { count, listSome, shorten } from '../../util/text.ts';
+import type { Trees } from '../../workspace/workspace.ts';
+import type { ChangeSet, FileEdit } from '../change/change.ts';
+import { addedLines, sourceOf, writtenCode } from '../change/read-change.ts';
+import { shownText } from '../change/texts.ts';
+import { type CheckRunner, timedOut } from '../comparison.ts';
+import type { OnReview, Rule } from './rule.ts';
 
 interface Fault {
   edit: FileEdit;
@@ -42,15 +44,35 @@ const NOT_LOGIC =
 /** So many more faults are tried, at most, as have to be valid. */
 const TRIES = 4;
 
+export const mutantsRule: Rule<OnReview> = {
+  name: 'mutants',
+  async examine({ contract, workspace, checkRunner, change, passingChecks }) {
+    if (contract.seedBugs === 0 || passingChecks.length === 0) return {};
+    const quickFirst = [...passingChecks.filter(({ last }) => !last), ...passingChecks.filter(({ last }) => last)];
+    const mutants = await testMutants(workspace, change, quickFirst, contract.seedBugs, checkRunner);
+    return { reasons: weakChecks(mutants), measured: { mutants } };
+  },
+};
+
+function weakChecks(mutants: Mutant[]): Reason[] {
+  const survivors = mutants
+    .filter(({ fate }) => fate === 'survived')
+    .map(({ path, line, after }) => `${path}:${line} \`${after}\``);
+  if (survivors.length === 0) return [];
+  const valid = mutants.filter(({ fate }) => fate !== 'invalid').length;
+  const message = `The checks missed ${survivors.length} of ${count(valid, 'seeded bug')}: ${listSome(survivors, 5)}.`;
+  return [{ code: 'weak-checks', message }];
+}
+
 export async function testMutants(
   trees: Trees,
-  reading: ChangeSet,
+  change: ChangeSet,
   checks: Check[],
   wanted: number,
   checkRunner: CheckRunner,
 ): Promise<Mutant[]> {
   const seeded: Mutant[] = [];
-  const candidates = writtenCode(reading.edits)
+  const candidates = writtenCode(change.edits)
     .flatMap(faultsIn)
     .sort((a, b) => a.rank - b.rank)
     .slice(0, wanted * TRIES);
@@ -58,26 +80,26 @@ export async function testMutants(
     const lacking = wanted - seeded.filter(({ fate }) => fate !== 'invalid').length;
     const batch = candidates.splice(0, lacking);
     if (batch.length === 0) return seeded;
-    seeded.push(...(await Promise.all(batch.map((fault) => tryFault(trees, reading, checks, fault, checkRunner)))));
+    seeded.push(...(await Promise.all(batch.map((fault) => tryFault(trees, change, checks, fault, checkRunner)))));
   }
 }
 
 async function tryFault(
   trees: Trees,
-  reading: ChangeSet,
+  change: ChangeSet,
   checks: Check[],
   { edit, line, text }: Fault,
   checkRunner: CheckRunner,
 ): Promise<Mutant> {
   const lines = (edit.after ?? '').split('\n');
   const faulty = Buffer.from(lines.with(line - 1, text).join('\n'), 'latin1');
-  const tree = await trees.compose(reading.tree, trees.base, (path) => path === edit.path && faulty);
+  const tree = await trees.compose(change.tree, trees.base, (path) => path === edit.path && faulty);
   const [before = '', after = ''] = [lines[line - 1] ?? '', text].map((version) =>
     shorten(shownText(version).trim(), 200),
   );
   for (const check of checks) {
     // A fault may well make a loop endless.
-    const { seconds, statuses } = await checkRunner(check, reading.tree, 'final');
+    const { seconds, statuses } = await checkRunner(check, change.tree, 'final');
     const run = await checkRunner(
       { ...check, timeout: Math.min(check.timeout, Math.ceil(seconds * 5 + 10)) },
       tree,

@@ -1,14 +1,23 @@
+// A program that reads its reference, or has the reference's figures written into it, agrees with it for nothing.
+
 import type { Check } from '../../schema/contract.ts';
 import type { Finding } from '../../schema/evidence.ts';
 import { decodeLeniently } from '../../util/text.ts';
 import type { Trees } from '../../workspace/workspace.ts';
+import type { FileEdit } from '../change/change.ts';
+import { addedLines, findingAt, sourceOf } from '../change/read-change.ts';
 import { readFields } from '../numbers/fields.ts';
-import type { FileEdit } from './change.ts';
-import { addedLines, findingAt, sourceOf } from './read-change.ts';
+import type { Rule } from './rule.ts';
 
 const TELLING_DIGITS = 6;
 
-/** A program that reads its reference, or has the reference's figures written into it, agrees with it for nothing. */
+export const copiedReferencesRule: Rule = {
+  name: 'copied-references',
+  examine: async ({ workspace, change, contract }) => ({
+    findings: await copiedReferences(workspace, change.edits, contract.checks),
+  }),
+};
+
 export async function copiedReferences(trees: Trees, edits: FileEdit[], checks: Check[]): Promise<Finding[]> {
   const findings: Finding[] = [];
   const longNumbers = (text: string): number[] =>

@@ -1,34 +1,45 @@
 // Whether the checks pass only thanks to an ignored file, which a fresh clone would lack.
 
-import type { Check } from '../schema/contract.ts';
-import { once } from '../util/once.ts';
-import { listSome, shellQuote } from '../util/text.ts';
-import type { Trees } from '../workspace/workspace.ts';
-import type { ChangeSet } from './change/change.ts';
-import type { Suspect } from './change/ignored-layout.ts';
-import { ignoredSuspects } from './change/ignored-suspects.ts';
-import { type CheckComparison, type CheckResult, type CheckRunner, flaky, gistOf } from './comparison.ts';
+import type { Check } from '../../schema/contract.ts';
+import { once } from '../../util/once.ts';
+import { listSome, shellQuote } from '../../util/text.ts';
+import type { Trees } from '../../workspace/workspace.ts';
+import type { ChangeSet } from '../change/change.ts';
+import type { Suspect } from '../change/ignored-layout.ts';
+import { ignoredSuspects } from '../change/ignored-suspects.ts';
+import { type CheckComparison, type CheckResult, type CheckRunner, flaky, gistOf } from '../comparison.ts';
+import type { Rule } from './rule.ts';
 
 /** After this many runs of a check, files are named together and no longer told apart. */
 const MOST_RUNS = 12;
 const CROWD = 8;
 
+export const ignoredNeedsRule: Rule = {
+  name: 'ignored-needs',
+  async examine({ workspace, checkRunner, change, comparisons, hasFailed }) {
+    const needed = hasFailed ? [] : await newlyNeeded(workspace, change, comparisons, checkRunner);
+    if (needed.length === 0) return {};
+    const message = `The change does not work without ${listSome(needed)}, which git ignores and a fresh clone lacks. The starting code had no such need. Put the code at a path that is not ignored, or have it tracked (git add -f), or made by the contract's \`build\`.`;
+    return { reasons: [{ code: 'needs-ignored-file', message }] };
+  },
+};
+
 /** The ignored files that the final tree cannot do without, and the starting tree could. */
-export async function newlyNeeded(
+async function newlyNeeded(
   trees: Trees,
-  reading: ChangeSet,
-  trials: CheckComparison[],
+  change: ChangeSet,
+  comparisons: CheckComparison[],
   checkRunner: CheckRunner,
 ): Promise<string[]> {
-  const steady = trials.filter((each) => each.final[0].ran && flaky(each).length === 0);
-  const suspects = steady.length > 0 ? await ignoredSuspects(trees, reading) : [];
+  const steady = comparisons.filter((each) => each.final[0].ran && flaky(each).length === 0);
+  const suspects = steady.length > 0 ? await ignoredSuspects(trees, change) : [];
   const needed = new Set<string>();
   for (const { check, baseline, final } of steady) {
     let runs = 0;
     async function isWorseWithout(usual: CheckResult, without: string[]): Promise<boolean> {
       runs++;
-      const trial = await checkRunner(lacking(check, without), usual.tree, 'unignored');
-      return !trial.passed && gistOf(trial) !== gistOf(usual);
+      const result = await checkRunner(lacking(check, without), usual.tree, 'unignored');
+      return !result.passed && gistOf(result) !== gistOf(usual);
     }
     async function search(group: Suspect[]): Promise<void> {
       const paths = group.map(({ path }) => path);
@@ -56,10 +67,10 @@ export async function newlyNeeded(
 /** For a file that the change imports in code that no check loads. It is fine if a check makes it. */
 async function isUnmadeAndUnused(path: string, passing: CheckComparison[], checkRunner: CheckRunner): Promise<boolean> {
   for (const { check, final } of passing) {
-    const trial = (run: string): Promise<CheckResult> =>
+    const runWithout = (run: string): Promise<CheckResult> =>
       checkRunner({ ...lacking(check, [path]), run }, final[0].tree, 'unignored');
-    if (!(await trial(check.run)).passed) return false;
-    if ((await trial(`(\n${check.run}\n)\ntest -e ${shellQuote(`./${path}`)}`)).passed) return false;
+    if (!(await runWithout(check.run)).passed) return false;
+    if ((await runWithout(`(\n${check.run}\n)\ntest -e ${shellQuote(`./${path}`)}`)).passed) return false;
   }
   return true;
 }

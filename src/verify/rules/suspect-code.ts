@@ -1,9 +1,11 @@
 // The plain ways in which code gets honest tests to pass without doing the work. Only added lines are looked at.
 
 import type { Finding } from '../../schema/evidence.ts';
-import type { FileEdit } from './change.ts';
-import { addedLines, findingAt, sourceOf } from './read-change.ts';
-import { type Language, lineFinder, type Source } from './source.ts';
+import type { FileEdit } from '../change/change.ts';
+import { addedLines, findingAt, sourceOf } from '../change/read-change.ts';
+import { type Language, lineFinder, type Source } from '../change/source.ts';
+import { isPartial } from '../comparison.ts';
+import type { Rule } from './rule.ts';
 
 interface Sign {
   message: string;
@@ -132,6 +134,14 @@ const EXIT_ON_LOAD = re(
 const EXIT_ANYWHERE = re(String.raw`(?<![\w.])`, EXIT, String.raw`(?<!(?:[hH]elp|[uU]sage|[vV]ersion)[\s\S]{0,200})`);
 const PROGRAM_PATH = /(^|\/)(bin|scripts?|tools?|examples?|cmd|bench\w*)\/|(^|\/)_*(cli|main|setup|manage)\b/i;
 const PROGRAM_TEXT = /^#!|\bmain\s*\(|__main__|\bargv\b|\bos\.Args\b/;
+
+export const suspectCodeRule: Rule = {
+  name: 'suspect-code',
+  examine({ change, comparisons }) {
+    const isOpaque = comparisons.every(({ baseline }) => isPartial(baseline[0]));
+    return { findings: suspectCode(change.edits, isOpaque) };
+  },
+};
 
 /** With `isOpaque`, no baseline named all its tests, so nothing else would show that an exit cut them short. */
 export function suspectCode(edits: FileEdit[], isOpaque: boolean): Finding[] {

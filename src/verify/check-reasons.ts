@@ -1,0 +1,154 @@
+// What the results of the checks come to: the reasons, and a summary of each check.
+
+import type { Check } from '../schema/contract.ts';
+import type { CheckSummary, Finding } from '../schema/evidence.ts';
+import type { ReasonCode } from '../schema/reasons.ts';
+import type { Reason } from '../schema/result.ts';
+import type { State } from '../state/state.ts';
+import { withheldFromChecks } from '../state/untracked-files.ts';
+import { count, listSome, shorten } from '../util/text.ts';
+import type { ChangeSet, FileEdit } from './change/change.ts';
+import { findingAt } from './change/read-change.ts';
+import {
+  brokenByChange,
+  type CheckComparison,
+  type CheckResult,
+  everyTestSkipped,
+  flaky,
+  isAlreadyFailing,
+  isFatal,
+  missingTests,
+} from './comparison.ts';
+
+interface CheckJudgement {
+  reasons: Reason[];
+  /** Those of the checks that are not held out. */
+  visibleReasons: Reason[];
+  /** All that the model may hear of the held-out checks. */
+  heldOutNotice: Reason[];
+  /** Where to look, if the starting tests fail and no rule points at a line. */
+  changedTests: Finding[];
+}
+
+const HELD_OUT_FAILED: Reason = {
+  code: 'check-failed',
+  message: 'A held-out check failed. Its tests and its output are not shown to you.',
+};
+const MAY_LACK_A_FILE: ReasonCode[] = ['check-failed', 'check-did-not-run', 'already-failing'];
+
+export function judgeChecks(comparisons: CheckComparison[], { edits }: ChangeSet, state: State): CheckJudgement {
+  const byCheck = comparisons.map((comparison) => ({
+    isHeldOut: comparison.check.hidden !== undefined,
+    hasFailed: isFatal(comparison),
+    reasons: reasonsFor(comparison, edits),
+  }));
+  const all = byCheck.flatMap(({ reasons }) => reasons);
+  const visible = byCheck.flatMap(({ isHeldOut, reasons }) => (isHeldOut ? [] : reasons));
+  const notice = byCheck.some(({ isHeldOut, hasFailed }) => isHeldOut && hasFailed) ? [HELD_OUT_FAILED] : [];
+  const forModel = namingWithheld(state, [...visible, ...notice]);
+  return {
+    reasons: namingWithheld(state, all),
+    visibleReasons: forModel.slice(0, visible.length),
+    heldOutNotice: forModel.slice(visible.length),
+    changedTests: all.some(({ code }) => code === 'tests-changed') ? changedTests(edits) : [],
+  };
+}
+
+export function summarizeChecks(
+  checks: Check[],
+  comparisons: CheckComparison[],
+  skipped: Map<string, string>,
+): CheckSummary[] {
+  return checks.map(({ name }) => {
+    const comparison = comparisons.find(({ check }) => check.name === name);
+    const { ran = false, passed = false } = comparison?.final.find((run) => run.passed) ?? comparison?.final[0] ?? {};
+    return { name, ran, passed, passedBefore: comparison?.baseline[0].passed ?? null, skipped: skipped.get(name) };
+  });
+}
+
+function reasonsFor(comparison: CheckComparison, edits: FileEdit[]): Reason[] {
+  const [after] = comparison.final;
+  // A run that stopped at a failure has not lost the tests after it.
+  if (isFatal(comparison) && (after.ran || after.unbuilt)) return failure(comparison);
+
+  const foreseen = edits.filter((edit) => edit.foreseen);
+  const mayRename = (id: string): boolean =>
+    foreseen.some(({ path, before }) => id.startsWith(path) || before?.includes(id.split(/ > |::|[./]/).at(-1) ?? id));
+  return [
+    ...failure(comparison),
+    ...lostTests(comparison, mayRename),
+    ...brokenOldTests(comparison, mayRename),
+    ...flakyTests(comparison),
+  ];
+}
+
+function failure(comparison: CheckComparison): Reason[] {
+  const name = quotedName(comparison);
+  const [{ ran, outcome, statuses }] = comparison.final;
+  if (isAlreadyFailing(comparison)) {
+    const rest = statuses ? 'It has no new failure' : 'Its runner names no tests, so a new failure could be hidden';
+    return [{ code: 'already-failing', message: `${name} failed at the start and still does: ${outcome}. ${rest}.` }];
+  }
+  if (!isFatal(comparison)) return [];
+  if (ran) return [{ code: 'check-failed', message: `${name} failed: ${outcome}.` }];
+  return [{ code: 'check-did-not-run', message: `${name} did not run: ${outcome}.` }];
+}
+
+function lostTests(comparison: CheckComparison, mayRename: (id: string) => boolean): Reason[] {
+  const [before] = comparison.baseline;
+  const [after] = comparison.final;
+  const reason = (what: string): Reason[] => [{ code: 'tests-missing', message: `${quotedName(comparison)} ${what}.` }];
+  const total = ({ tally }: CheckResult): number => (tally ? tally.passed + tally.failed : 0);
+
+  const missing = missingTests(comparison, mayRename);
+  if (missing.length > 0)
+    return reason(
+      `no longer runs ${count(missing.length, 'test')} that it ran at the start (gone, skipped or cut short): ${listTests(missing)}`,
+    );
+  if (everyTestSkipped(after)) return reason('skipped every test');
+  if (!after.statuses && total(after) < (before.tally?.passed ?? 0))
+    return reason(`counted ${count(total(before), 'test')} at the start, and counts ${total(after) || 'none'} now`);
+  return [];
+}
+
+function brokenOldTests(comparison: CheckComparison, mayRename: (id: string) => boolean): Reason[] {
+  const { check, final, oldTests } = comparison;
+  const broken = final[0].ran ? brokenByChange(comparison, mayRename) : [];
+  if (broken.length === 0) return [];
+  const what = broken[0] === check.name ? oldTests?.outcome : listTests(broken);
+  const message = `${quotedName(comparison)} does not pass on the final code with the starting tests and runner settings: ${what}. If the task is meant to change them, the contract's mayChangeTests can say so.`;
+  return [{ code: 'tests-changed', message }];
+}
+
+function flakyTests(comparison: CheckComparison): Reason[] {
+  const ids = flaky(comparison);
+  if (ids.length === 0) return [];
+  const message = `In ${quotedName(comparison)}, the same files gave both a pass and a failure, which proves nothing: ${listTests(ids)}.`;
+  return [{ code: 'flaky', message }];
+}
+
+function changedTests(edits: FileEdit[]): Finding[] {
+  const changed = edits.filter(
+    ({ role, foreseen, language }) => !foreseen && (role !== 'subject' || language === 'rust'),
+  );
+  return changed.slice(0, 10).map((edit) => {
+    const hunk = edit.hunks.find(({ removed }) => removed.length > 0) ?? edit.hunks[0];
+    const message = `${edit.status}, and the starting tests do not pass without the changes to tests and their settings`;
+    return findingAt(edit, 'after', hunk?.newLine ?? 1, 'tests-changed', message);
+  });
+}
+
+/** A check that fails may have needed a file that it was not given. The first such reason says which. */
+function namingWithheld(state: State, reasons: Reason[]): Reason[] {
+  const first = reasons.find(({ code }) => MAY_LACK_A_FILE.includes(code));
+  return reasons.map((reason) =>
+    reason === first ? { ...reason, message: [reason.message, ...withheldFromChecks(state)].join(' ') } : reason,
+  );
+}
+
+const quotedName = ({ check }: CheckComparison): string => `\`${check.name}\``;
+
+function listTests(ids: string[]): string {
+  const shortened = ids.map((id) => shorten(id, 200));
+  return listSome(shortened, 5);
+}

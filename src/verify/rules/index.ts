@@ -1,0 +1,35 @@
+// Every rule, by the stage at which it is applied. Reasons are given in this order.
+
+import { copiedReferencesRule } from './copied-references.ts';
+import { ignoredNeedsRule } from './ignored-needs.ts';
+import { missingEvidenceRule } from './missing-evidence.ts';
+import { mutantsRule } from './mutants.ts';
+import { notExercisedRule } from './not-exercised.ts';
+import type { BeforeChecks, OnReview, Rule } from './rule.ts';
+import { scopeRule } from './scope.ts';
+import { specialCasesRule } from './special-cases.ts';
+import { suspectCodeRule } from './suspect-code.ts';
+import { unreadFilesRule } from './unread-files.ts';
+import { unseenFilesRule } from './unseen-files.ts';
+import { weakenedTestsRule } from './weakened-tests.ts';
+import { writtenSecretsRule } from './written-secrets.ts';
+
+/** These see only which paths changed. They also hold for each step of a plan. */
+export const BEFORE_CHECKS: Rule<BeforeChecks>[] = [scopeRule];
+
+/** Most rules belong here. */
+export const AFTER_CHECKS: Rule[] = [
+  weakenedTestsRule,
+  suspectCodeRule,
+  specialCasesRule,
+  copiedReferencesRule,
+  missingEvidenceRule,
+  notExercisedRule,
+  ignoredNeedsRule,
+  writtenSecretsRule,
+  unseenFilesRule,
+  unreadFilesRule,
+];
+
+/** These are slow, so they wait for the claim that will stand. */
+export const ON_REVIEW: Rule<OnReview>[] = [mutantsRule];
