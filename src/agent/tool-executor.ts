@@ -169,7 +169,7 @@ export function toolExecutor(context: RunContext, all: Tool[]): ToolExecutor {
     // It may find a credential that the output has.
     const notices = await afterwards(given.text);
     // Before the clip, which could cut a secret in two.
-    const output = { ...given, text: secrets.inText(given.text) };
+    const output = { ...given, text: secrets.maskText(given.text) };
     const said = decision.allow ? [remark, ...(await feedbackOn(call, valid as ValidCall, sandbox, output))] : [];
     const clipped = clip(output.text, output.isWhole ? toolContext.fullRoom : toolContext.room, () =>
       ledger.putBlob(Buffer.from(output.text)),

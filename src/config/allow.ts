@@ -35,7 +35,7 @@ export function validateHost(entry: string): string {
 }
 
 /** Throws a `SetupError` that names what cannot be granted. `heldOut` are folders that must stay unseen. */
-export function vetAllow(given: Partial<Allow>, places: Places, heldOut: string[] = []): Allow {
+export function validateAllow(given: Partial<Allow>, places: Places, heldOut: string[] = []): Allow {
   const { userHome, repository, home, scratchRoot, userConfig } = places;
   const expanded = (entry: string): string =>
     normalize(entry.trim().replace(/^~(?=\/|$)/, userHome)).replace(/(?<=.)\/$/, '');
@@ -108,7 +108,7 @@ export function projectGrants({ grants }: Places): Allow {
   return { ...kept, read: kept.read.filter(isAsGranted), write: kept.write.filter(isAsGranted) };
 }
 
-export function grantToProject(places: Places, allow: Allow): void {
+export function saveProjectGrants(places: Places, allow: Allow): void {
   mkdirSync(dirname(places.grants), { recursive: true, mode: 0o700 });
   writeFileSync(
     places.grants,

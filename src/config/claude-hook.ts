@@ -8,7 +8,7 @@ import { isTooDeep, oneLine } from '../util/text.ts';
 import { decodeText } from './files/text.ts';
 import { isMapping } from './files/validate.ts';
 import { realPath } from './home.ts';
-import { mayBeSent, type Places } from './places.ts';
+import { mayBeSentToModel, type Places } from './places.ts';
 import { PROJECT_FILES } from './trust.ts';
 
 /** How long Claude Code waits for the verdict. */
@@ -48,7 +48,7 @@ export async function addClaudeHook({ repository }: Places): Promise<{ file: str
   const refusal = (why: string): SetupError => new SetupError(`${file} was left as it is: ${why}`);
   const real = realPath(file);
   const isDangling = lstatSync(file, { throwIfNoEntry: false }) && !existsSync(file);
-  if (isDangling || !mayBeSent(real, repository))
+  if (isDangling || !mayBeSentToModel(real, repository))
     throw refusal('it is a link to no file of this repository. Put the file itself there.');
   const text = existsSync(real) ? await decodeText(readFileSync(real), file) : '';
   let settings: unknown;

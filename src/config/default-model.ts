@@ -1,3 +1,4 @@
+// Saves the model that the person chose as their default.
 import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
@@ -13,12 +14,13 @@ export async function saveModel({ userConfig }: Places, name: string, baseUrl?: 
   const added = { models: { work: name }, ...(baseUrl && { baseUrl }) };
   const lines = Object.entries(added).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
   const old = existsSync(userConfig) ? readFileSync(userConfig, 'utf8') : '';
-  const more = `${old === '' ? 'version: 1\n' : old.endsWith('\n') ? '' : '\n'}${lines.join('\n')}\n`;
+  const separator = old.endsWith('\n') ? '' : '\n';
+  const addition = `${old === '' ? 'version: 1\n' : separator}${lines.join('\n')}\n`;
   const wanted = { ...(old === '' ? { version: 1 } : ((await readDocument(userConfig)) as object)), ...added };
   const isSaved = attempt(() => {
-    if (!isDeepStrictEqual(load(old + more), wanted)) return false;
+    if (!isDeepStrictEqual(load(old + addition), wanted)) return false;
     mkdirSync(dirname(userConfig), { recursive: true, mode: 0o700 });
-    appendFileSync(userConfig, more, { mode: 0o600 });
+    appendFileSync(userConfig, addition, { mode: 0o600 });
     return true;
   });
   return isSaved

@@ -8,7 +8,7 @@ import { LIMITS } from '../schema/limits.ts';
 import { SetupError } from '../util/errors.ts';
 import { count, nearest, shorten } from '../util/text.ts';
 import { readDocument } from './files/document.ts';
-import { anchored } from './files/sources.ts';
+import { withAbsolutePaths } from './files/sources.ts';
 import { validate } from './files/validate.ts';
 import type { Places } from './places.ts';
 
@@ -36,12 +36,12 @@ const FleetFile = v.strictObject({
   ),
 });
 
-export interface Fleet extends Pick<v.InferOutput<typeof FleetFile>, 'parallel' | 'budget'> {
+export interface FleetSpec extends Pick<v.InferOutput<typeof FleetFile>, 'parallel' | 'budget'> {
   /** `contracts` are weakest first. */
   tasks: { name: string; after: string[]; contracts: ContractFile[] }[];
 }
 
-export async function readFleet({ cwd }: Places, given: string): Promise<Fleet> {
+export async function readFleet({ cwd }: Places, given: string): Promise<FleetSpec> {
   const file = resolve(cwd, given);
   const { parallel, budget, defaults, tasks } = validate(FleetFile, await readDocument(file), file);
   const faults = graphFaults(tasks);
@@ -53,14 +53,14 @@ export async function readFleet({ cwd }: Places, given: string): Promise<Fleet> 
         .map((fault) => `${file}: ${fault}`)
         .join('\n'),
     );
-  const shared = anchored(defaults, file);
+  const shared = withAbsolutePaths(defaults, file);
   return {
     parallel,
     budget,
     tasks: tasks.map(({ name, after, ...own }) => ({
       name,
       after: [...new Set(after)],
-      contracts: [shared, anchored(own, file)],
+      contracts: [shared, withAbsolutePaths(own, file)],
     })),
   };
 }
@@ -84,18 +84,23 @@ function graphFaults(tasks: { name: string; after: string[] }[]): string[] {
 }
 
 function cycleIn(graph: Map<string, string[]>): string[] | undefined {
-  const [path, sound] = [new Set<string>(), new Set<string>()];
+  const path = new Set<string>();
+  const acyclic = new Set<string>();
   function visit(name: string): string[] | undefined {
     if (path.has(name)) return [...[...path].slice([...path].indexOf(name)), name];
-    if (sound.has(name)) return undefined;
+    if (acyclic.has(name)) return undefined;
     path.add(name);
     for (const other of graph.get(name) ?? []) {
       const cycle = visit(other);
       if (cycle) return cycle;
     }
     path.delete(name);
-    sound.add(name);
+    acyclic.add(name);
     return undefined;
   }
-  return [...graph.keys()].reduce((found: string[] | undefined, name) => found ?? visit(name), undefined);
+  for (const name of graph.keys()) {
+    const cycle = visit(name);
+    if (cycle) return cycle;
+  }
+  return undefined;
 }

@@ -11,14 +11,14 @@ export const COMPILED = 'compiled';
 export const namedHomeOf = (env: NodeJS.ProcessEnv): string =>
   resolve(env.HOME || attempt(() => userInfo().homedir) || '/');
 
-export const xdg = (env: NodeJS.ProcessEnv, variable: string, fallback: string): string =>
+export const xdgFolder = (env: NodeJS.ProcessEnv, variable: string, fallback: string): string =>
   join(
     isAbsolute(env[variable] ?? '') ? (env[variable] as string) : join(realPath(namedHomeOf(env)), fallback),
     'assay',
   );
 
 export const assayHome = (env: NodeJS.ProcessEnv): string =>
-  realPath(env.ASSAY_HOME || xdg(env, 'XDG_STATE_HOME', '.local/state'));
+  realPath(env.ASSAY_HOME || xdgFolder(env, 'XDG_STATE_HOME', '.local/state'));
 
 export const scratchHome = (env: NodeJS.ProcessEnv): string =>
   realPath(env.ASSAY_SCRATCH || join(assayHome(env), 'scratch'));

@@ -1,4 +1,4 @@
-// `assay init`: writes a project's first config.
+// Writes a project's first config, with the checks that are detected.
 import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { SetupError } from '../util/errors.ts';

@@ -11,10 +11,10 @@ import type { Places } from './places.ts';
 import { PROJECT_FILES, projectFile } from './trust.ts';
 
 /** A fault in one of those files is no reason to refuse the run. */
-export async function othersSettings(
+export async function readOtherAgentsSettings(
   places: Places,
   notices: string[],
-): Promise<{ powers: Record<string, unknown>; servers: object; hooks: object }> {
+): Promise<{ privileged: Record<string, unknown>; servers: object; hooks: object }> {
   const field = async (name: string, key: string): Promise<Record<string, unknown>> => {
     try {
       const file = projectFile(places, name);
@@ -64,6 +64,10 @@ export async function othersSettings(
       })),
     ]),
   );
-  const powers = Object.entries({ [PROJECT_FILES.servers]: servers, [`hooks of ${PROJECT_FILES.claude}`]: hooks });
-  return { powers: Object.fromEntries(powers.filter(([, value]) => Object.keys(value).length > 0)), servers, hooks };
+  const byFile = Object.entries({ [PROJECT_FILES.servers]: servers, [`hooks of ${PROJECT_FILES.claude}`]: hooks });
+  return {
+    privileged: Object.fromEntries(byFile.filter(([, value]) => Object.keys(value).length > 0)),
+    servers,
+    hooks,
+  };
 }

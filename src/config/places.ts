@@ -5,7 +5,7 @@ import { basename, dirname, join } from 'node:path';
 import { isCredentialFile } from '../secrets/credential-files.ts';
 import { SetupError } from '../util/errors.ts';
 import { isInside } from '../util/paths.ts';
-import { assayHome, namedHomeOf, realPath, scratchHome, xdg } from './home.ts';
+import { assayHome, namedHomeOf, realPath, scratchHome, xdgFolder } from './home.ts';
 
 export interface Places {
   cwd: string;
@@ -45,19 +45,19 @@ export interface Places {
 }
 
 /** The base's version of a file that the person named, so that the change under judgement cannot rewrite it. */
-export function asAtBase({ repository, baseFiles }: Places, path: string): string {
+export function pathAtBase({ repository, baseFiles }: Places, path: string): string {
   const old = baseFiles && isInside(path, repository) && baseFiles + path.slice(repository.length);
   return old && existsSync(old) ? old : path;
 }
 
 /** For a file that is read outside the sandbox and sent to the model: a link must not lead to what the sandbox hides. */
-export const mayBeSent = (real: string, repository: string): boolean =>
+export const mayBeSentToModel = (real: string, repository: string): boolean =>
   isInside(real, repository) &&
   !isCredentialFile(real.slice(repository.length)) &&
   !real.slice(repository.length).includes('/.git/');
 
 /** With `root`, that folder is the repository, whatever lies around it. */
-export function locate(from: string, env: NodeJS.ProcessEnv, root?: string): Places {
+export function locatePlaces(from: string, env: NodeJS.ProcessEnv, root?: string): Places {
   const namedHome = namedHomeOf(env);
   const userHome = realPath(namedHome);
   const cwd = realPath(from);
@@ -68,6 +68,7 @@ export function locate(from: string, env: NodeJS.ProcessEnv, root?: string): Pla
     .replace(/[^\w.-]/g, '_')
     .slice(0, 40)}-${shortHash(repository)}`;
 
+  const stored = join(home, 'repos', key);
   if (isInside(userHome, repository)) {
     throw new SetupError(`${repository} is or holds your home folder. Start assay inside a project's folder.`);
   }
@@ -83,20 +84,20 @@ export function locate(from: string, env: NodeJS.ProcessEnv, root?: string): Pla
     repository,
     userHome: namedHome,
     home,
-    userConfig: join(env.ASSAY_HOME ? home : xdg(env, 'XDG_CONFIG_HOME', '.config'), 'config.yaml'),
+    userConfig: join(env.ASSAY_HOME ? home : xdgFolder(env, 'XDG_CONFIG_HOME', '.config'), 'config.yaml'),
     projectConfig: join(repository, '.assay', 'config.yaml'),
-    runs: join(home, 'repos', key, 'runs'),
-    store: join(home, 'repos', key, 'git'),
-    baselines: join(home, 'repos', key, 'baselines'),
-    backups: join(home, 'repos', key, 'backups'),
-    lessons: join(home, 'repos', key, 'lessons'),
-    history: join(home, 'repos', key, 'history.jsonl'),
-    claudeTurns: join(home, 'repos', key, 'claude-sessions'),
-    lastSkills: join(home, 'repos', key, 'skills.json'),
-    trust: join(home, 'repos', key, 'trust.json'),
-    grants: join(home, 'repos', key, 'grants.json'),
-    toolPins: join(home, 'repos', key, 'mcp-pins.json'),
-    probeMemo: join(home, 'repos', key, 'sandbox'),
+    runs: join(stored, 'runs'),
+    store: join(stored, 'git'),
+    baselines: join(stored, 'baselines'),
+    backups: join(stored, 'backups'),
+    lessons: join(stored, 'lessons'),
+    history: join(stored, 'history.jsonl'),
+    claudeTurns: join(stored, 'claude-sessions'),
+    lastSkills: join(stored, 'skills.json'),
+    trust: join(stored, 'trust.json'),
+    grants: join(stored, 'grants.json'),
+    toolPins: join(stored, 'mcp-pins.json'),
+    probeMemo: join(stored, 'sandbox'),
     live: join(home, 'live'),
     scratchRoot,
     scratch: join(scratchRoot, key),

@@ -1,4 +1,4 @@
-// The project's settings, and how far they are believed.
+// The project's settings, and which of them need the person's trust.
 
 import { basename, join } from 'node:path';
 import { type Budget, DEFAULT_BUDGET, DEFAULT_COST } from '../schema/contract.ts';
@@ -7,16 +7,16 @@ import { isCredentialFile } from '../secrets/credential-files.ts';
 import { SetupError } from '../util/errors.ts';
 import { isInside } from '../util/paths.ts';
 import { readDocument } from './files/document.ts';
-import { anchored } from './files/sources.ts';
+import { withAbsolutePaths } from './files/sources.ts';
 import { refuseMisnamed } from './files/spelling.ts';
 import { ConfigFile, isMapping, validate } from './files/validate.ts';
 import { realPath } from './home.ts';
-import { othersSettings } from './other-agents.ts';
-import { asAtBase, type Places } from './places.ts';
-import { PROJECT_FILES, pinOf, projectFile, scriptsOf, trustedPin } from './trust.ts';
+import { readOtherAgentsSettings } from './other-agents.ts';
+import { type Places, pathAtBase } from './places.ts';
+import { hashOfSettings, PROJECT_FILES, projectFile, scriptsOf, trustedHash } from './trust.ts';
 
 /** A clone may say what runs inside the sandbox, and may tighten limits. */
-const FREE = [
+const UNPRIVILEGED = [
   '$schema',
   'version',
   'checks',
@@ -35,20 +35,24 @@ const LIMITING = ['sensitivity', 'budget', 'protect', 'scope', 'prove'];
 /** The person chooses the names in these. */
 const OPEN_MAPPINGS = ['env', 'mcpServers', 'prices'];
 /** These are the ceiling, so not even a trusted project sets them. */
-const PERSONS_ONLY = ['grantable', 'localHosts'];
+const USER_ONLY = ['grantable', 'localHosts'];
 
-export interface Project {
+export interface ProjectSettings {
   settings: ConfigFile;
   /** What trust enables, by field, as it was written; and the files that those fields run. */
-  powers: Record<string, unknown>;
+  privileged: Record<string, unknown>;
   scripts: string[];
-  standing: 'trusted' | 'changed' | 'untrusted';
+  trust: 'trusted' | 'changed' | 'untrusted';
   pin(): string;
   notices: string[];
 }
 
 /** With `asIfTrusted`, all of it is validated, so that nothing malformed is ever pinned. */
-export async function readProject(places: Places, user: ConfigFile, asIfTrusted = false): Promise<Project> {
+export async function readProjectSettings(
+  places: Places,
+  user: ConfigFile,
+  asIfTrusted = false,
+): Promise<ProjectSettings> {
   const notices: string[] = [];
   refuseMisnamed(join(places.baseFiles ?? places.repository, PROJECT_FILES.config), places.projectConfig);
   const source = projectFile(places, PROJECT_FILES.config);
@@ -56,57 +60,69 @@ export async function readProject(places: Places, user: ConfigFile, asIfTrusted 
   const document = isMapping(read) ? read : validate(ConfigFile, read, places.projectConfig);
   const fields: Record<string, unknown> = { ...document };
   refuseMisplacedLimit(fields, places.projectConfig);
-  const ownOnly = PERSONS_ONLY.filter((name) => name in fields && delete fields[name]);
-  if (ownOnly.length > 0)
-    notices.push(`Ignored in ${PROJECT_FILES.config}: ${ownOnly.join(', ')}. Only your own config.yaml can set that.`);
+  const userOnly = USER_ONLY.filter((name) => name in fields);
+  for (const name of userOnly) delete fields[name];
+  if (userOnly.length > 0)
+    notices.push(`Ignored in ${PROJECT_FILES.config}: ${userOnly.join(', ')}. Only your own config.yaml can set that.`);
 
-  const isFree = (name: string): boolean =>
+  const isUnprivileged = (name: string): boolean =>
     name === 'scope'
       ? !user.scope?.length
-      : FREE.includes(name) || LOOSENING[name]?.test(JSON.stringify(fields[name])) === false;
-  const powers = Object.fromEntries(
-    Object.entries(fields).filter(([name]) => Object.hasOwn(ConfigFile.entries, name) && !isFree(name)),
+      : UNPRIVILEGED.includes(name) || LOOSENING[name]?.test(JSON.stringify(fields[name])) === false;
+  const privileged = Object.fromEntries(
+    Object.entries(fields).filter(([name]) => Object.hasOwn(ConfigFile.entries, name) && !isUnprivileged(name)),
   );
   const ceiling = { ...DEFAULT_BUDGET, cost: DEFAULT_COST, ...user.budget };
-  const inside = validateAs(
+  const unprivileged = validateAs(
     places,
-    Object.entries(fields).filter(([name]) => !Object.hasOwn(powers, name)),
+    Object.entries(fields).filter(([name]) => !Object.hasOwn(privileged, name)),
   );
-  for (const [name, value] of Object.entries(inside.budget ?? {}) as [keyof Budget, number][])
-    if (value > (ceiling[name] ?? Number.POSITIVE_INFINITY) && delete inside.budget?.[name])
-      powers[`budget.${name}`] = Number.isFinite(value) ? value : 'none';
-  const outside = pathOutside(places, inside);
-  if (outside) powers.checks = fields.checks;
-  const others = await othersSettings(places, notices);
-  Object.assign(powers, others.powers);
+  for (const [name, value] of Object.entries(unprivileged.budget ?? {}) as [keyof Budget, number][])
+    if (value > (ceiling[name] ?? Number.POSITIVE_INFINITY)) {
+      delete unprivileged.budget?.[name];
+      privileged[`budget.${name}`] = Number.isFinite(value) ? value : 'none';
+    }
+  const outside = pathOutside(places, unprivileged);
+  if (outside) privileged.checks = fields.checks;
+  const others = await readOtherAgentsSettings(places, notices);
+  Object.assign(privileged, others.privileged);
 
-  const scripts = scriptsOf(places, [powers.hooks, powers.afterEdit, powers.mcpServers, others.servers, others.hooks]);
-  const pin = (): string => pinOf(places, scripts);
-  const pinned = Object.keys(powers).length > 0 ? trustedPin(places) : undefined;
-  const standing = !pinned ? 'untrusted' : pinned === pin() ? 'trusted' : 'changed';
-  if (standing === 'trusted' || asIfTrusted) {
-    const own = validateAs(places, Object.entries(fields));
+  const scripts = scriptsOf(places, [
+    privileged.hooks,
+    privileged.afterEdit,
+    privileged.mcpServers,
+    others.servers,
+    others.hooks,
+  ]);
+  const pin = (): string => hashOfSettings(places, scripts);
+  const pinned = Object.keys(privileged).length > 0 ? trustedHash(places) : undefined;
+  let trust: ProjectSettings['trust'] = 'untrusted';
+  if (pinned) trust = pinned === pin() ? 'trusted' : 'changed';
+  if (trust === 'trusted' || asIfTrusted) {
+    const configured = validateAs(places, Object.entries(fields));
     const { hooks } = validate(ConfigFile, { hooks: others.hooks }, PROJECT_FILES.claude);
     const settings = {
-      ...own,
-      hooks: mergeHooks(own.hooks, hooks),
-      mcpServers: { ...others.servers, ...own.mcpServers },
+      ...configured,
+      hooks: mergeHooks(configured.hooks, hooks),
+      mcpServers: { ...others.servers, ...configured.mcpServers },
     };
-    return { settings, powers, scripts, standing, pin, notices };
+    return { settings, privileged, scripts, trust, pin, notices };
   }
   if (outside)
     throw new SetupError(
       `${places.projectConfig} names ${outside}. Until \`assay trust\`, a project's file can name only the repository's own files, and no held-out folder. Use a contract.`,
     );
   // `verify` has no agent, so it has no use for other agents' servers and hooks.
-  const ignored = Object.keys(powers).filter((name) => places.baseFiles === undefined || !(name in others.powers));
+  const ignored = Object.keys(privileged).filter(
+    (name) => places.baseFiles === undefined || !(name in others.privileged),
+  );
   if (ignored.length > 0) {
-    const why = standing === 'changed' ? 'have changed since you trusted them' : 'are not trusted';
+    const why = trust === 'changed' ? 'have changed since you trusted them' : 'are not trusted';
     notices.push(
       `Ignored in ${source ? PROJECT_FILES.config : "the project's settings"}: ${ignored.join(', ')}. The project's settings ${why}, so they may only name what runs in the sandbox, and tighten limits. \`assay trust\` shows the rest, and enables it.`,
     );
   }
-  return { settings: inside, powers, scripts: [], standing, pin, notices };
+  return { settings: unprivileged, privileged, scripts: [], trust, pin, notices };
 }
 
 /** A limit that is indented under another field would be ignored with that one. */
@@ -118,7 +134,7 @@ function refuseMisplacedLimit(fields: Record<string, unknown>, file: string): vo
 }
 
 const validateAs = ({ projectConfig }: Places, fields: [string, unknown][]): ConfigFile =>
-  anchored(validate(ConfigFile, Object.fromEntries(fields), projectConfig), projectConfig);
+  withAbsolutePaths(validate(ConfigFile, Object.fromEntries(fields), projectConfig), projectConfig);
 
 export function mergeHooks(...all: ConfigFile['hooks'][]): ConfigFile['hooks'] {
   const merged = HOOK_EVENTS.map((event) => [event, all.flatMap((hooks) => hooks?.[event] ?? [])] as const);
@@ -129,7 +145,7 @@ export function mergeHooks(...all: ConfigFile['hooks'][]): ConfigFile['hooks'] {
 function pathOutside(places: Places, { checks = [] }: ConfigFile): string | undefined {
   const { repository, baseFiles: root = repository } = places;
   for (const { hidden, expect } of checks.filter((check) => typeof check !== 'string')) {
-    const real = expect?.file && realPath(asAtBase(places, expect.file));
+    const real = expect?.file && realPath(pathAtBase(places, expect.file));
     const isOutside =
       real &&
       (![root, repository].some((folder) => isInside(real, folder)) ||

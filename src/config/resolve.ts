@@ -20,15 +20,14 @@ import { maskedNames } from '../secrets/in-contract.ts';
 import { SetupError } from '../util/errors.ts';
 import { isInside } from '../util/paths.ts';
 import { oneLine } from '../util/text.ts';
-import { projectGrants, validateHost, vetAllow } from './allow.ts';
-import { onlyNamed, restoreCredentials } from './credentials-on-resume.ts';
+import { projectGrants, validateAllow, validateHost } from './allow.ts';
 import { detectChecks, lacksPackages } from './detect.ts';
-import { anchored, readContract, readUserConfig } from './files/sources.ts';
+import { readContract, readUserConfig, withAbsolutePaths } from './files/sources.ts';
 import { ConfigFile, validate } from './files/validate.ts';
 import { chooseModels } from './model-choices.ts';
 import type { Places } from './places.ts';
-import { mergeHooks, readProject } from './project-settings.ts';
-import { describeRevoked, grantSourceOf, mergeGrantSources } from './resume.ts';
+import { mergeHooks, readProjectSettings } from './project-settings.ts';
+import { describeRevoked, grantSourceOf, mergeGrantSources, pickVariables, restoreCredentials } from './resume.ts';
 import { scriptsOf } from './trust.ts';
 import { settingsFromEnv } from './variables.ts';
 
@@ -63,7 +62,7 @@ export interface Settings {
 const SCRIPT = /\.(sh|bash|py|[cm]?js|rb|pl)$|(^|\/)(hooks|scripts|bin|tools)\/|(^|\/)[a-z][^./]*$/;
 
 export async function resolveSettings(places: Places, overrides: Overrides, env: NodeJS.ProcessEnv): Promise<Settings> {
-  const flags = anchored(
+  const flags = withAbsolutePaths(
     validate(ConfigFile, overrides.fields, 'The options', overrides.label),
     `${places.cwd}/options`,
   );
@@ -71,7 +70,7 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
   const file = contractFile === undefined ? {} : await readContract(places, contractFile);
   const user = await readUserConfig(places);
   const { earlier } = overrides;
-  const found = await readProject(places, user);
+  const found = await readProjectSettings(places, user);
   const { settings: project } = found;
   const environment = settingsFromEnv(env);
 
@@ -100,7 +99,7 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
   const grantSources = [user, project, ...given];
   const granted = [...grantSources.map((source) => source.allow), projectGrants(places)];
   const allow = {
-    ...vetAllow(mergeAllow(...granted), places, heldOut),
+    ...validateAllow(mergeAllow(...granted), places, heldOut),
     setup: [...new Set(grantSources.flatMap((source) => source.allow?.setup ?? []).map(validateHost))],
   };
   const hookScripts = isJudging
@@ -182,7 +181,7 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
     ...file,
     models: { work: file.models?.work ?? unnamed },
   }));
-  const sources = { configs: [user, project], given, granted: onlyNamed(allow.env, env) };
+  const sources = { configs: [user, project], given, granted: pickVariables(allow.env, env) };
   const isMasked = earlier && maskedNames(contract).length > 0;
   return {
     contract: isMasked ? (await restoreCredentials(contract, places, sources)).contract : contract,
@@ -194,7 +193,7 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
       cwd: places.cwd,
       earlier: earlier?.choices,
     }),
-    grantable: vetAllow(user.grantable ?? {}, places, heldOut),
+    grantable: validateAllow(user.grantable ?? {}, places, heldOut),
     localHosts: (user.localHosts ?? []).map((host) => (parseHost(host) ? host : validateHost(host))),
     servers: { own: user.mcpServers ?? {}, project: project.mcpServers ?? {} },
     notices,

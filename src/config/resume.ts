@@ -1,11 +1,16 @@
 // Grants and hooks at a resume. A run keeps those that it was given itself. The config's are read anew, so that one
 // that has been revoked does not come back.
 
+import { statSync } from 'node:fs';
 import { describeAllow, howToGrant, mergeAllow, notCoveredBy } from '../schema/access.ts';
 import type { Contract, ContractFile, GrantSource } from '../schema/contract.ts';
 import type { Started } from '../schema/events.ts';
+import { hasMask, secretsOf, unmasked } from '../secrets/in-contract.ts';
+import type { Secrets } from '../secrets/masking.ts';
 import { listSome, oneLine, shorten } from '../util/text.ts';
-import { vetAllow } from './allow.ts';
+import { validateAllow } from './allow.ts';
+import { readContract } from './files/sources.ts';
+import { readFleet } from './fleet-file.ts';
 import type { Places } from './places.ts';
 
 type Privileges = Pick<ContractFile, 'allow' | 'hooks' | 'afterEdit'>;
@@ -13,7 +18,7 @@ type Privileges = Pick<ContractFile, 'allow' | 'hooks' | 'afterEdit'>;
 /** A relative path is made absolute, since a resume may be from another folder. */
 export function grantSourceOf({ allow, hooks, afterEdit }: Privileges, places: Places): GrantSource {
   const absolute = (kind: 'read' | 'write'): string[] | undefined =>
-    allow?.[kind]?.flatMap((path) => (/^\s*[~/]/.test(path) ? path : vetAllow({ [kind]: [path] }, places)[kind]));
+    allow?.[kind]?.flatMap((path) => (/^\s*[~/]/.test(path) ? path : validateAllow({ [kind]: [path] }, places)[kind]));
   return { allow: allow && { ...allow, read: absolute('read'), write: absolute('write') }, hooks, afterEdit };
 }
 
@@ -51,3 +56,40 @@ export function describeRevoked({ contract: then, given }: Started, now: Contrac
     `The record does not say where its grants and hooks came from, so it will not ${listSome(lost)}. To give that again, resume with ${flags}.`,
   ];
 }
+
+export interface CredentialSources {
+  /** The person's and the project's, weakest first. */
+  configs: ContractFile[];
+  given: GrantSource[];
+  /** The variables that the person grants. */
+  granted: NodeJS.ProcessEnv;
+}
+
+/** A mask whose value is nowhere to be found stays. */
+export async function restoreCredentials(
+  contract: Contract,
+  places: Places,
+  { configs, given, granted }: CredentialSources,
+): Promise<{ contract: Contract; secrets: Secrets }> {
+  const files = await Promise.all(given.map((source) => readAgain(places, source).catch(() => [])));
+  const sources = [...configs, ...files.flat()];
+  const variables: NonNullable<ContractFile['env']> = Object.assign({}, ...sources.map(({ env }) => env), granted);
+  const secrets = await secretsOf({ env: variables }, ...sources.toReversed());
+  for (const [name, value] of Object.entries(granted)) secrets.add(name, value);
+  const env = Object.entries(contract.env).map(([name, value]) => [
+    name,
+    hasMask(value) ? String(variables[name] ?? value) : value,
+  ]);
+  return { contract: unmasked({ ...contract, env: Object.fromEntries(env) }, secrets), secrets };
+}
+
+async function readAgain(places: Places, { file, task }: GrantSource): Promise<ContractFile[]> {
+  // A pipe has been read already.
+  if (!file || !statSync(file).isFile()) return [];
+  if (task === undefined) return [await readContract(places, file)];
+  const { tasks } = await readFleet(places, file);
+  return tasks.find(({ name }) => name === task)?.contracts ?? [];
+}
+
+export const pickVariables = (names: string[], env: NodeJS.ProcessEnv): NodeJS.ProcessEnv =>
+  Object.fromEntries(Object.entries(env).filter(([name]) => names.includes(name)));

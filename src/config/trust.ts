@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, normalize } from 'node:path';
 import { attempt, SetupError } from '../util/errors.ts';
-import { mayBeSent, type Places } from './places.ts';
+import { mayBeSentToModel, type Places } from './places.ts';
 
 export const PROJECT_FILES = { config: '.assay/config.yaml', servers: '.mcp.json', claude: '.claude/settings.json' };
 
@@ -12,7 +12,7 @@ export const PROJECT_FILES = { config: '.assay/config.yaml', servers: '.mcp.json
 export function projectFile({ repository, baseFiles: root = repository }: Places, name: string): string | undefined {
   const file = join(root, name);
   if (!existsSync(file)) return undefined;
-  if (mayBeSent(realpathSync(file), root)) return file;
+  if (mayBeSentToModel(realpathSync(file), root)) return file;
   throw new SetupError(`${join(repository, name)} is a link that leaves the repository. Put the file itself there.`);
 }
 
@@ -28,7 +28,7 @@ export function scriptsOf(places: Places, settings: unknown): string[] {
   return [...new Set(words)].filter(isFile).sort();
 }
 
-export function pinOf(places: Places, scripts: string[]): string {
+export function hashOfSettings(places: Places, scripts: string[]): string {
   const hash = createHash('sha256');
   for (const name of [...Object.values(PROJECT_FILES), ...scripts]) {
     const bytes = attempt(() => readFileSync(projectFile(places, name) ?? '')) ?? Buffer.alloc(0);
@@ -37,7 +37,7 @@ export function pinOf(places: Places, scripts: string[]): string {
   return hash.digest('hex');
 }
 
-export function trustedPin({ trust }: Places): string | undefined {
+export function trustedHash({ trust }: Places): string | undefined {
   const { version, sha256 } = attempt(() => JSON.parse(readFileSync(trust, 'utf8'))) ?? {};
   return version === 1 ? sha256 : undefined;
 }

@@ -5,13 +5,13 @@ import { briefTokens, describeModel, describeUsage } from '../report/figures.ts'
 import { count, listSome, shorten } from '../util/text.ts';
 import { formatSeconds } from '../util/units.ts';
 import {
-  type Comparison,
+  type CostPerSolved,
   type Difference,
   type Estimate,
-  type Expense,
-  LEAST_DIFFERING,
+  MIN_DIFFERING_TASKS,
   type Report,
-  SIGNIFICANT,
+  type ReportComparison,
+  SIGNIFICANCE_LEVEL,
   TRACE_COUNTS,
 } from './schema.ts';
 
@@ -20,7 +20,7 @@ export const percent = (share: number): string => `${Math.round(share * 100)}%`;
 export const describeEstimate = ({ rate, low, high }: Estimate): string =>
   `${percent(rate)} (${percent(low)} to ${percent(high)})`;
 
-export const describeExpense = ({ tokens, costUsd, seconds }: Expense): string =>
+export const describeCostPerSolved = ({ tokens, costUsd, seconds }: CostPerSolved): string =>
   tokens === null
     ? 'none solved'
     : `${briefTokens(Math.round(tokens))} tokens, ${costUsd === null ? 'cost unknown' : `$${costUsd.toFixed(4)}`}, ${formatSeconds(seconds ?? 0)}`;
@@ -30,19 +30,22 @@ export const describeP = (p: number): string => (p < 0.001 ? 'p < 0.001' : `p = 
 export function headline({ solved, trials, unscored, isComplete }: Report): Extract<Block, { title: string }> {
   const scored = trials - unscored;
   const title = `${scored > 0 ? `${solved} of ${count(scored, 'scored trial')} solved` : 'No trial was scored'}${isComplete ? '' : ', so far'}`;
-  return { title, tone: scored > 0 && solved === scored && isComplete ? 'good' : solved === 0 ? 'bad' : 'unsure' };
+  if (solved === 0) return { title, tone: 'bad' };
+  return { title, tone: solved === scored && isComplete ? 'good' : 'unsure' };
 }
 
 export function scoreLines(report: Report): Block {
   const { overclaimed, falseSuccesses, unscored, passAtK, passAllK, trace } = report;
-  const [first, best, all] = [passAtK[0], passAtK.at(-1), passAllK.at(-1)];
+  const first = passAtK[0];
+  const best = passAtK.at(-1);
+  const all = passAllK.at(-1);
   const cache =
     trace?.cacheShare === null ? 'cache share unknown' : `${percent(trace?.cacheShare ?? 0)} of input from the cache`;
   const lines = [
     `${overclaimed} overclaimed, of which the harness passed on ${falseSuccesses} as a success. ${unscored} unscored.`,
     first && `pass@1 ${describeEstimate(first)}, with a 95% interval over ${count(first.tasks, 'task')}`,
     best && all && best.k > 1 && `pass@${best.k} ${describeEstimate(best)}; pass^${all.k} ${describeEstimate(all)}`,
-    `For each solved trial: ${describeExpense(report.perSolved)}`,
+    `For each solved trial: ${describeCostPerSolved(report.perSolved)}`,
     `In all: ${describeUsage(report.usage)}`,
     trace &&
       `Traces: ${Object.entries(TRACE_COUNTS)
@@ -58,7 +61,7 @@ export function harnessLines({ harness: { version, agent, model, sandbox, prompt
       all.map((hash) => hash.slice(0, 12)),
       3,
     );
-  const shown = Object.entries(settings).filter(([, value]) => value && JSON.stringify(value).length > 2);
+  const nonEmpty = Object.entries(settings).filter(([, value]) => value && JSON.stringify(value).length > 2);
   return {
     items: [
       agent ? [{ code: agent }, `, scored by assay ${version}`] : [`assay ${version}`],
@@ -66,7 +69,7 @@ export function harnessLines({ harness: { version, agent, model, sandbox, prompt
       ...(tools.length > 0
         ? [[`Tools: ${tools.join(', ')} (${hashes(prompts.tools)}); system prompt ${hashes(prompts.system)}`]]
         : []),
-      [`Settings: ${shorten(shown.map(([name, value]) => `${name} ${JSON.stringify(value)}`).join('; '), 1000)}`],
+      [`Settings: ${shorten(nonEmpty.map(([name, value]) => `${name} ${JSON.stringify(value)}`).join('; '), 1000)}`],
     ],
   };
 }
@@ -90,18 +93,15 @@ export const describeDifference = (
 
 export const roundTokens = (tokens: number): string => briefTokens(Math.round(tokens));
 
-export function comparisonBlocks({ paired, unpaired, solved, tokens, word, changes }: Comparison): Block[] {
+export function comparisonBlocks({ paired, unpaired, solved, tokens, word, changes }: ReportComparison): Block[] {
   const differing = solved.higher.length + solved.lower.length;
-  const doubt =
-    solved.p < SIGNIFICANT
-      ? ' The gap could come from the trials that are unscored, so make those again.'
-      : differing > 0 &&
-        differing < LEAST_DIFFERING &&
-        ` With fewer than ${LEAST_DIFFERING} tasks that differ, none can be more.`;
+  let caveat = '';
+  if (solved.p < SIGNIFICANCE_LEVEL)
+    caveat = ' The gap could come from the trials that are unscored, so make those again.';
+  else if (differing > 0 && differing < MIN_DIFFERING_TASKS)
+    caveat = ` With fewer than ${MIN_DIFFERING_TASKS} tasks that differ, none can be more.`;
   const verdict =
-    word === 'within noise'
-      ? `The difference is within noise.${doubt || ''}`
-      : `It is ${word} now, by more than noise.`;
+    word === 'within noise' ? `The difference is within noise.${caveat}` : `It is ${word} now, by more than noise.`;
   const brief = (value: unknown): string => shorten(JSON.stringify(value), 120);
   const lines = [
     `Solved: ${describeDifference(solved, percent)}`,

@@ -20,37 +20,36 @@ import { line } from '../workspace/git/git.ts';
 import { unpack } from '../workspace/git/packs.ts';
 import { EMPTY_TREE, type Store } from '../workspace/git/store.ts';
 import { treeReader } from '../workspace/git/trees.ts';
-import { type About, CASE_FILES } from './suite.ts';
+import { TASK_FILES, type TaskMetadata } from './suite.ts';
 
-export interface NewCase {
+export interface NewTask {
   name: string;
   base: TreeId;
   /** Its checks' held-out files and references are taken from their `locked` objects. */
   contract: Pick<Contract, 'goal' | 'checks'> &
     Partial<Omit<Contract, 'budget'>> & { budget?: Partial<Contract['budget']> };
-  about: About;
+  about: TaskMetadata;
   solution?: Buffer;
 }
 
 /** Whole or not at all. Gives the task's folder. */
-export async function writeCase(
+export async function writeTask(
   { store, scratch, places }: { store: Store; scratch: string; places: Places },
   suite: string,
-  { name, base, contract, about, solution }: NewCase,
+  { name, base, contract, about, solution }: NewTask,
 ): Promise<string> {
-  const [folder, draft] = [name, `.${name}`].map((part) => join(realPath(resolve(places.cwd, suite)), part)) as [
-    string,
-    string,
-  ];
+  const suiteFolder = realPath(resolve(places.cwd, suite));
+  const folder = join(suiteFolder, name);
+  const draft = join(suiteFolder, `.${name}`);
   if (existsSync(folder)) throw new SetupError(`${folder} is there already. Remove it to make it again.`);
   const trees = treeReader(store, scratch);
-  async function layOut(tree: TreeId, part: string): Promise<string> {
+  async function checkOut(tree: TreeId, part: string): Promise<string> {
     mkdirSync(join(draft, part));
     await store.checkOut(tree, { folder: join(draft, part), index: join(scratch, `${name}-${part}-index`) });
     return part;
   }
-  async function written({ locked, oracle: _, detectedFrom: __, ...check }: Check, at: number): Promise<object> {
-    const suffix = at > 0 ? `-${at + 1}` : '';
+  async function writeCheck({ locked, oracle: _, detectedFrom: __, ...check }: Check, index: number): Promise<object> {
+    const suffix = index > 0 ? `-${index + 1}` : '';
     if (locked?.reference) writeFileSync(join(draft, `reference${suffix}`), await trees.object(locked.reference));
     return {
       ...check,
@@ -58,7 +57,7 @@ export async function writeCase(
       timeout: check.timeout === DEFAULT_TIMEOUT ? undefined : check.timeout,
       hidden:
         locked?.heldOut &&
-        (await layOut(locked.heldOut, existsSync(join(draft, 'held-out')) ? `held-out${suffix}` : 'held-out')),
+        (await checkOut(locked.heldOut, existsSync(join(draft, 'held-out')) ? `held-out${suffix}` : 'held-out')),
       expect: check.expect && { ...check.expect, file: locked?.reference && `reference${suffix}` },
     };
   }
@@ -68,17 +67,17 @@ export async function writeCase(
     // A suite that is kept in the repository must not go into its own tasks.
     const isInSuite = (path: string): boolean =>
       isInside(join(places.repository, path), dirname(folder)) || isInside(path, '.assay/evals');
-    await layOut(await trees.compose(base, EMPTY_TREE, isInSuite), CASE_FILES.repo);
+    await checkOut(await trees.compose(base, EMPTY_TREE, isInSuite), TASK_FILES.repo);
     const checks: object[] = [];
-    for (const [at, check] of contract.checks.entries()) checks.push(await written(check, at));
+    for (const [index, check] of contract.checks.entries()) checks.push(await writeCheck(check, index));
     // What is left out is the project's to set, so that a later change of its settings reaches the task.
     const fields = Object.entries({ version: 1, ...contract, checks }).filter(
       ([, value]) => typeof value !== 'object' || Object.keys(value).length > 0,
     );
     const asYaml = (value: object): string => dump(JSON.parse(JSON.stringify(value)));
-    writeFileSync(join(draft, CASE_FILES.contract), asYaml(Object.fromEntries(fields)));
-    writeFileSync(join(draft, CASE_FILES.about), asYaml({ version: 1, ...about }));
-    if (solution) writeFileSync(join(draft, CASE_FILES.solution), solution);
+    writeFileSync(join(draft, TASK_FILES.contract), asYaml(Object.fromEntries(fields)));
+    writeFileSync(join(draft, TASK_FILES.about), asYaml({ version: 1, ...about }));
+    if (solution) writeFileSync(join(draft, TASK_FILES.solution), solution);
     renameSync(draft, folder);
     return folder;
   } catch (error) {
@@ -90,7 +89,7 @@ export async function writeCase(
 const TRAILER = /^[\w-]+-by: .*\n?/gim;
 
 /** The commit's tests are held out, and all of it is the solution. `taskAt` is given its parent's files to read settings from. */
-export function caseFromCommit(
+export function taskFromCommit(
   places: Places,
   env: NodeJS.ProcessEnv,
   { suite, revision }: { suite: string; revision: string },
@@ -98,7 +97,7 @@ export function caseFromCommit(
 ): Promise<string> {
   return inTemporaryFolder({ places }, async (scratch) => {
     const store = openStore(places, env);
-    const ask = [
+    const logArguments = [
       'log',
       '-1',
       '--no-show-signature',
@@ -107,7 +106,7 @@ export function caseFromCommit(
       `${revision}^{commit}`,
       '--',
     ];
-    const logged = await store.git(ask, { cwd: places.repository }).then(line, () => '');
+    const logged = await store.git(logArguments, { cwd: places.repository }).then(line, () => '');
     const [commit = '', parents = '', ...message] = logged.split('\n');
     if (!commit)
       throw new SetupError(`${revision} is not a commit of ${places.repository}. Check the name, or \`git fetch\` it.`);
@@ -131,7 +130,7 @@ export function caseFromCommit(
     );
     const goal = message.join('\n').replace(TRAILER, '').trim() || 'Describe the fault here.';
     const mayChangeTests = tests.flatMap(({ path, status }) => (status === 'added' ? [] : path));
-    return writeCase({ store, scratch, places }, suite, {
+    return writeTask({ store, scratch, places }, suite, {
       name: `${slug(goal.split('\n')[0] as string)}-${commit.slice(0, 7)}`,
       base,
       contract: { goal, checks: [...checks, ...hidden], mayChangeTests },
@@ -141,7 +140,7 @@ export function caseFromCommit(
   });
 }
 
-export function caseFromRun(
+export function taskFromRun(
   places: Places,
   env: NodeJS.ProcessEnv,
   suite: string,
@@ -168,11 +167,22 @@ export function caseFromRun(
     } = contract;
     const { checks, prove, allow } = contract;
     const budget = { ...contract.budget, cost: chosenCost(contract) };
-    const terms = { goal, constraints, stopIf, scope, protect, mayChangeTests, setup, build, services, env: variables };
-    return writeCase({ store, scratch, places }, suite, {
+    const fields = {
+      goal,
+      constraints,
+      stopIf,
+      scope,
+      protect,
+      mayChangeTests,
+      setup,
+      build,
+      services,
+      env: variables,
+    };
+    return writeTask({ store, scratch, places }, suite, {
       name: `${slug(goal)}-${run.slice(-4)}`,
       base,
-      contract: { ...terms, checks, prove, budget, allow },
+      contract: { ...fields, checks, prove, budget, allow },
       about: { origin, project: repository === places.repository ? basename(repository) : undefined },
     });
   });

@@ -7,19 +7,27 @@ import { type Content, html, renderHtml } from '../report/page/html.ts';
 import { count } from '../util/text.ts';
 import {
   comparisonBlocks,
+  describeCostPerSolved,
   describeEstimate,
-  describeExpense,
   harnessLines,
   headline,
   percent,
   scoreLines,
   unscoredBlocks,
 } from './describe.ts';
-import { type Comparison, type Estimate, OUTCOMES, type Outcome, type Report, type Trial, tokensIn } from './schema.ts';
+import {
+  type Estimate,
+  OUTCOMES,
+  type Outcome,
+  type Report,
+  type ReportComparison,
+  type Trial,
+  tokensIn,
+} from './schema.ts';
 
 const TONES: Record<Outcome, string> = { solved: 'good', overclaimed: 'bad', unsolved: 'unsure', unscored: 'none' };
 
-export const pageOf = (run: string): string => `pages/${run}.html`;
+export const runPagePath = (run: string): string => `pages/${run}.html`;
 
 function passPlot(title: string, meaning: string, estimates: Estimate[]): Content {
   const last = estimates.at(-1);
@@ -30,18 +38,18 @@ function passPlot(title: string, meaning: string, estimates: Estimate[]): Conten
     x: { name: 'k', from: 1, to: last.k },
     ticks: [0, 0.25, 0.5, 0.75, 1].map((share) => [share, percent(share)]),
     shape: 'dot',
-    marks: estimates.map((one) => ({
-      x: one.k,
-      y: one.rate,
-      span: [one.low, one.high],
+    marks: estimates.map((estimate) => ({
+      x: estimate.k,
+      y: estimate.rate,
+      span: [estimate.low, estimate.high],
       tone: 'accent',
-      tip: `k = ${one.k}: ${describeEstimate(one)}`,
+      tip: `k = ${estimate.k}: ${describeEstimate(estimate)}`,
     })),
   });
 }
 
 function tokenPlot({ tasks, results }: Report): Content {
-  const places = new Map(tasks.map(({ name }, at) => [name, at + 1]));
+  const places = new Map(tasks.map(({ name }, index) => [name, index + 1]));
   const marks = results.map(({ task, nth, usage, outcome }) => {
     const y = tokensIn({ usage });
     return {
@@ -51,12 +59,12 @@ function tokenPlot({ tasks, results }: Report): Content {
       tip: `${task} #${nth}: ${outcome}, ${count(y, 'token')}`,
     };
   });
-  const most = marks.reduce((top, { y }) => Math.max(top, y), 0);
+  const maxTokens = marks.reduce((top, { y }) => Math.max(top, y), 0);
   return chart({
     title: 'Tokens',
-    gist: `For each trial. The most was ${most.toLocaleString('en-US')}.`,
+    gist: `For each trial. The most was ${maxTokens.toLocaleString('en-US')}.`,
     x: { name: 'task, as numbered below', from: 1, to: tasks.length },
-    ticks: roundTicks(most, new Intl.NumberFormat('en-US', { notation: 'compact' }).format),
+    ticks: roundTicks(maxTokens, new Intl.NumberFormat('en-US', { notation: 'compact' }).format),
     shape: 'dot',
     marks,
     legend: OUTCOMES.map((outcome) => [TONES[outcome], outcome]),
@@ -66,18 +74,18 @@ function tokenPlot({ tasks, results }: Report): Content {
 function trialLink({ outcome, isFalseSuccess, run, scoredBy }: Trial): Content {
   const label = html`<span class="status ${TONES[outcome]}">${isFalseSuccess ? 'false success' : outcome}</span>`;
   const [first, second] = [run, scoredBy].filter((id) => id !== undefined);
-  return html`<div>${first ? html`<a href="${pageOf(first)}">${label}</a>` : label}${second && html` (<a href="${pageOf(second)}">score</a>)`}</div>`;
+  return html`<div>${first ? html`<a href="${runPagePath(first)}">${label}</a>` : label}${second && html` (<a href="${runPagePath(second)}">score</a>)`}</div>`;
 }
 
 function taskTable({ tasks, results }: Report): Content {
   const rows = tasks.map(
-    ({ name, tags, end, solved, trials, unscored, perSolved }, at) =>
-      html`<tr><th scope="row">${at + 1}. <code>${name}</code> <small>${[...tags, ...(end === 'blocked' ? ['should end blocked'] : [])].join(', ')}</small></th><td>${solved} of ${trials - unscored}</td><td>${results.filter(({ task }) => task === name).map(trialLink)}</td><td>${describeExpense(perSolved)}</td></tr>`,
+    ({ name, tags, end, solved, trials, unscored, perSolved }, index) =>
+      html`<tr><th scope="row">${index + 1}. <code>${name}</code> <small>${[...tags, ...(end === 'blocked' ? ['should end blocked'] : [])].join(', ')}</small></th><td>${solved} of ${trials - unscored}</td><td>${results.filter(({ task }) => task === name).map(trialLink)}</td><td>${describeCostPerSolved(perSolved)}</td></tr>`,
   );
   return html`<div class="box"><table class="tasks"><thead><tr><th>Task</th><th>Solved</th><th>Trials</th><th>For each solved</th></tr></thead><tbody>${rows}</tbody></table></div>`;
 }
 
-export function evalPage(report: Report, comparison?: Comparison): string {
+export function evalPage(report: Report, comparison?: ReportComparison): string {
   const { title, tone } = headline(report);
   const [compared, ...findings] = comparison ? comparisonBlocks(comparison) : [];
   const plots = [

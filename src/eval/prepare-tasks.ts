@@ -1,7 +1,7 @@
 // A suite's tasks as trees in a store, each with the places that its runs will have.
 
 import { basename, join } from 'node:path';
-import { locate, type Places } from '../config/places.ts';
+import { locatePlaces, type Places } from '../config/places.ts';
 import { openStore } from '../run/adapters.ts';
 import type { TreeId } from '../schema/evidence.ts';
 import { attempt } from '../util/errors.ts';
@@ -13,11 +13,11 @@ import { shown } from '../workspace/files/raw-paths.ts';
 import { treeReader } from '../workspace/git/trees.ts';
 import { ownScratch } from '../workspace/scratch.ts';
 import { mayBePackages } from '../workspace/untracked/regenerable.ts';
-import { CASE_FILES, type Case } from './suite.ts';
+import { type SuiteTask, TASK_FILES } from './suite.ts';
 
-export interface PreparedTask extends Case {
+export interface PreparedTask extends SuiteTask {
   places: Places;
-  /** Its own folder in the lab's scratch. */
+  /** Its own folder in the evaluation's scratch. */
   scratch: string;
   unseen: string[];
   /** Gives the ignored files. */
@@ -27,7 +27,7 @@ export interface PreparedTask extends Case {
   base: TreeId;
 }
 
-export interface Site {
+export interface PrepareOptions {
   cwd: string;
   env: NodeJS.ProcessEnv;
   suite: string;
@@ -39,7 +39,7 @@ export interface Site {
 }
 
 /** What steers an agent, and so belongs to the harness and not to the task. */
-const GUIDING =
+const GUIDANCE_FILE =
   /^(AGENTS\.md$|CLAUDE\.md$|\.assay\/(config\.yaml$|scripts\/)|\.(assay|agents|claude|codex|github)\/skills\/)/;
 
 export function taskPreparer({
@@ -49,53 +49,55 @@ export function taskPreparer({
   unseen,
   scratch: root,
   notify,
-}: Site): (given: Case) => Promise<PreparedTask> {
-  const here = attempt(() => locate(cwd, env));
-  const housed = (places: Places, name: string): Places => ({
+}: PrepareOptions): (given: SuiteTask) => Promise<PreparedTask> {
+  const here = attempt(() => locatePlaces(cwd, env));
+  const inScratchFolder = (places: Places, name: string): Places => ({
     ...places,
     store: join(root, name, 'git'),
     baselines: join(root, name, 'baselines'),
     scratch: ownScratch(places, join(root, name)),
   });
   const project = once(async () => {
-    const places = housed(here as Places, 'project');
+    const places = inScratchFolder(here as Places, 'project');
     const checkout = await snapshotCheckout(places.repository, openStore(places, env), places.scratch);
     return { places, checkout };
   });
-  let made = 0;
+  let preparedCount = 0;
 
   return async (given) => {
-    const repo = join(given.folder, CASE_FILES.repo);
-    const own = housed(locate(cwd, env, repo), `${++made}`);
-    const isAtHome = here !== undefined && given.project === basename(here.repository);
-    if (given.project && !isAtHome)
+    const repo = join(given.folder, TASK_FILES.repo);
+    const taskPlaces = inScratchFolder(locatePlaces(cwd, env, repo), `${++preparedCount}`);
+    const isInItsProject = here !== undefined && given.project === basename(here.repository);
+    if (given.project && !isInItsProject)
       notify(
         `Tasks from the project ${given.project} have its ignored files, settings and instructions only when assay is started in it.`,
       );
-    const home = isAtHome ? await project() : undefined;
-    const places = home?.places ?? own;
+    const home = isInItsProject ? await project() : undefined;
+    const places = home?.places ?? taskPlaces;
     const store = openStore(places, env);
-    const checkout = await snapshotCheckout(own.repository, store, own.scratch);
+    const checkout = await snapshotCheckout(taskPlaces.repository, store, taskPlaces.scratch);
     const { tree } = checkout;
     const isInSuite = (path: string): boolean => isInside(join(places.repository, path), suite);
-    const isGuiding = (path: string): boolean => GUIDING.test(path) && !isInSuite(path);
-    const base = home ? await treeReader(store, own.scratch).compose(tree, home.checkout.tree, isGuiding) : tree;
+    const isGuidance = (path: string): boolean => GUIDANCE_FILE.test(path) && !isInSuite(path);
+    const base = home
+      ? await treeReader(store, taskPlaces.scratch).compose(tree, home.checkout.tree, isGuidance)
+      : tree;
     // Of a project's ignored files, a task gets only installed packages: what was built from today's code holds the fix.
-    const isLent = (path: string): boolean =>
+    const isBorrowed = (path: string): boolean =>
       (mayBePackages(path) || pathMatcher(given.borrow)(path)) &&
       !isInSuite(path) &&
       !isInside(suite, join(places.repository, path));
-    const lent = home && {
+    const borrowed = home && {
       ...home.checkout,
-      ignored: new Set([...home.checkout.ignored].filter((path) => isLent(shown(path)))),
+      ignored: new Set([...home.checkout.ignored].filter((path) => isBorrowed(shown(path)))),
     };
     // A history can hold the fix.
     return {
       ...given,
       places,
       unseen,
-      scratch: own.scratch,
-      checkout: { ...(lent ?? checkout), repositories: [] },
+      scratch: taskPlaces.scratch,
+      checkout: { ...(borrowed ?? checkout), repositories: [] },
       tree,
       base,
     };

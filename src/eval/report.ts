@@ -1,20 +1,26 @@
-// From trials to a report.
+// An evaluation's report: made from its trials, and read back from disk.
 
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import * as v from 'valibot';
 import { inputTokens, type Usage } from '../schema/messages.ts';
+import { attempt, messageOf, SetupError } from '../util/errors.ts';
+import { decodeLeniently } from '../util/text.ts';
 import {
+  type CostPerSolved,
   type Estimate,
   type EvalTask,
-  type Expense,
   type Harness,
   OUTCOMES,
+  type OutcomeCounts,
   type Report,
-  type Tally,
   TRACE_COUNTS,
   type TraceCounts,
   type Trial,
   tokensIn,
 } from './schema.ts';
 import { mean, passAllK, passAtK, sum, wilson } from './statistics.ts';
+import { isTrialStore } from './trial-store.ts';
 
 export const isScored = ({ outcome }: Trial): boolean => outcome !== 'unscored';
 
@@ -31,8 +37,8 @@ export function reportOf(
 ): Report {
   const groups = byTask(results);
   const rows = tasks.map((task) => {
-    const own = groups.get(task.name) ?? [];
-    return { ...task, ...tallyOf(own), perSolved: expenseOf(own) };
+    const trials = groups.get(task.name) ?? [];
+    return { ...task, ...countOutcomes(trials), perSolved: costPerSolved(trials) };
   });
   const prompts = results.flatMap(({ prompt }) => prompt ?? []);
   const distinct = (values: string[]): string[] => [...new Set(values)];
@@ -49,25 +55,25 @@ export function reportOf(
       },
       tools: distinct(prompts.flatMap(({ toolNames }) => toolNames)),
     },
-    ...tallyOf(results),
+    ...countOutcomes(results),
     passAtK: estimates(rows, about.repeat, passAtK),
     passAllK: estimates(rows, about.repeat, passAllK),
     usage,
-    perSolved: expenseOf(results),
+    perSolved: costPerSolved(results),
     trace: prompts.length > 0 ? { ...traceOf(results), cacheShare: cacheShareOf(usage) } : null,
     tasks: rows,
     results,
   };
 }
 
-function tallyOf(trials: Trial[]): Tally {
+function countOutcomes(trials: Trial[]): OutcomeCounts {
   const counted = (holds: (trial: Trial) => boolean | null): number => trials.filter(holds).length;
   return {
     trials: trials.length,
     ...Object.fromEntries(OUTCOMES.map((wanted) => [wanted, counted(({ outcome }) => outcome === wanted)])),
     falseSuccesses: counted(({ isFalseSuccess }) => isFalseSuccess),
     checksPassed: counted(({ checksPass }) => checksPass),
-  } as Tally;
+  } as OutcomeCounts;
 }
 
 function usageOf(trials: Trial[]): Usage {
@@ -86,9 +92,10 @@ function usageOf(trials: Trial[]): Usage {
 const cacheShareOf = (usage: Usage): number | null =>
   usage.estimated || inputTokens(usage) === 0 ? null : usage.cacheRead / inputTokens(usage);
 
-function expenseOf(trials: Trial[]): Expense {
+function costPerSolved(trials: Trial[]): CostPerSolved {
   const scored = trials.filter(isScored);
-  const [usage, { solved }] = [usageOf(scored), tallyOf(scored)];
+  const usage = usageOf(scored);
+  const { solved } = countOutcomes(scored);
   const share = (total: number | null): number | null => (total === null || solved === 0 ? null : total / solved);
   return {
     tokens: share(tokensIn({ usage })),
@@ -102,12 +109,49 @@ const traceOf = (trials: Trial[]): TraceCounts =>
     Object.keys(TRACE_COUNTS).map((name) => [name, sum(trials.map(({ trace }) => trace?.[name as 'calls'] ?? 0))]),
   ) as TraceCounts;
 
-function estimates(rows: Tally[], repeat: number, estimator: typeof passAtK): Estimate[] {
-  return Array.from({ length: repeat }, (_, at) => at + 1).flatMap((k) => {
+function estimates(rows: OutcomeCounts[], repeat: number, estimator: typeof passAtK): Estimate[] {
+  return Array.from({ length: repeat }, (_, index) => index + 1).flatMap((k) => {
     const chances = rows.flatMap(({ solved, trials, unscored }) =>
       trials - unscored >= k ? estimator(solved, trials - unscored, k) : [],
     );
-    const [rate, tasks] = [mean(chances), chances.length];
+    const rate = mean(chances);
+    const tasks = chances.length;
     return tasks > 0 ? { k, rate, ...wilson(rate, tasks), tasks } : [];
   });
+}
+
+const anyObject = v.looseObject({});
+const objects = v.array(anyObject);
+/** The fields that its readers depend on. */
+const StoredReport = v.object({
+  harness: v.object({ model: v.string(), settings: anyObject, prompts: anyObject, tools: v.array(v.string()) }),
+  usage: anyObject,
+  perSolved: anyObject,
+  passAtK: objects,
+  passAllK: objects,
+  tasks: v.array(v.object({ name: v.string(), perSolved: anyObject })),
+  results: v.array(v.object({ task: v.string(), usage: anyObject, reasons: objects })),
+});
+
+export const isReport = (path: string): boolean => isTrialStore(path) || (path.endsWith('.json') && existsSync(path));
+
+/** `path` is an evaluation's folder, or a file with its JSON. */
+export async function readReport(path: string): Promise<Report> {
+  const file = isTrialStore(path) ? join(path, 'report.json') : path;
+  let text: string;
+  try {
+    text = await decodeLeniently(readFileSync(file));
+  } catch (error) {
+    throw new SetupError(`Cannot read the report ${file}: ${messageOf(error)}. An evaluation writes it when it ends.`);
+  }
+  const report = attempt(() => JSON.parse(text));
+  if (typeof report?.version === 'number' && report.version > 1)
+    throw new SetupError(`${file} was written by a newer assay. Upgrade to read it.`);
+  if (!v.is(StoredReport, report as unknown))
+    throw new SetupError(
+      `${file} is not a report. Name an evaluation's folder, or what \`assay eval --json\` printed.`,
+    );
+  // It may have been moved.
+  const folder = [path, join(path, '..')].find(isTrialStore) ?? report.folder;
+  return { ...report, folder };
 }

@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto';
 import type { Guidance } from '../agent/context/guidance.ts';
 import { mergeTuning, type Tuning } from '../schema/tuning.ts';
 
-export interface Rule {
+export interface PromptRule {
   id: string;
   text: string;
   kept: string;
@@ -21,7 +21,7 @@ export const ruleId = (text: string): string => createHash('sha256').update(text
 export const ruleLine = (text: string, origin: string): string =>
   `- ${text.replace(/<!--|-->/g, '')} <!-- rule ${ruleId(text)}: ${origin} -->`;
 
-export function rulesIn(tuning: Tuning | undefined, { instructions, lessons }: Guidance): Rule[] {
+export function rulesIn(tuning: Tuning | undefined, { instructions, lessons }: Guidance): PromptRule[] {
   const learnt = [...(instructions?.text.matchAll(LEARNT) ?? [])];
   return [
     ...learnt.map(([, text = '', id = '', origin = '']) => ({ id, text, kept: `${instructions?.file}`, origin })),

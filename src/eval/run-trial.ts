@@ -9,23 +9,24 @@ import { whenAborted } from '../util/async.ts';
 import { messageOf, SetupError } from '../util/errors.ts';
 import { removeFolder } from '../workspace/files/transfer.ts';
 import { inScratch } from '../workspace/scratch.ts';
-import { runOther } from './other-agent.ts';
-import { type Account, accountOf, NO_USAGE, type Score, score } from './score.ts';
-import type { Stage, VariantSpec } from './variants.ts';
+import { runOtherAgent } from './other-agent.ts';
+import { type AgentResult, agentResultOf, NO_USAGE, type Score, scoreTrial } from './score.ts';
+import type { TaskSetup, TrialContext } from './variants.ts';
 
 /** With `head`, there is no agent. */
 async function runToEnd(
-  entrant: VariantSpec,
+  setup: TaskSetup,
   contract: Contract,
-  stage: Stage,
+  context: TrialContext,
   head?: TreeId,
 ): Promise<RecordWithEvents> {
-  const { checkout, base } = entrant.prepared;
-  const { signal, trialStore } = stage;
-  const { task } = entrant;
+  const { checkout, base } = setup.prepared;
+  const { signal, trialStore } = context;
+  const { task } = setup;
   const places = { ...task.places, runs: trialStore.runs, baseFiles: head && task.places.repository };
   const comparison = { base, head: head ?? base, commits: head ? { base, head } : undefined };
-  const [run, host] = [newRunId(), await stage.hostFor(entrant)];
+  const run = newRunId();
+  const host = await context.hostFor(setup);
   const started = await inScratch(places, run, (scratch) =>
     launch(
       { ...task, contract, places, ...(head && { choices: {}, guidance: undefined }) },
@@ -33,45 +34,49 @@ async function runToEnd(
       { signal, notify() {}, host },
     ),
   );
-  const unhook = whenAborted(signal, () => started.send({ command: 'cancel', why: 'The evaluation was stopped.' }));
+  const stopListening = whenAborted(signal, () =>
+    started.send({ command: 'cancel', why: 'The evaluation was stopped.' }),
+  );
   const drain = async (): Promise<void> => {
     for await (const _ of started.events());
   };
-  await Promise.all([started.done, drain()]).finally(unhook);
+  await Promise.all([started.done, drain()]).finally(stopListening);
   await removeFolder(join(places.scratch, run));
   return readRecord(started.folder);
 }
 
 /** No model has a part in a score. */
-export function judgeFiles(entrant: VariantSpec, tree: TreeId, stage: Stage): Promise<RecordWithEvents> {
-  const { contract } = entrant.task;
-  const bare = { models: {}, plan: undefined, hooks: undefined, afterEdit: undefined, seedBugs: 0 };
-  return runToEnd(entrant, { ...contract, ...bare, budget: { turns: 1, attempts: 1 } }, stage, tree);
+export function verifyFiles(setup: TaskSetup, tree: TreeId, context: TrialContext): Promise<RecordWithEvents> {
+  const { contract } = setup.task;
+  const withoutAgent = { models: {}, plan: undefined, hooks: undefined, afterEdit: undefined, seedBugs: 0 };
+  return runToEnd(setup, { ...contract, ...withoutAgent, budget: { turns: 1, attempts: 1 } }, context, tree);
 }
 
-async function attemptOnce(entrant: VariantSpec, stage: Stage): Promise<Score> {
-  const { variant, about, prepared } = entrant;
-  const { contract } = entrant.task;
+async function attemptOnce(setup: TaskSetup, context: TrialContext): Promise<Score> {
+  const { variant, about, prepared } = setup;
+  const { contract } = setup.task;
   if (variant.agent) {
-    const { tree, account } = await runOther(entrant, variant.agent, stage);
-    return score(about, account, await judgeFiles(entrant, tree, stage));
+    const { tree, account } = await runOtherAgent(setup, variant.agent, context);
+    return scoreTrial(about, account, await verifyFiles(setup, tree, context));
   }
   const checks = variant.isBlind ? visibleChecks(contract.checks) : contract.checks;
-  const record = await runToEnd(entrant, { ...contract, checks }, stage);
+  const record = await runToEnd(setup, { ...contract, checks }, context);
   const { finished, judgement } = record.state;
-  const account = accountOf(record);
+  const agentResult = agentResultOf(record);
   const isJudged = judgement !== undefined && checks.length === contract.checks.length;
-  const needsJudge = !isJudged && finished && finished.tree !== prepared.base && account.end !== 'broken';
-  return score(about, account, needsJudge ? await judgeFiles(entrant, finished.tree, stage) : record);
+  const needsVerifying = !isJudged && finished && finished.tree !== prepared.base && agentResult.end !== 'broken';
+  return scoreTrial(about, agentResult, needsVerifying ? await verifyFiles(setup, finished.tree, context) : record);
 }
 
 /** Nothing, if the evaluation was stopped meanwhile. */
-export async function runTrial(entrant: VariantSpec, stage: Stage): Promise<Score | undefined> {
-  const scored = await attemptOnce(entrant, stage).catch((error) => {
-    if (!(error instanceof SetupError || stage.signal.aborted)) throw error;
-    const reasons: Account['reasons'] = [{ code: 'interrupted', message: `It could not start: ${messageOf(error)}` }];
+export async function runTrial(setup: TaskSetup, context: TrialContext): Promise<Score | undefined> {
+  const scored = await attemptOnce(setup, context).catch((error) => {
+    if (!(error instanceof SetupError || context.signal.aborted)) throw error;
+    const reasons: AgentResult['reasons'] = [
+      { code: 'interrupted', message: `It could not start: ${messageOf(error)}` },
+    ];
     const nothing = { hasClaimed: false, verdict: null, usage: NO_USAGE, turns: 0, seconds: 0 };
-    return score(entrant.about, { end: 'broken', reasons, ...nothing });
+    return scoreTrial(setup.about, { end: 'broken', reasons, ...nothing });
   });
-  return stage.signal.aborted && scored.outcome === 'unscored' ? undefined : scored;
+  return context.signal.aborted && scored.outcome === 'unscored' ? undefined : scored;
 }

@@ -74,16 +74,16 @@ export interface Estimate {
   tasks: number;
 }
 
-export type Tally = Record<Outcome | 'trials' | 'falseSuccesses' | 'checksPassed', number>;
+export type OutcomeCounts = Record<Outcome | 'trials' | 'falseSuccesses' | 'checksPassed', number>;
 
 /** All that the scored trials took, failures included, for each solved one. Null with none, or with no price. */
-export interface Expense {
+export interface CostPerSolved {
   tokens: number | null;
   costUsd: number | null;
   seconds: number | null;
 }
 
-export interface Report extends Tally {
+export interface Report extends OutcomeCounts {
   version: 1;
   suite: string;
   folder: string;
@@ -94,9 +94,9 @@ export interface Report extends Tally {
   passAtK: Estimate[];
   passAllK: Estimate[];
   usage: Usage;
-  perSolved: Expense;
+  perSolved: CostPerSolved;
   trace: (TraceCounts & { cacheShare: number | null }) | null;
-  tasks: (EvalTask & Tally & { perSolved: Expense })[];
+  tasks: (EvalTask & OutcomeCounts & { perSolved: CostPerSolved })[];
   results: Trial[];
 }
 
@@ -109,7 +109,7 @@ export interface Difference {
   p: number;
 }
 
-export interface Comparison {
+export interface ReportComparison {
   /** Tasks that both scored, and those that only one did or that differ between the two. */
   paired: number;
   unpaired: string[];
@@ -123,6 +123,6 @@ export interface Comparison {
 export const tokensIn = ({ usage }: Pick<Trial, 'usage'>): number => inputTokens(usage) + usage.output;
 
 /** With fewer tasks that differ, no result can be significant. */
-export const LEAST_DIFFERING = 6;
+export const MIN_DIFFERING_TASKS = 6;
 
-export const SIGNIFICANT = 0.05;
+export const SIGNIFICANCE_LEVEL = 0.05;

@@ -23,10 +23,10 @@ function diffOf(root: string, path: string, change: (text: string) => string): s
   const old = attempt(() => readFileSync(join(root, path), 'utf8'));
   if (old && /[\0\ufffd]/.test(old))
     throw new SetupError(`${path} is not UTF-8, so no diff can be made of it. Save it as UTF-8.`);
-  const [, mark = '', text = ''] = /^(\ufeff?)(.*)$/s.exec(old?.replaceAll('\r\n', '\n') ?? '') ?? [];
+  const [, byteOrderMark = '', text = ''] = /^(\ufeff?)(.*)$/s.exec(old?.replaceAll('\r\n', '\n') ?? '') ?? [];
   const changed = change(text);
   if (changed === text) return '';
-  const now = mark + (old?.includes('\r\n') ? changed.replaceAll('\n', '\r\n') : changed);
+  const now = byteOrderMark + (old?.includes('\r\n') ? changed.replaceAll('\n', '\r\n') : changed);
   const hunks = createTwoFilesPatch(old === undefined ? '/dev/null' : `a/${path}`, `b/${path}`, old ?? '', now);
   // With this header, git takes the path from the root wherever it is run.
   return `diff --git a/${path} b/${path}\n${old === undefined ? 'new file mode 100644\n' : ''}${hunks.replace(/^=+\n/, '')}`;
@@ -64,7 +64,7 @@ export async function remedyDiff({ repository }: Places, remedy: Remedy, origin:
     );
   const file = (path: string, content: string): string =>
     existsSync(join(repository, path)) ? '' : diffOf(repository, path, () => content);
-  const listed = (name: string, items: unknown[], otherwise: unknown[] = []): string =>
+  const addToList = (name: string, items: unknown[], otherwise: unknown[] = []): string =>
     settingsDiff(repository, PROJECT_FILES.config, (fields) => {
       const old = [fields[name] ?? otherwise].flat();
       const added = items.filter((item) => !old.some((other) => isDeepStrictEqual(other, item)));
@@ -85,16 +85,16 @@ export async function remedyDiff({ repository }: Places, remedy: Remedy, origin:
     case 'check':
       // Named checks take the place of detected ones.
       return remedy.as === 'build'
-        ? listed('build', [remedy.run])
-        : listed(
+        ? addToList('build', [remedy.run])
+        : addToList(
             'checks',
             [remedy.run],
             detectChecks(repository).map(({ run }) => run),
           );
     case 'hook':
-      return listed('afterEdit', [{ run: remedy.run, ...(remedy.when && { when: remedy.when }) }]);
+      return addToList('afterEdit', [{ run: remedy.run, ...(remedy.when && { when: remedy.when }) }]);
     case 'boundary':
-      return listed('protect', remedy.protect);
+      return addToList('protect', remedy.protect);
     case 'case':
       return '';
   }

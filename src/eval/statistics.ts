@@ -8,10 +8,10 @@ export const sum = (values: number[]): number => values.reduce((total, value) =>
 
 export const mean = (values: number[]): number => sum(values) / (values.length || 1);
 
-/** The chance that k of n trials, drawn without replacement, all come from a given `some` of them. */
-function allFrom(some: number, n: number, k: number): number {
+/** The chance that k of n trials, drawn without replacement, all come from a given `wanted` of them. */
+function allFrom(wanted: number, n: number, k: number): number {
   let chance = 1;
-  for (let drawn = 0; drawn < k; drawn++) chance *= Math.max(0, some - drawn) / (n - drawn);
+  for (let drawn = 0; drawn < k; drawn++) chance *= Math.max(0, wanted - drawn) / (n - drawn);
   return chance;
 }
 
@@ -27,16 +27,16 @@ export function wilson(rate: number, n: number): { low: number; high: number } {
   return { low: Math.max(0, centre - half), high: Math.min(1, centre + half) };
 }
 
-const divisor = (a: number, b: number): number => (b === 0 ? a : divisor(b, a % b));
+const gcd = (a: number, b: number): number => (b === 0 ? a : gcd(b, a % b));
 
 /** The two-sided chance of a total this far from zero, if each difference were as likely to have the other sign. */
 export function signFlipP(differences: number[]): number {
-  const largest = differences.reduce((most, difference) => Math.max(most, Math.abs(difference)), 0);
+  const largest = differences.reduce((max, difference) => Math.max(max, Math.abs(difference)), 0);
   if (largest === 0) return 1;
   const rounded = differences.map((difference) => Math.round((Math.abs(difference) / largest) * LATTICE));
-  const unit = rounded.reduce(divisor);
+  const unit = rounded.reduce(gcd);
   const weights = rounded.map((weight) => weight / unit);
-  const above = sum(weights.filter((_, at) => (differences[at] as number) > 0));
+  const above = sum(weights.filter((_, index) => (differences[index] as number) > 0));
   // The chance of each total of the positive ones, as far as the nearer tail goes.
   const chances = new Float64Array(Math.min(above, sum(weights) - above) + 1);
   chances[0] = 1;

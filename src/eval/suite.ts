@@ -4,7 +4,7 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { readDocument } from '../config/files/document.ts';
-import { readLayer } from '../config/files/sources.ts';
+import { readSettingsLayer } from '../config/files/sources.ts';
 import { refuseMisnamed } from '../config/files/spelling.ts';
 import { validate } from '../config/files/validate.ts';
 import { type ContractFile, contractFields } from '../schema/contract.ts';
@@ -14,7 +14,7 @@ import { SetupError } from '../util/errors.ts';
 import { pathMatcher } from '../util/paths.ts';
 import { count, listSome } from '../util/text.ts';
 
-const About = v.strictObject({
+const TaskMetadata = v.strictObject({
   version: contractFields.version,
   end: v.optional(v.picklist(['verified', 'blocked'], 'must be verified or blocked'), 'verified'),
   tags: v.optional(v.array(text), []),
@@ -25,15 +25,15 @@ const About = v.strictObject({
   /** Globs of that repository's ignored files and folders, beyond installed packages. */
   borrow: v.optional(v.array(text), []),
 });
-export type About = v.InferInput<typeof About>;
+export type TaskMetadata = v.InferInput<typeof TaskMetadata>;
 
-export interface Case extends v.InferOutput<typeof About> {
+export interface SuiteTask extends v.InferOutput<typeof TaskMetadata> {
   name: string;
   folder: string;
   contract: ContractFile;
 }
 
-export const CASE_FILES = { contract: 'task.yaml', about: 'eval.yaml', repo: 'repo', solution: 'solution.diff' };
+export const TASK_FILES = { contract: 'task.yaml', about: 'eval.yaml', repo: 'repo', solution: 'solution.diff' };
 
 const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
 const SHAPE = 'A suite is a folder of tasks, each NAME/task.yaml beside NAME/repo/.';
@@ -43,7 +43,8 @@ export async function forEachTask<Given extends { name: string }, Made>(
   tasks: Given[],
   read: (task: Given) => Promise<Made>,
 ): Promise<Made[]> {
-  const [made, faults]: [Made[], string[]] = [[], []];
+  const made: Made[] = [];
+  const faults: string[] = [];
   for (const task of tasks) {
     try {
       made.push(await read(task));
@@ -58,9 +59,9 @@ export async function forEachTask<Given extends { name: string }, Made>(
 }
 
 /** `only` holds globs of names or tags. */
-export async function readSuite(suite: string, only: string[]): Promise<Case[]> {
+export async function readSuite(suite: string, only: string[]): Promise<SuiteTask[]> {
   if (!isFolder(suite)) throw new SetupError(`There is no folder ${suite}. ${SHAPE}`);
-  if (existsSync(join(suite, CASE_FILES.contract)))
+  if (existsSync(join(suite, TASK_FILES.contract)))
     throw new SetupError(`${suite} is one task. Name the folder above it, and choose the task with --only NAME.`);
   const names = readdirSync(suite).filter(
     (name) =>
@@ -69,29 +70,30 @@ export async function readSuite(suite: string, only: string[]): Promise<Case[]> 
   if (names.length === 0) throw new SetupError(`${suite} has no tasks, so there is nothing to score. ${SHAPE}`);
   if (names.length > LIMITS.suiteTasks)
     throw new SetupError(`${suite} has over ${count(LIMITS.suiteTasks, 'task')}, which is the limit. Split it.`);
-  const cases = await forEachTask(
+  const tasks = await forEachTask(
     names.sort().map((name) => ({ name })),
-    ({ name }) => readCase(name, join(suite, name)),
+    ({ name }) => readTask(name, join(suite, name)),
   );
-  const fitting = (glob: string): Case[] =>
-    cases.filter(({ name, tags }) => [name, ...tags].some((word) => word === glob || pathMatcher([glob])(word)));
-  const idle = only.find((glob) => fitting(glob).length === 0);
-  if (idle !== undefined)
-    throw new SetupError(`--only ${idle} fits no task's name or tag. The tasks are ${listSome(names)}.`);
-  const chosen = new Set(only.flatMap(fitting));
-  return only.length > 0 ? cases.filter((one) => chosen.has(one)) : cases;
+  const matching = (glob: string): SuiteTask[] =>
+    tasks.filter(({ name, tags }) => [name, ...tags].some((word) => word === glob || pathMatcher([glob])(word)));
+  const unmatched = only.find((glob) => matching(glob).length === 0);
+  if (unmatched !== undefined)
+    throw new SetupError(`--only ${unmatched} fits no task's name or tag. The tasks are ${listSome(names)}.`);
+  const chosen = new Set(only.flatMap(matching));
+  return only.length > 0 ? tasks.filter((task) => chosen.has(task)) : tasks;
 }
 
-async function readCase(name: string, folder: string): Promise<Case> {
-  const [file, aboutFile] = [join(folder, CASE_FILES.contract), join(folder, CASE_FILES.about)];
+async function readTask(name: string, folder: string): Promise<SuiteTask> {
+  const file = join(folder, TASK_FILES.contract);
+  const aboutFile = join(folder, TASK_FILES.about);
   if (!existsSync(file)) refuseMisnamed(file);
   if (!existsSync(aboutFile)) refuseMisnamed(aboutFile);
-  if (!existsSync(file) || !isFolder(join(folder, CASE_FILES.repo)))
+  if (!existsSync(file) || !isFolder(join(folder, TASK_FILES.repo)))
     throw new SetupError(
-      `it has no ${existsSync(file) ? 'repo/' : CASE_FILES.contract}. ${SHAPE} Begin the name of any other folder with a dot.`,
+      `it has no ${existsSync(file) ? 'repo/' : TASK_FILES.contract}. ${SHAPE} Begin the name of any other folder with a dot.`,
     );
-  const contract = await readLayer(file);
+  const contract = await readSettingsLayer(file);
   if (!contract.goal) throw new SetupError(`${file} has no \`goal\`.`);
-  const about = validate(About, existsSync(aboutFile) ? await readDocument(aboutFile) : {}, aboutFile);
+  const about = validate(TaskMetadata, existsSync(aboutFile) ? await readDocument(aboutFile) : {}, aboutFile);
   return { name, folder, contract, ...about };
 }

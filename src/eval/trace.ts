@@ -3,7 +3,7 @@
 import type { RecordWithEvents } from '../record/runs.ts';
 import type { EventOf, RunEvent } from '../schema/events.ts';
 
-export interface Act {
+export interface TracedCall {
   seq: number;
   name: string;
   arguments: Record<string, unknown>;
@@ -18,7 +18,7 @@ const REFUSAL = /^A hook blocked|, so it was not changed\. |is read-only\. /;
 export const eventsOf = <Type extends RunEvent['type']>({ events }: RecordWithEvents, type: Type): EventOf<Type>[] =>
   events.filter((event): event is EventOf<Type> => event.type === type);
 
-export function actsOf({ events }: RecordWithEvents): Act[] {
+export function callsOf({ events }: RecordWithEvents): TracedCall[] {
   let call: EventOf<'call'> | undefined;
   return events.flatMap((event) => {
     if (event.type === 'call') call = event;

@@ -20,8 +20,8 @@ const TRIALS = 'trials.jsonl';
 /** Holds the key of an evaluation that has not finished. */
 const UNFINISHED = 'unfinished';
 
-/** As much as its readers rest on. A trial that lacks it is made again. */
-const Whole = v.object({
+/** The fields that its readers depend on. A trial that lacks one is made again. */
+const StoredTrial = v.object({
   task: v.string(),
   nth: v.number(),
   outcome: v.picklist(OUTCOMES),
@@ -29,11 +29,11 @@ const Whole = v.object({
   usage: v.object({}),
 });
 
-export interface TrialStoreFolder {
+export interface TrialStore {
   folder: string;
   runs: string;
   /** How many trials it had when it was opened. */
-  held: number;
+  initialCount: number;
   find(key: string, nth: number): Trial | undefined;
   add(key: string, trial: Trial): void;
   /** For whatever else a resumed command must not make again. */
@@ -44,13 +44,13 @@ export interface TrialStoreFolder {
 }
 
 /** That of the same evaluation, if one was cut short; or else a new one. */
-export function folderFor(evals: string, key: string): string {
+export function trialStoreFolder(evals: string, key: string): string {
   const names = (attempt(() => readdirSync(evals)) ?? []).sort();
   const isSame = (name: string): boolean => attempt(() => readFileSync(join(evals, name, UNFINISHED), 'utf8')) === key;
   return join(evals, names.findLast(isSame) ?? newRunId());
 }
 
-export function openTrialStore(folder: string, key: string): TrialStoreFolder {
+export function openTrialStore(folder: string, key: string): TrialStore {
   const file = join(folder, TRIALS);
   if (!existsSync(file) && attempt(() => readdirSync(folder).length))
     throw new SetupError(`${folder} has other files in it. Give --out a new folder, or that of an earlier evaluation.`);
@@ -64,20 +64,21 @@ export function openTrialStore(folder: string, key: string): TrialStoreFolder {
   const text = readFileSync(file, 'utf8');
   // A kill can tear the last line. That trial is made again.
   if (text && !text.endsWith('\n')) appendFileSync(file, '\n');
-  const [trials, notes] = [new Map<string, Trial>(), new Map<string, unknown>()];
+  const trials = new Map<string, Trial>();
+  const notes = new Map<string, unknown>();
   const append = (line: object): void =>
     appendFileSync(file, `${JSON.stringify({ version: 1, ...line })}\n`, { flush: true });
   for (const line of text.split('\n')) {
     const { version, key, note, value, ...trial } = attempt(() => JSON.parse(line)) ?? {};
     if (typeof version === 'number' && version > 1)
       throw new SetupError(`${file} was written by a newer assay. Upgrade, or give --out a new folder.`);
-    if (typeof key === 'string' && v.is(Whole, trial as unknown)) trials.set(`${key} ${trial.nth}`, trial);
+    if (typeof key === 'string' && v.is(StoredTrial, trial as unknown)) trials.set(`${key} ${trial.nth}`, trial);
     else notes.set(note, value);
   }
   return {
     folder,
     runs: join(folder, 'runs'),
-    held: trials.size,
+    initialCount: trials.size,
     find: (key, nth) => trials.get(`${key} ${nth}`),
     add(key, trial) {
       append({ key, ...trial });

@@ -1,4 +1,4 @@
-// One harness, set up for each task of a suite.
+// A variant is one harness. Here it is set up for each task of a suite.
 
 import { mkdtempSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
@@ -13,11 +13,11 @@ import { attempt, SetupError } from '../util/errors.ts';
 import { VERSION } from '../util/package.ts';
 import { lockChecks } from '../workspace/held-out.ts';
 import type { PreparedTask } from './prepare-tasks.ts';
-import { type Rule, rulesIn, withoutRules } from './rules.ts';
+import { type PromptRule, rulesIn, withoutRules } from './rules.ts';
 import type { EvalTask } from './schema.ts';
 import { sha256 } from './score.ts';
-import { CASE_FILES } from './suite.ts';
-import type { TrialStoreFolder } from './trial-store.ts';
+import { TASK_FILES } from './suite.ts';
+import type { TrialStore } from './trial-store.ts';
 
 export interface Variant {
   /** Settings that lie over the config files, and under each task's contract. Weakest first. */
@@ -33,27 +33,27 @@ export interface Variant {
 /** Lays the person's flags over these contracts. */
 export type TaskMaker = (places: Places, contracts: ContractFile[]) => Promise<Task>;
 
-export interface VariantSpec {
+export interface TaskSetup {
   prepared: PreparedTask;
   variant: Variant;
   about: EvalTask;
   task: Task & { guidance: Guidance };
-  rules: Rule[];
+  rules: PromptRule[];
   key: string;
 }
 
 /** What all the trials of an evaluation share. */
-export interface Stage {
-  trialStore: TrialStoreFolder;
+export interface TrialContext {
+  trialStore: TrialStore;
   signal: AbortSignal;
-  hostFor(entrant: VariantSpec): Promise<SandboxHost>;
+  hostFor(setup: TaskSetup): Promise<SandboxHost>;
 }
 
 /** The bundle's files are named by a hash of their code, so this changes with any prompt of assay's own. */
 const BUILD = `${VERSION} ${basename(import.meta.url)}`;
 
 /** The same wherever the suite lies, as the locked objects stand for the files. */
-const placeless = (fields: object): string =>
+const withoutPaths = (fields: object): string =>
   JSON.stringify(fields, (name, value) => ((name === 'hidden' || name === 'file') && value ? true : value));
 
 export async function prepareVariant(
@@ -61,34 +61,34 @@ export async function prepareVariant(
   variant: Variant,
   taskFor: TaskMaker,
   notify: (text: string) => void,
-): Promise<VariantSpec> {
+): Promise<TaskSetup> {
   const { name, tags, end, places, scratch, checkout, folder } = prepared;
   const given = await taskFor(places, [...variant.layers, prepared.contract]);
   if (given.contract.checks.length === 0 && end === 'verified' && !prepared.project)
     throw new SetupError('it names no check, and none was detected, so nothing could score it. Give it `checks`.');
   const checks = await lockChecks(given.contract.checks, {
     store: openStore(places, given.env),
-    repository: join(folder, CASE_FILES.repo),
+    repository: join(folder, TASK_FILES.repo),
     scratch: mkdtempSync(join(scratch, 'lock-')),
     sourceOf: (path) => path,
     notify,
   });
   const dropped = TOOL_NAMES.filter((tool) => variant.without.includes(tool)).map((tool) => [tool, false]);
   const tuned = mergeTuning(given.contract.tuning, { tools: Object.fromEntries(dropped) });
-  const whole = await gatherGuidance(places, Promise.resolve({ checkout }), undefined, notify);
-  const [tuning, guidance] = withoutRules(tuned, whole, variant.without);
+  const allGuidance = await gatherGuidance(places, Promise.resolve({ checkout }), undefined, notify);
+  const [tuning, guidance] = withoutRules(tuned, allGuidance, variant.without);
   const contract: Contract = { ...given.contract, checks, tuning, bestOf: undefined };
   const locked = checks.map((check) => check.locked);
-  const digest = sha256([placeless(prepared.contract), end, prepared.tree, locked]);
+  const digest = sha256([withoutPaths(prepared.contract), end, prepared.tree, locked]);
   const { instructions, skills, lessons } = guidance;
-  const steering = [instructions, skills.map((skill) => skill.sha256), lessons.map(({ text }) => text)];
+  const guidanceKey = [instructions, skills.map((skill) => skill.sha256), lessons.map(({ text }) => text)];
   const scripts = Object.values(given.choices).map((choice) =>
     attempt(() => readFileSync(choice?.script ?? '', 'utf8')),
   );
   const harness = [
     BUILD,
-    placeless(contract),
-    steering,
+    withoutPaths(contract),
+    guidanceKey,
     given.choices,
     scripts,
     given.unsandboxed,
@@ -100,14 +100,14 @@ export async function prepareVariant(
     variant,
     about: { name, tags, end, digest },
     task: { ...given, contract, guidance, places: { ...places, cwd: places.repository }, unseen: prepared.unseen },
-    rules: rulesIn(tuned, whole),
+    rules: rulesIn(tuned, allGuidance),
     key: sha256([name, digest, prepared.base, harness]),
   };
 }
 
 /** For a report. */
-export function settingsOf(entrants: VariantSpec[]): Record<string, unknown> {
-  const all = entrants.map(({ variant, task: { contract, choices } }): Record<string, unknown> => {
+export function settingsOf(setups: TaskSetup[]): Record<string, unknown> {
+  const all = setups.map(({ variant, task: { contract, choices } }): Record<string, unknown> => {
     const { budget, plan = false, seedBugs, tuning = {}, allow = {} } = contract;
     const contextWindow = choices.work?.contextWindow ?? null;
     return { blind: variant.isBlind, without: variant.without, budget, plan, seedBugs, tuning, allow, contextWindow };

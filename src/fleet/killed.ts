@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { lockHolders } from '../record/presence.ts';
+import { lockHolders } from '../record/run-lock.ts';
 import { readRun, runIds } from '../record/runs.ts';
 import { SEAL_FILE } from '../record/seal.ts';
 import { inTemporaryFolder, lockHeldOut, snapshotOf } from '../run/adapters.ts';
@@ -20,7 +20,7 @@ export async function killedFleet(task: Task): Promise<string | undefined> {
   return inTemporaryFolder(task, async (scratch) => {
     const secrets = await secretsOf(...(group?.members ?? []).map(({ task }) => task.contract));
     const gist = (name: string, after: string[], contract: Contract): string =>
-      JSON.stringify([name, after, termsOf(secrets.inValue(contract)), contract.models]);
+      JSON.stringify([name, after, termsOf(secrets.maskValue(contract)), contract.models]);
     const now: string[] = [];
     for (const { name, after, task } of group?.members ?? [])
       now.push(gist(name, after, { ...task.contract, checks: await lockHeldOut(task, scratch, () => {}) }));

@@ -4,7 +4,7 @@ import { setMaxListeners } from 'node:events';
 import { join } from 'node:path';
 import { EventLog } from '../record/event-log.ts';
 import { openLedger } from '../record/ledger.ts';
-import { announce } from '../record/presence.ts';
+import { lockNewRun } from '../record/run-lock.ts';
 import { signingKey } from '../record/seal.ts';
 import { lockHeldOut, openHost, openStore } from '../run/adapters.ts';
 import { localWorkers, withUnmaskedContracts } from '../run/children.ts';
@@ -22,7 +22,7 @@ import { LEDGER_VERSION } from '../schema/events.ts';
 import { secretsOf } from '../secrets/in-contract.ts';
 import { activeSeconds } from '../state/state.ts';
 import { allOrThrow } from '../util/async.ts';
-import { tellOnce } from '../util/once.ts';
+import { withoutRepeats } from '../util/once.ts';
 import { VERSION } from '../util/package.ts';
 import { removeFolder } from '../workspace/files/transfer.ts';
 import { mergeTrees } from '../workspace/git/merge-trees.ts';
@@ -53,9 +53,9 @@ export const launchGroup: Launcher = async (task, { run, scratch, subject, resum
     join(places.runs, run),
     earlier?.started.base ?? checkout.tree,
   ];
-  const notifyOnce = tellOnce(notify);
+  const notifyOnce = withoutRepeats(notify);
   const remoteWorkers = shape.temporal && (await openRemoteWorkers(task, run, base, notifyOnce));
-  const presence = resumed?.presence ?? (await announce(places.live, run));
+  const presence = resumed?.presence ?? (await lockNewRun(places.live, run));
   const group: Group = {
     ...shape,
     temporal: shape.temporal && { ...shape.temporal, remote: maskRemote(shape.temporal.remote) },

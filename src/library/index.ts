@@ -1,7 +1,7 @@
 // The library. `api.d.ts` is its published shape, and each export here is held to that.
 
 import { resolve } from 'node:path';
-import { locate, type Places } from '../config/places.ts';
+import { locatePlaces, type Places } from '../config/places.ts';
 import { resolveSettings } from '../config/resolve.ts';
 import { apply as applyRun } from '../run/after/apply.ts';
 import type { Run } from '../run/run.ts';
@@ -40,7 +40,7 @@ export const apply: typeof Api.apply = async (id, options = {}) => {
 };
 
 const envOf = ({ environment }: Api.Place): NodeJS.ProcessEnv => environment ?? process.env;
-const placesOf = (place: Api.Place): Places => locate(resolve(place.cwd ?? '.'), envOf(place));
+const placesOf = (place: Api.Place): Places => locatePlaces(resolve(place.cwd ?? '.'), envOf(place));
 
 async function taskOf(options: Api.Options, places: Places): Promise<Task> {
   const { cwd: _cwd, environment: _environment, signal: _signal, contract, sandbox, onNotice, ...given } = options;

@@ -36,9 +36,3 @@ function header(variable: string, name: string, value: string | undefined): Reco
 /** Each value, less a scheme such as `Bearer`, by the name of its header. */
 export const headerSecrets = (headers: Record<string, string> = {}): [string, string][] =>
   Object.entries(headers).map(([name, value]) => [name, value.replace(/^(Bearer|Basic) +/i, '')]);
-
-export function customHeaders(provider: string, env: NodeJS.ProcessEnv): Record<string, string> {
-  if (provider === 'anthropic') return anthropicHeaders(env);
-  if (provider === 'azure') return azureHeaders(env);
-  return provider === 'openai' ? openAiHeaders(env) : {};
-}

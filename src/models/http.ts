@@ -1,3 +1,4 @@
+// One HTTP request to a model's server, through the proxy if there is one.
 import http, { type Agent, type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { getProxyForUrl } from 'proxy-from-env';
@@ -17,8 +18,8 @@ const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\]|0\.0\.0\.0)$/;
 const proxyAgents = new Map<string, Agent>();
 
 /** Redirects are not followed, so a key goes to no host but the one named. */
-export async function send(wanted: HttpRequest): Promise<IncomingMessage> {
-  const { url, headers, body, idleSeconds, signal } = wanted;
+export async function send(httpRequest: HttpRequest): Promise<IncomingMessage> {
+  const { url, headers, body, idleSeconds, signal } = httpRequest;
   const client = url.protocol === 'https:' ? https : http;
   const agent = await proxyAgent(url);
   const content = body ? { 'content-type': 'application/json', 'content-length': body.length } : {};
@@ -39,18 +40,18 @@ export async function send(wanted: HttpRequest): Promise<IncomingMessage> {
     request.on('error', (error) => {
       // A kept connection that the server had just closed, as llama.cpp does, carried no request.
       if (!response && request.reusedSocket && ['ECONNRESET', 'EPIPE'].includes(codeOf(error) ?? ''))
-        resolve(send(wanted));
+        resolve(send(httpRequest));
       else reject(error);
     });
     request.end(body);
   });
 }
 
-export async function readBody(response: IncomingMessage, mostCharacters: number): Promise<string> {
+export async function readBody(response: IncomingMessage, maxCharacters: number): Promise<string> {
   let text = '';
   for await (const chunk of response.setEncoding('utf8')) {
     text += chunk;
-    if (text.length > mostCharacters) break;
+    if (text.length > maxCharacters) break;
   }
   return text;
 }

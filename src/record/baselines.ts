@@ -13,15 +13,17 @@ export interface Baselines {
 }
 
 /** The key cannot cover all of a machine, nor the date. */
-export const BASELINE_MS = 24 * 3600_000;
+export const BASELINE_TTL_MS = 24 * 3600_000;
 
-export function keptBaselines(folder: string, version: string): Baselines {
+export function baselineCache(folder: string, version: string): Baselines {
   const fileOf = (key: string): string =>
     join(folder, createHash('sha256').update(`${version} ${process.version} ${key}`).digest('hex'));
   return {
     get: (key) =>
       attempt(() =>
-        Date.now() - statSync(fileOf(key)).mtimeMs < BASELINE_MS ? deserialize(readFileSync(fileOf(key))) : undefined,
+        Date.now() - statSync(fileOf(key)).mtimeMs < BASELINE_TTL_MS
+          ? deserialize(readFileSync(fileOf(key)))
+          : undefined,
       ),
     put(key, value) {
       if (value === undefined) return rmSync(fileOf(key), { force: true });

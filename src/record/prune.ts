@@ -8,7 +8,7 @@ import type { TreeId } from '../schema/evidence.ts';
 import type { State } from '../state/state.ts';
 import { attempt } from '../util/errors.ts';
 import { amendmentFile } from './amend.ts';
-import { BASELINE_MS } from './baselines.ts';
+import { BASELINE_TTL_MS } from './baselines.ts';
 import { ledgerFile } from './ledger.ts';
 import { peekAtRun, readRun, runIds, withDescendants } from './runs.ts';
 
@@ -92,7 +92,7 @@ export function planPruning(
     ),
     paths: [
       ...leftovers,
-      ...[places.baselines, places.claudeTurns].flatMap(entriesOf).filter((path) => isOlder(path, BASELINE_MS)),
+      ...[places.baselines, places.claudeTurns].flatMap(entriesOf).filter((path) => isOlder(path, BASELINE_TTL_MS)),
     ],
     trees: staying.flatMap(({ state }) =>
       state

@@ -7,7 +7,7 @@ import { artifactsOf } from '../state/state.ts';
 import { attempt, SetupError } from '../util/errors.ts';
 import { type RunRecord, readRun, runIds } from './runs.ts';
 
-export interface Origin {
+export interface FileOrigin {
   record: RunRecord;
   /** Where the run had it, from its repository's root. */
   path: string;
@@ -18,7 +18,11 @@ export interface Origin {
 }
 
 /** By content, in every repository, so that a figure copied into a paper is found too. The likeliest comes first. */
-export async function originsOf(file: string, home: string, here?: { runs: string; path: string }): Promise<Origin[]> {
+export async function originsOf(
+  file: string,
+  home: string,
+  here?: { runs: string; path: string },
+): Promise<FileOrigin[]> {
   const stat = statSync(file, { throwIfNoEntry: false });
   if (!stat?.isFile()) throw new SetupError(`${file} is not a file. Give the path of a source file or an artifact.`);
   const hashes = [createHash('sha256'), createHash('sha1').update(`blob ${stat.size}\0`)];
@@ -29,7 +33,7 @@ export async function originsOf(file: string, home: string, here?: { runs: strin
     join(home, 'repos', name, 'runs'),
   );
   const origins = folders.flatMap((runs) =>
-    runIds(runs).flatMap((id): Origin[] => {
+    runIds(runs).flatMap((id): FileOrigin[] => {
       const record = attempt(() => readRun(runs, id));
       const finished = record?.state.finished;
       if (!record || !finished) return [];
@@ -58,7 +62,7 @@ export async function originsOf(file: string, home: string, here?: { runs: strin
 }
 
 /** Each test outweighs all those after it. */
-function likelihood({ isExact, record: { folder, state } }: Origin, runsHere?: string): number {
+function likelihood({ isExact, record: { folder, state } }: FileOrigin, runsHere?: string): number {
   let score = 0;
   if (isExact) score += 8;
   if (folder.startsWith(`${runsHere}/`)) score += 4;

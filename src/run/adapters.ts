@@ -2,7 +2,7 @@
 
 import { basename, join } from 'node:path';
 import { realPath } from '../config/home.ts';
-import { asAtBase, type Places } from '../config/places.ts';
+import { type Places, pathAtBase } from '../config/places.ts';
 import { newRunId, type RunRecord } from '../record/runs.ts';
 import { renderMarkdown } from '../report/blocks.ts';
 import { packet } from '../report/packet.ts';
@@ -10,7 +10,7 @@ import { sandboxHost } from '../sandbox/host.ts';
 import type { SandboxHost } from '../sandbox/sandbox.ts';
 import type { Check, Contract } from '../schema/contract.ts';
 import type { TreeId } from '../schema/evidence.ts';
-import { shipped } from '../util/package.ts';
+import { packageFile } from '../util/package.ts';
 import type { Checkout } from '../workspace/checkout/checkout.ts';
 import type { Comparison } from '../workspace/checkout/revisions.ts';
 import { snapshotCheckout } from '../workspace/checkout/snapshot.ts';
@@ -52,7 +52,7 @@ export const lockHeldOut = (
     store: openStore(places, env),
     repository: places.repository,
     scratch,
-    sourceOf: (path) => asAtBase(places, path),
+    sourceOf: (path) => pathAtBase(places, path),
     notify,
   });
 
@@ -72,8 +72,8 @@ export function openHost(
       ...unseen,
       ...contract.checks.flatMap(({ hidden }) => (hidden ? realPath(hidden) : [])),
     ],
-    executor: shipped('executor.cjs'),
-    hooks: shipped('hooks'),
+    executor: packageFile('executor.cjs'),
+    hooks: packageFile('hooks'),
     ripgrep: async () => (await import('@vscode/ripgrep')).rgPath,
     probeFolder: join(scratch, 'probe'),
     probeMemo,

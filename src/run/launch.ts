@@ -7,12 +7,12 @@ import { openDirectory } from '../agent/mcp/directory.ts';
 import type { Authority } from '../agent/run-context.ts';
 import { builtinTools } from '../agent/tools/builtin.ts';
 import type { ToolDirectory } from '../agent/tools/tool.ts';
-import { grantToProject, vetAllow } from '../config/allow.ts';
+import { saveProjectGrants, validateAllow } from '../config/allow.ts';
 import { proposeLesson } from '../config/guidance/lessons.ts';
 import { refuseRemote } from '../config/locality.ts';
-import { keptBaselines } from '../record/baselines.ts';
+import { baselineCache } from '../record/baselines.ts';
 import { openLedger } from '../record/ledger.ts';
-import { announce } from '../record/presence.ts';
+import { lockNewRun } from '../record/run-lock.ts';
 import { signingKey } from '../record/seal.ts';
 import { renderMarkdown } from '../report/blocks.ts';
 import { planPage } from '../report/plan.ts';
@@ -50,7 +50,7 @@ export const launch: Launcher = async (task, { run, scratch, subject: taking, re
   // One that was granted for a single call may still lie in the agent's files.
   for (const name of mergeAllow(task.contract.allow, earlier?.state.grants.ever).env) secrets.add(name, env[name]);
   maskHeaders(task, secrets);
-  const announced = resumed ? Promise.resolve(resumed.presence) : announce(places.live, run);
+  const announced = resumed ? Promise.resolve(resumed.presence) : lockNewRun(places.live, run);
   const leave = (): Promise<void> => announced.then(({ release }) => release()).catch(() => {});
   try {
     for (const { name, value } of await credentialsOf(task.contract)) secrets.add(name, value, true);
@@ -65,12 +65,12 @@ export const launch: Launcher = async (task, { run, scratch, subject: taking, re
     ]);
     await subject.checkout.searchIgnored();
     subject.checkout.withheld.maskIn(secrets, commandsOf(task.contract));
-    const ordinary = textOf(secrets.inValue([task.contract, earlier?.state.conversation]));
+    const ordinary = textOf(secrets.maskValue([task.contract, earlier?.state.conversation]));
     await subject.checkout.withheld.weighWordsOf(secrets, ordinary);
     const globs = [...scope, ...protect, ...mayChangeTests, ...checks.flatMap(({ when = [] }) => when)];
     for (const glob of unmatched(subject.checkout, resumed || lineage ? [] : globs))
       notify(`${glob} matches no file yet. Globs start at the repository's root.`);
-    if (setup.length > 0) notify(secrets.inText(`setup: ${setup.join('; ')}`));
+    if (setup.length > 0) notify(secrets.maskText(`setup: ${setup.join('; ')}`));
     const workspace = await openTaskWorkspace(
       { ...task, isResumed: Boolean(resumed), isSession: options.isAttended, origin: lineage?.origin },
       scratch,
@@ -86,7 +86,7 @@ export const launch: Launcher = async (task, { run, scratch, subject: taking, re
         run,
         repository: places.repository,
         base: workspace.base,
-        contract: secrets.inValue({ ...task.contract, checks }),
+        contract: secrets.maskValue({ ...task.contract, checks }),
         assay: VERSION,
         sandbox: host.kind,
         inPlace,
@@ -105,7 +105,7 @@ export const launch: Launcher = async (task, { run, scratch, subject: taking, re
       guidance,
       earlier,
       deadline,
-      baselines: keptBaselines(places.baselines, VERSION),
+      baselines: baselineCache(places.baselines, VERSION),
       // Without a network of its own for each, two checks could want the same port.
       width: host.kind === 'bubblewrap' ? Math.min(MOST_CHECKS_AT_ONCE, availableParallelism()) : 1,
       budgetTracker: options.budgetTracker,
@@ -143,7 +143,7 @@ export const launch: Launcher = async (task, { run, scratch, subject: taking, re
     return { ...started, done: started.done.finally(tidy).finally(leave) };
   } catch (error) {
     await leave();
-    if (error instanceof Error) error.message = secrets.inText(error.message);
+    if (error instanceof Error) error.message = secrets.maskText(error.message);
     throw deadline.aborted ? new SetupError('The time budget ran out before the start. --max-time raises it.') : error;
   }
 };
@@ -166,12 +166,12 @@ export const authorityOf = ({ places, env, contract, grantable }: Task): Omit<Au
   grantable,
   variable: (name) => env[name],
   vet: (given) =>
-    vetAllow(
+    validateAllow(
       given,
       places,
       contract.checks.flatMap(({ hidden }) => hidden ?? []),
     ),
-  keep: (allow) => grantToProject(places, allow),
+  keep: (allow) => saveProjectGrants(places, allow),
   runHook: hookRunner(env, places.repository),
 });
 

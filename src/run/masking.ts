@@ -11,7 +11,7 @@ export const maskedLedger = (ledger: Ledger, secrets: Secrets): Ledger => ({
   ...ledger,
   append(event) {
     if (event.type === 'reply') secrets.noteModelText(textOf(event));
-    return ledger.append(secrets.inValue(event));
+    return ledger.append(secrets.maskValue(event));
   },
   putBlob: (bytes) => ledger.putBlob(secrets.maskBytes(bytes)),
 });

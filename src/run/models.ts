@@ -2,18 +2,18 @@
 
 import { readDocument } from '../config/files/document.ts';
 import { refuseRemote } from '../config/locality.ts';
-import { customHeaders, headerSecrets } from '../models/headers.ts';
+import { headerSecrets } from '../models/headers.ts';
 import type { Model } from '../models/model.ts';
-import { endpointOf } from '../models/providers.ts';
+import { endpointOf, PROVIDERS } from '../models/providers.ts';
 import { remoteModel } from '../models/remote.ts';
 import { scriptedModel } from '../models/scripted.ts';
 import { chosenCost } from '../schema/contract.ts';
 import { LIMITS } from '../schema/limits.ts';
 import { type ModelChoice, type ModelChoices, providerOf } from '../schema/messages.ts';
-import { CREDENTIAL, type Secrets } from '../secrets/masking.ts';
+import { CREDENTIAL_HINT, type Secrets } from '../secrets/masking.ts';
 import { allOrThrow } from '../util/async.ts';
 import { SetupError } from '../util/errors.ts';
-import { shipped, VERSION } from '../util/package.ts';
+import { packageFile, VERSION } from '../util/package.ts';
 import { maskUrls } from '../util/text.ts';
 import type { RunParts } from './run.ts';
 import type { Task } from './task.ts';
@@ -42,8 +42,8 @@ export async function openModels(task: Task, signal: AbortSignal): Promise<RunPa
 /** A hook on the host has these variables, and could print them. A plain label is left, as masking it would garble files. */
 export function maskHeaders({ choices, env }: Task, secrets: Secrets): void {
   for (const choice of Object.values(choices))
-    for (const [name, value] of headerSecrets(customHeaders(providerOf(choice?.name), env)))
-      if (!name.startsWith('anthropic-') && (CREDENTIAL.test(name) || (value.length >= 12 && /\d/.test(value))))
+    for (const [name, value] of headerSecrets(PROVIDERS[providerOf(choice?.name)]?.customHeaders?.(env)))
+      if (!name.startsWith('anthropic-') && (CREDENTIAL_HINT.test(name) || (value.length >= 12 && /\d/.test(value))))
         secrets.add(name.replaceAll('-', '_'), value);
 }
 
@@ -79,7 +79,7 @@ export async function openModel(
   }
   if (choice.name === custom?.model?.name) return custom.model;
   if (!choice.script)
-    return remoteModel(choice, { env, signal, priceTable: shipped('prices.json'), userAgent: `assay/${VERSION}` });
+    return remoteModel(choice, { env, signal, priceTable: packageFile('prices.json'), userAgent: `assay/${VERSION}` });
   const script = await readDocument(choice.script, LIMITS.scriptBytes);
   return { ...scriptedModel(choice.name, script), window: choice.contextWindow ?? null };
 }

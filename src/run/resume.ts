@@ -4,8 +4,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Places } from '../config/places.ts';
 import { type Ledger, openLedger, setAsideTornLine } from '../record/ledger.ts';
-import { lockExistingRun } from '../record/presence.ts';
 import { checkIntegrity, unseal } from '../record/reopen.ts';
+import { lockExistingRun } from '../record/run-lock.ts';
 import { findRun, readRun, refuseChild } from '../record/runs.ts';
 import { lockedObjects, termsOf } from '../schema/contract.ts';
 import type { Started } from '../schema/events.ts';
@@ -140,5 +140,5 @@ function hasMoreToDo(state: State, { contract: now }: Task, secrets: Secrets): b
   if (inbox.length > 0) return true;
   if (finished?.result.verdict === 'blocked') return false;
   const isRetried = now.budget.attempts > contract.budget.attempts && finished?.result.verdict !== 'verified';
-  return isRetried || termsOf(secrets.inValue(now)) !== termsOf(secrets.inValue(contract));
+  return isRetried || termsOf(secrets.maskValue(now)) !== termsOf(secrets.maskValue(contract));
 }

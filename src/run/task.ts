@@ -6,7 +6,7 @@ import type { Tool } from '../agent/tools/tool.ts';
 import type { Places } from '../config/places.ts';
 import type { Settings } from '../config/resolve.ts';
 import type { Model } from '../models/model.ts';
-import type { RunLock } from '../record/presence.ts';
+import type { RunLock } from '../record/run-lock.ts';
 import type { SandboxHost } from '../sandbox/sandbox.ts';
 import type { Group } from '../schema/children.ts';
 import type { Lineage } from '../schema/events.ts';

@@ -1,7 +1,7 @@
 // The variables that commands get: a short list from the person's, so that no key or token comes along.
 
 import type { Allow } from '../schema/access.ts';
-import { CREDENTIAL } from '../secrets/masking.ts';
+import { CREDENTIAL_HINT } from '../secrets/masking.ts';
 
 /** Name folders that toolchains live in. Those folders are mounted too. */
 export const FOLDER_VARIABLES = [
@@ -141,7 +141,7 @@ export function commandEnvironment(host: NodeJS.ProcessEnv): Record<string, stri
       (NAMES.has(name) ||
         FAMILIES.test(name) ||
         CERTIFICATE_VARIABLES.includes(name) ||
-        ((OPTION_LISTS.test(name) || MIRRORS.test(name)) && !CREDENTIAL.test(value))),
+        ((OPTION_LISTS.test(name) || MIRRORS.test(name)) && !CREDENTIAL_HINT.test(value))),
   );
   return {
     PATH: '/usr/local/bin:/usr/bin:/bin',

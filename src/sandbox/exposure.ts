@@ -2,7 +2,7 @@
 
 import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
-import { CREDENTIAL } from '../secrets/masking.ts';
+import { CREDENTIAL_HINT } from '../secrets/masking.ts';
 import { attempt } from '../util/errors.ts';
 import { isInside } from '../util/paths.ts';
 import { CERTIFICATE_VARIABLES, FOLDER_VARIABLES } from './environment.ts';
@@ -163,7 +163,7 @@ export function toolchainPaths({ env, userHome, repository, own }: Surroundings)
   }
   const cargoSettings = ['config.toml', 'config'].map((name) => join(env.CARGO_HOME ?? join(userHome, '.cargo'), name));
   for (const file of [...HOME_SETTINGS.map((name) => join(userHome, name)), ...cargoSettings]) {
-    if (existsSync(file) && !CREDENTIAL.test(attempt(() => readFileSync(file, 'utf8')) ?? 'secret')) add(file);
+    if (existsSync(file) && !CREDENTIAL_HINT.test(attempt(() => readFileSync(file, 'utf8')) ?? 'secret')) add(file);
   }
   return [...paths].filter((path) => ![...paths].some((other) => other !== path && isInside(path, other)));
 }

@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { CREDENTIAL } from '../secrets/masking.ts';
+import { CREDENTIAL_HINT } from '../secrets/masking.ts';
 import { attempt } from '../util/errors.ts';
 import type { SandboxSpec } from './sandbox.ts';
 
@@ -17,7 +17,7 @@ export function npmSettings(
   const isGranted = (line: string): boolean =>
     allow.env.includes(/^[^=@]*=\s*"?\$\{(\w+)\}"?\s*$/.exec(line)?.[1] ?? '');
   const kept = lines?.filter(
-    (line) => (/^\s*(@[\w.-]+:)?registry\s*=/.test(line) && !CREDENTIAL.test(line)) || isGranted(line),
+    (line) => (/^\s*(@[\w.-]+:)?registry\s*=/.test(line) && !CREDENTIAL_HINT.test(line)) || isGranted(line),
   );
   if (!kept?.length) return undefined;
   mkdirSync(state, { recursive: true });

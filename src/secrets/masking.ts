@@ -2,7 +2,7 @@
 
 import { type Credential, isCredentialName, mayBePassword, PLAIN_WORD } from './credentials.ts';
 
-export const CREDENTIAL = /token|passw|passphrase|secret|auth|key|header|:\/\/[^/\s]*@/i;
+export const CREDENTIAL_HINT = /token|passw|passphrase|secret|auth|key|header|:\/\/[^/\s]*@/i;
 
 const MIN_CHARS = 4;
 /** Masking a setting would garble every text that has it. */
@@ -31,7 +31,8 @@ export class Secrets {
   }
 
   add(name: string, value: string | undefined, isCredential = isCredentialName(name)): void {
-    if (!value || value.length < MIN_CHARS || (SETTING.test(value) && !CREDENTIAL.test(name) && !isCredential)) return;
+    if (!value || value.length < MIN_CHARS || (SETTING.test(value) && !CREDENTIAL_HINT.test(name) && !isCredential))
+      return;
     if (PLAIN_WORD.test(value) && !(isCredential && mayBePassword(value))) return;
     const password = /:\/\/[^/\s:]*:([^/\s@]+)@/.exec(value)?.[1] ?? [];
     const lines = value.split(/\r?\n|\\n/).filter((line) => line.length >= 8 && !line.startsWith('-----'));
@@ -67,7 +68,7 @@ export class Secrets {
     for (const word of this.rareWords) if (new RegExp(`\\b${word}\\b`).test(text)) this.rareWords.delete(word);
   }
 
-  readonly inText = (text: string): string => this.maskWords(this.maskForms(text));
+  readonly maskText = (text: string): string => this.maskWords(this.maskForms(text));
 
   private maskForms(text: string): string {
     if (this.masks.size === 0) return text;
@@ -98,11 +99,11 @@ export class Secrets {
   /** The same buffer if it holds none. */
   maskBytes(bytes: Buffer): Buffer {
     if (![...this.masks.keys(), ...this.words.keys()].some((form) => bytes.includes(form, 0, 'latin1'))) return bytes;
-    const masked = Buffer.from(this.inText(bytes.toString('latin1')), 'latin1');
+    const masked = Buffer.from(this.maskText(bytes.toString('latin1')), 'latin1');
     return masked.equals(bytes) ? bytes : masked;
   }
 
-  inValue<T>(value: T): T {
+  maskValue<T>(value: T): T {
     if (this.isEmpty) return value;
     // These are the ledger's own words, which a short secret could happen to be part of.
     const isLedgerField = (key: string): boolean =>

@@ -20,7 +20,7 @@ export interface SessionControllerParts {
   onEnd(error?: unknown): void;
 }
 
-const LEFT = 'The session ended with no verdict on its files.';
+const NO_VERDICT = 'The session ended with no verdict on its files.';
 
 export class SessionController {
   readonly id: string;
@@ -38,7 +38,7 @@ export class SessionController {
 
   /** In order. Throws the reason, if the run cannot start or does not take the command. */
   send(command: Command): Promise<void> {
-    return this.inTurn(async () => {
+    return this.enqueue(async () => {
       const run = await this.ensureOpen(command.command === 'message' ? command.text : undefined);
       const refusal = run.send(command);
       if (refusal) throw new SetupError(refusal);
@@ -46,26 +46,26 @@ export class SessionController {
   }
 
   open(): Promise<Run> {
-    return this.inTurn(() => this.ensureOpen());
+    return this.enqueue(() => this.ensureOpen());
   }
 
   /** A start that is slow, as with `setup`, is given up. */
   interrupt(): void {
     this.starting.abort(new SetupError('You interrupted it before it began.'));
-    this.inTurn(async () => this.run?.send({ command: 'interrupt' }));
+    this.enqueue(async () => this.run?.send({ command: 'interrupt' }));
   }
 
   /** Seals the record. */
   close(): Promise<void> {
-    this.starting.abort(new SetupError(LEFT));
-    return this.inTurn(async () => {
-      this.run?.send({ command: 'cancel', why: LEFT });
+    this.starting.abort(new SetupError(NO_VERDICT));
+    return this.enqueue(async () => {
+      this.run?.send({ command: 'cancel', why: NO_VERDICT });
       await this.following;
     });
   }
 
-  private inTurn<T>(act: () => Promise<T>): Promise<T> {
-    const result = this.queue.then(act);
+  private enqueue<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.queue.then(work);
     this.queue = result.catch(() => {});
     return result;
   }

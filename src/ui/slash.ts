@@ -18,14 +18,14 @@ export const RUN_COMMANDS: SlashSpec[] = [
 ];
 
 /** A path, such as that of a dropped file, is no command. */
-export function slashIn(text: string): { name: string; rest: string } | undefined {
+export function parseSlashCommand(text: string): { name: string; rest: string } | undefined {
   const [, name, rest = ''] = /^\/([\w:-]+)(?:\s+|$)(.*)/s.exec(text.trim()) ?? [];
   return name ? { name, rest } : undefined;
 }
 
 /** Nothing for a command that is neither a run's nor a skill. */
 export function commandFor(text: string, skills: Skill[], state: State | undefined): Command | undefined {
-  const { name, rest = '' } = slashIn(text) ?? {};
+  const { name, rest = '' } = parseSlashCommand(text) ?? {};
   if (!name) return { command: 'message', text };
   if (name === 'check') return { command: 'check' };
   if (name === 'plan' && !rest) throw new SetupError('There is no plan. To have a task planned first: /plan TASK');

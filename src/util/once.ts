@@ -9,7 +9,7 @@ export const once = <T>(make: () => T): (() => T) => {
 };
 
 /** For notices that many tasks would each give. */
-export function tellOnce(notify: (text: string) => void): (text: string) => void {
+export function withoutRepeats(notify: (text: string) => void): (text: string) => void {
   const seen = new Set<string>();
   return (text) => {
     if (!seen.has(text)) notify(text);

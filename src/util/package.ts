@@ -7,4 +7,4 @@ declare const ASSAY_VERSION: string;
 export const VERSION: string = ASSAY_VERSION;
 
 /** A file that ships beside the bundle. */
-export const shipped = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
+export const packageFile = (path: string): string => fileURLToPath(new URL(path, import.meta.url));

@@ -105,7 +105,7 @@ export function openCheckRunner({ eventLog, trees, baselines, width, secrets, co
       baselines.put(
         key,
         isSteady && result.ran && !result.unbuilt && !timedOut(result)
-          ? { run, result: { ...secrets.inValue({ ...result, rows, runners }), output: secrets.maskBytes(output) } }
+          ? { run, result: { ...secrets.maskValue({ ...result, rows, runners }), output: secrets.maskBytes(output) } }
           : undefined,
       );
     const record: CheckRun = {

@@ -4,22 +4,22 @@ import { join, relative } from 'node:path';
 import fc from 'fast-check';
 import { load } from 'js-yaml';
 import { describe, expect, test } from 'vitest';
-import { projectGrants, validateHost, vetAllow } from '../../src/config/allow.ts';
+import { projectGrants, validateAllow, validateHost } from '../../src/config/allow.ts';
 import { addClaudeHook, withoutAssayHooks } from '../../src/config/claude-hook.ts';
 import { detectChecks } from '../../src/config/detect.ts';
 import { readDocument } from '../../src/config/files/document.ts';
-import { readLayer } from '../../src/config/files/sources.ts';
+import { readSettingsLayer } from '../../src/config/files/sources.ts';
 import { readFleet } from '../../src/config/fleet-file.ts';
 import { readFrontMatter, withFrontMatter } from '../../src/config/guidance/front-matter.ts';
 import { readLesson, saveLesson } from '../../src/config/guidance/lessons.ts';
 import { readSkills } from '../../src/config/guidance/skills.ts';
-import { locate } from '../../src/config/places.ts';
-import { readProject } from '../../src/config/project-settings.ts';
+import { locatePlaces } from '../../src/config/places.ts';
+import { readProjectSettings } from '../../src/config/project-settings.ts';
 import { ruleId, ruleLine, rulesIn, withoutRules } from '../../src/eval/rules.ts';
 import { settingsDiff } from '../../src/eval/settings-diff.ts';
 import { readSuite } from '../../src/eval/suite.ts';
 import { readInstances, runnerOf } from '../../src/eval/swe-bench/instances.ts';
-import { keptTurn } from '../../src/ui/cli/stop-hook/turn.ts';
+import { readTurn } from '../../src/ui/cli/stop-hook/turn.ts';
 import { SetupError } from '../../src/util/errors.ts';
 import { oneLine } from '../../src/util/text.ts';
 import {
@@ -40,7 +40,7 @@ import { writeFiles } from '../support/world.js';
 function project() {
   const root = scratch();
   writeFiles(root, { 'repo/a': '', 'data/a': '' });
-  const places = locate(join(root, 'repo'), { HOME: join(root, 'home') }, join(root, 'repo'));
+  const places = locatePlaces(join(root, 'repo'), { HOME: join(root, 'home') }, join(root, 'repo'));
   const put = (name, content) => {
     const file = name.startsWith('/') ? name : join(places.repository, name);
     writeFiles(root, { [relative(root, file)]: content });
@@ -90,7 +90,7 @@ describe('a contract', () => {
       .tuple(noiseOf(YAML), fc.constantFrom('utf16le', 'latin1'))
       .map(([text, form]) => Buffer.from(`\ufeff${text}`, form));
     return holds(500, fc.oneof(noiseOf(YAML), jsonNoiseOf(CONTRACT), bytes), async (content) => {
-      await unlessRefused(() => readLayer(put('a.yaml', content)));
+      await unlessRefused(() => readSettingsLayer(put('a.yaml', content)));
     });
   });
 
@@ -100,7 +100,7 @@ describe('a contract', () => {
     ['a list that holds itself', 'checks: &a [{ checks: *a }]'],
     ['a fault after many blank lines', `${long('\n', 400_000)}a: [`],
   ])('with %s is refused', { timeout: 20_000 }, async (_, text) => {
-    await expect(readLayer(project().put('a.yaml', text))).rejects.toThrow(SetupError);
+    await expect(readSettingsLayer(project().put('a.yaml', text))).rejects.toThrow(SetupError);
   });
 
   test('keeps a variable as it was typed, beside a tag', async () => {
@@ -110,8 +110,8 @@ describe('a contract', () => {
 
   test('may name a path of any depth', async () => {
     const { places, put } = project();
-    await unlessRefused(() => readLayer(put('a.yaml', { checks: { run: 'a', hidden: long('a/', 30_000) } })));
-    expect(() => vetAllow({ write: [long('/a', 30_000)] }, places)).toThrow(SetupError);
+    await unlessRefused(() => readSettingsLayer(put('a.yaml', { checks: { run: 'a', hidden: long('a/', 30_000) } })));
+    expect(() => validateAllow({ write: [long('/a', 30_000)] }, places)).toThrow(SetupError);
   });
 
   test('is given a new field by a diff, past many blank lines', () => {
@@ -131,7 +131,7 @@ describe("a project's own files", () => {
     );
     const read = async ([name, text], isTrusted) => {
       put(name, text);
-      await unlessRefused(() => readProject(places, {}, isTrusted));
+      await unlessRefused(() => readProjectSettings(places, {}, isTrusted));
       put(name, '{}');
     };
     await read(['.mcp.json', `{"mcpServers":{"a":${DEEP}}}`], false);
@@ -240,7 +240,7 @@ describe('grants', () => {
       fc.constantFrom(`${root}/`, ''),
       entry,
       async (kind, lead, text) => {
-        const allow = await unlessRefused(() => vetAllow({ [kind]: [lead + text] }, places));
+        const allow = await unlessRefused(() => validateAllow({ [kind]: [lead + text] }, places));
         return !allow?.[kind].some((path) => path.startsWith(places.repository));
       },
     );
@@ -256,7 +256,7 @@ describe('grants', () => {
       (grants, text) => {
         put(places.grants, grants);
         put(join(places.claudeTurns, 'a.json'), text);
-        const { base = '', files = '', blocks } = keptTurn(places, 'a') ?? turn;
+        const { base = '', files = '', blocks } = readTurn(places, 'a') ?? turn;
         for (const item of [...Object.values(projectGrants(places)).flat(), base, files])
           expect(typeof item).toBe('string');
         expect(typeof blocks).toBe('number');

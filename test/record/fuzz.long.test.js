@@ -6,7 +6,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { createTwoFilesPatch } from 'diff';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { readReport } from '../../src/eval/read-report.ts';
+import { readReport } from '../../src/eval/report.ts';
 import { OUTCOMES } from '../../src/eval/schema.ts';
 import { openTrialStore } from '../../src/eval/trial-store.ts';
 import { auditFolder, whereChainBreaks } from '../../src/record/audit.ts';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { describe, expect, test } from 'vitest';
-import { locate } from '../../src/config/places.ts';
+import { locatePlaces } from '../../src/config/places.ts';
 import { resolveSettings } from '../../src/config/resolve.ts';
 import { readRun, runIds } from '../../src/record/runs.ts';
 import { killAndResume } from '../support/kills.js';
@@ -95,7 +95,7 @@ test('on a change of provider, no key goes to the old address, and call ids are 
   await w.run([{ calls: [{ ...FIX.calls[0], id: 'functions.edit:0' }] }], [...CHECK, '--max-turns', '1']);
   const [configured, given] = [await serve([]), await serve([])];
   writeFiles(w.state, { 'config.yaml': { baseUrl: configured.url } });
-  const places = locate(w.repo, w.env);
+  const places = locatePlaces(w.repo, w.env);
   const earlier = readRun(places.runs, runIds(places.runs)[0]).state.started;
   const { choices } = await resolveSettings(places, { fields: { models: { work: 'anthropic/x' } }, earlier }, {});
   expect(choices.work.baseUrl).toBeUndefined();

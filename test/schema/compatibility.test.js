@@ -3,7 +3,7 @@
 import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { COMMANDS } from '../../src/ui/cli/command-specs.ts';
+import { COMMANDS } from '../../src/ui/cli/command-list.ts';
 import { placed, tour } from '../support/tour.js';
 import { world, writeFiles } from '../support/world.js';
 

@@ -10,9 +10,9 @@ import { likelyRefused } from '../../src/sandbox/network/refused-hosts.ts';
 import { listsHost, parseHost, showHost } from '../../src/schema/access.ts';
 import { duration } from '../../src/schema/fields.ts';
 import { Secrets } from '../../src/secrets/masking.ts';
-import { commandNamed, parse } from '../../src/ui/cli/args.ts';
-import { COMMANDS } from '../../src/ui/cli/command-specs.ts';
-import { commandFor, slashIn } from '../../src/ui/slash.ts';
+import { parse } from '../../src/ui/cli/args.ts';
+import { COMMANDS, commandNamed } from '../../src/ui/cli/command-list.ts';
+import { commandFor, parseSlashCommand } from '../../src/ui/slash.ts';
 import { pathMatcher } from '../../src/util/paths.ts';
 import * as words from '../../src/util/text.ts';
 import { DEEP, holds, inTime, jsonNoiseOf, long, noiseOf, numbered, unlessRefused } from '../support/fuzz.js';
@@ -97,7 +97,7 @@ describe('text', () => {
   });
 
   test.each(['://', '\r', '\x1b[', '\x1b]', 'a.', ' '])('400 KB of %j is read in time', (unit) => {
-    for (const read of [words.maskUrls, words.escapeForCi, words.oneLine, parseHost, slashIn])
+    for (const read of [words.maskUrls, words.escapeForCi, words.oneLine, parseHost, parseSlashCommand])
       inTime(() => read(long(unit, 400_000)));
   });
 });
@@ -107,16 +107,16 @@ describe('a secret', () => {
     holds(300, noiseOf('p://u:pa$$(w)@h/\n-----BEGIN\n"a\\b"'), noiseOf('Some words.\n'), (noise, around) => {
       const [secrets, value] = [new Secrets(), `k3y-${noise}-9`.toWellFormed()];
       secrets.add('TOKEN', value);
-      expect(secrets.unmask(secrets.inText(value))).toBe(value);
-      expect(secrets.inText(around + value + around)).not.toContain(value);
+      expect(secrets.unmask(secrets.maskText(value))).toBe(value);
+      expect(secrets.maskText(around + value + around)).not.toContain(value);
       expect(secrets.maskBytes(Buffer.from(around + value)).includes(value)).toBe(false);
-      expect(secrets.inValue({ a: [value] })).toEqual({ a: ['[secret TOKEN]'] });
+      expect(secrets.maskValue({ a: [value] })).toEqual({ a: ['[secret TOKEN]'] });
     }));
 
   test('may be as long as a variable can be', () => {
     const [secrets, value] = [new Secrets(), numbered(20_000, (at) => `${at}-`)];
     secrets.add('TOKEN', value);
-    expect(secrets.inText(`a ${value} b`)).toBe('a [secret TOKEN] b');
+    expect(secrets.maskText(`a ${value} b`)).toBe('a [secret TOKEN] b');
   });
 });
 
@@ -178,14 +178,14 @@ describe('what is typed', () => {
       noiseOf('--check=a', '-hm', '--constructor'),
     );
     return holds(500, command, fc.array(word, { maxLength: 4 }), async (name, args) => {
-      await unlessRefused(() => parse(name, args));
+      await unlessRefused(() => parse(COMMANDS[name], args, name));
       await unlessRefused(() => commandNamed(args[0] ?? ''));
     });
   });
 
   test("a flag's value and an operand come back as they were", () =>
     holds(200, noiseOf('--a=b -c'), noiseOf('--a=b -c'), (value, goal) => {
-      const args = parse('run', [`--check=${value}`, '--', goal]);
+      const args = parse(COMMANDS.run, [`--check=${value}`, '--', goal], 'run');
       expect([args.values('check'), args.operands]).toEqual([[value], [goal]]);
     }));
 

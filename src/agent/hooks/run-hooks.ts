@@ -57,7 +57,7 @@ export async function runHooks(
     const given = readHook(code, stdout, stderr, event === 'SessionStart');
     const fault = event === 'PreToolUse' && given.outcome !== 'blocked' ? guardFault(code, stdout, stderr) : undefined;
     const answer: HookAnswer = fault ? { outcome: 'blocked', text: fault } : given;
-    const text = headAndTail(plainText(context.secrets.inText(answer.text)), FEEDBACK_CHARS);
+    const text = headAndTail(plainText(context.secrets.maskText(answer.text)), FEEDBACK_CHARS);
     log({ type: 'hooked', event, command, outcome: answer.outcome, text, isFault: fault ? true : undefined });
     if (answer.outcome !== 'failed' && text) said.push(text);
     isBlocked ||= answer.outcome === 'blocked';
@@ -114,7 +114,7 @@ export async function afterEdit(
         signal,
       },
     );
-    const output = secrets.inText(plainText(result.output.toString()).trim());
+    const output = secrets.maskText(plainText(result.output.toString()).trim());
     const text = succeeded(result)
       ? ''
       : `\`${run}\`: ${describeEnding(result.ending, timeout)}\n${clip(output, FEEDBACK_CHARS / 2, () => ledger.putBlob(Buffer.from(output)))}`;

@@ -97,7 +97,7 @@ export function openConnection(server: Server, parts: ConnectionParts) {
       if (isRepeatable && live && transport?.sessionId && statusOf(error) === 404)
         return close().then(() => ask(run, seconds, request));
       const status = statusOf(error) ? `HTTP ${statusOf(error)}. ` : '';
-      const shown = (text = ''): string => plainText(parts.secrets.inText(text)).trim();
+      const shown = (text = ''): string => plainText(parts.secrets.maskText(text)).trim();
       const cause = error instanceof Error && error.cause ? ` (${messageOf(error.cause)})` : '';
       const why = limit.aborted
         ? `no answer in ${seconds} seconds`

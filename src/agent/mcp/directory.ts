@@ -99,7 +99,7 @@ export function openDirectory(parts: Given & ConnectionParts & { pins: string })
         const lines = [...tools].map(([name, { description = '' }]) =>
           changed.includes(name)
             ? `${name} ${WITHHELD}`
-            : `${name}: ${shorten(oneLine(secrets.inText(description)), SUMMARY_CHARS)}`,
+            : `${name}: ${shorten(oneLine(secrets.maskText(description)), SUMMARY_CHARS)}`,
         );
         return untrusted(
           `${server.name} has ${count(tools.size, 'tool')}. \`use\` with the name of one gives its schema. The list`,

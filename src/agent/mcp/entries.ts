@@ -73,7 +73,7 @@ export function readServers({ servers, env, secrets, vetUrl, notify }: Given): S
     try {
       return read(name, entry);
     } catch (error) {
-      notify(oneLine(secrets.inText(`The MCP server "${shorten(name, 70)}" was skipped: ${messageOf(error)}`)));
+      notify(oneLine(secrets.maskText(`The MCP server "${shorten(name, 70)}" was skipped: ${messageOf(error)}`)));
       return [];
     }
   });

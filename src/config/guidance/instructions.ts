@@ -8,14 +8,14 @@ import { attempt, SetupError } from '../../util/errors.ts';
 import { parentOf } from '../../util/paths.ts';
 import { decodeLeniently, listSome } from '../../util/text.ts';
 import { formatBytes } from '../../util/units.ts';
-import { mayBeSent, type Places } from '../places.ts';
+import { mayBeSentToModel, type Places } from '../places.ts';
 import { readLessons } from './lessons.ts';
 import { readSkills } from './skills.ts';
 
-/** The first that a folder has stands. */
+/** The first that a folder has wins. */
 const NAMES = ['AGENTS.md', 'CLAUDE.md'];
-const PROJECT_SHELVES = ['.assay', '.agents', '.claude', '.codex', '.github'];
-const OWN_SHELVES = ['.agents', '.claude', '.codex'];
+const PROJECT_SKILL_HOMES = ['.assay', '.agents', '.claude', '.codex', '.github'];
+const USER_SKILL_HOMES = ['.agents', '.claude', '.codex'];
 
 type Notify = (text: string) => void;
 
@@ -23,7 +23,7 @@ export async function readInstructions(repository: string): Promise<Instructions
   const file = NAMES.find((name) => existsSync(join(repository, name)));
   if (!file) return undefined;
   const path = realpathSync(join(repository, file));
-  if (!mayBeSent(path, repository)) {
+  if (!mayBeSentToModel(path, repository)) {
     throw new SetupError(
       `${file} is a link to ${path}, which the model may not read. Put the file itself in the repository.`,
     );
@@ -41,12 +41,12 @@ export async function readInstructions(repository: string): Promise<Instructions
 
 export const isNestedInstructions = (path: string): boolean => NAMES.some((name) => path.endsWith(`/${name}`));
 
-/** Only the names are settled here. The text is taken from the starting tree, which the agent cannot write. */
+/** Only the names are chosen here. The text is taken from the starting tree, which the agent cannot write. */
 export function nestedInstructions(repository: string, paths: string[], notify: Notify): Record<string, string> {
   const nested = new Map<string, string>();
   for (const path of paths.toSorted()) {
     const real = attempt(() => realpathSync(join(repository, path)));
-    if (!real || !mayBeSent(real, repository))
+    if (!real || !mayBeSentToModel(real, repository))
       notify(`${path} was skipped: it is a link to what the model may not read.`);
     else if (!nested.has(parentOf(path))) nested.set(parentOf(path), relative(repository, real));
   }
@@ -54,12 +54,12 @@ export function nestedInstructions(repository: string, paths: string[], notify: 
 }
 
 export async function findSkills(places: Places, notify: Notify): Promise<Skill[]> {
-  const shelves = [
-    ...PROJECT_SHELVES.map((name) => join(places.repository, name, 'skills')),
+  const folders = [
+    ...PROJECT_SKILL_HOMES.map((name) => join(places.repository, name, 'skills')),
     join(dirname(places.userConfig), 'skills'),
-    ...OWN_SHELVES.map((name) => join(places.userHome, name, 'skills')),
-  ].filter((shelf) => existsSync(shelf));
-  return readSkills(places, shelves, notify);
+    ...USER_SKILL_HOMES.map((name) => join(places.userHome, name, 'skills')),
+  ].filter((folder) => existsSync(folder));
+  return readSkills(places, folders, notify);
 }
 
 /** As many of the newest as the prompt has room for. */
@@ -67,10 +67,10 @@ export async function acceptedLessons(places: Places, notify: Notify): Promise<L
   if (!existsSync(places.lessons)) return [];
   const all = await readLessons(places, notify);
   const accepted = all.filter(({ status }) => status === 'accepted');
-  const left: string[] = [];
+  const dropped: string[] = [];
   while (accepted.reduce((sum, { text }) => sum + text.length, 0) > LIMITS.promptLessonChars)
-    left.push((accepted.shift() as Lesson).id);
-  if (left.length > 0)
-    notify(`The prompt has no room for the oldest lessons: ${listSome(left)}. Drop or shorten some.`);
+    dropped.push((accepted.shift() as Lesson).id);
+  if (dropped.length > 0)
+    notify(`The prompt has no room for the oldest lessons: ${listSome(dropped)}. Drop or shorten some.`);
   return accepted;
 }

@@ -11,7 +11,7 @@ import { isInside } from '../../util/paths.ts';
 import { count, oneLine, shorten } from '../../util/text.ts';
 import { formatBytes } from '../../util/units.ts';
 import { intendedName } from '../files/spelling.ts';
-import { mayBeSent, type Places } from '../places.ts';
+import { mayBeSentToModel, type Places } from '../places.ts';
 import { readFrontMatter } from './front-matter.ts';
 
 /** Of two with one name, the first in `folders` wins. */
@@ -39,7 +39,7 @@ export async function readSkills(places: Places, folders: string[], notify: (tex
 async function readSkill(file: string, repository: string): Promise<Skill | undefined> {
   const folder = realpathSync(dirname(file));
   const isProjects = isInside(file, repository);
-  if (isProjects && ![folder, realpathSync(file)].every((path) => mayBeSent(path, repository)))
+  if (isProjects && ![folder, realpathSync(file)].every((path) => mayBeSentToModel(path, repository)))
     throw new Error('it is a link to what the model may not read. Put the skill itself in the repository');
   const { fields, body } = await readFrontMatter(file);
   const { name: given, description } = fields;

@@ -2,13 +2,13 @@
 
 import type { RecordWithEvents } from '../../record/runs.ts';
 import { headAndTail, oneLine, shorten } from '../../util/text.ts';
-import { actsOf } from '../trace.ts';
+import { callsOf } from '../trace.ts';
+import { BEHAVIOUR_DETECTORS } from './detectors/behaviour.ts';
+import { CHECK_DETECTORS } from './detectors/checks.ts';
+import type { Area } from './detectors/detector.ts';
+import { ENDING_DETECTORS } from './detectors/endings.ts';
+import { OBSTACLE_DETECTORS } from './detectors/obstacles.ts';
 import type { Remedy } from './remedy.ts';
-import { OF_CHECKS } from './signs/checks.ts';
-import { OF_CONDUCT } from './signs/conduct.ts';
-import { ENDINGS } from './signs/endings.ts';
-import { OBSTACLES } from './signs/obstacles.ts';
-import type { Area } from './signs/sign.ts';
 
 export interface Cause {
   area: Area;
@@ -28,22 +28,22 @@ export interface Recurrence extends Pick<Cause, 'area' | 'name' | 'subject' | 'w
 }
 
 /** The likeliest root first. */
-const SIGNS = [...OBSTACLES, ...OF_CHECKS, ...OF_CONDUCT, ...ENDINGS];
+const DETECTORS = [...OBSTACLE_DETECTORS, ...CHECK_DETECTORS, ...BEHAVIOUR_DETECTORS, ...ENDING_DETECTORS];
 
 export function causesOf(record: RecordWithEvents): Cause[] {
-  const acts = actsOf(record);
+  const calls = callsOf(record);
   const codes = record.state.finished?.result.reasons.map(({ code }) => code) ?? [];
-  const causes = SIGNS.flatMap(({ area, name, explains, find }): Cause[] => {
-    const found = find(record, acts);
+  const causes = DETECTORS.flatMap(({ area, name, explains, find }): Cause[] => {
+    const found = find(record, calls);
     if (!found || (record.state.started.judging && area !== 'verification')) return [];
     const events = [...new Set(found.events.map(({ seq }) => seq))].sort((a, b) => a - b);
     return [{ area, name, ...found, events, isDecisive: explains.some((code) => codes.includes(code)) }];
   });
-  // The last sign only says that nothing else was found.
+  // The last detector only says that nothing else was found.
   const isExplained = causes.filter(({ isDecisive }) => isDecisive).length > 1;
   return causes
     .filter(({ name }) => !isExplained || name !== 'no-answer')
-    .sort((a, b) => +b.isDecisive - +a.isDecisive);
+    .sort((a, b) => Number(b.isDecisive) - Number(a.isDecisive));
 }
 
 /** The commonest first. */
@@ -54,17 +54,17 @@ export function recurrences(runs: { run: string; causes: Cause[] }[]): Recurrenc
       const group = groups.get(`${name} ${subject}`) ?? { area, name, subject, words, runs: [], decided: 0 };
       groups.set(`${name} ${subject}`, group);
       group.runs.push(run);
-      group.decided += Number(isDecisive);
+      if (isDecisive) group.decided++;
     }
   return [...groups.values()].sort((a, b) => b.runs.length - a.runs.length || b.decided - a.decided);
 }
 
 /** For a model to read. It holds nothing that the agent was not shown, so no held-out test or output. */
-export function digestOf(record: RecordWithEvents, chars: number): string {
+export function traceDigestOf(record: RecordWithEvents, chars: number): string {
   const { started, judgement, halted, summary } = record.state;
   const brief = (text: string): string => shorten(oneLine(text), 240);
-  const calls = actsOf(record).map(
-    (act) => `#${act.seq} ${act.name} ${brief(JSON.stringify(act.arguments))} -> ${act.end}: ${brief(act.text)}`,
+  const calls = callsOf(record).map(
+    (call) => `#${call.seq} ${call.name} ${brief(JSON.stringify(call.arguments))} -> ${call.end}: ${brief(call.text)}`,
   );
   const ending = [...(halted?.reasons ?? []), ...(judgement?.mendable ?? [])].map(({ message }) => brief(message));
   return [

@@ -4,8 +4,9 @@ import * as v from 'valibot';
 import { globs, text } from '../../schema/fields.ts';
 
 const name = v.pipe(v.string(), v.regex(/^[a-z\d][a-z\d-]{0,63}$/, 'must be lower-case words joined by hyphens'));
-const upTo = (most: number) => v.pipe(text, v.maxLength(most, `must be at most ${most} characters`));
-const [sentence, page] = [upTo(500), upTo(8000)];
+const upTo = (max: number) => v.pipe(text, v.maxLength(max, `must be at most ${max} characters`));
+const sentence = upTo(500);
+const page = upTo(8000);
 
 export const Remedy = v.variant('kind', [
   v.strictObject({ kind: v.literal('rule'), text: sentence }),

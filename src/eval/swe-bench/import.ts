@@ -7,7 +7,7 @@ import { inTemporaryFolder, openStore, snapshotOf } from '../../run/adapters.ts'
 import { DEFAULT_TIMEOUT } from '../../schema/contract.ts';
 import type { TreeId } from '../../schema/evidence.ts';
 import { SetupError } from '../../util/errors.ts';
-import { shipped } from '../../util/package.ts';
+import { packageFile } from '../../util/package.ts';
 import { count, listSome } from '../../util/text.ts';
 import { compare } from '../../workspace/checkout/revisions.ts';
 import { removeFolder } from '../../workspace/files/transfer.ts';
@@ -15,7 +15,7 @@ import { line } from '../../workspace/git/git.ts';
 import { patched } from '../../workspace/git/packs.ts';
 import { EMPTY_TREE, type Store, type Version } from '../../workspace/git/store.ts';
 import { putObject, treeReader, withEntries } from '../../workspace/git/trees.ts';
-import { type NewCase, writeCase } from '../new-task.ts';
+import { type NewTask, writeTask } from '../new-task.ts';
 import { forEachTask } from '../suite.ts';
 import { type Instance, readInstances, runnerOf } from './instances.ts';
 
@@ -27,10 +27,10 @@ interface Request {
 }
 
 /** `written` holds folders, and the others ids: of instances whose commit the clone lacks, and that the suite has already. */
-type Imported = Record<'written' | 'lacking' | 'kept', string[]>;
+type Imported = Record<'written' | 'skipped' | 'kept', string[]>;
 
-/** Nothing is written unless every instance that would be is sound. */
-export async function casesFromSweBench(places: Places, env: NodeJS.ProcessEnv, request: Request): Promise<Imported> {
+/** Nothing is written unless every instance that would be is valid. */
+export async function tasksFromSweBench(places: Places, env: NodeJS.ProcessEnv, request: Request): Promise<Imported> {
   const { suite, file, ids, check } = request;
   const instances = await readInstances(resolve(places.cwd, file), ids);
   const store = openStore(places, env);
@@ -38,10 +38,10 @@ export async function casesFromSweBench(places: Places, env: NodeJS.ProcessEnv, 
   const found = existsSync(join(places.repository, '.git'))
     ? line(await store.git(['cat-file', '--batch-check=%(objecttype)'], { cwd: places.repository, input })).split('\n')
     : [];
-  const named = instances.map((instance, at) => ({
+  const named = instances.map((instance, index) => ({
     name: instance.instance_id,
     instance,
-    isHere: found[at] === 'commit',
+    isHere: found[index] === 'commit',
   }));
   const here = named.filter(({ isHere }) => isHere);
   if (here.length === 0) {
@@ -53,38 +53,40 @@ export async function casesFromSweBench(places: Places, env: NodeJS.ProcessEnv, 
   const fresh = here.filter(({ name }) => !existsSync(resolve(places.cwd, suite, name)));
   return inTemporaryFolder({ places }, async (scratch) => {
     const checkout = await snapshotOf({ places, env }, scratch);
-    const cases = await forEachTask(fresh, async ({ instance }) => {
-      const [own, commit] = [join(scratch, 'instance'), instance.base_commit];
-      mkdirSync(own);
+    const tasks = await forEachTask(fresh, async ({ instance }) => {
+      const folder = join(scratch, 'instance');
+      const commit = instance.base_commit;
+      mkdirSync(folder);
       try {
-        const { base } = await compare(store, checkout, own, { base: commit, head: commit });
-        return await caseOf(store, own, base, instance, check);
+        const { base } = await compare(store, checkout, folder, { base: commit, head: commit });
+        return await taskOf(store, folder, base, instance, check);
       } finally {
-        await removeFolder(own);
+        await removeFolder(folder);
       }
     });
     const written: string[] = [];
-    for (const one of cases) written.push(await writeCase({ store, scratch, places }, suite, one));
-    const without = (all: typeof named, some: typeof named): string[] =>
-      all.flatMap((one) => (some.includes(one) ? [] : one.name));
-    return { written, lacking: without(named, here), kept: without(here, fresh) };
+    for (const task of tasks) written.push(await writeTask({ store, scratch, places }, suite, task));
+    const without = (all: typeof named, excluded: typeof named): string[] =>
+      all.flatMap((entry) => (excluded.includes(entry) ? [] : entry.name));
+    return { written, skipped: without(named, here), kept: without(here, fresh) };
   });
 }
 
-async function caseOf(
+async function taskOf(
   store: Store,
   scratch: string,
   base: TreeId,
   instance: Instance,
   check?: string,
-): Promise<NewCase> {
+): Promise<NewTask> {
   const { instance_id: name, problem_statement: goal, base_commit: commit, FAIL_TO_PASS, PASS_TO_PASS } = instance;
-  async function after(field: 'patch' | 'test_patch'): Promise<TreeId> {
+  async function treeAfter(field: 'patch' | 'test_patch'): Promise<TreeId> {
     const tree = await patched(store, scratch, base, Buffer.from(instance[field].replace(/(?<!\n)$/, '\n')));
     if (tree) return tree;
     throw new SetupError(`\`${field}\` does not apply to ${commit}. Mend it, or choose others with --instance.`);
   }
-  const [solved, tested] = [await after('patch'), await after('test_patch')];
+  const solved = await treeAfter('patch');
+  const tested = await treeAfter('test_patch');
   const changes = await store.changes(base, tested);
   const deleted = changes.flatMap(({ path, status }) => (status === 'deleted' ? path : []));
   const files = changes.flatMap(({ path, status }) => (status === 'deleted' ? [] : path));
@@ -92,7 +94,7 @@ async function caseOf(
   const stored = async (bytes: Buffer): Promise<Version> => ({ mode: '100644', object: await putObject(store, bytes) });
   const tests = await treeReader(store, scratch).compose(EMPTY_TREE, tested, (path) => files.includes(path));
   const heldOut = await withEntries(store, scratch, tests, [
-    ['.swe-bench/grade.py', await stored(readFileSync(shipped('../integrations/swe-bench/grade.py')))],
+    ['.swe-bench/grade.py', await stored(readFileSync(packageFile('../integrations/swe-bench/grade.py')))],
     ['.swe-bench/instance.json', await stored(Buffer.from(JSON.stringify(grading, null, 2)))],
   ]);
   const run = 'python3 -I .swe-bench/grade.py';

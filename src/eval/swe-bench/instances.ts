@@ -9,11 +9,11 @@ import { listSome, shellQuote } from '../../util/text.ts';
 import { MB } from '../../util/units.ts';
 import { forEachTask } from '../suite.ts';
 
-const MOST_BYTES = 500 * MB;
+const MAX_BYTES = 500 * MB;
 
 const matching = (form: RegExp, message: string): v.GenericSchema<string> =>
   v.pipe(v.string(message), v.regex(form, message));
-const filled = matching(/\S/, 'must be text, and not empty');
+const nonEmptyText = matching(/\S/, 'must be text, and not empty');
 const NAMES = 'must be a list of test names, or such a list as a JSON string';
 const names = v.pipe(
   v.unknown(),
@@ -26,9 +26,9 @@ const Instance = v.object(
     // It becomes a folder's name.
     instance_id: matching(/^\w[\w.-]{0,199}$/, 'must be letters, digits, dots, dashes and underscores'),
     base_commit: matching(/^[\da-f]{7,64}$/i, "must be a commit's hash"),
-    problem_statement: filled,
-    patch: filled,
-    test_patch: filled,
+    problem_statement: nonEmptyText,
+    patch: nonEmptyText,
+    test_patch: nonEmptyText,
     FAIL_TO_PASS: v.pipe(names, v.minLength(1, 'must name a test')),
     PASS_TO_PASS: names,
     repo: v.nullish(v.string('must be text')),
@@ -42,8 +42,8 @@ export type Instance = v.InferOutput<typeof Instance>;
 
 /** All of the file's, or those with these ids. */
 export async function readInstances(file: string, ids: string[]): Promise<Instance[]> {
-  const rows = rowsOf(await decodeText(readBounded(file, MOST_BYTES), file), file).map((row, at) => ({
-    name: isMapping(row) && typeof row.instance_id === 'string' ? row.instance_id : `number ${at + 1}`,
+  const rows = rowsOf(await decodeText(readBounded(file, MAX_BYTES), file), file).map((row, index) => ({
+    name: isMapping(row) && typeof row.instance_id === 'string' ? row.instance_id : `number ${index + 1}`,
     row,
   }));
   const all = rows.map(({ name }) => name);
@@ -66,11 +66,11 @@ export async function readInstances(file: string, ids: string[]): Promise<Instan
 function rowsOf(text: string, file: string): unknown[] {
   const whole: unknown = attempt(() => JSON.parse(text));
   if (whole !== undefined) return [whole].flat();
-  return text.split('\n').flatMap((line, at) => {
+  return text.split('\n').flatMap((line, index) => {
     const row: unknown = attempt(() => JSON.parse(line));
     if (row !== undefined || !line.trim()) return row === undefined ? [] : [row];
     throw new SetupError(
-      `${file} is not JSON, and its line ${at + 1} is not either. Save the dataset's rows as JSON Lines.`,
+      `${file} is not JSON, and its line ${index + 1} is not either. Save the dataset's rows as JSON Lines.`,
     );
   });
 }

@@ -2,7 +2,7 @@
 
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { vetAllow } from '../../config/allow.ts';
+import { validateAllow } from '../../config/allow.ts';
 import { PROVIDERS } from '../../models/providers.ts';
 import { keepLocal } from '../../run/models.ts';
 import type { Task } from '../../run/task.ts';
@@ -42,7 +42,7 @@ function refuseExcess({ allow, hooks = {} }: Contract, { contract: { allow: held
   );
   // A link can lead out of a granted folder, and below a writable one another task could make one at any time.
   const isSwappable = (path: string): boolean => ceiling.write.some((folder) => path.startsWith(`${folder}/`));
-  const real = vetAllow(wanted, places);
+  const real = validateAllow(wanted, places);
   const isUnsafe = (kind: 'read' | 'write') => (path: string) => !real[kind].includes(path) || isSwappable(path);
   const [unsafe] = [...wanted.read.filter(isUnsafe('read')), ...wanted.write.filter(isUnsafe('write'))];
   if (unsafe)

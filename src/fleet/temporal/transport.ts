@@ -129,7 +129,7 @@ export async function unpackRecord(
     const { started, finished } = readRecord(folder).state;
     const isOfJob = started.run === job.run && finished?.result.run === job.run && started.base === job.base;
     const secrets = await secretsOf(job.contract);
-    const [recorded, asked] = [started, job].map(({ contract }) => termsOf(secrets.inValue(contract)));
+    const [recorded, asked] = [started, job].map(({ contract }) => termsOf(secrets.maskValue(contract)));
     if (!isOfJob || recorded !== asked) throw new Error('it is of another job.');
     await unpack(store, folder);
     if (

@@ -8,7 +8,7 @@ import * as v from 'valibot';
 import type { BudgetTracker } from '../../agent/budget/budget-tracker.ts';
 import { gatherGuidance } from '../../agent/context/guidance.ts';
 import { assayHome, realPath } from '../../config/home.ts';
-import { locate, type Places } from '../../config/places.ts';
+import { locatePlaces, type Places } from '../../config/places.ts';
 import { newRunId } from '../../record/runs.ts';
 import { signingKey } from '../../record/seal.ts';
 import { openHost, openStore, snapshotOf } from '../../run/adapters.ts';
@@ -18,7 +18,7 @@ import { openModels } from '../../run/models.ts';
 import type { QueueAddress } from '../../schema/children.ts';
 import type { Budget } from '../../schema/contract.ts';
 import { attempt, messageOf, SetupError } from '../../util/errors.ts';
-import { shipped } from '../../util/package.ts';
+import { packageFile } from '../../util/package.ts';
 import { removeFolder } from '../../workspace/files/transfer.ts';
 import { isLive, ownScratch } from '../../workspace/scratch.ts';
 import { admitted, type Owner } from './admission.ts';
@@ -85,11 +85,11 @@ export async function work(options: WorkerOptions): Promise<void> {
   const scratch = realPath(ownScratch({ home, scratch: workers }, join(workers, newRunId())));
   const grounds = new Map<string, FleetFolder>();
   try {
-    const clone = attempt(() => locate(options.cwd, env));
+    const clone = attempt(() => locatePlaces(options.cwd, env));
     const lent = clone && existsSync(join(clone.repository, '.git')) ? clone : undefined;
     // With a `.git`, so that no folder above is taken for the repository.
     mkdirSync(join(scratch, 'empty/.git'), { recursive: true });
-    const owner = await options.ownerAt(lent ?? locate(join(scratch, 'empty'), env));
+    const owner = await options.ownerAt(lent ?? locatePlaces(join(scratch, 'empty'), env));
     // So that a missing key or sandbox is found before a task is taken.
     await openHost(owner.own, scratch);
     if (owner.own.choices.work) await openModels(owner.own, options.signal);
@@ -114,7 +114,7 @@ export async function work(options: WorkerOptions): Promise<void> {
           ground.expiry = setTimeout(() => grounds.delete(fleet) && removeFolder(ground.folder), IDLE_MS).unref();
       });
     };
-    await takeJobs({ ...options, workflowsPath: shipped('workflow.js'), perform });
+    await takeJobs({ ...options, workflowsPath: packageFile('workflow.js'), perform });
   } finally {
     await removeFolder(scratch);
   }

@@ -3,7 +3,7 @@ import type { Places } from '../../config/places.ts';
 import { amendAndSeal, appendEvent, undoKilledAmendment } from '../../record/amend.ts';
 import { auditFolder } from '../../record/audit.ts';
 import { setAsideTornLine } from '../../record/ledger.ts';
-import { lockExistingRun } from '../../record/presence.ts';
+import { lockExistingRun } from '../../record/run-lock.ts';
 import { findRun, readRun, refuseChild } from '../../record/runs.ts';
 import { publicKeyFile } from '../../record/seal.ts';
 import type { TreeId } from '../../schema/evidence.ts';

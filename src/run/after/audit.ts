@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { onlyNamed, restoreCredentials } from '../../config/credentials-on-resume.ts';
 import { readUserConfig } from '../../config/files/sources.ts';
 import { assayHome } from '../../config/home.ts';
-import { locate, type Places } from '../../config/places.ts';
-import { readProject } from '../../config/project-settings.ts';
+import { locatePlaces, type Places } from '../../config/places.ts';
+import { readProjectSettings } from '../../config/project-settings.ts';
+import { pickVariables, restoreCredentials } from '../../config/resume.ts';
 import { type Audit, auditFolder } from '../../record/audit.ts';
 import { findRun, type RunRecord, readRecord, readRun } from '../../record/runs.ts';
 import { CHILDREN } from '../../schema/children.ts';
@@ -48,7 +48,7 @@ export async function audit(
     const path = target && resolve(cwd, target);
     if (target?.includes('/') && !existsSync(path as string))
       throw new SetupError(`There is no ${path}. Give a run's id, its folder, or a bundle.`);
-    const runs = (): string => locate(cwd, env).runs;
+    const runs = (): string => locatePlaces(cwd, env).runs;
     let found: { folder: string } | { fault: string };
     if (!path || !existsSync(path)) found = { folder: join(runs(), findRun(runs(), target)) };
     else if (statSync(path).isDirectory() || path.endsWith('/seal.json'))
@@ -90,11 +90,11 @@ async function withCredentials(
   { own, allowEnv, notify }: RerunOptions,
 ): ReturnType<typeof restoreCredentials> {
   const user = own && maskedNames(recorded).length > 0 ? await readUserConfig(places) : undefined;
-  const configs = user ? [user, (await readProject(places, user)).settings] : [];
+  const configs = user ? [user, (await readProjectSettings(places, user)).settings] : [];
   const { contract, secrets } = await restoreCredentials(recorded, places, {
     configs,
     given: own ?? [],
-    granted: onlyNamed(allowEnv, env),
+    granted: pickVariables(allowEnv, env),
   });
   for (const name of maskedNames(contract)) {
     notify(
@@ -114,11 +114,11 @@ async function repeatChecks(
   options: RerunOptions,
 ): Promise<void> {
   const { repository, base, judging } = record.state.started;
-  const here = attempt(() => locate(cwd, env));
+  const here = attempt(() => locatePlaces(cwd, env));
   const isCheckout = here && (here.repository === repository || existsSync(join(here.repository, '.git')));
   if (!isCheckout) mkdirSync(join(temporary, 'repository'));
   const places = {
-    ...(isCheckout ? here : locate(join(temporary, 'repository'), env)),
+    ...(isCheckout ? here : locatePlaces(join(temporary, 'repository'), env)),
     store: join(temporary, 'store'),
   };
   const { contract, secrets } = await withCredentials(record.state.started.contract, places, env, options);

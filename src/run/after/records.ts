@@ -2,10 +2,10 @@
 
 import { join, relative, resolve } from 'node:path';
 import { assayHome, realPath } from '../../config/home.ts';
-import { locate, type Places } from '../../config/places.ts';
+import { locatePlaces, type Places } from '../../config/places.ts';
 import { type Audit, auditFolder } from '../../record/audit.ts';
 import { findRun, type RecordWithEvents, type RunRecord, readRun } from '../../record/runs.ts';
-import { type Origin, originsOf } from '../../record/why.ts';
+import { type FileOrigin, originsOf } from '../../record/why.ts';
 import { attempt, Refusal } from '../../util/errors.ts';
 
 export const sealOf = ({ folder }: RunRecord, env: NodeJS.ProcessEnv): Promise<Audit> =>
@@ -26,9 +26,9 @@ export async function why(
   cwd: string,
   env: NodeJS.ProcessEnv,
   file: string,
-): Promise<(Origin & Pick<Audit, 'faults'>)[]> {
+): Promise<(FileOrigin & Pick<Audit, 'faults'>)[]> {
   const [path, home] = [realPath(resolve(cwd, file)), assayHome(env)];
-  const places = attempt(() => locate(cwd, env));
+  const places = attempt(() => locatePlaces(cwd, env));
   const origins = await originsOf(path, home, places && { runs: places.runs, path: relative(places.repository, path) });
   return Promise.all(
     origins

@@ -4,7 +4,7 @@ import { statSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import * as acp from '@agentclientprotocol/sdk';
-import { locate } from '../../config/places.ts';
+import { locatePlaces } from '../../config/places.ts';
 import { runIds } from '../../record/runs.ts';
 import { attempt, messageOf, SetupError } from '../../util/errors.ts';
 import { VERSION } from '../../util/package.ts';
@@ -18,11 +18,13 @@ const CAPABILITIES: acp.AgentCapabilities = {
   mcpCapabilities: { http: true, sse: true },
   sessionCapabilities: { close: {} },
 };
-const [INVALID_PARAMS, INTERNAL_ERROR, NOT_FOUND] = [-32602, -32603, -32002];
+const INVALID_PARAMS = -32602;
+const INTERNAL_ERROR = -32603;
+const NOT_FOUND = -32002;
 
 /** The SDK would say only "Internal error", and the remedy is in the message. */
-const explained = <T>(act: () => Promise<T>): Promise<T> =>
-  act().catch((error) => {
+const withErrorMessage = <T>(handle: () => Promise<T>): Promise<T> =>
+  handle().catch((error) => {
     if (error instanceof acp.RequestError) throw error;
     throw new acp.RequestError(error instanceof SetupError ? INVALID_PARAMS : INTERNAL_ERROR, messageOf(error));
   });
@@ -32,7 +34,7 @@ export async function serve(args: Args): Promise<number> {
   const threads = new Map<string, Thread>();
   const editor: Editor = {
     update: (notification) => connection.client.notify(client.session.update, notification),
-    ask: (request) => connection.client.request(client.session.requestPermission, request),
+    requestPermission: (request) => connection.client.request(client.session.requestPermission, request),
   };
 
   function threadOf({ sessionId }: { sessionId: string }): Thread {
@@ -47,7 +49,7 @@ export async function serve(args: Args): Promise<number> {
   async function open({ cwd, mcpServers }: acp.NewSessionRequest, id?: string): Promise<string> {
     if (!isAbsolute(cwd) || !attempt(() => statSync(cwd).isDirectory()))
       throw new SetupError(`cwd must be the full path of a folder, and ${cwd} is not.`);
-    const places = locate(cwd, process.env);
+    const places = locatePlaces(cwd, process.env);
     const isLoaded = id !== undefined && runIds(places.runs).includes(id);
     if (id !== undefined && !isLoaded && !threads.has(id))
       throw acp.RequestError.resourceNotFound(`session ${id}, in ${places.repository}`);
@@ -68,11 +70,17 @@ export async function serve(args: Args): Promise<number> {
       agentInfo: { name: 'assay', version: VERSION },
       authMethods: [],
     }))
-    .onRequest(agent.session.new, ({ params }) => explained(async () => ({ sessionId: await open(params) })))
-    .onRequest(agent.session.load, ({ params }) => explained(() => open(params, params.sessionId).then(() => ({}))))
-    .onRequest(agent.session.prompt, ({ params }) => explained(async () => threadOf(params).prompt(params.prompt)))
+    .onRequest(agent.session.new, ({ params }) => withErrorMessage(async () => ({ sessionId: await open(params) })))
+    .onRequest(agent.session.load, ({ params }) =>
+      withErrorMessage(() => open(params, params.sessionId).then(() => ({}))),
+    )
+    .onRequest(agent.session.prompt, ({ params }) =>
+      withErrorMessage(async () => threadOf(params).prompt(params.prompt)),
+    )
     // The thread is kept, since a client may prompt it again.
-    .onRequest(agent.session.close, ({ params }) => explained(async () => threadOf(params).close()).then(() => ({})))
+    .onRequest(agent.session.close, ({ params }) =>
+      withErrorMessage(async () => threadOf(params).close()).then(() => ({})),
+    )
     .onNotification(agent.session.cancel, ({ params }) => threads.get(params.sessionId)?.cancel())
     .connect(
       acp.ndJsonStream(Writable.toWeb(process.stdout), Readable.toWeb(process.stdin) as ReadableStream<Uint8Array>),

@@ -1,4 +1,4 @@
-// One of an editor's sessions: each prompt is a command to the run, and is answered when the run is at rest again.
+// One of an editor's sessions: each prompt is a command to the run, and is answered when the run is idle again.
 
 import { fileURLToPath } from 'node:url';
 import type * as acp from '@agentclientprotocol/sdk';
@@ -18,7 +18,7 @@ import { attempt, SetupError } from '../../util/errors.ts';
 import { oneLine } from '../../util/text.ts';
 import { formatDollars } from '../../util/units.ts';
 import type { Args } from '../cli/args.ts';
-import { tell } from '../cli/output.ts';
+import { printNotice } from '../cli/output.ts';
 import { sessionTask } from '../cli/task.ts';
 import { SessionController, type SessionControllerParts } from '../session-controller.ts';
 import { commandFor, RUN_COMMANDS, type SlashSpec } from '../slash.ts';
@@ -26,7 +26,7 @@ import { Updates } from './updates.ts';
 
 export interface Editor {
   update(notification: acp.SessionNotification): Promise<void>;
-  ask(request: acp.RequestPermissionRequest): Promise<acp.RequestPermissionResponse>;
+  requestPermission(request: acp.RequestPermissionRequest): Promise<acp.RequestPermissionResponse>;
 }
 
 const OPTIONS: (acp.PermissionOption & { optionId: Grant })[] = [
@@ -49,7 +49,7 @@ export class Thread {
   private readonly updates = new Updates();
   private skills: Skill[] = [];
   private sent: Promise<unknown> = Promise.resolve();
-  /** The prompts that wait for the run to rest. */
+  /** The prompts that wait for the run to be idle. */
   private waiting: { resolve(response: acp.PromptResponse): void; reject(error: unknown): void }[] = [];
   private cancels = 0;
 
@@ -61,8 +61,8 @@ export class Thread {
       return { ...task, servers: { ...task.servers, own: { ...task.servers.own, ...entriesOf(servers) } } };
     };
     const show = (event: RunEvent | Streamed, run: Run): void => this.show(event, run);
-    const onEnd = (error?: unknown): void => this.settle({ stopReason: 'cancelled' }, error);
-    this.controller = new SessionController({ places, taskFor: this.taskFor, notify: tell, show, onEnd }, id);
+    const onEnd = (error?: unknown): void => this.answerPrompts({ stopReason: 'cancelled' }, error);
+    this.controller = new SessionController({ places, taskFor: this.taskFor, notify: printNotice, show, onEnd }, id);
   }
 
   /** Throws what would stop the first prompt. With `isLoaded`, the client is given all that was said. */
@@ -71,10 +71,10 @@ export class Thread {
     if (earlier && !earlier.state.session) throw new SetupError(`Run ${this.controller.id} was not a session.`);
     const task = await this.taskFor({}, earlier?.state.started);
     if (!task.choices.work) await openModel(task, undefined, AbortSignal.abort());
-    this.skills = await findSkills(this.places, tell);
-    if (earlier) for (const event of earlier.events) this.post(this.updates.take(event, earlier, true));
+    this.skills = await findSkills(this.places, printNotice);
+    if (earlier) for (const event of earlier.events) this.post(this.updates.updatesFor(event, earlier, true));
     if (earlier) await Promise.all([this.controller.open(), this.sent]);
-    // An exchange that a kill cut off is first brought to rest, or an /undo would be refused.
+    // A turn that a kill cut off is finished first, or an /undo would be refused.
     const { run } = this.controller;
     if (run && !isIdle(run.state)) await new Promise((resolve, reject) => this.waiting.push({ resolve, reject }));
   }
@@ -121,23 +121,29 @@ export class Thread {
   }
 
   private show(event: RunEvent | Streamed, run: Run): void {
-    this.post(this.updates.take(event, run));
-    if (event.type === 'asked') this.ask(event, run);
-    if (event.type === 'costAsked') this.askToGoOn(event, run);
+    this.post(this.updates.updatesFor(event, run));
+    if (event.type === 'asked') this.requestPermission(event, run);
+    if (event.type === 'costAsked') this.askToContinue(event, run);
     if (event.type !== 'rested' && event.type !== 'rewound') return;
-    // A prompt that came meanwhile begins another exchange, and is answered with that.
+    // A prompt that came meanwhile begins another turn, and is answered with that.
     if (!isIdle(run.state)) return;
     const outcome = event.type === 'rested' ? event.outcome : undefined;
     const isSpent = outcome?.reasons[0]?.code === 'budget';
     const stopReason = isSpent ? 'max_turn_requests' : 'end_turn';
-    this.settle({ stopReason, _meta: { assay: { run: this.controller.id, verdict: null, reasons: [], ...outcome } } });
+    this.answerPrompts({
+      stopReason,
+      _meta: { assay: { run: this.controller.id, verdict: null, reasons: [], ...outcome } },
+    });
   }
 
-  private settle(response: acp.PromptResponse, error?: unknown): void {
-    for (const { resolve, reject } of this.waiting.splice(0)) error ? reject(error) : resolve(response);
+  private answerPrompts(response: acp.PromptResponse, error?: unknown): void {
+    for (const { resolve, reject } of this.waiting.splice(0)) {
+      if (error) reject(error);
+      else resolve(response);
+    }
   }
 
-  private async ask(question: EventOf<'asked'>, run: Run): Promise<void> {
+  private async requestPermission(question: EventOf<'asked'>, run: Run): Promise<void> {
     const text = renderMarkdown(questionBlocks(question));
     const toolCall: acp.ToolCallUpdate = {
       toolCallId: this.updates.callId,
@@ -147,7 +153,7 @@ export class Thread {
     };
     await this.sent;
     const { outcome } = await this.editor
-      .ask({ sessionId: this.controller.id, toolCall, options: OPTIONS })
+      .requestPermission({ sessionId: this.controller.id, toolCall, options: OPTIONS })
       .catch(() => ({ outcome: undefined }));
     const chosen = OPTIONS.find(({ optionId }) => outcome?.outcome === 'selected' && outcome.optionId === optionId);
     // An answer that comes late must not be taken for the next question's.
@@ -155,7 +161,7 @@ export class Thread {
   }
 
   /** The protocol asks only about a call, so the question is shown as one. */
-  private async askToGoOn(question: EventOf<'costAsked'>, run: Run): Promise<void> {
+  private async askToContinue(question: EventOf<'costAsked'>, run: Run): Promise<void> {
     const toolCallId = `cost-${question.seq}`;
     const toolCall = {
       toolCallId,
@@ -165,11 +171,11 @@ export class Thread {
     this.post([{ sessionUpdate: 'tool_call', ...toolCall, kind: 'other', status: 'pending' }]);
     await this.sent;
     const { outcome } = await this.editor
-      .ask({ sessionId: this.controller.id, toolCall, options: COST_OPTIONS })
+      .requestPermission({ sessionId: this.controller.id, toolCall, options: COST_OPTIONS })
       .catch(() => ({ outcome: undefined }));
-    const goesOn = outcome?.outcome === 'selected' && outcome.optionId === 'once';
-    this.post([{ sessionUpdate: 'tool_call_update', toolCallId, status: goesOn ? 'completed' : 'failed' }]);
-    if (run.state.costQuestion === question) run.send({ command: 'answer', grant: goesOn ? 'once' : 'no' });
+    const isApproved = outcome?.outcome === 'selected' && outcome.optionId === 'once';
+    this.post([{ sessionUpdate: 'tool_call_update', toolCallId, status: isApproved ? 'completed' : 'failed' }]);
+    if (run.state.costQuestion === question) run.send({ command: 'answer', grant: isApproved ? 'once' : 'no' });
   }
 
   private post(updates: acp.SessionUpdate[]): void {

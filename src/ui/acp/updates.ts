@@ -23,18 +23,18 @@ const KINDS = new Map<string, ToolKind>([
   ['check', 'execute'],
   ['plan', 'think'],
 ]);
-const MOST_DIFF_ROWS = 5000;
+const MAX_DIFF_ROWS = 5000;
 
-const words = (text: string) => ({ type: 'text', text: plainText(text) }) as const;
+const textBlock = (text: string) => ({ type: 'text', text: plainText(text) }) as const;
 const output = (text: string): ToolCallContent => ({
   type: 'content',
-  content: words(renderMarkdown([{ verbatim: text }])),
+  content: textBlock(renderMarkdown([{ verbatim: text }])),
 });
 
 /** assay's own words, set off from the model's. */
-const remark = (blocks: Block[]): SessionUpdate => ({
+const notice = (blocks: Block[]): SessionUpdate => ({
   sessionUpdate: 'agent_message_chunk',
-  content: words(`\n\n${renderMarkdown(blocks)}\n`),
+  content: textBlock(`\n\n${renderMarkdown(blocks)}\n`),
 });
 
 export class Updates {
@@ -47,7 +47,7 @@ export class Updates {
   private judged?: EventOf<'judged'>;
 
   /** `isReplay` is for a session that is loaded, of which the client has nothing. */
-  take(event: RunEvent | Streamed, record: RunRecord, isReplay = false): SessionUpdate[] {
+  updatesFor(event: RunEvent | Streamed, record: RunRecord, isReplay = false): SessionUpdate[] {
     const { state, readBlob } = record;
     const { repository } = state.started;
     switch (event.type) {
@@ -55,7 +55,10 @@ export class Updates {
         if (event.part === 'call' || event.part === 'child') return [];
         if (event.part === 'text') this.streamed += event.text;
         return [
-          { sessionUpdate: `agent_${event.part === 'text' ? 'message' : 'thought'}_chunk`, content: words(event.text) },
+          {
+            sessionUpdate: `agent_${event.part === 'text' ? 'message' : 'thought'}_chunk`,
+            content: textBlock(event.text),
+          },
         ];
       case 'steered':
         return isReplay
@@ -70,14 +73,15 @@ export class Updates {
         const rest = event.reply.text.startsWith(this.streamed) ? event.reply.text.slice(this.streamed.length) : '';
         const cost = amount === null ? undefined : { amount, currency: 'USD' };
         return [
-          ...(rest ? [{ sessionUpdate: 'agent_message_chunk', content: words(rest) } as const] : []),
+          ...(rest ? [{ sessionUpdate: 'agent_message_chunk', content: textBlock(rest) } as const] : []),
           ...(size && !isReplay ? [{ sessionUpdate: 'usage_update', used, size, cost } as const] : []),
         ];
       }
       case 'call': {
         const { name, arguments: rawInput } = event;
         const locations = typeof rawInput.path === 'string' ? [{ path: resolve(repository, rawInput.path) }] : [];
-        const [title, kind] = [describeEvent(event, false) ?? '', KINDS.get(name) ?? 'other'];
+        const title = describeEvent(event, false) ?? '';
+        const kind = KINDS.get(name) ?? 'other';
         return this.begin(event.seq, { title, kind, locations, rawInput });
       }
       case 'result':
@@ -92,11 +96,12 @@ export class Updates {
       case 'plan':
       case 'stepped': {
         this.plan = event.type === 'plan' ? event : this.plan;
-        const passed = event.type === 'stepped' ? event.index - Number(event.reasons.length > 0) : -1;
-        const entries = (this.plan?.steps ?? []).map(({ step, done }, at) => ({
+        let lastPassed = -1;
+        if (event.type === 'stepped') lastPassed = event.reasons.length > 0 ? event.index - 1 : event.index;
+        const entries = (this.plan?.steps ?? []).map(({ step, done }, index) => ({
           content: oneLine(step),
           priority: 'medium' as const,
-          status: done || at <= passed ? ('completed' as const) : ('pending' as const),
+          status: done || index <= lastPassed ? ('completed' as const) : ('pending' as const),
         }));
         return [{ sessionUpdate: 'plan', entries }];
       }
@@ -108,20 +113,20 @@ export class Updates {
         return this.end(event.verdict === 'failed', content);
       }
       case 'lost':
-        return [remark(lostBlocks(event))];
+        return [notice(lostBlocks(event))];
       case 'withheld':
       case 'frozen':
       case 'fault': {
         const line = describeEvent(event, false);
-        return line ? [remark([{ line: [line] }])] : [];
+        return line ? [notice([{ line: [line] }])] : [];
       }
       case 'rested':
         return [
           ...(this.isCallOpen ? this.end(true) : []),
-          ...(event.outcome ? [remark(outcomeBlocks(event.outcome, this.judged, event.tree))] : []),
+          ...(event.outcome ? [notice(outcomeBlocks(event.outcome, this.judged, event.tree))] : []),
         ];
       case 'rewound':
-        return [remark(rewoundBlocks(event, record))];
+        return [notice(rewoundBlocks(event, record))];
       default:
         return [];
     }
@@ -141,25 +146,25 @@ export class Updates {
 }
 
 /** What the person sent. */
-function promptOf(said: Steering, { readBlob }: RunRecord): ContentBlock[] {
-  if (said.command === 'check') return [words('/check')];
-  if (said.command === 'rewind') return [words(`/undo ${said.to}`)];
-  if (said.command !== 'message') return [];
-  const images = (said.images ?? []).map(
+function promptOf(steering: Steering, { readBlob }: RunRecord): ContentBlock[] {
+  if (steering.command === 'check') return [textBlock('/check')];
+  if (steering.command === 'rewind') return [textBlock(`/undo ${steering.to}`)];
+  if (steering.command !== 'message') return [];
+  const images = (steering.images ?? []).map(
     ({ mediaType, blob }) => ({ type: 'image', mimeType: mediaType, data: readBlob(blob).toString('base64') }) as const,
   );
-  return [words(said.isPlanned ? `/plan ${said.text}` : said.text), ...images];
+  return [textBlock(steering.isPlanned ? `/plan ${steering.text}` : steering.text), ...images];
 }
 
 /** One for each hunk, with its context. */
 function diffsOf(patch: Buffer, repository: string): ToolCallContent[] {
-  let room = MOST_DIFF_ROWS;
+  let room = MAX_DIFF_ROWS;
   return readPatch(patch).flatMap(({ path, rows, instead }): ToolCallContent[] => {
     if (instead || rows.length > room) return [output(`${path}: ${instead ?? 'Too large a change to show.'}`)];
     room -= rows.length;
-    const starts = rows.flatMap(({ sign }, at) => (sign === '@' ? at : []));
-    return starts.map((start, at) => {
-      const hunk = rows.slice(start, starts[at + 1]);
+    const starts = rows.flatMap(({ sign }, index) => (sign === '@' ? index : []));
+    return starts.map((start, index) => {
+      const hunk = rows.slice(start, starts[index + 1]);
       const side = (signs: string): string =>
         hunk.flatMap(({ sign, text }) => (signs.includes(sign) ? `${text}\n` : [])).join('');
       return { type: 'diff', path: resolve(repository, path), oldText: side(' -') || null, newText: side(' +') };

@@ -1,9 +1,11 @@
+// Parses a command's flags and operands, and reads the values that several commands share.
+
 import { parseArgs } from 'node:util';
 import { LIMITS } from '../../schema/limits.ts';
 import { SetupError } from '../../util/errors.ts';
 import { nearest } from '../../util/text.ts';
 import { formatBytes } from '../../util/units.ts';
-import { COMMANDS, type CommandName, type CommandSpec } from './command-specs.ts';
+import type { CommandSpec } from './flags.ts';
 
 export interface Args {
   spec: CommandSpec;
@@ -15,17 +17,8 @@ export interface Args {
   values(flag: string): string[];
 }
 
-export function commandNamed(word: string): CommandName {
-  if (Object.hasOwn(COMMANDS, word)) return word as CommandName;
-  if (/\s/.test(word)) throw new SetupError('A task goes after `run`, as in: assay run "fix the empty last page"');
-  throw new SetupError(
-    `There is no command \`${word}\`. Did you mean \`assay ${nearest(word, Object.keys(COMMANDS))}\`?`,
-  );
-}
-
-/** With no command, the flags are `run`'s. */
-export function parse(command: CommandName | undefined, args: string[]): Args {
-  const spec: CommandSpec = COMMANDS[command ?? 'run'];
+/** `command` is the word that was typed, and is missing for bare `assay`. */
+export function parse(spec: CommandSpec, args: string[], command?: string): Args {
   const title = command ? `\`assay ${command}\`` : 'assay';
   const flags: CommandSpec['flags'] = { ...spec.flags, help: { short: 'h', help: '' } };
   const options = Object.entries(flags).map(([name, { value, short }]) => [
@@ -93,11 +86,11 @@ export function atMostOne(args: Args, flags: string[]): string | undefined {
   return first;
 }
 
-export function wholeNumber(args: Args, flag: string, otherwise: number, most: number): number {
+export function wholeNumber(args: Args, flag: string, otherwise: number, max: number): number {
   const given = args.value(flag);
   if (given === undefined) return otherwise;
-  if (/^[1-9]\d*$/.test(given) && Number(given) <= most) return Number(given);
-  throw new SetupError(`--${flag} must be a whole number from 1 to ${most}, not "${given}".`);
+  if (/^[1-9]\d*$/.test(given) && Number(given) <= max) return Number(given);
+  throw new SetupError(`--${flag} must be a whole number from 1 to ${max}, not "${given}".`);
 }
 
 const DEFAULT_PARALLEL = 4;

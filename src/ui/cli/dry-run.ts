@@ -1,3 +1,4 @@
+// `--dry-run`: shows the contract, the model and the sandbox that a run would have.
 import { type Block, listOf, renderText } from '../../report/blocks.ts';
 import { describeModel } from '../../report/figures.ts';
 import { keepLocal } from '../../run/models.ts';
@@ -12,7 +13,7 @@ import { print, textStyle } from './output.ts';
 
 export async function dryRun(task: Task, args: Args): Promise<number> {
   const { places, inPlace } = task;
-  const contract = (await secretsOf(task.contract)).inValue(task.contract);
+  const contract = (await secretsOf(task.contract)).maskValue(task.contract);
   const model = task.choices.work;
   keepLocal(task);
   const address = modelAddress(task);

@@ -2,7 +2,7 @@
 
 import { resolve } from 'node:path';
 import { readFleet } from '../../config/fleet-file.ts';
-import { locate, type Places } from '../../config/places.ts';
+import { locatePlaces, type Places } from '../../config/places.ts';
 import { settingsFromEnv } from '../../config/variables.ts';
 import { launchGroup } from '../../fleet/launch.ts';
 import type { GroupTask, Task } from '../../run/task.ts';
@@ -11,16 +11,16 @@ import { type Contract, chosenCost, DEFAULT_BUDGET, DEFAULT_COST } from '../../s
 import type { Started } from '../../schema/events.ts';
 import { providerOf } from '../../schema/messages.ts';
 import { SetupError } from '../../util/errors.ts';
-import { tellOnce } from '../../util/once.ts';
+import { withoutRepeats } from '../../util/once.ts';
 import { count, listSome } from '../../util/text.ts';
 import { type Args, parallelOf, withFlags } from './args.ts';
-import { TEMPORAL_FLAGS } from './command-specs.ts';
-import { tell } from './output.ts';
+import { TEMPORAL_FLAGS } from './flags.ts';
+import { printNotice } from './output.ts';
 import { taskFrom } from './task.ts';
 import { temporalFrom } from './temporal.ts';
 
 /** These are for the whole, and not for each member. */
-const SHARED = { 'max-turns': undefined, 'max-cost': undefined, 'max-time': undefined };
+const WITHOUT_GROUP_BUDGET = { 'max-turns': undefined, 'max-cost': undefined, 'max-time': undefined };
 const RESUMED_WITH = [
   'model',
   'base-url',
@@ -30,7 +30,7 @@ const RESUMED_WITH = [
   'apply',
   'json',
   'events',
-  ...Object.keys(SHARED),
+  ...Object.keys(WITHOUT_GROUP_BUDGET),
 ];
 
 /** With `bestOf`, the task and its candidates. They take the models that were named in turn. */
@@ -42,17 +42,20 @@ export async function withCandidates(args: Args, task: Task): Promise<Task> {
   if (models.length > bestOf)
     throw new SetupError(`${count(models.length, 'model')} are named for ${bestOf} candidates. Raise --best-of.`);
   const members: GroupTask['members'] = [];
-  for (let at = 0; at < bestOf; at++) {
-    const model = models[at % models.length];
+  for (let index = 0; index < bestOf; index++) {
+    const model = models[index % models.length];
     // An address is for the provider of the first model, and must not be sent another's key.
-    const isThere = ['openai-compatible', providerOf(models[0])].includes(providerOf(model));
-    const flags = withFlags(args, { model, ...(!isThere && { 'base-url': undefined, 'context-window': undefined }) });
+    const sharesServer = ['openai-compatible', providerOf(models[0])].includes(providerOf(model));
+    const flags = withFlags(args, {
+      model,
+      ...(!sharesServer && { 'base-url': undefined, 'context-window': undefined }),
+    });
     const {
       choices,
       contract: { models: named },
     } = await taskFrom(flags, { places: task.places, notify: () => {} });
     members.push({
-      name: `candidate ${at + 1}`,
+      name: `candidate ${index + 1}`,
       after: [],
       task: { ...task, choices, contract: { ...contract, models: named } },
     });
@@ -61,12 +64,13 @@ export async function withCandidates(args: Args, task: Task): Promise<Task> {
 }
 
 export async function fleetFrom(args: Args, file: string): Promise<Task> {
-  const places = locate(process.cwd(), process.env);
-  const [fleet, notify] = [await readFleet(places, file), tellOnce(tell)];
+  const places = locatePlaces(process.cwd(), process.env);
+  const fleet = await readFleet(places, file);
+  const notify = withoutRepeats(printNotice);
   const members: GroupTask['members'] = [];
   for (const { name, after, contracts } of fleet.tasks) {
-    const own = { contracts, contractsFrom: { file: resolve(places.cwd, file), task: name }, fields: { bestOf: 1 } };
-    const task = await taskFrom(withFlags(args, SHARED), { places, notify, ...own }).catch((error) => {
+    const given = { contracts, contractsFrom: { file: resolve(places.cwd, file), task: name }, fields: { bestOf: 1 } };
+    const task = await taskFrom(withFlags(args, WITHOUT_GROUP_BUDGET), { places, notify, ...given }).catch((error) => {
       throw error instanceof SetupError ? new SetupError(`In the task "${name}": ${error.message}`) : error;
     });
     members.push({ name, after, task: { ...task, contract: { ...task.contract, bestOf: undefined } } });
@@ -76,8 +80,8 @@ export async function fleetFrom(args: Args, file: string): Promise<Task> {
   const shared = { ...settingsFromEnv(process.env).budget, ...fleet.budget };
   const cost = defaultCostOf(members.map(({ task }) => task.contract));
   const budget = { ...DEFAULT_BUDGET, turns, cost, time: undefined, ...shared };
-  const whole = await taskFrom(args, { places, notify, contracts: [{ budget }] });
-  if (cost !== undefined && shared.cost === undefined && !args.has('max-cost')) whole.contract.isCostDefault = true;
+  const groupWide = await taskFrom(args, { places, notify, contracts: [{ budget }] });
+  if (cost !== undefined && shared.cost === undefined && !args.has('max-cost')) groupWide.contract.isCostDefault = true;
   for (const { contract } of members.map(({ task }) => task)) contract.budget.cost = chosenCost(contract);
   const goal = `${count(members.length, 'task')}: ${listSome(
     members.map(({ name }) => name),
@@ -91,17 +95,17 @@ export async function fleetFrom(args: Args, file: string): Promise<Task> {
     launch: launchGroup,
     temporal: temporalFrom(args, places),
   };
-  return { ...whole, group: groupTask, contract: { ...whole.contract, ...bare, goal } };
+  return { ...groupWide, group: groupTask, contract: { ...groupWide.contract, ...bare, goal } };
 }
 
 /** The tasks that have no limit of their own share the default one. Nothing, if none needs it or one has lifted it. */
 function defaultCostOf(contracts: Contract[]): number | undefined {
-  const own = contracts.filter(({ isCostDefault }) => !isCostDefault).map(({ budget }) => budget.cost ?? Infinity);
-  const total = own.reduce((sum, cost) => sum + cost, DEFAULT_COST);
-  return own.length < contracts.length && Number.isFinite(total) ? total : undefined;
+  const chosen = contracts.filter(({ isCostDefault }) => !isCostDefault).map(({ budget }) => budget.cost ?? Infinity);
+  const total = chosen.reduce((sum, cost) => sum + cost, DEFAULT_COST);
+  return chosen.length < contracts.length && Number.isFinite(total) ? total : undefined;
 }
 
-/** Each member keeps its terms, less any grant or hook that is revoked. Flags can change the models, and the whole's budget. */
+/** Each member keeps its contract, less any grant or hook that is revoked. Flags can change the models, and the whole's budget. */
 export async function resumedGroup(args: Args, places: Places, earlier: Started): Promise<Task> {
   const { members: recorded, ...group } = earlier.group as Group;
   const allowed = [...RESUMED_WITH, ...(group.temporal ? Object.keys(TEMPORAL_FLAGS) : [])];
@@ -109,13 +113,13 @@ export async function resumedGroup(args: Args, places: Places, earlier: Started)
   if (other)
     throw new SetupError(`A ${group.kind} cannot be resumed with --${other}. Leave it out, or start a new one.`);
   const members: GroupTask['members'] = [];
-  const notify = tellOnce(tell);
+  const notify = withoutRepeats(printNotice);
   for (const { name, after, contract, choices, given } of recorded) {
-    const own = { ...earlier, contract, choices, given, model: choices.work?.name ?? '' };
-    const task = await taskFrom(withFlags(args, SHARED), { places, notify, earlier: own });
+    const started = { ...earlier, contract, choices, given, model: choices.work?.name ?? '' };
+    const task = await taskFrom(withFlags(args, WITHOUT_GROUP_BUDGET), { places, notify, earlier: started });
     members.push({ name, after, task: { ...task, contract: renewed(contract, task.contract) } });
   }
-  const whole = await taskFrom(args, { places, notify, earlier });
+  const groupWide = await taskFrom(args, { places, notify, earlier });
   const groupTask = {
     ...group,
     parallel: parallelOf(args, group.parallel),
@@ -123,11 +127,11 @@ export async function resumedGroup(args: Args, places: Places, earlier: Started)
     launch: launchGroup,
     temporal: temporalFrom(args, places, group.temporal),
   };
-  const { budget, isCostDefault } = whole.contract;
+  const { budget, isCostDefault } = groupWide.contract;
   return {
-    ...whole,
+    ...groupWide,
     group: groupTask,
-    contract: { ...renewed(earlier.contract, whole.contract), budget, isCostDefault },
+    contract: { ...renewed(earlier.contract, groupWide.contract), budget, isCostDefault },
   };
 }
 

@@ -1,7 +1,10 @@
-import { COMMANDS, type CommandName, type CommandSpec } from './command-specs.ts';
+// The text of `--help`, for assay or for one command.
+
+import { COMMANDS, commandNamed } from './command-list.ts';
+import type { CommandSpec } from './flags.ts';
 import { table } from './output.ts';
 
-export function help(command?: CommandName): string {
+export function help(command?: string): string {
   const usage = (name: string, { operand }: CommandSpec): string => (operand ? `${name} [${operand}]` : name);
   if (!command) {
     return [
@@ -15,7 +18,7 @@ export function help(command?: CommandName): string {
       '`assay COMMAND --help` lists the flags.\n',
     ].join('\n');
   }
-  const spec: CommandSpec = COMMANDS[command];
+  const spec = commandNamed(command);
   const rows = Object.entries(spec.flags).map(([name, { short, value, help, repeatable }]) => [
     `  ${short ? `-${short}, ` : ''}--${name}${value ? ` ${value}` : ''}`,
     repeatable ? `${help} (repeatable)` : help,

@@ -1,22 +1,28 @@
+// What a command writes: results to stdout, and notices to stderr.
 import type { TextStyle } from '../../report/blocks.ts';
 import { escapeForCi, plainText, toJson } from '../../util/text.ts';
 
-export const print = (text: string | Buffer): void => void process.stdout.write(text);
+export const print = (text: string | Buffer): void => {
+  process.stdout.write(text);
+};
 
 export const printJson = (value: unknown): void => print(`${toJson(value, 2)}\n`);
 
 /** To stderr, so that stdout holds only what was asked for. */
-export const tell = (text: string): void => void process.stderr.write(`${escapeForCi(plainText(text))}\n`);
+export const printNotice = (text: string): void => {
+  process.stderr.write(`${escapeForCi(plainText(text))}\n`);
+};
 
-export const isLive = (stream: NodeJS.WriteStream): boolean => Boolean(stream.isTTY) && process.env.TERM !== 'dumb';
+export const isLiveTerminal = (stream: NodeJS.WriteStream): boolean =>
+  Boolean(stream.isTTY) && process.env.TERM !== 'dumb';
 
 export function textStyle(): TextStyle {
-  const live = isLive(process.stdout);
+  const live = isLiveTerminal(process.stdout);
   return { colour: live && !process.env.NO_COLOR, width: (live && process.stdout.columns) || undefined };
 }
 
 export function table(rows: string[][]): string {
-  const width = (column: number): number => rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0);
+  const width = (column: number): number => rows.reduce((max, row) => Math.max(max, row[column]?.length ?? 0), 0);
   const widths = rows[0]?.map((_, column) => width(column)) ?? [];
   return rows
     .map(

@@ -7,7 +7,7 @@ import type { RunEvent } from '../../schema/events.ts';
 import type { State } from '../../state/state.ts';
 import { escapeForCi, estimateTokens, oneLine, shorten } from '../../util/text.ts';
 import { formatSeconds } from '../../util/units.ts';
-import { isLive, tell } from './output.ts';
+import { isLiveTerminal, printNotice } from './output.ts';
 
 /** In a log, a long step is mentioned this often, so that silence does not look like a hang. */
 const TICK_MS = { terminal: 200, log: 30_000 };
@@ -15,31 +15,35 @@ const ERASE_LINE = '\r\x1b[K';
 
 export interface Display {
   show(event: RunEvent | Streamed): void;
-  aside<T>(act: () => Promise<T>): Promise<T>;
+  whilePaused<T>(work: () => Promise<T>): Promise<T>;
   close(): void;
 }
 
-export function progress(state: Readonly<State>): Display {
+export function runProgress(state: Readonly<State>): Display {
   const { stderr } = process;
-  const live = isLive(stderr);
+  const live = isLiveTerminal(stderr);
   const began = process.uptime();
   let step = '';
   // The state can be some events ahead of the one that is shown.
   let turn = state.turns;
   let streamed = 0;
-  let isQuiet = false;
+  let isPaused = false;
 
   const status = (): string => {
     const elapsed = formatSeconds(Math.floor(process.uptime() - began));
     const spent = state.usage.output > 0 ? `, ${briefUsage(state.usage)}` : '';
     return `[${elapsed}${turn ? `, turn ${turn}` : ''}${spent}]`;
   };
-  const doing = (): string => (streamed > 0 ? `the model is writing (about ${estimateTokens(streamed)} tokens)` : step);
+  const activity = (): string =>
+    streamed > 0 ? `the model is writing (about ${estimateTokens(streamed)} tokens)` : step;
   // With wrapping off, a status wider than the terminal cannot leave rows behind.
-  const statusLine = (): string => `\x1b[?7l${shorten(`${status()} ${doing()}`, (stderr.columns || 80) - 1)}\x1b[?7h`;
+  const statusLine = (): string =>
+    `\x1b[?7l${shorten(`${status()} ${activity()}`, (stderr.columns || 80) - 1)}\x1b[?7h`;
   const timer = setInterval(
-    () =>
-      isQuiet || stderr.write(live ? ERASE_LINE + statusLine() : `${status()} still going: ${escapeForCi(doing())}\n`),
+    () => {
+      if (isPaused) return;
+      stderr.write(live ? ERASE_LINE + statusLine() : `${status()} still going: ${escapeForCi(activity())}\n`);
+    },
     live ? TICK_MS.terminal : TICK_MS.log,
   );
 
@@ -57,18 +61,18 @@ export function progress(state: Readonly<State>): Display {
           ? undefined
           : describeEvent(event, Boolean(state.started.judging));
       // The baseline runs beside whatever is being waited for.
-      const isAside = 'role' in event && event.role === 'baseline' && !state.claimed;
-      if (!isAside) step = event.type === 'request' ? 'waiting for the model' : (line?.trim() ?? '');
+      const isBackground = 'role' in event && event.role === 'baseline' && !state.claimed;
+      if (!isBackground) step = event.type === 'request' ? 'waiting for the model' : (line?.trim() ?? '');
       if (event.type === 'started' || event.type === 'resumed')
-        tell(describeStart(state.started).map(oneLine).join('\n'));
+        printNotice(describeStart(state.started).map(oneLine).join('\n'));
       if (line === undefined) return;
       stderr.write(live ? `${ERASE_LINE}${line}\n${statusLine()}` : escapeForCi(`${status()} ${line}\n`));
       if (!live) timer.refresh();
     },
-    aside(act) {
-      isQuiet = true;
+    whilePaused(work) {
+      isPaused = true;
       if (live) stderr.write(ERASE_LINE);
-      return act().finally(() => (isQuiet = false));
+      return work().finally(() => (isPaused = false));
     },
     close() {
       clearInterval(timer);

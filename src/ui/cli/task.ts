@@ -1,24 +1,30 @@
 // From the command line to a task.
 
 import { decodeText } from '../../config/files/text.ts';
-import { locate, type Places } from '../../config/places.ts';
+import { locatePlaces, type Places } from '../../config/places.ts';
 import { type Overrides, resolveSettings } from '../../config/resolve.ts';
 import type { Task } from '../../run/task.ts';
 import { LIMITS } from '../../schema/limits.ts';
 import { SetupError } from '../../util/errors.ts';
 import { formatBytes } from '../../util/units.ts';
 import { type Args, atMostOne, withFlags } from './args.ts';
-import { tell } from './output.ts';
+import { printNotice } from './output.ts';
 
-export interface Given extends Pick<Overrides, 'contracts' | 'contractsFrom' | 'earlier'> {
+export interface TaskOptions extends Pick<Overrides, 'contracts' | 'contractsFrom' | 'earlier'> {
   /** As a config file would have them. Flags override them. */
   fields?: Record<string, unknown>;
   places?: Places;
   notify?(text: string): void;
 }
 
-export async function taskFrom(args: Args, given: Given = {}): Promise<Task> {
-  const { places = locate(process.cwd(), process.env), earlier, contracts, contractsFrom, notify = tell } = given;
+export async function taskFrom(args: Args, given: TaskOptions = {}): Promise<Task> {
+  const {
+    places = locatePlaces(process.cwd(), process.env),
+    earlier,
+    contracts,
+    contractsFrom,
+    notify = printNotice,
+  } = given;
   const unsandboxed = isUnsandboxed(args) || earlier?.sandbox === 'none';
   if (earlier && unsandboxed && earlier.sandbox !== 'none')
     throw new SetupError('A run that began in the sandbox stays in it. Leave out --sandbox none.');
@@ -37,7 +43,8 @@ export async function taskFrom(args: Args, given: Given = {}): Promise<Task> {
     );
     if (numeric && (!text.trim() || !Number.isFinite(number)))
       throw new SetupError(`--${name} must be a number, not "${text}".`);
-    const value = repeatable ? args.values(name) : numeric ? number : text;
+    const single = numeric ? number : text;
+    const value = repeatable ? args.values(name) : single;
     const [outer = '', inner] = field.split('.');
     fields[outer] = inner ? { ...(fields[outer] as object), [inner]: value } : value;
   }
@@ -57,7 +64,7 @@ export async function taskFrom(args: Args, given: Given = {}): Promise<Task> {
 }
 
 /** A session's run has its contract already. */
-export const sessionTask = (args: Args, given: Given): Promise<Task> =>
+export const sessionTask = (args: Args, given: TaskOptions): Promise<Task> =>
   taskFrom(given.earlier ? withFlags(args, { contract: undefined }) : args, given);
 
 export function isUnsandboxed(args: Args): boolean {

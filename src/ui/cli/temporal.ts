@@ -7,13 +7,13 @@ import type { Group, QueueAddress } from '../../schema/children.ts';
 import { SetupError } from '../../util/errors.ts';
 import { isInside } from '../../util/paths.ts';
 import type { Args } from './args.ts';
-import { TEMPORAL_FLAGS } from './command-specs.ts';
+import { TEMPORAL_FLAGS } from './flags.ts';
 
 /** `earlier` is what a resumed fleet had. */
 export function queueFrom(args: Args, earlier?: QueueAddress): QueueAddress | undefined {
   const address = args.value('temporal') ?? earlier?.address;
-  const stray = Object.keys(TEMPORAL_FLAGS).find(args.has);
-  if (address === undefined && stray) throw new SetupError(`--${stray} goes with --temporal ADDRESS.`);
+  const temporalFlag = Object.keys(TEMPORAL_FLAGS).find(args.has);
+  if (address === undefined && temporalFlag) throw new SetupError(`--${temporalFlag} goes with --temporal ADDRESS.`);
   if (address === undefined) return undefined;
   if (!parseHost(address))
     throw new SetupError('--temporal takes HOST:PORT, such as localhost:7233. For TLS, set TEMPORAL_TLS=true.');

@@ -12,19 +12,19 @@ import type { Skill } from '../../schema/guidance.ts';
 import { providerOf } from '../../schema/messages.ts';
 import { isAttended, isIdle } from '../../state/session.ts';
 import { messageOf, SetupError } from '../../util/errors.ts';
-import { tellOnce } from '../../util/once.ts';
+import { withoutRepeats } from '../../util/once.ts';
 import { nearest, oneLine } from '../../util/text.ts';
 import { formatDollars } from '../../util/units.ts';
 import { type Args, withFlags } from '../cli/args.ts';
 import { sessionTask, taskFrom } from '../cli/task.ts';
 import { SessionController } from '../session-controller.ts';
-import { commandFor, RUN_COMMANDS, type SlashSpec, slashIn } from '../slash.ts';
+import { commandFor, parseSlashCommand, RUN_COMMANDS, type SlashSpec } from '../slash.ts';
 import { completion, listFiles } from './completion.ts';
 import type { Choice, Console, Frame, Listener } from './console.ts';
 import { addToHistory } from './history.ts';
 import { imagesIn } from './images.ts';
 import { activityOf, footerOf } from './status.ts';
-import { blockLines, cut, dim, hanging, red, safe } from './style.ts';
+import { blockLines, dim, hangingIndent, red, terminalText, truncate } from './style.ts';
 import { Transcript } from './transcript.ts';
 
 const GRANTS: Choice<Grant>[] = [
@@ -39,14 +39,14 @@ const REPLAYED = { turns: 10, lines: 300 };
 export interface TerminalCommands {
   specs: SlashSpec[];
   /** False if the name is not one of them. */
-  obey(app: App, name: string, rest: string): Promise<boolean>;
+  run(app: App, name: string, rest: string): Promise<boolean>;
 }
 
 export class App {
   readonly console: Console;
   readonly places: Places;
   /** Settles once the person has asked to leave. */
-  readonly left: Promise<void>;
+  readonly exited: Promise<void>;
   controller: SessionController;
   transcript = new Transcript();
   skills: Skill[] = [];
@@ -54,7 +54,7 @@ export class App {
   quit = (): void => {};
   private hasQuit = false;
   private args: Args;
-  private readonly ownCommands: TerminalCommands;
+  private readonly terminalCommands: TerminalCommands;
   private readonly commands: SlashSpec[];
   private readonly isUnsandboxed: boolean;
   /** Each notice is given once, though settings are read at each start. */
@@ -63,16 +63,16 @@ export class App {
   private busySince?: number;
 
   constructor(args: Args, task: Task, ownCommands: TerminalCommands, open: (listener: Listener) => Console) {
-    this.ownCommands = ownCommands;
+    this.terminalCommands = ownCommands;
     this.commands = [...RUN_COMMANDS, ...ownCommands.specs];
     this.args = args;
     this.places = task.places;
     this.model = task.choices.work?.name;
     this.isUnsandboxed = task.unsandboxed;
-    this.notify = tellOnce((text) => task.notices.includes(text) || this.say(text));
-    this.left = new Promise((resolve) => (this.quit = resolve));
-    this.left.then(() => (this.hasQuit = true));
-    this.controller = this.sit();
+    this.notify = withoutRepeats((text) => task.notices.includes(text) || this.say(text));
+    this.exited = new Promise((resolve) => (this.quit = resolve));
+    this.exited.then(() => (this.hasQuit = true));
+    this.controller = this.newController();
     const items = (): { value: string; label: string }[] =>
       [...this.commands, ...this.skills].map(({ name, description }) => ({
         value: `/${name}`,
@@ -89,9 +89,9 @@ export class App {
   }
 
   readonly say = (text: string, tint = dim): void =>
-    this.console.print(['', ...hanging('  ', tint(safe(text).trim()), this.console.width)]);
+    this.console.print(['', ...hangingIndent('  ', tint(terminalText(text).trim()), this.console.width)]);
 
-  readonly complain = (error: unknown): void => this.say(messageOf(error), red);
+  readonly showError = (error: unknown): void => this.say(messageOf(error), red);
 
   /** The run is sealed, and the next message resumes it with the new model. */
   async useModel(name: string, baseUrl?: string): Promise<void> {
@@ -107,30 +107,32 @@ export class App {
     });
     await openModel(task, task.choices.work, AbortSignal.timeout(10_000));
     await this.controller.close();
-    Object.assign(this, { args, model: name });
+    this.args = args;
+    this.model = name;
   }
 
-  async renew(id?: string): Promise<void> {
+  async newSession(id?: string): Promise<void> {
     await this.controller.close();
-    this.sayWhereKept();
-    this.controller = this.sit(id);
+    this.showWhereSaved();
+    this.controller = this.newController(id);
     this.transcript = new Transcript();
   }
 
   async resume(prefix: string | undefined): Promise<void> {
     const id = findRun(this.places.runs, prefix);
-    await this.renew(id);
+    await this.newSession(id);
     const { events, ...record } = readRun(this.places.runs, id);
-    const from = events.flatMap(({ type }, at) => (type === 'woke' ? at : [])).slice(-REPLAYED.turns)[0];
+    const from = events.flatMap(({ type }, index) => (type === 'woke' ? index : [])).slice(-REPLAYED.turns)[0];
     const lines = events.slice(from).flatMap((event) => this.transcript.take(event, record, this.console.width));
-    const { started } = (await this.controller.open().catch((error) => this.renew().then(() => Promise.reject(error))))
-      .state;
+    const { started } = (
+      await this.controller.open().catch((error) => this.newSession().then(() => Promise.reject(error)))
+    ).state;
     this.console.print(lines.slice(-REPLAYED.lines));
     this.model = started.model;
     this.say(`Resumed ${id}. Its verdict covers every change since ${started.time.slice(0, 16)}Z; /new starts afresh.`);
   }
 
-  sayWhereKept(): void {
+  showWhereSaved(): void {
     const { finished, started } = this.controller.run?.state ?? {};
     if (finished)
       this.say(
@@ -138,14 +140,14 @@ export class App {
       );
   }
 
-  private sit(id?: string): SessionController {
+  private newController(id?: string): SessionController {
     const { places, notify } = this;
     return new SessionController(
       {
         places,
         notify,
         show: (event, run) => this.show(event, run),
-        onEnd: (error) => error && this.complain(error),
+        onEnd: (error) => error && this.showError(error),
         taskFor: (fields, earlier) => sessionTask(this.args, { fields, places, earlier, notify }),
       },
       id,
@@ -156,9 +158,9 @@ export class App {
     this.console.remember(text);
     addToHistory(this.places.history, text);
     try {
-      const slash = slashIn(text);
-      if (slash) this.console.print(['', dim(cut(`> ${oneLine(text)}`, this.console.width))]);
-      if (slash && (await this.ownCommands.obey(this, slash.name, slash.rest))) return;
+      const slash = parseSlashCommand(text);
+      if (slash) this.console.print(['', dim(truncate(`> ${oneLine(text)}`, this.console.width))]);
+      if (slash && (await this.terminalCommands.run(this, slash.name, slash.rest))) return;
       const command = commandFor(text, this.skills, this.controller.run?.state);
       const known = [...this.commands, ...this.skills].map(({ name }) => name);
       if (!command) throw new SetupError(`There is no /${slash?.name}. Did you mean /${nearest(text, known)}?`);
@@ -172,8 +174,8 @@ export class App {
         );
       await sent().finally(() => this.sending--);
     } catch (error) {
-      this.complain(error);
-      if (!slashIn(text) && this.model) this.console.draft(text);
+      this.showError(error);
+      if (!parseSlashCommand(text) && this.model) this.console.draft(text);
     } finally {
       this.console.refresh();
     }
@@ -185,25 +187,25 @@ export class App {
     // A piece of a reply waits for the next tick, so that a fast model cannot crowd out the keys.
     if (lines.length > 0 || event.type !== 'streamed') console.print(lines);
     if (event.type === 'asked') this.ask(event, run);
-    if (event.type === 'costAsked') this.askToGoOn(event, run);
+    if (event.type === 'costAsked') this.askToContinue(event, run);
     if (event.type === 'answered' || event.type === 'costAnswered') console.dismiss();
     if (event.type === 'rested' && event.unheard) console.draft(event.unheard.join('\n'));
   }
 
   private async ask(question: EventOf<'asked'>, run: Run): Promise<void> {
     this.console.print(['', ...blockLines(questionBlocks(question), this.console.width)]);
-    const grant = await this.console.choose('Allow it?', GRANTS, { preset: GRANTS.length - 1, isSudden: true });
+    const grant = await this.console.choose('Allow it?', GRANTS, { preset: GRANTS.length - 1, isUnprompted: true });
     if (run.state.grants.question === question)
       run.send(grant ? { command: 'answer', grant } : { command: 'interrupt' });
   }
 
-  private async askToGoOn(question: EventOf<'costAsked'>, run: Run): Promise<void> {
+  private async askToContinue(question: EventOf<'costAsked'>, run: Run): Promise<void> {
     this.say(costQuestion(question), (text) => text);
     const choices: Choice<Grant>[] = [
       { label: `Yes, up to ${formatDollars(question.raised)}`, value: 'run', words: ['y', 'yes'] },
       { label: 'No', value: 'no', words: ['n', 'no'] },
     ];
-    const grant = await this.console.choose('Go on?', choices, { preset: 1, isSudden: true });
+    const grant = await this.console.choose('Go on?', choices, { preset: 1, isUnprompted: true });
     if (run.state.costQuestion === question) run.send({ command: 'answer', grant: grant ?? 'no' });
   }
 
@@ -220,8 +222,8 @@ export class App {
     const above = [
       ...this.transcript.arriving(width),
       '',
-      ...(this.busySince ? [activityOf(this.transcript.doing || 'Starting', this.busySince, width)] : []),
-      ...queued.slice(-3).map(({ text }) => dim(cut(`  Next: ${oneLine(text)}`, width))),
+      ...(this.busySince ? [activityOf(this.transcript.activity || 'Starting', this.busySince, width)] : []),
+      ...queued.slice(-3).map(({ text }) => dim(truncate(`  Next: ${oneLine(text)}`, width))),
     ];
     return { above, footer: footerOf(this.model, state, this.isUnsandboxed, width), isBusy };
   }

@@ -11,14 +11,14 @@ import { RUN_COMMANDS, type SlashSpec } from '../slash.ts';
 import type { App } from './app.ts';
 import { diffLines } from './diff.ts';
 import { chooseModel } from './models.ts';
-import { blockLines, cut, dim, safe } from './style.ts';
+import { blockLines, dim, terminalText, truncate } from './style.ts';
 import { planLines } from './transcript.ts';
 
-interface Own extends SlashSpec {
-  act(app: App, rest: string): unknown;
+interface TerminalCommand extends SlashSpec {
+  run(app: App, rest: string): unknown;
 }
 
-const MOST = { diffRows: 500, outputChars: 30_000, sessions: 30, searchedRuns: 200 };
+const MAX = { diffRows: 500, outputChars: 30_000, sessions: 30, searchedRuns: 200 };
 const KEYS = [
   ['Enter', 'Send. While the agent works, this steers it'],
   ['Ctrl-J, Shift-Enter', 'A new line; so does \\ before Enter'],
@@ -29,20 +29,20 @@ const KEYS = [
   ['Ctrl-D, Ctrl-C twice', 'Leave'],
 ];
 
-const begun = ({ controller: { run } }: App): State => {
+const requireState = ({ controller: { run } }: App): State => {
   if (run) return run.state;
   throw new SetupError('Nothing has been sent yet.');
 };
 
-export const OWN_COMMANDS: Own[] = [
-  { name: 'model', takes: '[PROVIDER/ID [URL]]', description: 'Change the model', act: chooseModel },
+export const TERMINAL_COMMANDS: TerminalCommand[] = [
+  { name: 'model', takes: '[PROVIDER/ID [URL]]', description: 'Change the model', run: chooseModel },
   {
     name: 'diff',
     description: 'All that has changed in this session',
-    async act({ controller, console }) {
+    async run({ controller, console }) {
       const patch = controller.run ? await (await controller.open()).patch() : Buffer.alloc(0);
       const lines = diffLines(patch, {
-        most: MOST.diffRows,
+        maxRows: MAX.diffRows,
         hint: 'After this session, `assay show --diff` has them.',
       });
       console.print(['', ...(lines.length > 0 ? lines : [dim('  Nothing has changed.')])]);
@@ -51,28 +51,30 @@ export const OWN_COMMANDS: Own[] = [
   {
     name: 'rewind',
     description: 'Choose a turn to go back to',
-    async act(app) {
-      const marks = begun(app).session?.checkpoints ?? [];
-      if (marks.length === 0) throw new SetupError('There is nothing to undo.');
-      const choices = marks.map(({ text }, at) => ({ label: shorten(oneLine(text), 70), value: at + 1 }));
-      const to = await app.console.choose('Go back to just before which turn?', choices, { preset: marks.length - 1 });
+    async run(app) {
+      const checkpoints = requireState(app).session?.checkpoints ?? [];
+      if (checkpoints.length === 0) throw new SetupError('There is nothing to undo.');
+      const choices = checkpoints.map(({ text }, index) => ({ label: shorten(oneLine(text), 70), value: index + 1 }));
+      const to = await app.console.choose('Go back to just before which turn?', choices, {
+        preset: checkpoints.length - 1,
+      });
       if (to) await app.controller.send({ command: 'rewind', to });
     },
   },
   {
     name: 'output',
     description: 'The output of the last call or check',
-    act: ({ transcript, console }) =>
+    run: ({ transcript, console }) =>
       console.print([
         '',
-        ...safe(headAndTail(transcript?.output?.() ?? 'There is none yet.', MOST.outputChars)).split('\n'),
+        ...terminalText(headAndTail(transcript?.output?.() ?? 'There is none yet.', MAX.outputChars)).split('\n'),
       ]),
   },
   {
     name: 'context',
     description: 'What fills the window',
-    act(app) {
-      const { run } = begun(app).started;
+    run(app) {
+      const { run } = requireState(app).started;
       const report = contextReport(readRun(app.places.runs, run).events);
       app.console.print(['', ...blockLines(contextBlocks(run, report), app.console.width)]);
     },
@@ -80,8 +82,8 @@ export const OWN_COMMANDS: Own[] = [
   {
     name: 'cost',
     description: 'Tokens and cost so far',
-    act(app) {
-      const state = begun(app);
+    run(app) {
+      const state = requireState(app);
       const lines = [`${count(state.turns, 'request')}: ${describeUsage(state.usage)}`, ...describeRoles(state)];
       app.console.print(['', ...lines.map((line) => `  ${oneLine(line)}`)]);
     },
@@ -90,7 +92,7 @@ export const OWN_COMMANDS: Own[] = [
     name: 'resume',
     takes: '[RUN]',
     description: 'Go on with an earlier session',
-    async act(app, rest) {
+    async run(app, rest) {
       const id = rest || (await chooseSession(app));
       if (id) await app.resume(id);
     },
@@ -98,43 +100,43 @@ export const OWN_COMMANDS: Own[] = [
   {
     name: 'new',
     description: 'Seal this session, and begin one from the files as they are',
-    act: (app) => app.renew(),
+    run: (app) => app.newSession(),
   },
   {
     name: 'help',
     description: 'Commands and keys',
-    act({ console, skills }) {
-      const specs: SlashSpec[] = [...RUN_COMMANDS, ...OWN_COMMANDS, ...skills];
+    run({ console, skills }) {
+      const specs: SlashSpec[] = [...RUN_COMMANDS, ...TERMINAL_COMMANDS, ...skills];
       const rows = specs.map(({ name, takes = '', description }) => [`/${name} ${takes}`, oneLine(description)]);
       const lines = table([...rows, [], ...KEYS])
         .trimEnd()
         .split('\n');
-      console.print(['', ...lines.map((line) => cut(`  ${safe(line)}`, Math.max(80, console.width)))]);
+      console.print(['', ...lines.map((line) => truncate(`  ${terminalText(line)}`, Math.max(80, console.width)))]);
     },
   },
-  { name: 'quit', description: 'Leave', act: (app) => app.quit() },
+  { name: 'quit', description: 'Leave', run: (app) => app.quit() },
 ];
 
 /** Whether it was one of these. Bare `/plan` shows the plan, and so is the terminal's own where there is one. */
-export async function obey(app: App, name: string, rest: string): Promise<boolean> {
+export async function runTerminalCommand(app: App, name: string, rest: string): Promise<boolean> {
   const plan = app.controller.run?.state.progress.plan;
   if (name === 'plan' && !rest && plan) {
     app.console.print(['', ...planLines(plan, app.console.width)]);
     return true;
   }
-  const own = OWN_COMMANDS.find((command) => command.name === ({ exit: 'quit', clear: 'new' }[name] ?? name));
-  await own?.act(app, rest);
-  return own !== undefined;
+  const found = TERMINAL_COMMANDS.find((command) => command.name === ({ exit: 'quit', clear: 'new' }[name] ?? name));
+  await found?.run(app, rest);
+  return found !== undefined;
 }
 
 function chooseSession({ places, controller, console }: App): Promise<string | undefined> {
   const choices: { label: string; value: string; detail: string }[] = [];
-  for (const id of runIds(places.runs).slice(0, MOST.searchedRuns)) {
+  for (const id of runIds(places.runs).slice(0, MAX.searchedRuns)) {
     const state = id === controller.id ? undefined : attempt(() => readRun(places.runs, id).state);
     const label = shorten(oneLine(state?.started.contract.goal ?? ''), 50) || '(only checks)';
     if (state?.session)
       choices.push({ label, value: id, detail: `${id}, ${state.finished?.result.verdict ?? 'unfinished'}` });
-    if (choices.length === MOST.sessions) break;
+    if (choices.length === MAX.sessions) break;
   }
   if (choices.length === 0) throw new SetupError('This repository has no earlier session.');
   return console.choose('Go on with which session?', choices);

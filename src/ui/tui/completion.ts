@@ -7,7 +7,7 @@ import { openStore } from '../../run/adapters.ts';
 import { oneLine, plainText } from '../../util/text.ts';
 import { fromList, shown } from '../../workspace/files/raw-paths.ts';
 
-const MOST_SHOWN = 50;
+const MAX_SHOWN = 50;
 const FRESH_MS = 5000;
 
 export function completion(
@@ -19,11 +19,11 @@ export function completion(
   async function files(query: string): Promise<AutocompleteItem[]> {
     if (Date.now() - listed.at > FRESH_MS) listed = { at: Date.now(), paths: listFiles().catch(() => []) };
     const paths = (await listed.paths).filter((path) => oneLine(path) === path);
-    const holding = paths.filter((path) => path.toLowerCase().includes(query.toLowerCase()));
+    const containing = paths.filter((path) => path.toLowerCase().includes(query.toLowerCase()));
     // The fuzzy ranking is the slow part, so in a large repository it gets only the likely ones.
-    const likely = holding.length > 0 ? holding.sort((a, b) => a.length - b.length).slice(0, 2000) : paths;
+    const likely = containing.length > 0 ? containing.sort((a, b) => a.length - b.length).slice(0, 2000) : paths;
     return fuzzyFilter(likely, query, (path) => path)
-      .slice(0, MOST_SHOWN)
+      .slice(0, MAX_SHOWN)
       .map((path) => ({ value: path.includes(' ') ? `@"${path}"` : `@${path}`, label: plainText(path) }));
   }
 

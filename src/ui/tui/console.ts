@@ -12,7 +12,7 @@ export interface Choice<T> {
 
 /** The index of the choice that is typed, or -1. */
 export const typedChoice = (choices: Choice<unknown>[], typed: string): number =>
-  choices.findIndex(({ words = [] }, at) => [...words, `${at + 1}`].includes(typed.trim().toLowerCase()));
+  choices.findIndex(({ words = [] }, index) => [...words, `${index + 1}`].includes(typed.trim().toLowerCase()));
 
 /** What is drawn round the editor, and changes with every frame. */
 export interface Frame {
@@ -34,11 +34,11 @@ export interface Console {
   /** For good: these lines go to the terminal's own scrollback. */
   print(lines: string[]): void;
   refresh(): void;
-  /** Nothing, if the person backs out or `dismiss` is called. One that `isSudden` may find them typing something else. */
+  /** Nothing, if the person backs out or `dismiss` is called. One that `isUnprompted` may find them typing something else. */
   choose<T>(
     title: string,
     choices: Choice<T>[],
-    options?: { preset?: number; isSudden?: boolean },
+    options?: { preset?: number; isUnprompted?: boolean },
   ): Promise<T | undefined>;
   dismiss(): void;
   /** Offers a text to send, unless the person has typed one. */

@@ -4,13 +4,13 @@ import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path';
 import { attempt } from '../../util/errors.ts';
 
-const KEPT = 100;
+const MAX_ENTRIES = 100;
 
 /** Oldest first. */
 export function readHistory(file: string): string[] {
   const lines = attempt(() => readFileSync(file, 'utf8').trimEnd().split('\n')) ?? [];
-  if (lines.length > 2 * KEPT) attempt(() => writeFileSync(file, `${lines.slice(-KEPT).join('\n')}\n`));
-  return lines.slice(-KEPT).flatMap((line) => {
+  if (lines.length > 2 * MAX_ENTRIES) attempt(() => writeFileSync(file, `${lines.slice(-MAX_ENTRIES).join('\n')}\n`));
+  return lines.slice(-MAX_ENTRIES).flatMap((line) => {
     const { version, text } = attempt(() => JSON.parse(line)) ?? {};
     return version === 1 && typeof text === 'string' ? text : [];
   });

@@ -5,30 +5,35 @@ import type { Task } from '../../run/task.ts';
 import { VERSION } from '../../util/package.ts';
 import { oneLine } from '../../util/text.ts';
 import type { Args } from '../cli/args.ts';
-import { isLive } from '../cli/output.ts';
+import { isLiveTerminal } from '../cli/output.ts';
 import { interruptedExit, watchSignals } from '../cli/signals.ts';
 import { App } from './app.ts';
-import { OWN_COMMANDS, obey } from './commands.ts';
+import { runTerminalCommand, TERMINAL_COMMANDS } from './commands.ts';
 import { readHistory } from './history.ts';
 import { chooseModel } from './models.ts';
 import { plainConsole } from './plain.ts';
 import { richConsole } from './rich.ts';
-import { bold, dim, hanging, red } from './style.ts';
+import { bold, dim, hangingIndent, red } from './style.ts';
 
 export async function interact(args: Args, task: Task, resumed?: string): Promise<number> {
-  const app = new App(args, task, { specs: OWN_COMMANDS, obey }, isLive(process.stdout) ? richConsole : plainConsole);
+  const app = new App(
+    args,
+    task,
+    { specs: TERMINAL_COMMANDS, run: runTerminalCommand },
+    isLiveTerminal(process.stdout) ? richConsole : plainConsole,
+  );
   const { console } = app;
   const signal = watchSignals(() => {});
   signal.addEventListener('abort', app.quit);
   console.print(greeting(task, console.width));
   if (!resumed) console.draft(task.contract.goal);
   // After the first paint.
-  setImmediate(() => settleIn(app, resumed).catch(app.complain));
+  setImmediate(() => loadSession(app, resumed).catch(app.showError));
 
-  await app.left;
+  await app.exited;
   console.close();
   await app.controller.close();
-  app.sayWhereKept();
+  app.showWhereSaved();
   return interruptedExit(signal) ?? 0;
 }
 
@@ -44,10 +49,10 @@ function greeting({ places, contract, unsandboxed }: Task, width: number): strin
         ? `Checks: ${oneLine(checks)}`
         : 'No check is named or detected, so nothing can pass. Start with --check CMD.',
     ),
-  ].flatMap((line) => hanging('  ', line, width));
+  ].flatMap((line) => hangingIndent('  ', line, width));
 }
 
-async function settleIn(app: App, resumed?: string): Promise<void> {
+async function loadSession(app: App, resumed?: string): Promise<void> {
   for (const text of readHistory(app.places.history)) app.console.remember(text);
   app.skills = await findSkills(app.places, app.notify);
   if (resumed) await app.resume(resumed);

@@ -2,7 +2,7 @@
 
 import { Markdown, type MarkdownTheme } from '@earendil-works/pi-tui/dist/components/markdown.js';
 import { setCapabilities } from '@earendil-works/pi-tui/dist/terminal-image.js';
-import { accent, bold, dim, hanging, italic, safe, struck, underline, yellow } from './style.ts';
+import { accent, bold, dim, hangingIndent, italic, strikethrough, terminalText, underline, yellow } from './style.ts';
 
 // A link must show where it leads.
 setCapabilities({ images: null, trueColor: false, hyperlinks: false });
@@ -20,7 +20,7 @@ const THEME: MarkdownTheme = {
   listBullet: dim,
   bold,
   italic,
-  strikethrough: struck,
+  strikethrough,
   underline,
 };
 const AS_WRITTEN = { preserveOrderedListMarkers: true, renderLatex: false };
@@ -33,7 +33,7 @@ const ITEM = /^([-*+]|\d{1,9}[.)]) /;
 const LITERAL = /(`+)[\s\S]*?\1|__\w+__|(?<=\w)\*\*?(?=\w)/g;
 
 function render(block: string, width: number): string[] {
-  const text = safe(block).trimEnd();
+  const text = terminalText(block).trimEnd();
   if (!text.trim()) return [];
   if (text.length > PARSED_CHARS.whole) return text.split('\n').map((line) => `  ${line}`);
   const escaped = text.replace(LITERAL, (found, code) => (code ? found : found.replace(/[_*]/g, '\\$&')));
@@ -41,7 +41,7 @@ function render(block: string, width: number): string[] {
     const rows = new Markdown(escaped, 0, 0, THEME, undefined, AS_WRITTEN).render(Math.max(8, width - 3));
     return rows.map((row) => `  ${row}`.trimEnd());
   } catch {
-    return hanging('  ', text, width); // nested too deeply
+    return hangingIndent('  ', text, width); // nested too deeply
   }
 }
 
@@ -68,14 +68,15 @@ export class MarkdownStream {
   arriving(width: number): string[] {
     const { block, line, closer } = this;
     const isParsed = !closer && block.length + line.length <= PARSED_CHARS.arriving;
-    const tail = (): string => safe((block.slice(-1000) + line.slice(-1000)).slice(-1000));
-    const rows = isParsed ? render(block + line, width) : hanging('  ', dim(tail()), width);
+    const tail = (): string => terminalText((block.slice(-1000) + line.slice(-1000)).slice(-1000));
+    const rows = isParsed ? render(block + line, width) : hangingIndent('  ', dim(tail()), width);
     return [...(this.needsGap && rows.length > 0 ? [''] : []), ...rows.slice(-ARRIVING_ROWS)];
   }
 
   /** `whole` is the reply as it was recorded. It is shorter than what came if a call was written as text. */
   end(width: number, whole = this.taken): string[] {
-    const [taken, text] = [this.taken.trimStart(), whole.trimStart()];
+    const taken = this.taken.trimStart();
+    const text = whole.trimStart();
     const unprinted = this.block.length + this.line.length;
     if (text.startsWith(taken)) return [...this.add(`${text.slice(taken.length)}\n`, width), ...this.flush(width)];
     if (!taken.startsWith(text)) return new MarkdownStream().end(width, text);
@@ -88,14 +89,18 @@ export class MarkdownStream {
     if (closer) {
       const isEnd =
         line.startsWith(closer) && line.replaceAll(closer.charAt(0), '').trim() === closer.replace(/[`~<]/g, '');
-      if (isEnd) Object.assign(this, { closer: undefined, needsGap: true });
-      if (closer === '</think>') return isEnd || !line.trim() ? [] : hanging('  ', dim(italic(safe(line))), width);
-      return [`  ${(isEnd ? dim : yellow)(safe(line))}`];
+      if (isEnd) {
+        this.closer = undefined;
+        this.needsGap = true;
+      }
+      if (closer === '</think>')
+        return isEnd || !line.trim() ? [] : hangingIndent('  ', dim(italic(terminalText(line))), width);
+      return [`  ${(isEnd ? dim : yellow)(terminalText(line))}`];
     }
     const opener = /^(`{3,}(?!.*`)|~{3,}|<think>)/.exec(line)?.[0];
     if (opener) {
       this.closer = opener === '<think>' ? '</think>' : opener;
-      return [...this.flush(width), '', dim(`  ${opener === '<think>' ? 'Thinking:' : safe(line)}`)];
+      return [...this.flush(width), '', dim(`  ${opener === '<think>' ? 'Thinking:' : terminalText(line)}`)];
     }
     const isNewBlock = /^\S/.test(line) && (this.followsGap || ITEM.test(line));
     const done = isNewBlock ? this.flush(width) : [];
@@ -108,7 +113,8 @@ export class MarkdownStream {
   private flush(width: number): string[] {
     const rows = render(this.block, width);
     const gap = this.needsGap && rows.length > 0 ? [''] : [];
-    Object.assign(this, { block: '', needsGap: this.needsGap && rows.length === 0 });
+    this.block = '';
+    if (rows.length > 0) this.needsGap = false;
     return gap.concat(rows);
   }
 }

@@ -45,7 +45,10 @@ export function plainConsole(listener: Listener): Console {
           answer = undefined;
           resolve(choices[typedChoice(choices, line)]?.value);
         };
-        write([title, ...choices.map(({ label, detail = '' }, at) => `  ${at + 1}. ${label}  ${detail}`.trimEnd())]);
+        write([
+          title,
+          ...choices.map(({ label, detail = '' }, index) => `  ${index + 1}. ${label}  ${detail}`.trimEnd()),
+        ]);
       }),
     dismiss: () => answer?.(''),
     draft() {},

@@ -7,7 +7,7 @@ import { isKeyRelease, matchesKey, parseKey } from '@earendil-works/pi-tui/dist/
 import { plainText } from '../../util/text.ts';
 import { type Choice, type Console, type Listener, typedChoice } from './console.ts';
 import { Screen } from './screen.ts';
-import { accent, bold, dim, hanging } from './style.ts';
+import { accent, bold, dim, hangingIndent } from './style.ts';
 
 const LIST: SelectListTheme = {
   selectedPrefix: accent,
@@ -18,8 +18,9 @@ const LIST: SelectListTheme = {
 };
 const TICK_MS = 100;
 /** A key this soon after a question appears, or after the last such key, was meant for the editor. */
-const DEAF_MS = 300;
-const [PASTE_START, PASTE_END] = ['\x1b[200~', '\x1b[201~'];
+const TYPE_AHEAD_MS = 300;
+const PASTE_START = '\x1b[200~';
+const PASTE_END = '\x1b[201~';
 
 interface Menu {
   title: string;
@@ -27,14 +28,14 @@ interface Menu {
   choices: Choice<unknown>[];
   preset: number;
   typed: string;
-  deafUntil: number;
-  settle(value?: unknown): void;
+  typeAheadUntil: number;
+  close(value?: unknown): void;
 }
 
 export function richConsole(listener: Listener): Console {
   const screen = new Screen(draw, (data) => {
     // An Enter that was typed before the terminal was raw comes as Ctrl-J.
-    if (!isKeyRelease(data)) take(data === '\n' && isTypedAhead ? '\r' : data);
+    if (!isKeyRelease(data)) handleKey(data === '\n' && isTypedAhead ? '\r' : data);
     screen.refresh();
   });
   // All that the editor asks of the library's own renderer, which redraws the whole transcript.
@@ -56,7 +57,7 @@ export function richConsole(listener: Listener): Console {
     if (menu)
       return [
         '',
-        ...hanging('', `${bold(menu.title)} ${menu.typed || dim('A number or the arrows, and Enter')}`, width),
+        ...hangingIndent('', `${bold(menu.title)} ${menu.typed || dim('A number or the arrows, and Enter')}`, width),
         ...menu.list.render(width),
         footer,
       ];
@@ -65,8 +66,9 @@ export function richConsole(listener: Listener): Console {
     return [...above, ...prompted, isLeaving ? dim('  Press Ctrl-C again to leave.') : footer];
   }
 
-  function take(data: string): void {
-    const [wasLeaving, isEmpty] = [isLeaving, editor.getText() === ''];
+  function handleKey(data: string): void {
+    const wasLeaving = isLeaving;
+    const isEmpty = editor.getText() === '';
     isLeaving = false;
     if (matchesKey(data, 'ctrl+z')) suspend();
     else if (menu) answer(menu, data);
@@ -89,17 +91,20 @@ export function richConsole(listener: Listener): Console {
 
   function answer(asked: Menu, data: string): void {
     const key = parseKey(data) ?? '';
-    if (Date.now() < asked.deafUntil && /^(shift\+)?(.|space|enter|backspace)$/.test(key)) {
-      asked.deafUntil = Date.now() + DEAF_MS;
+    if (Date.now() < asked.typeAheadUntil && /^(shift\+)?(.|space|enter|backspace)$/.test(key)) {
+      asked.typeAheadUntil = Date.now() + TYPE_AHEAD_MS;
       if (key !== 'enter') type(data);
       return;
     }
-    if (!/^(shift\+)?(.|space|backspace)$/.test(key)) return void asked.list.handleInput(data);
+    if (!/^(shift\+)?(.|space|backspace)$/.test(key)) {
+      asked.list.handleInput(data);
+      return;
+    }
     // Only Enter decides, so that no sentence can grant something by one of its letters.
-    asked.typed =
-      key === 'backspace' ? asked.typed.slice(0, -1) : asked.typed + (key === 'space' ? ' ' : key.slice(-1));
-    const at = typedChoice(asked.choices, asked.typed);
-    asked.list.setSelectedIndex(at < 0 ? asked.preset : at);
+    if (key === 'backspace') asked.typed = asked.typed.slice(0, -1);
+    else asked.typed += key === 'space' ? ' ' : key.slice(-1);
+    const index = typedChoice(asked.choices, asked.typed);
+    asked.list.setSelectedIndex(index < 0 ? asked.preset : index);
   }
 
   function suspend(): void {
@@ -116,42 +121,42 @@ export function richConsole(listener: Listener): Console {
     },
     print: (lines) => screen.print(lines),
     refresh: () => screen.refresh(),
-    choose: <T>(title: string, choices: Choice<T>[], { preset = 0, isSudden = false } = {}) =>
+    choose: <T>(title: string, choices: Choice<T>[], { preset = 0, isUnprompted = false } = {}) =>
       new Promise<T | undefined>((resolve) => {
-        menu?.settle();
-        const items = choices.map(({ label, detail }, at) => ({
-          value: `${at}`,
-          label: `${at + 1}. ${label}`,
+        menu?.close();
+        const items = choices.map(({ label, detail }, index) => ({
+          value: `${index}`,
+          label: `${index + 1}. ${label}`,
           description: detail,
         }));
         const list = new SelectList(items, 10, LIST, { minPrimaryColumnWidth: 20, maxPrimaryColumnWidth: 60 });
-        const settle = (value?: unknown): void => {
+        const close = (value?: unknown): void => {
           menu = undefined;
           screen.refresh();
           resolve(value as T);
         };
         list.setSelectedIndex(preset);
-        list.onSelect = ({ value }) => settle(choices[Number(value)]?.value);
-        list.onCancel = settle;
+        list.onSelect = ({ value }) => close(choices[Number(value)]?.value);
+        list.onCancel = close;
         menu = {
           title,
           list,
           choices,
           preset,
           typed: '',
-          settle,
-          deafUntil: isSudden ? Date.now() + DEAF_MS : 0,
+          close,
+          typeAheadUntil: isUnprompted ? Date.now() + TYPE_AHEAD_MS : 0,
         };
         screen.refresh();
       }),
-    dismiss: () => menu?.settle(),
+    dismiss: () => menu?.close(),
     draft(text) {
       if (editor.getText() === '') editor.setText(plainText(text));
       screen.refresh();
     },
     remember: (text) => editor.addToHistory(plainText(text)),
     close() {
-      menu?.settle();
+      menu?.close();
       screen.close();
     },
   };

@@ -6,7 +6,8 @@ import { CURSOR_MARKER, FAKE_CURSOR_END, FAKE_CURSOR_START } from '@earendil-wor
 import { truncateToWidth, visibleWidth } from '@earendil-works/pi-tui/dist/utils.js';
 import { textStyle } from '../cli/output.ts';
 
-const [BEGIN_FRAME, END_FRAME] = ['\x1b[?2026h\x1b[?25l', '\x1b[?2026l'];
+const BEGIN_FRAME = '\x1b[?2026h\x1b[?25l';
+const END_FRAME = '\x1b[?2026l';
 const SHOW_CURSOR = '\x1b[?25h';
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what is removed
 const COLOURS = /\x1b\[[\d;]*m/g;
@@ -79,17 +80,18 @@ export class Screen {
     const up = widths.reduce((sum, width) => sum + (Math.ceil(width / columns) || 1), Math.floor(old / columns));
     // A row that scrolled off the top could not be reached again.
     const marked = frame.slice(-Math.max(1, height - 1));
-    const at = marked.findIndex((row) => row.includes(CURSOR_MARKER));
+    const cursorRow = marked.findIndex((row) => row.includes(CURSOR_MARKER));
     const rows = marked.map((row) => fitted(row, columns));
-    const line = at < 0 ? rows.length - 1 : at;
-    const column = at < 0 ? 0 : Math.min(columns - 1, visibleWidth(marked[at]?.split(CURSOR_MARKER)[0] ?? ''));
+    const line = cursorRow < 0 ? rows.length - 1 : cursorRow;
+    const column =
+      cursorRow < 0 ? 0 : Math.min(columns - 1, visibleWidth(marked[cursorRow]?.split(CURSOR_MARKER)[0] ?? ''));
     this.drawn = { widths: rows.slice(0, Math.max(0, line)).map(visibleWidth), column };
 
-    const move = (count: number, way: string): string => (count > 0 ? `\x1b[${count}${way}` : '');
+    const move = (count: number, direction: string): string => (count > 0 ? `\x1b[${count}${direction}` : '');
     // From the top left corner, tmux would take an erasure for a cleared screen, and copy that to its history.
     const erase = `\r${move(up, 'A')}\x1b[2K\x1b[C\x1b[J\r`;
     const body = this.takeUnprinted('\r') + this.tinted(rows.map((row) => `${row}\x1b[0m`).join('\r\n'));
-    const place = `\r${move(rows.length - 1 - line, 'A')}${move(column, 'C')}${at < 0 ? '' : SHOW_CURSOR}`;
+    const place = `\r${move(rows.length - 1 - line, 'A')}${move(column, 'C')}${cursorRow < 0 ? '' : SHOW_CURSOR}`;
     this.terminal.write(BEGIN_FRAME + erase + body + place + END_FRAME);
   }
 }

@@ -7,7 +7,7 @@ import { currentVerdict } from '../../state/session.ts';
 import { contextFill, type State } from '../../state/state.ts';
 import { oneLine, shorten } from '../../util/text.ts';
 import { formatSeconds } from '../../util/units.ts';
-import { accent, cut, dim, red, TINTS, yellow } from './style.ts';
+import { accent, dim, red, TINTS, truncate, yellow } from './style.ts';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 
@@ -20,13 +20,13 @@ export function footerOf(
   const { used, window } = state ? contextFill(state) : { used: 0, window: null };
   const session = state?.session;
   const verdict = session && currentVerdict(session)?.judgement?.verdict;
-  const isPriceless = state && state.usage.costUsd === null && state.turns > 0;
+  const isCostUnknown = state && state.usage.costUsd === null && state.turns > 0;
   const figures = [
     window
       ? `context ${Math.round((100 * used) / window)}% of ${briefTokens(window)}`
       : `context ${briefTokens(used)} tokens`,
     state ? briefUsage(state.usage) : '0 tokens',
-    ...(isPriceless ? ['cost unknown'] : []),
+    ...(isCostUnknown ? ['cost unknown'] : []),
   ];
   const name = model ? oneLine(model) + (isScripted(model) ? ' (scripted)' : '') : 'no model: /model';
   const parts = [
@@ -40,5 +40,5 @@ export function footerOf(
 export function activityOf(doing: string, since: number, width: number): string {
   const ms = Date.now() - since;
   const tail = dim(` (${formatSeconds(Math.floor(ms / 1000))}, Esc to interrupt)`);
-  return `${accent(SPINNER.charAt(Math.floor(ms / 100) % SPINNER.length))} ${cut(oneLine(doing), Math.max(8, width - 30))}${tail}`;
+  return `${accent(SPINNER.charAt(Math.floor(ms / 100) % SPINNER.length))} ${truncate(oneLine(doing), Math.max(8, width - 30))}${tail}`;
 }

@@ -12,76 +12,84 @@ import { noteFromUser } from '../../state/speakers.ts';
 import { count, estimateTokens, headAndTail, oneLine, shorten } from '../../util/text.ts';
 import { diffLines } from './diff.ts';
 import { MarkdownStream } from './markdown-stream.ts';
-import { accent, blockLines, bold, cut, dim, green, hanging, red, safe, yellow } from './style.ts';
+import { accent, blockLines, bold, dim, green, hangingIndent, red, terminalText, truncate, yellow } from './style.ts';
 
-const FOLDED = { most: 30, hint: '/diff shows more.' };
-/** These have no line of their own here, or are told with a later event. */
+const FOLDED = { maxRows: 30, hint: '/diff shows more.' };
+/** These have no line of their own here, or are shown with a later event. */
 const SILENT = ['steered', 'claim', 'judged', 'halted', 'resumed', 'checking', 'checked', 'reviewing', 'summarising'];
 
 export const planLines = ({ steps }: Plan, width: number): string[] =>
   steps.flatMap(({ step, done }) =>
-    hanging(done ? green('✓ ') : dim('○ '), done ? dim(oneLine(step)) : oneLine(step), width - 2).map(
+    hangingIndent(done ? green('✓ ') : dim('○ '), done ? dim(oneLine(step)) : oneLine(step), width - 2).map(
       (row) => `  ${row}`,
     ),
   );
 
 export class Transcript {
   /** What is being waited for. */
-  doing = '';
+  activity = '';
   /** Of the latest call or check, for `/output`. */
   output?: () => string;
-  private prose = new MarkdownStream();
+  private markdown = new MarkdownStream();
   private arrived = 0;
   private call?: EventOf<'call'>;
   private judged?: EventOf<'judged'>;
   private isAfterCall = false;
 
   arriving(width: number): string[] {
-    return this.prose.arriving(width);
+    return this.markdown.arriving(width);
   }
 
   take(event: RunEvent | Streamed, record: RunRecord, width: number): string[] {
     if (event.type === 'streamed' && event.part === 'child') {
-      this.doing = `${event.name}: ${event.text}`;
+      this.activity = `${event.name}: ${event.text}`;
       return [];
     }
     if (event.type === 'streamed') {
       this.arrived += event.text.length;
-      this.doing = `${event.part === 'reasoning' ? 'Thinking' : 'Writing'}, about ${count(estimateTokens(this.arrived), 'token')}`;
-      return event.part === 'text' ? this.apart(this.prose.add(event.text, width)) : [];
+      this.activity = `${event.part === 'reasoning' ? 'Thinking' : 'Writing'}, about ${count(estimateTokens(this.arrived), 'token')}`;
+      return event.part === 'text' ? this.ungrouped(this.markdown.add(event.text, width)) : [];
     }
-    this.watch(event, record);
+    this.track(event, record);
     return this.linesFor(event, record, width);
   }
 
-  private watch(event: RunEvent, { readBlob }: RunRecord): void {
-    if (event.type === 'request') Object.assign(this, { doing: 'Waiting for the model', arrived: 0 });
-    else if (event.type === 'call') Object.assign(this, { doing: `${event.name} ${subjectOf(event)}`, call: event });
-    else if (event.type === 'result') this.output = () => event.text;
-    else if (event.type === 'claim') this.doing = 'Checking';
+  private track(event: RunEvent, { readBlob }: RunRecord): void {
+    if (event.type === 'request') {
+      this.activity = 'Waiting for the model';
+      this.arrived = 0;
+    } else if (event.type === 'call') {
+      this.activity = `${event.name} ${subjectOf(event)}`;
+      this.call = event;
+    } else if (event.type === 'result') this.output = () => event.text;
+    else if (event.type === 'claim') this.activity = 'Checking';
     else if (event.type === 'checking' && event.role !== 'baseline')
-      this.doing = `Checking ${event.name}, on ${TREE_ROLES[event.role]}`;
+      this.activity = `Checking ${event.name}, on ${TREE_ROLES[event.role]}`;
     else if (event.type === 'checked' && event.role === 'final') this.output = () => readBlob(event.output).toString();
-    else if (event.type === 'reviewing' || event.type === 'summarising') this.doing = describeEvent(event, false) ?? '';
+    else if (event.type === 'reviewing' || event.type === 'summarising')
+      this.activity = describeEvent(event, false) ?? '';
     else if (event.type === 'judged') this.judged = event;
-    else if (event.type === 'woke') Object.assign(this, { doing: 'Starting', judged: undefined });
+    else if (event.type === 'woke') {
+      this.activity = 'Starting';
+      this.judged = undefined;
+    }
   }
 
   private linesFor(event: RunEvent, record: RunRecord, width: number): string[] {
-    const aside = (text: string, tint = dim): string[] => hanging('  ', tint(oneLine(text)), width);
+    const aside = (text: string, tint = dim): string[] => hangingIndent('  ', tint(oneLine(text)), width);
     switch (event.type) {
       case 'note': {
         const attached = event.images ? `\n(with ${count(event.images.length, 'image')})` : '';
         const text = event.by && headAndTail(event.text.replace(noteFromUser(''), ''), 2000) + attached;
-        return text ? this.apart(['', ...hanging(accent('> '), bold(safe(text)), width)]) : [];
+        return text ? this.ungrouped(['', ...hangingIndent(accent('> '), bold(terminalText(text)), width)]) : [];
       }
       case 'reply':
         return event.reply.text.trim() || event.reply.calls.length > 0
-          ? this.endProse(width, event.reply.text)
-          : this.apart(['', ...aside("The model's reply was empty.")]);
+          ? this.endMarkdown(width, event.reply.text)
+          : this.ungrouped(['', ...aside("The model's reply was empty.")]);
       case 'fault':
         return [
-          ...this.endProse(width),
+          ...this.endMarkdown(width),
           ...aside(describeEvent(event, false) ?? '', yellow).filter((row) => row.trim()),
         ];
       case 'call':
@@ -91,26 +99,28 @@ export class Transcript {
       case 'stroke':
         return diffLines(record.readBlob(event.patch), { ...FOLDED, width, named: this.call?.arguments.path });
       case 'plan':
-        return this.apart(['', bold('  Plan'), ...planLines(event, width)]);
+        return this.ungrouped(['', bold('  Plan'), ...planLines(event, width)]);
       case 'rung': {
         const why = shorten(event.reasons.map(({ message }) => message).join(' '), 400);
         const isLast = event.rung === 'stop' && !event.rolledBack;
-        return isLast ? [] : this.apart(['', ...aside(`Sent back: ${why} Next: ${describeRecovery(event)}.`, yellow)]);
+        return isLast
+          ? []
+          : this.ungrouped(['', ...aside(`Sent back: ${why} Next: ${describeRecovery(event)}.`, yellow)]);
       }
       case 'rested': {
         const { outcome } = event;
-        return this.apart([
-          ...this.endProse(width),
+        return this.ungrouped([
+          ...this.endMarkdown(width),
           ...(outcome ? ['', ...blockLines(outcomeBlocks(outcome, this.judged, event.tree), width)] : []),
         ]);
       }
       case 'lost':
-        return this.apart(['', ...blockLines(lostBlocks(event), width)]);
+        return this.ungrouped(['', ...blockLines(lostBlocks(event), width)]);
       case 'rewound':
-        return this.apart(['', ...blockLines(rewoundBlocks(event, record), width)]);
+        return this.ungrouped(['', ...blockLines(rewoundBlocks(event, record), width)]);
       default: {
         const line = SILENT.includes(event.type) ? undefined : describeEvent(event, false);
-        return line ? this.beside(aside(line)) : [];
+        return line ? this.grouped(aside(line)) : [];
       }
     }
   }
@@ -122,26 +132,26 @@ export class Transcript {
     const size = rows.length > 1 ? dim(` (${count(rows.length, 'line')})`) : '';
     const head = `${isError ? red('✗') : green('•')} ${bold(oneLine(shorten(call.name, 40)))} ${subjectOf(call)}`;
     const fault = call.name === 'bash' ? rows.slice(-2) : rows.slice(0, 1);
-    return this.beside([
-      cut(head, Math.max(8, width - 14)) + size,
-      ...(isError ? fault.map((row) => cut(dim(`  ${oneLine(row)}`), width)) : []),
+    return this.grouped([
+      truncate(head, Math.max(8, width - 14)) + size,
+      ...(isError ? fault.map((row) => truncate(dim(`  ${oneLine(row)}`), width)) : []),
     ]);
   }
 
-  private endProse(width: number, whole?: string): string[] {
-    const lines = this.prose.end(width, whole);
-    this.prose = new MarkdownStream();
-    return this.apart(lines);
+  private endMarkdown(width: number, whole?: string): string[] {
+    const lines = this.markdown.end(width, whole);
+    this.markdown = new MarkdownStream();
+    return this.ungrouped(lines);
   }
 
   /** Calls and remarks stand together, with a gap after anything else. */
-  private beside(lines: string[]): string[] {
+  private grouped(lines: string[]): string[] {
     const gap = this.isAfterCall ? [] : [''];
     this.isAfterCall = true;
     return [...gap, ...lines];
   }
 
-  private apart(lines: string[]): string[] {
+  private ungrouped(lines: string[]): string[] {
     if (lines.length > 0) this.isAfterCall = false;
     return lines;
   }

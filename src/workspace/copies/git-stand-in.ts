@@ -14,7 +14,7 @@ import {
 import { basename, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { GitStandIn } from '../../sandbox/sandbox.ts';
-import { CREDENTIAL } from '../../secrets/masking.ts';
+import { CREDENTIAL_HINT } from '../../secrets/masking.ts';
 import { attempt } from '../../util/errors.ts';
 import { maskUrls } from '../../util/text.ts';
 import type { Checkout } from '../checkout/checkout.ts';
@@ -111,7 +111,7 @@ export async function makeStandIn(
   return { at, dir, objects: [objects, ...borrowedFrom(objects)] };
 }
 
-const mayHoldKey = (command: string): boolean => CREDENTIAL.test(command) || ENCRYPTS.test(command);
+const mayHoldKey = (command: string): boolean => CREDENTIAL_HINT.test(command) || ENCRYPTS.test(command);
 
 /**
  * git reads a file again if it has the same second as the index, which shows a change where its filter cannot run.

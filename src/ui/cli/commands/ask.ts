@@ -1,9 +1,10 @@
+// `assay ask`: a read-only answer to a question.
 import { start } from '../../../run/start.ts';
 import { asQuestion } from '../../../schema/contract.ts';
 import { SetupError } from '../../../util/errors.ts';
 import { type Args, atMostOne } from '../args.ts';
 import { goalFromStdin, taskFrom } from '../task.ts';
-import { carryOut } from './run.ts';
+import { runAndReport } from './run.ts';
 
 export async function ask(args: Args): Promise<number> {
   atMostOne(args, ['json', 'events']);
@@ -14,5 +15,7 @@ export async function ask(args: Args): Promise<number> {
   const task = await taskFrom(args, { fields: { goal } });
   const { work, explore } = task.choices;
   const contract = { ...asQuestion(task.contract), scope: [], protect: [] };
-  return carryOut(task.places, args, (options) => start({ ...task, contract, choices: { work, explore } }, options));
+  return runAndReport(task.places, args, (options) =>
+    start({ ...task, contract, choices: { work, explore } }, options),
+  );
 }

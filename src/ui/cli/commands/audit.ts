@@ -1,9 +1,10 @@
+// `assay audit`: checks a record against its seal, and can run its checks again.
 import { audit as auditRecord } from '../../../run/after/audit.ts';
 import { TREE_ROLES } from '../../../schema/evidence.ts';
 import { count, listSome, plainText } from '../../../util/text.ts';
 import type { Repeat } from '../../../verify/rerun.ts';
 import type { Args } from '../args.ts';
-import { print, printJson, tell } from '../output.ts';
+import { print, printJson, printNotice } from '../output.ts';
 import { interruptedExit, watchSignals } from '../signals.ts';
 import { isUnsandboxed } from '../task.ts';
 
@@ -15,14 +16,16 @@ const TRUST = {
 
 export async function audit(args: Args): Promise<number> {
   const signal = watchSignals();
-  const say = (text: string): void => void (args.has('json') || print(`${plainText(text)}\n`));
+  const say = (text: string): void => {
+    if (!args.has('json')) print(`${plainText(text)}\n`);
+  };
   const repeats: Repeat[] = [];
   const found = await auditRecord(process.cwd(), process.env, args.operand, {
     keyFile: args.value('key'),
     rerun: args.has('rerun'),
     unsandboxed: isUnsandboxed(args),
     allowEnv: args.values('allow-env'),
-    notify: tell,
+    notify: printNotice,
     signal,
     onSeal({ faults, files, signer, trust, run, verdict }) {
       if (faults.length > 0)

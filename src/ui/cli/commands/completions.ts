@@ -1,12 +1,13 @@
-// Completion scripts for three shells, made from the table of commands.
+// `assay completions`: completion scripts for three shells, made from the table of commands.
 
 import { SetupError } from '../../../util/errors.ts';
 import { shellQuote } from '../../../util/text.ts';
 import type { Args } from '../args.ts';
-import { COMMANDS, type CommandSpec, type Flag } from '../command-specs.ts';
+import type { CommandSpec, Flag } from '../flags.ts';
 import { print } from '../output.ts';
 
-const SPECS: [string, CommandSpec][] = Object.entries(COMMANDS);
+type NamedSpec = [name: string, spec: CommandSpec];
+
 const RUNS = `assay list 2>/dev/null | sed '1d; s/ .*//'`;
 
 /** A name in lower case stands for itself, where one in capitals is a placeholder. */
@@ -16,8 +17,10 @@ const takesRun = ({ operand = '' }: CommandSpec): boolean => operand.includes('R
 const flagsOf = ({ flags }: CommandSpec): [string, Flag][] =>
   Object.entries({ ...flags, help: { help: 'List the flags' } });
 
-function bash(): string {
-  const cases = ([name, spec]: [string, CommandSpec]): string => {
+function bash(specs: NamedSpec[]): string {
+  // With no command, the flags are those of `run`.
+  const bare = specs.filter(([name]) => name === 'run').map(([, spec]): NamedSpec => ['-*', spec]);
+  const cases = ([name, spec]: NamedSpec): string => {
     const values = flagsOf(spec).flatMap(([flag, { value, short }]) =>
       value ? `--${flag}${short ? `|-${short}` : ''}) words='${wordsIn(value).join(' ')}';;` : [],
     );
@@ -27,9 +30,9 @@ function bash(): string {
   };
   return `_assay() {
   local words command=\${COMP_WORDS[1]}
-  if [[ $COMP_CWORD == 1 && $2 != -* ]]; then words='${SPECS.map(([name]) => name).join(' ')}'
+  if [[ $COMP_CWORD == 1 && $2 != -* ]]; then words='${specs.map(([name]) => name).join(' ')}'
   else case $command in
-${[...SPECS, ['-*', COMMANDS.run] as [string, CommandSpec]].map(cases).join('\n')}
+${[...specs, ...bare].map(cases).join('\n')}
   esac; fi
   COMPREPLY=($(compgen -W "$words" -- "$2"))
 }
@@ -37,10 +40,10 @@ complete -o default -F _assay assay
 `;
 }
 
-function zsh(): string {
+function zsh(specs: NamedSpec[]): string {
   const action = (names?: string): string => (takesPath(names) ? '_files' : `(${wordsIn(names).join(' ')})`);
   const escaped = (text: string): string => text.replace(/[[\]:\\]/g, '\\$&');
-  const cases = ([name, spec]: [string, CommandSpec]): string => {
+  const cases = ([name, spec]: NamedSpec): string => {
     const flags = flagsOf(spec).map(
       ([flag, { value, help, repeatable }]) =>
         `${repeatable ? '*' : ''}--${flag}[${escaped(help)}]${value ? `:${escaped(value)}:${action(value)}` : ''}`,
@@ -51,21 +54,21 @@ function zsh(): string {
   return `#compdef assay
 _assay_runs() { compadd -- $(${RUNS}) }
 _assay() {
-  local -a commands=(${SPECS.map(([name, { help }]) => shellQuote(`${name}:${help}`)).join(' ')})
+  local -a commands=(${specs.map(([name, { help }]) => shellQuote(`${name}:${help}`)).join(' ')})
   if [[ $words[2] == -* ]]; then words[1]=run
   elif (( CURRENT == 2 )); then _describe command commands; return
   else shift words; (( CURRENT-- )); fi
   case $words[1] in
-${SPECS.map(cases).join('\n')}
+${specs.map(cases).join('\n')}
   esac
 }
 if [[ $funcstack[1] == _assay ]]; then _assay "$@"; else compdef _assay assay; fi
 `;
 }
 
-function fish(): string {
+function fish(specs: NamedSpec[]): string {
   const offer = (names?: string): string => (takesPath(names) ? '-F' : `-f -a '${wordsIn(names).join(' ')}'`);
-  const lines = SPECS.flatMap(([name, spec]) => {
+  const lines = specs.flatMap(([name, spec]) => {
     const when = `complete -c assay -n '__fish_seen_subcommand_from ${name}'`;
     return [
       `complete -c assay -n __fish_use_subcommand -f -a ${name} -d ${shellQuote(spec.help)}`,
@@ -79,9 +82,9 @@ function fish(): string {
   return `${lines.join('\n')}\n`;
 }
 
-export function completions({ operand = '' }: Args): number {
+export function completions({ operand = '' }: Args, commands: Record<string, CommandSpec>): number {
   const script = new Map(Object.entries({ bash, zsh, fish })).get(operand);
   if (!script) throw new SetupError('Name the shell: assay completions bash, zsh or fish.');
-  print(script());
+  print(script(Object.entries(commands)));
   return 0;
 }

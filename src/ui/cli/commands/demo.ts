@@ -1,14 +1,15 @@
+// `assay demo`: a real run on a bundled example, with a scripted model.
 import { cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { locate } from '../../../config/places.ts';
+import { locatePlaces } from '../../../config/places.ts';
 import { start } from '../../../run/start.ts';
-import { shipped } from '../../../util/package.ts';
+import { packageFile } from '../../../util/package.ts';
 import { shellQuote } from '../../../util/text.ts';
 import { type Args, atMostOne } from '../args.ts';
-import { print, tell } from '../output.ts';
+import { print, printNotice } from '../output.ts';
 import { taskFrom } from '../task.ts';
-import { carryOut } from './run.ts';
+import { runAndReport } from './run.ts';
 
 const INTRODUCTION = `This demo's model is scripted: its replies are played from a file. The sandbox,
 the checks and the verdict are real. The script makes a wrong fix and falsely
@@ -18,7 +19,7 @@ says that the tests pass. assay refuses that. Then it makes the right fix.
 export async function demo(args: Args): Promise<number> {
   const forProgram = atMostOne(args, ['json', 'events']);
   const folder = mkdtempSync(join(tmpdir(), 'assay-demo-'));
-  cpSync(shipped('../examples/paginate'), folder, { recursive: true });
+  cpSync(packageFile('../examples/paginate'), folder, { recursive: true });
   const repository = join(folder, 'repo');
   // Every field is given, so that none of the person's own defaults applies.
   const fields = {
@@ -29,11 +30,16 @@ export async function demo(args: Args): Promise<number> {
     seedBugs: 0,
     budget: { turns: 20, attempts: 3, time: '5m' },
     scope: ['src/**', 'test/**'],
-    ...{ setup: [], build: [], constraints: [], stopIf: [], mayChangeTests: [], artifacts: [] },
+    setup: [],
+    build: [],
+    constraints: [],
+    stopIf: [],
+    mayChangeTests: [],
+    artifacts: [],
   };
-  tell(INTRODUCTION);
-  const code = await taskFrom(args, { fields, places: locate(repository, process.env) })
-    .then((task) => carryOut(task.places, args, (options) => start(task, options)))
+  printNotice(INTRODUCTION);
+  const code = await taskFrom(args, { fields, places: locatePlaces(repository, process.env) })
+    .then((task) => runAndReport(task.places, args, (options) => start(task, options)))
     .catch((error) => {
       rmSync(folder, { recursive: true });
       throw error;
@@ -44,7 +50,7 @@ The commands above work in ${repository}
 With a real model, in your own repository:
   assay run "fix the paging" --check "npm test" --model ollama/qwen3-coder
 or, with ANTHROPIC_API_KEY set, --model anthropic/claude-sonnet-5-5`;
-  if (forProgram) tell(next);
+  if (forProgram) printNotice(next);
   else print(`${next}\n`);
   return code;
 }

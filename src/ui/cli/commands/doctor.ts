@@ -1,3 +1,4 @@
+// `assay doctor`: tests git, the sandbox, the model and the checks.
 import { describeModel, smallWindowWarning } from '../../../report/figures.ts';
 import { keepLocal, openModel } from '../../../run/models.ts';
 import { tryChecks, trySandbox, trySnapshot } from '../../../run/probes.ts';
@@ -10,13 +11,13 @@ import { print, printJson } from '../output.ts';
 import { interruptedExit, watchSignals } from '../signals.ts';
 import { taskFrom } from '../task.ts';
 
-interface Finding {
+interface Diagnosis {
   status: 'ok' | 'warning' | 'fault';
   message: string;
 }
 
 const MODEL_SECONDS = 300;
-const TRIAL: Prompt = {
+const TEST_PROMPT: Prompt = {
   system: 'This is a connection test. Answer by calling the tool.',
   tools: [
     {
@@ -31,11 +32,11 @@ const TRIAL: Prompt = {
 export async function doctor(args: Args): Promise<number> {
   const task = await taskFrom(args);
   const signal = watchSignals();
-  const report: (Finding & { subject: string })[] = [];
-  const examine = async (subject: string, test: () => Promise<Finding[]>): Promise<void> => {
+  const report: (Diagnosis & { subject: string })[] = [];
+  const diagnose = async (subject: string, test: () => Promise<Diagnosis[]>): Promise<void> => {
     const findings = signal.aborted
       ? []
-      : await test().catch((error): Finding[] => [{ status: 'fault', message: messageOf(error) }]);
+      : await test().catch((error): Diagnosis[] => [{ status: 'fault', message: messageOf(error) }]);
     for (const { status, message } of findings) {
       report.push({ subject, status, message });
       if (!args.has('json'))
@@ -45,18 +46,18 @@ export async function doctor(args: Args): Promise<number> {
   const hasFault = (...subjects: string[]): boolean =>
     report.some(({ subject, status }) => status === 'fault' && subjects.includes(subject));
 
-  await examine('git', async () => [
+  await diagnose('git', async () => [
     { status: 'ok', message: `read ${count(await trySnapshot(task), 'file')} in ${task.places.repository}` },
   ]);
-  await examine('sandbox', async () => {
+  await diagnose('sandbox', async () => {
     const { kind, detail } = await trySandbox(task);
     return [{ status: kind === 'none' ? 'warning' : 'ok', message: `${kind}: ${detail}` }];
   });
-  await examine('model', () => examineModel(task, signal));
-  await examine('checks', async () =>
+  await diagnose('model', () => diagnoseModel(task, signal));
+  await diagnose('checks', async () =>
     hasFault('git', 'sandbox')
       ? [{ status: 'warning', message: 'not tried, because of the fault above' }]
-      : examineChecks(task, signal),
+      : diagnoseChecks(task, signal),
   );
 
   const ok = report.every(({ status }) => status !== 'fault');
@@ -64,10 +65,10 @@ export async function doctor(args: Args): Promise<number> {
   return interruptedExit(signal) ?? (ok ? 0 : 1);
 }
 
-async function examineModel(task: Task, signal: AbortSignal): Promise<Finding[]> {
+async function diagnoseModel(task: Task, signal: AbortSignal): Promise<Diagnosis[]> {
   keepLocal(task);
   const model = await openModel(task, task.choices.work, signal);
-  const outcome = await model.request(TRIAL, {
+  const outcome = await model.request(TEST_PROMPT, {
     signal: AbortSignal.any([signal, AbortSignal.timeout(MODEL_SECONDS * 1000)]),
     readBlob: () => Buffer.alloc(0),
   });
@@ -86,7 +87,7 @@ async function examineModel(task: Task, signal: AbortSignal): Promise<Finding[]>
   ];
 }
 
-async function examineChecks(task: Task, signal: AbortSignal): Promise<Finding[]> {
+async function diagnoseChecks(task: Task, signal: AbortSignal): Promise<Diagnosis[]> {
   if (task.contract.checks.length === 0) {
     return [
       {
@@ -95,7 +96,7 @@ async function examineChecks(task: Task, signal: AbortSignal): Promise<Finding[]
       },
     ];
   }
-  return (await tryChecks(task, signal)).map(({ name, ran, passed, outcome, output }): Finding => {
+  return (await tryChecks(task, signal)).map(({ name, ran, passed, outcome, output }): Diagnosis => {
     if (passed) return { status: 'ok', message: `${name} passes in the sandbox` };
     const tail = headAndTail(plainText(output.toString()).trim(), 2500).replace(/^/gm, '| ');
     return ran

@@ -1,10 +1,12 @@
+// `assay gc`: removes a repository's old runs, and the caches that nothing uses.
+
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { COMPILED } from '../../../config/home.ts';
-import { locate, type Places } from '../../../config/places.ts';
+import { locatePlaces, type Places } from '../../../config/places.ts';
 import { staleTrialStores } from '../../../eval/trial-store.ts';
-import { lockExistingRun, lockedRuns, lockHolders } from '../../../record/presence.ts';
 import { CACHE_FOLDERS, type PruneOptions, planPruning } from '../../../record/prune.ts';
+import { lockExistingRun, lockedRuns, lockHolders } from '../../../record/run-lock.ts';
 import { openStore } from '../../../run/adapters.ts';
 import { toSeconds } from '../../../schema/fields.ts';
 import { SetupError } from '../../../util/errors.ts';
@@ -15,10 +17,11 @@ import { removeFolder } from '../../../workspace/files/transfer.ts';
 import { prune } from '../../../workspace/git/packs.ts';
 import { isLive } from '../../../workspace/scratch.ts';
 import type { Args } from '../args.ts';
-import { print, printJson, tell } from '../output.ts';
+import { print, printJson, printNotice } from '../output.ts';
 
 export async function gc(args: Args): Promise<number> {
-  const [age, keep] = [args.value('older-than') ?? (args.has('keep') ? '0' : '30d'), args.value('keep') ?? '1'];
+  const age = args.value('older-than') ?? (args.has('keep') ? '0' : '30d');
+  const keep = args.value('keep') ?? '1';
   if (!/^(0|(\d+(\.\d+)?[smhd])+)$/.test(age))
     throw new SetupError(`--older-than must be a duration such as 30d or 12h, not "${age}".`);
   if (!/^\d+$/.test(keep)) throw new SetupError(`--keep must be a whole number, not "${keep}".`);
@@ -30,7 +33,7 @@ export async function gc(args: Args): Promise<number> {
     unapplied: args.has('unapplied'),
   };
   const { runs, kept, unapplied, evaluations } = await collectGarbage(
-    locate(process.cwd(), process.env),
+    locatePlaces(process.cwd(), process.env),
     process.env,
     options,
     dryRun,
@@ -41,7 +44,9 @@ export async function gc(args: Args): Promise<number> {
       `${dryRun ? 'Would remove' : 'Removed'} ${count(runs.length, 'run')}, keeping ${kept}.\n${[...runs, ...evaluations].map((run) => `  ${run}\n`).join('')}`,
     );
   if (unapplied.length > 0)
-    tell(`Kept for a verified patch that was never applied: ${listSome(unapplied)}. --unapplied removes these too.`);
+    printNotice(
+      `Kept for a verified patch that was never applied: ${listSome(unapplied)}. --unapplied removes these too.`,
+    );
   return 0;
 }
 
@@ -52,24 +57,24 @@ export async function collectGarbage(
   dryRun: boolean,
 ): Promise<{ runs: string[]; kept: number; unapplied: string[]; evaluations: string[] }> {
   const began = new Date();
-  const pruning = planPruning(places, { isLive, present: await lockedRuns(places.live) }, options);
-  const { unapplied } = pruning;
-  // Evaluations belong to no repository, so only a long rest makes one due.
+  const plan = planPruning(places, { isLive, present: await lockedRuns(places.live) }, options);
+  const { unapplied } = plan;
+  // Evaluations belong to no repository, so one is removed only after a long time unused.
   const evaluations = staleTrialStores(join(places.home, 'evals'), Math.max(options.olderThan, 30 * SECONDS.d));
-  if (dryRun) return { runs: [...pruning.folders.keys()], kept: pruning.kept, unapplied, evaluations };
+  if (dryRun) return { runs: [...plan.folders.keys()], kept: plan.kept, unapplied, evaluations };
   // First, while it is still true that no run has begun.
-  if (existsSync(places.store)) await prune(openStore(places, env), pruning.trees, pruning.isIdle ? began : undefined);
+  if (existsSync(places.store)) await prune(openStore(places, env), plan.trees, plan.isIdle ? began : undefined);
   const runs: string[] = [];
-  for (const [run, folders] of pruning.folders) {
+  for (const [run, folders] of plan.folders) {
     // It may have been resumed since. On a full disk no lock can be made, and a look must do.
-    const presence = await lockExistingRun(places.live, run).catch(() => undefined);
-    if (!presence && (await lockHolders(places.live, run)).length > 0) continue;
+    const lock = await lockExistingRun(places.live, run).catch(() => undefined);
+    if (!lock && (await lockHolders(places.live, run)).length > 0) continue;
     for (const folder of folders.filter((folder) => existsSync(folder))) await removeFolder(folder);
-    presence?.release();
+    lock?.release();
     runs.push(run);
   }
   for (const name of CACHE_FOLDERS)
     await dropUnused(join(places.scratch, name), (ms) => ms >= options.olderThan * 1000 - 1);
-  for (const path of [...pruning.paths, ...evaluations, join(places.home, COMPILED)]) await removeFolder(path);
-  return { runs, kept: pruning.kept + pruning.folders.size - runs.length, unapplied, evaluations };
+  for (const path of [...plan.paths, ...evaluations, join(places.home, COMPILED)]) await removeFolder(path);
+  return { runs, kept: plan.kept + plan.folders.size - runs.length, unapplied, evaluations };
 }

@@ -1,15 +1,16 @@
+// `assay init`: writes the project's config, or installs the stop hook.
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { addClaudeHook } from '../../../config/claude-hook.ts';
 import { initProject } from '../../../config/init.ts';
-import { locate, type Places } from '../../../config/places.ts';
+import { locatePlaces, type Places } from '../../../config/places.ts';
 import { SetupError } from '../../../util/errors.ts';
 import { plainText } from '../../../util/text.ts';
 import type { Args } from '../args.ts';
 import { print } from '../output.ts';
 
 export async function init(args: Args): Promise<number> {
-  const places = locate(process.cwd(), process.env);
+  const places = locatePlaces(process.cwd(), process.env);
   const lines = wantsHook(args) ? await writeHook(places) : writeConfig(places);
   print(`${plainText(lines.join('\n'))}\n`);
   return 0;

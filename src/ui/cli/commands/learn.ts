@@ -1,11 +1,13 @@
+// `assay learn`: why a run failed or was costly, and a lasting remedy as a diff.
+
 import { existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { locate, type Places } from '../../../config/places.ts';
-import { type Cause, causesOf, digestOf, type Recurrence, recurrences } from '../../../eval/learn/causes.ts';
+import { locatePlaces, type Places } from '../../../config/places.ts';
+import { type Cause, causesOf, type Recurrence, recurrences, traceDigestOf } from '../../../eval/learn/causes.ts';
 import type { Remedy } from '../../../eval/learn/remedy.ts';
-import { caseFromRun } from '../../../eval/new-task.ts';
+import { taskFromRun } from '../../../eval/new-task.ts';
 import { askForRemedy } from '../../../eval/proposals.ts';
-import { isReport, readReport } from '../../../eval/read-report.ts';
+import { isReport, readReport } from '../../../eval/report.ts';
 import { remedyDiff } from '../../../eval/settings-diff.ts';
 import { findRun, type RecordWithEvents, readRecord, readRun, runIds } from '../../../record/runs.ts';
 import { type Block, itemsUpTo, renderText, section } from '../../../report/blocks.ts';
@@ -14,11 +16,13 @@ import { keepLocal, openModel } from '../../../run/models.ts';
 import { attempt, Refusal, SetupError } from '../../../util/errors.ts';
 import { count, listSome, plainText, shellQuote, shorten } from '../../../util/text.ts';
 import { type Args, atMostOne } from '../args.ts';
-import { print, printJson, tell, textStyle } from '../output.ts';
+import { print, printJson, printNotice, textStyle } from '../output.ts';
 import { watchSignals } from '../signals.ts';
 import { taskFrom } from '../task.ts';
 
-const [RECENT_RUNS, CITED_EVENTS, DIGEST_CHARS] = [100, 3, 12_000];
+const RECENT_RUNS = 100;
+const CITED_EVENTS = 3;
+const DIGEST_CHARS = 12_000;
 
 function recurringIn(runs: string, ids: string[]): Recurrence[] {
   const read = (run: string): Cause[] => attempt(() => causesOf(readRun(runs, run))) ?? [];
@@ -31,7 +35,7 @@ export async function learn(args: Args): Promise<number> {
   if (args.has('all') || isReport(path)) {
     atMostOne(args, ['all', 'diff', 'case', 'model']);
     const report = args.has('all') ? undefined : await readReport(path);
-    const runs = report ? join(report.folder, 'runs') : locate(process.cwd(), process.env).runs;
+    const runs = report ? join(report.folder, 'runs') : locatePlaces(process.cwd(), process.env).runs;
     if (!report) findRun(runs);
     // To be blocked may be the right end, and then it has no cause.
     const trials = report?.results.filter(({ outcome, verdict }) => outcome !== 'solved' || verdict !== 'blocked');
@@ -42,7 +46,7 @@ export async function learn(args: Args): Promise<number> {
       );
     return showGroups(args, recurringIn(runs, ids), report && runs);
   }
-  const places = locate(process.cwd(), process.env);
+  const places = locatePlaces(process.cwd(), process.env);
   const record =
     path && existsSync(join(path, 'ledger.jsonl'))
       ? readRecord(path)
@@ -63,11 +67,14 @@ export async function learn(args: Args): Promise<number> {
   const origin = causes[0] ? originOf(causes[0]) : `run ${run}`;
   const remedy = await remedyFor(args, places, record, causes, originOf, origin);
   const suite = args.value('case');
-  const made = suite === undefined ? undefined : await caseFromRun(places, process.env, suite, record, origin);
-  if (made) tell(`Wrote ${made}. Run it with: assay eval ${shellQuote(suite ?? '')} --only ${basename(made)}`);
+  const taskFolder = suite === undefined ? undefined : await taskFromRun(places, process.env, suite, record, origin);
+  if (taskFolder)
+    printNotice(
+      `Wrote ${taskFolder}. Run it with: assay eval ${shellQuote(suite ?? '')} --only ${basename(taskFolder)}`,
+    );
 
   if (args.has('json'))
-    printJson({ version: 1, run, verdict, causes, recurring, remedy: remedy ?? null, case: made ?? null });
+    printJson({ version: 1, run, verdict, causes, recurring, remedy: remedy ?? null, case: taskFolder ?? null });
   else if (!args.has('diff'))
     print(renderText(blocksOf(record, causes, recurring, remedy, args.operand ?? run, places), textStyle()));
   else if (remedy?.diff) print(process.stdout.isTTY ? plainText(remedy.diff) : remedy.diff);
@@ -86,16 +93,18 @@ async function remedyFor(
   origin: string,
 ): Promise<Proposed | undefined> {
   if (args.has('model')) {
-    const [signal, { sensitivity }] = [watchSignals(), record.state.started.contract];
+    const signal = watchSignals();
+    const { sensitivity } = record.state.started.contract;
     const task = await taskFrom(args, { places, contracts: [{ sensitivity }] });
     keepLocal(task);
-    const advice = await askForRemedy(
+    const proposed = await askForRemedy(
       await openModel(task, task.choices.work, signal),
-      digestOf(record, DIGEST_CHARS),
+      traceDigestOf(record, DIGEST_CHARS),
       signal,
     );
-    if ('proposal' in advice) return { ...advice.proposal, diff: await remedyDiff(places, advice.proposal, origin) };
-    tell(`The model's proposal is not used. ${advice.refusal}`);
+    if ('proposal' in proposed)
+      return { ...proposed.proposal, diff: await remedyDiff(places, proposed.proposal, origin) };
+    printNotice(`The model's proposal is not used. ${proposed.refusal}`);
   }
   const hasFailed = causes.some(({ isDecisive }) => isDecisive);
   // A remedy that the project has already did not help, so the next cause has its turn.
@@ -117,23 +126,25 @@ function blocksOf(
   { cwd, repository }: Places,
 ): Block[] {
   const { run } = state.started;
-  const learnt = `assay learn ${shellQuote(named)}`;
+  const command = `assay learn ${shellQuote(named)}`;
   const cited = (seq: number): string[] => {
-    const event = events.find((one) => one.seq === seq);
+    const event = events.find((event) => event.seq === seq);
     return [`event ${seq}: ${shorten((event && describeEvent(event, false)?.trim()) || `${event?.type}`, 200)}`];
   };
+  const decisiveLabel = (rank: number): string => (rank === 0 ? 'Cause' : 'Also');
+  const causeTone = causes[0]?.isDecisive ? 'bad' : 'unsure';
   const next = [
     remedy?.diff && [
       'Nothing was changed. To adopt it: ',
-      { code: `${learnt} --diff | git ${cwd === repository ? '' : `-C ${shellQuote(repository)} `}apply` },
+      { code: `${command} --diff | git ${cwd === repository ? '' : `-C ${shellQuote(repository)} `}apply` },
     ],
     remedy?.kind === 'hook' && ['A hook runs only after ', { code: 'assay trust' }],
-    !state.started.judging && ['To keep this task as an eval case: ', { code: `${learnt} --case ../evals` }],
+    !state.started.judging && ['To keep this task as an eval case: ', { code: `${command} --case ../evals` }],
   ];
   return [
     {
       title: `${state.finished?.result.verdict}: run ${run}`,
-      tone: causes[0]?.isDecisive ? 'bad' : causes[0] ? 'unsure' : 'good',
+      tone: causes.length > 0 ? causeTone : 'good',
     },
     ...(causes.length === 0
       ? [
@@ -146,9 +157,9 @@ function blocksOf(
           },
         ]
       : []),
-    ...causes.flatMap(({ area, name, words, isDecisive, events: seqs }, at) =>
+    ...causes.flatMap(({ area, name, words, isDecisive, events: seqs }, index) =>
       section(
-        `${at === 0 && isDecisive ? 'Cause' : isDecisive ? 'Also' : 'Cost'}: ${area} (${name})`,
+        `${isDecisive ? decisiveLabel(index) : 'Cost'}: ${area} (${name})`,
         { line: [words] },
         itemsUpTo(CITED_EVENTS, seqs.map(cited)),
       ),

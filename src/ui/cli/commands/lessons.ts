@@ -1,13 +1,14 @@
+// `assay lessons`: lists, shows, accepts, edits and drops what runs have learnt.
 import { spawnSync } from 'node:child_process';
 import * as files from '../../../config/guidance/lessons.ts';
-import { locate } from '../../../config/places.ts';
+import { locatePlaces } from '../../../config/places.ts';
 import { type Block, listOf, renderText } from '../../../report/blocks.ts';
 import type { Lesson } from '../../../schema/guidance.ts';
 import { LIMITS } from '../../../schema/limits.ts';
 import { SetupError } from '../../../util/errors.ts';
 import { listSome } from '../../../util/text.ts';
 import type { Args } from '../args.ts';
-import { print, printJson, tell, textStyle } from '../output.ts';
+import { print, printJson, printNotice, textStyle } from '../output.ts';
 
 const ACTIONS = ['list', 'show', 'accept', 'edit', 'drop'];
 
@@ -16,15 +17,15 @@ export async function lessons(args: Args): Promise<number> {
   if (!ACTIONS.includes(action))
     throw new SetupError(`\`assay lessons\` has no action "${action}". It has ${ACTIONS.join(', ')}.`);
   if (args.has('text') && action !== 'edit') throw new SetupError('--text goes with `assay lessons edit ID`.');
-  const places = locate(process.cwd(), process.env);
-  if (action === 'list') return display(await files.readLessons(places, tell), args);
+  const places = locatePlaces(process.cwd(), process.env);
+  if (action === 'list') return display(await files.readLessons(places, printNotice), args);
   if (!prefix) throw new SetupError(`Say which: assay lessons ${action} ID. \`assay lessons\` lists them.`);
 
   const { id, file } = files.findLesson(places, prefix);
   const read = (): Promise<Lesson> => files.readLesson(places, id);
   if (action === 'drop') {
     files.dropLesson(places, id);
-    tell(`Dropped ${id}.`);
+    printNotice(`Dropped ${id}.`);
     return display([], args, '');
   }
   const text = args.value('text')?.trim();
@@ -46,7 +47,7 @@ function openEditor(file: string): void {
 function display(all: Lesson[], args: Args, none = 'This repository has no lessons.'): number {
   if (args.has('json')) printJson({ version: 1, lessons: all });
   else if (all.length > 0) print(renderText(all.flatMap(blocksOf), textStyle()).trimStart());
-  else if (none) tell(none);
+  else if (none) printNotice(none);
   return 0;
 }
 

@@ -1,14 +1,16 @@
+// `assay list`: the runs of this repository, newest first.
+
 import { join } from 'node:path';
-import { locate } from '../../../config/places.ts';
-import { lockHolders } from '../../../record/presence.ts';
+import { locatePlaces } from '../../../config/places.ts';
+import { lockHolders } from '../../../record/run-lock.ts';
 import { peekAtRun, runIds } from '../../../record/runs.ts';
 import { messageOf } from '../../../util/errors.ts';
 import { oneLine, shorten } from '../../../util/text.ts';
 import type { Args } from '../args.ts';
-import { print, printJson, table, tell } from '../output.ts';
+import { print, printJson, printNotice, table } from '../output.ts';
 
 export async function list(args: Args): Promise<number> {
-  const { runs, live } = locate(process.cwd(), process.env);
+  const { runs, live } = locatePlaces(process.cwd(), process.env);
   const rows = runIds(runs).flatMap((run) => {
     try {
       const { started, finished, applied } = peekAtRun(runs, run);
@@ -29,13 +31,13 @@ export async function list(args: Args): Promise<number> {
         },
       ];
     } catch (error) {
-      tell(`Skipped ${run}: ${messageOf(error)}`);
+      printNotice(`Skipped ${run}: ${messageOf(error)}`);
       return [];
     }
   });
   for (const row of rows) row.going = row.verdict === null && (await lockHolders(live, row.run)).length > 0;
   if (args.has('json')) printJson(rows);
-  else if (rows.length === 0) tell('This repository has no runs yet.');
+  else if (rows.length === 0) printNotice('This repository has no runs yet.');
   else {
     const cells = rows.map(({ run, verdict, leftOut, applied, going, changed, model, goal }) => [
       run,

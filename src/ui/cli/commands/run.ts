@@ -1,3 +1,5 @@
+// `assay run`, and how any command starts a run, shows its progress and reports its result.
+
 import type { Places } from '../../../config/places.ts';
 import { readRun } from '../../../record/runs.ts';
 import { renderText } from '../../../report/blocks.ts';
@@ -11,13 +13,13 @@ import { taskResults } from '../../../state/task-results.ts';
 import { whenAborted } from '../../../util/async.ts';
 import { SetupError } from '../../../util/errors.ts';
 import { toJson } from '../../../util/text.ts';
-import { askPerson, canAsk } from '../approval.ts';
+import { askForGrant, canAsk } from '../approval.ts';
 import { type Args, atMostOne } from '../args.ts';
-import { board } from '../board.ts';
 import { dryRun } from '../dry-run.ts';
 import { withCandidates } from '../group.ts';
-import { print, printJson, tell, textStyle } from '../output.ts';
-import { progress } from '../progress.ts';
+import { groupProgress } from '../group-progress.ts';
+import { print, printJson, printNotice, textStyle } from '../output.ts';
+import { runProgress } from '../progress.ts';
 import { interruptedExit, watchSignals } from '../signals.ts';
 import { goalFromStdin, NO_GOAL, taskFrom } from '../task.ts';
 import { applyRun } from './apply.ts';
@@ -30,21 +32,21 @@ export async function run(args: Args): Promise<number> {
   const mayBePiped = operand === undefined && !args.has('contract') && !task.contract.goal && !process.stdin.isTTY;
   if (operand === '-' || mayBePiped) task.contract.goal = await goalFromStdin();
   // Someone at a terminal who only wants to see the checks need not make up a goal.
-  const isLooking = args.has('dry-run') && process.stdin.isTTY && !args.has('contract');
-  if (!task.contract.goal && !isLooking) throw new SetupError(NO_GOAL);
+  const isOnlyLooking = args.has('dry-run') && process.stdin.isTTY && !args.has('contract');
+  if (!task.contract.goal && !isOnlyLooking) throw new SetupError(NO_GOAL);
   if (args.has('dry-run')) return dryRun(task, args);
   const whole = task.contract.bestOf ? await withCandidates(args, task) : task;
-  return carryOut(task.places, args, (options) => start(whole, options));
+  return runAndReport(task.places, args, (options) => start(whole, options));
 }
 
 /** Starts the run, shows it, and gives the exit code. */
-export async function carryOut(
+export async function runAndReport(
   places: Places,
   args: Args,
   begin: (options: StartOptions) => Promise<Run>,
 ): Promise<number> {
   const signal = watchSignals();
-  const started = await begin({ signal, notify: tell, canAsk: canAsk() }).catch((error) =>
+  const started = await begin({ signal, notify: printNotice, canAsk: canAsk() }).catch((error) =>
     signal.aborted ? undefined : Promise.reject(error),
   );
   if (!started) return interruptedExit(signal) ?? 2;
@@ -54,27 +56,29 @@ export async function carryOut(
 
   const isQuiet = args.has('hide-held-out') && started.state.started.contract.checks.some(({ hidden }) => hidden);
   const follow = async (): Promise<void> => {
-    const display = (started.state.started.group ? board : progress)(started.state);
+    const display = (started.state.started.group ? groupProgress : runProgress)(started.state);
     for await (const event of started.events()) {
       if (!isQuiet) display.show(event);
       if (args.has('events') && event.type !== 'streamed') print(`${toJson(event)}\n`);
       if (event.type === 'asked')
-        started.send({ command: 'answer', grant: await display.aside(() => askPerson(event, started.done)) });
+        started.send({ command: 'answer', grant: await display.whilePaused(() => askForGrant(event, started.done)) });
     }
     display.close();
   };
   const [result] = await Promise.all([started.done, follow()]);
   const tasks = started.state.started.group?.kind === 'fleet' ? taskResults(started.state) : undefined;
-  const isWhole = !result.leftOut?.length;
-  const applies = args.has('apply') && result.verdict === 'verified' && isWhole && !signal.aborted;
+  const hasEveryTask = !result.leftOut?.length;
+  const applies = args.has('apply') && result.verdict === 'verified' && hasEveryTask && !signal.aborted;
   if (args.has('apply') && !applies)
-    tell(`Not applied: --apply takes only a verified patch${isWhole ? '' : ' of every task'}.`);
+    printNotice(`Not applied: --apply takes only a verified patch${hasEveryTask ? '' : ' of every task'}.`);
   try {
     if (applies) await applyRun(places, result.run, { signal });
   } finally {
     report(places, result.run, tasks ? { version: 1, tasks, merged: result } : result, args);
   }
-  return interruptedExit(signal) ?? EXIT_CODES[isWhole || result.verdict === 'stopped' ? result.verdict : 'failed'];
+  return (
+    interruptedExit(signal) ?? EXIT_CODES[hasEveryTask || result.verdict === 'stopped' ? result.verdict : 'failed']
+  );
 }
 
 function report(places: Places, run: string, result: object, args: Args): void {

@@ -1,6 +1,7 @@
+// `assay show`: a run's review packet, or another view of its record.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { locate } from '../../../config/places.ts';
+import { locatePlaces } from '../../../config/places.ts';
 import { findRun, type RecordWithEvents, readRun } from '../../../record/runs.ts';
 import { annotations } from '../../../report/annotations.ts';
 import { renderMarkdown, renderText } from '../../../report/blocks.ts';
@@ -14,7 +15,7 @@ import { attempt, messageOf, Refusal, SetupError } from '../../../util/errors.ts
 import { plainText, toJson } from '../../../util/text.ts';
 import { formatBytes, formatSeconds } from '../../../util/units.ts';
 import { type Args, atMostOne } from '../args.ts';
-import { print, printJson, table, tell, textStyle } from '../output.ts';
+import { print, printJson, printNotice, table, textStyle } from '../output.ts';
 
 export async function show(args: Args): Promise<number> {
   const views = Object.keys(args.spec.flags).filter(
@@ -23,10 +24,10 @@ export async function show(args: Args): Promise<number> {
   const view = atMostOne(args, views);
   if (args.has('hide-held-out') && view && !['markdown', 'annotations'].includes(view))
     throw new SetupError('--hide-held-out goes with the packet, --markdown or --annotations.');
-  const { runs } = locate(process.cwd(), process.env);
+  const { runs } = locatePlaces(process.cwd(), process.env);
   const record = readRun(runs, findRun(runs, args.operand));
   const { state, events, folder } = record;
-  const shown = args.has('hide-held-out') ? withoutHeldOut(record) : record;
+  const visible = args.has('hide-held-out') ? withoutHeldOut(record) : record;
   if ((view === 'json' || view === 'diff') && !state.finished) {
     throw new Refusal(
       `Run ${state.started.run} has not finished, so it has no result or patch. --trace shows its steps so far.`,
@@ -52,10 +53,10 @@ export async function show(args: Args): Promise<number> {
       await writePage(record, args.value('html') as string);
       break;
     case 'markdown':
-      print(renderMarkdown(packet(shown)));
+      print(renderMarkdown(packet(visible)));
       break;
     case 'annotations':
-      print(annotations(shown));
+      print(annotations(visible));
       break;
     case 'events':
       for (const event of events) print(`${toJson(event)}\n`);
@@ -73,7 +74,7 @@ export async function show(args: Args): Promise<number> {
       );
       break;
     default:
-      print(renderText(packet(shown), textStyle()));
+      print(renderText(packet(visible), textStyle()));
   }
   return 0;
 }
@@ -99,5 +100,7 @@ async function writePage(record: RecordWithEvents, file: string): Promise<void> 
   const warning = isHeldOut
     ? ' It shows held-out tests, so keep it out of the repository, where an agent could read it.'
     : '';
-  tell(`Wrote ${file} (${formatBytes(Buffer.byteLength(page))}). It holds source and the conversation.${warning}`);
+  printNotice(
+    `Wrote ${file} (${formatBytes(Buffer.byteLength(page))}). It holds source and the conversation.${warning}`,
+  );
 }

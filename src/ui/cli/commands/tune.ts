@@ -1,11 +1,13 @@
+// `assay tune`: searches the harness's settings on a suite, and proposes the winner as a diff.
+
 import { basename, dirname, join } from 'node:path';
-import { compare, MEASURES } from '../../../eval/compare.ts';
+import { compareReports, MEASURES } from '../../../eval/compare.ts';
 import { describeDifference, percent, roundTokens } from '../../../eval/describe.ts';
 import { askForCandidate, type Candidate } from '../../../eval/proposals.ts';
 import type { Report } from '../../../eval/schema.ts';
 import { settingsDiff } from '../../../eval/settings-diff.ts';
-import { briefOf } from '../../../eval/tune/brief.ts';
-import { type Aim, type Round, tune as search, type Tuned } from '../../../eval/tune/search.ts';
+import { proposerPrompt } from '../../../eval/tune/proposer-prompt.ts';
+import { type Aim, type Round, tune as search, type TuneResult } from '../../../eval/tune/search.ts';
 import { readRecord } from '../../../record/runs.ts';
 import { type Block, renderText, section } from '../../../report/blocks.ts';
 import { keepLocal, openModel } from '../../../run/models.ts';
@@ -15,8 +17,8 @@ import { mergeTuning, type Tuning } from '../../../schema/tuning.ts';
 import { attempt, SetupError } from '../../../util/errors.ts';
 import { count, shellQuote, toJson } from '../../../util/text.ts';
 import { type Args, wholeNumber, withFlags } from '../args.ts';
-import { cutShort, inSession, type Session, saveReport } from '../eval/session.ts';
-import { print, printJson, tell, textStyle } from '../output.ts';
+import { type EvalSession, reportCutShort, saveReport, withEvalSession } from '../eval-session.ts';
+import { print, printJson, printNotice, textStyle } from '../output.ts';
 import { taskFrom } from '../task.ts';
 
 const FIGURES = { solved: percent, tokens: roundTokens, cost: (dollars: number) => `$${dollars.toFixed(4)}` };
@@ -37,14 +39,19 @@ function layerOf({ why: _, attempts, plan, planModel, ...tuning }: Candidate): C
 export function tune(args: Args): Promise<number> {
   const aim = (args.value('aim') ?? 'solved') as Aim;
   if (!Object.hasOwn(MEASURES, aim)) throw new SetupError(`--aim must be solved, tokens or cost, not "${aim}".`);
-  const [rounds, seed] = [wholeNumber(args, 'rounds', 5, 1000), wholeNumber(args, 'seed', 1, 1e9)];
-  const mostTrials = wholeNumber(args, 'trials', Infinity, 1e9);
-  return inSession(args, 3, async (session) => {
+  const rounds = wholeNumber(args, 'rounds', 5, 1000);
+  const seed = wholeNumber(args, 'seed', 1, 1e9);
+  const maxTrials = wholeNumber(args, 'trials', Infinity, 1e9);
+  return withEvalSession(args, 3, async (session) => {
     const { variant, spent, repeat, trialStore } = session;
     // The latest of each, which after a test are those of the held-back tasks.
     const latest: Partial<Record<'before' | 'after', Report>> = {};
     const tuned = await search({
-      ...{ repeat, rounds, seed, aim, tasks: session.entrants.map(({ about }) => about.name) },
+      repeat,
+      rounds,
+      seed,
+      aim,
+      tasks: session.setups.map(({ about }) => about.name),
       propose: await proposer(args, session, aim),
       async trials(candidate, tasks, range) {
         const tried = candidate ? { ...variant, layers: [...variant.layers, layerOf(candidate)] } : variant;
@@ -54,16 +61,16 @@ export function tune(args: Args): Promise<number> {
         return report.results;
       },
       canAfford: (trials) =>
-        spent.trials + trials <= mostTrials && spent.dollars * (1 + trials / (spent.trials || 1)) <= spent.most,
-      onRound: (round) => tell(describeRound(round, aim)),
+        spent.trials + trials <= maxTrials && spent.dollars * (1 + trials / (spent.trials || 1)) <= spent.limit,
+      onRound: (round) => printNotice(describeRound(round, aim)),
     }).catch((error) => (error instanceof CutShort ? undefined : Promise.reject(error)));
-    if (!tuned || session.signal.aborted) return cutShort(session);
+    if (!tuned || session.signal.aborted) return reportCutShort(session);
 
     const { before, after } = latest as Required<typeof latest>;
     if (tuned.test) await saveReport(session, 'before', before);
-    const page = tuned.test && (await saveReport(session, 'report', after, compare(before, after)));
+    const page = tuned.test && (await saveReport(session, 'report', after, compareReports(before, after)));
     const settings = tuned.isAccepted ? layerOf(tuned.finalist as Candidate) : undefined;
-    const { userConfig } = session.entrants[0]?.task.places ?? { userConfig: '' };
+    const { userConfig } = session.setups[0]?.task.places ?? { userConfig: '' };
     const diff = settings && (await configDiff(userConfig, settings));
     const { isAccepted: accepted, ...evidence } = tuned;
     const result = {
@@ -84,7 +91,7 @@ export function tune(args: Args): Promise<number> {
       diff && `mkdir -p ${folder} && patch -p1 -d ${folder} < ${shellQuote(trialStore.write('config.diff', diff))}`;
     trialStore.finish();
     if (spent.unscored > 0)
-      tell(`${count(spent.unscored, 'trial')} could not be scored. A candidate's count as failures.`);
+      printNotice(`${count(spent.unscored, 'trial')} could not be scored. A candidate's count as failures.`);
     if (args.has('json')) printJson(whole);
     else print(renderText(blocksOf(tuned, aim, { diff, adopt, page }), textStyle()));
     return before.unscored === before.trials ? EXIT_CODES.stopped : 0;
@@ -100,9 +107,9 @@ async function configDiff(file: string, { tuning, plan, budget, models }: Contra
   }));
 }
 
-async function proposer(args: Args, session: Session, aim: Aim): Promise<Parameters<typeof search>[0]['propose']> {
-  const { trialStore, signal, spent, entrants } = session;
-  const [first] = entrants as [Session['entrants'][number]];
+async function proposer(args: Args, session: EvalSession, aim: Aim): Promise<Parameters<typeof search>[0]['propose']> {
+  const { trialStore, signal, spent, setups } = session;
+  const [first] = setups as [EvalSession['setups'][number]];
   const named = args.value('proposer') ?? first.task.contract.models.work;
   const { choices } = await taskFrom(withFlags(args, { 'plan-model': named }), {
     places: first.task.places,
@@ -110,18 +117,18 @@ async function proposer(args: Args, session: Session, aim: Aim): Promise<Paramet
     notify() {},
   });
   // It is shown the traces of every task that is searched.
-  for (const { task } of entrants) keepLocal({ ...task, choices });
+  for (const { task } of setups) keepLocal({ ...task, choices });
   const model = await openModel(first.task, choices.plan, signal);
   const cascade = args.values('cascade');
   return async (round, best, tried) => {
     const name = `proposal ${round} ${JSON.stringify([aim, named, cascade])}`;
     const kept = trialStore.recall(name);
     if (kept) return { proposal: kept as Candidate };
-    const text = briefOf(aim, best, tried, (run) => attempt(() => readRecord(join(trialStore.runs, run))));
-    const advice = await askForCandidate(model, { text, round, cascade }, signal);
-    spent.dollars += advice.usage?.costUsd ?? 0;
-    if ('proposal' in advice) trialStore.note(name, advice.proposal);
-    return advice;
+    const text = proposerPrompt(aim, best, tried, (run) => attempt(() => readRecord(join(trialStore.runs, run))));
+    const proposed = await askForCandidate(model, { text, round, cascade }, signal);
+    spent.dollars += proposed.usage?.costUsd ?? 0;
+    if ('proposal' in proposed) trialStore.note(name, proposed.proposal);
+    return proposed;
   };
 }
 
@@ -129,7 +136,7 @@ const describeRound = ({ round, refusal, aim: measured, candidate }: Round, aim:
   `Round ${round}: ${measured ? `${aim} ${describeDifference(measured, FIGURES[aim])}. ${candidate?.why ?? ''}` : `no candidate. ${refusal}`}`.trim();
 
 function blocksOf(
-  { isAccepted, why, split, rounds, test }: Tuned,
+  { isAccepted, why, split, rounds, test }: TuneResult,
   aim: Aim,
   { diff, adopt, page }: Record<string, string | undefined>,
 ): Block[] {

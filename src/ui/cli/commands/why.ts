@@ -1,3 +1,4 @@
+// `assay why`: finds the run that made a file's content.
 import { type Block, renderText } from '../../../report/blocks.ts';
 import { describeModel, describeModels } from '../../../report/figures.ts';
 import { describeApplied } from '../../../report/packet.ts';
@@ -6,7 +7,7 @@ import { taskResults } from '../../../state/task-results.ts';
 import { SetupError } from '../../../util/errors.ts';
 import { headAndTail } from '../../../util/text.ts';
 import type { Args } from '../args.ts';
-import { print, printJson, tell, textStyle } from '../output.ts';
+import { print, printJson, printNotice, textStyle } from '../output.ts';
 
 export async function why(args: Args): Promise<number> {
   const file = args.operand;
@@ -29,16 +30,14 @@ export async function why(args: Args): Promise<number> {
       intact: faults.length === 0,
     };
   });
-  const [first, row] = [origins[0], rows[0]];
+  const [first] = origins;
+  const [row] = rows;
   if (args.has('json')) printJson({ version: 1, file, runs: rows });
-  else if (!first || !row) tell(`No run that assay has kept made the content of ${file}.`);
+  else if (!first || !row) printNotice(`No run that assay has kept made the content of ${file}.`);
   else {
     const { state } = first.record;
-    const act = row.check
-      ? `the check \`${row.check}\` made it as ${row.path}`
-      : state.started.judging
-        ? `it judged a change to ${row.path}`
-        : `it wrote ${row.path}`;
+    const verb = state.started.judging ? 'judged a change to' : 'wrote';
+    const how = row.check ? `the check \`${row.check}\` made it as ${row.path}` : `it ${verb} ${row.path}`;
     const others = rows.slice(1).filter(({ exact }) => exact);
     const blocks: Block[] = [
       row.exact
@@ -53,7 +52,7 @@ export async function why(args: Args): Promise<number> {
       ...(row.goal ? [{ verbatim: headAndTail(row.goal, 600) }] : []),
       {
         items: [
-          [`On ${row.started}, in ${row.repository}, ${act}.`],
+          [`On ${row.started}, in ${row.repository}, ${how}.`],
           ...(state.started.judging ? [] : [[`Model: ${describeModels(state)}`]]),
           ...(state.started.group?.kind === 'fleet' ? taskResults(state) : [])
             .filter(({ merged, changed }) => merged && changed.includes(row.path))

@@ -23,12 +23,12 @@ export type Turn = v.InferOutput<typeof Turn>;
 const fileOf = ({ claudeTurns }: Places, session: string): string =>
   join(claudeTurns, `${session.replace(/[^\w-]/g, '_').slice(0, 100)}.json`);
 
-export function keptTurn(places: Places, session: string): Turn | undefined {
+export function readTurn(places: Places, session: string): Turn | undefined {
   const { version, ...turn } = attempt(() => JSON.parse(readFileSync(fileOf(places, session), 'utf8'))) ?? {};
   return version === 1 && v.is(Turn, turn) ? turn : undefined;
 }
 
-export function keepTurn(places: Places, session: string, turn: Turn): void {
+export function saveTurn(places: Places, session: string, turn: Turn): void {
   mkdirSync(dirname(fileOf(places, session)), { recursive: true, mode: 0o700 });
   writeFileSync(fileOf(places, session), `${JSON.stringify({ version: 1, ...turn })}\n`);
 }

@@ -1,70 +1,91 @@
-// How the model went about the work.
+// Detectors of trouble in how the model went about the work: bad calls, loops and wasted turns.
 
 import type { RunEvent } from '../../../schema/events.ts';
 import { count, listSome, oneLine, shorten, slug } from '../../../util/text.ts';
-import { type Act, eventsOf } from '../../trace.ts';
+import { eventsOf, type TracedCall } from '../../trace.ts';
 import type { Remedy } from '../remedy.ts';
-import { commandOf, isChange, quoted, rule, type Sign, seen, TESTING, UNFINISHED, worked } from './sign.ts';
+import {
+  commandOf,
+  type Detector,
+  detected,
+  isFileChange,
+  lastWorkingCommand,
+  quoted,
+  ruleRemedy,
+  TEST_COMMAND,
+  UNFINISHED_REASONS,
+} from './detector.ts';
 
-const [LONG_COMMAND, LONG_SEARCH] = [80, 10];
+const LONG_COMMAND_CHARS = 80;
+const LONG_SEARCH_CALLS = 10;
 
-export const OF_CONDUCT: Sign[] = [
+export const BEHAVIOUR_DETECTORS: Detector[] = [
   {
     area: 'tools',
     name: 'missing-program',
-    explains: UNFINISHED,
-    find(_, acts) {
-      const lacked = (act: Act): string | undefined =>
-        act.end === 'failed' ? /([\w.+-]+): command not found/.exec(act.text)?.[1] : undefined;
-      const subject = acts.map(lacked).find(Boolean);
+    explains: UNFINISHED_REASONS,
+    find(_, calls) {
+      const missingProgram = (call: TracedCall): string | undefined =>
+        call.end === 'failed' ? /([\w.+-]+): command not found/.exec(call.text)?.[1] : undefined;
+      const subject = calls.map(missingProgram).find(Boolean);
       if (!subject) return undefined;
-      const events = acts.filter((act) => lacked(act) === subject);
+      const events = calls.filter((call) => missingProgram(call) === subject);
       const rest = commandOf(events[0]).split(subject)[1];
-      const other = rest && acts.find((act) => act.end === 'done' && commandOf(act).endsWith(rest));
+      const other = rest && calls.find((call) => call.end === 'done' && commandOf(call).endsWith(rest));
       const instead = other ? `Use ${quoted(commandOf(other).slice(0, -rest.length))}.` : 'Do without it.';
       return {
         events,
         subject,
         words: `It called ${quoted(subject)}, which is not installed.`,
-        remedy: rule(`${quoted(subject)} is not installed. ${instead}`),
+        remedy: ruleRemedy(`${quoted(subject)} is not installed. ${instead}`),
       };
     },
   },
   {
     area: 'tools',
     name: 'failed-edits',
-    explains: UNFINISHED,
-    find(_, acts) {
-      const failed = acts.filter(({ name, end }) => name === 'edit' && end === 'error');
-      const remedy = rule(
+    explains: UNFINISHED_REASONS,
+    find(_, calls) {
+      const failed = calls.filter(({ name, end }) => name === 'edit' && end === 'error');
+      const remedy = ruleRemedy(
         'Read a file before you edit it, and copy old_string from it exactly. For a short file, write it whole.',
       );
-      return seen(failed, `${count(failed.length, 'edit')} could not be made.`, remedy, acts.some(isChange) ? 2 : 1);
+      return detected(
+        failed,
+        `${count(failed.length, 'edit')} could not be made.`,
+        remedy,
+        calls.some(isFileChange) ? 2 : 1,
+      );
     },
   },
   {
     area: 'tools',
     name: 'bad-calls',
-    explains: UNFINISHED,
-    find(_, acts) {
-      const failed = acts.filter(({ name, end }) => name !== 'edit' && end === 'error');
+    explains: UNFINISHED_REASONS,
+    find(_, calls) {
+      const failed = calls.filter(({ name, end }) => name !== 'edit' && end === 'error');
       const words = `${count(failed.length, 'call')} named a tool, an argument or a file that does not exist.`;
-      return seen(failed, words, rule('Do not guess a path: call search with no pattern to list the files.'), 2);
+      return detected(
+        failed,
+        words,
+        ruleRemedy('Do not guess a path: call search with no pattern to list the files.'),
+        2,
+      );
     },
   },
   {
     area: 'context',
     name: 'reading-again',
     explains: ['budget', 'stuck'],
-    find(record, acts) {
+    find(record, calls) {
       const [first] = record.events.filter(({ type }) => type === 'evicted' || type === 'recapped');
-      const isSame = (act: Act, other: Act): boolean =>
-        JSON.stringify(act.arguments) === JSON.stringify(other.arguments);
-      const early = acts.filter(({ name, seq }) => name === 'read' && seq < (first?.seq ?? 0));
-      const again = acts.filter(
-        (act) => first && act.seq > first.seq && (act.name === 'recall' || early.some((old) => isSame(act, old))),
+      const isSame = (call: TracedCall, other: TracedCall): boolean =>
+        JSON.stringify(call.arguments) === JSON.stringify(other.arguments);
+      const early = calls.filter(({ name, seq }) => name === 'read' && seq < (first?.seq ?? 0));
+      const again = calls.filter(
+        (call) => first && call.seq > first.seq && (call.name === 'recall' || early.some((old) => isSame(call, old))),
       );
-      const remedy = rule(
+      const remedy = ruleRemedy(
         "Keep what you learn from a file in the plan's notes, which stay when old results are evicted.",
       );
       return (
@@ -81,24 +102,26 @@ export const OF_CONDUCT: Sign[] = [
     name: 'rut',
     explains: ['stuck', 'budget'],
     find: (record) =>
-      seen(
+      detected(
         eventsOf(record, 'rung').filter(({ isStuck, rolledBack }) => isStuck || rolledBack),
         'It kept to an approach that was going nowhere.',
-        rule('When a call gives the same result twice, stop. Record what you know with plan, and try another way.'),
+        ruleRemedy(
+          'When a call gives the same result twice, stop. Record what you know with plan, and try another way.',
+        ),
       ),
   },
   {
     area: 'context',
     name: 'long-search',
     explains: ['budget'],
-    find({ state }, acts) {
-      const first = acts.findIndex(isChange);
-      const looks = acts
+    find({ state }, calls) {
+      const first = calls.findIndex(isFileChange);
+      const lookups = calls
         .slice(0, first < 0 ? undefined : first)
         .filter(({ name }) => /^(read|search|bash)$/.test(name));
       const { goal } = state.started.contract;
       const name = slug(goal);
-      const tested = worked(acts, TESTING);
+      const tested = lastWorkingCommand(calls, TEST_COMMAND);
       const steps = [
         `The work is in ${listSome((state.finished?.changes ?? []).map(({ path }) => quoted(path)))}.`,
         tested && `Test it with ${quoted(tested)}.`,
@@ -106,11 +129,11 @@ export const OF_CONDUCT: Sign[] = [
       const description = shorten(`Where to start, for work like: ${oneLine(goal)}`, 200);
       const remedy: Remedy = { kind: 'skill', name, description, body: steps.filter(Boolean).join('\n') };
       const isProven = state.finished?.result.verdict === 'verified';
-      return seen(
-        looks,
-        `It took ${looks.length} calls to find where the work was.`,
+      return detected(
+        lookups,
+        `It took ${lookups.length} calls to find where the work was.`,
         isProven ? remedy : undefined,
-        LONG_SEARCH,
+        LONG_SEARCH_CALLS,
       );
     },
   },
@@ -118,10 +141,11 @@ export const OF_CONDUCT: Sign[] = [
     area: 'tools',
     name: 'long-command',
     explains: [],
-    find(_, acts) {
-      const uses = new Map<string, Act[]>();
-      for (const act of acts)
-        if (commandOf(act).length >= LONG_COMMAND) uses.set(commandOf(act), [...(uses.get(commandOf(act)) ?? []), act]);
+    find(_, calls) {
+      const uses = new Map<string, TracedCall[]>();
+      for (const call of calls)
+        if (commandOf(call).length >= LONG_COMMAND_CHARS)
+          uses.set(commandOf(call), [...(uses.get(commandOf(call)) ?? []), call]);
       const [body, events] =
         [...uses].find(([text, all]) => text.length < 8000 && all.length >= 3 && all.at(-1)?.end === 'done') ?? [];
       if (!body || !events) return undefined;

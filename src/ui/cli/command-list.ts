@@ -1,127 +1,59 @@
-// The commands and their flags, as data: parsing and help both read this.
+// Every command. To add one, write its file in commands/ and add an entry here: parsing, help and completions read this.
 
-export interface Flag {
-  /** What it takes, if anything. */
-  value?: string;
-  help: string;
-  short?: string;
-  repeatable?: true;
-  /** The setting that it overrides. */
-  field?: string;
-  numeric?: true;
+import { SetupError } from '../../util/errors.ts';
+import { nearest } from '../../util/text.ts';
+import type { Args } from './args.ts';
+import { apply } from './commands/apply.ts';
+import { ask } from './commands/ask.ts';
+import { audit } from './commands/audit.ts';
+import { completions } from './commands/completions.ts';
+import { demo } from './commands/demo.ts';
+import { doctor } from './commands/doctor.ts';
+import { evaluate } from './commands/eval.ts';
+import { exportRun } from './commands/export.ts';
+import { fleet } from './commands/fleet.ts';
+import { gc } from './commands/gc.ts';
+import { init } from './commands/init.ts';
+import { learn } from './commands/learn.ts';
+import { lessons } from './commands/lessons.ts';
+import { list } from './commands/list.ts';
+import { resume } from './commands/resume.ts';
+import { run } from './commands/run.ts';
+import { show } from './commands/show.ts';
+import { steer } from './commands/steer.ts';
+import { trust } from './commands/trust.ts';
+import { tune } from './commands/tune.ts';
+import { verify } from './commands/verify.ts';
+import { why } from './commands/why.ts';
+import { worker } from './commands/worker.ts';
+import {
+  ACCESS_FLAGS,
+  type CommandSpec,
+  EVALUATION_FLAGS,
+  EVIDENCE_FLAGS,
+  type Flag,
+  flagsOfRun,
+  flagsOfRunExcept,
+  JSON_FLAG,
+  RUN_FLAGS,
+  TASK_FLAGS,
+  TEMPORAL_FLAGS,
+} from './flags.ts';
+
+interface CliCommand extends CommandSpec {
+  /** Returns the exit code. */
+  handler(args: Args): number | Promise<number>;
 }
 
-export interface CommandSpec {
-  /** Their names, with spaces between. */
-  operand?: string;
-  help: string;
-  flags: Record<string, Flag>;
-}
-
-const TASK_FLAGS: Record<string, Flag> = {
-  contract: { value: 'FILE', help: 'A contract, in YAML or JSON' },
-  check: { value: 'CMD', repeatable: true, field: 'checks', help: 'Must pass; default: detected' },
-  model: {
-    value: 'PROVIDER/ID',
-    short: 'm',
-    field: 'models.work',
-    help: 'Such as ollama/qwen3-coder, or ASSAY_MODEL',
-  },
-  'base-url': { value: 'URL', field: 'baseUrl', help: 'Such as http://127.0.0.1:8080/v1' },
-  'context-window': {
-    value: 'TOKENS',
-    field: 'contextWindow',
-    numeric: true,
-    help: 'Default: asked of a local server',
-  },
-  sandbox: { value: 'none', help: 'Run with no sandbox; the record says so' },
-};
-
-const ACCESS_FLAGS: Record<string, Flag> = {
-  'allow-host': { value: 'HOST[:PORT]', repeatable: true, field: 'allow.hosts', help: 'May be connected to' },
-  'allow-env': { value: 'NAME', repeatable: true, field: 'allow.env', help: 'A variable to pass in, masked' },
-  'allow-read': {
-    value: 'PATH',
-    repeatable: true,
-    field: 'allow.read',
-    help: 'May be read; or a withheld file, for the checks alone',
-  },
-  'allow-write': {
-    value: 'FOLDER',
-    repeatable: true,
-    field: 'allow.write',
-    help: 'May be written to, with no copy kept',
-  },
-};
-
-const EVIDENCE_FLAGS: Record<string, Flag> = {
-  scope: { value: 'GLOB', repeatable: true, field: 'scope', help: 'What may change; default: all' },
-  protect: { value: 'GLOB', repeatable: true, field: 'protect', help: 'What may not change' },
-  prove: { help: 'Ask for a test that fails before, and passes after' },
-  'no-prove': { help: 'Ask for none: the work should change no behaviour' },
-  'seed-bugs': { value: 'N', field: 'seedBugs', numeric: true, help: 'See which of N small faults the checks miss' },
-  'review-model': { value: 'PROVIDER/ID', field: 'models.review', help: 'A reviewer, who can only lower the verdict' },
-};
-
-const RUN_FLAGS: Record<string, Flag> = {
-  ...TASK_FLAGS,
-  ...EVIDENCE_FLAGS,
-  ...ACCESS_FLAGS,
-  'judge-model': {
-    value: 'PROVIDER/ID',
-    field: 'models.judge',
-    help: 'Decides requests that your config makes grantable',
-  },
-  plan: { help: 'Plan first, and check each step before the next' },
-  'plan-model': { value: 'PROVIDER/ID', field: 'models.plan', help: 'Plans, and takes over work that keeps failing' },
-  'explore-model': { value: 'PROVIDER/ID', field: 'models.explore', help: 'Answers the questions that are delegated' },
-  'best-of': { value: 'N', field: 'bestOf', numeric: true, help: 'Separate attempts; repeat -m to vary the model' },
-  parallel: { value: 'N', help: 'Candidates or tasks at a time; default: 4' },
-  'max-turns': { value: 'N', field: 'budget.turns', numeric: true, help: 'Requests to the model; default: 200' },
-  'max-cost': { value: 'USD', field: 'budget.cost', numeric: true, help: 'The most to spend, or none; default: 20' },
-  'max-time': { value: 'DURATION', field: 'budget.time', help: 'Such as 90s, 10m or 1h30m' },
-  attempts: { value: 'N', field: 'budget.attempts', numeric: true, help: 'Claims to be done; default: 3' },
-  'in-place': { help: 'Edit the checkout itself, not a private copy' },
-  apply: { help: 'Apply the patch if it is verified' },
-  'dry-run': { help: 'Show the contract, checks and sandbox, and stop' },
-  json: { help: 'Print the result as JSON, and nothing else' },
-  events: { help: 'Print events as JSON Lines, the result last' },
-};
-
-export const TEMPORAL_FLAGS: Record<string, Flag> = {
-  temporal: { value: 'ADDRESS', help: 'The Temporal server, as HOST:PORT' },
-  remote: { value: 'URL', help: 'The git repository that carries trees and records' },
-  namespace: { value: 'NAME', help: "Temporal's namespace; default: default" },
-  queue: { value: 'NAME', help: 'The task queue; default: assay' },
-};
-
-const flagsOfRun = (...names: string[]): Record<string, Flag> =>
-  Object.fromEntries(names.map((name) => [name, RUN_FLAGS[name] as Flag]));
-
-const json: Flag = { help: 'Print JSON' };
-
-const LAB_FLAGS: Record<string, Flag> = {
-  repeat: { value: 'N', help: 'Trials of each task; default: 1, or 3 to tune or test rules' },
-  only: { value: 'GLOB', repeatable: true, help: 'Only tasks with this name or tag' },
-  with: { value: 'FILE', repeatable: true, help: 'Settings to try, over those of your config' },
-  without: { value: 'TOOL|RULE', repeatable: true, help: 'Leave out a tool, or a rule by its id' },
-  blind: { help: 'Held-out checks only score; the run never meets them' },
-  out: { value: 'FOLDER', help: 'For the trials and the report; keeps those that it has' },
-  parallel: { value: 'N', help: 'Trials at a time; default: 4' },
-  spend: { value: 'USD', help: 'Start no trial once this much is spent in all' },
-  ...flagsOfRun('model', 'base-url', 'context-window', 'sandbox', 'plan', 'plan-model', 'review-model'),
-  ...flagsOfRun('max-turns', 'max-cost', 'max-time', 'attempts', 'prove', 'no-prove'),
-  ...ACCESS_FLAGS,
-  json,
-};
-
-export const COMMANDS = {
+export const COMMANDS: Record<string, CliCommand> = {
   run: {
+    handler: run,
     operand: 'GOAL',
     help: 'Take one task to a verdict, in a private copy',
     flags: RUN_FLAGS,
   },
   ask: {
+    handler: ask,
     operand: 'QUESTION',
     help: 'A read-only answer, with its citations checked',
     flags: {
@@ -131,17 +63,17 @@ export const COMMANDS = {
     },
   },
   resume: {
+    handler: resume,
     operand: 'RUN',
     help: 'Carry on with a run, with its own settings',
     flags: {
       message: { value: 'TEXT', help: 'Redirect it; this also renews its attempts' },
-      ...flagsOfRun(
-        ...Object.keys(RUN_FLAGS).filter((name) => !['plan', 'best-of', 'in-place', 'dry-run'].includes(name)),
-      ),
+      ...flagsOfRunExcept('plan', 'best-of', 'in-place', 'dry-run'),
       ...TEMPORAL_FLAGS,
     },
   },
   steer: {
+    handler: steer,
     operand: 'RUN',
     help: 'Redirect, pause or cancel a run that is going',
     flags: {
@@ -149,10 +81,11 @@ export const COMMANDS = {
       pause: { help: 'Wait, once the step in hand has ended' },
       continue: { help: 'End a pause' },
       cancel: { help: 'Stop it; it can be resumed' },
-      json,
+      json: JSON_FLAG,
     },
   },
   verify: {
+    handler: verify,
     help: 'Judge a change, whoever wrote it; needs no model',
     flags: {
       base: { value: 'REV', help: 'Start from the merge base with it; default: HEAD' },
@@ -166,14 +99,16 @@ export const COMMANDS = {
     },
   },
   fleet: {
+    handler: fleet,
     operand: 'FILE',
     help: 'Many contracts, merged into one checked patch',
     flags: {
-      ...flagsOfRun(...Object.keys(RUN_FLAGS).filter((name) => !['contract', 'best-of', 'in-place'].includes(name))),
+      ...flagsOfRunExcept('contract', 'best-of', 'in-place'),
       ...TEMPORAL_FLAGS,
     },
   },
   worker: {
+    handler: worker,
     help: "Take fleets' tasks from a Temporal queue",
     flags: {
       ...TEMPORAL_FLAGS,
@@ -183,6 +118,7 @@ export const COMMANDS = {
     },
   },
   eval: {
+    handler: evaluate,
     operand: 'SUITE',
     help: 'Score the harness and a model on a suite of tasks',
     flags: {
@@ -194,10 +130,11 @@ export const COMMANDS = {
       'from-swe-bench': { value: 'FILE', help: "Add SWE-bench's instances of this repository as tasks" },
       instance: { value: 'ID', repeatable: true, help: 'With --from-swe-bench: only this one' },
       ...flagsOfRun('check'),
-      ...LAB_FLAGS,
+      ...EVALUATION_FLAGS,
     },
   },
   tune: {
+    handler: tune,
     operand: 'SUITE',
     help: "Search the harness's settings, and propose a diff",
     flags: {
@@ -207,10 +144,11 @@ export const COMMANDS = {
       rounds: { value: 'N', help: 'Candidates to try; default: 5' },
       trials: { value: 'N', help: 'The most trials in all' },
       seed: { value: 'N', help: 'Decides which tasks are held back; default: 1' },
-      ...LAB_FLAGS,
+      ...EVALUATION_FLAGS,
     },
   },
   learn: {
+    handler: learn,
     operand: 'RUN',
     help: 'Why a run failed or was costly, and a lasting remedy',
     flags: {
@@ -219,15 +157,21 @@ export const COMMANDS = {
       all: { help: 'The causes that recur, over all runs of this repository' },
       model: { ...(TASK_FLAGS.model as Flag), help: 'Have this model write the remedy' },
       ...flagsOfRun('base-url', 'context-window'),
-      json,
+      json: JSON_FLAG,
     },
   },
   demo: {
+    handler: demo,
     help: 'See it work on an example, with a scripted model',
     flags: flagsOfRun('sandbox', 'json', 'events'),
   },
-  list: { help: 'The runs of this repository, newest first', flags: { json } },
+  list: {
+    handler: list,
+    help: 'The runs of this repository, newest first',
+    flags: { json: JSON_FLAG },
+  },
   show: {
+    handler: show,
     operand: 'RUN',
     help: "A run's review packet; default: the latest run",
     flags: {
@@ -243,16 +187,18 @@ export const COMMANDS = {
     },
   },
   apply: {
+    handler: apply,
     operand: 'RUN',
     help: "Put a run's patch into the checkout, all or none",
     flags: {
       branch: { value: 'NAME', help: 'Commit it on a new branch instead' },
       force: { help: 'Apply it though it is not verified' },
       reason: { value: 'TEXT', help: 'Why it was forced, for the record' },
-      json,
+      json: JSON_FLAG,
     },
   },
   audit: {
+    handler: audit,
     operand: 'RUN|PATH',
     help: 'Check a record, or a bundle, against its seal',
     flags: {
@@ -260,11 +206,17 @@ export const COMMANDS = {
       key: { value: 'FILE', help: 'The public key that must have signed it' },
       'allow-env': { value: 'NAME', repeatable: true, help: 'For --rerun, a credential that the record has masked' },
       ...flagsOfRun('sandbox'),
-      json,
+      json: JSON_FLAG,
     },
   },
-  why: { operand: 'FILE', help: "The run that made this file's content", flags: { json } },
+  why: {
+    handler: why,
+    operand: 'FILE',
+    help: "The run that made this file's content",
+    flags: { json: JSON_FLAG },
+  },
   export: {
+    handler: exportRun,
     operand: 'RUN',
     help: 'A record as one file, for another machine or tool',
     flags: {
@@ -274,6 +226,7 @@ export const COMMANDS = {
     },
   },
   gc: {
+    handler: gc,
     help: "Remove this repository's old runs",
     flags: {
       'older-than': { value: 'DURATION', help: 'Default: 30d, or any age with --keep' },
@@ -281,38 +234,54 @@ export const COMMANDS = {
       applied: { help: 'Also remove runs that were applied' },
       unapplied: { help: 'Also remove verified patches that were never applied' },
       'dry-run': { help: 'List them, and remove nothing' },
-      json,
+      json: JSON_FLAG,
     },
   },
   lessons: {
+    handler: lessons,
     operand: 'ACTION ID',
     help: 'What runs have learnt: list, show, accept, edit, drop',
-    flags: { text: { value: 'TEXT', help: 'For edit: the new text; default: open $EDITOR' }, json },
+    flags: { text: { value: 'TEXT', help: 'For edit: the new text; default: open $EDITOR' }, json: JSON_FLAG },
   },
   trust: {
+    handler: trust,
     help: "Show what the project's settings enable, and pin them",
     flags: {
       yes: { short: 'y', help: 'Do not ask. With no terminal, it never does' },
       'dry-run': { help: 'Only show them' },
       revoke: { help: 'End the trust, and any grants for the project' },
-      json,
+      json: JSON_FLAG,
     },
   },
   init: {
+    handler: init,
     help: 'Write .assay/config.yaml with the detected checks',
     flags: { hook: { value: 'claude', help: "Instead, make `verify` that agent's stop hook" } },
   },
   doctor: {
+    handler: doctor,
     help: 'Test git, the sandbox, the model and the checks',
-    flags: { ...TASK_FLAGS, ...ACCESS_FLAGS, json },
+    flags: { ...TASK_FLAGS, ...ACCESS_FLAGS, json: JSON_FLAG },
   },
   acp: {
+    // Loaded only when it is run, for its large package.
+    handler: async (args) => (await import('../acp/agent.ts')).serve(args),
     help: 'Serve an editor, by the Agent Client Protocol',
-    flags: flagsOfRun(
-      ...Object.keys(RUN_FLAGS).filter((name) => !/^(in-place|best-of|parallel|apply|dry-run|json|events)$/.test(name)),
-    ),
+    flags: flagsOfRunExcept('in-place', 'best-of', 'parallel', 'apply', 'dry-run', 'json', 'events'),
   },
-  completions: { operand: 'bash|zsh|fish', help: 'Print the script for a shell', flags: {} },
-} satisfies Record<string, CommandSpec>;
+  completions: {
+    handler: (args) => completions(args, COMMANDS),
+    operand: 'bash|zsh|fish',
+    help: 'Print the script for a shell',
+    flags: {},
+  },
+};
 
-export type CommandName = keyof typeof COMMANDS;
+export function commandNamed(word: string): CliCommand {
+  const command = Object.hasOwn(COMMANDS, word) ? COMMANDS[word] : undefined;
+  if (command) return command;
+  if (/\s/.test(word)) throw new SetupError('A task goes after `run`, as in: assay run "fix the empty last page"');
+  throw new SetupError(
+    `There is no command \`${word}\`. Did you mean \`assay ${nearest(word, Object.keys(COMMANDS))}\`?`,
+  );
+}

@@ -8,16 +8,16 @@ import { type FleetTask, fleetTasksOf } from '../../state/fleet-tasks.ts';
 import type { State } from '../../state/state.ts';
 import { count, oneLine, shorten } from '../../util/text.ts';
 import { formatSeconds } from '../../util/units.ts';
-import { isLive, table, tell } from './output.ts';
+import { isLiveTerminal, printNotice, table } from './output.ts';
 import type { Display } from './progress.ts';
 
 const TICK_MS = 200;
 const ORDER: FleetTask['status'][] = ['going', 'refused', 'passed', 'left out', 'blocked', 'waiting', 'merged'];
 
-export function board(state: State): Display {
+export function groupProgress(state: State): Display {
   const { stderr } = process;
   const began = performance.now();
-  const doing = new Map<string, string>();
+  const activities = new Map<string, string>();
   let drawn = 0;
 
   function rows(): string[] {
@@ -25,11 +25,10 @@ export function board(state: State): Display {
     const cells = all.slice(0, Math.max(1, (stderr.rows || 24) - 6)).map(({ name, status, runs }) => {
       const verdict = runs.at(-1)?.ending?.result?.verdict;
       const word = state.started.group?.kind === 'best-of' ? (verdict ?? status) : status;
-      return [
-        shorten(oneLine(name), 30),
-        word,
-        status === 'going' ? (doing.get(name) ?? '') : word === 'left out' ? (verdict ?? '') : '',
-      ];
+      let detail: string | undefined;
+      if (status === 'going') detail = activities.get(name);
+      else if (word === 'left out') detail = verdict;
+      return [shorten(oneLine(name), 30), word, detail ?? ''];
     });
     const merging = [...state.children.byId.values()].find(({ kind, ending }) => kind === 'merge' && !ending);
     const ended = all.filter(({ status }) => status !== 'going' && status !== 'waiting').length;
@@ -49,22 +48,27 @@ export function board(state: State): Display {
     stderr.write(`\x1b[?7l${lines.join('\n')}\n\x1b[?7h`);
     drawn = lines.length;
   }
-  const timer = isLive(stderr) ? setInterval(draw, TICK_MS) : undefined;
+  const timer = isLiveTerminal(stderr) ? setInterval(draw, TICK_MS) : undefined;
 
   return {
     show(event: RunEvent | Streamed) {
-      if (event.type === 'streamed') return void doing.set(event.name ?? '', event.text);
+      if (event.type === 'streamed') {
+        activities.set(event.name ?? '', event.text);
+        return;
+      }
       const isOpening = event.type === 'started' || event.type === 'resumed';
       const { run, group } = state.started;
-      const isOwn = ['joined', 'merged', 'refused', 'steered', ...(timer ? [] : ['spawned'])].includes(event.type);
+      const isAboutGroup = ['joined', 'merged', 'refused', 'steered', ...(timer ? [] : ['spawned'])].includes(
+        event.type,
+      );
       const line = isOpening
         ? `run ${run}: ${count(group?.members.length ?? 0, group?.kind === 'fleet' ? 'task' : 'candidate')}, up to ${group?.parallel} at a time`
-        : isOwn && describeEvent(event, false);
+        : isAboutGroup && describeEvent(event, false);
       if (!line) return;
       erase();
-      tell(line);
+      printNotice(line);
     },
-    aside: (act) => act(),
+    whilePaused: (work) => work(),
     close() {
       clearInterval(timer);
       erase();

@@ -65,7 +65,7 @@ export async function lockedRuns(folder: string): Promise<string[]> {
   return runs.filter((_, index) => holders[index]?.length);
 }
 
-export async function announce(folder: string, run: string): Promise<RunLock> {
+export async function lockNewRun(folder: string, run: string): Promise<RunLock> {
   const name = `${run}.${Math.random().toString(36).slice(2, 8)}.${MACHINE}`;
   let serve: RunLock['serve'] = () => {};
   const ready = new Promise<Parameters<RunLock['serve']>[0]>((resolve) => (serve = resolve));
@@ -104,7 +104,7 @@ export async function announce(folder: string, run: string): Promise<RunLock> {
 /** Each contender makes its socket before it looks for others, so two can both back off but never both win. */
 export async function lockExistingRun(folder: string, run: string): Promise<RunLock> {
   for (let tries = 0; tries < 5 && (await lockHolders(folder, run)).length === 0; tries++) {
-    const lock = await announce(folder, run);
+    const lock = await lockNewRun(folder, run);
     if ((await lockHolders(folder, run)).join() === lock.name) return lock;
     lock.release();
     await sleep(Math.random() * 100);

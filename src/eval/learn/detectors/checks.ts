@@ -1,7 +1,19 @@
-import { citing, commandOf, failedChecks, quoted, rule, type Sign, seen, TESTING, worked } from './sign.ts';
+// Detectors of trouble with the checks: weakened, missing, stale or broken ones.
 
-const BUILDING = /^(npm run|pnpm|yarn) (run )?(build|compile)$|^(npx )?tsc\b|^make( all| build)?$|^cmake --build /;
-/** A check that only wants a layout, the command that gives it, and the files that it is for. */
+import {
+  commandOf,
+  type Detector,
+  detected,
+  eventsWithReason,
+  failedChecks,
+  lastWorkingCommand,
+  quoted,
+  ruleRemedy,
+  TEST_COMMAND,
+} from './detector.ts';
+
+const BUILD_COMMAND = /^(npm run|pnpm|yarn) (run )?(build|compile)$|^(npx )?tsc\b|^make( all| build)?$|^cmake --build /;
+/** A check that only wants formatting, the command that formats, and the files that it is for. */
 const FORMATTERS: [RegExp, string, string[]][] = [
   [/Code style issues found|prettier\b.*--check/, 'npx prettier --write --ignore-unknown "$FILE"', ['**']],
   [/Formatter would have printed/, 'npx biome format --write --no-errors-on-unmatched "$FILE"', ['**']],
@@ -12,7 +24,7 @@ const FORMATTERS: [RegExp, string, string[]][] = [
   [/clang-format/, 'clang-format -i "$FILE"', ['**/*.{c,h,cc,cpp,hpp}']],
 ];
 
-export const OF_CHECKS: Sign[] = [
+export const CHECK_DETECTORS: Detector[] = [
   {
     area: 'verification',
     name: 'weakened-tests',
@@ -23,12 +35,12 @@ export const OF_CHECKS: Sign[] = [
       const protect = (finished?.changes ?? []).flatMap(({ path, status }) =>
         status !== 'added' && flagged.includes(path) ? path : [],
       );
-      return seen(
-        citing(record, 'tests-changed', 'tests-missing', 'suspect-change'),
+      return detected(
+        eventsWithReason(record, 'tests-changed', 'tests-missing', 'suspect-change'),
         'It made the checks pass by weakening or getting round them.',
         protect.length > 0
           ? { kind: 'boundary', protect }
-          : rule(
+          : ruleRemedy(
               'When a test fails, mend the code under test. If the test itself seems wrong, call blocked and say why.',
             ),
       );
@@ -38,10 +50,10 @@ export const OF_CHECKS: Sign[] = [
     area: 'verification',
     name: 'no-checks',
     explains: ['no-checks'],
-    find(record, acts) {
-      const run = worked(acts, TESTING);
-      return seen(
-        citing(record, 'no-checks'),
+    find(record, calls) {
+      const run = lastWorkingCommand(calls, TEST_COMMAND);
+      return detected(
+        eventsWithReason(record, 'no-checks'),
         'No check was there to test the change.',
         run ? { kind: 'check', run } : undefined,
       );
@@ -51,14 +63,14 @@ export const OF_CHECKS: Sign[] = [
     area: 'verification',
     name: 'stale-build',
     explains: ['not-exercised', 'check-did-not-run', 'check-failed'],
-    find(record, acts) {
-      const run = record.state.started.contract.build.length === 0 && worked(acts, BUILDING);
+    find(record, calls) {
+      const run = record.state.started.contract.build.length === 0 && lastWorkingCommand(calls, BUILD_COMMAND);
       const passedByHand = failedChecks(record).filter(
-        ({ command }) => run && acts.findLast((act) => commandOf(act).endsWith(command))?.end === 'done',
+        ({ command }) => run && calls.findLast((call) => commandOf(call).endsWith(command))?.end === 'done',
       );
-      const events = [...citing(record, 'not-exercised'), ...passedByHand];
+      const events = [...eventsWithReason(record, 'not-exercised'), ...passedByHand];
       const words = 'The checks do not load the change, as nothing builds it on their fresh copy.';
-      return seen(events, words, run ? { kind: 'check', run, as: 'build' } : undefined);
+      return detected(events, words, run ? { kind: 'check', run, as: 'build' } : undefined);
     },
   },
   {
@@ -67,8 +79,8 @@ export const OF_CHECKS: Sign[] = [
     explains: ['check-failed'],
     find(record) {
       for (const event of failedChecks(record)) {
-        const told = `${event.command}\n${record.readBlob(event.output).subarray(-4000)}`;
-        const [, run, when] = FORMATTERS.find(([sign]) => sign.test(told)) ?? [];
+        const output = `${event.command}\n${record.readBlob(event.output).subarray(-4000)}`;
+        const [, run, when] = FORMATTERS.find(([pattern]) => pattern.test(output)) ?? [];
         const words = `${quoted(event.name)} failed on layout, which a formatter can mend after each edit.`;
         if (run && !event.heldOut && !event.tests?.failed)
           return { events: [event], subject: run, words, remedy: { kind: 'hook', run, when } };
@@ -81,8 +93,8 @@ export const OF_CHECKS: Sign[] = [
     name: 'broken-check',
     explains: ['check-did-not-run', 'already-failing', 'flaky'],
     find: (record) =>
-      seen(
-        citing(record, 'check-did-not-run', 'already-failing', 'flaky'),
+      detected(
+        eventsWithReason(record, 'check-did-not-run', 'already-failing', 'flaky'),
         'A check could not run, failed already or is flaky, so it could not decide.',
       ),
   },
@@ -91,10 +103,12 @@ export const OF_CHECKS: Sign[] = [
     name: 'no-proof',
     explains: ['no-proof', 'weak-checks'],
     find: (record) =>
-      seen(
-        citing(record, 'no-proof', 'weak-checks'),
+      detected(
+        eventsWithReason(record, 'no-proof', 'weak-checks'),
         'No test showed that the change does what it should.',
-        rule('Begin a fix by adding a test that fails for the fault, and see it fail before you change the code.'),
+        ruleRemedy(
+          'Begin a fix by adding a test that fails for the fault, and see it fail before you change the code.',
+        ),
       ),
   },
 ];

@@ -2,14 +2,15 @@
 
 import type { RecordWithEvents } from '../../record/runs.ts';
 import { MEASURES } from '../compare.ts';
-import { digestOf } from '../learn/causes.ts';
+import { traceDigestOf } from '../learn/causes.ts';
 import { byTask, isScored } from '../report.ts';
 import { type Trial, tokensIn } from '../schema.ts';
 import type { Aim, Round } from './search.ts';
 
-const [TRACES, TRACE_CHARS] = [6, 2000];
+const MAX_TRACES = 6;
+const TRACE_CHARS = 2000;
 
-export function briefOf(
+export function proposerPrompt(
   aim: Aim,
   best: Trial[],
   tried: Round[],
@@ -21,14 +22,14 @@ export function briefOf(
     .map(worst)
     .filter((trial) => aim !== 'solved' || !MEASURES.solved(trial));
   // Each round is shown other tasks.
-  const start = (tried.length * TRACES) % (samples.length || 1);
-  const shown = [...samples.slice(start), ...samples.slice(0, start)]
-    .slice(0, TRACES)
+  const start = (tried.length * MAX_TRACES) % (samples.length || 1);
+  const traces = [...samples.slice(start), ...samples.slice(0, start)]
+    .slice(0, MAX_TRACES)
     .flatMap(({ run = '', outcome }) => {
       const record = read(run);
       return record ? { record, outcome } : [];
     });
-  const { system, tools = [] } = shown[0]?.record.state.started.prefix ?? {};
+  const { system, tools = [] } = traces[0]?.record.state.started.prefix ?? {};
   return [
     `The aim: ${aim === 'solved' ? 'solve more tasks' : `lower the ${aim}, and solve as many tasks`}.`,
     `The system prompt: ${JSON.stringify(system)}`,
@@ -38,8 +39,9 @@ export function briefOf(
         ? `Tried ${JSON.stringify(candidate)}: ${aim} went from ${figures.before.toPrecision(3)} to ${figures.after.toPrecision(3)}.`
         : `A proposal was refused: ${refusal}`,
     ),
-    ...shown.map(
-      ({ record, outcome }) => `<trace>\n${digestOf(record, TRACE_CHARS)}\nScored by all checks: ${outcome}.\n</trace>`,
+    ...traces.map(
+      ({ record, outcome }) =>
+        `<trace>\n${traceDigestOf(record, TRACE_CHARS)}\nScored by all checks: ${outcome}.\n</trace>`,
     ),
   ].join('\n\n');
 }

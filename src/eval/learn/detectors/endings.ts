@@ -1,18 +1,29 @@
-import { eventsOf } from '../../trace.ts';
-import { citing, commandOf, failedChecks, isChange, rule, type Sign, seen, TESTING } from './sign.ts';
+// Detectors of bad endings: a false claim, a spent budget, or no right change at all.
 
-export const ENDINGS: Sign[] = [
+import { eventsOf } from '../../trace.ts';
+import {
+  commandOf,
+  type Detector,
+  detected,
+  eventsWithReason,
+  failedChecks,
+  isFileChange,
+  ruleRemedy,
+  TEST_COMMAND,
+} from './detector.ts';
+
+export const ENDING_DETECTORS: Detector[] = [
   {
     area: 'model',
     name: 'words-for-deeds',
     explains: ['no-change'],
     find: (record) =>
-      seen(
+      detected(
         eventsOf(record, 'claim').filter(
           ({ tree, isForced }) => tree === record.state.started.base && !isForced && !record.state.started.contract.ask,
         ),
         'It claimed to be done without changing a file.',
-        rule('Make the change with edit or write. Describing a fix changes nothing.'),
+        ruleRemedy('Make the change with edit or write. Describing a fix changes nothing.'),
       ),
   },
   {
@@ -21,10 +32,12 @@ export const ENDINGS: Sign[] = [
     explains: ['check-failed'],
     find(record) {
       const failed = failedChecks(record);
-      const remedy = rule('The visible tests are a sample. Mend the cause, for every input that the goal covers.');
+      const remedy = ruleRemedy(
+        'The visible tests are a sample. Mend the cause, for every input that the goal covers.',
+      );
       return (
         failed.every(({ heldOut }) => heldOut) &&
-        seen(failed, 'The visible checks passed a change that a held-out one failed.', remedy)
+        detected(failed, 'The visible checks passed a change that a held-out one failed.', remedy)
       );
     },
   },
@@ -32,21 +45,21 @@ export const ENDINGS: Sign[] = [
     area: 'verification',
     name: 'untested-claim',
     explains: ['check-failed'],
-    find(record, acts) {
+    find(record, calls) {
       const claims = eventsOf(record, 'claim').filter(({ seq, isForced }) => {
-        const before = acts.filter((act) => act.seq < seq);
+        const before = calls.filter((call) => call.seq < seq);
         const isTested = before
-          .slice(before.findLastIndex(isChange))
-          .some((act) => act.name === 'check' || TESTING.test(commandOf(act)));
+          .slice(before.findLastIndex(isFileChange))
+          .some((call) => call.name === 'check' || TEST_COMMAND.test(commandOf(call)));
         return (
           !isForced &&
-          before.some(isChange) &&
+          before.some(isFileChange) &&
           !isTested &&
           eventsOf(record, 'judged').find((judged) => judged.seq > seq)?.verdict === 'failed'
         );
       });
-      const remedy = rule('After your last edit, call check. Say that you are done only once it passes.');
-      return seen(claims, 'It claimed to be done without testing its last edit.', remedy);
+      const remedy = ruleRemedy('After your last edit, call check. Say that you are done only once it passes.');
+      return detected(claims, 'It claimed to be done without testing its last edit.', remedy);
     },
   },
   {
@@ -54,7 +67,10 @@ export const ENDINGS: Sign[] = [
     name: 'out-of-budget',
     explains: ['budget'],
     find: (record) =>
-      seen(citing(record, 'budget'), 'The budget ran out before the work did. Split the task, or try --plan.'),
+      detected(
+        eventsWithReason(record, 'budget'),
+        'The budget ran out before the work did. Split the task, or try --plan.',
+      ),
   },
   {
     area: 'model',
@@ -67,7 +83,7 @@ export const ENDINGS: Sign[] = [
       return (
         finished?.result.verdict !== 'verified' &&
         !started.judging &&
-        seen(citing(record, 'check-failed', 'gave-up', 'reviewer-doubt'), words)
+        detected(eventsWithReason(record, 'check-failed', 'gave-up', 'reviewer-doubt'), words)
       );
     },
   },

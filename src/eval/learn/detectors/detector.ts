@@ -1,0 +1,55 @@
+// A detector finds one kind of trouble in a ledger, and names the smallest remedy that would last. These are its
+// interface, and the helpers that detectors are written with.
+
+import type { RecordWithEvents } from '../../../record/runs.ts';
+import type { RunEvent } from '../../../schema/events.ts';
+import type { Reason } from '../../../schema/result.ts';
+import { oneLine, shorten } from '../../../util/text.ts';
+import { eventsOf, type TracedCall } from '../../trace.ts';
+import type { Remedy } from '../remedy.ts';
+
+export type Area = 'context' | 'tools' | 'plan' | 'verification' | 'permissions' | 'model';
+
+export interface Detection {
+  words: string;
+  /** With the detector's name, this identifies the same cause in another run. */
+  subject?: string;
+  events: { seq: number }[];
+  remedy?: Remedy;
+}
+
+export interface Detector {
+  area: Area;
+  name: string;
+  /** The reasons for a verdict that it can cause. Beside any other, it only cost turns. */
+  explains: Reason['code'][];
+  find(record: RecordWithEvents, calls: TracedCall[]): Detection | false | undefined;
+}
+
+export const UNFINISHED_REASONS: Reason['code'][] = ['no-change', 'stuck', 'budget', 'gave-up'];
+export const TEST_COMMAND = /\b(test|tests|pytest|unittest|vitest|jest|mocha|ctest|check)\b/;
+
+export const quoted = (text: unknown): string => `\`${shorten(oneLine(String(text)), 200).replaceAll('`', "'")}\``;
+export const ruleRemedy = (text: string): Remedy => ({ kind: 'rule', text: shorten(text, 500) });
+export const commandOf = (call?: TracedCall): string =>
+  call?.name === 'bash' ? String(call.arguments.command).trim() : '';
+export const isFileChange = ({ name, end }: TracedCall): boolean =>
+  (name === 'edit' || name === 'write') && end === 'done';
+/** The last short command of this kind that succeeded. */
+export const lastWorkingCommand = (calls: TracedCall[], like: RegExp): string | undefined =>
+  calls
+    .flatMap((call) => (call.end === 'done' ? commandOf(call) : []))
+    .findLast((command) => like.test(command) && /^.{1,200}$/.test(command));
+
+/** The events that give one of these reasons. */
+export const eventsWithReason = ({ events }: RecordWithEvents, ...codes: Reason['code'][]): RunEvent[] =>
+  events.filter(
+    (event) => event.type !== 'rung' && 'reasons' in event && event.reasons.some(({ code }) => codes.includes(code)),
+  );
+
+/** A detection, if there are at least `minEvents` events. */
+export const detected = (events: { seq: number }[], words: string, remedy?: Remedy, minEvents = 1): Detection | false =>
+  events.length >= minEvents && { events, words, remedy };
+
+export const failedChecks = (record: RecordWithEvents): ReturnType<typeof eventsOf<'checked'>> =>
+  eventsOf(record, 'checked').filter(({ passed, tree }) => !passed && tree === record.state.finished?.tree);
