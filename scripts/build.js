@@ -1,7 +1,8 @@
 // Builds dist/: the code-split bundle, the sandbox's executor, the price table and the licence notices.
 
-import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
+import { basename } from 'node:path';
 import { build } from 'esbuild';
 import { notices } from './notices.js';
 import { priceTable } from './prices.js';
@@ -21,7 +22,12 @@ const builtins = {
   },
 };
 
-const HOOKS = 'src/verify/hooks';
+/** Each folder of files that run inside a check, and where it is shipped. */
+const HOOKS = [
+  ['src/verify/hooks', 'dist/hooks'],
+  ...readdirSync('src/ecosystems').map((name) => [`src/ecosystems/${name}/hooks`, `dist/hooks/${name}`]),
+].filter(([folder]) => existsSync(folder));
+
 rmSync('dist', { recursive: true, force: true });
 const results = await Promise.all([
   build({
@@ -59,18 +65,23 @@ const results = await Promise.all([
     packages: 'external',
   }),
   // These run on the project's own Node, which may be old.
-  ...Object.entries({ cjs: ['preload', 'jest', 'go-text'], esm: ['node-test', 'vitest'] }).map(([format, names]) =>
+  ...Object.entries({ cjs: '.cjs', esm: '.mjs' }).map(([format, extension]) =>
     build({
       ...common,
-      entryPoints: names.map((name) => `${HOOKS}/${name}.ts`),
-      outdir: 'dist/hooks',
-      outExtension: { '.js': format === 'cjs' ? '.cjs' : '.mjs' },
+      entryPoints: HOOKS.flatMap(([folder, shipped]) =>
+        readdirSync(folder)
+          .filter((name) => name.endsWith(`${extension}.ts`))
+          .map((name) => ({ in: `${folder}/${name}`, out: `${shipped}/${basename(name, `${extension}.ts`)}` })),
+      ),
+      outdir: '.',
+      outExtension: { '.js': extension },
       format,
       target: 'node16',
     }),
   ),
 ]);
-cpSync(HOOKS, 'dist/hooks', { recursive: true, filter: (path) => !/\.ts$|__pycache__/.test(path) });
+for (const [folder, shipped] of HOOKS)
+  cpSync(folder, shipped, { recursive: true, filter: (path) => !/\.ts$|__pycache__/.test(path) });
 cpSync('src/library/api.d.ts', 'dist/index.d.ts');
 chmodSync('dist/assay.js', 0o755);
 writeFileSync('dist/prices.json', JSON.stringify(priceTable()));

@@ -9,4 +9,5 @@ export const cacheFolder = ({ env, userHome }: Host, name: string): string =>
   join(env.XDG_CACHE_HOME ?? join(userHome, '.cache'), name);
 
 /** Some runtimes take the home from the user database, and not from HOME. */
-export const accountHome = ({ userHome }: Host): string => attempt(() => userInfo().homedir) ?? userHome;
+export const accountHome = ({ userHome }: Pick<Host, 'userHome'>): string =>
+  attempt(() => userInfo().homedir) ?? userHome;

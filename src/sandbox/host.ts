@@ -1,5 +1,6 @@
 import { readdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
+import { hostFiles } from '../ecosystems/lookup.ts';
 import { attempt, SetupError } from '../util/errors.ts';
 import { hostPath } from '../util/paths.ts';
 import { type BackEnd, findProgram, type HostOptions } from './backend.ts';
@@ -27,23 +28,16 @@ async function backEnd(options: HostOptions & { none: boolean }): Promise<BackEn
 // What of the machine a check's result may depend on. Installing or upgrading anything changes one of these times.
 
 const PACKAGE_DATABASES = ['/var/lib/dpkg/status', '/var/lib/rpm', '/var/lib/pacman/local'];
-const LIBRARIES = [
-  'conda-meta',
-  'lib/node_modules',
-  'lib/*/site-packages',
-  'lib/*/dist-packages',
-  'versions/*/lib/*/site-packages',
-  'version',
-];
 
-export function fingerprint({ env, userHome, repository }: Surroundings): string {
+export function fingerprint(host: Surroundings): string {
+  const { env, userHome, repository } = host;
+  const installed = hostFiles(host).flatMap((files) => files.installed ?? []);
   const programs = hostPath(env, repository).split(':');
   const prefixes = [...programs.map((folder) => join(folder, '..')), join(userHome, '.local')];
   const patterns = [
     ...PACKAGE_DATABASES,
     ...programs.map((folder) => (/^(\/usr)?\/s?bin$/.test(folder) ? folder : `${folder}/*`)),
-    ...prefixes.flatMap((prefix) => LIBRARIES.map((library) => join(prefix, library))),
-    `${env.RUSTUP_HOME ?? join(userHome, '.rustup')}/toolchains/*/bin`,
+    ...prefixes.flatMap((prefix) => installed.map((folder) => resolve(prefix, folder))),
   ];
   const times = [...new Set(patterns)]
     .flatMap(expand)

@@ -2,6 +2,7 @@
 
 import { cpSync, existsSync, mkdirSync, readdirSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { gather } from '../ecosystems/lookup.ts';
 import { attempt } from '../util/errors.ts';
 import { once } from '../util/once.ts';
 import { hostPath, isInside } from '../util/paths.ts';
@@ -93,18 +94,18 @@ export async function relocatedLaunch(
 function pointedAtCopy(env: Record<string, string>, options: HostOptions, site: SandboxSpec): Record<string, string> {
   const names = checkoutNames(options);
   const moved = pathRewriter(names.map((name) => [name, site.files]));
-  const { PATH, PYTHONPATH, ...others } = Object.fromEntries(
-    Object.entries(env).map(([name, value]) => [name, moved(value)]),
-  );
+  const own = Object.fromEntries(Object.entries(env).map(([name, value]) => [name, moved(value)]));
   const bin = join(site.state, 'bin');
   const linked = programsInCheckout(options);
   rmSync(bin, { recursive: true, force: true });
   mkdirSync(bin);
   for (const [name, target] of linked) symlinkSync(moved(target), join(bin, name));
+  const leading = gather<Record<string, string>>(({ name, relocation }) =>
+    relocation?.variables?.(own, join(options.hooks, name)),
+  );
   return {
-    ...others,
-    PATH: [linked.size > 0 && bin, PATH].filter(Boolean).join(':'),
-    PYTHONPATH: [join(options.hooks, 'relocated'), PYTHONPATH].filter(Boolean).join(':'),
+    ...Object.assign(own, ...leading),
+    PATH: [linked.size > 0 && bin, own.PATH].filter(Boolean).join(':'),
     ASSAY_CHECKOUT: names.join('\n'),
     ASSAY_COPY: site.files,
   };

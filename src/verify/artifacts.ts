@@ -1,5 +1,6 @@
 // The files that a check and its build wrote, told from those that were there by their times.
 
+import { gather } from '../ecosystems/lookup.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { LIMITS } from '../schema/limits.ts';
 import { messageOf } from '../util/errors.ts';
@@ -7,6 +8,7 @@ import { globBase, isInside, pathMatcher } from '../util/paths.ts';
 import { count, shellQuote } from '../util/text.ts';
 
 const FIND_SECONDS = 300;
+const NOT_SEARCHED = ['.git', ...gather(({ ignored }) => ignored?.notSearched)];
 
 export const reportsFolder = ({ tmp }: Sandbox): string => `${tmp}/assay-reports`;
 
@@ -24,7 +26,7 @@ export async function filesWritten(
   extensions: string[],
   signal: AbortSignal,
 ): Promise<string[]> {
-  const pruned = ['node_modules', '.git', '.venv', 'venv', 'go-build*'].map((name) => `-name '${name}'`).join(' -o ');
+  const pruned = NOT_SEARCHED.map((name) => `-name '${name}'`).join(' -o ');
   const kinds = extensions.map((extension) => `-name '*.${extension}'`).join(' -o ') || '-true';
   const start = shellQuote(`${reportsFolder(sandbox)}/start`);
   const find = `find ${folders.map(shellQuote).join(' ')} -xdev \\( ${pruned} \\) -prune -o \\( ${kinds} \\) -type f -newer ${start} -print0`;

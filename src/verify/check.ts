@@ -1,5 +1,6 @@
 // One check on one exact tree, in a sandbox of its own.
 
+import { gather, RUNNERS } from '../ecosystems/lookup.ts';
 import { RENAME_REFUSED, runInTurn, strictCommand } from '../sandbox/commands.ts';
 import type { ExecResult, Sandbox, SetupFailure } from '../sandbox/sandbox.ts';
 import type { ConnectionAttempt } from '../schema/access.ts';
@@ -32,8 +33,8 @@ export interface CheckOutput extends Assessment {
   contacts?: ConnectionAttempt[];
 }
 
-/** Node refuses assay's reporter beside some of a project's own, and old versions refuse it altogether. */
-const HOOK_REFUSED = /--test-reporter\S* (is not allowed in NODE_OPTIONS|must match the number)/;
+/** The variables that fix the order of hashed collections. */
+export const HASH_SEEDS = gather(({ tools }) => tools?.hashOrder?.seedVariable);
 
 export async function runCheck(trees: Trees, tree: TreeId, check: Check, options: CheckOptions): Promise<CheckOutput> {
   const started = performance.now();
@@ -58,8 +59,10 @@ export async function runCheck(trees: Trees, tree: TreeId, check: Check, options
 
   let found = await examine(false, true);
   // These failures are the overlay's or the hooks', and not the code's.
-  const [plain, unhooked] = [RENAME_REFUSED, HOOK_REFUSED].map((sign) => sign.test(found.output.toString()));
-  if (unhooked || (plain && !found.passed)) found = await examine(Boolean(plain), !unhooked);
+  const printed = found.output.toString();
+  const plain = RENAME_REFUSED.test(printed);
+  const unhooked = RUNNERS.some(({ hookRefused }) => hookRefused?.test(printed));
+  if (unhooked || (plain && !found.passed)) found = await examine(plain, !unhooked);
   return { ...found, seconds: Math.round(performance.now() - started) / 1000 };
 }
 
@@ -126,9 +129,9 @@ async function execute(
   const { timeout, expect, reports } = check;
   const run = await strictCommand(check.run);
   const folder = reportsFolder(sandbox);
-  const seed = `PYTHONHASHSEED=${hashSeed ?? `\${PYTHONHASHSEED:-1}`}`;
+  const seeds = HASH_SEEDS.map((name) => `${name}=${hashSeed ?? `\${${name}:-1}`}`).join(' ');
   const exec = (words: string[]): Promise<ExecResult> =>
-    sandbox.exec(`${seed} exec "$BASH" ${words.map(shellQuote).join(' ')}`, { timeout, signal });
+    sandbox.exec(`${seeds} exec "$BASH" ${words.map(shellQuote).join(' ')}`, { timeout, signal });
   if (!expect) {
     const words =
       hooked && reports !== false ? [`${sandbox.hooks}/run.sh`, folder, run, process.execPath] : ['-c', '--', run];
@@ -154,28 +157,15 @@ async function execute(
   };
 }
 
-/** When a tool is in use, by the commands and the runners that reported, and how to ask its version. */
-const TOOLS: [RegExp, string][] = [
-  [/\b(node|np[mx]|pnpm|yarn|Jest|Vitest|Mocha)\b/, 'node --version'],
-  [/\b(python3?|pytest|unittest)\b/, 'PATH=.venv/bin:venv/bin:$PATH python3 --version'],
-  [/\bgo\b/, 'go version'],
-  [/\bcargo\b/, 'rustc --version'],
-  [/\b(mvnw?|gradlew?|javac?)\b/, 'java -version'],
-  [/\b(cmake|ctest)\b/i, 'cmake --version'],
-  [/\b(c?make|g?cc|clang)\b|\+\+/, 'cc --version'],
-  [/\b(gfortran|c?make)\b/, 'gfortran --version'],
-  [/\bRscript\b/, 'Rscript --version'],
-  [/\bjulia\b/, 'julia --version'],
-];
-
+/** `used` holds the commands, and the names of the runners that reported. */
 async function toolVersions(sandbox: Sandbox, used: string, signal: AbortSignal): Promise<Record<string, string>> {
-  const asked = TOOLS.filter(([sign]) => sign.test(used)).map(async ([, command]) => {
+  const tools = gather(({ tools }) => tools?.versions).filter(({ usedBy }) => usedBy.test(used));
+  const asked = tools.map(async ({ command, noise }) => {
     const { ending, output } = await sandbox.exec(command, { timeout: 30, signal });
-    // A JVM first repeats the options that it picked up.
     const first = output
       .toString()
       .split('\n')
-      .find((line) => !line.startsWith('Picked up '));
+      .find((line) => !noise?.test(line));
     const version = shorten(oneLine(first ?? ''), 120);
     return ending.how === 'exit' && ending.code === 0 ? [[command.split(' ').at(-2), version]] : [];
   });

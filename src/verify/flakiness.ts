@@ -1,9 +1,10 @@
 // Whether a result may have come by chance. Every quick proof is repeated, and these signs earn it more repeats.
 
+import { gather } from '../ecosystems/lookup.ts';
+import { wordsOf } from '../ecosystems/patterns.ts';
 import type { Trees } from '../workspace/workspace.ts';
 import type { ChangeSet, FileEdit } from './change/change.ts';
 import { sourceOf } from './change/read-change.ts';
-import { wordsOf } from './change/roles.ts';
 import { readTexts } from './change/texts.ts';
 
 const DICE =
@@ -14,19 +15,11 @@ const CLOCK =
 const DECIDES = /% *(BigInt\()?\d|& *1\b|[<>]=? *\d|\) - \w|assert|expect|-(eq|lt|gt) /;
 
 /** Collections whose order changes from one process to the next. */
-const UNORDERED: [path: RegExp, line: RegExp][] = [
-  [
-    /\.py$/,
-    /(?<!\b(sorted|len|sum|min|max)\(|[\w.])((frozen)?set\(|hash\(|\{[^{}:]*(\*\w| for )[^{}:]*\})|\.(union|intersection|(symmetric_)?difference)\(/,
-  ],
-  [/\.go$/, /\bmap\[|\bmaps\.(Keys|Values|All)\b/],
-  [/\.rs$/, /\bHash(Map|Set)\b/],
-  [/\.(java|kt)$/, /\b(Set|Map)\.(of|copyOf)\b/],
-];
+const UNORDERED = gather(({ tools }) => tools?.hashOrder);
 
 export const touchesHashOrder = ({ edits }: ChangeSet): boolean =>
   edits.some(({ path, hunks }) => {
-    const sign = UNORDERED.find(([kind]) => kind.test(path))?.[1];
+    const sign = UNORDERED.find((kind) => kind.path.test(path))?.line;
     return (
       sign && hunks.some(({ added, removed }) => [...added, ...removed].some((line) => sign.test(line.slice(0, 500))))
     );

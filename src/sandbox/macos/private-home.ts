@@ -1,19 +1,16 @@
 // A home for a sandbox that cannot mount one. Links in it lead to the toolchains and stores that the sandbox may read, so that
-// rustup, Corepack, asdf, mise and the like find them where they look.
+// version managers and package managers find them where they look.
 
-import { userInfo } from 'node:os';
 import { isAbsolute, join } from 'node:path';
-import { attempt } from '../../util/errors.ts';
+import { accountHome } from '../../ecosystems/host.ts';
+import { gather } from '../../ecosystems/lookup.ts';
 import { isInside } from '../../util/paths.ts';
 import type { Surroundings } from '../exposure.ts';
 import type { Links } from '../links.ts';
 import type { SandboxSpec } from '../sandbox.ts';
 
 /** Name folders that tools write to, which the person's own must not be. */
-const CACHE_VARIABLES = [
-  ...['XDG_CACHE_HOME', 'CARGO_HOME', 'GOPATH', 'GOCACHE', 'GOMODCACHE', 'GRADLE_USER_HOME', 'COREPACK_HOME'],
-  ...['npm_config_cache', 'YARN_CACHE_FOLDER', 'PIP_CACHE_DIR', 'UV_CACHE_DIR'],
-];
+const CACHE_VARIABLES = gather(({ variables }) => variables?.caches);
 
 export function privateHome(
   { env, userHome, repository }: Surroundings,
@@ -21,8 +18,7 @@ export function privateHome(
   readable: string[],
 ): { folder: string; links: Links; variables: Record<string, string> } {
   const folder = join(site.state, 'home');
-  // Java takes the home from the user database, and not from HOME.
-  const homes = [userHome, attempt(() => userInfo().homedir) ?? userHome].filter((home) => home !== '/');
+  const homes = [userHome, accountHome({ userHome })].filter((home) => home !== '/');
   const inHome = (path: string): string => {
     const home = homes.find((candidate) => isInside(path, candidate));
     return home ? join(folder, path.slice(home.length)) : join(folder, '.elsewhere', path);

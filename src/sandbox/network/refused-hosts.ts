@@ -1,5 +1,6 @@
 // Guesses, from what a failed command printed, which hosts it lacked.
 
+import { gather } from '../../ecosystems/lookup.ts';
 import {
   type ConnectionAttempt,
   isLocalhost,
@@ -12,17 +13,14 @@ import {
 export const NO_ROUTE = /Could not resolve host|EAI_AGAIN|Temporary failure in name resolution|Network is unreachable/i;
 const NO_ANSWER = /ECONNREFUSED|Connection refused|(Failed to|Couldn't) connect/i;
 /** What package managers say when they are offline, and name no host; and their own registries. */
-const OFFLINE: [RegExp, string[]][] = [
-  [/from versions: none|network (connectivity is|was) disabled/i, ['pypi.org', 'files.pythonhosted.org']],
-  [/using offline mode|--offline was specified/, ['index.crates.io', 'static.crates.io']],
-];
+const OFFLINE = gather(({ tools }) => tools?.offline);
 const NAMED =
   /(?:https?:\/\/(?:[^/\s@]*@)?|EAI_AGAIN |ECONNREFUSED |resolve host: |host='|lookup )(\[[\da-f:]+\]|[\w.-]+)(?::|', port=)?(\d+)?/gi;
 
 /** With no proxy to ask, the hosts that a failed command seems to have wanted. */
 export function likelyRefused(output: string, command: string, granted: string[]): ConnectionAttempt[] {
   const tail = output.slice(-4000);
-  const registries = OFFLINE.find(([sign]) => sign.test(tail))?.[1];
+  const registries = OFFLINE.find(({ message }) => message.test(tail))?.hosts;
   if (!registries && !NO_ROUTE.test(tail) && !NO_ANSWER.test(tail)) return [];
   const named = [...`${command.slice(0, 2000)}\n${tail}`.matchAll(NAMED)].flatMap(
     ([, name, port]) => parseHost(`${name?.replace(/\.$/, '')}${port ? `:${port}` : ''}`) ?? [],

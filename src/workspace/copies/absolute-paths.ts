@@ -3,6 +3,7 @@
 import { execFile } from 'node:child_process';
 import { readFileSync, readlinkSync, realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { gather } from '../../ecosystems/lookup.ts';
 import { attempt } from '../../util/errors.ts';
 import { spellingsOf } from '../../util/relocate-paths.ts';
 import { at, fromList, type RawPath, statOf } from '../files/raw-paths.ts';
@@ -29,9 +30,10 @@ const SEARCH = [
   '-l',
   '--null',
 ];
-/** Links, and the files that tell by which path a project was configured or installed. */
-const SIGNS = ['(', '-type', 'l', '-o', '-name', 'CMakeCache.txt', '-o', '-path', '*/site-packages/*.pth', ')'];
-const SOURCE_FOLDER = /(?<=^(CMAKE_HOME_DIRECTORY:INTERNAL=)?)\/.*/gm;
+/** The files that tell by which path a project was configured or installed. */
+const RECORDS = gather(({ relocation }) => relocation?.pathRecord);
+const SIGNS = ['(', '-type', 'l', ...RECORDS.flatMap(({ files }) => ['-o', '-path', files]), ')'];
+const SOURCE_FOLDER = new RegExp(`(?<=^(${RECORDS.map(({ prefix }) => prefix).join('|')}))/.*`, 'gm');
 
 /** The first of the `known` names is the real path. */
 export async function findReferences(folder: string, known: string[], ripgrep: string): Promise<References> {

@@ -3,6 +3,7 @@
 
 import { existsSync, readFileSync, readlinkSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { gather, matcher } from '../../ecosystems/lookup.ts';
 import type { Relocation, Sandbox } from '../../sandbox/sandbox.ts';
 import { isInside } from '../../util/paths.ts';
 import { type PathMove, pathRewriter } from '../../util/relocate-paths.ts';
@@ -14,13 +15,9 @@ import { findReferences, type References } from './absolute-paths.ts';
 
 /** In a copy's folder: the path at which it was made. What `setup` leaves is kept at another. */
 const ORIGIN = 'origin';
-/** Each shows that a tool made the folder that holds it. */
-const GENERATED = ['pyvenv.cfg', 'conda-meta', 'CMakeCache.txt', 'build.ninja', 'config.status', 'CACHEDIR.TAG'];
-/** An installed package's own files, as opposed to what its installer wrote beside them. */
-const PACKAGED = /(^|\/)(node_modules\/(?!\.)(?!.*\/\.bin\/)|site-packages\/[^/]+(?<!-info|__pycache__)\/)/;
-/** Files that their tools make again when they are missing, and not when they are old. */
-const REMADE = /(^|\/)(__pycache__\/[^/]+\.pyc|\.ninja_deps|\.gradle\/.*\.bin)$/;
-const CARGO_OUTPUT = /^((?:.*\/)?)(deps\/|examples\/|build\/[^/]+\/build.script)/;
+const RELOCATIONS = gather(({ relocation }) => relocation);
+const MARKERS = gather(({ relocation }) => relocation?.markers);
+const isInPackage = matcher(({ relocation }) => relocation?.packaged);
 
 export class Relocator {
   private readonly relocation: Relocation;
@@ -44,7 +41,7 @@ export class Relocator {
   async settleUntracked(files: string, untracked: RawPath[]): Promise<void> {
     const { names, ripgrep } = this.relocation;
     const generated = untracked.filter((folder) =>
-      GENERATED.map((sign) => under(folder, sign)).some((path) => statOf(files, path) && hasClearWay(files, path)),
+      MARKERS.map((sign) => under(folder, sign)).some((path) => statOf(files, path) && hasClearWay(files, path)),
     );
     for (const part of generated.map(shown))
       relocate(files, part, await findReferences(join(files, part), names, await ripgrep()));
@@ -92,15 +89,17 @@ function relocate(copy: string, part: string, { names, files, links }: Reference
   // A path such as /app is in many a package by chance.
   const isDistinctive = names.every((name) => name.lastIndexOf('/') > 0);
   const named = new Set(files);
+  const exists = (path: RawPath): boolean => statOf(folder, path) !== undefined;
   for (const path of files) {
-    const isPackaged = PACKAGED.test(path);
+    const isPackaged = isInPackage(path);
     if (isPackaged && !isDistinctive) continue;
-    // Python mends the path in a compiled module as it loads it, and compiling them all again is slow.
-    if (isPackaged && path.endsWith('.pyc') && !named.has(sourceOf(path))) continue;
+    // The path in such a file is mended as it is loaded, and compiling them all again is slow.
+    const source = isPackaged ? RELOCATIONS.map(({ sourceOf }) => sourceOf?.(path)).find(Boolean) : undefined;
+    if (source && !named.has(source)) continue;
     const stat = statOf(folder, path);
     if (!stat?.isFile()) continue;
     const file = at(folder, path);
-    if (isRemade(folder, path)) {
+    if (RELOCATIONS.some(({ isRemade }) => isRemade?.(path, exists))) {
       rmSync(file);
       continue;
     }
@@ -115,11 +114,4 @@ function relocate(copy: string, part: string, { names, files, links }: Reference
     writeFileSync(file, moved(bytes.toString('latin1')), { encoding: 'latin1', mode: stat.mode });
     keepTimes(file, stat);
   }
-}
-
-const sourceOf = (compiled: RawPath): RawPath => compiled.replace(/__pycache__\/([^/.]+)[^/]*$/, '$1.py');
-
-function isRemade(folder: string, path: RawPath): boolean {
-  const profile = CARGO_OUTPUT.exec(path)?.[1];
-  return REMADE.test(path) || (profile !== undefined && statOf(folder, `${profile}.fingerprint`) !== undefined);
 }

@@ -3,6 +3,7 @@
 import { createHash } from 'node:crypto';
 import { readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { matcher } from '../../ecosystems/lookup.ts';
 import { runInTurn, strictCommand } from '../../sandbox/commands.ts';
 import type { SetupFailure } from '../../sandbox/sandbox.ts';
 import { mergeAllow } from '../../schema/access.ts';
@@ -15,15 +16,8 @@ import { grantedWithheld } from '../untracked/granted.ts';
 import { keep, reuse } from './cache.ts';
 import type { SandboxFactory, SandboxFactoryOptions } from './sandboxes.ts';
 
-const MANIFEST = new RegExp(
-  `(^|/)(${[
-    '.*[.-]lock(b|file|\\.json|\\.yaml|\\.toml)?',
-    'package\\.json|npm-shrinkwrap\\.json|pnpm-workspace\\.yaml|\\.npmrc|\\.yarnrc(\\.yml)?',
-    'pyproject\\.toml|setup\\.(py|cfg)|Pipfile|(.*requirements|constraints).*\\.(txt|in)|environment\\.ya?ml|pixi\\.toml',
-    'Cargo\\.toml|go\\.(mod|sum|work)|pom\\.xml|.*\\.gradle(\\.kts)?|libs\\.versions\\.toml',
-    'CMakeLists\\.txt|conanfile\\.(txt|py)|vcpkg\\.json|Gemfile|composer\\.json|DESCRIPTION|(Project|Manifest|fpm)\\.toml',
-  ].join('|')})$`,
-);
+const isManifest = matcher(({ packages }) => packages?.manifest);
+const isInstallInput = matcher(({ packages }) => packages?.installInputs);
 
 export interface SetupOptions extends SandboxFactoryOptions {
   /** Where results are kept between runs. */
@@ -87,7 +81,7 @@ async function setupKey(store: Store, tree: TreeId, commands: string[], inputs: 
     commands.flatMap((command) => command.split(/[\s;&|'"=()<>]+/)).map((word) => word.replace(/^\.\//, '')),
   );
   const manifests = (await store.differences(EMPTY_TREE, tree)).filter(
-    ({ path }) => MANIFEST.test(path) || named.has(path),
+    ({ path }) => isManifest(path) || isInstallInput(path) || named.has(path),
   );
   return createHash('sha256')
     .update(JSON.stringify([await Promise.all(commands.map(strictCommand)), inputs, manifests]))

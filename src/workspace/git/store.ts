@@ -2,6 +2,7 @@
 
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { gather } from '../../ecosystems/lookup.ts';
 import type { Change } from '../../schema/events.ts';
 import type { TreeId } from '../../schema/evidence.ts';
 import { LIMITS } from '../../schema/limits.ts';
@@ -18,8 +19,7 @@ const FILES = {
   // These outrank every .gitattributes, so no filter runs and no line end changes.
   'info/attributes': '* -text -eol -filter -ident -working-tree-encoding !diff\n',
   // By-products and secrets that belong in no patch, even where a project has not ignored them.
-  'info/exclude':
-    'node_modules/\n__pycache__/\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\n.venv/\n.DS_Store\n.env\n.env.local\n',
+  'info/exclude': `${[...gather(({ ignored }) => ignored?.neverInPatch), '.DS_Store', '.env', '.env.local'].join('\n')}\n`,
 };
 
 export const NO_SETTINGS = { GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1', GIT_CONFIG_COUNT: '0' };

@@ -1,30 +1,15 @@
 // Files by which a tool skips tests or lints that it has run before. A check goes without them, and keeps what is built.
 
 import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
+import { gather, matcher } from '../../ecosystems/lookup.ts';
 import { attempt } from '../../util/errors.ts';
 import { once } from '../../util/once.ts';
 import { isInDataFolder } from '../../util/paths.ts';
 import { at, type RawPath, statOf } from '../files/raw-paths.ts';
 
 /** Told by the end of the path, since most tools let their cache be moved. */
-const KNOWN = new RegExp(
-  `(^|/)(${[
-    // pytest's --lf, --sw and --nf, testmon, nose and stestr
-    String.raw`v/cache/(lastfailed|stepwise|nodeids)|\.testmondata[^/]*|\.noseids|\.(stestr|testrepository)/failing`,
-    // Jest, Vitest, AVA, Playwright and Cucumber
-    String.raw`perf-cache-[^/]+|vitest/(.+/)?results\.json|failing-tests\.json|\.last-run\.json|@?rerun\.txt`,
-    // CTest, RSpec, PHPUnit, prove, sbt and Ekstazi
-    String.raw`LastTestsFailed[^/]*\.log|\.rspec[_-](status|failures)|(spec|tmp)/(rspec[_-])?examples\.txt`,
-    String.raw`\.phpunit\.(result\.cache|cache/.+)|\.prove|succeeded_tests|\.ekstazi/.+`,
-    // Linters, whose entry for one file outlives a change to those it imports
-    String.raw`\.(eslint|stylelint|cspell)cache(/.+)?|\.?cache/\.?(eslint|stylelint|golangci-lint)[^/]*(/.+)?`,
-    // Task runners, which replay a task whose declared inputs are the same
-    String.raw`\.(turbo|nx|moon)/cache/.+|\.nx/workspace-data/[^/]+\.db[^/]*|\.cache/(turbo|nx|lage)/.+`,
-    String.raw`\.wireit/.+|\.task/(checksum|timestamp)/.+|\.doit\.db[^/]*`,
-    // Coverage that would be added to
-    String.raw`\.coverage|\.nyc_output/.+`,
-  ].join('|')})$`,
-);
+const isKnown = matcher(({ ignored }) => ignored?.resultCaches);
+const isBuildState = matcher(({ ignored }) => ignored?.buildState);
 
 const anyWord = (words: string): RegExp => new RegExp(`(^|[/._-])(${words})([/._-]|$)`, 'i');
 
@@ -41,12 +26,10 @@ const PREPARING = anyWord(
   'install(ed)?|setup|deps|dependencies|requirements|v?env|config(ured?)?|download(ed)?|buil[dt]|compiled?|gen(erated?)?',
 );
 const FETCHES = /\b(install|sync|ci|venv|download|fetch|curl|wget|clone|submodule|yarn$)\b/m;
-/** Build tools keep their own books here. */
-const BUILD_STATE = /(^|\/)(CMakeFiles|[^/]+-stamp|\.fingerprint|incremental|\.gradle|\.(mypy|ruff)_cache)\//;
 const MOST_LEVELS = 5;
 const MOST_STAMP_BYTES = 200;
 
-/** `root` has the Makefile, and `layer` the ignored files. */
+/** `root` has the project's recipes, and `layer` the ignored files. */
 export function resultCacheFinder(root: string, layer: string): (path: RawPath) => boolean {
   const recipes = once(() => recipesIn(root));
 
@@ -71,9 +54,9 @@ export function resultCacheFinder(root: string, layer: string): (path: RawPath) 
   }
 
   return (path) => {
-    if (KNOWN.test(path)) return true;
+    if (isKnown(path)) return true;
     const parts = path.split('/');
-    if (parts.length > MOST_LEVELS || BUILD_STATE.test(path) || isInDataFolder(path)) return false;
+    if (parts.length > MOST_LEVELS || isBuildState(path) || isInDataFolder(path)) return false;
     const name = parts.at(-1) ?? '';
     return isStamp(path, name) || isNamelessCache(path, name);
   };
@@ -81,18 +64,10 @@ export function resultCacheFinder(root: string, layer: string): (path: RawPath) 
 
 /** By the last part of each target's name. */
 function recipesIn(root: string): Map<string, string> {
-  const makefile = ['GNUmakefile', 'Makefile', 'makefile'].find((name) => statOf(root, name)?.isFile());
-  const text = (makefile && attempt(() => readFileSync(at(root, makefile), 'latin1').replaceAll('\r', ''))) ?? '';
-  const values = new Map([...text.matchAll(/^(\w+) *[:?]?= *(\S+)/gm)].map(([, name, value]) => [name, value]));
-  const rules = [...text.matchAll(/^([^\s#:=][^\n:=]*):(?!=).*((?:\n\t.*)+)/gm)];
-  return new Map(
-    rules.flatMap(([, targets = '', recipe = '']) =>
-      targets
-        .replace(/\$[({](\w+)[)}]/g, (variable, name) => values.get(name) ?? variable)
-        .split(/\s+/)
-        .map((target) => [target.slice(target.lastIndexOf('/') + 1), recipe] as const),
-    ),
-  );
+  const read = (path: string): string | undefined =>
+    statOf(root, path)?.isFile() ? attempt(() => readFileSync(at(root, path), 'latin1')) : undefined;
+  const rules = gather(({ ignored }) => ignored?.recipes?.(read));
+  return new Map(rules.map(([target, recipe]) => [target.slice(target.lastIndexOf('/') + 1), recipe]));
 }
 
 function startOf(folder: string, path: RawPath): string {

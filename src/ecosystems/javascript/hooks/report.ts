@@ -1,7 +1,7 @@
 // Shared by the hooks, which run inside a check's own processes, on whichever Node the project uses.
 
 import { writeFileSync } from 'node:fs';
-import type { TestRow } from '../../schema/evidence.ts';
+import type { TestRow } from '../../../schema/evidence.ts';
 
 /** Keeps any runner that the tests start in turn from reporting as the check's own. */
 export function stepAside(): void {

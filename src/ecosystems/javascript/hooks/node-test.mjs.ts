@@ -4,8 +4,8 @@ import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { Readable } from 'node:stream';
 import { spec, type TestEvent, tap } from 'node:test/reporters';
-import type { TestRow } from '../../schema/evidence.ts';
-import { attempt } from '../../util/errors.ts';
+import type { TestRow } from '../../../schema/evidence.ts';
+import { attempt } from '../../../util/errors.ts';
 import { beginReport } from './report.ts';
 
 const FIRST_WITH_SPEC = 23;

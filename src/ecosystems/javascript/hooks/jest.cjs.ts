@@ -1,4 +1,4 @@
-import type { TestRow } from '../../schema/evidence.ts';
+import type { TestRow } from '../../../schema/evidence.ts';
 import { beginReport } from './report.ts';
 
 interface JestFile {

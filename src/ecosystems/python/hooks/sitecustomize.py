@@ -7,7 +7,7 @@ from importlib.util import module_from_spec
 import assay_reports  # noqa: F401
 
 _here = os.path.dirname(__file__)
-_relocated = os.path.join(os.path.dirname(_here), "relocated")
+_relocated = os.path.join(_here, "assay-relocated")
 # A command's own PYTHONPATH may have dropped it.
 if "ASSAY_COPY" in os.environ and _relocated not in sys.path:
     sys.path.insert(sys.path.index(_here) + 1, _relocated)

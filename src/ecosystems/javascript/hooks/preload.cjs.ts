@@ -1,7 +1,7 @@
 // Loaded into each Node process of a check. It adds assay's reporter to Jest and Vitest, and listens to Mocha.
 
 import { EventEmitter } from 'node:events';
-import type { TestRow, TestStatus } from '../../schema/evidence.ts';
+import type { TestRow, TestStatus } from '../../../schema/evidence.ts';
 import { beginReport, stepAside } from './report.ts';
 
 interface MochaTest {
@@ -21,7 +21,7 @@ const program = env.ASSAY_REPORTS ? (argv[1] ?? '') : '';
 function addReporter(flag: string, file: string): void {
   const end = argv.includes('--') ? argv.indexOf('--') : argv.length;
   const usual = argv.some((word) => word.startsWith(flag)) ? [] : [`${flag}=default`];
-  argv.splice(end, 0, ...usual, `${flag}=${env.ASSAY_HOOKS}/${file}`);
+  argv.splice(end, 0, ...usual, `${flag}=${env.ASSAY_HOOKS}/javascript/${file}`);
 }
 
 /** Mocha takes one reporter, and that stays the project's. Its runner is the emitter that first says "start". */

@@ -1,7 +1,7 @@
 // Turns `go test -json` back into what `go test` prints with the same arguments.
 
 import { createInterface } from 'node:readline';
-import { attempt } from '../../util/errors.ts';
+import { attempt } from '../../../util/errors.ts';
 
 const isVerbose = process.argv.some((word) => /^--?(test\.)?(v|bench)(=|$)/.test(word));
 /** The output of tests that have not ended, by package and name. It is printed only if they do not pass. */

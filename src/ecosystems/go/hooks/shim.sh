@@ -1,0 +1,19 @@
+# Go takes -C only as its first flag, on either side of "test".
+case "${_name:?} ${1-} ${2-} ${3-}" in
+'go test -C '*) cd "$3" && shift 3 && set -- test "$@" ;;
+'go -C '*' test') cd "$2" && shift 2 ;;
+esac
+
+# Keeps `go test -json` as the report, and prints what was asked for.
+case "$_name $* " in
+'go test'*' -c '* | 'go test'*' -list'* | 'go test'*' --list '* | 'go test'*' --help '*) ;;
+'go test'*' -json '*)
+  recorded "$@"
+  exit_as_recorded
+  ;;
+'go test '*)
+  shift
+  recorded test -json "$@" | NODE_OPTIONS='' "$ASSAY_NODE" "$ASSAY_HOOKS/go/text.cjs" test "$@"
+  exit_as_recorded
+  ;;
+esac
