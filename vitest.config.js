@@ -1,4 +1,5 @@
 import { defineConfig } from 'vitest/config';
+import { asBuilt } from './test/support/as-built.js';
 
 /** A file named `x.slow.test.js`, and so on, is kept out of `npm test`. CONTRIBUTING.md says when each kind runs. */
 const KINDS = ['slow', 'long', 'corpus', 'temporal'];
@@ -7,6 +8,7 @@ const filesOf = (kind) => `test/**/*.${kind}.test.js`;
 const FIXTURES = ['test/corpus/**', 'test/runners/**'];
 
 export default defineConfig({
+  ...asBuilt,
   test: {
     testTimeout: 90_000,
     maxWorkers: 3,

@@ -8,7 +8,16 @@ import { notices } from './notices.js';
 import { priceTable } from './prices.js';
 
 const { version, dependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
-const common = { bundle: true, platform: 'node', target: 'node20.19', metafile: true, logLevel: 'warning' };
+const common = {
+  bundle: true,
+  platform: 'node',
+  target: 'node20.19',
+  metafile: true,
+  logLevel: 'warning',
+  // An imported grammar is shipped as a file, and the import gives its path.
+  loader: { '.wasm': 'file' },
+  assetNames: 'grammars/[name]',
+};
 
 // From Node 22, an `import` of one of Node's modules loads all that it would otherwise put off, such as undici for
 // node:http. Bundled CommonJS packages need this too, as a module has no `require`.

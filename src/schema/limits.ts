@@ -54,6 +54,10 @@ export const LIMITS = {
   backgroundLogBytes: 10 * MB,
   /** A changed file that is larger is not read for weakened tests or suspect code. */
   analysedBytes: 4 * MB,
+  /** Nor is one whose syntax tree is larger or deeper than these, or takes longer to make. */
+  syntaxNodes: 1_500_000,
+  syntaxDepth: 1000,
+  parseSeconds: 5,
   reportFiles: 5000,
   artifactFiles: 1000,
   artifactBytes: 256 * MB,

@@ -2,6 +2,7 @@
 
 import type { Change } from '../../schema/events.ts';
 import type { TreeId } from '../../schema/evidence.ts';
+import type { Source } from '../../syntax/tree.ts';
 import type { Role } from './roles.ts';
 import type { Language } from './source.ts';
 
@@ -19,6 +20,8 @@ export interface FileEdit extends Change {
   /** As `readTexts` gives them. */
   before?: string;
   after?: string;
+  /** A side that is absent, in no known language or past a cap has no tree. */
+  parsed: { before?: Source; after?: Source };
   hunks: Hunk[];
   /** The contract's `mayChangeTests` covers it. */
   foreseen: boolean;

@@ -1,8 +1,10 @@
 // Reads a change from the store, and makes the two mixed trees from it.
 
 import { diffArrays } from 'diff';
+import { languageOf as syntaxOf } from '../../ecosystems/languages.ts';
 import type { Contract } from '../../schema/contract.ts';
 import { type Finding, isGenerated, type TreeId } from '../../schema/evidence.ts';
+import { tryParse } from '../../syntax/parse.ts';
 import { pathMatcher } from '../../util/paths.ts';
 import { shorten } from '../../util/text.ts';
 import type { Trees } from '../../workspace/workspace.ts';
@@ -40,11 +42,19 @@ export async function readChange(trees: Trees, tree: TreeId, contract: Contract)
       language,
       before,
       after,
+      parsed: {},
       hunks,
       foreseen: isForeseen(path),
       named: named.has(path),
     };
   });
+  for (const edit of edits) {
+    const language = syntaxOf(edit.path, edit.after ?? edit.before);
+    for (const side of ['before', 'after'] as const) {
+      const text = edit[side];
+      if (language && text !== undefined) edit.parsed[side] = await tryParse(Buffer.from(text, 'latin1'), language);
+    }
+  }
   await assignRolesByContent(trees, edits, { checks: contract.checks, commands, roleOf });
 
   const stems = edits

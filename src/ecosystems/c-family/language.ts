@@ -1,0 +1,75 @@
+// The syntax of C, and of C++ with CUDA.
+
+import cppWasm from '@vscode/tree-sitter-wasm/wasm/tree-sitter-cpp.wasm';
+import cWasm from 'tree-sitter-c/tree-sitter-c.wasm';
+import { C_LIKE } from '../../syntax/lexicons.ts';
+import type { Grammar, Import, Language, SyntaxNode } from '../../syntax/tree.ts';
+
+/** A declared name lies inside any pointers, arrays and parameters. */
+function declared(node: SyntaxNode): SyntaxNode {
+  const isBare = /^(reference|parenthesized)_declarator$/.test(node.type);
+  const inner = node.select(isBare ? '0' : 'declarator');
+  return inner ? declared(inner) : node;
+}
+
+function parametersOf(node: SyntaxNode): SyntaxNode | undefined {
+  const inner = node.select(node.type === 'reference_declarator' ? '0' : 'declarator');
+  return node.select('parameters') ?? (inner && parametersOf(inner));
+}
+
+const nodes: Grammar['nodes'] = {
+  comment: 'comment',
+  'string_literal raw_string_literal char_literal system_lib_string': 'string',
+  number_literal: 'number',
+  'true false': 'boolean',
+  null: 'null',
+  'identifier field_identifier type_identifier namespace_identifier operator_name destructor_name this': 'name',
+  'field_expression qualified_identifier': ['member', { object: 'argument|scope', property: 'field|name' }],
+  subscript_expression: ['index', { object: 'argument', property: 'index|indices/0' }],
+  call_expression: ['call', { callee: 'function' }],
+  init_declarator: ['assignment', { target: declared }],
+  preproc_def: ['assignment', { target: 'name' }],
+  assignment_expression: (node) =>
+    node.select('operator')?.type === '=' ? ['assignment', { target: 'left', value: 'right' }] : ['binary'],
+  function_definition: ['function', { name: declared, parameters: parametersOf }],
+  lambda_expression: ['function', { parameters: parametersOf }],
+  preproc_function_def: ['function', { body: 'value' }],
+  'class_specifier struct_specifier union_specifier enum_specifier': (node) =>
+    node.select('body') ? ['class'] : undefined,
+  'if_statement conditional_expression': 'if',
+  'preproc_if preproc_elif preproc_ifdef': ['if', { condition: 'condition|name', consequence: '1' }],
+  switch_statement: ['switch', { value: 'condition' }],
+  case_statement: ['case', { condition: 'value', consequence: '1' }],
+  'for_statement for_range_loop while_statement': ['loop', { value: 'right' }],
+  do_statement: ['loop', { condition: () => undefined }],
+  try_statement: 'try',
+  catch_clause: 'catch',
+  return_statement: ['return', { value: '0' }],
+  throw_statement: 'throw',
+  continue_statement: 'continue',
+  binary_expression: 'binary',
+  unary_expression: ['unary', { value: 'argument' }],
+  initializer_list: 'list',
+  initializer_pair: ['pair', { key: 'designator' }],
+  'expression_statement parenthesized_expression else_clause template_function': ['wrapper', { value: '0' }],
+  'condition_clause cast_expression': 'wrapper',
+  compound_statement: 'block',
+  preproc_include: 'import',
+  'attribute_specifier attribute_declaration': 'attribute',
+};
+
+function imports(node: SyntaxNode): Omit<Import, 'node'>[] {
+  const path = node.kind === 'import' ? node.select('path') : undefined;
+  return path ? [{ module: path.text.replace(/^["<]|[">]$/g, '') }] : [];
+}
+
+const c: Language = { name: 'c', extensions: ['c'], syntax: { wasm: cWasm, nodes }, imports };
+
+export const languages: Language[] = [
+  c,
+  { ...c, name: 'c++', extensions: ['cc', 'cpp', 'cxx'], syntax: { wasm: cppWasm, nodes } },
+  // A header may be in either language.
+  { ...c, name: 'header', extensions: ['h', 'hh', 'hpp', 'hxx'], syntax: { wasm: cppWasm, nodes } },
+  { ...c, name: 'cuda', extensions: ['cu', 'cuh'], syntax: { wasm: cppWasm, nodes } },
+  { name: 'objective-c', extensions: ['m'], syntax: C_LIKE },
+];

@@ -1,0 +1,18 @@
+// The tokens of Fortran, for which npm has no grammar.
+
+import type { Language, Lexicon } from '../../syntax/tree.ts';
+
+const freeForm: Lexicon = { comment: /!.*/, string: /"(?:[^"\n]|"")*"?|'(?:[^'\n]|'')*'?/ };
+
+const fortran: Language = { name: 'fortran', extensions: ['f90', 'f95', 'f03', 'f08'], syntax: freeForm };
+
+export const languages: Language[] = [
+  fortran,
+  // In fixed form, a mark in the first column makes the line a comment.
+  {
+    ...fortran,
+    name: 'fortran-77',
+    extensions: ['f', 'for', 'f77'],
+    syntax: { ...freeForm, comment: /!.*|^(?:\*|c(?!all\b|ontains\b)).*/ },
+  },
+];

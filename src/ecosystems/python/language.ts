@@ -1,0 +1,74 @@
+// The syntax of Python.
+
+import wasm from '@vscode/tree-sitter-wasm/wasm/tree-sitter-python.wasm';
+import { stringValue } from '../../syntax/tokens.ts';
+import { argumentsOf, type Grammar, type Import, type Language, type SyntaxNode } from '../../syntax/tree.ts';
+
+const nodes: Grammar['nodes'] = {
+  comment: 'comment',
+  // A docstring is a comment in all but syntax.
+  string: (node) => {
+    const isStatement = node.parent?.type === 'expression_statement' && node.parent.text === node.text;
+    return [isStatement && !node.select('interpolation') ? 'comment' : 'string'];
+  },
+  'integer float': 'number',
+  'true false': 'boolean',
+  none: 'null',
+  identifier: 'name',
+  attribute: ['member', { property: 'attribute' }],
+  subscript: ['index', { object: 'value', property: (node) => node.named[1] }],
+  call: ['call', { callee: 'function' }],
+  'assignment named_expression': ['assignment', { target: 'left|name', value: 'right|value' }],
+  'function_definition lambda': 'function',
+  class_definition: 'class',
+  'if_statement elif_clause': 'if',
+  conditional_expression: ['if', { consequence: '0', condition: '1', alternative: '2' }],
+  match_statement: ['switch', { value: 'subject' }],
+  case_clause: ['case', { condition: 'case_pattern' }],
+  'for_statement while_statement': ['loop', { value: 'right' }],
+  try_statement: 'try',
+  except_clause: ['catch', { body: 'block' }],
+  return_statement: ['return', { value: '0' }],
+  raise_statement: 'throw',
+  continue_statement: 'continue',
+  assert_statement: ['assert', { condition: '0' }],
+  'binary_operator boolean_operator augmented_assignment': 'binary',
+  comparison_operator: ['binary', { left: '0', operator: 'operators', right: '1' }],
+  'unary_operator not_operator': ['unary', { operator: 'operator|not', value: 'argument' }],
+  'list tuple set expression_list': 'list',
+  dictionary: 'map',
+  'pair keyword_argument': ['pair', { key: 'key|name' }],
+  'expression_statement parenthesized_expression await else_clause': ['wrapper', { value: '0' }],
+  block: 'block',
+  'import_statement import_from_statement': 'import',
+  decorator: 'attribute',
+};
+
+function imports(node: SyntaxNode): Omit<Import, 'node'>[] {
+  if (node.kind === 'call') {
+    const isLoader = /^(__import__|(importlib\.)?import_module)$/.test(node.part('callee')?.text ?? '');
+    const [module] = isLoader ? argumentsOf(node) : [];
+    return module?.kind === 'string' ? [{ module: stringValue(module) }] : [];
+  }
+  const from = node.select('module_name')?.text;
+  const items = node.children.filter(({ field }) => field === 'name');
+  if (from && items.length === 0) return [{ module: from }];
+  return items.map((item) => {
+    const [name, alias] = [(item.select('name') ?? item).text, item.select('alias')?.text];
+    // `import a.b` binds only `a`, which stands for itself.
+    return from ? { module: from, name, local: alias ?? name } : { module: name, local: alias };
+  });
+}
+
+const python: Language = {
+  name: 'python',
+  extensions: ['py', 'pyi', 'pyw'],
+  interpreters: /^(python|pypy)[\d.]*$/,
+  syntax: { wasm, nodes },
+  imports,
+};
+
+export const languages: Language[] = [
+  python,
+  { ...python, name: 'cython', extensions: ['pyx'], interpreters: undefined },
+];

@@ -1,0 +1,44 @@
+// The syntax of R.
+
+import wasm from '@davisvaughan/tree-sitter-r/tree-sitter-r.wasm';
+import { stringValue } from '../../syntax/tokens.ts';
+import { argumentsOf, type Grammar, type Import, type Language, type SyntaxNode } from '../../syntax/tree.ts';
+
+const nodes: Grammar['nodes'] = {
+  comment: 'comment',
+  string: 'string',
+  'float integer complex': 'number',
+  'true false': 'boolean',
+  'null na': 'null',
+  identifier: 'name',
+  'extract_operator namespace_operator': ['member', { object: 'lhs', property: 'rhs' }],
+  'subset subset2': ['index', { object: 'function', property: 'arguments/argument' }],
+  call: (node) =>
+    node.select('function')?.text === 'return'
+      ? ['return', { value: 'arguments/argument' }]
+      : ['call', { callee: 'function' }],
+  binary_operator: (node) => {
+    const operator = node.select('operator')?.type ?? '';
+    if (/^(<<?-|=)$/.test(operator)) return ['assignment', { target: 'lhs', value: 'rhs' }];
+    if (/^->>?$/.test(operator)) return ['assignment', { target: 'rhs', value: 'lhs' }];
+    return ['binary', { left: 'lhs', right: 'rhs' }];
+  },
+  // A function has a name only by being assigned to one.
+  function_definition: ['function', { name: () => undefined }],
+  if_statement: 'if',
+  'for_statement while_statement repeat_statement': ['loop', { value: 'sequence' }],
+  next: 'continue',
+  unary_operator: ['unary', { value: 'rhs' }],
+  argument: (node) => (node.select('name') ? ['pair', { key: 'name' }] : ['wrapper']),
+  parenthesized_expression: ['wrapper', { value: 'body' }],
+  braced_expression: 'block',
+};
+
+function imports(node: SyntaxNode): Omit<Import, 'node'>[] {
+  const [module] = /^(library|require|source)$/.test(node.part('callee')?.text ?? '') ? argumentsOf(node) : [];
+  return module ? [{ module: stringValue(module) }] : [];
+}
+
+export const languages: Language[] = [
+  { name: 'r', extensions: ['r'], interpreters: /^Rscript$/, syntax: { wasm, nodes }, imports },
+];
