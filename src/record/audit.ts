@@ -39,6 +39,16 @@ const Statement = v.object({
 const readKey = (file: string): KeyObject | undefined => attempt(() => createPublicKey(readFileSync(file)));
 
 export async function auditFolder(folder: string, home: string, keyFile?: string): Promise<Audit> {
+  const { changedLedger: _, ...audit } = await inspectSeal(folder, home, keyFile);
+  return audit;
+}
+
+/** `changedLedger` is the one of the faults that says that the ledger differs from its seal. */
+export async function inspectSeal(
+  folder: string,
+  home: string,
+  keyFile?: string,
+): Promise<Audit & { changedLedger?: string }> {
   const pinned = keyFile === undefined ? undefined : readKey(keyFile);
   if (keyFile !== undefined && !pinned)
     throw new SetupError(
@@ -76,10 +86,14 @@ export async function auditFolder(folder: string, home: string, keyFile?: string
     faults.push(`${SEAL_FILE} is of the format ${statement.predicateType}. Upgrade assay.`);
   if (pinned && keyIdOf(pinned) !== keyid)
     faults.push(`${SEAL_FILE} is signed by the key ${keyid}, and not by the one in ${keyFile}.`);
+  let changedLedger: string | undefined;
   for (const [name, digest] of sealed) {
+    if (found.get(name) === digest) continue;
     if (!found.has(name)) faults.push(`${name} is missing.`);
-    else if (found.get(name) !== digest)
-      faults.push(`${name} is changed${name === 'ledger.jsonl' && found.get(name) ? whereChanged(folder) : ''}.`);
+    else if (name === 'ledger.jsonl' && found.get(name)) {
+      changedLedger = `${name} is changed${whereChanged(folder)}.`;
+      faults.push(changedLedger);
+    } else faults.push(`${name} is changed.`);
   }
   const isEmptied = (name: string): boolean =>
     [...sealed.keys()].some((other) => other.startsWith(`${name}/`)) && existsSync(`${join(folder, name)}/`);
@@ -91,7 +105,7 @@ export async function auditFolder(folder: string, home: string, keyFile?: string
   let trust: Audit['trust'] = 'unknown';
   if (pinned && keyIdOf(pinned) === keyid) trust = 'pinned';
   else if (ownKey && keyIdOf(ownKey) === keyid) trust = 'own';
-  return { faults, files: sealed.size, signer: keyid, trust };
+  return { faults, files: sealed.size, signer: keyid, trust, changedLedger };
 }
 
 function whereChanged(folder: string): string {

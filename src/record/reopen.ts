@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs
 import { join } from 'node:path';
 import type { RunEvent } from '../schema/events.ts';
 import { SetupError } from '../util/errors.ts';
-import { auditFolder, whereChainBreaks } from './audit.ts';
+import { inspectSeal, whereChainBreaks } from './audit.ts';
 import { isTorn, ledgerFile, wholeLines } from './ledger.ts';
 import { digestsOfFolder, publicKeyFile, SEAL_FILE } from './seal.ts';
 
@@ -31,9 +31,9 @@ export async function checkIntegrity(
     return { isSealed: false, isIntact: false };
   }
 
-  const { faults, trust } = await auditFolder(folder, home);
+  const { faults, trust, changedLedger } = await inspectSeal(folder, home);
   // A torn last line is a change too, but not one that stands in the way.
-  const [fault] = faults.filter((fault) => !(isTorn(bytes) && fault.startsWith('ledger.jsonl is changed')));
+  const [fault] = faults.filter((fault) => !(isTorn(bytes) && fault === changedLedger));
   if (fault) refuse(`The record does not match its seal: ${fault}`);
   if (trust === 'unknown') refuse(`The record is not signed by your key, ${publicKeyFile(home)}.`);
   return { isSealed: true, isIntact: faults.length === 0 };

@@ -5,9 +5,23 @@ import { escapeForCi, oneLine, plainText } from '../util/text.ts';
 /** Plain words, or a command or a path. */
 export type Inline = string | { code: string };
 
+/** The sections of a packet that the review page places or redraws. */
+export type SectionId =
+  | 'subject'
+  | 'tasks'
+  | 'candidates'
+  | 'changes'
+  | 'findings'
+  | 'ran'
+  | 'passed'
+  | 'unchecked'
+  | 'artifacts'
+  | 'cost'
+  | 'next';
+
 export type Block =
   | { title: string; tone: 'good' | 'bad' | 'unsure' }
-  | { heading: string }
+  | { heading: string; id?: SectionId }
   | { line: Inline[] }
   | { items: Inline[][] }
   /** Somebody else's words or output. */
@@ -15,6 +29,9 @@ export type Block =
 
 export const section = (heading: string, ...blocks: Block[]): Block[] =>
   blocks.length > 0 ? [{ heading }, ...blocks] : [];
+
+export const sectionWithId = (id: SectionId, heading: string, ...blocks: Block[]): Block[] =>
+  blocks.length > 0 ? [{ heading, id }, ...blocks] : [];
 
 export const listOf = (lines: (string | false | null | undefined)[]): Block => ({
   items: lines.flatMap((line) => (line ? [[line]] : [])),

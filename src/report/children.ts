@@ -4,26 +4,25 @@ import { isDelegate, runsOf } from '../state/children.ts';
 import type { Child, State } from '../state/state.ts';
 import { taskResults } from '../state/task-results.ts';
 import { count, shorten } from '../util/text.ts';
-import { type Block, type Inline, itemsUpTo, section } from './blocks.ts';
+import { type Block, type Inline, itemsUpTo, section, sectionWithId } from './blocks.ts';
 import { briefUsage, describeModel } from './figures.ts';
 
 export function childBlocks(state: State, most: number): Block[] {
   const { children, started } = state;
-  const list = (heading: string, items: Inline[][]): Block[] =>
-    items.length > 0 ? section(heading, itemsUpTo(most, items)) : [];
-  if (started.group?.kind === 'fleet') return list('Tasks', taskItems(state));
+  const list = (items: Inline[][]): Block[] => (items.length > 0 ? [itemsUpTo(most, items)] : []);
+  if (started.group?.kind === 'fleet') return sectionWithId('tasks', 'Tasks', ...list(taskItems(state)));
   const candidates = started.group?.members.flatMap(({ name }) => runsOf(children, name).at(-1) ?? []) ?? [];
   const chosen = (child: Child): string => (children.deciders.includes(child.run) ? ', CHOSEN' : '');
+  const subagents = [...children.byId.values()].filter(isDelegate);
   return [
-    ...list(
+    ...sectionWithId(
+      'candidates',
       'Candidates, picked by verdict, then proof, then the smaller change',
-      candidates.map((child) => childItem(child, chosen(child))),
+      ...list(candidates.map((child) => childItem(child, chosen(child)))),
     ),
-    ...list(
+    ...section(
       'Delegated',
-      [...children.byId.values()]
-        .filter(isDelegate)
-        .map((child) => childItem(child, child.kind === 'write' ? ', a writer' : ', read-only')),
+      ...list(subagents.map((child) => childItem(child, child.kind === 'write' ? ', a writer' : ', read-only'))),
     ),
   ];
 }

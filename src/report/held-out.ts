@@ -20,8 +20,8 @@ export function withoutHeldOut(record: RunRecord): RunRecord {
     const outcome = run.passed ? 'it passed' : 'it did not pass';
     return alias ? { ...run, name: alias, command: alias, outcome, output: '', artifacts: undefined } : run;
   });
-  const reasonOf = ({ code, message }: Reason): Reason => {
-    const [, alias] = [...aliases].find(([name]) => message.includes(`\`${name}\``)) ?? [];
+  const reasonOf = ({ code, message, heldOutCheck }: Reason): Reason => {
+    const alias = heldOutCheck === undefined ? undefined : (aliases.get(heldOutCheck) ?? 'a held-out check');
     return { code, message: alias ? `See ${alias}, whose tests and output are only in the record.` : message };
   };
   const open = state.checkRuns

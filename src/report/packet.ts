@@ -9,7 +9,7 @@ import { taskResults } from '../state/task-results.ts';
 import { count, headAndTail, listSome, shellQuote } from '../util/text.ts';
 import { formatBytes, formatSeconds } from '../util/units.ts';
 import { accessBlocks, citationBlocks } from './access.ts';
-import { type Block, type Inline, itemsUpTo, listOf, section } from './blocks.ts';
+import { type Block, type Inline, itemsUpTo, listOf, section, sectionWithId } from './blocks.ts';
 import { childBlocks } from './children.ts';
 import { findingBlocks, passedBlocks, ranBlocks } from './evidence.ts';
 import { describeModel, describeModels, describeRoles, describeSubject, describeUsage } from './figures.ts';
@@ -26,8 +26,12 @@ export function packet(record: RunRecord, brief = false): Block[] {
   const { plan } = progress;
   const { contract, judging } = started;
   const goal = [
-    ...section('Goal', ...(contract.goal ? [{ verbatim: headAndTail(contract.goal, brief ? 600 : 20_000) }] : [])),
-    ...section('Judged', ...(judging ? [{ line: [`The change ${describeSubject(judging)}.`] }] : [])),
+    ...sectionWithId(
+      'subject',
+      'Goal',
+      ...(contract.goal ? [{ verbatim: headAndTail(contract.goal, brief ? 600 : 20_000) }] : []),
+    ),
+    ...sectionWithId('subject', 'Judged', ...(judging ? [{ line: [`The change ${describeSubject(judging)}.`] }] : [])),
   ];
   const losses = section('Your files that git does not have', ...lossBlocks(state, brief ? 10 : 200));
   if (!finished) {
@@ -39,7 +43,7 @@ export function packet(record: RunRecord, brief = false): Block[] {
       ...goal,
       ...childBlocks(state, 500),
       ...section('Plan', ...stepBlocks(state)),
-      ...section('Next', ...waysOn(state).map((line) => ({ line }))),
+      ...sectionWithId('next', 'Next', ...waysOn(state).map((line) => ({ line }))),
       ...section('Record', { line: [{ code: folder }] }),
     ];
   }
@@ -54,12 +58,12 @@ export function packet(record: RunRecord, brief = false): Block[] {
     return [
       { title: `${verdict}: run ${started.run}`, tone: TONES[verdict] },
       ...(why.length > 0 ? [{ items: why }] : []),
-      ...section('Question', ...(brief ? [] : [{ verbatim: contract.goal }])),
+      ...sectionWithId('subject', 'Question', ...(brief ? [] : [{ verbatim: contract.goal }])),
       ...section("The model's answer", { verbatim: summary }),
       ...section('Citations', ...citationBlocks(state)),
       ...childBlocks(state, 100),
       ...access,
-      ...section('Cost', { line: [`${describeModel(started.model)}; ${describeUsage(state.usage)}`] }),
+      ...sectionWithId('cost', 'Cost', { line: [`${describeModel(started.model)}; ${describeUsage(state.usage)}`] }),
     ];
   const steps = (!progress.isStaged && plan?.steps.map(({ step, done }) => `[${done ? 'x' : ' '}] ${step}`)) || [];
   const account = [started.group?.kind === 'fleet' ? '' : summary, ...(brief ? [] : [steps.join('\n'), plan?.notes])]
@@ -92,17 +96,20 @@ export function packet(record: RunRecord, brief = false): Block[] {
     ...losses,
     ...goal,
     ...childBlocks(state, brief ? 40 : 2000),
-    ...section('What changed', ...changeBlocks(finished.changes, brief ? 20 : 500)),
+    ...sectionWithId('changes', 'What changed', ...changeBlocks(finished.changes, brief ? 20 : 500)),
     ...section('Plan, with each step checked by assay', ...(progress.isStaged ? stepBlocks(state) : [])),
-    ...section('Lines to read', ...findingBlocks(state.judgement?.findings ?? [], brief ? 5 : 100)),
+    ...sectionWithId('findings', 'Lines to read', ...findingBlocks(state.judgement?.findings ?? [], brief ? 5 : 100)),
     ...(brief && contract.checks.length > MOST_BRIEF_CHECKS && verdict === 'verified'
-      ? section('Passed', {
+      ? sectionWithId('passed', 'Passed', {
           line: [
             `${count(finished.result.checks.filter(({ passed }) => passed).length, 'check')}, with ${count(finished.result.proof.length, 'proof')}. \`assay show\` has each.`,
           ],
         })
-      : [...section('Ran', ...ranBlocks(record, brief)), ...section('Passed', ...passedBlocks(state, brief))]),
-    ...section('True? Not checked, and so not established', listOf(notEstablished(state))),
+      : [
+          ...sectionWithId('ran', 'Ran', ...ranBlocks(record, brief)),
+          ...sectionWithId('passed', 'Passed', ...passedBlocks(state, brief)),
+        ]),
+    ...sectionWithId('unchecked', 'True? Not checked, and so not established', listOf(notEstablished(state))),
     ...section(
       'What was tried',
       ...(progress.recoveries.some(({ rung, step }) => rung !== 'stop' || step !== undefined)
@@ -111,12 +118,16 @@ export function packet(record: RunRecord, brief = false): Block[] {
     ),
     ...access,
     ...section('Guidance', ...guidanceBlocks(state, brief)),
-    ...section('Artifacts', ...(artifacts.length > 0 ? [itemsUpTo(brief ? 10 : 1000, artifacts)] : [])),
+    ...sectionWithId(
+      'artifacts',
+      'Artifacts',
+      ...(artifacts.length > 0 ? [itemsUpTo(brief ? 10 : 1000, artifacts)] : []),
+    ),
     ...section(
       "The model's own account (not evidence)",
       ...(account ? [{ verbatim: headAndTail(account, brief ? 1500 : 20_000) }] : []),
     ),
-    ...section('Cost', {
+    ...sectionWithId('cost', 'Cost', {
       items: [
         ...(judging ? [] : [[`Model: ${describeModels(state)}`]]),
         [`${effort}; sandbox: ${started.sandbox}`],
@@ -124,7 +135,7 @@ export function packet(record: RunRecord, brief = false): Block[] {
         ...describeRoles(state).map((line) => [line]),
       ],
     }),
-    ...section('Next', {
+    ...sectionWithId('next', 'Next', {
       items: [
         ...(started.lineage
           ? [['It is a part of: ', { code: `assay show ${started.lineage.parent}` }]]

@@ -2,7 +2,8 @@ import type { RunRecord } from '../record/runs.ts';
 import { seal } from '../record/seal.ts';
 import type { TreeId } from '../schema/evidence.ts';
 import { allOrThrow } from '../util/async.ts';
-import { messageOf } from '../util/errors.ts';
+import { printStack } from '../util/debug.ts';
+import { messageOf, stackOf } from '../util/errors.ts';
 import { once } from '../util/once.ts';
 import { packRest, packStart } from '../workspace/git/packs.ts';
 import { openStore, packetFile } from './adapters.ts';
@@ -22,9 +23,10 @@ export function sealer(
   const startPacked = once(() => packStart(store, base, folder));
   setTimeout(() => startPacked().catch(() => {}), PACK_DELAY_MS).unref();
   return async (record) => {
-    await allOrThrow([startPacked(), packRest(store, record)]).catch((error) =>
-      notify(`The trees could not be kept, so this record cannot be rerun: ${messageOf(error)}`),
-    );
+    await allOrThrow([startPacked(), packRest(store, record)]).catch((error) => {
+      printStack(stackOf(error));
+      notify(`The trees could not be kept, so this record cannot be rerun: ${messageOf(error)}`);
+    });
     await seal(record, packetFile(record), places.home);
   };
 }

@@ -6,11 +6,10 @@ import { count } from '../util/text.ts';
 import { formatBytes } from '../util/units.ts';
 import { type Answer, type Connection, type Launch, PATIENCE_SECONDS, start } from './connection.ts';
 import { openSockets } from './network/sockets.ts';
-import { NO_BYTES } from './protocol.ts';
-import type { ExecEnding, ExecResult, Sandbox } from './sandbox.ts';
+import { NO_BYTES, TOO_LARGE } from './protocol.ts';
+import { type ExecEnding, type ExecResult, FileError, type Sandbox } from './sandbox.ts';
 
 const FILE_FAULTS: Record<string, string> = {
-  ENOENT: 'there is no such file. Find it with search',
   ENOTDIR: 'a part of that path is a file, not a folder',
   EEXIST: 'a part of that path is a file, not a folder',
   EROFS: 'it is read-only in this sandbox',
@@ -44,9 +43,10 @@ export async function connect(given: Launch): Promise<Sandbox> {
       { op, path: resolvePath(root, path), mostBytes },
       { body, seconds: PATIENCE_SECONDS.file },
     );
-    const { response = { is: 'error', message: 'the sandbox was killed. Try again' } } = answer;
-    if (response.is === 'error')
-      throw new Error(`Cannot ${op} ${path}: ${FILE_FAULTS[response.code ?? ''] ?? response.message}.`);
+    const { response } = answer;
+    const cannot = `Cannot ${op} ${path}`;
+    if (!response) throw new FileError('sandbox-killed', `${cannot}: the sandbox was killed`, 'Try again');
+    if (response.is === 'error') throw fileError(cannot, response);
     return answer;
   };
 
@@ -94,6 +94,13 @@ export async function connect(given: Launch): Promise<Sandbox> {
       await (await current.catch(() => undefined))?.close();
     },
   };
+}
+
+function fileError(cannot: string, { code = '', message }: { code?: string; message: string }): FileError {
+  if (code === 'ENOENT') return new FileError('missing', `${cannot}: there is no such file`, 'Find it with search');
+  if (code === TOO_LARGE)
+    return new FileError('too-large', `${cannot}: ${message}`, 'Use bash, with head, grep or sed');
+  return new FileError('other', `${cannot}: ${FILE_FAULTS[code] ?? message}`);
 }
 
 function execResult({ response, earlier, body }: Answer): ExecResult {

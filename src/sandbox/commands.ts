@@ -44,6 +44,7 @@ export async function runInTurn(
     const result = await sandbox.exec(await strictCommand(command), { timeout: DEFAULT_TIMEOUT, signal });
     if (succeeded(result)) continue;
     return {
+      stage: field,
       failure: `${field} \`${command}\` failed (${describeEnding(result.ending, DEFAULT_TIMEOUT)})`,
       output: result.output,
       contacts: sandbox.contacts(),

@@ -40,6 +40,9 @@ export type Response =
   | { is: 'folder'; names: string[] }
   | { is: 'error'; message: string; code?: string };
 
+/** The `code` of an error, for a file that is over the limit on reading. The others are the system's own. */
+export const TOO_LARGE = 'TOO_LARGE';
+
 export const NO_BYTES: Buffer = Buffer.alloc(0);
 
 export function frame(id: number, header: Request | Response, body: Buffer = NO_BYTES): Buffer {

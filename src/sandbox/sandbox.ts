@@ -2,6 +2,7 @@
 
 import type { Allow, ConnectionAttempt } from '../schema/access.ts';
 import type { SandboxKind } from '../schema/result.ts';
+import { messageOf } from '../util/errors.ts';
 
 export interface ExecOptions {
   /** Seconds. */
@@ -103,7 +104,23 @@ export interface SandboxHost {
 }
 
 /** The contract's `setup` or `build` failed on a tree. */
+/** What `read` and `write` throw. The message is for the model, and ends with what it can do next. */
+export class FileError extends Error {
+  readonly kind: 'missing' | 'too-large' | 'sandbox-killed' | 'other';
+  /** The message without that advice, for a person. */
+  readonly problem: string;
+
+  constructor(kind: FileError['kind'], problem: string, advice?: string) {
+    super(advice ? `${problem}. ${advice}.` : `${problem}.`);
+    this.kind = kind;
+    this.problem = problem;
+  }
+}
+
+export const problemOf = (error: unknown): string => (error instanceof FileError ? error.problem : messageOf(error));
+
 export interface SetupFailure {
+  stage: 'setup' | 'build' | 'service';
   failure: string;
   output: Buffer;
   contacts?: ConnectionAttempt[];

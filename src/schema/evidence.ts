@@ -46,8 +46,9 @@ export interface CheckRun {
   role: TreeRole;
   ran: boolean;
   passed: boolean;
-  /** How it ended, in a few words. */
+  /** How it ended, in a few words for a reader. Code goes by the other fields. */
   outcome: string;
+  timedOut?: true;
   /** The code did not compile or load, or died, so that its tests could not speak. */
   unbuilt?: true;
   seconds: number;

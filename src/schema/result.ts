@@ -22,6 +22,8 @@ export const TONES = {
 export interface Reason {
   code: ReasonCode;
   message: string;
+  /** The name of the held-out check that it is about, so that it can be kept from the change's author. */
+  heldOutCheck?: string;
 }
 
 export interface Judgement {

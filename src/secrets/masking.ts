@@ -1,5 +1,6 @@
 // The values of granted variables and withheld files, and how they are kept out of prompts and records.
 
+import { causeChain } from '../util/errors.ts';
 import { type Credential, isCredentialName, mayBePassword, PLAIN_WORD } from './credentials.ts';
 
 export const CREDENTIAL_HINT = /token|passw|passphrase|secret|auth|key|header|:\/\/[^/\s]*@/i;
@@ -69,6 +70,18 @@ export class Secrets {
   }
 
   readonly maskText = (text: string): string => this.maskWords(this.maskForms(text));
+
+  /** Masks an error in place, with its stack and its causes, before it leaves the run. */
+  maskError(error: unknown): void {
+    for (const each of causeChain(error))
+      // Some errors have these only as getters.
+      for (const field of ['stack', 'message'] as const)
+        Object.defineProperty(each, field, {
+          value: this.maskText(each[field] ?? ''),
+          configurable: true,
+          writable: true,
+        });
+  }
 
   private maskForms(text: string): string {
     if (this.masks.size === 0) return text;

@@ -2,8 +2,8 @@
 
 import { gather } from '../ecosystems/lookup.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
+import { problemOf } from '../sandbox/sandbox.ts';
 import { LIMITS } from '../schema/limits.ts';
-import { messageOf } from '../util/errors.ts';
 import { globBase, isInside, pathMatcher } from '../util/paths.ts';
 import { count, shellQuote } from '../util/text.ts';
 
@@ -58,8 +58,8 @@ export async function collectArtifacts(sandbox: Sandbox, globs: string[], signal
     .filter(staysInside);
   const artifacts: OutputFile[] = [];
   for (const path of paths.slice(0, LIMITS.artifactFiles)) {
-    const entry = await sandbox.read(path, LIMITS.artifactBytes).catch(messageOf);
-    if (typeof entry === 'string') artifacts.push({ path, content: entry.replace(/\. Use bash.*/, '.') });
+    const entry = await sandbox.read(path, LIMITS.artifactBytes).catch(problemOf);
+    if (typeof entry === 'string') artifacts.push({ path, content: `${entry}.` });
     else if (entry.kind === 'file') artifacts.push({ path, content: entry.bytes });
   }
   const next = paths[LIMITS.artifactFiles];

@@ -15,6 +15,7 @@ export interface Assessment {
   ran: boolean;
   passed: boolean;
   outcome: string;
+  timedOut?: true;
   /** The code did not compile or load, or died, so that its tests could not speak. */
   unbuilt?: true;
   runners?: string[];
@@ -45,7 +46,9 @@ export function assess(check: Check, result: ExecResult, reports: Report[], root
   });
   const notRun = (outcome: string, unbuilt = false): Assessment => ({ ...failed(outcome, unbuilt), ran: false });
 
-  if (ending.how !== 'exit') return ending.how === 'lost' || ending.how === 'cancelled' ? notRun(ended) : failed(ended);
+  if (ending.how === 'lost' || ending.how === 'cancelled') return notRun(ended);
+  if (ending.how === 'timeout') return { ...failed(ended), timedOut: true };
+  if (ending.how !== 'exit') return failed(ended);
   const failures = (rows ?? []).filter(([, status]) => isFailing(status));
   if (failures.length > 0) {
     const names = failures.map(([id, status]) => shorten(id, 200) + (status === 'broken' ? ' (outside any test)' : ''));

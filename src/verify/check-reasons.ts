@@ -37,14 +37,14 @@ const HELD_OUT_FAILED: Reason = {
 const MAY_LACK_A_FILE: ReasonCode[] = ['check-failed', 'check-did-not-run', 'already-failing'];
 
 export function judgeChecks(comparisons: CheckComparison[], { edits }: ChangeSet, state: State): CheckJudgement {
-  const byCheck = comparisons.map((comparison) => ({
-    isHeldOut: comparison.check.hidden !== undefined,
-    hasFailed: isFatal(comparison),
-    reasons: reasonsFor(comparison, edits),
-  }));
-  const all = byCheck.flatMap(({ reasons }) => reasons);
-  const visible = byCheck.flatMap(({ isHeldOut, reasons }) => (isHeldOut ? [] : reasons));
-  const notice = byCheck.some(({ isHeldOut, hasFailed }) => isHeldOut && hasFailed) ? [HELD_OUT_FAILED] : [];
+  const all = comparisons.flatMap((comparison): Reason[] => {
+    const { name, hidden } = comparison.check;
+    const reasons = reasonsFor(comparison, edits);
+    return hidden === undefined ? reasons : reasons.map((reason) => ({ ...reason, heldOutCheck: name }));
+  });
+  const visible = all.filter(({ heldOutCheck }) => heldOutCheck === undefined);
+  const heldOutFailed = comparisons.some((comparison) => comparison.check.hidden !== undefined && isFatal(comparison));
+  const notice = heldOutFailed ? [HELD_OUT_FAILED] : [];
   const forModel = namingWithheld(state, [...visible, ...notice]);
   return {
     reasons: namingWithheld(state, all),

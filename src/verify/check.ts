@@ -2,11 +2,10 @@
 
 import { gather, RUNNERS } from '../ecosystems/lookup.ts';
 import { RENAME_REFUSED, runInTurn, strictCommand } from '../sandbox/commands.ts';
-import type { ExecResult, Sandbox, SetupFailure } from '../sandbox/sandbox.ts';
+import { type ExecResult, FileError, type Sandbox, type SetupFailure } from '../sandbox/sandbox.ts';
 import type { ConnectionAttempt } from '../schema/access.ts';
 import type { Check } from '../schema/contract.ts';
 import type { TreeId } from '../schema/evidence.ts';
-import { messageOf } from '../util/errors.ts';
 import { oneLine, shellQuote, shorten } from '../util/text.ts';
 import type { Trees } from '../workspace/workspace.ts';
 import { collectArtifacts, markStart, type OutputFile, reportsFolder } from './artifacts.ts';
@@ -110,10 +109,10 @@ async function onTree<T>(
 
 export const some = <T>(items?: T[]): T[] | undefined => (items?.length ? items : undefined);
 
-const notRun = ({ failure, output, contacts }: SetupFailure): Omit<CheckOutput, 'seconds'> => ({
+const notRun = ({ stage, failure, output, contacts }: SetupFailure): Omit<CheckOutput, 'seconds'> => ({
   ran: false,
   passed: false,
-  unbuilt: failure.startsWith('build') || undefined,
+  unbuilt: stage === 'build' || undefined,
   outcome: failure,
   contacts: some(contacts),
   output,
@@ -141,7 +140,7 @@ async function execute(
     sandbox.read(path).then(
       (entry) => (entry.kind === 'file' ? entry.bytes : `${name} is a folder`),
       (error) =>
-        /no such file/.test(messageOf(error))
+        error instanceof FileError && error.kind === 'missing'
           ? `it did not write ${name}`
           : `${name} is over the limit of 32 MB, or unreadable`,
     );

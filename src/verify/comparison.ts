@@ -38,7 +38,7 @@ export const isPartial = (result: CheckResult): boolean =>
 export const gistOf = ({ passed, unbuilt, tests, tally }: CheckResult): string =>
   JSON.stringify([passed, unbuilt, tests?.passed, tests?.failed, tally]);
 
-export const timedOut = ({ outcome }: Pick<CheckRun, 'outcome'>): boolean => outcome.startsWith('timed out');
+export const timedOut = (run: Pick<CheckRun, 'timedOut'>): boolean => run.timedOut === true;
 
 /** The tests that failed in every run. */
 export const steadyFailures = (runs: TreeResults): string[] =>

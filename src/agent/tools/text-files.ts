@@ -1,7 +1,7 @@
 // What the file tools share: reading a file as text, and showing it in pages.
 
 import { basename } from 'node:path';
-import type { Entry } from '../../sandbox/sandbox.ts';
+import { type Entry, FileError } from '../../sandbox/sandbox.ts';
 import { messageOf } from '../../util/errors.ts';
 import { listSome, plainText, shellQuote, shorten } from '../../util/text.ts';
 import type { ToolContext } from './tool.ts';
@@ -53,7 +53,7 @@ export async function readOrSuggest({ sandbox, signal }: ToolContext, path: stri
   try {
     return await sandbox.read(path);
   } catch (error) {
-    if (!messageOf(error).includes('there is no such file')) throw error;
+    if (!(error instanceof FileError && error.kind === 'missing')) throw error;
     const command = `${shellQuote(sandbox.ripgrep)} --no-config --no-require-git --files | head -n ${MOST_FILES}`;
     const { output } = await sandbox.exec(command, { timeout: TIMEOUT, signal });
     const files = plainText(output.toString()).split('\n').filter(Boolean).sort();

@@ -1,8 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import * as v from 'valibot';
-import type { Sandbox } from '../../sandbox/sandbox.ts';
+import { FileError, type Sandbox } from '../../sandbox/sandbox.ts';
 import { LIMITS } from '../../schema/limits.ts';
-import { messageOf } from '../../util/errors.ts';
 import { formatBytes } from '../../util/units.ts';
 import { notText } from './text-files.ts';
 import { defineTool } from './tool.ts';
@@ -48,7 +47,7 @@ async function oldContent(sandbox: Sandbox, path: string): Promise<Buffer | unde
     const entry = await sandbox.read(path);
     return entry.kind === 'file' ? entry.bytes : undefined;
   } catch (error) {
-    if (/over the limit|sandbox was killed/.test(messageOf(error))) throw error;
+    if (error instanceof FileError && (error.kind === 'too-large' || error.kind === 'sandbox-killed')) throw error;
     return undefined;
   }
 }

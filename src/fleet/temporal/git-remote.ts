@@ -7,7 +7,7 @@ import { LIMITS } from '../../schema/limits.ts';
 import { messageOf } from '../../util/errors.ts';
 import { maskUrls, oneLine } from '../../util/text.ts';
 import { fromList } from '../../workspace/files/raw-paths.ts';
-import { line } from '../../workspace/git/git.ts';
+import { GitError, line } from '../../workspace/git/git.ts';
 import { NO_SETTINGS, type Store } from '../../workspace/git/store.ts';
 import { readListing } from '../../workspace/git/trees.ts';
 import { Unreachable } from './queue.ts';
@@ -71,7 +71,7 @@ export function openRemote(store: Store, url: string, fleet: string, hostEnv: No
       return await store.git([...settings, ...args], { cwd: store.dir, env });
     } catch (error) {
       if (wait) return sleep(wait).then(() => persist(args, later));
-      const said = oneLine(maskUrls(messageOf(error).split(` failed in ${store.dir}: `).at(-1) ?? ''));
+      const said = oneLine(maskUrls(error instanceof GitError ? error.complaint : messageOf(error)));
       throw new Unreachable(`The git remote ${maskRemote(url)} cannot be used: ${said}`);
     }
   }

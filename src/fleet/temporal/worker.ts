@@ -17,7 +17,8 @@ import { launch } from '../../run/launch.ts';
 import { openModels } from '../../run/models.ts';
 import type { QueueAddress } from '../../schema/children.ts';
 import type { Budget } from '../../schema/contract.ts';
-import { attempt, messageOf, SetupError } from '../../util/errors.ts';
+import { printStack } from '../../util/debug.ts';
+import { attempt, messageOf, SetupError, stackOf } from '../../util/errors.ts';
 import { packageFile } from '../../util/package.ts';
 import { removeFolder } from '../../workspace/files/transfer.ts';
 import { isLive, ownScratch } from '../../workspace/scratch.ts';
@@ -139,6 +140,7 @@ async function answer(ticket: Ticket, jobContext: JobContext, ground: FleetFolde
   const folder = mkdtempSync(within('job-'));
   try {
     const commit = await runOrder(ticket, jobContext, ground, post, places, folder).catch((error) => {
+      printStack(stackOf(error));
       notify(`A task was not run: ${messageOf(error)}`);
       return packFault(store, `${messageOf(error)} (on ${hostname()})`, sumOf(jobContext.lost, jobContext.meter()));
     });
@@ -187,8 +189,8 @@ async function runOrder(
   });
   const budgetTracker = noLimit();
   jobContext.meter = () => spentFrom(budgetTracker);
-  const onProgress = (text: string): void => {
-    jobContext.heartbeat.turn = Number(/^turn (\d+)$/.exec(text)?.[1] ?? jobContext.heartbeat.turn);
+  const onProgress = (_text: string, turn?: number): void => {
+    if (turn !== undefined) jobContext.heartbeat.turn = turn;
     jobContext.beat();
   };
   const record = await workers

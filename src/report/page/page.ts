@@ -1,8 +1,9 @@
 // `show --html`: the packet as one file that loads nothing. Its words are the packet's, so the two cannot disagree.
 
 import type { RecordWithEvents } from '../../record/runs.ts';
+import { verdictLabel } from '../../schema/result.ts';
 import { attempt } from '../../util/errors.ts';
-import type { Block } from '../blocks.ts';
+import type { Block, SectionId } from '../blocks.ts';
 import { describeModels } from '../figures.ts';
 import { packet } from '../packet.ts';
 import { artifactsView } from './artifacts.ts';
@@ -15,20 +16,28 @@ import { proofView, testsView } from './tests.ts';
 import { timelineView } from './timeline.ts';
 import { turnPlots } from './turns.ts';
 
+const CHILD_TABS = [
+  ['tasks', 'Tasks'],
+  ['candidates', 'Candidates'],
+] as const;
 const GLIMPSE_LINES = 6;
 const LOST = Buffer.from('[The record has lost this.]');
 
-/** The packet by its headings. What comes before the first is under ''. */
-function byHeading(blocks: Block[]): Map<string, Block[]> {
-  let current: Block[] = [];
-  const parts = new Map([['', current]]);
+interface Part {
+  id?: SectionId;
+  heading: string;
+  blocks: Block[];
+}
+
+/** The packet's sections, and what comes before the first. */
+function partsOf(blocks: Block[]): { opening: Block[]; parts: Part[] } {
+  const opening: Block[] = [];
+  const parts: Part[] = [];
   for (const block of blocks) {
-    if ('heading' in block) {
-      current = [];
-      parts.set(block.heading, current);
-    } else current.push(block);
+    if ('heading' in block) parts.push({ ...block, blocks: [] });
+    else (parts.at(-1)?.blocks ?? opening).push(block);
   }
-  return parts;
+  return { opening, parts };
 }
 
 export function reviewPage(whole: RecordWithEvents, patch: Buffer | undefined, seal: Seal): string {
@@ -37,27 +46,29 @@ export function reviewPage(whole: RecordWithEvents, patch: Buffer | undefined, s
   const { state, events } = record;
   const { started, finished } = state;
   const { checks } = started.contract;
-  const parts = byHeading(packet(record));
+  const { opening, parts } = partsOf(packet(record));
+  const has = (id: SectionId): boolean => parts.some((part) => part.id === id);
   /** A part that is not taken is shown as it is, so nothing that is added to the packet is lost. */
-  function take(opening: string): { heading: string; blocks: Block[] } {
-    const [heading = opening, blocks = []] = [...parts].find(([name]) => name.startsWith(opening)) ?? [];
-    parts.delete(heading);
-    return { heading, blocks };
+  function take(id: SectionId): Part {
+    const at = parts.findIndex((part) => part.id === id);
+    const [taken] = at < 0 ? [] : parts.splice(at, 1);
+    return taken ?? { heading: '', blocks: [] };
   }
-  const [first, ...why] = take('').blocks;
+  const [first, ...why] = opening;
   const { title, tone } = first as Extract<Block, { title: string }>;
-  const [verdict] = title.split(': ');
-  const subject = ['Goal', 'Question', 'Judged'].map(take).filter(({ blocks }) => blocks.length > 0);
+  const verdict = finished ? verdictLabel(finished.result) : 'unfinished';
+  const subject: Part[] = [];
+  while (has('subject')) subject.push(take('subject'));
 
-  const hasEvidence = finished && parts.has('What changed');
-  const evidence: Section[] = ['Tasks', 'Candidates'].flatMap((tab) => {
-    const { heading, blocks } = take(tab);
-    return blocks.length > 0 ? { id: 'children', tab, heading, body: renderHtml(blocks) } : [];
+  const hasEvidence = finished && has('changes');
+  const evidence = CHILD_TABS.flatMap(([id, tab]): Section[] => {
+    const { heading, blocks } = take(id);
+    return blocks.length > 0 ? [{ id: 'children', tab, heading, body: renderHtml(blocks) }] : [];
   });
   if (hasEvidence) {
-    for (const redrawn of ['Passed', 'Lines to read', 'Artifacts']) take(redrawn);
-    const warnings = take('What changed').blocks.filter((block) => 'line' in block);
-    const unchecked = take('True?');
+    for (const redrawn of ['passed', 'findings', 'artifacts'] as const) take(redrawn);
+    const warnings = take('changes').blocks.filter((block) => 'line' in block);
+    const unchecked = take('unchecked');
     const results = checks.map((check) => [testsView(record, check), errorPlot(state, check)]);
     evidence.push(
       { id: 'proof', tab: 'Proof', heading: 'Proof', body: proofView(state) },
@@ -82,13 +93,13 @@ export function reviewPage(whole: RecordWithEvents, patch: Buffer | undefined, s
       { id: 'artifacts', tab: 'Artifacts', heading: 'Artifacts', body: artifactsView(record) },
     );
   }
-  const cost = [renderHtml(take('Cost').blocks), turnPlots(state, events) ?? []].flat();
-  const next = renderHtml(take('Next').blocks);
+  const cost = [renderHtml(take('cost').blocks), turnPlots(state, events) ?? []].flat();
+  const next = renderHtml(take('next').blocks);
   const sections = [
     ...evidence,
-    ...[...parts].map(
-      ([heading, blocks]): Section =>
-        heading === 'Ran'
+    ...parts.map(
+      ({ id, heading, blocks }): Section =>
+        id === 'ran'
           ? { id: 'output', tab: 'Output', heading, body: renderHtml(blocks, GLIMPSE_LINES) }
           : { heading, body: renderHtml(blocks) },
     ),

@@ -15,7 +15,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { LIMITS } from '../../schema/limits.ts';
 import { attempt, codeOf } from '../../util/errors.ts';
 import { MB } from '../../util/units.ts';
-import type { Response } from '../protocol.ts';
+import { type Response, TOO_LARGE } from '../protocol.ts';
 
 export function readEntry(path: string, mostBytes: number = LIMITS.toolFileBytes): [Response, Buffer?] {
   const stat = statSync(path);
@@ -28,7 +28,7 @@ export function readEntry(path: string, mostBytes: number = LIMITS.toolFileBytes
   // A pipe or a device could block for ever.
   if (!stat.isFile()) throw new Error('it is not a regular file');
   if (stat.size > mostBytes) {
-    throw new Error(`it is over the limit of ${mostBytes / MB} MB. Use bash, with head, grep or sed`);
+    throw Object.assign(new Error(`it is over the limit of ${mostBytes / MB} MB`), { code: TOO_LARGE });
   }
   return [{ is: 'file' }, readFileSync(path)];
 }

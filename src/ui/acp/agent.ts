@@ -6,7 +6,8 @@ import { Readable, Writable } from 'node:stream';
 import * as acp from '@agentclientprotocol/sdk';
 import { locatePlaces } from '../../config/places.ts';
 import { runIds } from '../../record/runs.ts';
-import { attempt, messageOf, SetupError } from '../../util/errors.ts';
+import { printStack } from '../../util/debug.ts';
+import { attempt, messageOf, SetupError, stackOf } from '../../util/errors.ts';
 import { VERSION } from '../../util/package.ts';
 import type { Args } from '../cli/args.ts';
 import { interruptedExit, watchSignals } from '../cli/signals.ts';
@@ -26,6 +27,7 @@ const NOT_FOUND = -32002;
 const withErrorMessage = <T>(handle: () => Promise<T>): Promise<T> =>
   handle().catch((error) => {
     if (error instanceof acp.RequestError) throw error;
+    printStack(stackOf(error));
     throw new acp.RequestError(error instanceof SetupError ? INVALID_PARAMS : INTERNAL_ERROR, messageOf(error));
   });
 

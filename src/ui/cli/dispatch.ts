@@ -1,7 +1,8 @@
 // From the first word to its command, and from an error to an exit code.
 
 import { EXIT_CODES } from '../../schema/result.ts';
-import { messageOf, Refusal, SetupError, UnfinishedRecord } from '../../util/errors.ts';
+import { printStack } from '../../util/debug.ts';
+import { messageOf, Refusal, SetupError, stackOf, UnfinishedRecord } from '../../util/errors.ts';
 import { VERSION } from '../../util/package.ts';
 import { parse } from './args.ts';
 import { commandNamed } from './command-list.ts';
@@ -31,7 +32,8 @@ export function fail(error: unknown): number {
   const isForeseen =
     [SetupError, Refusal, UnfinishedRecord].some((kind) => error instanceof kind) ||
     (error as { syscall?: string }).syscall;
-  printNotice(`assay: ${isForeseen ? messageOf(error) : ((error as Error).stack ?? error)}`);
+  printNotice(`assay: ${isForeseen ? messageOf(error) : stackOf(error)}`);
+  if (isForeseen) printStack(stackOf(error));
   if (error instanceof SetupError) return 2;
   return error instanceof Refusal ? 1 : EXIT_CODES.stopped;
 }

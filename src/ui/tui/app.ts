@@ -11,7 +11,8 @@ import type { EventOf, Grant, RunEvent } from '../../schema/events.ts';
 import type { Skill } from '../../schema/guidance.ts';
 import { providerOf } from '../../schema/messages.ts';
 import { isAttended, isIdle } from '../../state/session.ts';
-import { messageOf, SetupError } from '../../util/errors.ts';
+import { isDebugging } from '../../util/debug.ts';
+import { messageOf, SetupError, stackOf } from '../../util/errors.ts';
 import { withoutRepeats } from '../../util/once.ts';
 import { nearest, oneLine } from '../../util/text.ts';
 import { formatDollars } from '../../util/units.ts';
@@ -91,7 +92,10 @@ export class App {
   readonly say = (text: string, tint = dim): void =>
     this.console.print(['', ...hangingIndent('  ', tint(terminalText(text).trim()), this.console.width)]);
 
-  readonly showError = (error: unknown): void => this.say(messageOf(error), red);
+  readonly showError = (error: unknown): void => {
+    this.say(messageOf(error), red);
+    if (isDebugging()) this.say(stackOf(error));
+  };
 
   /** The run is sealed, and the next message resumes it with the new model. */
   async useModel(name: string, baseUrl?: string): Promise<void> {

@@ -3,9 +3,9 @@
 import { RUNNERS } from '../../ecosystems/lookup.ts';
 import type { Report } from '../../ecosystems/test-runner.ts';
 import type { ExecResult, Sandbox } from '../../sandbox/sandbox.ts';
+import { problemOf } from '../../sandbox/sandbox.ts';
 import type { TestRow, TestStatus } from '../../schema/evidence.ts';
 import { LIMITS } from '../../schema/limits.ts';
-import { messageOf } from '../../util/errors.ts';
 import { count, decodeLeniently, plainText, shellQuote } from '../../util/text.ts';
 import { filesWritten, reportsFolder } from '../artifacts.ts';
 import { readHooked } from './hooked.ts';
@@ -31,7 +31,7 @@ export async function collectReports(sandbox: Sandbox, result: ExecResult, signa
     if (paths.length > LIMITS.reportFiles) return unread(`has more than ${count(LIMITS.reportFiles, 'file')}`);
     const reports: Report[][] = [];
     for (const path of paths) {
-      const entry = await sandbox.read(path).catch((error) => messageOf(error).replace(/\. Use bash.*|\.$/, ''));
+      const entry = await sandbox.read(path).catch(problemOf);
       if (typeof entry === 'string') {
         const head = await sandbox.exec(`head -c 10000 ${shellQuote(path)}`, { timeout: 60, signal });
         if (!path.endsWith('.xml') || isJunit(head.output.toString(), path))

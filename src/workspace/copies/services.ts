@@ -26,7 +26,7 @@ until said=$("$BASH" -c -- ${shellQuote(ready)} 2>&1); do [ -e ${log}.failed ] &
     const { output } = await sandbox.exec(`tail -c 20000 ${log}`, { timeout: 10 });
     const how =
       waited.ending.how === 'timeout' ? `was not ready after ${formatSeconds(timeout)}, by \`${ready}\`` : 'failed';
-    return { failure: `service \`${run}\` ${how}`, output };
+    return { stage: 'service', failure: `service \`${run}\` ${how}`, output };
   }
   return undefined;
 }

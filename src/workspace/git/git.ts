@@ -19,6 +19,16 @@ export interface Git {
   userFolder: string;
 }
 
+export class GitError extends SetupError {
+  /** What git itself said. */
+  readonly complaint: string;
+
+  constructor(args: string[], cwd: string, complaint: string) {
+    super(`git ${args.find((word) => /^[a-z][a-z-]+$/.test(word))} failed in ${cwd}: ${complaint}`);
+    this.complaint = complaint;
+  }
+}
+
 /** The rest, such as a GIT_DIR inherited from a hook, would point git at the wrong repository. */
 const KEPT_VARIABLES = /^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM|COUNT|KEY_|VALUE_)|AUTHOR_|COMMITTER_|EXEC_PATH)/;
 /** In place, the agent can write to where a repository keeps its hooks. */
@@ -41,8 +51,7 @@ export function gitRunner(hostEnv: NodeJS.ProcessEnv, repository: string): Git {
   const run = (args: string[], { cwd, env, input, wrapper = [] }: GitOptions): Promise<Buffer> =>
     new Promise((resolve, reject) => {
       const [program = '', ...words] = [...wrapper, 'git', ...NO_HOOKS, ...args];
-      const fail = (cause: string): void =>
-        reject(new SetupError(`git ${args.find((word) => /^[a-z][a-z-]+$/.test(word))} failed in ${cwd}: ${cause}`));
+      const fail = (cause: string): void => reject(new GitError(args, cwd, cause));
       // Detached, so that Ctrl-C does not kill the snapshot that keeps the work.
       const child = spawn(program, words, {
         cwd,

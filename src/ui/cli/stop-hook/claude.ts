@@ -11,7 +11,8 @@ import { verify } from '../../../run/start.ts';
 import { visibleChecks } from '../../../schema/evidence.ts';
 import type { Result } from '../../../schema/result.ts';
 import { whenAborted } from '../../../util/async.ts';
-import { attempt, messageOf, SetupError } from '../../../util/errors.ts';
+import { printStack } from '../../../util/debug.ts';
+import { attempt, messageOf, SetupError, stackOf } from '../../../util/errors.ts';
 import { count, headAndTail, plainText, shorten, toJson } from '../../../util/text.ts';
 import type { Args } from '../args.ts';
 import { print, printNotice } from '../output.ts';
@@ -43,9 +44,10 @@ export async function claudeHook(args: Args): Promise<number> {
     throw new SetupError(
       '--hook is for Claude Code to run, and `assay init --hook claude` sets that up. Leave it out.',
     );
-  const answer = await respond(args, await readAll(process.stdin)).catch((error) => ({
-    systemMessage: `assay: no verdict. ${shorten(plainText(messageOf(error)), 2000)}`,
-  }));
+  const answer = await respond(args, await readAll(process.stdin)).catch((error) => {
+    printStack(stackOf(error));
+    return { systemMessage: `assay: no verdict. ${shorten(plainText(messageOf(error)), 2000)}` };
+  });
   if (answer) print(`${toJson(answer)}\n`);
   return 0;
 }
