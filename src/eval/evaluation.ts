@@ -15,7 +15,7 @@ import { VERSION } from '../util/package.ts';
 import { isInside } from '../util/paths.ts';
 import { count } from '../util/text.ts';
 import { removeFolder } from '../workspace/files/transfer.ts';
-import { patched } from '../workspace/git/packs.ts';
+import { treeWithPatch } from '../workspace/git/packs.ts';
 import { isLive, ownScratch } from '../workspace/scratch.ts';
 import { taskPreparer } from './prepare-tasks.ts';
 import { reportOf } from './report.ts';
@@ -162,7 +162,7 @@ async function faultsOf(setup: TaskSetup, context: TrialContext): Promise<string
   const file = join(folder, TASK_FILES.solution);
   if (end === 'verified' && !existsSync(file)) return [`It has no ${TASK_FILES.solution}.`];
   const store = openStore(task.places, task.env);
-  const tree = end === 'blocked' ? base : await patched(store, scratch, base, readFileSync(file));
+  const tree = end === 'blocked' ? base : await treeWithPatch(store, scratch, base, readFileSync(file));
   if (!tree) return [`${TASK_FILES.solution} does not apply to repo/. Make it with \`git diff\` there.`];
   const { verdict, reasons, checks } = (await verifyFiles(setup, tree, context)).state.finished?.result ?? {};
   const heldOut = task.contract.checks.flatMap(({ name, hidden }) => (hidden ? name : []));

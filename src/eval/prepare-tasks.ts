@@ -9,7 +9,7 @@ import { once } from '../util/once.ts';
 import { isInside, pathMatcher } from '../util/paths.ts';
 import type { Checkout } from '../workspace/checkout/checkout.ts';
 import { snapshotCheckout } from '../workspace/checkout/snapshot.ts';
-import { shown } from '../workspace/files/raw-paths.ts';
+import { fromRaw } from '../workspace/files/raw-paths.ts';
 import { treeReader } from '../workspace/git/trees.ts';
 import { ownScratch } from '../workspace/scratch.ts';
 import { mayBePackages } from '../workspace/untracked/regenerable.ts';
@@ -89,7 +89,7 @@ export function taskPreparer({
       !isInside(suite, join(places.repository, path));
     const borrowed = home && {
       ...home.checkout,
-      ignored: new Set([...home.checkout.ignored].filter((path) => isBorrowed(shown(path)))),
+      ignored: new Set([...home.checkout.ignored].filter((path) => isBorrowed(fromRaw(path)))),
     };
     // A history can hold the fix.
     return {

@@ -25,7 +25,7 @@ import { allOrThrow } from '../util/async.ts';
 import { withoutRepeats } from '../util/once.ts';
 import { VERSION } from '../util/package.ts';
 import { removeFolder } from '../workspace/files/transfer.ts';
-import { mergeTrees } from '../workspace/git/merge-trees.ts';
+import { mergeTrees } from '../workspace/git/merge.ts';
 import { bestOf } from './best-of.ts';
 import { startCoordinator } from './coordinator.ts';
 import { fleet } from './fleet.ts';

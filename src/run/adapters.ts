@@ -12,7 +12,7 @@ import type { Check, Contract } from '../schema/contract.ts';
 import type { TreeId } from '../schema/evidence.ts';
 import { packageFile } from '../util/package.ts';
 import type { Checkout } from '../workspace/checkout/checkout.ts';
-import type { Comparison } from '../workspace/checkout/revisions.ts';
+import type { RevisionComparison } from '../workspace/checkout/revisions.ts';
 import { snapshotCheckout } from '../workspace/checkout/snapshot.ts';
 import { removeFolder } from '../workspace/files/transfer.ts';
 import { gitRunner } from '../workspace/git/git.ts';
@@ -86,7 +86,7 @@ export function openTaskWorkspace(
   { places, env, contract, inPlace, isResumed, isSession, origin }: WorkspaceInputs,
   scratch: string,
   host: SandboxHost,
-  { checkout, comparison }: { checkout: Checkout; comparison?: Partial<Comparison> },
+  { checkout, comparison }: { checkout: Checkout; comparison?: Partial<RevisionComparison> },
   signal: AbortSignal,
 ): Promise<Workspace> {
   const [store, setupCache] = [openStore(places, env), join(places.scratch, 'setup')];

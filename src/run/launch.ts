@@ -27,7 +27,7 @@ import { SetupError } from '../util/errors.ts';
 import { VERSION } from '../util/package.ts';
 import { textOf } from '../util/text.ts';
 import { formatSeconds } from '../util/units.ts';
-import { unmatched } from '../workspace/checkout/checkout.ts';
+import { unmatchedGlobs } from '../workspace/checkout/checkout.ts';
 import { keepLatestSessions } from '../workspace/scratch.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { backupFolder, lockHeldOut, openHost, openTaskWorkspace } from './adapters.ts';
@@ -66,9 +66,9 @@ export const launch: Launcher = async (task, { run, scratch, subject: taking, re
     await subject.checkout.searchIgnored();
     subject.checkout.withheld.maskIn(secrets, commandsOf(task.contract));
     const ordinary = textOf(secrets.maskValue([task.contract, earlier?.state.conversation]));
-    await subject.checkout.withheld.weighWordsOf(secrets, ordinary);
+    await subject.checkout.withheld.maskRareWordsIn(secrets, ordinary);
     const globs = [...scope, ...protect, ...mayChangeTests, ...checks.flatMap(({ when = [] }) => when)];
-    for (const glob of unmatched(subject.checkout, resumed || lineage ? [] : globs))
+    for (const glob of unmatchedGlobs(subject.checkout, resumed || lineage ? [] : globs))
       notify(`${glob} matches no file yet. Globs start at the repository's root.`);
     if (setup.length > 0) notify(secrets.maskText(`setup: ${setup.join('; ')}`));
     const workspace = await openTaskWorkspace(

@@ -11,7 +11,7 @@ import type { SandboxHost } from '../sandbox/sandbox.ts';
 import type { Group } from '../schema/children.ts';
 import type { Lineage } from '../schema/events.ts';
 import type { Checkout } from '../workspace/checkout/checkout.ts';
-import type { Comparison } from '../workspace/checkout/revisions.ts';
+import type { RevisionComparison } from '../workspace/checkout/revisions.ts';
 import type { Run, RunParts } from './run.ts';
 
 export interface StartOptions {
@@ -32,7 +32,7 @@ export interface Launch {
   run: string;
   scratch: string;
   /** What is being worked on or judged, in the store. */
-  subject: Promise<{ checkout: Checkout; comparison?: Partial<Comparison> }>;
+  subject: Promise<{ checkout: Checkout; comparison?: Partial<RevisionComparison> }>;
   resumed?: Required<Pick<RunParts, 'earlier' | 'openLedger'>> & { presence: RunLock };
 }
 

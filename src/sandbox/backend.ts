@@ -14,9 +14,9 @@ export interface HostOptions extends Surroundings {
   hooks: string;
   /** Looked for only when a sandbox opens, which is after the first request. */
   ripgrep(): Promise<string>;
-  /** For trial sandboxes. The caller removes it. */
+  /** For probe sandboxes. The caller removes it. */
   probeFolder: string;
-  /** A file for what the last trial showed. With none, it is tried anew. */
+  /** A file for what the last probe showed. With none, it is tried anew. */
   probeMemo?: string;
 }
 

@@ -15,7 +15,7 @@ export interface Launch {
   ripgrep: string;
   hooks: string;
   confine?: Sandbox['confine'];
-  /** `init.doors` as the host sees it, the hosts that they lead to, and whether the sandbox has a loopback of its own. */
+  /** `init.sockets` as the host sees it, the hosts that they lead to, and whether the sandbox has a loopback of its own. */
   way: { folder: string; hosts: string[]; forwards: boolean };
 }
 
@@ -30,12 +30,12 @@ export interface Connection {
 
 /** Past this, an executor that has not answered is taken to be stopped or hung, and is killed. */
 export const PATIENCE_SECONDS = { start: 120, file: 60, pastTimeout: 10, stop: 2 };
-const MOST_BYTES = LIMITS.toolFileBytes + LIMITS.outputHeadBytes + MB;
+const MAX_OUTPUT_BYTES = LIMITS.toolFileBytes + LIMITS.outputHeadBytes + MB;
 
-/** `onUntold` hears of a runaway that no command was there to report. */
+/** `onUnreported` is told of a runaway that no command was there to report. */
 export async function start(
   { argv: [program = '', ...args], path, init }: Launch,
-  onUntold: (ending: ExecEnding) => void,
+  onUnreported: (ending: ExecEnding) => void,
 ): Promise<Connection> {
   // Its own session, so that Ctrl-C reaches assay alone; and none of the contract's variables, which are for commands.
   const child = spawn(program, args, { cwd: '/', env: { PATH: path }, detached: true });
@@ -43,21 +43,23 @@ export async function start(
     number,
     { earlier: Buffer[]; bytes: number; settle(response?: Response, body?: Buffer): void }
   >();
-  const kill = (): void => void child.kill('SIGKILL');
-  let complaint = '';
+  const kill = (): void => {
+    child.kill('SIGKILL');
+  };
+  let stderr = '';
   let lastId = 0;
 
   const read = frameReader<Response>(LIMITS.artifactBytes + MB, (response, body) => {
     const request = waiting.get(response.id);
     if (response.is === 'ended' && response.ending.how === 'runaway') {
       connection.alive = false;
-      if (!request) onUntold(response.ending);
+      if (!request) onUnreported(response.ending);
     }
     if (!request) return;
     if (response.is !== 'output') return request.settle(response, body);
     request.earlier.push(body);
     request.bytes += body.length;
-    if (request.bytes > MOST_BYTES) kill();
+    if (request.bytes > MAX_OUTPUT_BYTES) kill();
   });
   child.stdout.on('data', (chunk: Buffer) => {
     try {
@@ -67,13 +69,13 @@ export async function start(
     }
   });
   child.stderr.on('data', (chunk: Buffer) => {
-    complaint = (complaint + chunk).slice(0, 2000);
+    stderr = (stderr + chunk).slice(0, 2000);
   });
   child.on('error', (error) => {
-    complaint += error.message;
+    stderr += error.message;
   });
   child.stdin.on('error', () => {}); // its death is handled below
-  const gone = new Promise<void>((resolve) => {
+  const exited = new Promise<void>((resolve) => {
     child.on('close', () => {
       connection.alive = false;
       for (const request of waiting.values()) request.settle();
@@ -88,8 +90,9 @@ export async function start(
         const id = ++lastId;
         const earlier: Buffer[] = [];
         const timer = setTimeout(kill, seconds * 1000);
-        const cancel = (): void =>
-          void connection.ask({ op: 'cancel', target: id }, { seconds: PATIENCE_SECONDS.stop });
+        const cancel = (): void => {
+          connection.ask({ op: 'cancel', target: id }, { seconds: PATIENCE_SECONDS.stop });
+        };
         const settle = (response?: Response, last: Buffer = NO_BYTES): void => {
           waiting.delete(id);
           clearTimeout(timer);
@@ -105,16 +108,16 @@ export async function start(
     async close() {
       const timer = setTimeout(kill, PATIENCE_SECONDS.stop * 1000);
       child.stdin.end();
-      await gone;
+      await exited;
       clearTimeout(timer);
-      return complaint;
+      return stderr;
     },
   };
 
   const { response } = await connection.ask(init, { seconds: PATIENCE_SECONDS.start });
   if (response?.is === 'done') return connection;
-  const said = await connection.close();
+  const errorOutput = await connection.close();
   throw new Error(
-    `The sandbox did not start: ${oneLine(response?.is === 'error' ? response.message : said)}. Run \`assay doctor\`.`,
+    `The sandbox did not start: ${oneLine(response?.is === 'error' ? response.message : errorOutput)}. Run \`assay doctor\`.`,
   );
 }

@@ -23,23 +23,25 @@ export const hookRunner =
     new Promise((resolve) => {
       const variables = { ...env, PATH: hostPath(env, repository), CLAUDE_PROJECT_DIR: cwd, ASSAY_PROJECT_DIR: cwd };
       const child = spawn('bash', ['-c', '--', command], { cwd, env: variables, detached: true });
-      const said = { stdout: '', stderr: '' };
+      const output = { stdout: '', stderr: '' };
       for (const name of ['stdout', 'stderr'] as const)
-        child[name]
-          .setEncoding('utf8')
-          .on('data', (text) => (said[name] += said[name].length < LIMITS.hookOutputBytes ? text : ''));
+        child[name].setEncoding('utf8').on('data', (text) => {
+          if (output[name].length < LIMITS.hookOutputBytes) output[name] += text;
+        });
       child.stdin.on('error', () => {}).end(input);
-      const kill = (): void => void attempt(() => process.kill(-(child.pid as number), 'SIGKILL'));
+      const kill = (): void => {
+        attempt(() => process.kill(-(child.pid as number), 'SIGKILL'));
+      };
       const timer = setTimeout(kill, timeout * 1000);
       if (signal?.aborted) kill();
       signal?.addEventListener('abort', kill);
       child.on('exit', () =>
         setTimeout(() => [child.stdout, child.stderr].map((pipe) => pipe.destroy()), DRAIN_MS).unref(),
       );
-      child.on('error', (error) => (said.stderr += error.message));
+      child.on('error', (error) => (output.stderr += error.message));
       child.on('close', (code) => {
         clearTimeout(timer);
         signal?.removeEventListener('abort', kill);
-        resolve({ code: code ?? undefined, ...said });
+        resolve({ code: code ?? undefined, ...output });
       });
     });

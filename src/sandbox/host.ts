@@ -1,3 +1,4 @@
+// Chooses the sandbox's back end for this machine, and fingerprints the toolchains that it exposes.
 import { readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { hostFiles } from '../ecosystems/lookup.ts';
@@ -15,20 +16,19 @@ export async function sandboxHost(given: Omit<HostOptions, 'bash'> & { none: boo
   const bash = findProgram('bash', given);
   if (!bash) throw new SetupError('Commands and checks run in bash, and there is none on PATH. Install bash.');
   const options = { ...given, bash };
-  return { ...(await backEnd(options)), environment: () => fingerprint(options) };
+  return { ...(await chooseBackend(options)), environment: () => fingerprint(options) };
 }
 
-async function backEnd(options: HostOptions & { none: boolean }): Promise<BackEnd> {
+async function chooseBackend(options: HostOptions & { none: boolean }): Promise<BackEnd> {
   if (options.none) return unsandboxedHost(options);
   if (process.platform === 'linux') return bubblewrapHost(options);
   if (process.platform === 'darwin') return (await import('./macos/seatbelt.ts')).seatbeltHost(options);
   throw new SetupError(`There is no sandbox for ${process.platform}. Use Linux, WSL 2 or macOS.`);
 }
 
-// What of the machine a check's result may depend on. Installing or upgrading anything changes one of these times.
-
 const PACKAGE_DATABASES = ['/var/lib/dpkg/status', '/var/lib/rpm', '/var/lib/pacman/local'];
 
+/** What of the machine a check's result may depend on. Installing or upgrading anything changes one of these times. */
 export function fingerprint(host: Surroundings): string {
   const { env, userHome, repository } = host;
   const installed = hostFiles(host).flatMap((files) => files.installed ?? []);

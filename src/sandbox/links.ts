@@ -9,7 +9,7 @@ import type { Surroundings } from './exposure.ts';
 /** Where each link lies, and the real folder that it leads to. Outermost first. */
 export type Links = [link: string, target: string][];
 
-export function linksOnTheWay({ env, userHome, repository }: Surroundings): Links {
+export function linksToRepository({ env, userHome, repository }: Surroundings): Links {
   const links = new Map<string, string>();
   const isHere = env.PWD?.startsWith('/') && isInside(attempt(() => realpathSync(env.PWD as string)) ?? '', repository);
   for (const path of isHere ? [userHome, env.PWD as string] : [userHome]) {
@@ -24,8 +24,8 @@ export function linksOnTheWay({ env, userHome, repository }: Surroundings): Link
 }
 
 /** Nothing is mounted through a link, so a mount goes where the link leads. */
-export const through = (links: Links, path: string): string =>
+export const resolveLinks = (links: Links, path: string): string =>
   links.reduce(
-    (sofar, [link, target]) => (isInside(sofar, link) ? join(target, sofar.slice(link.length)) : sofar),
+    (resolved, [link, target]) => (isInside(resolved, link) ? join(target, resolved.slice(link.length)) : resolved),
     path,
   );

@@ -11,7 +11,7 @@ import { type BackEnd, executorCommand, findProgram, type HostOptions } from './
 import { connect } from './client.ts';
 import type { Launch } from './connection.ts';
 import { commandEnvironment, variablesNamed, withContract } from './environment.ts';
-import { linksOnTheWay } from './links.ts';
+import { linksToRepository } from './links.ts';
 import type { Sandbox, SandboxSpec } from './sandbox.ts';
 import { type ShortPaths, shortPaths } from './short-paths.ts';
 
@@ -28,9 +28,9 @@ export function unsandboxedHost(options: HostOptions): BackEnd {
     relocation: { names: checkoutNames(options), ripgrep: options.ripgrep },
     async open(given) {
       // Nothing could hold a command to a list of hosts.
-      const site = { ...given, allow: { ...given.allow, hosts: [] } };
-      const granted = variablesNamed(options.env, site.allow.env);
-      return connectRelocated(await relocatedLaunch(options, site, await shortPaths(site.state), granted));
+      const spec = { ...given, allow: { ...given.allow, hosts: [] } };
+      const granted = variablesNamed(options.env, spec.allow.env);
+      return connectRelocated(await relocatedLaunch(options, spec, await shortPaths(spec.state), granted));
     },
   };
 }
@@ -49,7 +49,7 @@ export async function connectRelocated(launch: RelocatedLaunch): Promise<Sandbox
 export function checkoutNames(options: HostOptions): string[] {
   const { repository } = options;
   // macOS has /tmp and /var as links into /private.
-  const links = [...linksOnTheWay(options), ['/tmp', '/private/tmp'], ['/var', '/private/var']];
+  const links = [...linksToRepository(options), ['/tmp', '/private/tmp'], ['/var', '/private/var']];
   const linked = links.flatMap(([link = '', target = '']) =>
     isInside(repository, target) ? link + repository.slice(target.length) : [],
   );
@@ -59,17 +59,17 @@ export function checkoutNames(options: HostOptions): string[] {
 /** `variables` are the back end's own, which only the contract's outrank. */
 export async function relocatedLaunch(
   options: HostOptions,
-  site: SandboxSpec,
+  spec: SandboxSpec,
   { tmp, sockets, release }: ShortPaths,
   variables: Record<string, string>,
 ): Promise<RelocatedLaunch> {
-  for (const git of site.git) {
-    const dotGit = join(site.files, git.at, '.git');
+  for (const git of spec.git) {
+    const dotGit = join(spec.files, git.at, '.git');
     if (!existsSync(dotGit)) cpSync(git.dir, dotGit, { recursive: true, preserveTimestamps: true });
   }
   const env = withContract(
-    { ...commandEnvironment(options.env), ...variables, TMPDIR: tmp, ASSAY_SANDBOX: site.state },
-    site.env,
+    { ...commandEnvironment(options.env), ...variables, TMPDIR: tmp, ASSAY_SANDBOX: spec.state },
+    spec.env,
   );
   return {
     argv: executorCommand(options.executor),
@@ -77,13 +77,13 @@ export async function relocatedLaunch(
     init: {
       op: 'init',
       bash: options.bash,
-      root: site.files,
+      root: spec.files,
       tmp,
-      env: site.files === site.repository ? env : pointedAtCopy(env, options, site),
-      writable: [site.files, tmp, ...site.allow.write],
+      env: spec.files === spec.repository ? env : pointedAtCopy(env, options, spec),
+      writable: [spec.files, tmp, ...spec.allow.write],
       sockets,
     },
-    way: { folder: sockets, hosts: site.allow.hosts, forwards: false },
+    way: { folder: sockets, hosts: spec.allow.hosts, forwards: false },
     ripgrep: await options.ripgrep(),
     hooks: options.hooks,
     release,
@@ -91,11 +91,11 @@ export async function relocatedLaunch(
 }
 
 /** What lies outside the repository and leads into it cannot be rewritten, so the variables lead past it. */
-function pointedAtCopy(env: Record<string, string>, options: HostOptions, site: SandboxSpec): Record<string, string> {
+function pointedAtCopy(env: Record<string, string>, options: HostOptions, spec: SandboxSpec): Record<string, string> {
   const names = checkoutNames(options);
-  const moved = pathRewriter(names.map((name) => [name, site.files]));
+  const moved = pathRewriter(names.map((name) => [name, spec.files]));
   const own = Object.fromEntries(Object.entries(env).map(([name, value]) => [name, moved(value)]));
-  const bin = join(site.state, 'bin');
+  const bin = join(spec.state, 'bin');
   const linked = programsInCheckout(options);
   rmSync(bin, { recursive: true, force: true });
   mkdirSync(bin);
@@ -107,7 +107,7 @@ function pointedAtCopy(env: Record<string, string>, options: HostOptions, site: 
     ...Object.assign(own, ...leading),
     PATH: [linked.size > 0 && bin, own.PATH].filter(Boolean).join(':'),
     ASSAY_CHECKOUT: names.join('\n'),
-    ASSAY_COPY: site.files,
+    ASSAY_COPY: spec.files,
   };
 }
 

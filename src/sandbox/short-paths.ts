@@ -1,5 +1,5 @@
 // A socket's address has room for 104 bytes on macOS, which a sandbox's own folder all but fills. So while a sandbox with no
-// mount namespace is open, its temporary folder and its doors lie in /tmp.
+// mount namespace is open, its temporary folder and its sockets lie in /tmp.
 
 import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
@@ -31,8 +31,10 @@ export async function shortPaths(state: string): Promise<ShortPaths> {
   await sweep(shared);
   // The same after a kill, so that a resumed run finds its files.
   const slot = join(shared, createHash('sha256').update(state).digest('hex').slice(0, 10));
-  const [tmp, sockets] = [join(slot, 't'), join(slot, 'doors')];
-  const [kept, lease] = [join(state, 'tmp'), join(state, 'lease')];
+  const tmp = join(slot, 't');
+  const sockets = join(slot, 'doors');
+  const kept = join(state, 'tmp');
+  const lease = join(state, 'lease');
   mkdirSync(state, { recursive: true });
   mkdirSync(slot, { recursive: true });
   writeFileSync(lease, '');

@@ -5,7 +5,7 @@ import type { Language as LoadedGrammar, TreeCursor } from 'web-tree-sitter';
 import runtimeWasm from 'web-tree-sitter/web-tree-sitter.wasm';
 import { LIMITS } from '../schema/limits.ts';
 import { once } from '../util/once.ts';
-import { shipped } from '../util/package.ts';
+import { packageFile } from '../util/package.ts';
 import { groupTokens } from './token-reader.ts';
 import { type Grammar, type NodeRule, type Source, SyntaxNode } from './tree.ts';
 
@@ -20,14 +20,14 @@ const treeSitter = once(async () => {
   // V8 would spend up to 15 seconds on optimising one grammar's lexer, and Node waits for that before it exits.
   setFlagsFromString('--liftoff-only');
   const library = await import('web-tree-sitter');
-  await library.Parser.init({ locateFile: () => shipped(runtimeWasm) });
+  await library.Parser.init({ locateFile: () => packageFile(runtimeWasm) });
   return library;
 });
 
 const loaded = new Map<Grammar, Promise<Loaded>>();
 
 async function load({ wasm, nodes }: Grammar): Promise<Loaded> {
-  const grammar = await (await treeSitter()).Language.load(shipped(wasm));
+  const grammar = await (await treeSitter()).Language.load(packageFile(wasm));
   const rules = Object.entries(nodes).flatMap(([types, rule]) => types.split(' ').map((type) => [type, rule] as const));
   return { grammar, rules: new Map(rules), types: [] };
 }

@@ -12,19 +12,19 @@ import { once } from '../util/once.ts';
 import { headAndTail, plainText } from '../util/text.ts';
 import { KB } from '../util/units.ts';
 import { agentCopy } from './copies/agent-copy.ts';
-import { layOut } from './copies/lay-out.ts';
+import { layOutTree } from './copies/lay-out.ts';
 import { SandboxFactory } from './copies/sandboxes.ts';
 import { startServices } from './copies/services.ts';
 import { installer, type SetupOptions } from './copies/setup.ts';
-import { type RawPath, shown, statOf, toRaw } from './files/raw-paths.ts';
+import { fromRaw, type RawPath, statOf, toRaw } from './files/raw-paths.ts';
 import { removeFolder, transfer } from './files/transfer.ts';
 import { treeReader } from './git/trees.ts';
-import { undo, watch } from './undo.ts';
+import { undoChanges, watchChanges } from './undo.ts';
 import { toTakeOut } from './untracked/ignored-survey.ts';
 import { untrackedProtector } from './untracked/protector.ts';
 import type { Workspace } from './workspace.ts';
 
-const LEAST_FREE_BYTES = 128 * KB;
+const MIN_FREE_BYTES = 128 * KB;
 
 /** Runs `setup` if there is one. Everything else is put off until it is needed, so that the first request can leave. */
 export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
@@ -39,34 +39,34 @@ export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
     base = checkout.tree,
     origin = base,
   } = options;
-  const sites = new SandboxFactory(options);
-  const install = installer(options, sites);
-  const own = agentCopy(options, sites, orThrow(await install(base, signal)));
+  const sandboxes = new SandboxFactory(options);
+  const install = installer(options, sandboxes);
+  const agentFiles = agentCopy(options, sandboxes, orThrow(await install(base, signal)));
   const shared = {
     store,
     root: checkout.root,
     scratch,
-    snapshot: own.snapshot,
-    files: own.files,
-    stubbed: own.stubbed,
+    snapshot: agentFiles.snapshot,
+    files: agentFiles.files,
+    stubbed: agentFiles.stubbed,
   };
   let copies = 0;
   const startingCopy = (name: string, withIgnored: boolean): (() => Promise<string>) =>
     once(async () => {
       const folder = join(scratch, name);
-      const ignored = withIgnored && (await sites.ignoredLayer()).folder;
+      const ignored = withIgnored && (await sandboxes.ignoredLayer()).folder;
       if (ignored) await transfer(ignored, folder, readdirSync(ignored, 'latin1'), { mayLink: () => true });
-      await layOut(store, checkout, origin, { folder, index: `${folder}-index` });
+      await layOutTree(store, checkout, origin, { folder, index: `${folder}-index` });
       return folder;
     });
   // Ignored files are linked to the person's own, so a server, which writes what the model says, gets none.
   const startingCopies = { hooks: startingCopy('for-hooks', true), servers: startingCopy('for-servers', false) };
 
   if (inPlace && contract.setup.length > 0 && !isResumed) {
-    await own.grant(mergeAllow(sites.allow, { hosts: contract.allow?.setup }), sites.allow);
-    const failure = await runInTurn(await own.sandbox(), 'setup', contract.setup, signal);
-    if (failure) await own.stopProcesses().then(() => orThrow(failure));
-    await own.grant(sites.allow, sites.allow);
+    await agentFiles.grant(mergeAllow(sandboxes.allow, { hosts: contract.allow?.setup }), sandboxes.allow);
+    const failure = await runInTurn(await agentFiles.sandbox(), 'setup', contract.setup, signal);
+    if (failure) await agentFiles.stopProcesses().then(() => orThrow(failure));
+    await agentFiles.grant(sandboxes.allow, sandboxes.allow);
   }
   const reader = treeReader(store, scratch);
   // A tree that is put together from the base, such as the proof's, has the base's place in the history.
@@ -76,45 +76,43 @@ export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
     return tree;
   };
   async function keptFromCheck(tree: TreeId, sources: string[]): Promise<RawPath[]> {
-    const [survey, differences] = await Promise.all([sites.survey(), store.differences(base, tree)]);
+    const [survey, differences] = await Promise.all([sandboxes.survey(), store.differences(base, tree)]);
     const paths = toTakeOut(survey, {
       sources: sources.map(toRaw),
       hasDeletion: differences.some(({ after }) => !after),
     });
     const inTree = new Set(paths.length > 0 ? await reader.list(tree) : []);
-    return paths.filter((path) => !inTree.has(shown(path)));
+    return paths.filter((path) => !inTree.has(fromRaw(path)));
   }
   return {
     ...reader,
     compose: async (tree, other, pick) => madeFrom(tree, await reader.compose(tree, other, pick)),
     overlay: async (tree, top) => madeFrom(tree, await reader.overlay(tree, top)),
-    ignoredFiles: async () => (await sites.survey()).own.map(shown),
-    async readIgnored(path, mostBytes) {
-      const { folder } = await sites.ignoredLayer();
+    ignoredFiles: async () => (await sandboxes.survey()).own.map(fromRaw),
+    async readIgnored(path, maxBytes) {
+      const { folder } = await sandboxes.ignoredLayer();
       const stat = statOf(folder, toRaw(path));
-      return stat?.isFile() && stat.size <= mostBytes ? attempt(() => readFileSync(join(folder, path))) : undefined;
+      return stat?.isFile() && stat.size <= maxBytes ? attempt(() => readFileSync(join(folder, path))) : undefined;
     },
-    ...own,
-    unchecked: async () => [...(options.unchecked ?? []), ...own.unchecked()],
-    ...untrackedProtector(checkout, sites, own.agent),
+    ...agentFiles,
+    unchecked: async () => [...(options.unchecked ?? []), ...agentFiles.unchecked()],
+    ...untrackedProtector(checkout, sandboxes, agentFiles.agent),
     base,
     origin,
-    environment: sites.environment,
+    environment: sandboxes.environment,
     changes: (to, from = base) => store.changes(from, to),
     patch: (to, from = base) => store.patch(from, to),
     async open(tree, { signal, plain, bare, readOnly, without = [] }) {
       const installed = await install(tree, signal);
       if (typeof installed === 'object') return installed;
       const folder = join(scratch, `check-${++copies}`);
-      const { hosts, read, write } = sites.allow;
-      const allow = bare
-        ? mergeAllow({ hosts })
-        : readOnly
-          ? { ...sites.allow, read: [...read, ...write], write: [] }
-          : sites.allow;
+      const { hosts, read, write } = sandboxes.allow;
+      let { allow } = sandboxes;
+      if (bare) allow = mergeAllow({ hosts });
+      else if (readOnly) allow = { ...allow, read: [...read, ...write], write: [] };
       const isCheck = !bare && !readOnly;
       const parent = isCheck ? (options.parents?.[fromBase.has(tree) ? 'base' : 'head'] ?? {}) : undefined;
-      const fresh = await sites.onCopy(tree, folder, {
+      const fresh = await sandboxes.onCopy(tree, folder, {
         seed: installed,
         plain,
         bare,
@@ -128,15 +126,15 @@ export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
       const failure = await startServices(fresh, bare ? [] : (contract.services ?? []), signal);
       return failure && !readOnly ? close().then(() => failure) : { ...fresh, close };
     },
-    watch: async () => watch(shared),
-    undo: async (deltas) => undo(shared, deltas),
+    watch: async () => watchChanges(shared),
+    undo: async (deltas) => undoChanges(shared, deltas),
     startingFiles: (user) => startingCopies[user](),
     assertRoom() {
       for (const folder of inPlace ? [scratch, checkout.root] : [scratch]) {
         const disk = attempt(() => statfsSync(folder));
         // Some blocks are kept back for root, and some file systems count none at all.
         const free = disk?.blocks && disk.bsize * (process.getuid?.() === 0 ? disk.bfree : disk.bavail);
-        if (disk?.blocks && (free as number) < LEAST_FREE_BYTES)
+        if (disk?.blocks && (free as number) < MIN_FREE_BYTES)
           throw new Error(`the disk that holds ${folder} is full. Free some space.`);
       }
     },

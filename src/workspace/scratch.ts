@@ -1,3 +1,4 @@
+// Scratch folders for private copies: who owns one, and whether it is still in use.
 import { accessSync, constants, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';

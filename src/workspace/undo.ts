@@ -1,4 +1,4 @@
-// In place, the person may be editing too. So what the agent does is watched act by act, and only that is ever undone.
+// In place, the person may be editing too. So what the agent does is watched call by call, and only that is ever undone.
 
 import type { TreeDelta } from '../schema/events.ts';
 import type { TreeId } from '../schema/evidence.ts';
@@ -6,12 +6,12 @@ import { once } from '../util/once.ts';
 import { applyToCheckout } from './apply/checkout.ts';
 import type { Inventory } from './checkout/inventory.ts';
 import { type RawPath, statOf } from './files/raw-paths.ts';
-import { mergeTrees } from './git/merge-trees.ts';
-import type { Store, Version } from './git/store.ts';
+import { mergeTrees } from './git/merge.ts';
+import type { FileVersion, Store } from './git/store.ts';
 import { withEntries } from './git/trees.ts';
 import type { Workspace } from './workspace.ts';
 
-export interface Shared {
+export interface InPlaceFiles {
   store: Store;
   root: string;
   scratch: string;
@@ -22,23 +22,24 @@ export interface Shared {
   stubbed(): Set<RawPath>;
 }
 
-export async function watch({
+export async function watchChanges({
   store,
   root,
   scratch,
   snapshot,
   files,
   stubbed,
-}: Shared): ReturnType<Workspace['watch']> {
+}: InPlaceFiles): ReturnType<Workspace['watch']> {
   const began = Date.now();
   const before = await snapshot();
-  const [known, large] = [files(), stubbed()];
+  const known = files();
+  const large = stubbed();
   return async () => {
     const to = await snapshot();
     const inodes = once(() => new Set([...known.values()].map(({ ino }) => ino)));
     // A file also comes or goes in a tree when it stops or starts being ignored, by a new rule or a move. Undoing that must not delete it.
     const entries = (await store.differences(before, to)).flatMap(
-      ({ path, before, after }): [RawPath, Version | undefined][] => {
+      ({ path, before, after }): [RawPath, FileVersion | undefined][] => {
         if (large.has(path)) return [[path, after]];
         const stat = statOf(root, path);
         if (!stat || stat.isDirectory() || (before && after)) return [];
@@ -53,8 +54,8 @@ export async function watch({
 }
 
 /** Newest first. A file in which other edits clash with the undoing is left whole. */
-export async function undo(
-  { store, root, scratch, snapshot }: Shared,
+export async function undoChanges(
+  { store, root, scratch, snapshot }: InPlaceFiles,
   deltas: TreeDelta[],
 ): ReturnType<Workspace['undo']> {
   const now = await snapshot();
@@ -62,7 +63,7 @@ export async function undo(
   for (;;) {
     const spared = [...kept];
     let tree = now;
-    for (const { from, to } of joinedUp(deltas).reverse()) {
+    for (const { from, to } of coalesce(deltas).reverse()) {
       const merged = await mergeTrees(store, scratch, tree, { from: to, to: from }, spared);
       for (const path of merged.clashes) kept.add(path);
       tree = merged.tree;
@@ -73,8 +74,8 @@ export async function undo(
   }
 }
 
-/** Strokes with nothing between them are one. */
-function joinedUp(deltas: TreeDelta[]): TreeDelta[] {
+/** Deltas with nothing between them are one. */
+function coalesce(deltas: TreeDelta[]): TreeDelta[] {
   const joined: TreeDelta[] = [];
   for (const { from, to } of deltas)
     joined.push({ from: joined.at(-1)?.to === from ? (joined.pop() as TreeDelta).from : from, to });

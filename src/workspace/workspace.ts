@@ -7,8 +7,8 @@ import type { TreeId } from '../schema/evidence.ts';
 
 export interface TreeReader {
   list(tree: TreeId): Promise<string[]>;
-  /** Nothing for a file that is absent, or larger than `mostBytes`. */
-  read(tree: TreeId, paths: string[], mostBytes: number): Promise<(Buffer | undefined)[]>;
+  /** Nothing for a file that is absent, or larger than `maxBytes`. */
+  read(tree: TreeId, paths: string[], maxBytes: number): Promise<(Buffer | undefined)[]>;
   object(id: string): Promise<Buffer>;
   /** The text files that hold any line of this text, in either case. */
   mentions(tree: TreeId, text: string): Promise<string[]>;
@@ -44,7 +44,7 @@ export interface Trees extends TreeReader {
   omissions(): string[];
   /** The ignored files that checks get, outside dependency folders and caches. */
   ignoredFiles(): Promise<string[]>;
-  readIgnored(path: string, mostBytes: number): Promise<Buffer | undefined>;
+  readIgnored(path: string, maxBytes: number): Promise<Buffer | undefined>;
   /** The parts of the change up to this tree that no check can see, in words. */
   unchecked(tree: TreeId): Promise<string[]>;
   /** A fresh sandbox on a fresh copy of exactly this tree, over the original ignored files. */
@@ -70,7 +70,7 @@ export interface Workspace extends Trees, UntrackedProtector {
   restore(tree: TreeId): Promise<void>;
   /** In place: looks at the files now, and gives what tells how they have changed since. */
   watch(): Promise<() => Promise<TreeDelta>>;
-  /** In place: takes these strokes out of the checkout, and keeps all that others changed. `patch` would redo them. */
+  /** In place: takes these deltas out of the checkout, and keeps all that others changed. `patch` would redo them. */
   undo(deltas: TreeDelta[]): Promise<{ delta: TreeDelta; undone: string[]; kept: string[]; patch: Buffer }>;
   /** Ends the agent's processes. Its next call has a new sandbox. */
   restart(): Promise<void>;
@@ -92,7 +92,7 @@ export interface UntrackedFindings {
   hasEndedProcesses: boolean;
 }
 
-/** What a workspace does for those files. Paths are from the repository's root. */
+/** What a workspace does for the person's untracked files. Paths are from the repository's root. */
 export interface UntrackedProtector {
   withheld(): string[];
   /** Those that were not ignored at the start, and so would have been in the tree. */
@@ -100,7 +100,7 @@ export interface UntrackedProtector {
   /** Too large to copy, and not granted. */
   readOnly(): string[];
   /** Takes in what the person has saved. The agent's sandbox starts again if it has to cover more. */
-  beforeCall(isNewExchange: boolean): Promise<UntrackedFindings>;
+  beforeCall(isNewTurn: boolean): Promise<UntrackedFindings>;
   /** For a call that can write, with its arguments as text. Gives what to call when it is over. */
   watchCall(text: string): () => Promise<UntrackedFindings>;
   /** Has any credentials masked that this output took from a file too large to search. */

@@ -14,7 +14,7 @@ import type { Instructions, Lesson, Skill } from '../../schema/guidance.ts';
 import { allOrThrow } from '../../util/async.ts';
 import { attempt } from '../../util/errors.ts';
 import type { Checkout } from '../../workspace/checkout/checkout.ts';
-import { shown } from '../../workspace/files/raw-paths.ts';
+import { fromRaw } from '../../workspace/files/raw-paths.ts';
 import type { ToolDirectory } from '../tools/tool.ts';
 
 export interface Guidance {
@@ -46,7 +46,7 @@ export async function gatherGuidance(
     acceptedLessons(places, notify),
     subject,
   ]);
-  const files = [...checkout.inventory.files.keys()].filter(isNestedInstructions).map(shown);
+  const files = [...checkout.inventory.files.keys()].filter(isNestedInstructions).map(fromRaw);
   return { instructions, skills, lessons, nested: nestedInstructions(places.repository, files, notify) };
 }
 

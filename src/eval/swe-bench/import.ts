@@ -12,8 +12,8 @@ import { count, listSome } from '../../util/text.ts';
 import { compare } from '../../workspace/checkout/revisions.ts';
 import { removeFolder } from '../../workspace/files/transfer.ts';
 import { line } from '../../workspace/git/git.ts';
-import { patched } from '../../workspace/git/packs.ts';
-import { EMPTY_TREE, type Store, type Version } from '../../workspace/git/store.ts';
+import { treeWithPatch } from '../../workspace/git/packs.ts';
+import { EMPTY_TREE, type FileVersion, type Store } from '../../workspace/git/store.ts';
 import { putObject, treeReader, withEntries } from '../../workspace/git/trees.ts';
 import { type NewTask, writeTask } from '../new-task.ts';
 import { forEachTask } from '../suite.ts';
@@ -81,7 +81,7 @@ async function taskOf(
 ): Promise<NewTask> {
   const { instance_id: name, problem_statement: goal, base_commit: commit, FAIL_TO_PASS, PASS_TO_PASS } = instance;
   async function treeAfter(field: 'patch' | 'test_patch'): Promise<TreeId> {
-    const tree = await patched(store, scratch, base, Buffer.from(instance[field].replace(/(?<!\n)$/, '\n')));
+    const tree = await treeWithPatch(store, scratch, base, Buffer.from(instance[field].replace(/(?<!\n)$/, '\n')));
     if (tree) return tree;
     throw new SetupError(`\`${field}\` does not apply to ${commit}. Mend it, or choose others with --instance.`);
   }
@@ -91,7 +91,10 @@ async function taskOf(
   const deleted = changes.flatMap(({ path, status }) => (status === 'deleted' ? path : []));
   const files = changes.flatMap(({ path, status }) => (status === 'deleted' ? [] : path));
   const grading = { ...runnerOf(instance, check, files), deleted, FAIL_TO_PASS, PASS_TO_PASS };
-  const stored = async (bytes: Buffer): Promise<Version> => ({ mode: '100644', object: await putObject(store, bytes) });
+  const stored = async (bytes: Buffer): Promise<FileVersion> => ({
+    mode: '100644',
+    object: await putObject(store, bytes),
+  });
   const tests = await treeReader(store, scratch).compose(EMPTY_TREE, tested, (path) => files.includes(path));
   const heldOut = await withEntries(store, scratch, tests, [
     ['.swe-bench/grade.py', await stored(readFileSync(packageFile('../integrations/swe-bench/grade.py')))],

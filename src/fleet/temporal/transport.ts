@@ -12,7 +12,7 @@ import type { TreeId } from '../../schema/evidence.ts';
 import type { ModelChoices } from '../../schema/messages.ts';
 import { secretsOf } from '../../secrets/in-contract.ts';
 import { messageOf, SetupError } from '../../util/errors.ts';
-import { patched, unpack } from '../../workspace/git/packs.ts';
+import { treeWithPatch, unpack } from '../../workspace/git/packs.ts';
 import type { Store } from '../../workspace/git/store.ts';
 import { putObject, treeHolding } from '../../workspace/git/trees.ts';
 import { commitOf, OBJECT_ID, treeOfFolder, writeOut } from './git-remote.ts';
@@ -134,7 +134,7 @@ export async function unpackRecord(
     await unpack(store, folder);
     if (
       !finished.tree ||
-      (await patched(store, draft, job.base, readFileSync(join(folder, 'patch.diff')))) !== finished.tree
+      (await treeWithPatch(store, draft, job.base, readFileSync(join(folder, 'patch.diff')))) !== finished.tree
     )
       throw new Error('its patch does not lead to the tree that was checked.');
     return folder;

@@ -9,14 +9,14 @@ import { publicKeyFile } from '../../record/seal.ts';
 import type { TreeId } from '../../schema/evidence.ts';
 import { messageOf, Refusal } from '../../util/errors.ts';
 import { shellQuote } from '../../util/text.ts';
-import { type DeliverOptions, deliver } from '../../workspace/apply/deliver.ts';
+import type { Applied as Written } from '../../workspace/apply/checkout.ts';
+import { type DeliverOptions, deliverPatch } from '../../workspace/apply/deliver.ts';
 import { wasIgnored } from '../../workspace/checkout/checkout.ts';
-import { type RawPath, shown, statOf } from '../../workspace/files/raw-paths.ts';
+import { fromRaw, type RawPath, statOf } from '../../workspace/files/raw-paths.ts';
 import { removeFolder } from '../../workspace/files/transfer.ts';
-import type { Applied as Written } from '../../workspace/git/merge-file.ts';
 import { restoreObjects } from '../../workspace/git/packs.ts';
-import type { Difference } from '../../workspace/git/store.ts';
-import { standsFor } from '../../workspace/git/stubs.ts';
+import type { FileDifference } from '../../workspace/git/store.ts';
+import { isStubOf } from '../../workspace/git/stubs.ts';
 import { inScratch } from '../../workspace/scratch.ts';
 import { backupFolder, openStore, packetFile, snapshotOf } from '../adapters.ts';
 
@@ -60,7 +60,7 @@ async function applyHeld(
   const [store, { started, finished }] = [openStore(places, env), record.state];
   if (finished && !doubt) await restoreObjects(store, record.folder, [started.base, finished.tree]);
   const backup = join(backupFolder(places, run), 'replaced');
-  const { event, ...applied } = await deliver(store, record.state, { ...options, doubt, backup });
+  const { event, ...applied } = await deliverPatch(store, record.state, { ...options, doubt, backup });
   // A new seal would vouch for whatever broke the old one.
   if (event && doubt) appendEvent(record, event);
   else if (event) await amendAndSeal(record, event, () => packetFile(record), places.home);
@@ -80,12 +80,12 @@ const driftFrom = (tree: TreeId, places: Places, env: NodeJS.ProcessEnv): Promis
   inScratch(places, `apply-${process.pid}-${tree}`, async (scratch) => {
     const checkout = await snapshotOf({ places, env }, scratch);
     const store = openStore(places, env);
-    const differences: Difference[] = [];
+    const differences: FileDifference[] = [];
     for (const one of await store.differences(tree, checkout.tree))
-      if (!(await standsFor(store, checkout, one.path, one.before))) differences.push(one);
+      if (!(await isStubOf(store, checkout, one.path, one.before))) differences.push(one);
     await removeFolder(scratch);
     // A file that the patch made may be there, and in no snapshot.
     const isOnlyIgnored = (path: RawPath): boolean =>
       wasIgnored(checkout, path) && Boolean(statOf(checkout.root, path));
-    return differences.flatMap(({ path, after }) => (!after && isOnlyIgnored(path) ? [] : shown(path)));
+    return differences.flatMap(({ path, after }) => (!after && isOnlyIgnored(path) ? [] : fromRaw(path)));
   });

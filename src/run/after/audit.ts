@@ -16,7 +16,7 @@ import { attempt, Refusal, SetupError } from '../../util/errors.ts';
 import { type Repeat, rerun } from '../../verify/rerun.ts';
 import { recordedParents } from '../../workspace/checkout/revisions.ts';
 import { removeFolder } from '../../workspace/files/transfer.ts';
-import { patched, unpack } from '../../workspace/git/packs.ts';
+import { treeWithPatch, unpack } from '../../workspace/git/packs.ts';
 import { inTemporaryFolder, openHost, openStore, openTaskWorkspace, snapshotOf } from '../adapters.ts';
 
 export interface AuditOptions {
@@ -137,7 +137,7 @@ async function repeatChecks(
       unpack(openStore(places, env), record.folder),
     ]);
     const patch = readFileSync(join(record.folder, 'patch.diff'));
-    if ((await patched(openStore(places, env), scratch, base, patch)) !== record.state.finished?.tree)
+    if ((await treeWithPatch(openStore(places, env), scratch, base, patch)) !== record.state.finished?.tree)
       throw new Refusal('patch.diff does not lead from the starting tree to the tree that was checked.');
     // What a record's own `setup` makes is never kept for other runs.
     const trees = await openTaskWorkspace(

@@ -15,8 +15,9 @@ let settings: Extract<Request, { op: 'init' }>;
 let shell: Shell | undefined;
 
 async function handle(request: Request & { id: number }, body: Buffer): Promise<void> {
-  const respond = (response: Response, bytes?: Buffer): void =>
-    void process.stdout.write(frame(request.id, response, bytes));
+  const respond = (response: Response, bytes?: Buffer): void => {
+    process.stdout.write(frame(request.id, response, bytes));
+  };
   try {
     if (request.op === 'init') {
       settings = request;
@@ -24,9 +25,9 @@ async function handle(request: Request & { id: number }, body: Buffer): Promise<
       if (request.relays?.length)
         settings.env = { ...(await startRelays(request.sockets, request.relays)), ...request.env };
       shell = new Shell(settings);
-      if (request.memoryBytes) watchForRunaway(request.memoryBytes, giveUp);
+      if (request.memoryBytes) watchForRunaway(request.memoryBytes, exitOnRunaway);
     }
-    if (request.op === 'talk') shell?.talk(request, connectOut(settings.sockets, request.door));
+    if (request.op === 'talk') shell?.spawnOnSocket(request, connectOut(settings.sockets, request.door));
     if (request.op === 'write') writeFile(request.path, body, settings.writable);
     if (request.op === 'cancel') shell?.cancel(request.target);
     if (request.op === 'exec') shell?.run(request, respond);
@@ -38,7 +39,7 @@ async function handle(request: Request & { id: number }, body: Buffer): Promise<
 }
 
 /** No signal can catch up with a swarm, but the end of its namespace does. */
-function giveUp(excess: string): void {
+function exitOnRunaway(excess: string): void {
   const ending = { how: 'runaway', excess } as const;
   if (!shell?.endAll(ending)) process.stdout.write(frame(0, { is: 'ended', ending, dropped: 0 }));
   process.stdout.write('', () => process.exit(0));

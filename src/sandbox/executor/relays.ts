@@ -26,9 +26,9 @@ export async function startRelays(sockets: string, relays: Relay[]): Promise<Rec
     if (address) continue;
     if (port) await listen('::1').catch(() => {});
     else {
-      const own = 'localhost,127.0.0.1,::1';
+      const loopback = 'localhost,127.0.0.1,::1';
       Object.assign(variables, { HTTP_PROXY: url, HTTPS_PROXY: url, http_proxy: url, https_proxy: url });
-      Object.assign(variables, { NO_PROXY: own, no_proxy: own, NODE_USE_ENV_PROXY: '1' });
+      Object.assign(variables, { NO_PROXY: loopback, no_proxy: loopback, NODE_USE_ENV_PROXY: '1' });
     }
   }
   return variables;

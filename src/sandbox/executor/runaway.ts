@@ -5,18 +5,18 @@ import { LIMITS } from '../../schema/limits.ts';
 import { attempt } from '../../util/errors.ts';
 import { formatBytes, KB } from '../../util/units.ts';
 
-const LOOK_MS = 250;
+const POLL_MS = 250;
 
-export function watchForRunaway(mostBytes: number, onRunaway: (excess: string) => void): void {
+export function watchForRunaway(maxBytes: number, onRunaway: (excess: string) => void): void {
   // Commands inherit this, so if the kernel runs out first it ends them, and not assay or the person's programs.
   attempt(() => writeFileSync('/proc/self/oom_score_adj', '1000'));
   setInterval(() => {
     const pids = readdirSync('/proc').filter(Number);
     if (pids.length > LIMITS.processes) return onRunaway(`${LIMITS.processes} processes`);
     // The first sum is quick, but counts the pages that forked workers share once for each of them.
-    if (sum(pids, 'status', 'Rss') > mostBytes && sum(pids, 'smaps_rollup', 'Pss_') > mostBytes)
-      onRunaway(`${formatBytes(mostBytes)} of memory`);
-  }, LOOK_MS);
+    if (sum(pids, 'status', 'Rss') > maxBytes && sum(pids, 'smaps_rollup', 'Pss_') > maxBytes)
+      onRunaway(`${formatBytes(maxBytes)} of memory`);
+  }, POLL_MS);
 }
 
 /** Mapped files are left out, as the kernel can drop those pages. */

@@ -1,3 +1,4 @@
+// The executor's shell: runs commands, bounds their time and output, and ends what they leave running.
 import { spawn } from 'node:child_process';
 import { appendFileSync, closeSync, openSync, readdirSync, readFileSync } from 'node:fs';
 import type { Socket } from 'node:net';
@@ -12,7 +13,7 @@ import { spawnPiped } from './pipes.ts';
 type Settings = Extract<Request, { op: 'init' }>;
 type Respond = (response: Response, bytes?: Buffer) => void;
 
-/** How long a background command is watched, so that one which fails at once is seen to. */
+/** How long a background command is watched, so that one which fails at once is reported as failed. */
 const BACKGROUND_MS = 500;
 
 export class Shell {
@@ -22,11 +23,11 @@ export class Shell {
   private readonly groups = new Set<number>();
 
   /** The sandbox's own processes, where /proc shows no others. */
-  private readonly own?: string[];
+  private readonly initialPids?: string[];
 
   constructor(settings: Settings) {
     this.settings = settings;
-    this.own = settings.memoryBytes ? processes() : undefined;
+    this.initialPids = settings.memoryBytes ? processes() : undefined;
   }
 
   /** Answers when the shell exits, whatever it leaves running. */
@@ -45,7 +46,7 @@ export class Shell {
     const end = (ending: ExecEnding): void => {
       if (!this.running.delete(id)) return;
       clearTimeout(timer);
-      if (ending.how !== 'exit' && ending.how !== 'background') signal(-pid, 'SIGKILL');
+      if (ending.how !== 'exit' && ending.how !== 'background') sendSignal(-pid, 'SIGKILL');
       drain(() => output.finish(ending, this.hasLeftovers()));
     };
     const timer = log
@@ -54,11 +55,11 @@ export class Shell {
     this.running.set(id, end);
     child.on('exit', (code, killedBy) => {
       end({ how: 'exit', code: code ?? 128 + constants.signals[killedBy ?? 'SIGKILL'] });
-      if (!signal(-pid, 0)) this.groups.delete(pid);
+      if (!sendSignal(-pid, 0)) this.groups.delete(pid);
     });
   }
 
-  talk({ command, log }: Extract<Request, { op: 'talk' }>, socket: Socket): void {
+  spawnOnSocket({ command, log }: Extract<Request, { op: 'talk' }>, socket: Socket): void {
     const { bash, root, env } = this.settings;
     const stderr = openSync(log, 'w');
     const child = spawn(bash, ['-c', '--', command], {
@@ -70,7 +71,7 @@ export class Shell {
     closeSync(stderr);
     if (child.pid) this.groups.add(child.pid);
     child.on('error', () => socket.destroy()).stdout?.pipe(socket);
-    socket.on('error', () => {}).on('close', () => child.pid && signal(-child.pid, 'SIGKILL'));
+    socket.on('error', () => {}).on('close', () => child.pid && sendSignal(-child.pid, 'SIGKILL'));
     socket.pipe(child.stdin?.on('error', () => {}) as Writable);
   }
 
@@ -80,25 +81,27 @@ export class Shell {
 
   /** A daemon leaves its group, so only a process namespace is sure to show it. */
   private hasLeftovers(): boolean {
-    const { own, groups } = this;
-    return own
-      ? processes().some((pid) => !own.includes(pid) && !isEnding(pid))
-      : [...groups].some((pid) => signal(-pid, 0));
+    const { initialPids, groups } = this;
+    return initialPids
+      ? processes().some((pid) => !initialPids.includes(pid) && !isEnding(pid))
+      : [...groups].some((pid) => sendSignal(-pid, 0));
   }
 
-  /** Gives how many commands were told. */
+  /** Returns how many commands were running. */
   endAll(ending: ExecEnding): number {
-    return [...this.running.values()].map((end) => end(ending)).length;
+    const ends = [...this.running.values()];
+    for (const end of ends) end(ending);
+    return ends.length;
   }
 
   /** Where there is no process namespace to do it. A daemon leaves its group, but keeps its environment. */
   killAll(): void {
-    for (const pid of this.groups) signal(-pid, 'SIGKILL');
+    for (const pid of this.groups) sendSignal(-pid, 'SIGKILL');
     if (process.platform !== 'linux') return;
     const mark = `ASSAY_SANDBOX=${this.settings.env.ASSAY_SANDBOX}\0`;
     for (const pid of processes().map(Number)) {
       try {
-        if (readFileSync(`/proc/${pid}/environ`).includes(mark)) signal(pid, 'SIGKILL');
+        if (readFileSync(`/proc/${pid}/environ`).includes(mark)) sendSignal(pid, 'SIGKILL');
       } catch {
         // Gone already, or somebody else's.
       }
@@ -114,7 +117,7 @@ function isEnding(pid: string): boolean {
   return !status || /^(State:\s+Z|S(ig|hd)Pnd:\s+\w*[13579bdf]\w\w$)/m.test(status);
 }
 
-const signal = (pid: number, name: NodeJS.Signals | 0): boolean => attempt(() => process.kill(pid, name)) ?? false;
+const sendSignal = (pid: number, name: NodeJS.Signals | 0): boolean => attempt(() => process.kill(pid, name)) ?? false;
 
 /** Sends the head as it comes and the tail at the end, and drops what lies between. */
 function boundedOutput(

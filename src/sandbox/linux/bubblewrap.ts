@@ -12,11 +12,10 @@ import { cacheVariables, packageCaches } from '../caches.ts';
 import { connect } from '../client.ts';
 import { commandEnvironment, grantedEnvironment, lfsScratch, withContract } from '../environment.ts';
 import { toolchainPaths } from '../exposure.ts';
-import { linksOnTheWay } from '../links.ts';
+import { linksToRepository } from '../links.ts';
 import { bwrapCommand } from './bwrap-command.ts';
 import { RUNTIME_FOLDER, readerMounts, SOCKETS_FOLDER, type Strategy, sandboxMounts } from './mounts.ts';
-import { firstThatWorks, lastProbe } from './probe.ts';
-import { WITHOUT } from './remedy.ts';
+import { cachedProbe, NO_SANDBOX_HINT, probeStrategy } from './probe.ts';
 
 const DETAILS: Record<Strategy, string> = {
   overlay: 'ignored files and package caches are copy-on-write',
@@ -37,60 +36,60 @@ export async function bubblewrapHost(options: HostOptions): Promise<BackEnd> {
       'conda install -c conda-forge bubblewrap   (needs no root)',
     ];
     throw new SetupError(
-      `The sandbox needs bubblewrap, and there is no \`bwrap\` on PATH. Install it with one of:\n  ${commands.join('\n  ')}\n${WITHOUT}`,
+      `The sandbox needs bubblewrap, and there is no \`bwrap\` on PATH. Install it with one of:\n  ${commands.join('\n  ')}\n${NO_SANDBOX_HINT}`,
     );
   }
   const memoryBytes = memoryLimit(options.env);
-  const surveyed = once(() => ({
+  const hostFacts = once(() => ({
     ...options,
     bwrap,
     toolchains: toolchainPaths(options),
     caches: packageCaches(options),
-    links: linksOnTheWay(options),
+    links: linksToRepository(options),
   }));
-  const last = lastProbe(bwrap, options);
-  const strategy = last.strategy ?? (await firstThatWorks(surveyed(), options.probeFolder));
-  if (!last.strategy) last.keep(strategy);
+  const cached = cachedProbe(bwrap, options);
+  const strategy = cached.strategy ?? (await probeStrategy(hostFacts(), options.probeFolder));
+  if (!cached.strategy) cached.save(strategy);
   return {
     kind: 'bubblewrap',
     detail: DETAILS[strategy],
     overlays: strategy !== 'copy',
-    async open(site) {
-      const plan = { ...surveyed(), strategy };
+    async open(spec) {
+      const plan = { ...hostFacts(), strategy };
       const programs = { [EXECUTOR]: options.executor, [HOOKS]: options.hooks, [RIPGREP]: await options.ripgrep() };
       const env = withContract(
         {
           ...commandEnvironment(options.env),
-          ...grantedEnvironment(options.env, site.allow),
+          ...grantedEnvironment(options.env, spec.allow),
           ...lfsScratch(`${RUNTIME_FOLDER}/lfs`),
           ...cacheVariables(options),
           HOME: options.userHome,
           ASSAY_SANDBOX: 'bubblewrap',
         },
-        site.env,
+        spec.env,
       );
       return connect({
-        argv: [...bwrapCommand(plan, sandboxMounts(plan, site, programs), site.state), ...executorCommand(EXECUTOR)],
+        argv: [...bwrapCommand(plan, sandboxMounts(plan, spec, programs), spec.state), ...executorCommand(EXECUTOR)],
         path: hostPath(options.env, options.repository),
         init: {
           op: 'init',
           links: plan.links,
           bash: options.bash,
-          root: site.repository,
+          root: spec.repository,
           tmp: '/tmp',
           env,
-          writable: [site.repository, '/tmp', ...site.allow.write],
+          writable: [spec.repository, '/tmp', ...spec.allow.write],
           sockets: SOCKETS_FOLDER,
           memoryBytes,
         },
-        way: { folder: join(site.state, 'doors'), hosts: site.allow.hosts, forwards: true },
+        way: { folder: join(spec.state, 'doors'), hosts: spec.allow.hosts, forwards: true },
         ripgrep: RIPGREP,
         hooks: HOOKS,
-        confine: (writable) => bwrapCommand(plan, readerMounts(plan, site, writable), site.state, site.files),
+        confine: (writable) => bwrapCommand(plan, readerMounts(plan, spec, writable), spec.state, spec.files),
       }).catch(async (error) => {
         // The machine has changed after all, and a probe gives the remedy.
-        last.keep(undefined);
-        if (last.strategy) await firstThatWorks(surveyed(), options.probeFolder);
+        cached.save(undefined);
+        if (cached.strategy) await probeStrategy(hostFacts(), options.probeFolder);
         throw error;
       });
     },

@@ -2,22 +2,22 @@
 
 import { availableParallelism } from 'node:os';
 import { shellQuote } from '../../util/text.ts';
-import { through } from '../links.ts';
+import { resolveLinks } from '../links.ts';
 import { type Mount, made, type Plan } from './mounts.ts';
 
 const ISOLATION = ['--unshare-all', '--die-with-parent', '--new-session', '--as-pid-1', '--cap-drop', 'ALL'];
 /** Threads count too. This holds a swarm that starves the executor before it can notice; root is exempt. dash says `-p`. */
-const cap = (tasks = 8192 + 128 * availableParallelism()): string =>
+const limitProcesses = (tasks = 8192 + 128 * availableParallelism()): string =>
   `{ ulimit -u ${tasks} || ulimit -p ${tasks}; } 2>/dev/null`;
 /** A shell is process 1: it reaps orphans, and by the time it is gone the kernel has ended everything else. */
-const init = (): string[] => ['/bin/sh', '-c', `${cap()}; "$@"; exit`, 'sh'];
+const init = (): string[] => ['/bin/sh', '-c', `${limitProcesses()}; "$@"; exit`, 'sh'];
 
 /** The words to put before a command. Overlays keep their working folders in `state`. */
 export function bwrapCommand(plan: Plan, mounts: Mount[], state: string, cwd = '/'): string[] {
   const depth = (mount: Mount): number => mount.target.split('/').length;
   const outerMounts: string[] = [];
   const args = mounts
-    .map((mount) => ({ ...mount, target: through(plan.links, mount.target) }))
+    .map((mount) => ({ ...mount, target: resolveLinks(plan.links, mount.target) }))
     .sort((a, b) => depth(a) - depth(b))
     .flatMap((mount, index) => {
       if ('args' in mount) return mount.args.with(-1, mount.target);

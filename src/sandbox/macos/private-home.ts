@@ -14,17 +14,17 @@ const CACHE_VARIABLES = gather(({ variables }) => variables?.caches);
 
 export function privateHome(
   { env, userHome, repository }: Surroundings,
-  site: SandboxSpec,
+  spec: SandboxSpec,
   readable: string[],
 ): { folder: string; links: Links; variables: Record<string, string> } {
-  const folder = join(site.state, 'home');
+  const folder = join(spec.state, 'home');
   const homes = [userHome, accountHome({ userHome })].filter((home) => home !== '/');
   const inHome = (path: string): string => {
     const home = homes.find((candidate) => isInside(path, candidate));
     return home ? join(folder, path.slice(home.length)) : join(folder, '.elsewhere', path);
   };
   const isUsable = (path: string): boolean =>
-    !isAbsolute(path) || [repository, ...site.allow.write].some((granted) => isInside(path, granted));
+    !isAbsolute(path) || [repository, ...spec.allow.write].some((granted) => isInside(path, granted));
   const moved = CACHE_VARIABLES.flatMap((name) => {
     const paths = env[name]?.split(':') ?? [];
     return paths.every(isUsable) ? [] : [{ name, paths }];

@@ -38,10 +38,14 @@ export async function routeTo(hosts: string[], target: Target, isTls: boolean): 
     addresses,
     contact: { host, ...contact },
   });
-  const entry = (of: string): string =>
-    showHost({ name: of, port: [80, 443].includes(port) && !isPrivate(of) && !isLocalhost(of) ? undefined : port });
+  const allowEntry = (hostName: string): string =>
+    showHost({
+      name: hostName,
+      port: [80, 443].includes(port) && !isPrivate(hostName) && !isLocalhost(hostName) ? undefined : port,
+    });
   // Not even looked up, as a name can itself carry a secret out.
-  if (!listsHost(hosts, { name, port })) return route({ needs: entry(name), reason: 'it is not on the list of hosts' });
+  if (!listsHost(hosts, { name, port }))
+    return route({ needs: allowEntry(name), reason: 'it is not on the list of hosts' });
 
   const found = isLocalhost(name)
     ? ['127.0.0.1', '::1']
@@ -52,7 +56,7 @@ export async function routeTo(hosts: string[], target: Target, isTls: boolean): 
   const addresses = found.filter((address) => !isPrivate(address) || listsHost(hosts, { name: address, port }));
   if (found[0] && addresses.length === 0)
     return route({
-      needs: entry(found[0]),
+      needs: allowEntry(found[0]),
       reason: `it leads to the private address ${found[0]}, which is not itself on the list`,
     });
   const upstream = addresses.some((address) => /^(127\.|::1$)/.test(address))
@@ -77,19 +81,24 @@ export async function connectTo(
   { name, port, addresses, upstream, contact }: Route,
   cancel?: AbortSignal,
 ): Promise<Socket> {
-  const inTime = (): { signal: AbortSignal } => ({
+  const withTimeout = (): { signal: AbortSignal } => ({
     signal: AbortSignal.any([AbortSignal.timeout(CONNECT_MS), ...(cancel ? [cancel] : [])]),
   });
   if (upstream) {
     const headers = { host: contact.host, ...proxyCredentials(upstream) };
     const request = requestFor(upstream)(upstream.origin, { method: 'CONNECT', path: contact.host, headers });
-    const [{ statusCode }, socket, head] = await once(request.on('error', () => {}).end(), 'connect', inTime()).catch(
-      (error) => {
-        request.destroy();
-        throw error;
-      },
-    );
-    if (statusCode === 200) return head.length > 0 ? (socket.unshift(head) ?? socket) : socket;
+    const [{ statusCode }, socket, head] = await once(
+      request.on('error', () => {}).end(),
+      'connect',
+      withTimeout(),
+    ).catch((error) => {
+      request.destroy();
+      throw error;
+    });
+    if (statusCode === 200) {
+      if (head.length > 0) socket.unshift(head);
+      return socket;
+    }
     socket.destroy();
     throw new Error(`your own proxy answered ${statusCode}`);
   }
@@ -97,7 +106,7 @@ export async function connectTo(
   for (const host of addresses) {
     const socket = connect({ host, port, allowHalfOpen: true, noDelay: true });
     try {
-      await once(socket, 'connect', inTime());
+      await once(socket, 'connect', withTimeout());
       return socket;
     } catch (error) {
       socket.destroy();
@@ -110,7 +119,8 @@ export async function connectTo(
 /** One request along a route. Plain HTTP goes to the person's own proxy as it is, and TLS through a tunnel. */
 export async function requestAlong(route: Route, url: URL, options: RequestOptions): Promise<ClientRequest> {
   const { name, upstream } = route;
-  const [path, isTls] = [url.pathname + url.search, url.protocol === 'https:'];
+  const path = url.pathname + url.search;
+  const isTls = url.protocol === 'https:';
   // The host that was judged is the one named, whatever the header said.
   const headers = { ...options.headers, host: url.host };
   if (upstream && !isTls)

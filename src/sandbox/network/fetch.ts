@@ -8,23 +8,23 @@ import { LIMITS } from '../../schema/limits.ts';
 import { decodeLeniently } from '../../util/text.ts';
 import { refusalOf, requestAlong, routeTo } from './egress.ts';
 
-const MOST_REDIRECTS = 5;
+const MAX_REDIRECTS = 5;
 const TIMEOUT_MS = 60_000;
 
 /** Each redirect is judged like the first request. */
 export async function fetchPage(
   address: string,
   hosts: string[],
-  note: (contact: ConnectionAttempt) => void,
+  onAttempt: (contact: ConnectionAttempt) => void,
   cancel: AbortSignal,
 ): Promise<string> {
   const signal = AbortSignal.any([cancel, AbortSignal.timeout(TIMEOUT_MS)]);
   let url = URL.canParse(address) ? new URL(address) : undefined;
-  for (let hops = 0; hops <= MOST_REDIRECTS; hops++) {
+  for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
     const target = url && /^https?:$/.test(url.protocol) ? parseHost(url.host) : undefined;
     if (!url || !target) throw new Error('Give an http or https URL.');
     const route = await routeTo(hosts, target, url.protocol === 'https:');
-    note(route.contact);
+    onAttempt(route.contact);
     if (route.contact.needs) throw new Error(`${refusalOf(route.contact)} Ask with request_access, or do without.`);
 
     const sent = await requestAlong(route, url, {
@@ -40,7 +40,7 @@ export async function fetchPage(
       sent.destroy();
     }
   }
-  throw new Error(`It redirects more than ${MOST_REDIRECTS} times.`);
+  throw new Error(`It redirects more than ${MAX_REDIRECTS} times.`);
 }
 
 async function textOf(response: IncomingMessage): Promise<string> {
@@ -51,7 +51,8 @@ async function textOf(response: IncomingMessage): Promise<string> {
     size += chunk.length;
     if (size > LIMITS.pageBytes) break;
   }
-  const [bytes, type = ''] = [Buffer.concat(chunks), response.headers['content-type']];
+  const bytes = Buffer.concat(chunks);
+  const type = response.headers['content-type'] ?? '';
   const text = await decodeLeniently(bytes);
   if (text.includes('\0')) throw new Error(`It is not text, but ${type || 'binary'}. Download it with curl.`);
   const selectors = [

@@ -16,24 +16,24 @@ export interface Proxy {
   forward(socket: Socket, target: Target): void;
 }
 
-export function openProxy(hosts: string[], note: (contact: ConnectionAttempt) => void): Proxy {
+export function openProxy(hosts: string[], onAttempt: (contact: ConnectionAttempt) => void): Proxy {
   /** Throws what to answer with. */
   async function admit(target: Target | undefined, isTls: boolean): Promise<Route> {
     if (!target)
       throw Object.assign(new Error('assay takes only http and https, to a plain host name.'), { status: 400 });
     const route = await routeTo(hosts, target, isTls);
-    note(route.contact);
+    onAttempt(route.contact);
     if (route.contact.needs) throw Object.assign(new Error(refusalOf(route.contact)), { status: 403 });
     return route;
   }
   const statusOf = (error: unknown): number => (error as { status?: number }).status ?? 502;
 
   const server = createServer({ requestTimeout: 0 }, async (incoming, answer) => {
-    const fail = (error: unknown): void =>
-      void (
-        answer.writableEnded ||
-        (attempt(() => answer.writeHead(statusOf(error)).end(`${messageOf(error)}\n`)) ?? answer.destroy())
-      );
+    const fail = (error: unknown): void => {
+      if (answer.writableEnded) return;
+      const isAnswered = attempt(() => answer.writeHead(statusOf(error)).end(`${messageOf(error)}\n`));
+      if (!isAnswered) answer.destroy();
+    };
     try {
       const url = URL.canParse(incoming.url ?? '') ? new URL(incoming.url as string) : undefined;
       const route = await admit(url?.protocol === 'http:' ? parseHost(url.host) : undefined, false);
@@ -52,10 +52,10 @@ export function openProxy(hosts: string[], note: (contact: ConnectionAttempt) =>
   server.on('connect', async ({ url = '' }, client: Duplex, head: Buffer) => {
     try {
       const target = parseHost(url);
-      const far = await connectTo(await admit(target, target?.port !== 80));
+      const remote = await connectTo(await admit(target, target?.port !== 80));
       client.write('HTTP/1.1 200 Connection established\r\n\r\n');
-      far.write(head);
-      splice(client, far);
+      remote.write(head);
+      splice(client, remote);
     } catch (error) {
       client.end(
         `HTTP/1.1 ${statusOf(error)} ${oneLine(messageOf(error))}\r\nconnection: close\r\n\r\n${messageOf(error)}\n`,
@@ -63,14 +63,17 @@ export function openProxy(hosts: string[], note: (contact: ConnectionAttempt) =>
     }
   });
   return {
-    proxy: (socket) => void server.emit('connection', socket),
-    forward: (socket, target) =>
-      void admit(target, false)
+    proxy(socket) {
+      server.emit('connection', socket);
+    },
+    forward(socket, target) {
+      admit(target, false)
         .then((route) => connectTo(route))
         .then(
-          (far) => splice(socket, far),
+          (remote) => splice(socket, remote),
           () => socket.destroy(),
-        ),
+        );
+    },
   };
 }
 

@@ -17,15 +17,16 @@ export interface Sockets {
   close(): void;
 }
 
-const MOST_CONNECTIONS = 512;
+const MAX_CONNECTIONS = 512;
 
 /** Without `forwards`, the sandbox shares this machine's loopback already. */
 export async function openSockets(folder: string, hosts: string[], forwards: boolean): Promise<Sockets> {
-  const [servers, open] = [[] as Server[], new Set<Socket>()];
+  const servers: Server[] = [];
+  const open = new Set<Socket>();
   const contacts = new Map<string, ConnectionAttempt>();
   let handle: number | undefined;
 
-  async function listen(name: string, take: (socket: Socket) => void): Promise<Server> {
+  async function listen(name: string, onConnection: (socket: Socket) => void): Promise<Server> {
     mkdirSync(folder, { recursive: true });
     // A socket's address has room for about a hundred bytes.
     if (process.platform === 'linux') handle ??= openSync(folder, 'r');
@@ -33,9 +34,9 @@ export async function openSockets(folder: string, hosts: string[], forwards: boo
     rmSync(address, { force: true });
     const server = createServer({ allowHalfOpen: true }, (socket) => {
       open.add(socket.on('error', () => {}).on('close', () => open.delete(socket)));
-      take(socket);
+      onConnection(socket);
     });
-    server.maxConnections = MOST_CONNECTIONS;
+    server.maxConnections = MAX_CONNECTIONS;
     servers.push(server);
     await once(server.listen(address), 'listening');
     return server;
@@ -43,38 +44,41 @@ export async function openSockets(folder: string, hosts: string[], forwards: boo
 
   const relays: Relay[] = [];
   if (hosts.length > 0) {
-    const gate = openProxy(
+    const proxy = openProxy(
       hosts,
       (contact) => contacts.size < (contact.needs ? 100 : 200) && contacts.set(contact.host, contact),
     );
     const targets = hosts.flatMap((entry) => parseHost(entry) ?? []);
     const local = targets.filter(({ name }) => isLocalhost(name));
     for (const port of new Set(forwards ? local.map(({ port }) => port as number) : [])) {
-      await listen(`port-${port}`, (socket) => gate.forward(socket, { name: 'localhost', port }));
+      await listen(`port-${port}`, (socket) => proxy.forward(socket, { name: 'localhost', port }));
       relays.push({ name: `port-${port}`, port });
     }
     // Some programs use no proxy for any loopback address.
     for (const [index, host] of (forwards ? targets : []).entries()) {
       if (!/^127(\.\d+){3}$/.test(host.name) || isLocalhost(host.name) || (host.port ?? 0) < LEAST_PORT) continue;
-      await listen(`address-${index}`, (socket) => gate.forward(socket, host));
+      await listen(`address-${index}`, (socket) => proxy.forward(socket, host));
       relays.push({ name: `address-${index}`, port: host.port, address: host.name });
     }
     // Proxy variables disturb some test suites, so they are set only where there is something to reach.
-    if (local.length < hosts.length && (await listen('proxy', gate.proxy))) relays.push({ name: 'proxy' });
+    if (local.length < hosts.length) {
+      await listen('proxy', proxy.proxy);
+      relays.push({ name: 'proxy' });
+    }
   }
   return {
     relays,
     async expectOne() {
       const name = `talk-${servers.length}`;
-      let take = (_: Socket): void => {};
-      const connection = new Promise<Socket>((resolve) => (take = resolve));
-      const server = await listen(name, take);
+      let onConnection = (_: Socket): void => {};
+      const connection = new Promise<Socket>((resolve) => (onConnection = resolve));
+      const server = await listen(name, onConnection);
       return { name, connection: connection.finally(() => server.close()) };
     },
     contacts() {
-      const made = [...contacts.values()];
+      const attempts = [...contacts.values()];
       contacts.clear();
-      return made;
+      return attempts;
     },
     close() {
       for (const server of servers.splice(0)) server.close();

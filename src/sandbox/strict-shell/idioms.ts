@@ -78,9 +78,10 @@ export const isSearch = (node: Node | undefined): boolean =>
 const discardsErrors = (node: Node): boolean =>
   node.type === 'Command' &&
   node.redirects.some(
-    (each) => each.operator === '&>' || (each.descriptor?.type === 'FileDescriptor' && each.descriptor.value === 2),
+    (redirect) =>
+      redirect.operator === '&>' || (redirect.descriptor?.type === 'FileDescriptor' && redirect.descriptor.value === 2),
   ) &&
-  node.redirects.some((each) => each.type === 'Redirect' && each.target?.value === '/dev/null');
+  node.redirects.some((redirect) => redirect.type === 'Redirect' && redirect.target?.value === '/dev/null');
 
 /** It exits 1 to say no. */
 export const isLookUp = (node: Node | undefined): boolean =>
@@ -93,13 +94,13 @@ export const isLookUp = (node: Node | undefined): boolean =>
     ));
 
 /** As in `[ -f x ] && cmd`. */
-export const asksFirst = (node: Node): boolean =>
+export const isGuardedByLookUp = (node: Node): boolean =>
   node.type === 'AndOr' && !node.operators.includes('||') && node.commands.slice(0, -1).every(isLookUp);
 
 /** It looks for a file, and says that there may be none. */
 export const expectsNoFile = (node: Node): boolean =>
   isSearch(node)
-    ? !mindsErrors(node)
+    ? !failsOnErrors(node)
     : ['ls', 'cat', 'find', 'stat', 'readlink'].includes(nameOf(node)) && discardsErrors(node);
 
 /** As a condition, it asks about the very statuses that otherwise mean a broken command. */
@@ -139,7 +140,7 @@ export const polledIn = (script: SyntaxNode): Set<SyntaxNode> =>
   );
 
 /** `grep -s` is how a script says that a file may be missing. */
-export const mindsErrors = (node: Node): boolean =>
+export const failsOnErrors = (node: Node): boolean =>
   isSearch(node) &&
   !discardsErrors(node) &&
   !wordsOf(node).some((word) => /^(-[a-zA-Z]*s[a-zA-Z]*|--no-messages)$/.test(word));
@@ -198,7 +199,7 @@ export function readsStatus(node: Node | undefined, script: SyntaxNode): boolean
   // `rc=$?` only puts the matter off.
   const [kept, ...others] = node?.type === 'Command' && !node.name ? node.prefix : [];
   if (kept?.type !== 'Assignment' || others.length > 0) return true;
-  return descendantsOf(script).some((each) => reads(each, kept.name));
+  return descendantsOf(script).some((item) => reads(item, kept.name));
 }
 
 function reads(node: SyntaxNode | undefined, parameter: string): boolean {
@@ -213,9 +214,9 @@ export const readsStages = (node: Node | undefined): boolean => reads(node, 'PIP
 export function optionsSetBy(node: Node): [string, string][] {
   const [name, ...words] = wordsOf(node);
   const options = name === 'set' ? words.slice(0, words.includes('--') ? words.indexOf('--') : undefined) : [];
-  return options.flatMap((word, at): [string, string][] => {
+  return options.flatMap((word, index): [string, string][] => {
     const [, sign, letters = ''] = /^([+-])([a-zA-Z]+)$/.exec(word) ?? [];
-    const named = [letters.includes('e') && 'errexit', letters.includes('o') && options[at + 1]];
+    const named = [letters.includes('e') && 'errexit', letters.includes('o') && options[index + 1]];
     return named.flatMap((option) => (sign && (option === 'errexit' || option === 'pipefail') ? [[option, sign]] : []));
   });
 }

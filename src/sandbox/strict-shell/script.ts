@@ -8,18 +8,18 @@ import { type AndOr, type Command, type Pipeline, parse, type Statement, type Sy
 import { oneLine, shellQuote } from '../../util/text.ts';
 import { EXPORTS, HELPERS, supervised } from './helpers.ts';
 import {
-  asksFirst,
   bodiesOf,
   descendantsOf,
   expectsNoFile,
   exportsFunction,
+  failsOnErrors,
   ignoredIn,
+  isGuardedByLookUp,
   isLookUp,
   isProbe,
   isSearch,
   isShortIf,
   mayEndFalse,
-  mindsErrors,
   nameOf,
   optionsSetBy,
   polledIn,
@@ -33,7 +33,7 @@ import {
 type Node = Statement['command'];
 
 /** Where a command stands. */
-interface Place {
+interface StatusContext {
   /** What is done with a failing statement's status: the words to put before it. Missing where the script looks at it. */
   onFailure?: 'exit ' | 'return ' | `${string}=`;
   /** A failure here may yet be dealt with, so it is not printed. */
@@ -44,9 +44,9 @@ interface Place {
   isOutput?: boolean;
 }
 
-const CONDITION: Place = { isQuiet: true, isCondition: true };
-const HANDLED: Place = { isQuiet: true };
-const OUTPUT: Place = { onFailure: 'exit ', isQuiet: true, isOutput: true };
+const CONDITION: StatusContext = { isQuiet: true, isCondition: true };
+const HANDLED: StatusContext = { isQuiet: true };
+const OUTPUT: StatusContext = { onFailure: 'exit ', isQuiet: true, isOutput: true };
 /** As the highest status that is an answer. */
 const ANY = 255;
 
@@ -66,7 +66,7 @@ class Rewriter {
   private readonly ignored: Set<SyntaxNode>;
   private readonly polled: Set<SyntaxNode>;
   private readonly tracksJobs: boolean;
-  private readonly insertions: { at: number; text: string }[] = [];
+  private readonly insertions: { offset: number; text: string }[] = [];
 
   constructor(source: string, script: SyntaxNode) {
     this.source = source;
@@ -81,13 +81,15 @@ class Rewriter {
 
   /** Insertions at one position stay in the order in which they were made. */
   result(): string {
-    const sorted = this.insertions.toSorted((a, b) => a.at - b.at);
-    const parts = sorted.map(({ at, text }, index) => this.source.slice(sorted[index - 1]?.at ?? 0, at) + text);
-    return parts.join('') + this.source.slice(sorted.at(-1)?.at ?? 0);
+    const sorted = this.insertions.toSorted((a, b) => a.offset - b.offset);
+    const parts = sorted.map(
+      ({ offset, text }, index) => this.source.slice(sorted[index - 1]?.offset ?? 0, offset) + text,
+    );
+    return parts.join('') + this.source.slice(sorted.at(-1)?.offset ?? 0);
   }
 
-  private insert(at: number, text: string): void {
-    this.insertions.push({ at, text });
+  private insert(offset: number, text: string): void {
+    this.insertions.push({ offset, text });
   }
 
   /** Runs `after` straight after a command, in its place. */
@@ -100,8 +102,8 @@ class Rewriter {
   /** Cut between words, since half of a credential would not be masked. */
   private label({ pos, end }: SyntaxNode): string {
     const text = oneLine(this.source.slice(pos, end));
-    const shown = text.length > 100 ? `${text.slice(0, text.lastIndexOf(' ', 100) + 1)}…` : text;
-    return `line ${this.source.slice(0, pos).split('\n').length}: ${shown}`;
+    const shortened = text.length > 100 ? `${text.slice(0, text.lastIndexOf(' ', 100) + 1)}…` : text;
+    return `line ${this.source.slice(0, pos).split('\n').length}: ${shortened}`;
   }
 
   /** As a word that is safe in backticks and here-documents too. */
@@ -109,7 +111,7 @@ class Rewriter {
     return `'${this.label(node).replace(/[`'"\\{}]/g, '')}'`;
   }
 
-  list(statements: readonly Statement[], place: Place): void {
+  list(statements: readonly Statement[], context: StatusContext): void {
     for (const [index, { command, background, end }] of statements.entries()) {
       const next = statements[index + 1]?.command;
       if (background) {
@@ -117,15 +119,15 @@ class Rewriter {
         if (this.tracksJobs) this.insert(end, ' assay_jobs[BASH_SUBSHELL]+=" $!";');
       } else if (readsStatus(next, this.script)) this.command(command, HANDLED);
       else if (!readsStages(next)) {
-        this.command(command, place);
-        if (place.onFailure && !mayEndFalse(command)) this.stopOnFailure(command, place);
+        this.command(command, context);
+        if (context.onFailure && !mayEndFalse(command)) this.stopOnFailure(command, context);
       }
     }
   }
 
   /** `case` leaves `$?` and `$_` as they are. Its opening brackets are for bash 3.2, inside `$( )`. */
-  private stopOnFailure(node: Node, { onFailure, isQuiet }: Place): void {
-    const advice = asksFirst(node)
+  private stopOnFailure(node: Node, { onFailure, isQuiet }: StatusContext): void {
+    const advice = isGuardedByLookUp(node)
       ? '\\nassay: if the part before && is only a condition, write "if a; then b; fi"'
       : '';
     const name = isQuiet ? '' : `${shellQuote(this.label(node))}${advice && `$'${advice}'`}`;
@@ -133,53 +135,54 @@ class Rewriter {
     this.insert(node.end, `; case $? in (0) ;; (*) ${failed};; esac`);
   }
 
-  private command(node: Node, place: Place): void {
-    const after = this.judgementOf(node, place);
-    if (after) this.follow(node, after, () => this.parts(node, place));
-    else this.parts(node, place);
+  private command(node: Node, context: StatusContext): void {
+    const after = this.statusCheckFor(node, context);
+    if (after) this.follow(node, after, () => this.parts(node, context));
+    else this.parts(node, context);
   }
 
   /** What tells a command's no from its failure, where the script does not. */
-  private judgementOf(node: Node, place: Place): string | undefined {
-    if (place.isOutput && expectsNoFile(node)) return `assay_answered ${ANY} ${this.plainLabel(node)} || :`;
-    if (place.isOutput && (isLookUp(node) || asksFirst(node))) return 'assay_searched';
-    if (!place.isCondition || node.type !== 'Command' || !node.name || this.ignored.has(node) || isProbe(node)) return;
+  private statusCheckFor(node: Node, context: StatusContext): string | undefined {
+    if (context.isOutput && expectsNoFile(node)) return `assay_answered ${ANY} ${this.plainLabel(node)} || :`;
+    if (context.isOutput && (isLookUp(node) || isGuardedByLookUp(node))) return 'assay_searched';
+    if (!context.isCondition || node.type !== 'Command' || !node.name || this.ignored.has(node) || isProbe(node))
+      return;
     if (['[', 'test', 'true', ':', 'read'].includes(nameOf(node))) return;
-    return `assay_answered ${mindsErrors(node) && !this.polled.has(node) ? 1 : ANY} ${this.plainLabel(node)}`;
+    return `assay_answered ${failsOnErrors(node) && !this.polled.has(node) ? 1 : ANY} ${this.plainLabel(node)}`;
   }
 
-  private parts(node: Node, place: Place): void {
+  private parts(node: Node, context: StatusContext): void {
     if (!['AndOr', 'Pipeline', 'Function', 'Coproc', 'Command'].includes(node.type))
-      for (const substitution of substitutionsOf(node)) this.argument(substitution, place);
+      for (const substitution of substitutionsOf(node)) this.argument(substitution, context);
     switch (node.type) {
       case 'AndOr':
-        this.andOr(node, place);
+        this.andOr(node, context);
         break;
       case 'Pipeline':
-        this.pipeline(node, place);
+        this.pipeline(node, context);
         break;
       case 'Command':
-        this.simple(node, place);
+        this.simple(node, context);
         break;
       case 'Redirected':
-        this.command(node.command, place);
+        this.command(node.command, context);
         break;
       case 'Subshell':
-        this.list(node.body.commands, inSubshell(place));
+        this.list(node.body.commands, inSubshell(context));
         break;
       case 'Function':
         if (node.body.type !== 'CompoundList') this.command(node.body, { onFailure: 'return ', isQuiet: true });
         break;
       default:
-        if (place === HANDLED && bodiesOf(node).length > 0) this.handledCompound(node);
-        else this.compound(node, place);
+        if (context === HANDLED && bodiesOf(node).length > 0) this.handledCompound(node);
+        else this.compound(node, context);
     }
   }
 
-  private compound(node: Node, place: Place): void {
+  private compound(node: Node, context: StatusContext): void {
     if (node.type === 'If') for (const { clause } of [node, ...node.elif]) this.list(clause.commands, CONDITION);
     if (node.type === 'While') this.list(node.clause.commands, CONDITION);
-    for (const body of bodiesOf(node)) this.list(body.commands, place);
+    for (const body of bodiesOf(node)) this.list(body.commands, context);
   }
 
   /** In `for ...; done || handler`, to exit would pass over the handler. So a failure is kept for the end. */
@@ -190,40 +193,41 @@ class Rewriter {
     this.insert(node.end, `; (exit $(($? ? $? : ${kept}))); }`);
   }
 
-  private andOr(node: AndOr, place: Place): void {
+  private andOr(node: AndOr, context: StatusContext): void {
     for (const [index, command] of node.commands.entries()) {
       if (readsStages(node.commands[index + 1])) continue;
       const following = node.operators.slice(index);
       const isHandled = following.includes('||');
-      const isAsked = isHandled || isShortIf(node) || (place.isOutput && isLookUp(command));
+      const isAsked = isHandled || isShortIf(node) || (context.isOutput && isLookUp(command));
       if (following[0] === '&&' && isAsked) this.command(command, CONDITION);
-      else if (isHandled && !place.isCondition) this.command(command, HANDLED);
-      else this.command(command, following.length > 0 && place.isOutput ? { ...place, isOutput: false } : place);
+      else if (isHandled && !context.isCondition) this.command(command, HANDLED);
+      else this.command(command, following.length > 0 && context.isOutput ? { ...context, isOutput: false } : context);
     }
   }
 
-  private pipeline(node: Pipeline, place: Place): void {
+  private pipeline(node: Pipeline, context: StatusContext): void {
     const { commands: stages, prefixes } = node;
-    const [first, last] = [stages[0], stages.at(-1)];
+    const first = stages[0];
+    const last = stages.at(-1);
     if (!first || !last) return;
     const isNegated = prefixes.filter(({ type }) => type === 'Negation').length % 2 === 1;
-    const verdict = isNegated && !place.isCondition ? 'assay_negated' : 'assay_pipeline';
+    const verdict = isNegated && !context.isCondition ? 'assay_negated' : 'assay_pipeline';
     // An ERR trap fires inside `! { }`, but not before an `&&`.
     const [open, close] = isNegated ? ['{ {', '} && :; }'] : ['{', '}'];
     if (first === last) {
       if (verdict === 'assay_negated' && first.type === 'Command') {
         this.insert(first.pos, `${open} `);
         this.parts(first, HANDLED);
-        this.insert(first.end, `${mindsErrors(first) ? '; assay_sought' : ''}; assay_negated $?; ${close}`);
-      } else this.command(first, isNegated ? CONDITION : place);
+        this.insert(first.end, `${failsOnErrors(first) ? '; assay_sought' : ''}; assay_negated $?; ${close}`);
+      } else this.command(first, isNegated ? CONDITION : context);
       return;
     }
 
     // `if cmd | grep -q x` asks whether x is there, whatever became of `cmd`.
-    const isFinding = place.isCondition && isSearch(last);
+    const isFinding = context.isCondition && isSearch(last);
     if (isFinding && this.ignored.has(node)) return;
-    const isPatient = this.polled.has(node);
-    const judge = !isFinding ? verdict : `assay_found ${isPatient ? ANY : 0} ${this.plainLabel(node)}`;
+    const isPolled = this.polled.has(node);
+    const judge = !isFinding ? verdict : `assay_found ${isPolled ? ANY : 0} ${this.plainLabel(node)}`;
     const countedAt = stages.findLastIndex((stage) => nameOf(stage) === 'wc');
     // With this `!`, the script's own `set -e` leaves the pipeline to us.
     this.insert(first.pos, `${open} ! `);
@@ -233,18 +237,18 @@ class Rewriter {
         ...(isFinding && stage !== last && (expectsNoFile(stage) || (isLookUp(stage) && !isSearch(stage)))
           ? [':']
           : []),
-        ...(verdict === 'assay_negated' && stage === last && mindsErrors(stage) ? ['assay_sought'] : []),
+        ...(verdict === 'assay_negated' && stage === last && failsOnErrors(stage) ? ['assay_sought'] : []),
         ...(stage === first ? [] : ['assay_drain']),
       ];
       if (after.length > 0) this.insert(stage.pos, '{ ');
       if (verdict === 'assay_negated' && stage === last && stage.type === 'Command') this.parts(stage, HANDLED);
-      else this.command(stage, isNegated && stage === last ? CONDITION : inSubshell(place));
+      else this.command(stage, isNegated && stage === last ? CONDITION : inSubshell(context));
       if (after.length > 0) this.insert(stage.end, `; ${after.join('; ')}; }`);
     }
     this.insert(last.end, `; ${judge} \${PIPESTATUS[@]}; ${close}`);
   }
 
-  private simple(node: Command, place: Place): void {
+  private simple(node: Command, context: StatusContext): void {
     const options = optionsSetBy(node).map(([option, sign]) => `assay_${option}=${sign}`);
     const after = exportsFunction(node) ? EXPORTS : options.join(' ');
     if (after) this.follow(node, after);
@@ -252,23 +256,24 @@ class Rewriter {
     const substitutions = substitutionsOf(node);
     // Only a bare assignment takes a status, that of its last `$( )`.
     const last = node.name || node.redirects.length > 0 ? undefined : substitutions.pop();
-    for (const substitution of substitutions) this.argument(substitution, place);
-    if (last) this.list(this.statementsOf(last) ?? [], { ...inSubshell(place), isQuiet: true });
+    for (const substitution of substitutions) this.argument(substitution, context);
+    if (last) this.list(this.statementsOf(last) ?? [], { ...inSubshell(context), isQuiet: true });
   }
 
   /** A `$( )` or `<( )` whose status bash drops. */
-  private argument(substitution: Substitution, place: Place): void {
+  private argument(substitution: Substitution, context: StatusContext): void {
     const { part } = substitution;
     const commands = part.script?.commands.map(({ command }) => command) ?? [];
     const [first] = commands;
     // A further subshell has no jobs or traps to list.
     if (!first || this.ignored.has(part) || /^\$?[(`]\s*(jobs|trap)\b/.test(part.text)) return;
     const statements = this.statementsOf(substitution);
-    const isPatient = place.isQuiet && this.polled.has(part);
+    const isPolled = context.isQuiet && this.polled.has(part);
     const mayBeNo = statements
       ? mayEndFalse(commands.at(-1) ?? first)
-      : descendantsOf(part).some((each) => each.type === 'Command' && isLookUp(each));
-    const answered = `assay_answered ${isPatient ? ANY : Number(mayBeNo)} ${this.plainLabel(part)}`;
+      : descendantsOf(part).some((item) => item.type === 'Command' && isLookUp(item));
+    const highestAnswer = mayBeNo ? 1 : 0;
+    const answered = `assay_answered ${isPolled ? ANY : highestAnswer} ${this.plainLabel(part)}`;
     // As in a pipeline, what the reader leaves is taken, so that the writer ends with its own status.
     const [open, close] = part.text.startsWith('<') ? ['{', '; } | { cat 2>/dev/null || :; assay_drain; }'] : ['', ''];
     const isBackticks = part.text.startsWith('`');
@@ -293,4 +298,5 @@ class Rewriter {
   }
 }
 
-const inSubshell = (place: Place): Place => (place.isCondition ? place : { ...place, onFailure: 'exit ' });
+const inSubshell = (context: StatusContext): StatusContext =>
+  context.isCondition ? context : { ...context, onFailure: 'exit ' };

@@ -1,18 +1,20 @@
 // Commits a change on a new branch off HEAD. The checkout, its index and its current branch stay as they are.
 
-import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { TreeId } from '../../schema/evidence.ts';
 import { LIMITS } from '../../schema/limits.ts';
-import { Refusal, SetupError } from '../../util/errors.ts';
+import { attempt, Refusal, SetupError } from '../../util/errors.ts';
+import { ancestorsOf } from '../../util/paths.ts';
 import { listSome } from '../../util/text.ts';
-import { type RawPath, shown, statOf, toList } from '../files/raw-paths.ts';
+import { diskPath, fromList, fromRaw, type RawPath, statOf, toNulList } from '../files/raw-paths.ts';
 import { line, PLAIN_INDEX } from '../git/git.ts';
-import { type Applied, type Content, isSame, MODES, mergeContent } from '../git/merge-file.ts';
-import { EMPTY_TREE, type Store, type Version } from '../git/store.ts';
+import { type Content, isSameContent, mergeContent } from '../git/merge.ts';
+import { EMPTY_TREE, type FileVersion, MODES, type Store } from '../git/store.ts';
 import { readStub, refuseStub, unstubbed } from '../git/stubs.ts';
 import { readListing } from '../git/trees.ts';
-import { differingPaths, inSubmodule } from './branch-drift.ts';
+import type { Applied } from './checkout.ts';
 
 const NO_IDENTITY = {
   GIT_AUTHOR_NAME: 'assay',
@@ -32,32 +34,37 @@ export async function applyToBranch(
     throw new SetupError(`${root} is not a git repository, so it has no branches. Apply without --branch.`);
   const git = (args: string[], input?: Buffer | string, env?: Record<string, string>): Promise<Buffer> =>
     store.git([...PLAIN_INDEX, '-c', 'i18n.commitEncoding=UTF-8', ...args], { cwd: root, input, env });
-  const ask = (...args: string[]): Promise<string | undefined> => git(args).then(line, () => undefined);
+  const tryGit = (...args: string[]): Promise<string | undefined> => git(args).then(line, () => undefined);
   const ref = `refs/heads/${branch}`;
-  if ((await ask('check-ref-format', '--branch', branch)) !== branch)
+  if ((await tryGit('check-ref-format', '--branch', branch)) !== branch)
     throw new SetupError(`"${branch}" is not a valid branch name. Choose another.`);
-  if (await ask('rev-parse', '--verify', ref))
+  if (await tryGit('rev-parse', '--verify', ref))
     throw new SetupError(`The branch ${branch} already exists. Choose another name.`);
 
-  const head = await ask('rev-parse', '--verify', 'HEAD^{commit}');
+  const head = await tryGit('rev-parse', '--verify', 'HEAD^{commit}');
   const committed = readListing(head ? await git(['ls-tree', '-r', '-z', head]) : Buffer.alloc(0));
   const hash = async (bytes: Buffer, filters: string): Promise<string> =>
     line(await git(['-c', 'core.safecrlf=false', 'hash-object', '-w', filters, '--stdin'], bytes));
-  const load = async (version?: Version): Promise<Content> =>
+  const load = async (version?: FileVersion): Promise<Content> =>
     version && { mode: version.mode, bytes: await git(['cat-file', 'blob', version.object]) };
   /** A run's trees hold files as they are on disk. A commit holds them after the repository's line-end and LFS filters. */
-  async function asCommitted(path: RawPath, version?: Version): Promise<Content> {
+  async function asCommitted(path: RawPath, version?: FileVersion): Promise<Content> {
     if (!version) return undefined;
-    const [mode, bytes] = [version.mode, unstubbed(root, path, (await store.read([version]))(version))];
+    const { mode } = version;
+    const bytesOf = await store.read([version]);
+    const bytes = unstubbed(root, path, bytesOf(version));
     if (readStub(bytes)) return { mode, bytes };
     if (mode === MODES.link) return { mode, bytes };
-    const filtered = await load({ mode, object: await hash(bytes, `--path=${shown(path)}`) });
+    const filtered = await load({ mode, object: await hash(bytes, `--path=${fromRaw(path)}`) });
     // `git add` leaves the line ends of a file that was committed with CRLF. `hash-object` does not know of that.
     const isEndsOnly = filtered?.bytes.toString('latin1') === bytes.toString('latin1').replaceAll('\r\n', '\n');
     return isEndsOnly && (await load(committed.get(path)))?.bytes.includes('\r\n') ? { mode, bytes } : filtered;
   }
 
-  const [entries, written, merged, conflicts]: [string[], string[], string[], string[]] = [[], [], [], []];
+  const entries: string[] = [];
+  const written: string[] = [];
+  const merged: string[] = [];
+  const conflicts: string[] = [];
   // With no commit to build on, the whole tree goes in.
   const patched = new Set((await store.differences(from, to)).map(({ path }) => path));
   for (const { path, before, after } of await store.differences(head ? from : EMPTY_TREE, to)) {
@@ -65,21 +72,22 @@ export async function applyToBranch(
     if (!patched.has(path) && (statOf(root, path)?.size ?? 0) > LIMITS.treeFileBytes) continue;
     if (inSubmodule(committed, path)) {
       throw new Refusal(
-        `${shown(path)} lies in a submodule, which one commit cannot change. Apply without --branch. Nothing was changed.`,
+        `${fromRaw(path)} lies in a submodule, which one commit cannot change. Apply without --branch. Nothing was changed.`,
       );
     }
-    const [current, wanted] = [await load(committed.get(path)), await asCommitted(path, after)];
+    const current = await load(committed.get(path));
+    const wanted = await asCommitted(path, after);
     refuseStub(path, wanted?.bytes);
     const content = await mergeContent(store, await asCommitted(path, before), wanted, current);
-    if (content === 'conflict') conflicts.push(shown(path));
-    else if (!isSame(content, current)) {
+    if (content === 'conflict') conflicts.push(fromRaw(path));
+    else if (!isSameContent(content, current)) {
       entries.push(
         content
           ? `${content.mode} ${await hash(content.bytes, '--no-filters')}\t${path}`
           : `0 ${committed.get(path)?.object}\t${path}`,
       );
-      written.push(shown(path));
-      if (!isSame(content, wanted)) merged.push(shown(path));
+      written.push(fromRaw(path));
+      if (!isSameContent(content, wanted)) merged.push(fromRaw(path));
     }
   }
   if (conflicts.length > 0) {
@@ -90,16 +98,16 @@ export async function applyToBranch(
   if (written.length === 0) return { written, merged };
 
   const differing = await differingPaths({ git, root, store, head, committed, to, written }, async (path, checked) =>
-    isSame(await asCommitted(path, checked), await load(committed.get(path))),
+    isSameContent(await asCommitted(path, checked), await load(committed.get(path))),
   );
 
   const folder = mkdtempSync(join(store.dir, 'branch-'));
   try {
     const env = { GIT_INDEX_FILE: join(folder, 'index') };
     if (head) await git(['read-tree', head], undefined, env);
-    await git(['update-index', '--replace', '-z', '--index-info'], toList(entries), env);
+    await git(['update-index', '--replace', '-z', '--index-info'], toNulList(entries), env);
     const tree = line(await git(['write-tree'], undefined, env));
-    const identity = (await ask('var', 'GIT_AUTHOR_IDENT')) ? undefined : NO_IDENTITY;
+    const identity = (await tryGit('var', 'GIT_AUTHOR_IDENT')) ? undefined : NO_IDENTITY;
     const commit = line(
       await git(
         ['commit-tree', tree, ...(head ? ['-p', head] : [])],
@@ -112,4 +120,58 @@ export async function applyToBranch(
     rmSync(folder, { recursive: true });
   }
   return { written, merged, differing };
+}
+
+const NAMED_DIFFERENCES = 5;
+
+interface BranchState {
+  git(args: string[]): Promise<Buffer>;
+  root: string;
+  store: Store;
+  head?: string;
+  committed: Map<RawPath, FileVersion>;
+  to: TreeId;
+  written: string[];
+}
+
+export const inSubmodule = (committed: Map<RawPath, FileVersion>, path: RawPath): boolean =>
+  [path, ...ancestorsOf(path)].some((part) => committed.get(part)?.mode === MODES.submodule);
+
+/**
+ * Uncommitted work at the start, or commits since, make a branch differ from what was checked. Returns some of the
+ * paths where it does, beyond those written. `isAsCommitted` asks git, after its filters.
+ */
+export async function differingPaths(
+  { git, root, store, head, committed, to, written }: BranchState,
+  isAsCommitted: (path: RawPath, checked?: FileVersion) => Promise<boolean>,
+): Promise<string[]> {
+  const checked = new Map((await store.differences(EMPTY_TREE, to)).map(({ path, after }) => [path, after]));
+  const flags = new Map(fromList(await git(['ls-files', '-v', '-z'])).map((entry) => [entry.slice(2), entry[0]]));
+  const dirty = new Set(head && fromList(await git(['diff-index', '--name-only', '-z', head, '--'])));
+  const hasModes = line(await git(['config', '--bool', '--default=true', 'core.filemode'])) === 'true';
+
+  async function matchesCommit(path: RawPath): Promise<boolean> {
+    const inChecked = checked.get(path);
+    const inCommit = committed.get(path);
+    if (inSubmodule(committed, path)) return !dirty.has(path);
+    if (!inChecked || !inCommit) return !inChecked && flags.get(path)?.toUpperCase() === 'S'; // outside a sparse checkout
+    if (hasModes && inChecked.mode !== inCommit.mode) return false;
+    if (inChecked.object === inCommit.object) return true;
+    // This spares asking about each file, where all differ from their blobs by line ends or the kind of hash.
+    if (flags.get(path) === 'H' && !dirty.has(path) && inChecked.object === objectAt(root, path)) return true;
+    return isAsCommitted(path, { ...inChecked, mode: inCommit.mode });
+  }
+  const differing: string[] = [];
+  const patched = new Set(written);
+  for (const path of new Set([...checked.keys(), ...committed.keys()])) {
+    if (differing.length === NAMED_DIFFERENCES) break;
+    if (!patched.has(fromRaw(path)) && !(await matchesCommit(path))) differing.push(fromRaw(path));
+  }
+  return differing;
+}
+
+/** The name that a file of the checkout has in the store. */
+function objectAt(root: string, path: RawPath): string | undefined {
+  const bytes = statOf(root, path)?.isFile() && attempt(() => readFileSync(diskPath(root, path)));
+  return bytes ? createHash('sha1').update(`blob ${bytes.length}\0`).update(bytes).digest('hex') : undefined;
 }

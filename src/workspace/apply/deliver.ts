@@ -7,10 +7,9 @@ import type { State } from '../../state/state.ts';
 import { attempt, Refusal } from '../../util/errors.ts';
 import { oneLine, plainText, shorten } from '../../util/text.ts';
 import { line } from '../git/git.ts';
-import type { Applied } from '../git/merge-file.ts';
 import type { Store } from '../git/store.ts';
 import { applyToBranch } from './branch.ts';
-import { applyToCheckout } from './checkout.ts';
+import { type Applied, applyToCheckout } from './checkout.ts';
 
 export interface DeliverOptions {
   branch?: string;
@@ -20,7 +19,7 @@ export interface DeliverOptions {
 }
 
 /** `doubt` is what is wrong with the record's seal. There is no event if the patch was known to be there already. */
-export async function deliver(
+export async function deliverPatch(
   store: Store,
   { started, finished, applied: earlier }: State,
   { branch, force, reason, signal, doubt, backup }: DeliverOptions & { doubt?: string; backup: string },
@@ -41,8 +40,8 @@ export async function deliver(
   const body = subject === contract.goal ? '' : `${plainText(contract.goal)}\n\n`;
   const message = (isAsChecked: boolean): string =>
     `${subject}\n\n${body}Assay-Run: ${run}\nAssay-Verdict: ${verdictLabel(finished.result)}${isAsChecked ? '' : ', on files that differ from this commit'}\nAssay-Model: ${oneLine(model)}\n`;
-  const account = attempt(() => userInfo().username) ?? `user ${process.getuid?.()}`;
-  const by = await store.git(['config', 'user.name'], { cwd: repository }).then(line, () => account);
+  const username = attempt(() => userInfo().username) ?? `user ${process.getuid?.()}`;
+  const by = await store.git(['config', 'user.name'], { cwd: repository }).then(line, () => username);
   const applied =
     branch === undefined
       ? await applyToCheckout(store, repository, base, finished.tree, { signal, backup })

@@ -16,8 +16,9 @@ import {
 } from 'node:fs';
 import { attempt, codeOf, messageOf, Refusal } from '../../util/errors.ts';
 import { ancestorsOf } from '../../util/paths.ts';
-import { at, type RawPath, statOf } from '../files/raw-paths.ts';
-import { type Content, MODES } from '../git/merge-file.ts';
+import { diskPath, type RawPath, statOf } from '../files/raw-paths.ts';
+import type { Content } from '../git/merge.ts';
+import { MODES } from '../git/store.ts';
 
 export interface Replacement {
   path: RawPath;
@@ -36,7 +37,7 @@ export function clearStaging(root: string): boolean {
     const pid = Number(STAGING.exec(name)?.[1]);
     return pid > 0 && (pid === process.pid || !isRunning(pid));
   });
-  for (const name of abandoned) rmSync(at(root, name), { recursive: true, force: true });
+  for (const name of abandoned) rmSync(diskPath(root, name), { recursive: true, force: true });
   return abandoned.length > 0;
 }
 
@@ -51,13 +52,13 @@ function isRunning(pid: number): boolean {
 /** All that takes room is written before anything is replaced. No signal handler can run meanwhile. */
 export function replaceFiles(root: string, replacements: Replacement[], deleted: RawPath[]): void {
   const staging = `.assay-apply-${process.pid}`;
-  const staged = (name: string): Buffer => at(root, `${staging}/${name}`);
+  const staged = (name: string): Buffer => diskPath(root, `${staging}/${name}`);
   // Deletions come first, since a file may take the place of a folder that they empty.
-  const ordered = replacements.toSorted((a, b) => Number(Boolean(a.content)) - Number(Boolean(b.content)));
+  const ordered = [...replacements.filter(({ content }) => !content), ...replacements.filter(({ content }) => content)];
   const undo: (() => void)[] = [];
 
   function replace({ path, old, current, content }: Replacement, index: number): void {
-    const target = at(root, path);
+    const target = diskPath(root, path);
     if (old && (!content || !current)) {
       renameSync(target, staged(`old-${index}`));
       undo.push(() => renameSync(staged(`old-${index}`), target));
@@ -65,8 +66,8 @@ export function replaceFiles(root: string, replacements: Replacement[], deleted:
     if (!content) return;
     for (const folder of ancestorsOf(path).reverse()) {
       if (statOf(root, folder)) continue;
-      mkdirSync(at(root, folder));
-      undo.push(() => rmdirSync(at(root, folder)));
+      mkdirSync(diskPath(root, folder));
+      undo.push(() => rmdirSync(diskPath(root, folder)));
     }
     renameSync(staged(`new-${index}`), target);
     undo.push(() => {
@@ -77,7 +78,7 @@ export function replaceFiles(root: string, replacements: Replacement[], deleted:
   }
 
   try {
-    mkdirSync(at(root, staging));
+    mkdirSync(diskPath(root, staging));
     writeFileSync(staged('.gitignore'), '*\n');
     for (const [index, { content, old }] of ordered.entries()) if (content) write(staged(`new-${index}`), content, old);
     for (const [index, replacement] of ordered.entries()) replace(replacement, index);
@@ -88,7 +89,7 @@ export function replaceFiles(root: string, replacements: Replacement[], deleted:
     for (const step of undo.reverse()) step();
     throw new Refusal(`The patch could not be written (${messageOf(error)}). Nothing was changed.`);
   } finally {
-    rmSync(at(root, staging), { recursive: true, force: true });
+    rmSync(diskPath(root, staging), { recursive: true, force: true });
   }
 }
 
@@ -96,7 +97,7 @@ export function replaceFiles(root: string, replacements: Replacement[], deleted:
 function removeEmptyFolders(root: string, path: RawPath): void {
   const folders = ancestorsOf(path);
   if (folders.some((folder) => statOf(root, folder)?.isDirectory() === false)) return;
-  for (const folder of folders) attempt(() => rmdirSync(at(root, folder)));
+  for (const folder of folders) attempt(() => rmdirSync(diskPath(root, folder)));
 }
 
 function write(target: Buffer, { mode, bytes }: NonNullable<Content>, old: Stats | undefined): void {
@@ -109,9 +110,8 @@ function write(target: Buffer, { mode, bytes }: NonNullable<Content>, old: Stats
   if (!old?.isFile()) return;
   // git knows only the executable bit, so the rest of the old file's permissions carry over.
   const others = old.mode & 0o666;
-  chmodSync(
-    target,
-    Boolean(old.mode & 0o100) === executable ? old.mode & 0o7777 : others | (executable ? (others & 0o444) >> 2 : 0),
-  );
+  const wasExecutable = Boolean(old.mode & 0o100);
+  const executeBits = executable ? (others & 0o444) >> 2 : 0;
+  chmodSync(target, wasExecutable === executable ? old.mode & 0o7777 : others | executeBits);
   if (process.getuid?.() === 0) chownSync(target, old.uid, old.gid);
 }

@@ -3,14 +3,14 @@
 import type { Stats } from 'node:fs';
 import type { TreeId } from '../../schema/evidence.ts';
 import { ancestorsOf, globBase, pathMatcher } from '../../util/paths.ts';
-import { type RawPath, shown, statOf, toRaw } from '../files/raw-paths.ts';
-import type { Version } from '../git/store.ts';
+import { fromRaw, type RawPath, statOf, toRaw } from '../files/raw-paths.ts';
+import type { FileVersion } from '../git/store.ts';
 import type { Inventory } from './inventory.ts';
 import type { Screened } from './screening.ts';
 
 export type Stamp = Pick<Stats, 'size' | 'mtimeMs'>;
 
-export type Stub = Version & Stamp;
+export type Stub = FileVersion & Stamp;
 
 export interface Checkout extends Screened {
   root: string;
@@ -44,14 +44,14 @@ export const wasIgnored = (checkout: Pick<Checkout, 'ignored'>, path: RawPath): 
 /** The ignored files and folders that these globs cover, or start from. Links are left out. */
 export function ignoredAmong(checkout: Checkout, globs: string[]): string[] {
   const bases = globs.map(globBase).filter((base) => wasIgnored(checkout, toRaw(base)));
-  const paths = new Set([...[...checkout.ignored].map(shown).filter(pathMatcher(globs)), ...bases]);
+  const paths = new Set([...[...checkout.ignored].map(fromRaw).filter(pathMatcher(globs)), ...bases]);
   return [...paths].filter((path) =>
     [path, ...ancestorsOf(path)].every((part) => statOf(checkout.root, toRaw(part))?.isSymbolicLink() === false),
   );
 }
 
 /** The globs that match no file, which may well be mistakes. */
-export function unmatched(checkout: Checkout, globs: string[]): string[] {
-  const paths = globs.length > 0 ? [...checkout.inventory.files.keys()].map(shown) : [];
+export function unmatchedGlobs(checkout: Checkout, globs: string[]): string[] {
+  const paths = globs.length > 0 ? [...checkout.inventory.files.keys()].map(fromRaw) : [];
   return globs.filter((glob) => !paths.some(pathMatcher([glob])) && ignoredAmong(checkout, [glob]).length === 0);
 }

@@ -6,22 +6,22 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { LIMITS } from '../../schema/limits.ts';
 import { messageOf, SetupError } from '../../util/errors.ts';
-import { at, fromList, type RawPath, statOf, toList } from '../files/raw-paths.ts';
+import { diskPath, fromList, type RawPath, statOf, toNulList } from '../files/raw-paths.ts';
 import { line, PLAIN_INDEX } from '../git/git.ts';
-import type { Store, Version } from '../git/store.ts';
+import type { FileVersion, Store } from '../git/store.ts';
 import { readListing } from '../git/trees.ts';
 import { readIndex } from './index-entries.ts';
 
 export interface Converter {
   git(args: string[]): Promise<Buffer>;
   /** The blob that each of these files of the checkout would be committed as, over `listing`. */
-  blobsOf(names: RawPath[], listing: Map<RawPath, Version>): Promise<Map<RawPath, Version>>;
+  blobsOf(names: RawPath[], listing: Map<RawPath, FileVersion>): Promise<Map<RawPath, FileVersion>>;
   /** Puts these files of `listing` in the store, as a checkout would hold them. `blobs` is from `blobsOf`. */
-  checkOut(names: RawPath[], listing: Map<RawPath, Version>, blobs: Map<RawPath, Version>): Promise<CheckedOut>;
+  checkOut(names: RawPath[], listing: Map<RawPath, FileVersion>, blobs: Map<RawPath, FileVersion>): Promise<CheckedOut>;
 }
 
 interface CheckedOut {
-  versions: Map<RawPath, Version>;
+  versions: Map<RawPath, FileVersion>;
   /** Git LFS files that stayed pointers, where the checkout has content. */
   unfetched: RawPath[];
 }
@@ -31,11 +31,11 @@ const LFS_POINTER_BYTES = 1024;
 
 /** For the repository whose files are at `cwd`. */
 export async function openConverter(store: Store, cwd: string, scratch: string): Promise<Converter> {
-  const own = join(scratch, randomUUID());
-  mkdirSync(join(own, 'objects'), { recursive: true });
+  const folder = join(scratch, randomUUID());
+  mkdirSync(join(folder, 'objects'), { recursive: true });
   const [objects, storage, isPartial] = await Promise.all([
     store.git(['rev-parse', '--git-path', 'objects'], { cwd }).then(line),
-    store.git(['config', `--default=${join(own, 'lfs')}`, 'lfs.storage'], { cwd }).then(line),
+    store.git(['config', `--default=${join(folder, 'lfs')}`, 'lfs.storage'], { cwd }).then(line),
     store.git(['config', '--get-regexp', 'promisor$|partialclone$'], { cwd }).then(Boolean, () => false),
   ]);
   const settings = ['core.safecrlf=false', `lfs.storage=${storage}`, 'lfs.skipDownloadErrors=true'];
@@ -45,7 +45,7 @@ export async function openConverter(store: Store, cwd: string, scratch: string):
       input,
       // Git LFS, too, looks beside an alternate for what it has already.
       env: {
-        GIT_OBJECT_DIRECTORY: join(own, 'objects'),
+        GIT_OBJECT_DIRECTORY: join(folder, 'objects'),
         GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(resolve(cwd, objects)),
         ...more,
       },
@@ -62,11 +62,11 @@ export async function openConverter(store: Store, cwd: string, scratch: string):
   }
 
   /** Rules for a folder that is not checked out are read from the index, so it has those too. */
-  async function indexOf(names: RawPath[], listing: Map<RawPath, Version>): Promise<{ GIT_INDEX_FILE: string }> {
-    const env = { GIT_INDEX_FILE: join(own, randomUUID()) };
+  async function indexOf(names: RawPath[], listing: Map<RawPath, FileVersion>): Promise<{ GIT_INDEX_FILE: string }> {
+    const env = { GIT_INDEX_FILE: join(folder, randomUUID()) };
     const rules = [...listing.keys()].filter((name) => /(^|\/)\.gitattributes$/.test(name));
     const rows = [...names, ...rules].map((name) => `${listing.get(name)?.mode} ${listing.get(name)?.object}\t${name}`);
-    await git(['update-index', '-z', '--index-info'], toList(rows), env);
+    await git(['update-index', '-z', '--index-info'], toNulList(rows), env);
     return env;
   }
 
@@ -82,27 +82,28 @@ export async function openConverter(store: Store, cwd: string, scratch: string):
     async blobsOf(names, listing) {
       if (names.length === 0) return new Map();
       const env = await indexOf(names, listing);
-      await git(['update-index', '--info-only', '-z', '--stdin'], toList(names), env);
+      await git(['update-index', '--info-only', '-z', '--stdin'], toNulList(names), env);
       return readIndex((args) => git(args, undefined, env));
     },
     async checkOut(names, listing, blobs) {
       if (names.length === 0) return { versions: new Map(), unfetched: [] };
-      const staging = { folder: join(own, randomUUID()), index: join(own, randomUUID()) };
+      const staging = { folder: join(folder, randomUUID()), index: join(folder, randomUUID()) };
       mkdirSync(staging.folder);
       const [env, isPointersOnly] = await Promise.all([indexOf(names, listing), hasOnlyPointers()]);
       if (isPartial) await fetchBlobs(env);
       const asPointers = new Set(names.filter((name) => isPointersOnly || isPointer(cwd, name)));
       const asContent = names.filter((name) => !asPointers.has(name));
       const write = ['checkout-index', '-z', '--stdin', `--prefix=${staging.folder}/`];
-      if (asPointers.size > 0) await git(write, toList(asPointers), { ...env, GIT_LFS_SKIP_SMUDGE: '1' });
-      if (asContent.length > 0) await git(write, toList(asContent), { ...env, GIT_LFS_SKIP_SMUDGE: '0' });
+      if (asPointers.size > 0) await git(write, toNulList(asPointers), { ...env, GIT_LFS_SKIP_SMUDGE: '1' });
+      if (asContent.length > 0) await git(write, toNulList(asContent), { ...env, GIT_LFS_SKIP_SMUDGE: '0' });
       for (const name of names) {
-        const [committed, checkedOut] = [listing.get(name), blobs.get(name)];
+        const committed = listing.get(name);
+        const checkedOut = blobs.get(name);
         if (committed && checkedOut)
           matchLineEnds(name, { folder: staging.folder, ...committed }, { folder: cwd, ...checkedOut });
       }
       const pointers = asContent.filter((name) => isPointer(staging.folder, name));
-      const filters = fromList(await git(['check-attr', '-z', '--stdin', 'filter'], toList(pointers), env));
+      const filters = fromList(await git(['check-attr', '-z', '--stdin', 'filter'], toNulList(pointers), env));
       const tree = await store.writeTree(
         staging,
         Promise.resolve({ files: new Map(names.map((name) => [name, true])) }),
@@ -115,9 +116,9 @@ export async function openConverter(store: Store, cwd: string, scratch: string):
   };
 }
 
-function smallText(folder: string, name: RawPath, mostBytes: number): string | undefined {
+function smallText(folder: string, name: RawPath, maxBytes: number): string | undefined {
   const stat = statOf(folder, name);
-  return stat?.isFile() && stat.size <= mostBytes ? readFileSync(at(folder, name), 'latin1') : undefined;
+  return stat?.isFile() && stat.size <= maxBytes ? readFileSync(diskPath(folder, name), 'latin1') : undefined;
 }
 
 const isPointer = (folder: string, name: RawPath): boolean =>
@@ -131,7 +132,7 @@ function matchLineEnds(name: RawPath, written: Converted, checkout: Converted): 
   const [text, theirs] = [written, checkout].map(({ folder }) => smallText(folder, name, LIMITS.analysedBytes));
   if (text === undefined || theirs === undefined || text.includes('\r\n') === theirs.includes('\r\n')) return;
   const withLf = (crlf: string): string => crlf.replaceAll('\r\n', '\n');
-  const rewrite = (content: string): void => writeFileSync(at(written.folder, name), content, 'latin1');
+  const rewrite = (content: string): void => writeFileSync(diskPath(written.folder, name), content, 'latin1');
   if (text.includes('\r\n')) {
     if (isBlob(withLf(text), written.object)) rewrite(withLf(text));
   } else if (!/(?<!\r)\n/.test(theirs) && isBlob(withLf(theirs), checkout.object))

@@ -1,9 +1,9 @@
 // The index of one of the person's repositories.
 
 import { fromList, type RawPath } from '../files/raw-paths.ts';
-import type { Version } from '../git/store.ts';
+import type { FileVersion } from '../git/store.ts';
 
-export interface IndexEntry extends Version {
+export interface IndexEntry extends FileVersion {
   /** Marked `skip-worktree`, as files outside a sparse checkout are. */
   isSparse: boolean;
   /** git has been told, in either way, not to look at the file. */

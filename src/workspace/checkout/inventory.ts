@@ -1,9 +1,10 @@
+// What the paths that git lists really are on disk: files, large files, folders, or what no tree can hold.
 import { accessSync, constants, lstatSync, type Stats } from 'node:fs';
 import { LIMITS } from '../../schema/limits.ts';
 import { codeOf, SetupError } from '../../util/errors.ts';
 import { parentOf } from '../../util/paths.ts';
 import { count } from '../../util/text.ts';
-import { at, type RawPath, statOf } from '../files/raw-paths.ts';
+import { diskPath, type RawPath, statOf } from '../files/raw-paths.ts';
 
 /** The characters that HFS+ passes over, as bytes. */
 const INVISIBLE = /\xe2\x80[\x8c-\x8f\xaa-\xae]|\xe2\x81[\xaa-\xaf]|\xef\xbb\xbf/g;
@@ -15,7 +16,6 @@ function isRefused(path: RawPath, stat: Stats): boolean {
   return GIT_DIR.test(name) || (stat.isSymbolicLink() && GIT_MODULES.test(name));
 }
 
-/** What some paths that git listed really are on disk. */
 export class Inventory {
   readonly root: string;
   /** Files and links that a tree can hold. */
@@ -65,7 +65,7 @@ export class Inventory {
   /** In a folder that cannot be entered, which is not the same as gone. */
   private isOutOfReach(path: RawPath): boolean {
     try {
-      lstatSync(at(this.root, path), { throwIfNoEntry: false });
+      lstatSync(diskPath(this.root, path), { throwIfNoEntry: false });
       return false;
     } catch (error) {
       return codeOf(error) === 'EACCES';
@@ -74,7 +74,7 @@ export class Inventory {
 
   private isReadable(path: RawPath, stat: Stats): boolean {
     try {
-      if ((stat.mode & 0o444) !== 0o444) accessSync(at(this.root, path), constants.R_OK);
+      if ((stat.mode & 0o444) !== 0o444) accessSync(diskPath(this.root, path), constants.R_OK);
       return true;
     } catch {
       return false;

@@ -7,16 +7,16 @@ import { LIMITS } from '../../schema/limits.ts';
 import { attempt, messageOf, SetupError } from '../../util/errors.ts';
 import { isInside, parentOf } from '../../util/paths.ts';
 import { count, listSome, oneLine, shorten } from '../../util/text.ts';
-import type { Parent } from '../copies/check-commit.ts';
+import type { CommitParent } from '../copies/check-commit.ts';
 import { linkOut } from '../copies/shared-tree.ts';
-import { at, type RawPath, shown, statOf } from '../files/raw-paths.ts';
+import { diskPath, fromRaw, type RawPath, statOf } from '../files/raw-paths.ts';
 import { line } from '../git/git.ts';
-import { EMPTY_TREE, type Store, type Version } from '../git/store.ts';
+import { EMPTY_TREE, type FileVersion, type Store } from '../git/store.ts';
 import { putObject, readListing, withEntries } from '../git/trees.ts';
 import type { Checkout } from './checkout.ts';
 import { type Side, SideReader } from './sides.ts';
 
-export interface Comparison {
+export interface RevisionComparison {
   /** The commits. `head` is null for the working tree. */
   commits: { base: string; head: string | null };
   base: TreeId;
@@ -24,7 +24,7 @@ export interface Comparison {
   /** A folder with the base's files, to read settings from. */
   baseFiles: string;
   /** Where each side lies in the history. */
-  parents: { base: Parent; head: Parent };
+  parents: { base: CommitParent; head: CommitParent };
   /** The parts of the change that no check can see, in words. */
   unchecked: string[];
 }
@@ -42,21 +42,21 @@ export async function compare(
   checkout: Checkout,
   scratch: string,
   revisions: { base?: string; head?: string },
-): Promise<Comparison> {
+): Promise<RevisionComparison> {
   const { root } = checkout;
   if (!checkout.repositories.includes(''))
     throw new SetupError(
       `${root} is not a git repository, so it has no base to compare with. Commit the starting files first.`,
     );
-  const ask = (...args: string[]): Promise<string | undefined> =>
+  const tryGit = (...args: string[]): Promise<string | undefined> =>
     store.git(args, { cwd: root }).then(line, () => undefined);
   const remedy = async (): Promise<string> =>
-    (await ask('rev-parse', '--is-shallow-repository')) === 'true'
+    (await tryGit('rev-parse', '--is-shallow-repository')) === 'true'
       ? 'This is a shallow clone: run `git fetch --unshallow` and fetch the base branch, or in GitHub Actions set `fetch-depth: 0`.'
       : 'Check the name, or `git fetch` it.';
   const commitOf = async (flag: 'base' | 'head'): Promise<string> => {
     const name = revisions[flag] ?? 'HEAD';
-    const commit = !name.startsWith('-') && (await ask('rev-parse', '--verify', `${name}^{commit}`));
+    const commit = !name.startsWith('-') && (await tryGit('rev-parse', '--verify', `${name}^{commit}`));
     if (commit) return commit;
     throw new SetupError(
       revisions[flag] === undefined
@@ -64,8 +64,9 @@ export async function compare(
         : `--${flag} ${name} is not a commit of this repository. ${await remedy()}`,
     );
   };
-  const [named, head] = [await commitOf('base'), await commitOf('head')];
-  const base = await ask('merge-base', named, head);
+  const named = await commitOf('base');
+  const head = await commitOf('head');
+  const base = await tryGit('merge-base', named, head);
   if (!base)
     throw new SetupError(
       `${revisions.base ?? 'HEAD'} and ${revisions.head ?? 'HEAD'} have no merge base. ${await remedy()}`,
@@ -108,7 +109,7 @@ export async function compare(
   // With an old time, as after `cp -p`, a changed file would pass for built and tested already.
   for (const stat of changed.flatMap((path) => checkout.inventory.files.get(path) ?? [])) stat.mtimeMs = Date.now();
 
-  const ref = isCommitted ? await ask('rev-parse', '--symbolic-full-name', revisions.head ?? '') : undefined;
+  const ref = isCommitted ? await tryGit('rev-parse', '--symbolic-full-name', revisions.head ?? '') : undefined;
   const headBranch = ref?.startsWith('refs/heads/') ? ref : null;
   const branch = isCommitted ? headBranch : undefined;
   const baseFiles = join(scratch, 'base');
@@ -120,7 +121,7 @@ export async function compare(
   // Detection looks for an environment or a build folder.
   for (const path of checkout.ignored)
     if (!path.includes('/') && path !== '.assay' && statOf(root, path)?.isDirectory())
-      attempt(() => symlinkSync(at(root, path), at(baseFiles, path)));
+      attempt(() => symlinkSync(diskPath(root, path), diskPath(baseFiles, path)));
   return {
     commits: { base, head: isCommitted ? head : null },
     base: baseTree,
@@ -135,10 +136,10 @@ export async function compare(
 export async function recordedParents(
   store: Store,
   { root, repositories }: Checkout,
-  commits: Comparison['commits'] | undefined,
-): Promise<Comparison['parents'] | undefined> {
+  commits: RevisionComparison['commits'] | undefined,
+): Promise<RevisionComparison['parents'] | undefined> {
   if (!commits || repositories.length !== 1 || repositories[0] !== '') return undefined;
-  const parentAt = async (commit: string | null): Promise<Parent> => {
+  const parentAt = async (commit: string | null): Promise<CommitParent> => {
     const isHere =
       commit &&
       /^\w+$/.test(commit) &&
@@ -157,7 +158,7 @@ function leavesSparseCheckout(checkout: Checkout, { before: base, after: head, c
   return differingPaths(base.sparse, head.sparse).length > 0 || changed.map(parentOf).some(isOutside);
 }
 
-const differingPaths = (base: Map<RawPath, Version>, head: Map<RawPath, Version>): RawPath[] =>
+const differingPaths = (base: Map<RawPath, FileVersion>, head: Map<RawPath, FileVersion>): RawPath[] =>
   [...new Set([...base.keys(), ...head.keys()])].filter(
     (path) => base.get(path)?.object !== head.get(path)?.object || base.get(path)?.mode !== head.get(path)?.mode,
   );
@@ -174,7 +175,7 @@ async function standInForSparse(store: Store, base: Side, head: Side): Promise<v
 }
 
 /** A submodule with no files here is in the trees only if it moved: as its commit, cut to the length of the store's ids. */
-function movedSubmodules(side: Side, other: Side): [RawPath, Version][] {
+function movedSubmodules(side: Side, other: Side): [RawPath, FileVersion][] {
   return [...side.submodules]
     .filter(([path, { object }]) => other.submodules.get(path)?.object !== object)
     .map(([path, { mode, object }]) => [path, { mode, object: object.slice(0, EMPTY_TREE.length) }]);
@@ -184,7 +185,7 @@ function uncheckedIn(head: Side, changed: RawPath[]): string[] {
   const modules = [...head.submodules.keys()].filter((module) => changed.some((path) => isInside(path, module)));
   const pointers = head.unfetched.filter((path) => changed.includes(path));
   const naming = (paths: RawPath[], why: string): string[] =>
-    paths.length > 0 ? [`${listSome(paths.map(shown))} changed, ${why}.`] : [];
+    paths.length > 0 ? [`${listSome(paths.map(fromRaw))} changed, ${why}.`] : [];
   return [
     ...naming(
       modules,

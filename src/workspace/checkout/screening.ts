@@ -1,14 +1,17 @@
 // Keeps the files that hold credentials out of the checkout's trees, and finds those among its ignored files.
 
+import { statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import { LIMITS } from '../../schema/limits.ts';
+import { limiter } from '../../util/async.ts';
+import { attempt } from '../../util/errors.ts';
 import { once } from '../../util/once.ts';
 import { ancestorsOf } from '../../util/paths.ts';
-import { type RawPath, toRaw, under } from '../files/raw-paths.ts';
-import type { Git } from '../git/git.ts';
+import { childPath, fromList, type RawPath, toRaw } from '../files/raw-paths.ts';
+import { type Git, line } from '../git/git.ts';
 import { type Tracked, UntrackedFiles } from '../untracked/listing.ts';
 import { Withheld } from '../untracked/withheld.ts';
 import type { Inventory } from './inventory.ts';
-import { IndexedFiles } from './tracked-files.ts';
 
 export interface Screened {
   untracked: UntrackedFiles;
@@ -74,7 +77,7 @@ export async function screenCheckout(
 }
 
 function trackedIn({ inventory: { files, folders }, repositories }: Survey, others: Set<RawPath>): Tracked {
-  const dotGits = new Set(repositories.map((folder) => under(toRaw(folder), '.git')));
+  const dotGits = new Set(repositories.map((folder) => childPath(toRaw(folder), '.git')));
   const isTracked = (path: RawPath): boolean =>
     !others.has(path) && (files.get(path)?.size ?? Number.POSITIVE_INFINITY) <= LIMITS.treeFileBytes;
   const trackedFolders = once(() =>
@@ -84,4 +87,56 @@ function trackedIn({ inventory: { files, folders }, repositories }: Survey, othe
     hasFile: (path) => isTracked(path) || dotGits.has(path),
     hasFolder: (path) => trackedFolders().has(path),
   };
+}
+
+/** What the checkout's repositories track now. During a session the person may pull, switch branch or untrack a file. */
+export class IndexedFiles {
+  private readonly git: Git;
+  private readonly root: string;
+  private readonly repositories: string[];
+  private paths?: Set<RawPath>;
+  /** Tells one state of the indexes from another. */
+  private stamp?: string;
+  private readonly enqueue = limiter(1);
+
+  constructor(git: Git, root: string, repositories: string[]) {
+    this.git = git;
+    this.root = root;
+    this.repositories = repositories;
+  }
+
+  /** Nothing until the indexes have been read, or for a `.git`, which none lists. */
+  has(path: RawPath): boolean | undefined {
+    return path === '.git' || path.endsWith('/.git') ? undefined : this.paths?.has(path);
+  }
+
+  /** Says whether there was anything new. While git fails, the last answer stands. */
+  refresh(): Promise<boolean> {
+    return this.enqueue(() => this.readIfChanged().catch(() => false));
+  }
+
+  private async readIfChanged(): Promise<boolean> {
+    const stats = (await this.indexes()).map((index) => attempt(() => statSync(index)));
+    const stamp = stats.map((stat) => `${stat?.ino} ${stat?.ctimeMs}`).join();
+    if (stamp === this.stamp) return false;
+    const lists = this.repositories.map(async (folder) =>
+      fromList(await this.gitIn(folder, ['ls-files', '-z'])).map((path) => childPath(toRaw(folder), path)),
+    );
+    this.paths = new Set((await Promise.all(lists)).flat());
+    this.stamp = stamp;
+    return true;
+  }
+
+  private readonly indexes = once(() =>
+    Promise.all(
+      this.repositories.map(async (folder) =>
+        resolve(this.root, folder, line(await this.gitIn(folder, ['rev-parse', '--git-path', 'index']))),
+      ),
+    ),
+  );
+
+  private gitIn(folder: string, args: string[]): Promise<Buffer> {
+    const cwd = join(this.root, folder);
+    return this.git(args, { cwd, env: { GIT_CEILING_DIRECTORIES: dirname(cwd) } });
+  }
 }

@@ -5,13 +5,13 @@ import { dirname, join } from 'node:path';
 import { attempt } from '../../util/errors.ts';
 import { once } from '../../util/once.ts';
 import { shareTree } from '../copies/shared-tree.ts';
-import { at, fromList, type RawPath, shown, statOf, under } from '../files/raw-paths.ts';
+import { childPath, diskPath, fromList, fromRaw, type RawPath, statOf } from '../files/raw-paths.ts';
 import type { Store } from '../git/store.ts';
 import { putStub } from '../git/stubs.ts';
 import { withEntries } from '../git/trees.ts';
 import type { Checkout, Stub } from './checkout.ts';
+import { treeOfInventory } from './index-cache.ts';
 import { Inventory } from './inventory.ts';
-import { treeOf } from './last-index.ts';
 import { screenCheckout } from './screening.ts';
 import { isOtherWorktree } from './worktrees.ts';
 
@@ -37,7 +37,7 @@ export async function snapshotCheckout(
   const folderLists: (() => Promise<RawPath[]>)[] = [];
 
   async function survey(folder: RawPath): Promise<void> {
-    const cwd = join(root, shown(folder));
+    const cwd = join(root, fromRaw(folder));
     const hasGit = existsSync(join(cwd, '.git'));
     const list = async (...which: string[]): Promise<string[]> => {
       const args = [
@@ -53,16 +53,16 @@ export async function snapshotCheckout(
       return fromList(await output);
     };
     const pathsOf = async (...which: string[]): Promise<RawPath[]> =>
-      (await list(...which)).map((path) => under(folder, path));
+      (await list(...which)).map((path) => childPath(folder, path));
     const [tagged, ignored] = await Promise.all([list('-cot'), pathsOf('-oi', '--directory')]);
-    const untagged = (entry: string): RawPath => under(folder, entry.slice(2));
+    const untagged = (entry: string): RawPath => childPath(folder, entry.slice(2));
     const others = tagged.filter((entry) => entry.startsWith('?')).map(untagged);
     const listed = tagged
       .filter((entry) => !entry.startsWith('?'))
       .map(untagged)
       .concat(others);
     for (const path of others) untracked.add(path);
-    if (hasGit) found.repositories.push(shown(folder));
+    if (hasGit) found.repositories.push(fromRaw(folder));
     // git also lists a folder that merely holds nothing but ignored files, just before them. No rule ignores that one.
     const matched = ignored.filter(
       (path, position) => !(path.endsWith('/') && ignored[position + 1]?.startsWith(path)),
@@ -85,8 +85,8 @@ export async function snapshotCheckout(
   function foldersFrom(folder: RawPath): RawPath[] {
     if (found.ignored.has(folder) || /(^|\/)\.git$/.test(folder) || !statOf(root, folder)?.isDirectory()) return [];
     if (isOtherWorktree(root, folder)) return [];
-    const names = attempt(() => readdirSync(at(root, folder), 'latin1')) ?? [];
-    return [folder, ...names.flatMap((name) => foldersFrom(under(folder, name)))];
+    const names = attempt(() => readdirSync(diskPath(root, folder), 'latin1')) ?? [];
+    return [folder, ...names.flatMap((name) => foldersFrom(childPath(folder, name)))];
   }
 
   await survey('');
@@ -94,7 +94,9 @@ export async function snapshotCheckout(
   const index = join(scratch, 'base-index');
   const large = new Map<RawPath, Stub>();
   for (const [path, stat] of found.inventory.large) large.set(path, await putStub(store, stat));
-  const tree = await withEntries(store, scratch, await treeOf(store, found.inventory, index, began), [...large]);
+  const tree = await withEntries(store, scratch, await treeOfInventory(store, found.inventory, index, began), [
+    ...large,
+  ]);
   for (const path of [...large.keys(), ...found.inventory.unreadable]) found.ignored.add(path);
   const looseFolders = once(async () => (await Promise.all(folderLists.map((list) => list()))).flat());
   const checkout: Checkout = { root, tree, index, large, looseFolders, ...found, ...screened };

@@ -1,12 +1,13 @@
+// Recognises another worktree of the same repository inside the checkout.
 import { readFileSync, realpathSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { attempt } from '../../util/errors.ts';
-import { type RawPath, shown, statOf, under } from '../files/raw-paths.ts';
+import { childPath, fromRaw, type RawPath, statOf } from '../files/raw-paths.ts';
 
 /** Whether a folder is another worktree of the repository at `root`, and so no part of this one. */
 export function isOtherWorktree(root: string, folder: RawPath): boolean {
-  if (!statOf(root, under(folder, '.git'))?.isFile()) return false;
-  const common = commonDirOf(join(root, shown(folder)));
+  if (!statOf(root, childPath(folder, '.git'))?.isFile()) return false;
+  const common = commonDirOf(join(root, fromRaw(folder)));
   return common !== undefined && common === commonDirOf(root);
 }
 

@@ -6,7 +6,7 @@ import { dirname } from 'node:path';
 import { gather } from '../../ecosystems/lookup.ts';
 import { attempt } from '../../util/errors.ts';
 import { spellingsOf } from '../../util/relocate-paths.ts';
-import { at, fromList, type RawPath, statOf } from '../files/raw-paths.ts';
+import { diskPath, fromList, type RawPath, statOf } from '../files/raw-paths.ts';
 import { SYSTEM_PATH } from '../files/transfer.ts';
 
 export interface References {
@@ -43,9 +43,9 @@ export async function findReferences(folder: string, known: string[], ripgrep: s
     const stat = statOf(folder, path);
     if (stat?.isSymbolicLink()) {
       links.push(path);
-      paths.add(readlinkSync(at(folder, path)));
+      paths.add(readlinkSync(diskPath(folder, path)));
     } else if (stat?.isFile())
-      for (const named of attempt(() => readFileSync(at(folder, path), 'utf8').match(SOURCE_FOLDER)) ?? [])
+      for (const named of attempt(() => readFileSync(diskPath(folder, path), 'utf8').match(SOURCE_FOLDER)) ?? [])
         paths.add(named);
   }
   const names = [...new Set([...known, ...aliasesIn(paths, known[0] as string)])];

@@ -13,18 +13,18 @@ import { formatBytes } from '../../util/units.ts';
 import { applyToCheckout } from '../apply/checkout.ts';
 import type { Inventory } from '../checkout/inventory.ts';
 import { otherSpellings } from '../files/letter-case.ts';
-import { fromList, type RawPath, shown, statOf, toList, toRaw, under } from '../files/raw-paths.ts';
+import { childPath, fromList, fromRaw, type RawPath, statOf, toNulList, toRaw } from '../files/raw-paths.ts';
 import { removeFolder } from '../files/transfer.ts';
 import type { Staging } from '../git/store.ts';
-import { largeFilesLacking, stubsIn } from '../git/stubs.ts';
+import { largeFilesMissingFrom, stubsIn } from '../git/stubs.ts';
 import { withEntries } from '../git/trees.ts';
-import type { Agent } from '../untracked/protector.ts';
+import type { AgentHandle } from '../untracked/protector.ts';
 import type { Workspace } from '../workspace.ts';
 import { LargeFiles } from './large-files.ts';
-import { briefly, madeInCopy } from './left-out.ts';
+import { madeInCopy, summarisePaths } from './left-out.ts';
 import type { SandboxFactory, SandboxFactoryOptions } from './sandboxes.ts';
 import { startServices } from './services.ts';
-import { type Origin, snapshotFiles } from './snapshot.ts';
+import { type StartingFiles, snapshotFiles } from './snapshot.ts';
 
 type AgentCopy = Pick<
   Workspace,
@@ -40,7 +40,7 @@ type AgentCopy = Pick<
   | 'grant'
   | 'caveats'
 > & {
-  agent: Agent;
+  agent: AgentHandle;
   /** As the latest snapshot found them. */
   files(): Inventory['files'];
   /** The large files whose content the latest snapshot, or the starting tree, does not have. */
@@ -49,8 +49,8 @@ type AgentCopy = Pick<
   unchecked(): string[];
 };
 
-const MOST_PASSES = 5;
-const MOST_NAMED = 30;
+const MAX_RESTORE_PASSES = 5;
+const MAX_NAMED = 30;
 
 /** Written once the copy is whole. It lists what was ignored at the start. */
 const markerIn = (scratch: string): string => join(scratch, 'agent/ready');
@@ -60,40 +60,45 @@ export const hasAgentCopy = (scratch: string): boolean => existsSync(markerIn(sc
 /** Leaves only the agent's files and home, or with `isKept` false nothing of them. */
 export async function clearScratch(scratch: string, isKept: boolean): Promise<void> {
   const kept = ['owner', ...(isKept && hasAgentCopy(scratch) ? ['agent'] : [])];
-  attempt(() => kept.includes('agent') || renameSync(markerIn(scratch), join(scratch, 'unready')));
+  if (!kept.includes('agent')) attempt(() => renameSync(markerIn(scratch), join(scratch, 'unready')));
   const others = (attempt(() => readdirSync(scratch)) ?? []).filter((name) => !kept.includes(name));
   await Promise.all([...others, 'agent/staging'].map((name) => removeFolder(join(scratch, name))));
 }
 
-export function agentCopy(options: SandboxFactoryOptions, sites: SandboxFactory, seed: string | undefined): AgentCopy {
+export function agentCopy(
+  options: SandboxFactoryOptions,
+  sandboxes: SandboxFactory,
+  seed: string | undefined,
+): AgentCopy {
   const { store, checkout, scratch, inPlace, isResumed, base = checkout.tree, head = checkout.tree } = options;
   const home = join(scratch, 'agent');
   const folder = inPlace ? checkout.root : join(home, 'files');
   const index = join(home, 'staging/index');
+  const givenToCopy = options.host.overlays ? 'beneath' : 'copied';
   const large = new LargeFiles({
     store,
     checkout,
     base,
     folder,
-    given: inPlace ? 'in place' : options.host.overlays ? 'beneath' : 'copied',
-    layer: async () => (await sites.ignoredLayer()).folder,
+    given: inPlace ? 'in place' : givenToCopy,
+    layer: async () => (await sandboxes.ignoredLayer()).folder,
   });
   /** Large files that are to be gone from the next sandbox, though they lie beneath it. */
   let toRemove: RawPath[] = [];
   let found = checkout.inventory;
   let looseFolders = new Set<RawPath>();
   /** In place, a file that git and the disk spelt differently at the start is listed under both names. These are the disk's. */
-  let misspelt = new Set<RawPath>();
+  let otherCaseNames = new Set<RawPath>();
   let leftRunning = false;
   let unsaved = false;
   let latest = Promise.resolve(head);
   let files = checkout.inventory.files;
-  let allow: Allow = sites.allow;
-  const troubles = new Set<string>();
+  let allow: Allow = sandboxes.allow;
+  const warnings = new Set<string>();
   let agent: Promise<Sandbox> | undefined;
 
   /** The checkout may have moved on while the run was stopped, and a child may start from another tree. */
-  const origin = once(async (): Promise<Origin> => {
+  const origin = once(async (): Promise<StartingFiles> => {
     const { index, inventory, ignored } = checkout;
     if (!isResumed && base === checkout.tree) return { index, files: inventory.files, ignored };
     const staging = { index: join(scratch, 'origin-index'), folder: scratch };
@@ -108,35 +113,36 @@ export function agentCopy(options: SandboxFactoryOptions, sites: SandboxFactory,
 
   async function open(): Promise<Sandbox> {
     const isLaidOut = hasAgentCopy(scratch);
-    if (inPlace && !isLaidOut) misspelt = new Set(otherSpellings(folder, checkout.inventory.files.keys()));
+    if (inPlace && !isLaidOut) otherCaseNames = new Set(otherSpellings(folder, checkout.inventory.files.keys()));
     looseFolders = new Set([
       ...(await checkout.looseFolders()),
-      ...checkout.repositories.map((at) => under(toRaw(at), '.git')),
+      ...checkout.repositories.map((at) => childPath(toRaw(at), '.git')),
     ]);
     const inner = await (inPlace
-      ? sites.onCheckout(home, allow)
-      : sites.onCopy(head, home, { seed, isLaidOut, isAgents: true, allow, without: toRemove }));
+      ? sandboxes.onCheckout(home, allow)
+      : sandboxes.onCopy(head, home, { seed, isLaidOut, isAgents: true, allow, without: toRemove }));
     large.sandbox = inner;
     toRemove = [];
     try {
-      if (!isLaidOut) writeFileSync(markerIn(scratch), toList([...checkout.ignored, ...misspelt]));
+      if (!isLaidOut) writeFileSync(markerIn(scratch), toNulList([...checkout.ignored, ...otherCaseNames]));
     } catch (error) {
       await inner.close();
       throw error;
     }
     // The first snapshot of a copy reads every file, which is better done while the model thinks.
     if (checkout.shared && !isLaidOut && !inPlace) snapshot().catch(() => {});
-    const serve = async (): Promise<void> => {
-      // The task may be to mend the service, so the agent goes on without it.
+    const startContractServices = async (): Promise<void> => {
+      // The task may be to fix the service, so the agent goes on without it.
       const failed = await startServices(inner, options.contract.services ?? [], options.signal);
-      if (failed) troubles.add(`In the agent's own sandbox, the ${failed.failure}.`);
+      if (failed) warnings.add(`In the agent's own sandbox, the ${failed.failure}.`);
     };
-    await serve();
+    await startContractServices();
     leftRunning = Boolean(options.contract.services?.length);
     const exec: Sandbox['exec'] = async (...args) => {
       const result = await inner.exec(...args);
       leftRunning = result.leftRunning ?? false;
-      if (result.ending.how === 'runaway' || result.ending.how === 'lost') await serve().catch(() => {});
+      if (result.ending.how === 'runaway' || result.ending.how === 'lost')
+        await startContractServices().catch(() => {});
       return result;
     };
     return { ...inner, exec };
@@ -164,7 +170,7 @@ export function agentCopy(options: SandboxFactoryOptions, sites: SandboxFactory,
     // Until then the agent has changed nothing, and its copy may be only half there.
     if (!hasAgentCopy(scratch)) return head;
     const { confine } = await sandbox();
-    const excludeFiles = (await sites.standIns()).flatMap(({ at, dir }) =>
+    const excludeFiles = (await sandboxes.standIns()).flatMap(({ at, dir }) =>
       at === '' ? join(dir, 'info/exclude') : [],
     );
     mkdirSync(join(index, '..'), { recursive: true });
@@ -172,7 +178,7 @@ export function agentCopy(options: SandboxFactoryOptions, sites: SandboxFactory,
     const staging: Staging = { folder, index, reader: confine?.([store.dir, join(index, '..')]) };
     const { tree, inventory } = await snapshotFiles(store, await origin(), staging, {
       excludeFiles,
-      misspelt,
+      otherCaseNames,
       large,
       inPlace,
       screen: inPlace ? checkout.screen : undefined,
@@ -201,7 +207,7 @@ export function agentCopy(options: SandboxFactoryOptions, sites: SandboxFactory,
     ...new Set([...checkout.inventory[kind], ...found[kind]]),
   ];
 
-  function made(): RawPath[] {
+  function madeOutsideTree(): RawPath[] {
     const named = new Set([
       ...checkout.large.keys(),
       ...found.large.keys(),
@@ -209,9 +215,9 @@ export function agentCopy(options: SandboxFactoryOptions, sites: SandboxFactory,
       ...inEither('refused'),
     ]);
     const isInTree = (path: RawPath): boolean => files.has(path) || named.has(path);
-    if (sites.guard) return sites.guard.made().filter((path) => !isInTree(path));
+    if (sandboxes.guard) return sandboxes.guard.made().filter((path) => !isInTree(path));
     if (!hasAgentCopy(scratch)) return [];
-    const beneath = [...(seed ? [join(seed, 'files')] : []), ...sites.ignoredFolders()];
+    const beneath = [...(seed ? [join(seed, 'files')] : []), ...sandboxes.ignoredFolders()];
     return madeInCopy({
       folder,
       beneath,
@@ -222,7 +228,7 @@ export function agentCopy(options: SandboxFactoryOptions, sites: SandboxFactory,
   }
 
   function largeCaveat(): string[] {
-    const paths = [...new Set([...checkout.large.keys(), ...found.large.keys()])].map(shown);
+    const paths = [...new Set([...checkout.large.keys(), ...found.large.keys()])].map(fromRaw);
     const what = `The content of files over ${formatBytes(LIMITS.treeFileBytes)}, which is not read, and which patch.diff may only name`;
     return paths.length > 0 ? [`${what}: ${listSome(paths)}.`] : [];
   }
@@ -243,13 +249,13 @@ export function agentCopy(options: SandboxFactoryOptions, sites: SandboxFactory,
     unchecked: () =>
       large.oversized.map(
         (path) =>
-          `${shown(path)} was changed, and is over ${formatBytes(LIMITS.changedFileBytes)}, so neither the checks nor the patch have its content. Undo that, or have git ignore it.`,
+          `${fromRaw(path)} was changed, and is over ${formatBytes(LIMITS.changedFileBytes)}, so neither the checks nor the patch have its content. Undo that, or have git ignore it.`,
       ),
     restart,
     snapshot,
-    caveats: () => [...sites.caveats(), ...troubles, ...largeCaveat()],
+    caveats: () => [...sandboxes.caveats(), ...warnings, ...largeCaveat()],
     async grant(now, lasting) {
-      sites.allow = lasting;
+      sandboxes.allow = lasting;
       if (allowsNothing(notCoveredBy(now, allow)) && allowsNothing(notCoveredBy(allow, now))) return;
       allow = now;
       await restart();
@@ -265,14 +271,14 @@ export function agentCopy(options: SandboxFactoryOptions, sites: SandboxFactory,
         tree,
         stubs.map((path) => [path, undefined]),
       );
-      for (let pass = 0; pass < MOST_PASSES; pass++) {
+      for (let pass = 0; pass < MAX_RESTORE_PASSES; pass++) {
         const undone = (await store.differences(await snapshot(), tree)).map(({ path }) => path);
         if (undone.length === 0) break;
         large.dropOversized();
         await store.run(['read-tree', '--reset', '-u', written], { folder, index });
         await large.putBack(stubs.filter((path) => undone.includes(path)));
       }
-      toRemove = await largeFilesLacking(store, checkout, tree);
+      toRemove = await largeFilesMissingFrom(store, checkout, tree);
       agent = undefined;
     },
     async bringIn({ from, to }) {
@@ -285,16 +291,16 @@ export function agentCopy(options: SandboxFactoryOptions, sites: SandboxFactory,
     },
     omissions() {
       const naming = (paths: string[], what: string): string[] =>
-        paths.length > 0 ? [`${what}, so not in the patch: ${listSome(paths, MOST_NAMED)}.`] : [];
+        paths.length > 0 ? [`${what}, so not in the patch: ${listSome(paths, MAX_NAMED)}.`] : [];
       return [
-        ...naming(briefly(made()), 'Made by the agent, but ignored by git or empty'),
-        ...naming(inEither('unreadable').map(shown), 'Unreadable'),
-        ...naming(inEither('refused').map(shown), 'With a name that git refuses to store'),
+        ...naming(summarisePaths(madeOutsideTree()), 'Made by the agent, but ignored by git or empty'),
+        ...naming(inEither('unreadable').map(fromRaw), 'Unreadable'),
+        ...naming(inEither('refused').map(fromRaw), 'With a name that git refuses to store'),
       ];
     },
     async close(isResumable) {
       await stopProcesses();
-      await sites.guard?.close();
+      await sandboxes.guard?.close();
       await (unsaved || isResumable ? clearScratch(scratch, true) : removeFolder(scratch));
     },
   };

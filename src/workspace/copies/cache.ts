@@ -1,4 +1,4 @@
-// Folders that are dear to make, and that later runs can use again. One that vanished under a check could make it pass,
+// Folders that are expensive to make, and that later runs can use again. One that vanished under a check could make it pass,
 // so each user leaves a lease before it looks, which lasts as long as its own scratch folder is live.
 
 import { randomUUID } from 'node:crypto';
@@ -19,11 +19,12 @@ import { removeFolder } from '../files/transfer.ts';
 import { isLive } from '../scratch.ts';
 
 const KEPT_RESULTS = 3;
-const [LEASES, DROPPED] = ['.leases', '.dropped'];
+const LEASES = '.leases';
+const DROPPED = '.dropped';
 
 const namesIn = (folder: string): string[] => attempt(() => readdirSync(folder)) ?? [];
 
-export const resultsIn = (cache: string): string[] =>
+export const cacheEntries = (cache: string): string[] =>
   namesIn(cache).flatMap((name) => (name.startsWith('.') ? [] : join(cache, name)));
 
 function lease(result: string, scratch: string): void {
@@ -42,14 +43,14 @@ function leased(cache: string): string[] {
   });
 }
 
-export function reuse(result: string, scratch: string): boolean {
+export function reuseCached(result: string, scratch: string): boolean {
   if (!existsSync(result)) return false;
   lease(result, scratch);
   return attempt(() => utimesSync(result, new Date(), new Date()) ?? true) ?? false;
 }
 
 /** Moves a finished result to where later runs find it. */
-export async function keep(made: string, result: string, scratch: string): Promise<void> {
+export async function saveToCache(made: string, result: string, scratch: string): Promise<void> {
   lease(result, scratch);
   try {
     renameSync(made, result);
@@ -61,13 +62,14 @@ export async function keep(made: string, result: string, scratch: string): Promi
 
 /** `isDue` is given the time since a result was last used, and how many were used later. */
 export async function dropUnused(cache: string, isDue: (ms: number, rank: number) => boolean): Promise<void> {
-  const newestFirst = resultsIn(cache)
+  const newestFirst = cacheEntries(cache)
     .map((result) => ({ result, ms: Date.now() - (attempt(() => statSync(result).mtimeMs) ?? 0) }))
     .sort((a, b) => a.ms - b.ms);
   for (const { result } of newestFirst.filter(({ ms }, rank) => isDue(ms, rank))) {
     if (leased(cache).includes(basename(result))) continue;
     // Moved first, so that nobody finds half of one.
-    const [aside, gone] = [join(cache, `.${randomUUID()}`), join(cache, `${DROPPED}-${randomUUID()}`)];
+    const aside = join(cache, `.${randomUUID()}`);
+    const gone = join(cache, `${DROPPED}-${randomUUID()}`);
     attempt(() => {
       renameSync(result, aside);
       renameSync(aside, leased(cache).includes(basename(result)) ? result : gone);

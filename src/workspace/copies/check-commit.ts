@@ -9,16 +9,15 @@ import { ancestorsOf, isInside } from '../../util/paths.ts';
 import { shellQuote } from '../../util/text.ts';
 import type { Checkout } from '../checkout/checkout.ts';
 import { type IndexEntry, readIndex } from '../checkout/index-entries.ts';
-import { type RawPath, statOf, toList, toRaw, under } from '../files/raw-paths.ts';
+import { childPath, type RawPath, statOf, toNulList, toRaw } from '../files/raw-paths.ts';
 import { transfer } from '../files/transfer.ts';
 import { line } from '../git/git.ts';
-import { MODES } from '../git/merge-file.ts';
-import type { Store, Version } from '../git/store.ts';
+import { type FileVersion, MODES, type Store } from '../git/store.ts';
 import { stubsIn } from '../git/stubs.ts';
 import { readListing } from '../git/trees.ts';
 
 /** The place in the person's history that a tree is committed on. */
-export interface Parent {
+export interface CommitParent {
   /** For the repository and each of its submodules, by folder. Without these it is each one's HEAD. */
   commits?: Map<string, string>;
   /** The ref that HEAD is on, or null for a detached one. Without this it is as in the checkout. */
@@ -35,7 +34,7 @@ interface History {
   /** The person's index. */
   index: Map<RawPath, IndexEntry>;
   /** What is tracked at the parent. */
-  tracked: Map<RawPath, Version>;
+  tracked: Map<RawPath, FileVersion>;
   /** Missing in a repository with no commit. */
   parent?: { commit: string; time: string };
 }
@@ -43,7 +42,7 @@ interface History {
 /** One repository's part of the tree. */
 interface Contents {
   /** A repository inside it has no version. */
-  files: Map<RawPath, Version | undefined>;
+  files: Map<RawPath, FileVersion | undefined>;
   /** It is not as in the checkout. */
   isChanged(name: RawPath): boolean;
   /** For a submodule of which the tree has no file: it was removed, and is not merely empty. */
@@ -60,7 +59,7 @@ export function checkCommitter(
   store: Store,
   checkout: Checkout,
   base: TreeId,
-): (tree: TreeId, parent: Parent, standIns: GitStandIn[], folder: string) => Promise<CheckGit> {
+): (tree: TreeId, parent: CommitParent, standIns: GitStandIn[], folder: string) => Promise<CheckGit> {
   const histories = new Map<string, Promise<History>>();
   function historyOf(standIn: GitStandIn, commit?: string): Promise<History> {
     const key = `${standIn.dir} ${commit}`;
@@ -80,33 +79,35 @@ export function checkCommitter(
     const changed = new Set(differences.map(({ path }) => path));
     const contents = contentsByRepository(listing, wanted);
     const scripts: string[] = [];
-    const made: GitStandIn[] = [];
+    const writable: GitStandIn[] = [];
     // A submodule comes before the repository that records its commit.
     for (const standIn of wanted.toSorted((a, b) => b.at.length - a.at.length)) {
       const { at } = standIn;
-      const dir = join(folder, `git-${made.length}`);
+      const dir = join(folder, `git-${writable.length}`);
       const [history] = await Promise.all([
         historyOf(standIn, commits?.get(at)),
         transfer(standIn.dir, dir, readdirSync(standIn.dir, 'latin1')),
       ]);
       const files = contents.get(toRaw(at)) ?? new Map();
       // Large data that was untracked all along is not read for each check.
-      const isData = (name: RawPath): boolean => stubs.has(under(toRaw(at), name)) && !history.tracked.has(name);
+      const isData = (name: RawPath): boolean => stubs.has(childPath(toRaw(at), name)) && !history.tracked.has(name);
       for (const name of stubs.size > 0 ? [...files.keys()].filter(isData) : []) {
         files.delete(name);
         appendFileSync(join(dir, 'info/exclude'), `\n/${name.replace(/[\\*?[ ]/g, '\\$&')}\n`, 'latin1');
       }
-      const isChanged = (name: RawPath): boolean => changed.has(under(toRaw(at), name));
+      const isChanged = (name: RawPath): boolean => changed.has(childPath(toRaw(at), name));
       const isGone = (module: RawPath): boolean => {
-        const path = under(toRaw(at), module);
-        return !commits && (!statOf(checkout.root, path) || [...changed].some((one) => isInside(one, path)));
+        const path = childPath(toRaw(at), module);
+        return (
+          !commits && (!statOf(checkout.root, path) || [...changed].some((changedPath) => isInside(changedPath, path)))
+        );
       };
       writeLists(dir, history, { files, isChanged, isGone });
       writeFileSync(join(dir, 'assay-commit'), commitScript(history, at === '' ? branch : undefined));
       scripts.push(`(cd ${shellQuote(`./${at}`)} && /bin/sh .git/assay-commit) || failed=1`);
-      made.push({ ...standIn, dir, isWritable: true });
+      writable.push({ ...standIn, dir, isWritable: true });
     }
-    return { standIns: made, script: ['failed=0', ...scripts, 'exit $failed'].join('\n') };
+    return { standIns: writable, script: ['failed=0', ...scripts, 'exit $failed'].join('\n') };
   };
 }
 
@@ -122,10 +123,13 @@ async function readHistory(store: Store, root: string, { at, dir }: GitStandIn, 
 }
 
 /** Each repository's files, and the repositories directly inside it, by their paths from its own folder. */
-function contentsByRepository(listing: Map<RawPath, Version>, standIns: GitStandIn[]): Map<RawPath, Contents['files']> {
+function contentsByRepository(
+  listing: Map<RawPath, FileVersion>,
+  standIns: GitStandIn[],
+): Map<RawPath, Contents['files']> {
   const contents = new Map(standIns.map(({ at }): [RawPath, Contents['files']] => [toRaw(at), new Map()]));
   const hasInner = standIns.some(({ at }) => at !== '');
-  function place(path: RawPath, version?: Version): void {
+  function place(path: RawPath, version?: FileVersion): void {
     const inner = hasInner ? ancestorsOf(path).find((at) => contents.has(at)) : undefined;
     contents.get(inner ?? '')?.set(inner ? path.slice(inner.length + 1) : path, version);
   }
@@ -136,10 +140,14 @@ function contentsByRepository(listing: Map<RawPath, Version>, standIns: GitStand
 
 /** What takes the person's index to the tree. Entries that can stay keep their times, so git need not read those files. */
 function writeLists(dir: string, { index, tracked }: History, { files, isChanged, isGone }: Contents): void {
-  const [removed, renewed, sparse, empty]: [string[], string[], RawPath[], RawPath[]] = [[], [], [], []];
+  const removed: string[] = [];
+  const renewed: string[] = [];
+  const sparse: RawPath[] = [];
+  const empty: RawPath[] = [];
   for (const name of new Set([...index.keys(), ...tracked.keys()])) {
-    const [entry, version] = [index.get(name), tracked.get(name)];
-    const renew = ({ mode, object }: Version): unknown => renewed.push(`${mode} ${object}\t${name}`);
+    const entry = index.get(name);
+    const version = tracked.get(name);
+    const renew = ({ mode, object }: FileVersion): unknown => renewed.push(`${mode} ${object}\t${name}`);
     if (files.has(name)) {
       if (entry && (entry.isOverlooked || isChanged(name))) renew(version ?? entry);
     } else if (version && entry?.isSparse && !isChanged(name)) {
@@ -150,21 +158,21 @@ function writeLists(dir: string, { index, tracked }: History, { files, isChanged
       empty.push(`./${name}`);
     } else if (entry) removed.push(`0 ${entry.object}\t${name}`);
   }
-  writeFileSync(join(dir, 'assay-empty'), toList(empty));
-  writeFileSync(join(dir, 'assay-entries'), toList([...removed, ...renewed]));
-  writeFileSync(join(dir, 'assay-sparse'), toList(sparse));
+  writeFileSync(join(dir, 'assay-empty'), toNulList(empty));
+  writeFileSync(join(dir, 'assay-entries'), toNulList([...removed, ...renewed]));
+  writeFileSync(join(dir, 'assay-sparse'), toNulList(sparse));
   const unknown = [...files].flatMap(([name, version]) => {
     const entry = index.get(name);
     const isIndexed = entry && !entry.isOverlooked && entry.object === version?.object && entry.mode === version.mode;
     return isIndexed && !isChanged(name) ? [] : name;
   });
-  writeFileSync(join(dir, 'assay-files'), toList(unknown));
+  writeFileSync(join(dir, 'assay-files'), toNulList(unknown));
   rmSync(join(dir, 'MERGE_HEAD'), { force: true });
   if (sparse.length === 0) appendFileSync(join(dir, 'config'), '[core]\nsparseCheckout = false\n');
 }
 
 /** If it fails it spoils the config, so that git fails too and never describes other files. */
-function commitScript({ parent }: History, branch: Parent['branch']): string {
+function commitScript({ parent }: History, branch: CommitParent['branch']): string {
   // With its parent's date, the same files always make the same commit.
   const identity = ['AUTHOR', 'COMMITTER'].map(
     (role) =>

@@ -39,7 +39,7 @@ const ENCRYPTS = /crypt|\b(openssl|gpg2?|pass)\b/;
 const OWN_SETTINGS = '[core]\ntrustctime = false\ncheckStat = minimal\nattributesFile = .git/info/user-attributes\n';
 
 /** Its `info/exclude` has all the ignore rules that this repository's git reads from outside its tree. */
-export async function makeStandIn(
+export async function makeGitStandIn(
   git: Git,
   { root, inventory }: Pick<Checkout, 'root' | 'inventory'>,
   at: string,
@@ -50,7 +50,7 @@ export async function makeStandIn(
     git(['rev-parse', '--git-dir', '--git-common-dir'], { cwd }),
     git(['config', '--list', '-z'], { cwd }),
   ]);
-  const [own = '', common = ''] = line(folders)
+  const [gitDir = '', common = ''] = line(folders)
     .split('\n')
     .map((folder) => resolve(cwd, folder));
   const settings = listing
@@ -70,12 +70,12 @@ export async function makeStandIn(
   mkdirSync(join(dir, 'refs'));
   mkdirSync(join(dir, 'info'));
   copy(common, ['refs', 'packed-refs', 'reftable', 'shallow', 'info/attributes']);
-  copy(own, [
+  copy(gitDir, [
     'HEAD',
     'MERGE_HEAD',
     'index',
     'info/sparse-checkout',
-    ...readdirSync(own).filter((name) => name.startsWith('sharedindex.')),
+    ...readdirSync(gitDir).filter((name) => name.startsWith('sharedindex.')),
   ]);
   writeFileSync(
     join(dir, 'config'),
@@ -87,7 +87,7 @@ export async function makeStandIn(
   const objects = realpathSync(join(common, 'objects'));
   writeFileSync(join(dir, 'objects/info/alternates'), `${objects}\n`);
   // With reftable a linked worktree's HEAD is in a table of its own, and the common one has the main worktree's.
-  if (own !== common && existsSync(join(dir, 'reftable'))) {
+  if (gitDir !== common && existsSync(join(dir, 'reftable'))) {
     const set = await git(['symbolic-ref', '-q', 'HEAD'], { cwd }).then(
       (branch) => ['symbolic-ref', 'HEAD', line(branch)],
       async () => ['update-ref', '--no-deref', 'HEAD', line(await git(['rev-parse', 'HEAD'], { cwd }))],
@@ -107,7 +107,7 @@ export async function makeStandIn(
   writeFileSync(join(dir, 'info/exclude'), excludes.join('\n'), 'latin1');
   writeFileSync(join(dir, 'info/user-attributes'), await personal('core.attributesfile', 'attributes'), 'latin1');
   if (settings.some(([key]) => FILTER.test(key) && !key.startsWith('filter.lfs.')))
-    await vouchForLastSecond(join(dir, 'index'), inventory);
+    await avoidRacyIndex(join(dir, 'index'), inventory);
   return { at, dir, objects: [objects, ...borrowedFrom(objects)] };
 }
 
@@ -117,7 +117,7 @@ const mayHoldKey = (command: string): boolean => CREDENTIAL_HINT.test(command) |
  * git reads a file again if it has the same second as the index, which shows a change where its filter cannot run.
  * So if no file was written later in that second, the index is dated to the next.
  */
-async function vouchForLastSecond(index: string, { files }: Checkout['inventory']): Promise<void> {
+async function avoidRacyIndex(index: string, { files }: Checkout['inventory']): Promise<void> {
   const written = statSync(index, { throwIfNoEntry: false })?.mtimeMs;
   if (written === undefined || written > Date.now()) return;
   const next = (Math.floor(written / 1000) + 1) * 1000;

@@ -5,12 +5,12 @@ import { describeEnding, succeeded } from '../../sandbox/commands.ts';
 import type { ExecResult, Sandbox } from '../../sandbox/sandbox.ts';
 import { DEFAULT_TIMEOUT } from '../../schema/contract.ts';
 import { shellQuote } from '../../util/text.ts';
-import { fromList, type RawPath, toList } from '../files/raw-paths.ts';
+import { fromList, type RawPath, toNulList } from '../files/raw-paths.ts';
 
 /** Through a file, as names need not be UTF-8 and may be more than a command holds. */
 async function forEach(sandbox: Sandbox, paths: RawPath[], script: string): Promise<ExecResult> {
   const list = `${sandbox.tmp}/.assay-${randomUUID()}`;
-  await sandbox.write(list, toList(paths.map((path) => `./${path}`)));
+  await sandbox.write(list, toNulList(paths.map((path) => `./${path}`)));
   const run = `xargs -0 /bin/sh -c ${shellQuote(script)} sh <${shellQuote(list)}`;
   return sandbox.exec(`PATH=/usr/bin:/bin:$PATH; ${run} && rm ${shellQuote(list)}`, { timeout: DEFAULT_TIMEOUT });
 }

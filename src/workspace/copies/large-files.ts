@@ -8,10 +8,10 @@ import { once } from '../../util/once.ts';
 import { ancestorsOf } from '../../util/paths.ts';
 import type { Checkout, Stub } from '../checkout/checkout.ts';
 import { Inventory } from '../checkout/inventory.ts';
-import { copyPlain, hasClearWay, startsAlike } from '../files/plain-files.ts';
-import { at, type RawPath, statOf } from '../files/raw-paths.ts';
-import type { Store, Version } from '../git/store.ts';
-import { fits, modeOf, putStub, stubsIn } from '../git/stubs.ts';
+import { copyPlain, isPathClear, startsWithContentOf } from '../files/plain-files.ts';
+import { diskPath, type RawPath, statOf } from '../files/raw-paths.ts';
+import type { FileVersion, Store } from '../git/store.ts';
+import { matchesStub, modeOf, putStub, stubsIn } from '../git/stubs.ts';
 import { absentInside } from './in-sandbox.ts';
 
 export interface LargeFileOptions {
@@ -26,10 +26,10 @@ export interface LargeFileOptions {
   layer(): Promise<string>;
 }
 
-export interface Sorted {
+export interface ClassifiedFiles {
   /** To be read like any other file. */
   stored: Map<RawPath, Stats>;
-  stubs: Map<RawPath, Version>;
+  stubs: Map<RawPath, FileVersion>;
 }
 
 export class LargeFiles {
@@ -53,29 +53,29 @@ export class LargeFiles {
   });
 
   /** `found` are the other large files that a snapshot came upon. */
-  async sort(found: Map<RawPath, Stats>): Promise<Sorted> {
+  async classify(found: Map<RawPath, Stats>): Promise<ClassifiedFiles> {
     const { store, folder } = this.options;
     const stubs = await this.stubs();
     const now = new Inventory(folder);
     now.add([...stubs.keys()]);
-    const sorted: Sorted = { stored: now.files, stubs: new Map() };
+    const classified: ClassifiedFiles = { stored: now.files, stubs: new Map() };
     const oversized: RawPath[] = [];
     for (const [path, stat] of new Map([...found, ...now.large])) {
       const stub = stubs.get(path);
-      if (stub && (await this.isAsItWas(path, stat, stub))) sorted.stubs.set(path, stub);
-      else if (stat.size <= LIMITS.changedFileBytes) sorted.stored.set(path, stat);
+      if (stub && (await this.isAsItWas(path, stat, stub))) classified.stubs.set(path, stub);
+      else if (stat.size <= LIMITS.changedFileBytes) classified.stored.set(path, stat);
       else {
-        sorted.stubs.set(path, await putStub(store, stat));
+        classified.stubs.set(path, await putStub(store, stat));
         oversized.push(path);
       }
     }
     await this.lookForRemovals();
     for (const [path, stub] of stubs) {
-      if (sorted.stored.has(path) || sorted.stubs.has(path)) continue;
-      if (now.unreadable.includes(path) || !(await this.wasDeleted(path))) sorted.stubs.set(path, stub);
+      if (classified.stored.has(path) || classified.stubs.has(path)) continue;
+      if (now.unreadable.includes(path) || !(await this.wasDeleted(path))) classified.stubs.set(path, stub);
     }
     this.oversized = oversized;
-    return sorted;
+    return classified;
   }
 
   /** Must be called before the sandbox ends. */
@@ -88,19 +88,19 @@ export class LargeFiles {
   async putBack(paths: RawPath[]): Promise<void> {
     const { folder, layer } = this.options;
     const stubs = await this.stubs();
-    for (const path of paths.filter((one) => stubs.has(one))) {
+    for (const path of paths.filter((path) => stubs.has(path))) {
       const stat = statOf(await layer(), path);
       if (!stat) continue;
       const obstacle = ancestorsOf(path).findLast((above) => statOf(folder, above)?.isDirectory() === false);
-      if (obstacle) rmSync(at(folder, obstacle));
-      await copyPlain(at(await layer(), path), stat, folder, path);
+      if (obstacle) rmSync(diskPath(folder, obstacle));
+      await copyPlain(diskPath(await layer(), path), stat, folder, path);
     }
   }
 
   /** Likewise, for those that no index has, and so git would leave. */
   dropOversized(): void {
     const { folder } = this.options;
-    for (const path of this.oversized) if (hasClearWay(folder, path)) rmSync(at(folder, path), { force: true });
+    for (const path of this.oversized) if (isPathClear(folder, path)) rmSync(diskPath(folder, path), { force: true });
   }
 
   /** A time can be set back, so the content decides wherever there is a copy to hold it against. */
@@ -108,9 +108,9 @@ export class LargeFiles {
     if (stat.size !== stub.size || modeOf(stat) !== stub.mode) return false;
     const layer = await this.options.layer();
     const original = statOf(layer, path);
-    if (!fits(stub, original) || original?.ino === stat.ino) return fits(stub, stat);
+    if (!matchesStub(stub, original) || original?.ino === stat.ino) return matchesStub(stub, stat);
     const key = `${path}\0${stat.ino} ${stat.mtimeMs} ${stat.ctimeMs}`;
-    if (!this.compared.has(key)) this.compared.set(key, await startsAlike(this.options.folder, layer, path));
+    if (!this.compared.has(key)) this.compared.set(key, await startsWithContentOf(this.options.folder, layer, path));
     return this.compared.get(key) === true;
   }
 

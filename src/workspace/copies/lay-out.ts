@@ -4,7 +4,7 @@ import { chmodSync, existsSync, mkdirSync, type Stats, utimesSync } from 'node:f
 import type { TreeId } from '../../schema/evidence.ts';
 import { ancestorsOf } from '../../util/paths.ts';
 import type { Checkout } from '../checkout/checkout.ts';
-import { at, type RawPath, statOf } from '../files/raw-paths.ts';
+import { diskPath, type RawPath, statOf } from '../files/raw-paths.ts';
 import { keepTimes } from '../files/transfer.ts';
 import type { Staging, Store } from '../git/store.ts';
 import { stubsIn } from '../git/stubs.ts';
@@ -12,15 +12,15 @@ import { stubsIn } from '../git/stubs.ts';
 /** git knows two modes, and some programs refuse a key file that others can read. */
 export const isPrivate = (stat: Stats): boolean => stat.isFile() && (stat.mode & 0o477) === 0o400;
 
-export async function layOut(store: Store, checkout: Checkout, tree: TreeId, staging: Staging): Promise<void> {
+export async function layOutTree(store: Store, checkout: Checkout, tree: TreeId, staging: Staging): Promise<void> {
   mkdirSync(staging.folder, { recursive: true });
   const except = [...(await stubsIn(store, checkout, tree)).keys()];
   await Promise.all([store.checkOut(tree, staging, { except }), checkout.looseFolders()]);
-  await settle(store, checkout, tree, staging.folder);
+  await restoreMetadata(store, checkout, tree, staging.folder);
 }
 
 /** Adds what a tree cannot hold: empty folders, times and modes. With `only`, the folder has no other files. */
-export async function settle(
+export async function restoreMetadata(
   store: Store,
   checkout: Checkout,
   tree: TreeId,
@@ -35,20 +35,20 @@ export async function settle(
 
   for (const loose of looseFolders) {
     const isTaken = [loose, ...ancestorsOf(loose)].some((path) => statOf(folder, path)?.isDirectory() === false);
-    if (!touched.has(loose) && !isTaken) mkdirSync(at(folder, loose), { recursive: true });
+    if (!touched.has(loose) && !isTaken) mkdirSync(diskPath(folder, loose), { recursive: true });
   }
   // With an old time a changed file is not rebuilt, and broken code passes. With a new one everything is.
   const { files, folders } = checkout.inventory;
   for (const path of [...(only ?? files.keys()), ...folders.keys()]) {
     const stat = files.get(path) ?? folders.get(path);
-    if (!stat || stat.isSymbolicLink() || touched.has(path) || !existsSync(at(folder, path))) continue;
-    keepTimes(at(folder, path), stat);
-    if (isPrivate(stat)) chmodSync(at(folder, path), stat.mode & 0o777);
+    if (!stat || stat.isSymbolicLink() || touched.has(path) || !existsSync(diskPath(folder, path))) continue;
+    keepTimes(diskPath(folder, path), stat);
+    if (isPrivate(stat)) chmodSync(diskPath(folder, path), stat.mode & 0o777);
   }
   for (const { path, after } of differences) {
     // Python compares whole seconds, so a change must not share its second with what it replaces.
     const earliest = Math.floor((files.get(path)?.mtimeMs ?? 0) / 1000) + 1;
     if (path.endsWith('.py') && after?.mode.startsWith('100') && earliest * 1000 > Date.now())
-      utimesSync(at(folder, path), earliest, earliest);
+      utimesSync(diskPath(folder, path), earliest, earliest);
   }
 }

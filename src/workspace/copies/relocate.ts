@@ -7,9 +7,8 @@ import { gather, matcher } from '../../ecosystems/lookup.ts';
 import type { Relocation, Sandbox } from '../../sandbox/sandbox.ts';
 import { isInside } from '../../util/paths.ts';
 import { type PathMove, pathRewriter } from '../../util/relocate-paths.ts';
-import { LONG_AGO } from '../files/file-times.ts';
-import { hasClearWay } from '../files/plain-files.ts';
-import { at, type RawPath, shown, statOf, toRaw, under } from '../files/raw-paths.ts';
+import { isPathClear, LONG_AGO } from '../files/plain-files.ts';
+import { childPath, diskPath, fromRaw, type RawPath, statOf, toRaw } from '../files/raw-paths.ts';
 import { keepTimes } from '../files/transfer.ts';
 import { findReferences, type References } from './absolute-paths.ts';
 
@@ -41,9 +40,9 @@ export class Relocator {
   async settleUntracked(files: string, untracked: RawPath[]): Promise<void> {
     const { names, ripgrep } = this.relocation;
     const generated = untracked.filter((folder) =>
-      MARKERS.map((sign) => under(folder, sign)).some((path) => statOf(files, path) && hasClearWay(files, path)),
+      MARKERS.map((sign) => childPath(folder, sign)).some((path) => statOf(files, path) && isPathClear(files, path)),
     );
-    for (const part of generated.map(shown))
+    for (const part of generated.map(fromRaw))
       relocate(files, part, await findReferences(join(files, part), names, await ripgrep()));
   }
 
@@ -76,14 +75,14 @@ function relocate(copy: string, part: string, { names, files, links }: Reference
   );
   const folder = join(copy, part);
   for (const path of links.filter((link) => statOf(folder, link)?.isSymbolicLink())) {
-    const written = readlinkSync(at(folder, path), 'latin1');
+    const written = readlinkSync(diskPath(folder, path), 'latin1');
     const leadsTo = (root: string): string => resolve(toRaw(join(root, part)), dirname(path), written);
     if (isInside(leadsTo(copy), toRaw(copy))) continue;
     // A relative link that leaves the copy must lead where it did, which may be back in.
     const target = moved(isAbsolute(written) ? written : leadsTo(names[0] as string));
     if (target === written) continue;
-    rmSync(at(folder, path));
-    symlinkSync(Buffer.from(target, 'latin1'), at(folder, path));
+    rmSync(diskPath(folder, path));
+    symlinkSync(Buffer.from(target, 'latin1'), diskPath(folder, path));
   }
 
   // A path such as /app is in many a package by chance.
@@ -98,7 +97,7 @@ function relocate(copy: string, part: string, { names, files, links }: Reference
     if (source && !named.has(source)) continue;
     const stat = statOf(folder, path);
     if (!stat?.isFile()) continue;
-    const file = at(folder, path);
+    const file = diskPath(folder, path);
     if (RELOCATIONS.some(({ isRemade }) => isRemade?.(path, exists))) {
       rmSync(file);
       continue;

@@ -11,20 +11,20 @@ import { once } from '../../util/once.ts';
 import { ancestorsOf } from '../../util/paths.ts';
 import { oneLine, shorten } from '../../util/text.ts';
 import { type Checkout, ignoredAmong } from '../checkout/checkout.ts';
-import type { Comparison } from '../checkout/revisions.ts';
+import type { RevisionComparison } from '../checkout/revisions.ts';
 import { type RawPath, statOf, surrogateEscaped, toRaw } from '../files/raw-paths.ts';
 import { transfer } from '../files/transfer.ts';
 import { line } from '../git/git.ts';
 import type { Store } from '../git/store.ts';
-import { largeFilesLacking } from '../git/stubs.ts';
-import { giveWithheld, outsideOf } from '../untracked/granted.ts';
-import { Guard } from '../untracked/guard.ts';
+import { largeFilesMissingFrom } from '../git/stubs.ts';
+import { giveWithheld, grantsOutside } from '../untracked/granted.ts';
+import { CheckoutGuard } from '../untracked/guard.ts';
 import { type IgnoredLayer, makeIgnoredLayer } from '../untracked/ignored-layer.ts';
 import { surveyIgnored } from '../untracked/ignored-survey.ts';
-import { checkCommitter, type Parent } from './check-commit.ts';
-import { makeStandIn } from './git-stand-in.ts';
+import { type CommitParent, checkCommitter } from './check-commit.ts';
+import { makeGitStandIn } from './git-stand-in.ts';
 import { removeInside } from './in-sandbox.ts';
-import { layOut } from './lay-out.ts';
+import { layOutTree } from './lay-out.ts';
 import { Relocator } from './relocate.ts';
 import { layOutOver } from './shared-tree.ts';
 
@@ -35,7 +35,7 @@ export interface SandboxFactoryOptions {
   base?: TreeId;
   head?: TreeId;
   origin?: TreeId;
-  parents?: Comparison['parents'];
+  parents?: RevisionComparison['parents'];
   unchecked?: string[];
   host: SandboxHost;
   /** This run's own folder. */
@@ -65,7 +65,7 @@ export interface CopyOptions {
   isLaidOut?: boolean;
   isAgents?: boolean;
   /** For a check: git inside has the tree committed on this. */
-  parent?: Parent;
+  parent?: CommitParent;
   /** For a check or `setup`, which get the withheld files that are granted. */
   getsWithheld?: boolean;
   /** Ignored files to take out. */
@@ -77,11 +77,11 @@ export class SandboxFactory {
   private ignored?: IgnoredLayer;
   private readonly commit: ReturnType<typeof checkCommitter>;
   private readonly relocator?: Relocator;
-  private readonly troubles = new Set<string>();
+  private readonly warnings = new Set<string>();
   /** What every sandbox but the agent's may reach. */
   allow: Allow;
   /** Only in place. */
-  readonly guard?: Guard;
+  readonly guard?: CheckoutGuard;
 
   constructor(options: SandboxFactoryOptions) {
     this.options = options;
@@ -89,13 +89,13 @@ export class SandboxFactory {
     this.relocator = options.host.relocation && new Relocator(options.host.relocation);
     this.allow = mergeAllow(options.contract.allow);
     const { checkout, backup, host, signal } = options;
-    this.guard = backup ? new Guard({ checkout, backup, canCover: host.kind !== 'none', signal }) : undefined;
+    this.guard = backup ? new CheckoutGuard({ checkout, backup, canCover: host.kind !== 'none', signal }) : undefined;
   }
 
   readonly standIns = once(() => {
     const { store, checkout, scratch } = this.options;
     return Promise.all(
-      checkout.repositories.map((at, index) => makeStandIn(store.git, checkout, at, join(scratch, `git-${index}`))),
+      checkout.repositories.map((at, index) => makeGitStandIn(store.git, checkout, at, join(scratch, `git-${index}`))),
     );
   });
 
@@ -136,7 +136,7 @@ export class SandboxFactory {
   }
 
   caveats(): string[] {
-    return [...(this.ignored?.caveats() ?? []), ...this.troubles];
+    return [...(this.ignored?.caveats() ?? []), ...this.warnings];
   }
 
   /** `folder` takes the copy in `files`, and the sandbox's own things in `state`. */
@@ -146,10 +146,11 @@ export class SandboxFactory {
     { seed, plain, isLaidOut, isThrowaway, isAgents, allow, bare, parent, getsWithheld, without = [] }: CopyOptions,
   ): Promise<Sandbox> {
     const { store, checkout, host, signal } = this.options;
-    const [files, state] = [join(folder, 'files'), join(folder, 'state')];
+    const files = join(folder, 'files');
+    const state = join(folder, 'state');
     const copyIn = (from: string, to: string): Promise<void> =>
       transfer(from, to, existsSync(from) ? readdirSync(from, 'latin1') : [], { signal });
-    await this.ignored?.settle();
+    await this.ignored?.refresh();
     const [ignored] = await Promise.all([this.ignoredLayer(), this.standIns()]);
     const layers = [...(seed ? [join(seed, 'files')] : []), ignored.folder];
 
@@ -163,28 +164,28 @@ export class SandboxFactory {
       const shared = overlaid && isThrowaway && !plain ? await checkout.shared?.() : undefined;
       const isOver = shared && (await layOutOver(store, checkout, shared, tree, staging));
       if (isOver) layers.unshift(shared.folder);
-      else await layOut(store, checkout, tree, staging);
+      else await layOutTree(store, checkout, tree, staging);
     }
     const standIns = await this.standInsFor(files);
-    const own = parent && (await this.commit(tree, parent, standIns, folder));
+    const checkGit = parent && (await this.commit(tree, parent, standIns, folder));
     if (isThrowaway) await this.relocator?.settleUntracked(files, await checkout.looseFolders());
     if (getsWithheld) await giveWithheld(checkout, allow, files);
     const sandbox = await host.open({
       repository: checkout.root,
-      git: own?.standIns ?? standIns,
+      git: checkGit?.standIns ?? standIns,
       files,
       state,
       layers: overlaid ? layers : [],
       hidden: [],
       frozen: [],
       seed: seed && join(seed, 'state'),
-      allow: outsideOf(checkout.root, allow),
+      allow: grantsOutside(checkout.root, allow),
       env: bare ? {} : this.options.contract.env,
     });
     try {
       const removed = isLaidOut ? [] : await this.largeFilesToRemove(tree);
       await removeInside(sandbox, [...without, ...removed]);
-      if (own?.script) await this.runCommit(sandbox, own.script);
+      if (checkGit?.script) await this.runCommit(sandbox, checkGit.script);
     } catch (error) {
       await sandbox.close();
       throw error;
@@ -195,8 +196,8 @@ export class SandboxFactory {
   /** In a resume or a rerun, one that the starting tree never had is like any ignored file. */
   private async largeFilesToRemove(tree: TreeId): Promise<RawPath[]> {
     const { store, checkout, base = checkout.tree, head, isResumed } = this.options;
-    const foreign = isResumed || head === undefined ? await largeFilesLacking(store, checkout, base) : [];
-    return (await largeFilesLacking(store, checkout, tree)).filter((path) => !foreign.includes(path));
+    const foreign = isResumed || head === undefined ? await largeFilesMissingFrom(store, checkout, base) : [];
+    return (await largeFilesMissingFrom(store, checkout, tree)).filter((path) => !foreign.includes(path));
   }
 
   /** A check that has no use for git must still run, so a failure here only leaves git unusable. */
@@ -205,7 +206,7 @@ export class SandboxFactory {
     if (succeeded(result)) return;
     if (result.ending.how === 'exit') {
       const cause = shorten(oneLine(result.output.toString().slice(-300)), 300);
-      this.troubles.add(`git did not work inside a check, as its files could not be committed: ${cause}`);
+      this.warnings.add(`git did not work inside a check, as its files could not be committed: ${cause}`);
       return;
     }
     throw new Error(`committing a check's files was ${describeEnding(result.ending, DEFAULT_TIMEOUT)}`);
@@ -215,7 +216,7 @@ export class SandboxFactory {
     const { checkout, contract, host } = this.options;
     // Both are read from the checkout, so they must be taken before the agent can change it.
     const [{ secrets }] = await Promise.all([this.ignoredLayer(), checkout.looseFolders()]);
-    const covers = await (this.guard as Guard).cover(allow);
+    const covers = await (this.guard as CheckoutGuard).cover(allow);
     const hidden = [
       ...new Set([...covers.hidden, ...secrets.filter((path) => statOf(checkout.root, path)?.isFile())]),
     ].map(surrogateEscaped);
@@ -231,7 +232,7 @@ export class SandboxFactory {
       layers: [],
       hidden,
       frozen,
-      allow: outsideOf(checkout.root, allow),
+      allow: grantsOutside(checkout.root, allow),
       env: contract.env,
     });
   }

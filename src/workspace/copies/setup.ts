@@ -10,10 +10,10 @@ import { mergeAllow } from '../../schema/access.ts';
 import type { TreeId } from '../../schema/evidence.ts';
 import { once } from '../../util/once.ts';
 import { ancestorsOf, parentOf } from '../../util/paths.ts';
-import { at, type RawPath, statOf, toRaw, under } from '../files/raw-paths.ts';
+import { childPath, diskPath, type RawPath, statOf, toRaw } from '../files/raw-paths.ts';
 import { EMPTY_TREE, type Store } from '../git/store.ts';
 import { grantedWithheld } from '../untracked/granted.ts';
-import { keep, reuse } from './cache.ts';
+import { reuseCached, saveToCache } from './cache.ts';
 import type { SandboxFactory, SandboxFactoryOptions } from './sandboxes.ts';
 
 const isManifest = matcher(({ packages }) => packages?.manifest);
@@ -55,7 +55,7 @@ export function installer(
   };
 
   async function install(source: TreeId, result: string, signal: AbortSignal): Promise<string | SetupFailure> {
-    if (reuse(result, scratch)) return result;
+    if (reuseCached(result, scratch)) return result;
     const folder = join(scratch, `setup-${++runs}`);
     // The agent's own manifest could send what it has read to any host that the install can reach.
     const sandbox = await sites.onCopy(source, folder, {
@@ -64,13 +64,13 @@ export function installer(
     });
     const failure = await runInTurn(sandbox, 'setup', setup, signal).finally(sandbox.close);
     if (failure) return failure;
-    const dotGits = checkout.repositories.map((at) => under(toRaw(at), '.git'));
+    const dotGits = checkout.repositories.map((at) => childPath(toRaw(at), '.git'));
     stripTree(join(folder, 'files'), [
       ...(await store.differences(EMPTY_TREE, source)).map(({ path }) => path),
       ...dotGits,
       ...grantedWithheld(checkout, sites.allow),
     ]);
-    await keep(folder, result, scratch);
+    await saveToCache(folder, result, scratch);
     return result;
   }
 }
@@ -96,8 +96,9 @@ function stripTree(files: string, paths: RawPath[]): void {
   const real = new Set(['']);
   for (const folder of folders)
     if (real.has(parentOf(folder)) && statOf(files, folder)?.isDirectory()) real.add(folder);
-  for (const path of paths) if (real.has(parentOf(path))) rmSync(at(files, path), { recursive: true, force: true });
+  for (const path of paths)
+    if (real.has(parentOf(path))) rmSync(diskPath(files, path), { recursive: true, force: true });
   for (const folder of folders.reverse()) {
-    if (real.has(folder) && readdirSync(at(files, folder)).length === 0) rmdirSync(at(files, folder));
+    if (real.has(folder) && readdirSync(diskPath(files, folder)).length === 0) rmdirSync(diskPath(files, folder));
   }
 }

@@ -7,47 +7,49 @@ import { basename, join } from 'node:path';
 import type { TreeId } from '../../schema/evidence.ts';
 import { ancestorsOf, parentOf } from '../../util/paths.ts';
 import type { Checkout, SharedTree } from '../checkout/checkout.ts';
-import { isSameTime } from '../files/file-times.ts';
-import { at, fromList, type RawPath, statOf } from '../files/raw-paths.ts';
+import { isSameTime } from '../files/plain-files.ts';
+import { diskPath, fromList, type RawPath, statOf } from '../files/raw-paths.ts';
 import { SYSTEM_PATH, transfer } from '../files/transfer.ts';
 import type { Staging, Store } from '../git/store.ts';
 import { stubsIn } from '../git/stubs.ts';
-import { keep, resultsIn, reuse } from './cache.ts';
-import { isPrivate, layOut, settle } from './lay-out.ts';
+import { cacheEntries, reuseCached, saveToCache } from './cache.ts';
+import { isPrivate, layOutTree, restoreMetadata } from './lay-out.ts';
 
 /** With more than this share of its files out of date, one is made anew. */
-const MOST_DRIFT = 0.1;
+const MAX_DRIFT = 0.1;
 
 export async function shareTree(store: Store, checkout: Checkout, cache: string, scratch: string): Promise<SharedTree> {
-  const most = checkout.inventory.files.size * MOST_DRIFT;
-  for (const folder of resultsIn(cache)) {
+  const maxDrifted = checkout.inventory.files.size * MAX_DRIFT;
+  for (const folder of cacheEntries(cache)) {
     const [tree = ''] = basename(folder).split('.');
     const differences = await store.differences(tree, checkout.tree).catch(() => undefined);
-    const drifted = differences && differences.length <= most ? driftOf(folder, checkout) : undefined;
-    if (drifted && drifted.length <= most * 2 && reuse(folder, scratch)) return { folder, tree, drifted };
+    const drifted = differences && differences.length <= maxDrifted ? driftOf(folder, checkout) : undefined;
+    if (drifted && drifted.length <= maxDrifted * 2 && reuseCached(folder, scratch)) return { folder, tree, drifted };
   }
-  const [draft, folder] = [join(scratch, 'shared'), join(cache, `${checkout.tree}.${randomUUID()}`)];
+  const draft = join(scratch, 'shared');
+  const folder = join(cache, `${checkout.tree}.${randomUUID()}`);
   // Empty folders come and go with no trace in a tree, so they belong in the layer above.
-  await layOut(store, { ...checkout, looseFolders: async () => [] }, checkout.tree, {
+  await layOutTree(store, { ...checkout, looseFolders: async () => [] }, checkout.tree, {
     folder: draft,
     index: `${draft}-index`,
   });
-  await keep(draft, folder, scratch);
+  await saveToCache(draft, folder, scratch);
   return { folder, tree: checkout.tree, drifted: [] };
 }
 
 function driftOf(folder: string, { inventory: { files, folders } }: Checkout): RawPath[] {
-  const differs = (own: Stats, laid?: Stats): boolean =>
+  const differs = (original: Stats, laid?: Stats): boolean =>
     !laid ||
-    !isSameTime(laid.mtimeMs, own.mtimeMs) ||
-    (own.isFile() && (laid.size !== own.size || ([own, laid].some(isPrivate) && laid.mode !== own.mode)));
-  return [...files, ...folders].flatMap(([path, own]) =>
-    own && !own.isSymbolicLink() && differs(own, statOf(folder, path)) ? path : [],
+    !isSameTime(laid.mtimeMs, original.mtimeMs) ||
+    (original.isFile() &&
+      (laid.size !== original.size || ([original, laid].some(isPrivate) && laid.mode !== original.mode)));
+  return [...files, ...folders].flatMap(([path, original]) =>
+    original && !original.isSymbolicLink() && differs(original, statOf(folder, path)) ? path : [],
   );
 }
 
 /**
- * Fills an overlay's upper folder, so that over the shared tree it shows just what `layOut` would. `beneath` are the
+ * Fills an overlay's upper folder, so that over the shared tree it shows just what `layOutTree` would. `beneath` are the
  * layers below that. It gives false, having written nothing, where an overlay cannot show that.
  */
 export async function layOutOver(
@@ -87,21 +89,21 @@ export async function layOutOver(
   }
   const whiteout = `${staging.index}-whiteout`;
   mkdirSync(staging.folder, { recursive: true });
-  if (!existsSync(shared.folder) || (whiteouts.size > 0 && !(await madeWhiteout(whiteout)))) return false;
+  if (!existsSync(shared.folder) || (whiteouts.size > 0 && !(await makeWhiteout(whiteout)))) return false;
 
   await store.checkOut(tree, staging, { only: files, except });
   for (const path of [...touched, ...shared.drifted].filter((path) => folders.has(path)))
-    mkdirSync(at(staging.folder, path), { recursive: true });
+    mkdirSync(diskPath(staging.folder, path), { recursive: true });
   for (const path of whiteouts) {
-    mkdirSync(at(staging.folder, parentOf(path)), { recursive: true });
-    linkSync(whiteout, at(staging.folder, path));
+    mkdirSync(diskPath(staging.folder, parentOf(path)), { recursive: true });
+    linkSync(whiteout, diskPath(staging.folder, path));
   }
-  await settle(store, checkout, tree, staging.folder, files);
+  await restoreMetadata(store, checkout, tree, staging.folder, files);
   return true;
 }
 
 /** The device 0:0 hides what lies below it in an overlay, and anyone may make one. */
-const madeWhiteout = (path: string): Promise<boolean> =>
+const makeWhiteout = (path: string): Promise<boolean> =>
   new Promise((resolve) =>
     execFile('mknod', [path, 'c', '0', '0'], { env: { PATH: SYSTEM_PATH } }, (error) => resolve(!error)),
   );

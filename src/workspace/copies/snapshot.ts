@@ -4,17 +4,17 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { TreeId } from '../../schema/evidence.ts';
 import { type Checkout, wasIgnored } from '../checkout/checkout.ts';
+import { copyIndex } from '../checkout/index-cache.ts';
 import { Inventory } from '../checkout/inventory.ts';
-import { copyIndex } from '../checkout/last-index.ts';
 import { isOtherWorktree } from '../checkout/worktrees.ts';
 import { renamedInCase } from '../files/letter-case.ts';
-import { fromList, type RawPath, shown, statOf, under } from '../files/raw-paths.ts';
+import { childPath, fromList, fromRaw, type RawPath, statOf } from '../files/raw-paths.ts';
 import type { Staging, Store } from '../git/store.ts';
 import { withEntries } from '../git/trees.ts';
 import type { LargeFiles } from './large-files.ts';
 
 /** The starting tree's index and files, and what was ignored then. */
-export interface Origin extends Pick<Checkout, 'index' | 'ignored'> {
+export interface StartingFiles extends Pick<Checkout, 'index' | 'ignored'> {
   files: { has(path: RawPath): boolean };
 }
 
@@ -23,7 +23,7 @@ export interface SnapshotOptions {
   excludeFiles: string[];
   inPlace: boolean;
   /** Other names for files of the starting tree, which are not new files. */
-  misspelt: Set<RawPath>;
+  otherCaseNames: Set<RawPath>;
   /** The files that `setup` made. */
   installed?: string;
   /** In place: takes out the files that the person has put credentials into. */
@@ -34,9 +34,9 @@ export interface SnapshotOptions {
 /** Holds every file of the starting tree that is still there, and each new one that is not ignored and never was. */
 export async function snapshotFiles(
   store: Store,
-  origin: Origin,
+  origin: StartingFiles,
   staging: Staging,
-  { excludeFiles, inPlace, misspelt, installed, screen, large }: SnapshotOptions,
+  { excludeFiles, inPlace, otherCaseNames, installed, screen, large }: SnapshotOptions,
 ): Promise<{ tree: TreeId; inventory: Inventory }> {
   const inventory = new Inventory(staging.folder);
   const excludes = excludeFiles.map((file) => `--exclude-from=${file}`);
@@ -44,18 +44,18 @@ export async function snapshotFiles(
   const belongs = (path: RawPath): boolean => {
     if (stubbed.has(path)) return false;
     if (origin.files.has(path)) return true;
-    if (misspelt.has(path)) return false;
+    if (otherCaseNames.has(path)) return false;
     return !wasIgnored(origin, path) && !(installed && statOf(installed, path)?.isDirectory() === false);
   };
 
   async function gather(folder: RawPath, index: string): Promise<void> {
     const output = await store.run(['ls-files', '-z', '-co', '--exclude-standard', ...excludes], {
-      folder: join(staging.folder, shown(folder)),
+      folder: join(staging.folder, fromRaw(folder)),
       index,
     });
     for (const nested of inventory.add(
       fromList(output)
-        .map((path) => under(folder, path))
+        .map((path) => childPath(folder, path))
         .filter(belongs),
     )) {
       if (statOf(staging.folder, `${nested}/.git`) && !(inPlace && isOtherWorktree(staging.folder, nested)))
@@ -69,7 +69,7 @@ export async function snapshotFiles(
     const isOld = (path: RawPath): boolean => origin.files.has(path);
     for (const path of renamedInCase(staging.folder, [...inventory.files.keys()], isOld)) inventory.files.delete(path);
     const withheld = (await screen?.(inventory)) ?? [];
-    const { stored, stubs } = await large.sort(inventory.large);
+    const { stored, stubs } = await large.classify(inventory.large);
     return {
       files: stored.size > 0 ? new Map([...inventory.files, ...stored]) : inventory.files,
       kept: inPlace ? withheld.filter(isOld) : inventory.unreadable,

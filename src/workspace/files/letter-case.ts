@@ -3,34 +3,37 @@
 import { readdirSync } from 'node:fs';
 import { attempt } from '../../util/errors.ts';
 import { parentOf } from '../../util/paths.ts';
-import { at, type RawPath, shown, under } from './raw-paths.ts';
+import { childPath, diskPath, fromRaw, type RawPath } from './raw-paths.ts';
 
 /** The same for all the names that such a file system takes for one. */
-export const folded = (path: RawPath): string => shown(path).normalize().toLowerCase();
+export const foldCase = (path: RawPath): string => fromRaw(path).normalize().toLowerCase();
 
 /** Returns a function that gives the path of a file that exists as the disk spells it. Each folder is listed once. */
-export function speller(root: string): (path: RawPath) => RawPath {
+export function diskSpeller(root: string): (path: RawPath) => RawPath {
   const listings = new Map<RawPath, Set<RawPath>>();
   return function spell(path: RawPath): RawPath {
     if (path === '') return path;
     const folder = spell(parentOf(path));
-    const names = listings.get(folder) ?? new Set(attempt(() => readdirSync(at(root, folder), 'latin1')));
+    const names = listings.get(folder) ?? new Set(attempt(() => readdirSync(diskPath(root, folder), 'latin1')));
     listings.set(folder, names);
     const name = path.slice(path.lastIndexOf('/') + 1);
-    return under(folder, names.has(name) ? name : ([...names].find((other) => folded(other) === folded(name)) ?? name));
+    return childPath(
+      folder,
+      names.has(name) ? name : ([...names].find((other) => foldCase(other) === foldCase(name)) ?? name),
+    );
   };
 }
 
 /** The old names among `files` that are found only because a new one differs from them in case. */
 export function renamedInCase(root: string, files: RawPath[], isOld: (path: RawPath) => boolean): RawPath[] {
-  const added = new Set(files.filter((path) => !isOld(path)).map(folded));
+  const added = new Set(files.filter((path) => !isOld(path)).map(foldCase));
   if (added.size === 0) return [];
-  const spell = speller(root);
-  return files.filter((path) => isOld(path) && added.has(folded(path)) && spell(path) !== path);
+  const spell = diskSpeller(root);
+  return files.filter((path) => isOld(path) && added.has(foldCase(path)) && spell(path) !== path);
 }
 
 /** What the disk calls those of these files that git knows by another spelling. */
 export function otherSpellings(root: string, files: Iterable<RawPath>): RawPath[] {
-  const spell = speller(root);
+  const spell = diskSpeller(root);
   return [...files].flatMap((path) => (spell(path) === path ? [] : spell(path)));
 }

@@ -13,23 +13,23 @@ import {
 } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { ancestorsOf, parentOf } from '../../util/paths.ts';
-import { at, type RawPath, statOf } from './raw-paths.ts';
+import { diskPath, type RawPath, statOf } from './raw-paths.ts';
 import { copyOrClone } from './transfer.ts';
 
 /** Whether a file put at `path` would land there: no link or file has taken the place of a folder above it. */
-export const hasClearWay = (root: string, path: RawPath): boolean =>
+export const isPathClear = (root: string, path: RawPath): boolean =>
   ancestorsOf(path).every((folder) => statOf(root, folder)?.isDirectory() !== false);
 
 /** The file or link that is there, by no way round. */
 export function fileAt(root: string, path: RawPath): Stats | undefined {
-  const stat = hasClearWay(root, path) ? statOf(root, path) : undefined;
+  const stat = isPathClear(root, path) ? statOf(root, path) : undefined;
   return stat?.isDirectory() ? undefined : stat;
 }
 
 /** Replaces what is at `path` in the folder `to` with the file or link `source`, keeping its mode and time. */
 export async function copyPlain(source: Buffer, stat: Stats, to: string, path: RawPath): Promise<void> {
-  const target = at(to, path);
-  mkdirSync(at(to, parentOf(path)), { recursive: true });
+  const target = diskPath(to, path);
+  mkdirSync(diskPath(to, parentOf(path)), { recursive: true });
   rmSync(target, { recursive: true, force: true });
   if (stat.isSymbolicLink()) symlinkSync(readlinkSync(source, 'buffer'), target);
   else {
@@ -40,14 +40,15 @@ export async function copyPlain(source: Buffer, stat: Stats, to: string, path: R
 }
 
 /** Whether the file or link at `path` in `folder` begins with all that it holds in `other`. */
-export async function startsAlike(folder: string, other: string, path: RawPath): Promise<boolean> {
-  const [whole, start] = [statOf(folder, path), statOf(other, path)];
+export async function startsWithContentOf(folder: string, other: string, path: RawPath): Promise<boolean> {
+  const whole = statOf(folder, path);
+  const start = statOf(other, path);
   if (whole?.isSymbolicLink() && start?.isSymbolicLink())
-    return readlinkSync(at(folder, path), 'latin1') === readlinkSync(at(other, path), 'latin1');
+    return readlinkSync(diskPath(folder, path), 'latin1') === readlinkSync(diskPath(other, path), 'latin1');
   if (!whole?.isFile() || !start?.isFile() || whole.size < start.size) return false;
   if (start.size === 0) return true;
-  const [one, two] = await Promise.all([folder, other].map((root) => digest(at(root, path), start.size)));
-  return one !== undefined && one === two;
+  const [first, second] = await Promise.all([folder, other].map((root) => digest(diskPath(root, path), start.size)));
+  return first !== undefined && first === second;
 }
 
 async function digest(path: Buffer, size: number): Promise<string | undefined> {
@@ -57,3 +58,9 @@ async function digest(path: Buffer, size: number): Promise<string | undefined> {
     () => undefined,
   );
 }
+
+/** Older than any source, so that a build makes the file again, and late enough for a zip file. */
+export const LONG_AGO = new Date('1981-01-01');
+
+/** In milliseconds. A copy's time can differ from its source's by the rounding of the call that set it. */
+export const isSameTime = (a: number, b: number): boolean => Math.abs(a - b) < 0.01;

@@ -15,11 +15,11 @@ import {
   utimesSync,
 } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { codeOf } from '../../util/errors.ts';
 import { parentOf } from '../../util/paths.ts';
 import { KB } from '../../util/units.ts';
-import { at, type RawPath, statOf, under } from './raw-paths.ts';
+import { childPath, diskPath, type RawPath, statOf } from './raw-paths.ts';
 
 export const SYSTEM_PATH = '/usr/bin:/bin:/run/current-system/sw/bin';
 
@@ -43,10 +43,11 @@ export async function transfer(
   let handled = 0;
   /** Below a clone, what is wanted is there already, unless `cp` failed on it, and what is not has to go. */
   async function visit(path: RawPath, isBelowClone: boolean): Promise<void> {
-    if (++handled % 500 === 0) await breathe();
+    if (++handled % 500 === 0) await yieldToEventLoop();
     options.signal?.throwIfAborted();
     const stat = statOf(from, path);
-    const [source, target] = [at(from, path), at(to, path)];
+    const source = diskPath(from, path);
+    const target = diskPath(to, path);
     if (!stat || options.skip?.(path, stat)) {
       if (isBelowClone) await removeFolder(target.toString());
       return;
@@ -65,11 +66,11 @@ export async function transfer(
         else mkdirSync(target, { recursive: true });
         // What the person removed while it was being cloned has not been held to `skip`.
         const names = new Set([source, ...(made ? [target] : [])].flatMap((folder) => readdirSync(folder, 'latin1')));
-        for (const name of names) await visit(under(path, name), isCloned);
+        for (const name of names) await visit(childPath(path, name), isCloned);
         keepTimes(target, stat);
       } else if (stat.isFile()) {
         const mayLink = options.mayLink?.(path, stat);
-        if (made?.size === stat.size || (mayLink && linked(source, target))) return;
+        if (made?.size === stat.size || (mayLink && tryLink(source, target))) return;
         copyFileSync(source, target, constants.COPYFILE_FICLONE);
         keepTimes(target, stat);
       } else if (made) rmSync(target);
@@ -81,7 +82,7 @@ export async function transfer(
   }
   mkdirSync(to, { recursive: true });
   for (const path of paths) {
-    mkdirSync(at(to, parentOf(path)), { recursive: true });
+    mkdirSync(diskPath(to, parentOf(path)), { recursive: true });
     await visit(path, false);
   }
 }
@@ -106,7 +107,7 @@ const clone = (source: Buffer, target: Buffer, signal?: AbortSignal): Promise<bo
 export const keepTimes = (path: Buffer, stat: Stats): void =>
   utimesSync(path, stat.atimeMs / 1000, stat.mtimeMs / 1000);
 
-function linked(source: Buffer, target: Buffer): boolean {
+function tryLink(source: Buffer, target: Buffer): boolean {
   try {
     linkSync(source, target);
     return true;

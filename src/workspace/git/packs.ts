@@ -18,7 +18,7 @@ import { lockedObjects } from '../../schema/contract.ts';
 import type { TreeId } from '../../schema/evidence.ts';
 import { attempt, Refusal } from '../../util/errors.ts';
 import { MB } from '../../util/units.ts';
-import { forgetLast, lastTrees } from '../checkout/last-index.ts';
+import { cachedTrees, dropCachedIndexes } from '../checkout/index-cache.ts';
 import { line } from './git.ts';
 import type { Store } from './store.ts';
 import { treeHolding } from './trees.ts';
@@ -43,10 +43,11 @@ async function pack(store: Store, revisions: string[], file: string): Promise<vo
 const firstPacks = new Map<TreeId, Promise<string>>();
 
 export async function packStart(store: Store, base: TreeId, record: string): Promise<void> {
-  const [shared, file] = [join(store.dir, 'shared-pack'), join(record, 'trees/start.pack')];
+  const shared = join(store.dir, 'shared-pack');
+  const file = join(record, 'trees/start.pack');
   mkdirSync(join(record, 'trees'), { recursive: true });
   const first = firstPacks.has(base) ? await firstPacks.get(base) : undefined;
-  for (const twin of [first ?? [], join(shared, base)].flat()) attempt(() => linkSync(twin, file));
+  for (const existing of [first ?? [], join(shared, base)].flat()) attempt(() => linkSync(existing, file));
   if (existsSync(file)) return;
   const packing = pack(store, [base], file);
   firstPacks.set(
@@ -93,7 +94,12 @@ export async function restoreObjects(store: Store, record: string, objects: stri
 }
 
 /** The tree that a patch gives, if it applies. */
-export async function patched(store: Store, scratch: string, base: TreeId, input: Buffer): Promise<TreeId | undefined> {
+export async function treeWithPatch(
+  store: Store,
+  scratch: string,
+  base: TreeId,
+  input: Buffer,
+): Promise<TreeId | undefined> {
   const staging = { index: join(scratch, 'patched-index'), folder: scratch };
   if (input.length === 0) return base;
   await store.run(['read-tree', base], staging);
@@ -104,9 +110,9 @@ export async function patched(store: Store, scratch: string, base: TreeId, input
 }
 
 /** Drops the objects that these trees and the last snapshot do not need. A day's grace covers a run that is going. */
-export async function prune(store: Store, kept: TreeId[], idleSince?: Date): Promise<void> {
-  if (idleSince && kept.length === 0) forgetLast(store);
-  const present = [...(await store.sizes([...kept, ...lastTrees(store)])).keys()];
+export async function pruneStore(store: Store, kept: TreeId[], idleSince?: Date): Promise<void> {
+  if (idleSince && kept.length === 0) dropCachedIndexes(store);
+  const present = [...(await store.sizes([...kept, ...cachedTrees(store)])).keys()];
   // As one tree, since there may be more than a command line holds.
   const heads = present.length > 0 ? [await treeHolding(store, Object.fromEntries(present.map((id) => [id, id])))] : [];
   await store.run(['prune', `--expire=${idleSince?.toISOString() ?? '1.day.ago'}`, '--', ...heads]);

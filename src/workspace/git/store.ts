@@ -9,8 +9,10 @@ import { LIMITS } from '../../schema/limits.ts';
 import { messageOf, SetupError } from '../../util/errors.ts';
 import { shellQuote } from '../../util/text.ts';
 import { MB } from '../../util/units.ts';
-import { fromList, type RawPath, shown, toList } from '../files/raw-paths.ts';
+import { fromList, fromRaw, type RawPath, toNulList } from '../files/raw-paths.ts';
 import { type Git, type GitOptions, line } from './git.ts';
+
+export const MODES = { file: '100644', executable: '100755', link: '120000', submodule: '160000' };
 
 const FILES = {
   HEAD: 'ref: refs/heads/none\n',
@@ -34,15 +36,15 @@ const PATCHED_BYTES = 10 * MB;
 export const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
 
 /** One side of a changed path. */
-export interface Version {
+export interface FileVersion {
   mode: string;
   object: string;
 }
 
-export interface Difference {
+export interface FileDifference {
   path: RawPath;
-  before?: Version;
-  after?: Version;
+  before?: FileVersion;
+  after?: FileVersion;
 }
 
 /** An index file, and the folder that it describes. */
@@ -73,9 +75,9 @@ export class Store {
     });
   }
 
-  private damaged(sign: string): SetupError {
+  private damaged(error: string): SetupError {
     return new SetupError(
-      `${sign}\nassay's store of this repository's files is damaged, as by a power cut. Each finished run's record has its own copy, so remove it and try again: rm -rf ${shellQuote(this.dir)}`,
+      `${error}\nassay's store of this repository's files is damaged, as by a power cut. Each finished run's record has its own copy, so remove it and try again: rm -rf ${shellQuote(this.dir)}`,
     );
   }
 
@@ -90,9 +92,9 @@ export class Store {
     ]);
     const stale = indexed.filter((path) => !files.has(path) && !kept?.includes(path));
     if (stale.length > 0)
-      await this.run(['update-index', '--force-remove', '-z', '--stdin'], staging, { input: toList(stale) });
+      await this.run(['update-index', '--force-remove', '-z', '--stdin'], staging, { input: toNulList(stale) });
     await this.run(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], staging, {
-      input: toList(files.keys()),
+      input: toNulList(files.keys()),
       wrapper: staging.reader,
     });
     return line(await this.run(['write-tree'], staging));
@@ -105,9 +107,9 @@ export class Store {
   ): Promise<void> {
     await this.run(['read-tree', tree], staging);
     if (except.length > 0)
-      await this.run(['update-index', '--force-remove', '-z', '--stdin'], staging, { input: toList(except) });
+      await this.run(['update-index', '--force-remove', '-z', '--stdin'], staging, { input: toNulList(except) });
     await this.run(['checkout-index', '--force', ...(only ? ['-z', '--stdin'] : ['--all'])], staging, {
-      input: only && toList([...only].filter((path) => !except.includes(path))),
+      input: only && toNulList([...only].filter((path) => !except.includes(path))),
     });
   }
 
@@ -121,13 +123,13 @@ export class Store {
     return fields;
   }
 
-  async differences(from: TreeId, to: TreeId): Promise<Difference[]> {
+  async differences(from: TreeId, to: TreeId): Promise<FileDifference[]> {
     if (from === to) return [];
     const fields = await this.diffTree(from, to);
     return fields.flatMap((field, position) => {
       if (position % 2 === 1) return [];
       const [oldMode = '', newMode = '', oldObject = '', newObject = ''] = field.slice(1).split(' ');
-      const version = (mode: string, object: string): Version | undefined =>
+      const version = (mode: string, object: string): FileVersion | undefined =>
         Number(mode) ? { mode, object } : undefined;
       return [
         { path: fields[position + 1] ?? '', before: version(oldMode, oldObject), after: version(newMode, newObject) },
@@ -142,9 +144,10 @@ export class Store {
       const [added = null, removed = null] = (counts[position] ?? '')
         .split('\t', 2)
         .map((lines) => (lines === '-' ? null : Number(lines)));
+      const statusIfOld = after ? 'modified' : 'deleted';
       return {
-        path: shown(path),
-        status: before ? (after ? 'modified' : 'deleted') : 'added',
+        path: fromRaw(path),
+        status: before ? statusIfOld : 'added',
         added,
         removed,
         object: after?.object,
@@ -157,13 +160,14 @@ export class Store {
     if (from === to) return Buffer.alloc(0);
     const bulky = await this.bulkyAmong(await this.differences(from, to));
     const diff = (flag: string, magic: string): Promise<Buffer> =>
-      this.run([...DIFF, '-p', flag, from, to, '--', ...bulky.map((path) => `:(${magic})${shown(path)}`)]);
+      this.run([...DIFF, '-p', flag, from, to, '--', ...bulky.map((path) => `:(${magic})${fromRaw(path)}`)]);
     const rest = await diff('--binary', 'exclude,literal');
     return bulky.length > 0 ? Buffer.concat([rest, await diff('--full-index', 'literal')]) : rest;
   }
 
-  private async bulkyAmong(differences: Difference[]): Promise<RawPath[]> {
-    const objectsOf = ({ before, after }: Difference): string[] => [before?.object ?? [], after?.object ?? []].flat();
+  private async bulkyAmong(differences: FileDifference[]): Promise<RawPath[]> {
+    const objectsOf = ({ before, after }: FileDifference): string[] =>
+      [before?.object ?? [], after?.object ?? []].flat();
     const rows = await this.run(
       ['cat-file', '--batch-check=%(objectname) %(objectsize) %(objectsize:disk)'],
       undefined,
@@ -176,7 +180,9 @@ export class Store {
         Number(size) > LIMITS.treeFileBytes && Number(stored) > PATCHED_BYTES ? object : [],
       ),
     );
-    return differences.flatMap((one) => (objectsOf(one).some((object) => bulky.has(object)) ? one.path : []));
+    return differences.flatMap((difference) =>
+      objectsOf(difference).some((object) => bulky.has(object)) ? difference.path : [],
+    );
   }
 
   /** In bytes. An object that the store lacks is left out. */
@@ -189,7 +195,7 @@ export class Store {
   }
 
   /** Fetches these versions in one go, and returns a function that gives each one's bytes. */
-  async read(versions: (Version | undefined)[]): Promise<(version: Version) => Buffer> {
+  async read(versions: (FileVersion | undefined)[]): Promise<(version: FileVersion) => Buffer> {
     const objects = [...new Set(versions.flatMap((version) => version?.object ?? []))];
     const output =
       objects.length === 0

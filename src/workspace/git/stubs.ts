@@ -8,27 +8,26 @@ import { LIMITS } from '../../schema/limits.ts';
 import { Refusal } from '../../util/errors.ts';
 import { formatBytes } from '../../util/units.ts';
 import type { Checkout, Stamp, Stub } from '../checkout/checkout.ts';
-import { isSameTime } from '../files/file-times.ts';
-import { at, type RawPath, shown, statOf } from '../files/raw-paths.ts';
+import { isSameTime } from '../files/plain-files.ts';
+import { diskPath, fromRaw, type RawPath, statOf } from '../files/raw-paths.ts';
 import { line } from './git.ts';
-import { MODES } from './merge-file.ts';
-import type { Store, Version } from './store.ts';
+import { type FileVersion, MODES, type Store } from './store.ts';
 import { putObject } from './trees.ts';
 
 const HEADING = 'assay: this stands for a large file, whose content is not here.';
 const STUB = new RegExp(`^${HEADING}\\nbytes (\\d+)\\nmodified (-?[\\d.]+)\\n$`);
-const MOST_STUB_BYTES = 200;
+const MAX_STUB_BYTES = 200;
 
 export const stubFor = ({ size, mtimeMs }: Stamp): Buffer =>
   Buffer.from(`${HEADING}\nbytes ${size}\nmodified ${mtimeMs.toFixed(3)}\n`);
 
 export function readStub(bytes: Buffer | undefined): Stamp | undefined {
-  const match = bytes && bytes.length <= MOST_STUB_BYTES ? STUB.exec(bytes.toString()) : null;
+  const match = bytes && bytes.length <= MAX_STUB_BYTES ? STUB.exec(bytes.toString()) : null;
   return match ? { size: Number(match[1]), mtimeMs: Number(match[2]) } : undefined;
 }
 
 /** A copy's time can differ from its source's by the rounding of the call that set it. */
-export const fits = (stub: Stamp | undefined, stat: Stats | undefined): boolean =>
+export const matchesStub = (stub: Stamp | undefined, stat: Stats | undefined): boolean =>
   Boolean(stub && stat?.isFile() && stub.size === stat.size && isSameTime(stub.mtimeMs, stat.mtimeMs));
 
 export const modeOf = (stat: Stats): string => (stat.mode & 0o100 ? MODES.executable : MODES.file);
@@ -41,7 +40,7 @@ export const putStub = async (store: Store, stat: Stats): Promise<Stub> => ({
 });
 
 /** The checkout's large files that a tree does not have, though the layer beneath its copy does. */
-export async function largeFilesLacking(store: Store, checkout: Checkout, tree: TreeId): Promise<RawPath[]> {
+export async function largeFilesMissingFrom(store: Store, checkout: Checkout, tree: TreeId): Promise<RawPath[]> {
   const differences = checkout.large.size > 0 ? await store.differences(checkout.tree, tree) : [];
   return differences.flatMap(({ path, after }) => (!after && checkout.large.has(path) ? path : []));
 }
@@ -60,7 +59,7 @@ export async function stubsIn(
   );
   const sizes = await store.sizes(differences.flatMap(({ after }) => after?.object ?? []));
   const small = differences.flatMap(({ path, after }) =>
-    after && (sizes.get(after.object) ?? Number.NaN) <= MOST_STUB_BYTES ? { path, after } : [],
+    after && (sizes.get(after.object) ?? Number.NaN) <= MAX_STUB_BYTES ? { path, after } : [],
   );
   const bytesOf = await store.read(small.map(({ after }) => after));
   for (const { path, after } of small) {
@@ -71,17 +70,22 @@ export async function stubsIn(
 }
 
 /** Whether the checkout has a stub at this path, and the file behind it is this version. */
-export async function standsFor(store: Store, checkout: Checkout, path: RawPath, version?: Version): Promise<boolean> {
+export async function isStubOf(
+  store: Store,
+  checkout: Checkout,
+  path: RawPath,
+  version?: FileVersion,
+): Promise<boolean> {
   if (!version || checkout.large.get(path)?.mode !== version.mode) return false;
-  const object = await store.run(['hash-object', '--no-filters', '--', join(checkout.root, shown(path))]);
+  const object = await store.run(['hash-object', '--no-filters', '--', join(checkout.root, fromRaw(path))]);
   return line(object) === version.object;
 }
 
 /** The checkout's own file, if these bytes are its stub and it is small enough to hold. */
 export function unstubbed(root: string, path: RawPath, bytes: Buffer): Buffer {
   const stub = readStub(bytes);
-  const isAtHand = stub && stub.size <= LIMITS.changedFileBytes && fits(stub, statOf(root, path));
-  return isAtHand ? readFileSync(at(root, path)) : bytes;
+  const isAvailable = stub && stub.size <= LIMITS.changedFileBytes && matchesStub(stub, statOf(root, path));
+  return isAvailable ? readFileSync(diskPath(root, path)) : bytes;
 }
 
 /** A stub must never be written in its file's place. */
@@ -89,6 +93,6 @@ export function refuseStub(path: RawPath, bytes: Buffer | undefined): void {
   const stub = readStub(bytes);
   if (stub)
     throw new Refusal(
-      `${shown(path)} has ${formatBytes(stub.size)}, too much for the record to hold. Have git ignore it, and run again. Nothing was changed.`,
+      `${fromRaw(path)} has ${formatBytes(stub.size)}, too much for the record to hold. Have git ignore it, and run again. Nothing was changed.`,
     );
 }

@@ -4,13 +4,12 @@ import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { TreeId } from '../../schema/evidence.ts';
-import { fromList, type RawPath, shown, toList } from '../files/raw-paths.ts';
+import { fromList, fromRaw, type RawPath, toNulList } from '../files/raw-paths.ts';
 import type { TreeReader } from '../workspace.ts';
 import { line } from './git.ts';
-import { MODES } from './merge-file.ts';
-import { EMPTY_TREE, type Store, type Version } from './store.ts';
+import { EMPTY_TREE, type FileVersion, MODES, type Store } from './store.ts';
 
-const REMOVED: Version = { mode: '0', object: '0'.repeat(40) };
+const REMOVED: FileVersion = { mode: '0', object: '0'.repeat(40) };
 const KEPT_LISTINGS = 4;
 
 /** The tree with these paths replaced, or removed where there is no version. */
@@ -18,13 +17,13 @@ export async function withEntries(
   store: Store,
   scratch: string,
   tree: TreeId,
-  entries: [RawPath, Version | undefined][],
+  entries: [RawPath, FileVersion | undefined][],
 ): Promise<TreeId> {
   if (entries.length === 0) return tree;
   const staging = { index: join(scratch, `index-${randomUUID()}`), folder: scratch };
   const rows = entries.map(([path, { mode, object } = REMOVED]) => `${mode} ${object}\t${path}`);
   await store.run(['read-tree', tree], staging);
-  await store.run(['update-index', '--add', '--replace', '-z', '--index-info'], staging, { input: toList(rows) });
+  await store.run(['update-index', '--add', '--replace', '-z', '--index-info'], staging, { input: toNulList(rows) });
   const made = line(await store.run(['write-tree'], staging));
   rmSync(staging.index, { force: true });
   return made;
@@ -44,7 +43,7 @@ export async function treeHolding(store: Store, objects: Record<string, string>)
 }
 
 /** The output of `ls-tree -r -z`. */
-export function readListing(output: Buffer): Map<RawPath, Version> {
+export function readListing(output: Buffer): Map<RawPath, FileVersion> {
   return new Map(
     fromList(output).map((entry) => {
       const tab = entry.indexOf('\t');
@@ -55,13 +54,13 @@ export function readListing(output: Buffer): Map<RawPath, Version> {
 }
 
 export function treeReader(store: Store, scratch: string): TreeReader {
-  const listings = new Map<TreeId, Promise<Map<string, Version>>>();
-  const listing = (tree: TreeId): Promise<Map<string, Version>> => {
+  const listings = new Map<TreeId, Promise<Map<string, FileVersion>>>();
+  const listing = (tree: TreeId): Promise<Map<string, FileVersion>> => {
     const found =
       listings.get(tree) ??
       store
         .run(['ls-tree', '-r', '-z', tree])
-        .then((output) => new Map([...readListing(output)].map(([path, entry]) => [shown(path), entry])));
+        .then((output) => new Map([...readListing(output)].map(([path, entry]) => [fromRaw(path), entry])));
     listings.delete(tree);
     listings.set(tree, found);
     if (listings.size > KEPT_LISTINGS) listings.delete(listings.keys().next().value as TreeId);
@@ -69,14 +68,14 @@ export function treeReader(store: Store, scratch: string): TreeReader {
   };
   return {
     list: async (tree) => [...(await listing(tree)).keys()],
-    async read(tree, paths, mostBytes) {
+    async read(tree, paths, maxBytes) {
       const entries = await listing(tree);
       const found = paths
         .map((path) => entries.get(path))
         .map((version) => (version?.mode === MODES.submodule ? undefined : version));
       const sizes = await store.sizes(found.flatMap((version) => version?.object ?? []));
       const versions = found.map((version) =>
-        version && (sizes.get(version.object) ?? 0) <= mostBytes ? version : undefined,
+        version && (sizes.get(version.object) ?? 0) <= maxBytes ? version : undefined,
       );
       const bytesOf = await store.read(versions);
       return versions.map((version) => version && bytesOf(version));
@@ -87,13 +86,13 @@ export function treeReader(store: Store, scratch: string): TreeReader {
       const output = await store
         .run(['grep', '-lziIF', '-f', '-', tree], undefined, { input: `${text}\n` })
         .catch(() => Buffer.alloc(0));
-      return fromList(output).map((name) => shown(name.slice(tree.length + 1)));
+      return fromList(output).map((name) => fromRaw(name.slice(tree.length + 1)));
     },
     async compose(tree, other, pick) {
-      const entries: [RawPath, Version | undefined][] = [];
+      const entries: [RawPath, FileVersion | undefined][] = [];
       const differences = await store.differences(tree, other);
       for (const { path, before, after } of differences) {
-        const picked = pick(shown(path));
+        const picked = pick(fromRaw(path));
         if (picked === true) entries.push([path, after]);
         else if (picked)
           entries.push([path, { mode: (before ?? after)?.mode ?? '', object: await putObject(store, picked) }]);

@@ -6,20 +6,20 @@ import type { FileLoss } from '../../schema/events.ts';
 import { LIMITS } from '../../schema/limits.ts';
 import { attempt, codeOf } from '../../util/errors.ts';
 import { ancestorsOf, parentOf } from '../../util/paths.ts';
-import { copyPlain, fileAt, startsAlike } from '../files/plain-files.ts';
-import { at, type RawPath, shown, statOf } from '../files/raw-paths.ts';
+import { copyPlain, fileAt, startsWithContentOf } from '../files/plain-files.ts';
+import { diskPath, fromRaw, type RawPath, statOf } from '../files/raw-paths.ts';
 import { removeFolder } from '../files/transfer.ts';
-import { type Damage, DamageLog, versionOf } from './damage-log.ts';
-import { type Found, isUnchanged, type Listing, UntrackedFiles } from './listing.ts';
+import { type Damage, DamageLog, fingerprintOf } from './damage-log.ts';
+import { type FileWithStat, isUnchanged, type Listing, UntrackedFiles } from './listing.ts';
 
 /** How a file was when it was last seen. */
-interface Seen {
+interface TrackedCopy {
   stat: Stats;
-  /** `copied` and `uncopied` are the person's. One is the `agents` from its first change to the end of the exchange. */
+  /** `copied` and `uncopied` are the person's. One is the `agents` from its first change to the end of the turn. */
   owner: 'copied' | 'uncopied' | 'agents';
 }
 
-/** A `call` was in hand; or none was, but a process of the agent's was running, or nothing was watching. */
+/** A `call` was running; or none was, but a process of the agent's was running, or nothing was watching. */
 export type Interval = 'call' | 'unattended';
 
 export class Backup {
@@ -27,8 +27,8 @@ export class Backup {
   /** What the agent's calls made. */
   readonly made = new Set<RawPath>();
   private readonly root: string;
-  private readonly held: string;
-  private readonly seen = new Map<RawPath, Seen>();
+  private readonly copiesFolder: string;
+  private readonly seen = new Map<RawPath, TrackedCopy>();
   /** Another program adds to these, as to a log, so that their growth is no command's doing. */
   private readonly growing = new Set<RawPath>();
   private emptyFolders: RawPath[] = [];
@@ -37,27 +37,27 @@ export class Backup {
   /** `folder` is in assay's home. What a killed run left there is taken up again. */
   constructor(root: string, folder: string) {
     this.root = root;
-    this.held = join(folder, 'current');
+    this.copiesFolder = join(folder, 'current');
     this.log = new DamageLog(root, folder);
-    if (!existsSync(this.held)) return;
-    const copies = new UntrackedFiles(this.held, { hasFile: () => false, hasFolder: () => true });
-    for (const [path, stat] of copies.list().files) this.note(path, { stat, owner: 'copied' });
+    if (!existsSync(this.copiesFolder)) return;
+    const copies = new UntrackedFiles(this.copiesFolder, { hasFile: () => false, hasFolder: () => true });
+    for (const [path, stat] of copies.list().files) this.remember(path, { stat, owner: 'copied' });
   }
 
   /** What the agent has made or changed is the person's from now on. */
-  beginExchange(): void {
-    for (const [path, { owner }] of this.seen) if (owner === 'agents') this.note(path, undefined);
+  beginTurn(): void {
+    for (const [path, { owner }] of this.seen) if (owner === 'agents') this.remember(path, undefined);
   }
 
   /** Those of `files` that are the person's, and have no copy as they are now. */
-  dueAmong(files: Found[]): Found[] {
+  needingCopy(files: FileWithStat[]): FileWithStat[] {
     return files.filter(([path, stat]) => !isUnchanged(this.seen.get(path)?.stat, stat));
   }
 
   /** The bytes that there is room for, if the copies of `due` are dropped. Half of the disk is left free. */
-  roomFor(due: Found[]): number {
-    mkdirSync(this.held, { recursive: true, mode: 0o700 });
-    const disk = attempt(() => statfsSync(this.held));
+  roomFor(due: FileWithStat[]): number {
+    mkdirSync(this.copiesFolder, { recursive: true, mode: 0o700 });
+    const disk = attempt(() => statfsSync(this.copiesFolder));
     const free = disk?.blocks ? disk.bsize * disk.bavail : Number.POSITIVE_INFINITY;
     const outdated = due.reduce((bytes, [path]) => bytes + copiedSize(this.seen.get(path)), 0);
     return outdated + Math.min(LIMITS.ignoredCopyBytes - this.copiedBytes, free / 2);
@@ -66,7 +66,7 @@ export class Backup {
   /** Brings the copies up to date with what the person has done. */
   async follow(
     listing: Listing,
-    due: Found[],
+    due: FileWithStat[],
     mayCopy: (path: RawPath) => boolean,
     signal: AbortSignal,
   ): Promise<void> {
@@ -79,13 +79,13 @@ export class Backup {
       if (before?.ino === stat.ino && before.size < stat.size) this.growing.add(path);
       this.forget(path);
       const isCopied = mayCopy(path) && (await this.copy(path, stat));
-      this.note(path, { stat, owner: isCopied ? 'copied' : 'uncopied' });
+      this.remember(path, { stat, owner: isCopied ? 'copied' : 'uncopied' });
     }
   }
 
   /** For one that has come during a call, which may yet destroy it. */
-  async keep([path, stat]: Found): Promise<void> {
-    if (!this.seen.has(path) && (await this.copy(path, stat))) this.note(path, { stat, owner: 'copied' });
+  async keep([path, stat]: FileWithStat): Promise<void> {
+    if (!this.seen.has(path) && (await this.copy(path, stat))) this.remember(path, { stat, owner: 'copied' });
   }
 
   /** Sets aside the copies of what was deleted or rewritten in this interval. `isInTree` files have an undo of their own. */
@@ -94,7 +94,7 @@ export class Backup {
     interval: Interval,
     isInTree: (path: RawPath) => boolean,
   ): Promise<FileLoss | undefined> {
-    const due = this.dueAmong(listing.files);
+    const due = this.needingCopy(listing.files);
     const added = due.filter(([path]) => !this.seen.has(path)).length;
     const missing = this.seen.size + added > listing.files.length ? this.missingFrom(listing) : [];
     // One that is no longer listed may still be there, in what has become a cache.
@@ -116,17 +116,23 @@ export class Backup {
       if (seen && seen.owner !== 'agents' && !isInTree(path)) {
         const isIntact = await this.isIntact(path, seen, now, interval);
         if (isIntact && (interval !== 'call' || permissionsOf(now) === permissionsOf(seen.stat))) continue;
-        if (isIntact) modeOnly.push(shown(path));
-        (now ? loss.rewritten : loss.deleted).push(shown(path));
+        if (isIntact) modeOnly.push(fromRaw(path));
+        (now ? loss.rewritten : loss.deleted).push(fromRaw(path));
         const copy = seen.owner === 'copied' ? this.setAside(path, folder) : undefined;
-        if (!copy) loss.uncopied.push(shown(path));
-        damages.push({ path, was: versionOf(seen.stat), left: versionOf(now), copy, isCertain: loss.isCertain });
+        if (!copy) loss.uncopied.push(fromRaw(path));
+        damages.push({
+          path,
+          was: fingerprintOf(seen.stat),
+          left: fingerprintOf(now),
+          copy,
+          isCertain: loss.isCertain,
+        });
       } else if (interval === 'call' && this.log.has(path))
-        damages.push({ path, was: versionOf(seen?.stat), left: versionOf(now), isCertain: true });
+        damages.push({ path, was: fingerprintOf(seen?.stat), left: fingerprintOf(now), isCertain: true });
       else if (interval === 'call' && !seen) this.made.add(path);
       // Between calls the change may be the person's, and then it needs a copy like any other of theirs.
       if (interval === 'call' || !now) this.forget(path);
-      if (interval === 'call' && now) this.note(path, { stat: now, owner: 'agents' });
+      if (interval === 'call' && now) this.remember(path, { stat: now, owner: 'agents' });
     }
 
     const gone = this.emptyFolders.filter((path) => !statOf(this.root, path));
@@ -137,15 +143,20 @@ export class Backup {
 
   /** Only what was set aside outlives the run. */
   async close(): Promise<void> {
-    await removeFolder(this.held);
+    await removeFolder(this.copiesFolder);
     this.log.removeIfEmpty();
   }
 
-  private async isIntact(path: RawPath, seen: Seen, now: Stats | undefined, interval: Interval): Promise<boolean> {
+  private async isIntact(
+    path: RawPath,
+    seen: TrackedCopy,
+    now: Stats | undefined,
+    interval: Interval,
+  ): Promise<boolean> {
     if (!now) return false;
     const mayGrow = interval === 'unattended' || this.growing.has(path);
     if (now.size !== seen.stat.size && !(mayGrow && now.size > seen.stat.size)) return false;
-    if (seen.owner === 'copied') return startsAlike(this.root, this.held, path);
+    if (seen.owner === 'copied') return startsWithContentOf(this.root, this.copiesFolder, path);
     return now.size > seen.stat.size || now.mtimeMs === seen.stat.mtimeMs;
   }
 
@@ -153,7 +164,7 @@ export class Backup {
     // An earlier copy may be of a link where this one needs a folder.
     for (const folder of ancestorsOf(path)) if (this.seen.has(folder)) this.forget(folder);
     try {
-      await copyPlain(at(this.root, path), stat, this.held, path);
+      await copyPlain(diskPath(this.root, path), stat, this.copiesFolder, path);
       return true;
     } catch (error) {
       // The person cannot read it, or has just removed it.
@@ -163,9 +174,9 @@ export class Backup {
   }
 
   private setAside(path: RawPath, folder: string): string {
-    mkdirSync(at(folder, parentOf(path)), { recursive: true });
-    renameSync(at(this.held, path), at(folder, path));
-    this.note(path, undefined);
+    mkdirSync(diskPath(folder, parentOf(path)), { recursive: true });
+    renameSync(diskPath(this.copiesFolder, path), diskPath(folder, path));
+    this.remember(path, undefined);
     return folder;
   }
 
@@ -175,11 +186,11 @@ export class Backup {
   }
 
   private forget(path: RawPath): void {
-    if (this.seen.get(path)?.owner === 'copied') rmSync(at(this.held, path), { force: true });
-    this.note(path, undefined);
+    if (this.seen.get(path)?.owner === 'copied') rmSync(diskPath(this.copiesFolder, path), { force: true });
+    this.remember(path, undefined);
   }
 
-  private note(path: RawPath, seen: Seen | undefined): void {
+  private remember(path: RawPath, seen: TrackedCopy | undefined): void {
     this.copiedBytes += copiedSize(seen) - copiedSize(this.seen.get(path));
     if (seen) this.seen.set(path, seen);
     else this.seen.delete(path);
@@ -188,4 +199,4 @@ export class Backup {
 
 const permissionsOf = (stat: Stats | undefined): number => (stat?.mode ?? 0) & 0o777;
 
-const copiedSize = (seen: Seen | undefined): number => (seen?.owner === 'copied' ? seen.stat.size : 0);
+const copiedSize = (seen: TrackedCopy | undefined): number => (seen?.owner === 'copied' ? seen.stat.size : 0);

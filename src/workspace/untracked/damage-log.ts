@@ -16,19 +16,18 @@ import { join } from 'node:path';
 import type { Restoration } from '../../schema/events.ts';
 import { attempt } from '../../util/errors.ts';
 import { ancestorsOf } from '../../util/paths.ts';
-import { isSameTime } from '../files/file-times.ts';
-import { copyPlain, fileAt, hasClearWay } from '../files/plain-files.ts';
-import { at, type RawPath, shown, statOf, under } from '../files/raw-paths.ts';
+import { copyPlain, fileAt, isPathClear, isSameTime } from '../files/plain-files.ts';
+import { childPath, diskPath, fromRaw, type RawPath, statOf } from '../files/raw-paths.ts';
 
 const DAMAGE_VERSION = 1;
 
 /** Tells one content of a file from another, and survives a copy. There is none for a file that is absent. */
-type Version = { size: number; mtimeMs: number } | undefined;
+type Fingerprint = { size: number; mtimeMs: number } | undefined;
 
 export interface Damage {
   path: RawPath;
-  was: Version;
-  left: Version;
+  was: Fingerprint;
+  left: Fingerprint;
   /** The folder that has it as it was. There is none if that was the agent's own work, or too large. */
   copy?: string;
   /** It happened during a call. */
@@ -42,10 +41,11 @@ interface Entry {
   folders: RawPath[];
 }
 
-export const versionOf = (stat: Stats | undefined): Version => stat && { size: stat.size, mtimeMs: stat.mtimeMs };
+export const fingerprintOf = (stat: Stats | undefined): Fingerprint =>
+  stat && { size: stat.size, mtimeMs: stat.mtimeMs };
 
-const isSame = (one: Version, other: Version): boolean =>
-  one && other ? one.size === other.size && isSameTime(one.mtimeMs, other.mtimeMs) : one === other;
+const isSame = (a: Fingerprint, b: Fingerprint): boolean =>
+  a && b ? a.size === b.size && isSameTime(a.mtimeMs, b.mtimeMs) : a === b;
 
 export class DamageLog {
   private readonly root: string;
@@ -85,14 +85,16 @@ export class DamageLog {
       histories.set(damage.path, [damage, ...(histories.get(damage.path) ?? [])]);
 
     const replaced = this.nextFolder();
-    const [restored, kept]: [string[], string[]] = [[], []];
+    const restored: string[] = [];
+    const kept: string[] = [];
     for (const [path, newestFirst] of histories) {
-      const relock = unlockWayTo(this.root, path);
-      if (await this.restore(path, newestFirst, replaced).finally(relock)) restored.push(shown(path));
-      else if (newestFirst.some((damage) => damage.copy)) kept.push(shown(path));
+      const relock = unlockAncestors(this.root, path);
+      if (await this.restore(path, newestFirst, replaced).finally(relock)) restored.push(fromRaw(path));
+      else if (newestFirst.some((damage) => damage.copy)) kept.push(fromRaw(path));
     }
     for (const path of undone.flatMap(({ folders }) => folders))
-      if (hasClearWay(this.root, path) && !statOf(this.root, path)) mkdirSync(at(this.root, path), { recursive: true });
+      if (isPathClear(this.root, path) && !statOf(this.root, path))
+        mkdirSync(diskPath(this.root, path), { recursive: true });
     if (undone.length > 0) this.save(this.entries.filter((entry) => entry.time < time));
     return { restored, kept, replaced: existsSync(replaced) ? replaced : undefined };
   }
@@ -102,22 +104,23 @@ export class DamageLog {
   }
 
   private async restore(path: RawPath, newestFirst: Damage[], replaced: string): Promise<boolean> {
-    const copy = copyToRestore(newestFirst, versionOf(fileAt(this.root, path)));
+    const copy = copyToRestore(newestFirst, fingerprintOf(fileAt(this.root, path)));
     const original = copy && statOf(copy, path);
     if (!copy || !original) return false;
     // A link or a file may have taken the place of a folder above it, or a folder its own.
     const obstacle = ancestorsOf(path).findLast((part) => statOf(this.root, part)?.isDirectory() === false);
     await this.moveAside(obstacle ?? path, replaced);
-    await copyPlain(at(copy, path), original, this.root, path);
+    await copyPlain(diskPath(copy, path), original, this.root, path);
     return true;
   }
 
   private async moveAside(path: RawPath, folder: string): Promise<void> {
     const stat = statOf(this.root, path);
     if (stat?.isDirectory())
-      for (const name of readdirSync(at(this.root, path), 'latin1')) await this.moveAside(under(path, name), folder);
-    if (stat?.isFile() || stat?.isSymbolicLink()) await copyPlain(at(this.root, path), stat, folder, path);
-    rmSync(at(this.root, path), { recursive: true, force: true });
+      for (const name of readdirSync(diskPath(this.root, path), 'latin1'))
+        await this.moveAside(childPath(path, name), folder);
+    if (stat?.isFile() || stat?.isSymbolicLink()) await copyPlain(diskPath(this.root, path), stat, folder, path);
+    rmSync(diskPath(this.root, path), { recursive: true, force: true });
   }
 
   private save(entries: Entry[]): void {
@@ -134,14 +137,14 @@ export class DamageLog {
 }
 
 /** Data is often kept in read-only folders. Gives what puts their modes back. */
-function unlockWayTo(root: string, path: RawPath): () => void {
+function unlockAncestors(root: string, path: RawPath): () => void {
   const locked: [Buffer, number][] = [];
   for (const folder of ancestorsOf(path).toReversed()) {
     const stat = statOf(root, folder);
     if (!stat?.isDirectory()) break;
     if ((stat.mode & 0o700) === 0o700 || stat.uid !== process.getuid?.()) continue;
-    chmodSync(at(root, folder), stat.mode | 0o700);
-    locked.unshift([at(root, folder), stat.mode]);
+    chmodSync(diskPath(root, folder), stat.mode | 0o700);
+    locked.unshift([diskPath(root, folder), stat.mode]);
   }
   return () => {
     for (const [folder, mode] of locked) chmodSync(folder, mode);
@@ -149,8 +152,9 @@ function unlockWayTo(root: string, path: RawPath): () => void {
 }
 
 /** Goes back for as long as each change was the agent's, and began where the one before it ended. */
-function copyToRestore(newestFirst: Damage[], now: Version): string | undefined {
-  let [version, copy] = [now, undefined as string | undefined];
+function copyToRestore(newestFirst: Damage[], now: Fingerprint): string | undefined {
+  let version = now;
+  let copy: string | undefined;
   for (const damage of newestFirst) {
     // To bring back a deleted file loses nothing, whoever deleted it.
     if (!isSame(damage.left, version) || (!damage.isCertain && damage.left)) break;

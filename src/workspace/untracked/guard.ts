@@ -9,9 +9,9 @@ import { limiter } from '../../util/async.ts';
 import { attempt } from '../../util/errors.ts';
 import { ancestorsOf, isInside, parentOf } from '../../util/paths.ts';
 import type { Checkout } from '../checkout/checkout.ts';
-import { at, type RawPath, shown, statOf, toRaw } from '../files/raw-paths.ts';
+import { diskPath, fromRaw, type RawPath, statOf, toRaw } from '../files/raw-paths.ts';
 import { Backup, type Interval } from './backup.ts';
-import type { Found, Listing } from './listing.ts';
+import type { FileWithStat, Listing } from './listing.ts';
 
 export interface GuardOptions {
   checkout: Checkout;
@@ -29,7 +29,7 @@ export interface Covers {
 
 const SEARCH_MS = 250;
 
-export class Guard {
+export class CheckoutGuard {
   /** Is called at once when the person saves a covered file, as a running command could read or overwrite the new one. */
   onSaved?: () => void;
   private readonly options: GuardOptions;
@@ -41,7 +41,7 @@ export class Guard {
   private watchers: FSWatcher[] = [];
   /** A killed run's copies may be all that is left of what its last command destroyed. */
   private isUnattended = true;
-  private readonly inTurn = limiter(1);
+  private readonly enqueue = limiter(1);
 
   constructor(options: GuardOptions) {
     this.options = options;
@@ -51,8 +51,8 @@ export class Guard {
   /** Decides what is too large to copy, before anything is copied. */
   survey(): Promise<void> {
     const { files } = this.options.checkout.inventory;
-    return this.inTurn(async () =>
-      this.weigh(this.backup.dueAmong((await this.look((path) => files.has(path))).files)),
+    return this.enqueue(async () =>
+      this.markTooLarge(this.backup.needingCopy((await this.scan((path) => files.has(path))).files)),
     );
   }
 
@@ -61,13 +61,13 @@ export class Guard {
   }
 
   /** Takes in what has happened since the last call. `isInTree` tells the files that a snapshot has. */
-  beforeCall(isNewExchange: boolean, isInTree: (path: RawPath) => boolean): Promise<FileLoss | undefined> {
-    return this.inTurn(async () => {
-      const listing = await this.look(isInTree, !isNewExchange && !this.isUnattended);
+  beforeCall(isNewTurn: boolean, isInTree: (path: RawPath) => boolean): Promise<FileLoss | undefined> {
+    return this.enqueue(async () => {
+      const listing = await this.scan(isInTree, !isNewTurn && !this.isUnattended);
       const loss = this.isUnattended ? await this.backup.assess(listing, 'unattended', isInTree) : undefined;
-      if (isNewExchange) this.backup.beginExchange();
-      const due = this.backup.dueAmong(listing.files);
-      this.weigh(due);
+      if (isNewTurn) this.backup.beginTurn();
+      const due = this.backup.needingCopy(listing.files);
+      this.markTooLarge(due);
       await this.backup.follow(listing, due, (path) => this.hasRoomFor(path), this.options.signal);
       return loss;
     });
@@ -84,12 +84,12 @@ export class Guard {
     const search = (): void => {
       if (isWaiting) return;
       isWaiting = true;
-      this.inTurn(async () => {
+      this.enqueue(async () => {
         isWaiting = false;
         const found = untracked.namedAsCredentials().filter(([path, { size }]) => size > 0 && !covered.has(path));
         await withheld.examine(found);
         for (const file of found) if (withheld.has(file[0]) && this.hasRoomFor(file[0])) await this.backup.keep(file);
-      }).catch(() => {}); // the look after the call meets the same fault
+      }).catch(() => {}); // the scan after the call meets the same fault
     };
     const timer = setInterval(search, SEARCH_MS).unref();
     const onChange = (_: string, name: string | null): unknown => isCredentialFile(name ?? '') && search();
@@ -112,7 +112,7 @@ export class Guard {
   }
 
   undoSince(time: number): Promise<Restoration> {
-    return this.inTurn(() => this.backup.log.undoSince(time));
+    return this.enqueue(() => this.backup.log.undoSince(time));
   }
 
   /** Those that the agent's calls made and that are still there. */
@@ -131,7 +131,7 @@ export class Guard {
 
   /** For a sandbox that is about to start. */
   async cover(allow: Allow): Promise<Covers> {
-    await this.inTurn(() => this.look(() => false));
+    await this.enqueue(() => this.scan(() => false));
     this.mounted = this.describeCovers(allow);
     this.watchFiles(this.hidden());
     return { hidden: this.hidden(), readOnly: this.readOnly(allow) };
@@ -149,15 +149,15 @@ export class Guard {
 
   close(): Promise<void> {
     this.watchFiles([]);
-    return this.inTurn(() => this.backup.close());
+    return this.enqueue(() => this.backup.close());
   }
 
   private assess(interval: Interval, isInTree: (path: RawPath) => boolean): Promise<FileLoss | undefined> {
-    return this.inTurn(async () => this.backup.assess(await this.look(isInTree), interval, isInTree));
+    return this.enqueue(async () => this.backup.assess(await this.scan(isInTree), interval, isInTree));
   }
 
   /** Searches what has changed for credentials, and gives the files that need a copy. */
-  private async look(isInTree: (path: RawPath) => boolean, mayReuse = false): Promise<Listing> {
+  private async scan(isInTree: (path: RawPath) => boolean, mayReuse = false): Promise<Listing> {
     const { checkout, canCover } = this.options;
     const { withheld } = checkout;
     await checkout.followIndex();
@@ -167,11 +167,14 @@ export class Guard {
     return { ...listing, files: listing.files.filter(([path]) => !covered.has(path) && !isInTree(path)) };
   }
 
-  /** Where the system has no watches to spare, the next look finds the change. */
+  /** Where the system has no watches to spare, the next scan finds the change. */
   private watchFiles(paths: RawPath[]): void {
     for (const watcher of this.watchers) watcher.close();
     const watchOne = (path: RawPath): FSWatcher =>
-      watch(at(this.options.checkout.root, path), { persistent: false }, () => this.onSaved?.()).on('error', () => {});
+      watch(diskPath(this.options.checkout.root, path), { persistent: false }, () => this.onSaved?.()).on(
+        'error',
+        () => {},
+      );
     this.watchers = paths.flatMap((path) => attempt(() => watchOne(path)) ?? []);
   }
 
@@ -180,7 +183,7 @@ export class Guard {
     return withheld.paths().filter((path) => statOf(root, path)?.isFile());
   }
 
-  private weigh(due: Found[]): void {
+  private markTooLarge(due: FileWithStat[]): void {
     const { inventory, ignored, untracked } = this.options.checkout;
     const holdsSource = (folder: RawPath): boolean => inventory.folders.has(folder) && !ignored.has(folder);
     const wanted = due.filter(([path]) => this.hasRoomFor(path));
@@ -192,20 +195,22 @@ export class Guard {
   private describeCovers(allow: Allow): string {
     const identity = (path: RawPath): unknown => {
       const stat = statOf(this.options.checkout.root, path);
-      return [shown(path), stat?.ino, stat?.birthtimeMs];
+      return [fromRaw(path), stat?.ino, stat?.birthtimeMs];
     };
     return JSON.stringify([this.hidden().map(identity), this.readOnly(allow).map(identity)]);
   }
 }
 
-// Chooses what is read-only in place, where the person's untracked data is too large to keep a copy of.
-
 /** Each is a mount of its own, and a line for the person to read. */
-const MOST_FILES = 20;
-const MOST_PATHS = 500;
+const MAX_READ_ONLY_FILES = 20;
+const MAX_READ_ONLY_PATHS = 500;
 
-/** The files, or folders, without which the rest of `files` fits in `room` bytes. The largest go first. */
-export function tooLargeAmong(files: Found[], room: number, holdsSource: (folder: RawPath) => boolean): RawPath[] {
+/** What to make read-only: the files, or folders, without which the rest of `files` fits in `room` bytes. The largest go first. */
+export function tooLargeAmong(
+  files: FileWithStat[],
+  room: number,
+  holdsSource: (folder: RawPath) => boolean,
+): RawPath[] {
   let excess = files.reduce((bytes, [, { size }]) => bytes + size, 0) - room;
   if (excess <= 0) return [];
   const largest: RawPath[] = [];
@@ -219,7 +224,11 @@ export function tooLargeAmong(files: Found[], room: number, holdsSource: (folder
   const counts = new Map<RawPath, number>();
   for (const folder of largest.map(dataFolderOf)) counts.set(folder, (counts.get(folder) ?? 0) + 1);
   const paths = new Set(
-    largest.map((path) => ((counts.get(dataFolderOf(path)) as number) > MOST_FILES ? dataFolderOf(path) : path)),
+    largest.map((path) =>
+      (counts.get(dataFolderOf(path)) as number) > MAX_READ_ONLY_FILES ? dataFolderOf(path) : path,
+    ),
   );
-  return paths.size <= MOST_PATHS ? [...paths] : [...new Set([...paths].map((path) => parentOf(path) || path))];
+  return paths.size <= MAX_READ_ONLY_PATHS
+    ? [...paths]
+    : [...new Set([...paths].map((path) => parentOf(path) || path))];
 }

@@ -6,11 +6,10 @@ import { LIMITS } from '../../schema/limits.ts';
 import { attempt, codeOf } from '../../util/errors.ts';
 import { listSome, maskUrls } from '../../util/text.ts';
 import type { Checkout } from '../checkout/checkout.ts';
-import { isSameTime, LONG_AGO } from '../files/file-times.ts';
-import { hasClearWay } from '../files/plain-files.ts';
-import { at, type RawPath, shown, statOf } from '../files/raw-paths.ts';
+import { isPathClear, isSameTime, LONG_AGO } from '../files/plain-files.ts';
+import { diskPath, fromRaw, type RawPath, statOf } from '../files/raw-paths.ts';
 import { transfer } from '../files/transfer.ts';
-import type { Guard } from './guard.ts';
+import type { CheckoutGuard } from './guard.ts';
 
 export interface IgnoredLayer {
   folder: string;
@@ -21,7 +20,7 @@ export interface IgnoredLayer {
   /** Changes with the name, size or time of any file. */
   fingerprint: string;
   /** Call before a copy is made. */
-  settle(): Promise<void>;
+  refresh(): Promise<void>;
   caveats(): string[];
 }
 
@@ -29,7 +28,7 @@ export interface IgnoredLayer {
 export async function makeIgnoredLayer(
   checkout: Checkout,
   folder: string,
-  guard: Guard | undefined,
+  guard: CheckoutGuard | undefined,
   signal: AbortSignal,
 ): Promise<IgnoredLayer> {
   const { root, withheld } = checkout;
@@ -56,8 +55,12 @@ export async function makeIgnoredLayer(
     shared.set(path, stat.mtimeMs);
     return true;
   };
-  const skip = (path: RawPath, stat: Stats): boolean =>
-    withheld.has(path) || (isCloneWithCredential(root, path, stat) && secrets.push(path) > 0);
+  const skip = (path: RawPath, stat: Stats): boolean => {
+    if (withheld.has(path)) return true;
+    const hasCredential = isCloneWithCredential(root, path, stat);
+    if (hasCredential) secrets.push(path);
+    return hasCredential;
+  };
   await transfer(root, folder, kept ? [] : checkout.ignored, { mayLink, skip, signal }).catch((error) => {
     if (codeOf(error) !== 'ENOSPC') throw error;
     throw new Error(
@@ -74,33 +77,33 @@ export async function makeIgnoredLayer(
   function dropWithheld(): boolean {
     const present = withheld
       .paths()
-      .filter((path) => hasClearWay(folder, path) && statOf(folder, path)?.isDirectory() === false);
-    for (const path of present) rmSync(at(folder, path));
+      .filter((path) => isPathClear(folder, path) && statOf(folder, path)?.isDirectory() === false);
+    for (const path of present) rmSync(diskPath(folder, path));
     return present.some((path) => shared.has(path));
   }
   return {
     folder,
     secrets,
     dropWithheld() {
-      const isNews = dropWithheld() || wasExposed;
+      const wasReadable = dropWithheld() || wasExposed;
       wasExposed = false;
-      return isNews;
+      return wasReadable;
     },
     fingerprint,
     /** The person's own build can rewrite a linked file from other source. It must not then pass for up to date. */
-    async settle() {
+    async refresh() {
       if (!inPlace) await withheld.reexamine();
       wasExposed ||= dropWithheld();
       for (const path of drifted()) {
-        rmSync(at(folder, path));
+        rmSync(diskPath(folder, path));
         shared.delete(path);
         rewritten.push(path);
         await transfer(root, folder, [path]);
-        attempt(() => lutimesSync(at(folder, path), LONG_AGO, LONG_AGO));
+        attempt(() => lutimesSync(diskPath(folder, path), LONG_AGO, LONG_AGO));
       }
     },
     caveats() {
-      const changed = [...rewritten, ...drifted()].map(shown);
+      const changed = [...rewritten, ...drifted()].map(fromRaw);
       return changed.length > 0
         ? [
             `These ignored files were rewritten in the checkout during the run, and the checks may have seen that: ${listSome(changed)}.`,
@@ -113,6 +116,6 @@ export async function makeIgnoredLayer(
 /** A package that was installed from a private repository has its token in its `.git`, even in a dependency folder. */
 function isCloneWithCredential(root: string, path: RawPath, stat: Stats): boolean {
   if (!stat.isFile() || !/(^|\/)\.git\/(.*\/)?(config|FETCH_HEAD|logs\/.*)$/.test(path)) return false;
-  const text = attempt(() => readFileSync(at(root, path), 'latin1')) ?? '';
+  const text = attempt(() => readFileSync(diskPath(root, path), 'latin1')) ?? '';
   return maskUrls(text) !== text || /extraheader|password/i.test(text);
 }

@@ -5,7 +5,7 @@ import { readdir } from 'node:fs/promises';
 import { attempt } from '../../util/errors.ts';
 import { parentOf } from '../../util/paths.ts';
 import type { Checkout } from '../checkout/checkout.ts';
-import { at, type RawPath, under } from '../files/raw-paths.ts';
+import { childPath, diskPath, type RawPath } from '../files/raw-paths.ts';
 import { isVendored, kindOfFolder } from './regenerable.ts';
 import { resultCacheFinder } from './result-caches.ts';
 
@@ -29,13 +29,13 @@ export async function surveyIgnored({ root, ignored, large }: Checkout, layer: s
   const isResultCache = resultCacheFinder(root, layer);
 
   async function visit(folder: RawPath, within: ReturnType<typeof kindOfFolder>): Promise<void> {
-    const entries = await readdir(at(layer, folder), { encoding: 'latin1', withFileTypes: true }).catch(() => []);
+    const entries = await readdir(diskPath(layer, folder), { encoding: 'latin1', withFileTypes: true }).catch(() => []);
     const names = entries.map(({ name }) => name);
-    const siblings = ignored.has(folder) ? attempt(() => readdirSync(at(root, parentOf(folder)), 'latin1')) : [];
+    const siblings = ignored.has(folder) ? attempt(() => readdirSync(diskPath(root, parentOf(folder)), 'latin1')) : [];
     // An ignored clone, or another worktree, is not this project's source.
     const kind = kindOfFolder(folder, names, siblings ?? []) ?? (names.includes('.git') ? 'cache' : within);
     for (const entry of entries) {
-      const path = under(folder, entry.name);
+      const path = childPath(folder, entry.name);
       if (kind === 'dependencies') {
         if (entry.isDirectory() && TOOLS_OWN.test(path)) await visit(path, 'cache');
       } else if (entry.isDirectory()) {

@@ -5,18 +5,17 @@ import { LIMITS } from '../../schema/limits.ts';
 import { isCredentialFile, isSuspectInCache } from '../../secrets/credential-files.ts';
 import { attempt } from '../../util/errors.ts';
 import { parentOf } from '../../util/paths.ts';
-import { at, type RawPath, statOf, under } from '../files/raw-paths.ts';
-import { COARSEST_TIME_MS, NameSearch } from './name-search.ts';
+import { childPath, diskPath, type RawPath, statOf } from '../files/raw-paths.ts';
 import { isCacheFile, kindOfFolder } from './regenerable.ts';
 
-export type Found = [RawPath, Stats];
+export type FileWithStat = [RawPath, Stats];
 
 export interface Listing {
   /** Files and links. */
-  files: Found[];
+  files: FileWithStat[];
   emptyFolders: RawPath[];
   /** Those with suspect names in a cache or a crowded folder; and when a folder is first found crowded, all of its. */
-  unwatched: Found[];
+  unwatched: FileWithStat[];
 }
 
 export interface Tracked {
@@ -31,7 +30,7 @@ interface Entry {
   onHost: Buffer;
   isCacheFile: boolean;
   /** As the last listing had it. */
-  found?: Found;
+  found?: FileWithStat;
 }
 
 interface Folder {
@@ -96,7 +95,7 @@ export class UntrackedFiles {
   }
 
   /** Those with a name such as `.env`. It reads no other file, so it can be asked while a command is writing. */
-  namedAsCredentials(): Found[] {
+  namedAsCredentials(): FileWithStat[] {
     const isOutside = this.outsideDependencies();
     return this.present(
       this.credentialFiles.below('').filter((path) => !this.tracked.hasFile(path) && isOutside(path)),
@@ -114,7 +113,7 @@ export class UntrackedFiles {
   }
 
   private entryFor(path: RawPath): Entry {
-    return { path, onHost: at(this.root, path), isCacheFile: isCacheFile(path) };
+    return { path, onHost: diskPath(this.root, path), isCacheFile: isCacheFile(path) };
   }
 
   private visit(entry: Entry, listing: Listing, isQuick: boolean): void {
@@ -122,7 +121,7 @@ export class UntrackedFiles {
     const last = entry.found?.[1];
     // To keep thousands of new `Stats` alive costs more than to read them.
     if (stat && last && stat.ctimeMs === last.ctimeMs && isUnchanged(last, stat))
-      listing.files.push(entry.found as Found);
+      listing.files.push(entry.found as FileWithStat);
     else if (stat?.isDirectory()) this.enter(entry.path, stat, listing, isQuick);
     else if ((stat?.isFile() || stat?.isSymbolicLink()) && !entry.isCacheFile) {
       entry.found = [entry.path, stat];
@@ -152,8 +151,8 @@ export class UntrackedFiles {
     }
   }
 
-  private present(paths: RawPath[]): Found[] {
-    return paths.flatMap((path): Found[] => {
+  private present(paths: RawPath[]): FileWithStat[] {
+    return paths.flatMap((path): FileWithStat[] => {
       const stat = statOf(this.root, path);
       return stat?.isFile() ? [[path, stat]] : [];
     });
@@ -179,13 +178,59 @@ export class UntrackedFiles {
     const known = this.folders.get(path);
     if (known?.isSettled && known.ctimeMs === ctimeMs) return known;
     const isSettled = Date.now() - ctimeMs > COARSEST_TIME_MS;
-    const names = attempt(() => readdirSync(at(this.root, path), 'latin1')) ?? [];
+    const names = attempt(() => readdirSync(diskPath(this.root, path), 'latin1')) ?? [];
     const entries = names
-      .map((name) => under(path, name))
+      .map((name) => childPath(path, name))
       .filter((inner) => !this.tracked.hasFile(inner))
       .map((inner) => this.entryFor(inner));
     const folder = { ctimeMs, isSettled, names, entries };
     this.folders.set(path, folder);
     return folder;
+  }
+}
+
+/** On some file systems, a second change within this time leaves a folder's time as it was. */
+export const COARSEST_TIME_MS = 2000;
+
+interface SearchedFolder {
+  /** Missing while that time is too recent to go by. */
+  ctimeMs?: number;
+  folders: RawPath[];
+  matches: RawPath[];
+}
+
+/** Finds files by their names, in folders with too many to look at each. A folder is read again only if it has changed. */
+export class NameSearch {
+  private readonly root: string;
+  private readonly isWanted: (path: RawPath) => boolean;
+  private readonly known = new Map<RawPath, SearchedFolder>();
+
+  constructor(root: string, isWanted: (path: RawPath) => boolean) {
+    this.root = root;
+    this.isWanted = isWanted;
+  }
+
+  /** It enters no dependency folder and no `.git`. */
+  below(folder: RawPath): RawPath[] {
+    const stat = statOf(this.root, folder);
+    if (!stat?.isDirectory()) return [];
+    if (this.known.get(folder)?.ctimeMs !== stat.ctimeMs) this.known.set(folder, this.read(folder, stat.ctimeMs));
+    const { folders, matches } = this.known.get(folder) as SearchedFolder;
+    return matches.concat(folders.flatMap((inner) => this.below(inner)));
+  }
+
+  private read(folder: RawPath, ctimeMs: number): SearchedFolder {
+    const isSettled = Date.now() - ctimeMs > COARSEST_TIME_MS;
+    const read: SearchedFolder = { ctimeMs: isSettled ? ctimeMs : undefined, folders: [], matches: [] };
+    const entries = attempt(() =>
+      readdirSync(diskPath(this.root, folder), { encoding: 'latin1', withFileTypes: true }),
+    );
+    for (const entry of entries ?? []) {
+      const path = childPath(folder, entry.name);
+      if (entry.isFile() && this.isWanted(path)) read.matches.push(path);
+      else if (entry.isDirectory() && entry.name !== '.git' && kindOfFolder(path, [], []) !== 'dependencies')
+        read.folders.push(path);
+    }
+    return read;
   }
 }

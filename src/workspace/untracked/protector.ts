@@ -5,11 +5,11 @@ import type { FileLoss } from '../../schema/events.ts';
 import { limiter } from '../../util/async.ts';
 import type { Checkout } from '../checkout/checkout.ts';
 import type { SandboxFactory } from '../copies/sandboxes.ts';
-import { type RawPath, shown } from '../files/raw-paths.ts';
+import { fromRaw, type RawPath } from '../files/raw-paths.ts';
 import type { UntrackedFindings, UntrackedProtector } from '../workspace.ts';
 
 /** The agent's sandbox and files, as they are now. */
-export interface Agent {
+export interface AgentHandle {
   allow(): Allow;
   isInTree(path: RawPath): boolean;
   /** Its last command left a process running. */
@@ -19,28 +19,31 @@ export interface Agent {
 
 export function untrackedProtector(
   { withheld, withheldFromTree }: Checkout,
-  sites: SandboxFactory,
-  agent: Agent,
+  sandboxes: SandboxFactory,
+  agent: AgentHandle,
 ): UntrackedProtector {
-  const { guard } = sites;
-  const inTurn = limiter(1);
+  const { guard } = sandboxes;
+  const enqueue = limiter(1);
   let isInCall = false;
   let hasEndedProcesses = false;
 
   const restartIf = (isDue: () => boolean): Promise<void> =>
-    inTurn(async () => {
+    enqueue(async () => {
       if (!isDue()) return;
       hasEndedProcesses ||= isInCall || agent.leftRunning();
       guard?.uncover();
       await agent.restart();
     });
   const areCoversOutdated = (): boolean => guard?.areCoversOutdated(agent.allow()) ?? false;
-  if (guard) guard.onSaved = () => void restartIf(areCoversOutdated).catch(() => {});
+  if (guard)
+    guard.onSaved = () => {
+      restartIf(areCoversOutdated).catch(() => {});
+    };
 
   async function findings(loss: FileLoss | undefined): Promise<UntrackedFindings> {
     // A copy's ignored files are hard links, which show what the person writes into their own.
     if (!guard) await withheld.reexamine();
-    const wasExposed = (await sites.ignoredLayer()).dropWithheld();
+    const wasExposed = (await sandboxes.ignoredLayer()).dropWithheld();
     await restartIf(guard ? areCoversOutdated : () => wasExposed);
     const found = { loss, hasEndedProcesses };
     hasEndedProcesses = false;
@@ -48,12 +51,12 @@ export function untrackedProtector(
   }
 
   return {
-    withheld: () => withheld.paths().map(shown),
-    withheldFromTree: () => withheldFromTree.map(shown),
-    readOnly: () => guard?.readOnly(agent.allow()).map(shown) ?? [],
-    async beforeCall(isNewExchange) {
-      await sites.ignoredLayer();
-      return findings(await guard?.beforeCall(isNewExchange, agent.isInTree));
+    withheld: () => withheld.paths().map(fromRaw),
+    withheldFromTree: () => withheldFromTree.map(fromRaw),
+    readOnly: () => guard?.readOnly(agent.allow()).map(fromRaw) ?? [],
+    async beforeCall(isNewTurn) {
+      await sandboxes.ignoredLayer();
+      return findings(await guard?.beforeCall(isNewTurn, agent.isInTree));
     },
     watchCall(text) {
       isInCall = true;

@@ -5,7 +5,7 @@ import { gather, matcher } from '../../ecosystems/lookup.ts';
 import { attempt } from '../../util/errors.ts';
 import { once } from '../../util/once.ts';
 import { isInDataFolder } from '../../util/paths.ts';
-import { at, type RawPath, statOf } from '../files/raw-paths.ts';
+import { diskPath, type RawPath, statOf } from '../files/raw-paths.ts';
 
 /** Told by the end of the path, since most tools let their cache be moved. */
 const isKnown = matcher(({ ignored }) => ignored?.resultCaches);
@@ -65,13 +65,13 @@ export function resultCacheFinder(root: string, layer: string): (path: RawPath) 
 /** By the last part of each target's name. */
 function recipesIn(root: string): Map<string, string> {
   const read = (path: string): string | undefined =>
-    statOf(root, path)?.isFile() ? attempt(() => readFileSync(at(root, path), 'latin1')) : undefined;
+    statOf(root, path)?.isFile() ? attempt(() => readFileSync(diskPath(root, path), 'latin1')) : undefined;
   const rules = gather(({ ignored }) => ignored?.recipes?.(read));
   return new Map(rules.map(([target, recipe]) => [target.slice(target.lastIndexOf('/') + 1), recipe]));
 }
 
 function startOf(folder: string, path: RawPath): string {
-  const file = statOf(folder, path)?.isFile() ? attempt(() => openSync(at(folder, path), 'r')) : undefined;
+  const file = statOf(folder, path)?.isFile() ? attempt(() => openSync(diskPath(folder, path), 'r')) : undefined;
   if (file === undefined) return '';
   const bytes = Buffer.alloc(1024);
   const length = attempt(() => readSync(file, bytes));

@@ -14,7 +14,7 @@ import { count, listSome } from '../../../util/text.ts';
 import { SECONDS } from '../../../util/units.ts';
 import { dropUnused } from '../../../workspace/copies/cache.ts';
 import { removeFolder } from '../../../workspace/files/transfer.ts';
-import { prune } from '../../../workspace/git/packs.ts';
+import { pruneStore } from '../../../workspace/git/packs.ts';
 import { isLive } from '../../../workspace/scratch.ts';
 import type { Args } from '../args.ts';
 import { print, printJson, printNotice } from '../output.ts';
@@ -63,7 +63,7 @@ export async function collectGarbage(
   const evaluations = staleTrialStores(join(places.home, 'evals'), Math.max(options.olderThan, 30 * SECONDS.d));
   if (dryRun) return { runs: [...plan.folders.keys()], kept: plan.kept, unapplied, evaluations };
   // First, while it is still true that no run has begun.
-  if (existsSync(places.store)) await prune(openStore(places, env), plan.trees, plan.isIdle ? began : undefined);
+  if (existsSync(places.store)) await pruneStore(openStore(places, env), plan.trees, plan.isIdle ? began : undefined);
   const runs: string[] = [];
   for (const [run, folders] of plan.folders) {
     // It may have been resumed since. On a full disk no lock can be made, and a look must do.

@@ -9,6 +9,7 @@ import type { Places } from '../../../config/places.ts';
 import { attempt } from '../../../util/errors.ts';
 import { hostPath } from '../../../util/paths.ts';
 
+/** What the hook remembers of a Claude Code session, from a prompt to the stop that ends its turn. */
 const Turn = v.object({
   /** HEAD when it began. What the agent commits after that is part of the change. */
   base: v.optional(v.string()),

@@ -12,34 +12,42 @@ import type { Inventory } from './inventory.ts';
 const SETTLED_MS = 2500;
 
 /** Each is named TREE.STAMP. There is one, unless two runs have just started. */
-const shelfOf = (store: Store): string => join(store.dir, 'indexes');
-const namesOn = (store: Store): string[] => attempt(() => readdirSync(shelfOf(store))) ?? [];
+const cacheFolderOf = (store: Store): string => join(store.dir, 'indexes');
+const cachedIndexes = (store: Store): string[] => attempt(() => readdirSync(cacheFolderOf(store))) ?? [];
 const treeIn = (name: string): TreeId => name.split('.')[0] as TreeId;
 
-export const lastTrees = (store: Store): TreeId[] => namesOn(store).map(treeIn);
+export const cachedTrees = (store: Store): TreeId[] => cachedIndexes(store).map(treeIn);
 
-export const forgetLast = (store: Store): void => rmSync(shelfOf(store), { recursive: true, force: true });
+export const dropCachedIndexes = (store: Store): void => rmSync(cacheFolderOf(store), { recursive: true, force: true });
 
 /** The tree of these files, whose index is put at `index`. They were listed at the time `listed`. */
-export async function treeOf(store: Store, inventory: Inventory, index: string, listed: number): Promise<TreeId> {
-  const [shelf, names, stamp] = [shelfOf(store), namesOn(store), stampOf(inventory, listed)];
+export async function treeOfInventory(
+  store: Store,
+  inventory: Inventory,
+  index: string,
+  listed: number,
+): Promise<TreeId> {
+  const cache = cacheFolderOf(store);
+  const names = cachedIndexes(store);
+  const stamp = stampOf(inventory, listed);
   const last = names.find((name) => name.endsWith(stamp)) ?? names[0];
   // Another run may be replacing it.
-  const isTaken = last && attempt(() => copyIndex(join(shelf, last), index) ?? true);
-  if (isTaken && last.endsWith(stamp)) return treeIn(last);
-  if (!isTaken) rmSync(index, { force: true });
+  const isCopied = last && attempt(() => copyIndex(join(cache, last), index) ?? true);
+  if (isCopied && last.endsWith(stamp)) return treeIn(last);
+  if (!isCopied) rmSync(index, { force: true });
 
   const tree = await store.writeTree({ index, folder: inventory.root }, Promise.resolve(inventory));
   if (!existsSync(index)) return tree;
-  const [draft, name] = [join(store.dir, `index-${randomUUID()}`), `${tree}.${stamp}`];
+  const draft = join(store.dir, `index-${randomUUID()}`);
+  const name = `${tree}.${stamp}`;
   try {
-    mkdirSync(shelf, { recursive: true });
+    mkdirSync(cache, { recursive: true });
     copyIndex(index, draft);
-    renameSync(draft, join(shelf, name));
+    renameSync(draft, join(cache, name));
   } finally {
     rmSync(draft, { force: true });
   }
-  for (const older of names) if (older !== name) rmSync(join(shelf, older), { force: true });
+  for (const older of names) if (older !== name) rmSync(join(cache, older), { force: true });
   return tree;
 }
 
