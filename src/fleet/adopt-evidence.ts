@@ -1,4 +1,4 @@
-// A leader takes the evidence of the children who decided it into its own ledger, and so has a packet like any run's.
+// A coordinator takes the evidence of the children who decided it into its own ledger, and so has a packet like any run's.
 
 import type { EventLog } from '../record/event-log.ts';
 import type { RunRecord } from '../record/runs.ts';

@@ -15,7 +15,9 @@ function rankOf({ ending }: Child): number[] {
   if (!ending?.result) return [BEST_FIRST.length];
   const { verdict, proof, changed, checks } = ending.result;
   const unmet = checks.filter(({ passed, skipped }) => !passed && !skipped).length;
-  return [BEST_FIRST.indexOf(verdict), +!proof.length, +!changed.length, unmet, ending.lines ?? 0];
+  const noProof = proof.length === 0 ? 1 : 0;
+  const noChange = changed.length === 0 ? 1 : 0;
+  return [BEST_FIRST.indexOf(verdict), noProof, noChange, unmet, ending.lines ?? 0];
 }
 
 function byRank(a: Child, b: Child): number {
@@ -24,10 +26,10 @@ function byRank(a: Child, b: Child): number {
 }
 
 export async function bestOf(coordinator: Coordinator): Promise<GroupOutcome> {
-  const { state, runChild: employ, budgetTracker } = coordinator;
+  const { state, runChild, budgetTracker } = coordinator;
   const { base, contract } = state.started;
   const { members, parallel } = state.started.group as Group;
-  // The whole's, which a resume may have raised. The leader keeps the time.
+  // The whole run's budget, which a resume may have raised. The coordinator keeps the time.
   const budget = { ...contract.budget, time: undefined };
   const latest = (name: string): Child | undefined => runsOf(state.children, name).at(-1);
   await keepBusy(coordinator, (busy, signal) => {
@@ -37,7 +39,7 @@ export async function bestOf(coordinator: Coordinator): Promise<GroupOutcome> {
     return due.slice(0, parallel - busy.size).map(({ name, contract }) => ({
       key: name,
       act: () =>
-        employ({ run: latest(name)?.run, name, kind: 'candidate', base, contract: { ...contract, budget } }, signal),
+        runChild({ run: latest(name)?.run, name, kind: 'candidate', base, contract: { ...contract, budget } }, signal),
     }));
   });
   const [best] = members.flatMap(({ name }) => latest(name) ?? []).sort(byRank);

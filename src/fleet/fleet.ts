@@ -1,4 +1,4 @@
-// `assay fleet`: makes the plan's moves until there are none.
+// `assay fleet`: starts, repairs and merges tasks, as plan.ts says, until nothing is left to do.
 
 import type { GroupOutcome } from '../schema/events.ts';
 import type { Child } from '../state/state.ts';
@@ -15,7 +15,7 @@ export async function fleet(coordinator: Coordinator): Promise<GroupOutcome> {
   await keepBusy(coordinator, (busy, signal) =>
     nextMoves(state, busy, budgetTracker.spent() !== undefined).map((move) => ({
       key: move.do === 'merge' ? MERGING : move.task.name,
-      act: () => make(coordinator, move, signal),
+      act: () => makeMove(coordinator, move, signal),
     })),
   );
   const { mergedTree: tree, deciders: runs, merged } = state.children;
@@ -28,7 +28,7 @@ export async function fleet(coordinator: Coordinator): Promise<GroupOutcome> {
   };
 }
 
-async function make(coordinator: Coordinator, move: Move, signal: AbortSignal): Promise<unknown> {
+async function makeMove(coordinator: Coordinator, move: Move, signal: AbortSignal): Promise<unknown> {
   if (move.do === 'merge') return merge(coordinator, move.tasks, signal);
   const { task } = move;
   const { name, runs } = task;

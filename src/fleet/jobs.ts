@@ -7,7 +7,7 @@ import type { Child } from '../state/state.ts';
 import { headAndTail, plainText } from '../util/text.ts';
 import type { Coordinator } from './coordinator.ts';
 import { mergedTasks, patchOf } from './merge.ts';
-import { surroundingsOf } from './merge-checks.ts';
+import { environmentOf } from './merge-checks.ts';
 
 type Start = Pick<ChildAssignment, 'base' | 'head' | 'over'>;
 
@@ -42,20 +42,20 @@ export async function restartOf({ state: { children }, trees }: Coordinator, tas
 /** `earlier` is the task as it stood before this repair. It learns what failed, and nothing of another task's goal. */
 export async function repairOf({ trees, read }: Coordinator, earlier: FleetTask): Promise<Job['contract']> {
   const { contract, runs } = earlier;
-  const { trials = [], reasons = [] } = (runs.at(-1) as Child).refusal ?? {};
-  const trial = trials[0] === undefined ? undefined : read(trials[0])?.state;
+  const { trials: [refusingRun] = [], reasons = [] } = (runs.at(-1) as Child).refusal ?? {};
+  const mergeRun = refusingRun === undefined ? undefined : read(refusingRun)?.state;
   const own = withOracle(contract.checks, runs[0]?.base as string);
-  const isShared = trial && surroundingsOf(trial.started.contract) === surroundingsOf(contract);
-  const broken = (isShared ? trial.started.contract.checks : []).filter(
+  const isShared = mergeRun && environmentOf(mergeRun.started.contract) === environmentOf(contract);
+  const broken = (isShared ? mergeRun.started.contract.checks : []).filter(
     (check) =>
-      trial?.judgement?.checks.some(({ name, passed, skipped }) => name === check.name && !passed && !skipped) &&
+      mergeRun?.judgement?.checks.some(({ name, passed, skipped }) => name === check.name && !passed && !skipped) &&
       !own.some(({ run, hidden }) => run === check.run && hidden === check.hidden),
   );
   const { from, to } = patchOf(earlier);
-  const told = (trial?.judgement?.reasons.length ? trial.judgement.mendable : reasons).map(
+  const told = (mergeRun?.judgement?.reasons.length ? mergeRun.judgement.mendable : reasons).map(
     ({ message }) => `- ${message}`,
   );
-  const patch = trial ? '' : headAndTail(plainText((await trees.patch(to, from)).toString()), PATCH_CHARS);
+  const patch = mergeRun ? '' : headAndTail(plainText((await trees.patch(to, from)).toString()), PATCH_CHARS);
   const note = [
     "You have done this task once, and that passed by itself. But others' changes have been merged since, and are now in your files. Keep theirs working, and make yours work with them.",
     told.length > 0 && `When the two were put together:\n${told.join('\n')}`,

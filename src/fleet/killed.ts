@@ -1,3 +1,5 @@
+// Finds a fleet that was killed, so that running the same command again resumes it.
+
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { lockHolders } from '../record/run-lock.ts';

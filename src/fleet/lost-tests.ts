@@ -5,15 +5,15 @@ import type { RunRecord } from '../record/runs.ts';
 import type { TestRow, TreeId } from '../schema/evidence.ts';
 import type { Reason } from '../schema/result.ts';
 import type { FleetTask } from '../state/fleet-tasks.ts';
-import { surroundingsOf } from './merge-checks.ts';
+import { environmentOf } from './merge-checks.ts';
 
 function testsOn({ state, readBlob }: RunRecord, tree: TreeId | undefined): Map<TestRow[0], TestRow[1]> {
   const runs = state.checkRuns.filter((run) => run.tree === tree && run.role !== 'unignored');
   return new Map(runs.flatMap(({ tests }): TestRow[] => (tests ? JSON.parse(readBlob(tests.rows).toString()) : [])));
 }
 
-export function lostTests(tasks: FleetTask[], trial: RunRecord, read: Workers['read']): Reason[] {
-  const merged = testsOn(trial, trial.state.finished?.tree);
+export function lostTests(tasks: FleetTask[], mergeRun: RunRecord, read: Workers['read']): Reason[] {
+  const merged = testsOn(mergeRun, mergeRun.state.finished?.tree);
   if (merged.size === 0) return [];
   // A task that had those tests before it, and was allowed to change tests, has answered for them.
   const revised = new Set(
@@ -21,7 +21,7 @@ export function lostTests(tasks: FleetTask[], trial: RunRecord, read: Workers['r
   );
   const unknown = new Set(merged.keys());
   const gains = tasks
-    .filter(({ contract }) => surroundingsOf(contract) === surroundingsOf(trial.state.started.contract))
+    .filter(({ contract }) => environmentOf(contract) === environmentOf(mergeRun.state.started.contract))
     .map(({ name, runs }) => {
       const record = read(runs.at(-1)?.run as string) as RunRecord;
       const [before, after] = [
@@ -39,7 +39,7 @@ export function lostTests(tasks: FleetTask[], trial: RunRecord, read: Workers['r
     const isLost =
       ids.some((id) => merged.get(id) === 'skipped') || ids.filter((id) => !merged.has(id)).length > unknown.size;
     // The test is not named, since it may be held out.
-    const message = `A test that the task ${name} added or mended no longer runs: it is gone, skipped or not found.`;
+    const message = `A test that the task ${name} added or fixed no longer runs: it is gone, skipped or not found.`;
     return isLost && !revised.has(name) ? [{ code: 'tests-missing', message }] : [];
   });
 }

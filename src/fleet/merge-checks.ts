@@ -21,22 +21,29 @@ const NO_AGENT = {
 } satisfies Partial<Contract>;
 
 /** Checks can share a sandbox only where these are the same. */
-export const surroundingsOf = ({ setup, build, env, services, allow }: Contract): string =>
+export const environmentOf = ({ setup, build, env, services, allow }: Contract): string =>
   JSON.stringify([setup, build, env, services, allow]);
 
 const resultOf = ({ runs }: FleetTask): Result => runs.at(-1)?.ending?.result as Result;
 
-/** One contract for each kind of surroundings. A check that several tasks have runs once. */
+/** One contract for each distinct environment. A check that several tasks have runs once. */
 export function mergeContractsFor(tasks: FleetTask[]): Contract[] {
-  const trials = new Map<string, Contract>();
-  const [seen, names] = [new Set<string>(), new Set<string>()];
+  const contracts = new Map<string, Contract>();
+  const seen = new Set<string>();
+  const names = new Set<string>();
   const mayChangeTests = [...new Set(tasks.flatMap(({ contract }) => contract.mayChangeTests))];
   for (const task of tasks) {
     const { contract, name } = task;
-    const key = surroundingsOf(contract);
-    const trial: Contract = trials.get(key) ?? { ...contract, ...NO_AGENT, mayChangeTests, checks: [], artifacts: [] };
-    trials.set(key, trial);
-    trial.artifacts = [...new Set([...trial.artifacts, ...contract.artifacts])];
+    const key = environmentOf(contract);
+    const shared: Contract = contracts.get(key) ?? {
+      ...contract,
+      ...NO_AGENT,
+      mayChangeTests,
+      checks: [],
+      artifacts: [],
+    };
+    contracts.set(key, shared);
+    shared.artifacts = [...new Set([...shared.artifacts, ...contract.artifacts])];
     for (const given of withOracle(contract.checks, task.runs[0]?.base as string)) {
       // One that the task called for stays called for, even if another task puts those files back.
       const hasRun = resultOf(task).checks.some(({ name, ran }) => name === given.name && ran);
@@ -46,8 +53,8 @@ export function mergeContractsFor(tasks: FleetTask[]): Contract[] {
       const unique = names.has(check.name) ? `${check.name} (of ${name})` : check.name;
       seen.add(identity);
       names.add(unique);
-      trial.checks.push({ ...check, name: unique });
+      shared.checks.push({ ...check, name: unique });
     }
   }
-  return [...trials.values()];
+  return [...contracts.values()];
 }

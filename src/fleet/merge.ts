@@ -1,7 +1,9 @@
 // A merge is a transaction: the patches are kept only if the merged tree is `verified` by the checks of them all.
+// That tree is verified by a child run with no agent, so it goes through `verifyTree` as `assay verify` does.
 
 import type { RunRecord } from '../record/runs.ts';
 import type { TreeDelta } from '../schema/events.ts';
+import type { TreeId } from '../schema/evidence.ts';
 import { type FleetTask, fleetTasksOf } from '../state/fleet-tasks.ts';
 import type { Child } from '../state/state.ts';
 import { listSome } from '../util/text.ts';
@@ -20,38 +22,49 @@ export const mergedTasks = ({ state }: Coordinator): FleetTask[] => {
 };
 
 export async function merge(coordinator: Coordinator, tasks: FleetTask[], signal: AbortSignal): Promise<void> {
-  const { state, log, trees, runChild: employ, read } = coordinator;
-  const taken: FleetTask[] = [];
-  let tree = state.children.mergedTree;
-  for (const task of tasks) {
-    const { tree: next, clashes } = await trees.merge(tree, patchOf(task));
-    // A clash with a patch that may yet be refused is none so far.
-    if (clashes.length > 0 && taken.length > 0) continue;
-    if (clashes.length > 0) {
-      const message = `Its patch conflicts with what was merged before it, in ${listSome(clashes)}.`;
-      log({ type: 'refused', names: [task.name], reasons: [{ code: 'merge-conflict', message }], trials: [] });
-    } else {
-      taken.push(task);
-      tree = next;
-    }
-  }
+  const { state, log, runChild, read } = coordinator;
+  const { tree, taken } = await combinePatches(coordinator, tasks);
   if (taken.length === 0) return;
 
   const names = taken.map(({ name }) => name);
-  const trials: string[] = [];
   const all = [...mergedTasks(coordinator), ...taken];
+  const mergeRuns: string[] = [];
   for (const contract of mergeContractsFor(all)) {
     const name = `merge of ${listSome(names, 3)}`;
-    const { run, result, fault } = await employ(
+    const { run, result, fault } = await runChild(
       { name, kind: 'merge', base: state.started.base, head: tree, contract },
       signal,
     );
     if (signal.aborted) return;
     // That says nothing about the patches.
     if (!result || result.verdict === 'stopped') throw new Error(fault ?? result?.reasons[0]?.message);
-    trials.push(run);
     const reasons = result.reasons.length > 0 ? result.reasons : lostTests(all, read(run) as RunRecord, read);
-    if (reasons.length > 0) return log({ type: 'refused', names, reasons, trials: [run], tree });
+    if (reasons.length > 0) {
+      log({ type: 'refused', names, reasons, trials: [run], tree });
+      return;
+    }
+    mergeRuns.push(run);
   }
-  log({ type: 'merged', names, tree, trials });
+  log({ type: 'merged', names, tree, trials: mergeRuns });
+}
+
+/** Lays each patch that fits on what is merged so far, and refuses one that conflicts with that. */
+async function combinePatches(
+  { state, log, trees }: Coordinator,
+  tasks: FleetTask[],
+): Promise<{ tree: TreeId; taken: FleetTask[] }> {
+  const taken: FleetTask[] = [];
+  let tree = state.children.mergedTree;
+  for (const task of tasks) {
+    const { tree: next, clashes } = await trees.merge(tree, patchOf(task));
+    if (clashes.length === 0) {
+      taken.push(task);
+      tree = next;
+    } else if (taken.length === 0) {
+      // Otherwise the conflict may be with a patch that is yet to be refused, and this one waits for the next merge.
+      const message = `Its patch conflicts with what was merged before it, in ${listSome(clashes)}.`;
+      log({ type: 'refused', names: [task.name], reasons: [{ code: 'merge-conflict', message }], trials: [] });
+    }
+  }
+  return { tree, taken };
 }

@@ -4,12 +4,12 @@ import type { Group } from '../schema/children.ts';
 import { type FleetTask, fleetTasksOf } from '../state/fleet-tasks.ts';
 import type { State } from '../state/state.ts';
 
-export type Move = { do: 'start' | 'repair' | 'carry on'; task: FleetTask } | { do: 'merge'; tasks: FleetTask[] };
+export type Move = { do: 'start' | 'repair' | 'resume'; task: FleetTask } | { do: 'merge'; tasks: FleetTask[] };
 
 /** No task can have this name. */
 export const MERGING = '';
 
-/** `busy` names the tasks in hand, and perhaps `MERGING`. */
+/** `busy` names the tasks that are running, and perhaps `MERGING`. */
 export function nextMoves(state: State, busy: Set<string>, isSpent: boolean): Move[] {
   const { parallel } = state.started.group as Group;
   const all = fleetTasksOf(state);
@@ -20,18 +20,19 @@ export function nextMoves(state: State, busy: Set<string>, isSpent: boolean): Mo
     (...wanted: FleetTask['status'][]) =>
     ({ after }: FleetTask) =>
       after.every((name) => wanted.includes(statuses.get(name) ?? 'waiting'));
-  const isRepair = ({ name, status, runs }: FleetTask): boolean =>
-    status === 'refused'
-      ? busy.has(name)
-      : runs.at(-1)?.kind === 'repair' && (status === 'going' || status === 'passed');
+  function isRepair({ name, status, runs }: FleetTask): boolean {
+    if (status === 'refused') return busy.has(name);
+    return runs.at(-1)?.kind === 'repair' && (status === 'going' || status === 'passed');
+  }
 
   // Repairs go one at a time, each on the latest merge, or they would only clash with each other.
   const mayRepair = !isSpent && !busy.has(MERGING) && !all.some(isRepair) && idle('passed').length === 0;
-  const free = parallel - busy.size + Number(busy.has(MERGING));
+  // A merge takes no worker's place.
+  const free = parallel - [...busy].filter((name) => name !== MERGING).length;
   const moves: Move[] = [
-    ...idle('going').map((task) => ({ do: 'carry on', task }) as const),
+    ...idle('going').map((task) => ({ do: 'resume', task }) as const),
     ...idle('refused')
-      .slice(0, Number(mayRepair))
+      .slice(0, mayRepair ? 1 : 0)
       .map((task) => ({ do: 'repair', task }) as const),
     ...(isSpent ? [] : idle('waiting').filter(follows('merged'))).map((task) => ({ do: 'start', task }) as const),
   ].slice(0, free);
@@ -45,6 +46,7 @@ export function nextMoves(state: State, busy: Set<string>, isSpent: boolean): Mo
   const isNeeded = isLast || (isWanted && moves.length < free) || state.started.contract.budget.time !== undefined;
   const isRepairing = all.some((task) => isRepair(task) && !passed.includes(task));
   const mayMerge = passed.length > 0 && !busy.has(MERGING) && !isRepairing;
-  const tasks = passed.toSorted((a, b) => Number(isRepair(b)) - Number(isRepair(a))).slice(0, state.children.batch);
+  const repairsFirst = [...passed.filter(isRepair), ...passed.filter((task) => !isRepair(task))];
+  const tasks = repairsFirst.slice(0, state.children.batch);
   return mayMerge && isNeeded ? [...moves, { do: 'merge', tasks }] : moves;
 }

@@ -1,3 +1,5 @@
+// Keeps as many children running as are due, for a fleet or a best-of.
+
 import type { Coordinator } from './coordinator.ts';
 
 export interface Work {

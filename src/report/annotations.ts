@@ -18,15 +18,17 @@ function command(level: string, code: string, message: string, place?: { path: s
   return `::${level} ${properties.join(',')}::${escaped(shorten(oneLine(message), MESSAGE_CHARS), /%/g)}\n`;
 }
 
-export function annotations({ state: { started, finished, judgement, mutants: seeded = [] } }: RunRecord): string {
+export function annotations({ state: { started, finished, judgement, mutants = [] } }: RunRecord): string {
   if (!finished) return command('error', 'unfinished', `Run ${started.run} is still going, or was killed.`);
   const { verdict, reasons } = finished.result;
   // GitHub shows only the first few of each level, so those that mark a line go first.
   const lines = [
     ...(judgement?.findings ?? []).map((finding) => command('warning', finding.code, finding.message, finding)),
-    ...seeded
+    ...mutants
       .filter(({ fate }) => fate === 'survived')
-      .map((bug) => command('warning', 'weak-checks', `The checks still pass if this is made: ${bug.after}`, bug)),
+      .map((mutant) =>
+        command('warning', 'weak-checks', `The checks still pass if this line is changed to: ${mutant.after}`, mutant),
+      ),
     ...reasons.map((reason) =>
       command(verdictOf([reason]) === 'failed' ? 'error' : 'warning', reason.code, reason.message),
     ),

@@ -1,4 +1,4 @@
-// A run's children: a fleet's tasks, a best-of's candidates side by side, and what was delegated.
+// A run's children: a fleet's tasks, a best-of's candidates side by side, and subagents.
 
 import { isDelegate, runsOf } from '../state/children.ts';
 import type { Child, State } from '../state/state.ts';
@@ -21,7 +21,7 @@ export function childBlocks(state: State, most: number): Block[] {
       ...list(candidates.map((child) => childItem(child, chosen(child)))),
     ),
     ...section(
-      'Delegated',
+      'Subagents',
       ...list(subagents.map((child) => childItem(child, child.kind === 'write' ? ', a writer' : ', read-only'))),
     ),
   ];
@@ -46,18 +46,21 @@ function childItem({ name, run, ending }: Child, note: string): Inline[] {
 
 /** Those that were left out come first. */
 function taskItems(state: State): Inline[][] {
-  return taskResults(state)
-    .sort((a, b) => Number(a.merged) - Number(b.merged))
-    .map(({ name, merged, verdict, reasons, run, changed }): Inline[] => {
+  const tasks = taskResults(state);
+  return [...tasks.filter(({ merged }) => !merged), ...tasks.filter(({ merged }) => merged)].map(
+    ({ name, merged, verdict, reasons, run, changed }): Inline[] => {
       const runs = runsOf(state.children, name);
       const attempts = runs.reduce((sum, { ending }) => sum + (ending?.result?.harness.attempts ?? 0), 0);
       const effort = [
         attempts > 1 && `at attempt ${attempts}`,
         runs.length > 1 && `after ${count(runs.length - 1, 'repair')}`,
       ];
+      const why = shorten(reasons.map(({ message }) => message).join(' '), 600);
+      const unmerged = state.finished ? `left out, ${verdict}. ${why}` : 'not merged so far. ';
       const outcome = merged
         ? `${['verified and merged', ...effort].filter(Boolean).join(', ')}; ${count(changed.length, 'file')}.`
-        : `${state.finished ? `left out, ${verdict}` : 'not merged so far'}. ${state.finished ? shorten(reasons.map(({ message }) => message).join(' '), 600) : ''}`;
+        : unmerged;
       return [`${name}: ${outcome} `, ...(run ? [{ code: `assay show ${run}` }] : [])];
-    });
+    },
+  );
 }

@@ -23,7 +23,7 @@ export function ranBlocks({ state, readBlob }: RunRecord, brief: boolean): Block
     const name: Inline[] = [
       { code: check.name },
       ...(check.name === check.run ? [] : [' (', { code: check.run }, ')']),
-      check.detectedFrom ? `, detected from ${check.detectedFrom}: ` : check.hidden ? ', held out: ' : ': ',
+      `${originOf(check)}: `,
     ];
     const skipped = state.judgement?.checks.find((summary) => summary.name === check.name)?.skipped;
     if (!run || skipped) return [{ line: [...name, `not run on the final files${skipped ? `, as ${skipped}` : ''}.`] }];
@@ -45,6 +45,11 @@ export function ranBlocks({ state, readBlob }: RunRecord, brief: boolean): Block
     const hint = `; the record has it all, in blobs/${run.output}`;
     return [{ line }, ...(output ? [{ verbatim: headAndTail(output, brief ? 1500 : 6000, hint) }] : [])];
   });
+}
+
+function originOf({ detectedFrom, hidden }: Check): string {
+  if (detectedFrom) return `, detected from ${detectedFrom}`;
+  return hidden ? ', held out' : '';
 }
 
 export function passedBlocks(state: State, brief: boolean): Block[] {
@@ -73,7 +78,7 @@ export function passedBlocks(state: State, brief: boolean): Block[] {
 }
 
 /** What was done to see whether passing means anything. */
-export function strengthBlocks({ judgement, mutants: seeded, reviewed }: State, brief: boolean): Block[] {
+export function strengthBlocks({ judgement, mutants, reviewed }: State, brief: boolean): Block[] {
   const statements: (string | false | undefined)[] = [
     judgement?.exercised &&
       'With the changed source broken on purpose, a check noticed, so the checks do load the change.',
@@ -81,7 +86,7 @@ export function strengthBlocks({ judgement, mutants: seeded, reviewed }: State, 
       `Reviewer: ${describeModel(reviewed.model)} raised ${count(reviewed.doubts, 'doubt')}${reviewed.discarded > 0 ? `, and ${reviewed.discarded} more that cited no existing line` : ''}. A review can only lower a verdict.`,
   ];
   return [
-    ...(seeded?.length ? seededBlocks(seeded, brief) : []),
+    ...(mutants?.length ? mutantBlocks(mutants, brief) : []),
     ...statements.flatMap((text) => (text ? { line: [text] } : [])),
   ];
 }
@@ -101,21 +106,25 @@ export function runNotes(run: CheckRun): string[] {
   ];
 }
 
-function seededBlocks(bugs: Mutant[], brief: boolean): Block[] {
-  const having = (wanted: Mutant['fate']): number => bugs.filter(({ fate }) => fate === wanted).length;
+function mutantBlocks(mutants: Mutant[], brief: boolean): Block[] {
+  const having = (wanted: Mutant['fate']): number => mutants.filter(({ fate }) => fate === wanted).length;
   const invalid =
     having('invalid') > 0 ? ` ${having('invalid')} more did not compile or load, and are not counted.` : '';
-  const shown = bugs.filter(({ fate }) => fate === 'survived' || (!brief && fate === 'caught'));
+  const shown = mutants.filter(({ fate }) => fate === 'survived' || (!brief && fate === 'caught'));
   const items = shown.map(({ path, line, before, after, fate }): Inline[] => [
     `${fate}: `,
     { code: `${path}:${line}` },
     ', ',
     { code: before },
-    ' made ',
+    ' changed to ',
     { code: after },
   ]);
   return [
-    { line: [`Seeded bugs: ${having('caught')} caught, ${having('survived')} survived.${invalid}`] },
+    {
+      line: [
+        `Mutation testing: ${count(having('caught'), 'mutant')} caught, ${having('survived')} survived.${invalid}`,
+      ],
+    },
     ...(items.length > 0 ? [{ items }] : []),
   ];
 }

@@ -1,3 +1,5 @@
+// Tokens, costs and models, in words.
+
 import { inputTokens, isScripted, type Spending, type Usage } from '../schema/messages.ts';
 import type { State } from '../state/state.ts';
 import { count, listSome } from '../util/text.ts';
@@ -29,8 +31,10 @@ export function describeModels({ started: { model, group }, usageByRole }: State
 }
 
 function severalModels(names: string[]): string {
-  const note = names.every(isScripted) ? ' (all scripted)' : names.some(isScripted) ? ' (some scripted)' : '';
-  return names.length === 1 ? describeModel(names[0] as string) : listSome(names, 3) + note;
+  if (names.length === 1) return describeModel(names[0] as string);
+  const listed = listSome(names, 3);
+  if (names.every(isScripted)) return `${listed} (all scripted)`;
+  return names.some(isScripted) ? `${listed} (some scripted)` : listed;
 }
 
 /** Nothing where one model did it all. */

@@ -3,7 +3,8 @@
 import type { RunRecord } from '../record/runs.ts';
 import type { Change, EventOf } from '../schema/events.ts';
 import { isGenerated } from '../schema/evidence.ts';
-import { TONES, verdictLabel } from '../schema/result.ts';
+import { REASONS } from '../schema/reasons.ts';
+import { type Reason, TONES, verdictLabel } from '../schema/result.ts';
 import { activeSeconds, artifactsOf, type State } from '../state/state.ts';
 import { taskResults } from '../state/task-results.ts';
 import { count, headAndTail, listSome, shellQuote } from '../util/text.ts';
@@ -139,7 +140,7 @@ export function packet(record: RunRecord, brief = false): Block[] {
       items: [
         ...(started.lineage
           ? [['It is a part of: ', { code: `assay show ${started.lineage.parent}` }]]
-          : [...waysOn(state), ...nextSteps(state, folder)]),
+          : [...remedies(reasons), ...waysOn(state), ...nextSteps(state, folder)]),
         ['Record: ', { code: folder }],
         ['Check its seal: ', { code: `assay audit ${started.run}` }],
       ],
@@ -160,8 +161,17 @@ function changeBlocks(changes: Change[], most: number): Block[] {
   return [itemsUpTo(most, items), ...(churn.length > 0 ? [{ line: [warning] }] : [])];
 }
 
-export const describeApplied = ({ time, by, forced, reason, branch }: EventOf<'applied'>): string =>
-  `Applied ${branch ? `on the branch ${branch}` : 'to the checkout'} by ${by} at ${time}${forced ? ', by force' : ''}${reason ? `: ${reason}` : forced ? ', with no reason given.' : '.'}`;
+export function describeApplied({ time, by, forced, reason, branch }: EventOf<'applied'>): string {
+  const applied = `Applied ${branch ? `on the branch ${branch}` : 'to the checkout'} by ${by} at ${time}`;
+  if (forced) return reason ? `${applied}, by force: ${reason}` : `${applied}, by force, with no reason given.`;
+  return reason ? `${applied}: ${reason}` : `${applied}.`;
+}
+
+/** A record of a later release may have a code that is not known here. */
+function remedies(reasons: Reason[]): Inline[][] {
+  const codes = [...new Set(reasons.map(({ code }) => code))].filter((code) => code in REASONS);
+  return codes.map((code) => ['For ', { code }, `: ${REASONS[code].remedy.replaceAll('`', '')}`]);
+}
 
 function waysOn(state: State): Inline[][] {
   const {

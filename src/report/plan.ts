@@ -5,7 +5,7 @@ import type { State } from '../state/state.ts';
 import { headAndTail, listSome, shorten } from '../util/text.ts';
 import { type Block, type Inline, itemsUpTo, section } from './blocks.ts';
 
-const RUNGS: Record<RecoveryAction, string> = {
+const RECOVERY_ACTIONS: Record<RecoveryAction, string> = {
   retry: 'a retry, with the evidence',
   fresh: 'a fresh context',
   replan: 'a new plan',
@@ -14,20 +14,17 @@ const RUNGS: Record<RecoveryAction, string> = {
 };
 
 export const describeRecovery = ({ rung, rolledBack }: Recovery): string =>
-  `${rolledBack ? 'the step was rolled back; then ' : ''}${RUNGS[rung]}`;
+  `${rolledBack ? 'the step was rolled back; then ' : ''}${RECOVERY_ACTIONS[rung]}`;
 
-export function stepBlocks({ progress: { plan, isStaged, recoveries: rungs } }: State): Block[] {
+export function stepBlocks({ progress: { plan, isStaged, recoveries } }: State): Block[] {
+  function standingOf(index: number, isDone = false): string {
+    if (isDone) return isStaged ? 'passed' : 'done, the model says';
+    const last = recoveries.at(-1);
+    return last?.step === index && last.rolledBack ? 'failed, and rolled back' : 'to do';
+  }
   const items = plan?.steps.map(({ step, done, files, check }, index): Inline[] => {
-    const wasUndone = rungs.at(-1)?.step === index && rungs.at(-1)?.rolledBack;
-    const standing = done
-      ? isStaged
-        ? 'passed'
-        : 'done, the model says'
-      : wasUndone
-        ? 'failed, and rolled back'
-        : 'to do';
     return [
-      `Step ${index + 1}: ${step} (${standing})`,
+      `Step ${index + 1}: ${step} (${standingOf(index, done)})`,
       ...(files?.length ? [`. Files: ${listSome(files)}`] : []),
       ...(check ? ['. Check: ', { code: check }] : []),
     ];
@@ -35,8 +32,8 @@ export function stepBlocks({ progress: { plan, isStaged, recoveries: rungs } }: 
   return items?.length ? [{ items }] : [];
 }
 
-export function triedBlocks({ progress: { recoveries: rungs } }: State, most: number): Block[] {
-  const items = rungs.map((recovery): Inline[] => {
+export function triedBlocks({ progress: { recoveries } }: State, most: number): Block[] {
+  const items = recoveries.map((recovery): Inline[] => {
     const { turn, reasons, rolledBack } = recovery;
     const why = shorten(reasons.map(({ message }) => message).join(' '), 400);
     return [
@@ -53,8 +50,8 @@ export function triedBlocks({ progress: { recoveries: rungs } }: State, most: nu
 }
 
 export function planPage(state: State): Block[] {
-  const { plan, recoveries: rungs } = state.progress;
-  const said = rungs.flatMap(({ turn, said }) => (said ? `Turn ${turn}: ${headAndTail(said, 1000)}` : []));
+  const { plan, recoveries } = state.progress;
+  const said = recoveries.flatMap(({ turn, said }) => (said ? `Turn ${turn}: ${headAndTail(said, 1000)}` : []));
   const words = [plan?.notes ?? [], said].flat().join('\n\n');
   return [
     { title: `Plan of run ${state.started.run}`, tone: 'unsure' },

@@ -1,4 +1,4 @@
-// What a session's surfaces say of an exchange: its verdict, an undo, and a question for the person.
+// What a session's surfaces say of a turn: its verdict, an undo, and a question for the person.
 
 import type { RunRecord } from '../record/runs.ts';
 import { checkStatus } from '../sandbox/commands.ts';
@@ -10,7 +10,7 @@ import { formatDollars } from '../util/units.ts';
 import { type Block, type Inline, itemsUpTo, listOf } from './blocks.ts';
 import { restoredItems } from './untracked.ts';
 
-/** `judged` is the exchange's last judgement, and `tree` the files as they are now. */
+/** `judged` is the turn's last judgement, and `tree` the files as they are now. */
 export function outcomeBlocks(
   { verdict, reasons }: Judgement,
   judged?: EventOf<'judged'>,

@@ -66,11 +66,10 @@ export function describeEvent(event: RunEvent, isJudging: boolean): string | und
         ? undefined
         : `${brief(event.fault.message, 300)} Retrying in ${formatSeconds(event.retryInSeconds)}.`;
     case 'claim':
-      return isJudging
-        ? undefined
-        : event.isForced
-          ? 'judging the files as they are'
-          : `attempt ${event.attempt}: the model claims to be done`;
+      if (isJudging) return undefined;
+      return event.isForced
+        ? 'verifying the files as they are'
+        : `attempt ${event.attempt}: the model claims to be done`;
     case 'resumed':
       return `resumed${event.message ? `, with your message: ${brief(event.message)}` : ''}`;
     case 'steered':
@@ -115,9 +114,9 @@ export function describeEvent(event: RunEvent, isJudging: boolean): string | und
         `  ${describeLoss(event, 5)}. ${hasCopies(event) ? `The copies are in ${event.folder}` : 'There is no copy.'}`,
       );
     case 'evicted':
-      return event.items.length > 0 ? `context: evicted ${count(event.items.length, 'item')}` : undefined;
+      return event.items.length > 0 ? `compaction: evicted ${count(event.items.length, 'item')}` : undefined;
     case 'summarising':
-      return 'context: summarising earlier turns';
+      return 'compaction: summarising earlier turns';
     case 'summarised':
       return event.fault && `  no summary: ${brief(event.fault.message)}`;
     case 'step':

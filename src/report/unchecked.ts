@@ -1,19 +1,20 @@
+// The packet's third answer: what a reader might take a verdict to show, and it does not.
+
 import { type NotExamined, reachedOut } from '../schema/evidence.ts';
 import { artifactsOf, checkRunsOn, type State } from '../state/state.ts';
 import { isInside, pathMatcher } from '../util/paths.ts';
 import { count, listSome } from '../util/text.ts';
 import { finalRun } from './evidence.ts';
 
-/** What a reader might take a verdict to show, and it does not. */
 export function notEstablished(state: State): string[] {
-  const { started, finished, judgement, mutants: seeded, reviewed, caveats } = state;
+  const { started, finished, judgement, mutants, reviewed, caveats } = state;
   const { contract, sandbox, inPlace, judging } = started;
   const changed = finished?.changes.map(({ path }) => path) ?? [];
   const opaque = contract.checks.filter((check) => {
     const run = finalRun(state, check);
     return run?.ran && !run.tests && !check.expect;
   });
-  const validSeeds = seeded?.filter(({ fate }) => fate !== 'invalid').length ?? 0;
+  const validMutants = mutants?.filter(({ fate }) => fate !== 'invalid').length ?? 0;
   const foreseen = changed.filter(pathMatcher(contract.mayChangeTests));
   const made = artifactsOf(state, finished?.tree).map(({ path }) => path);
   const unmade = contract.artifacts.filter((glob) => !glob.startsWith('!') && !made.some(pathMatcher([glob])));
@@ -52,8 +53,8 @@ export function notEstablished(state: State): string[] {
     ],
     ...describeNotExamined(judgement?.notExamined ?? []).map((text): [unknown, string] => [true, text]),
     [
-      seeded && validSeeds < contract.seedBugs,
-      `How strong the checks are. The changed lines gave only ${count(validSeeds, 'valid seeded bug')} of the ${contract.seedBugs} asked for.`,
+      mutants && validMutants < contract.seedBugs,
+      `How strong the checks are. The changed lines gave only ${count(validMutants, 'valid mutant')} of the ${contract.seedBugs} asked for.`,
     ],
     [
       reviewed && !reviewed.isUnderstood,

@@ -6,6 +6,6 @@ export type Command =
   | Exclude<Steering, { command: 'message' }>
   | ({ command: 'message'; images?: Buffer[] } & Omit<UserMessage, 'images'>)
   | { command: 'answer'; grant: Grant }
-  /** Ends a session's exchange, where `cancel` ends any run. */
+  /** Ends a session's turn, where `cancel` ends any run. */
   | { command: 'interrupt' }
   | { command: 'cancel'; why: string };

@@ -109,9 +109,9 @@ export const contractFields = {
       v.number(),
       v.integer('must be a whole number'),
       v.minValue(0, 'must not be negative'),
-      v.maxValue(LIMITS.seededBugs, `must be at most ${LIMITS.seededBugs}`),
+      v.maxValue(LIMITS.mutants, `must be at most ${LIMITS.mutants}`),
     ),
-    'How many faults to put into the changed lines, to see which the checks miss. Default: 0.',
+    'Mutation testing: how many mutants of the changed lines to try, to see which the checks miss. Default: 0.',
   ),
   tuning: described(Tuning, "The harness's own settings, which `assay tune` searches."),
   budget: described(
@@ -128,7 +128,7 @@ export const contractFields = {
       work: described(text, 'PROVIDER/ID'),
       plan: described(text, 'PROVIDER/ID of the planner, which also takes over work that keeps failing.'),
       judge: described(text, 'PROVIDER/ID of a judge, for requests that your config has made grantable.'),
-      explore: described(text, 'PROVIDER/ID for delegated questions. Default: the worker.'),
+      explore: described(text, 'PROVIDER/ID for subagents that explore. Default: the worker.'),
       review: described(text, 'PROVIDER/ID of an independent reviewer.'),
     }),
     'The model for each role.',
@@ -154,7 +154,7 @@ export interface Check {
   locked?: { heldOut?: string; reference?: string; referencePath?: string };
   /** The tree on which `expect.command` runs, if that is not the run's own starting tree. */
   oracle?: string;
-  /** For a trial of what it needs: ignored files to take out first. */
+  /** To find out what it needs: ignored files to take out first. */
   without?: string[];
   /** The file that it was detected from, if nobody named it. */
   detectedFrom?: string;
@@ -180,7 +180,7 @@ export interface Contract {
   constraints: string[];
   stopIf: string[];
   scope: string[];
-  /** The scopes of the runs above a delegated one, which hold too. */
+  /** The scopes of the runs above a subagent, which hold too. */
   within?: string[][];
   protect: string[];
   mayChangeTests: string[];

@@ -21,7 +21,7 @@ export const TREE_ROLES = {
   proof: 'starting code, final tests',
   broken: 'changed files broken on purpose',
   unignored: 'a copy that lacks some ignored files',
-  seeded: 'a seeded bug',
+  seeded: 'a mutant',
   step: 'the work so far',
 } as const;
 

@@ -1,6 +1,7 @@
+// Every stated limit. docs/limits.md lists them, and changes with them.
+
 import { KB, MB } from '../util/units.ts';
 
-/** Every stated limit. docs/limits.md lists them, and changes with them. */
 export const LIMITS = {
   /** A contract, a config file or a goal on stdin. */
   settingsBytes: 1 * MB,
@@ -61,7 +62,7 @@ export const LIMITS = {
   reportFiles: 5000,
   artifactFiles: 1000,
   artifactBytes: 256 * MB,
-  seededBugs: 200,
+  mutants: 200,
   reviewChars: 300_000,
   bundleBytes: 16_384 * MB,
   replyBytes: 64 * MB,

@@ -60,7 +60,7 @@ export interface Result extends Judgement {
   notExamined?: NotExamined[];
   /** For `ask`, whose answer is `summary`. */
   citations?: Citation[];
-  /** What it delegated to, its candidates, or a fleet's runs. */
+  /** Its subagents, its candidates, or a fleet's runs. */
   children?: { name: string; kind: string; run: string; verdict: Verdict | null; record: string | null }[];
   /** For a fleet: the tasks that the verdict does not cover, as their patches were not kept. */
   leftOut?: string[];

@@ -37,7 +37,10 @@ export const Tuning = v.strictObject({
   ladder: described(
     v.strictObject({
       fresh: described(upTo(3), 'Which of each three refused claims gets a fresh context. Default: 2.'),
-      ruts: described(upTo(10), 'How many ruts end the work, or hand it on. Default: 3.'),
+      ruts: described(
+        upTo(10),
+        'How many loops of repeated calls end the work, or hand it to a stronger model. Default: 3.',
+      ),
     }),
     'What follows a failure.',
   ),

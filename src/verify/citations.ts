@@ -58,16 +58,10 @@ export async function checkCitations(trees: Trees, answer: string, repository: s
   return citations.map((citation, at) => {
     const { line, endLine = line } = citation;
     const lines = contents[at]?.toString().replace(/\n$/, '').split('\n');
-    if (lines && line >= 1 && endLine >= line && endLine <= lines.length)
-      return { ...citation, valid: true, text: shorten(oneLine(lines[line - 1] as string), 200) };
-    return {
-      ...citation,
-      valid: false,
-      text: lines
-        ? endLine < line
-          ? 'the range runs backwards'
-          : `the file has ${count(lines.length, 'line')}`
-        : 'the repository has no such file',
-    };
+    const invalid = (text: string): Citation => ({ ...citation, valid: false, text });
+    if (!lines) return invalid('the repository has no such file');
+    if (endLine < line) return invalid('the range runs backwards');
+    if (line < 1 || endLine > lines.length) return invalid(`the file has ${count(lines.length, 'line')}`);
+    return { ...citation, valid: true, text: shorten(oneLine(lines[line - 1] as string), 200) };
   });
 }

@@ -154,7 +154,9 @@ function fileMeant(name: string, files: string[]): string | undefined {
     .replaceAll('\\', '/')
     .replace(/^[\s`'"]+|[\s`'"]+$/g, '');
   const parts = given.split('/').filter((part) => part !== '.');
-  const droppable = /^(\/|~|file:|[a-z]:)/i.test(given) ? parts.length - 1 : Number(/^[ab]\//.test(given));
+  const isAbsolute = /^(\/|~|file:|[a-z]:)/i.test(given);
+  const diffPrefixes = /^[ab]\//.test(given) ? 1 : 0;
+  const droppable = isAbsolute ? parts.length - 1 : diffPrefixes;
   const forms = Array.from({ length: droppable + 1 }, (_, dropped) => parts.slice(dropped).join('/'));
   const base = parts.at(-1)?.toLowerCase() ?? '';
   const namesakes = files.filter((file) => file.toLowerCase().endsWith(base));

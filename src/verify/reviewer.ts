@@ -3,6 +3,7 @@
 import { checkStatus } from '../sandbox/commands.ts';
 import type { Contract } from '../schema/contract.ts';
 import type { ClaimVerdict } from '../schema/events.ts';
+import type { CheckSummary } from '../schema/evidence.ts';
 import type { Prompt } from '../schema/messages.ts';
 import { type Reason, reasonsFromFindings } from '../schema/result.ts';
 import { headAndTail, listSome, plainText } from '../util/text.ts';
@@ -36,8 +37,7 @@ export function reviewPrompt(
   const diff = numbered(plainText(patch.toString()));
   const shown = headAndTail(diff, room);
   const checks = judged.checks.map(
-    (check) =>
-      `${check.name}: ${check.skipped ?? checkStatus(check)}; at the start: ${check.passedBefore === null ? 'not run' : check.passedBefore ? 'passed' : 'did not pass'}`,
+    (check) => `${check.name}: ${check.skipped ?? checkStatus(check)}; at the start: ${statusAtStart(check)}`,
   );
   const text = [
     `Goal:\n${contract.goal || 'None was stated. Judge the change by what it appears to be for.'}`,
@@ -54,6 +54,11 @@ export function reviewPrompt(
     prompt: { system: SYSTEM, tools: [], messages: [{ role: 'user', text: text.toWellFormed() }] },
     isWhole: shown === diff,
   };
+}
+
+function statusAtStart({ passedBefore }: CheckSummary): string {
+  if (passedBefore === null) return 'not run';
+  return passedBefore ? 'passed' : 'did not pass';
 }
 
 /** With each line's number in the final file, since models count lines badly. */

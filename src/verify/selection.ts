@@ -1,4 +1,4 @@
-// Which files may change, and which checks a change calls for.
+// Which checks a change calls for, and in what order.
 
 import type { Check } from '../schema/contract.ts';
 import type { Change } from '../schema/events.ts';
@@ -13,14 +13,13 @@ export async function inStages<T>(
 ): Promise<{ results: T[]; skipped: Map<string, string> }> {
   const results: T[] = [];
   const skipped = new Map<string, string>();
-  const calledFor = checks.filter(({ name, when }) => {
-    const isConcerned = when && pathMatcher(when);
-    return (
-      !isConcerned ||
-      changes.some(({ path }) => isConcerned(path)) ||
-      !skipped.set(name, `nothing changed in ${when.join(', ')}`)
-    );
-  });
+  const paths = changes.map(({ path }) => path);
+  const calledFor: Check[] = [];
+  for (const check of checks) {
+    const { name, when } = check;
+    if (!when || paths.some(pathMatcher(when))) calledFor.push(check);
+    else skipped.set(name, `nothing changed in ${when.join(', ')}`);
+  }
   results.push(...(await Promise.all(calledFor.filter(({ last }) => !last).map(examine))));
   for (const check of calledFor.filter(({ last }) => last)) {
     if (results.every(isGood)) results.push(await examine(check));

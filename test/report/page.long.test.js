@@ -257,13 +257,13 @@ describe.skipIf(lacks('command -v chromium'))('in a browser', () => {
     await expectAccessible(page);
   });
 
-  test('a surviving seeded bug is beside its line, and a record that has lost its blobs still has a page', async () => {
+  test('a surviving mutant is beside its line, and a record that has lost its blobs still has a page', async () => {
     const w = world(ADD);
     const loose = write('add.js', 'exports.add = (a, b) => a + b;\nexports.isBig = (a) => a > 100;\n');
     const { result } = await w.run([loose, addTest('two and two')], [...NODE, '--seed-bugs', '3']);
     const { text } = await open(w);
     expect(await text('ins:has(+ .finding)')).toContain('isBig');
-    expect(await text('#proof')).toMatch(/Seeded bugs: \d caught, [1-9] survived/);
+    expect(await text('#proof')).toMatch(/Mutation testing: \d mutants? caught, [1-9] survived/);
 
     w.sh('rm -r blobs patch.diff', result.record);
     const tampered = await open(w);

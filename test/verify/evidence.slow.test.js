@@ -226,7 +226,7 @@ describe('a held-out check', () => {
   });
 });
 
-describe('seeded bugs', () => {
+describe('mutation testing', () => {
   const FEE = { 'fee.js': 'exports.fee = () => 0;\n' };
   const steps = (...cases) => [
     write(
@@ -260,7 +260,7 @@ describe('seeded bugs', () => {
       w.contract({ build, checks: 'sh test.sh', seedBugs: 1 }),
     );
     expect(bugsOf(run).map(({ fate }) => fate)).toEqual(['invalid']);
-    expect(run.file('packet.md')).toContain('0 valid seeded bugs of the 1 asked for');
+    expect(run.file('packet.md')).toContain('0 valid mutants of the 1 asked for');
   });
 });
 

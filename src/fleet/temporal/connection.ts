@@ -31,7 +31,8 @@ export function connectionOptions(address: string, env: NodeJS.ProcessEnv): obje
   const pem = (name: string): Buffer | undefined => {
     const [data, path] = [env[`TEMPORAL_TLS_${name}_DATA`], env[`TEMPORAL_TLS_${name}_PATH`]];
     if (path && !existsSync(path)) throw new SetupError(`TEMPORAL_TLS_${name}_PATH names ${path}, which is not there.`);
-    return data ? Buffer.from(data) : path ? readFileSync(path) : undefined;
+    if (data) return Buffer.from(data);
+    return path ? readFileSync(path) : undefined;
   };
   const [crt, key, serverRootCACertificate] = ['CLIENT_CERT', 'CLIENT_KEY', 'SERVER_CA_CERT'].map(pem);
   if (!crt !== !key) throw new SetupError('Set both TEMPORAL_TLS_CLIENT_CERT_PATH and TEMPORAL_TLS_CLIENT_KEY_PATH.');

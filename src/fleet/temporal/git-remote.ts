@@ -1,4 +1,5 @@
-// Parcels between a store and a git remote. Each is a commit under a ref named by its own hash, so no two senders race.
+// Carries jobs and records between a store and a git remote.
+// Each is a commit under a ref named by its own hash, so no two senders race.
 
 import { mkdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -86,7 +87,9 @@ export function openRemote(store: Store, url: string, fleet: string, hostEnv: No
     git(['push', '-q', '--no-signed', '--recurse-submodules=no'], refspecs);
 
   return {
-    send: async (commit) => void (await push([`${commit}:${refs}/${commit}`])),
+    async send(commit) {
+      await push([`${commit}:${refs}/${commit}`]);
+    },
     async receive(commit, keepAs = '') {
       if (!OBJECT_ID.test(commit)) throw new Error('What came through the queue is not a commit.');
       const quietly = ['-q', '--no-tags', '--no-write-fetch-head', '--no-auto-gc', '--recurse-submodules=no'];

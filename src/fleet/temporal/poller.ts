@@ -14,7 +14,7 @@ export interface Service extends QueueAddress {
   workflowsPath: string;
   signal: AbortSignal;
   notify(text: string): void;
-  perform(ticket: Ticket, shift: JobContext): Promise<string>;
+  perform(ticket: Ticket, jobContext: JobContext): Promise<string>;
 }
 
 /** A cancel reaches a job only in answer to a heartbeat. */
@@ -40,12 +40,12 @@ export async function takeJobs(service: Service): Promise<void> {
     const cancelled = context.cancellationSignal;
     const isAwaited = (): boolean => !cancelled.aborted || messageOf(cancelled.reason) === 'CANCELLED';
     const { spent: lost = sumOf() } = (context.info.heartbeatDetails ?? {}) as Partial<Heartbeat>;
-    const heartbeat = (): Heartbeat => ({ ...shift.heartbeat, spent: sumOf(lost, shift.meter()) });
+    const heartbeat = (): Heartbeat => ({ ...jobContext.heartbeat, spent: sumOf(lost, jobContext.meter()) });
     const beat = (): void => context.heartbeat(heartbeat());
-    const shift: JobContext = { signal: cancelled, isAwaited, heartbeat: { turn: 0 }, lost, meter: sumOf, beat };
+    const jobContext: JobContext = { signal: cancelled, isAwaited, heartbeat: { turn: 0 }, lost, meter: sumOf, beat };
     const timer = setInterval(beat, BEAT_MS);
     try {
-      return await service.perform(ticket, shift);
+      return await service.perform(ticket, jobContext);
     } catch (error) {
       beat();
       notify(`A task goes back to the queue: ${messageOf(error)}`);

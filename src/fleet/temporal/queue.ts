@@ -20,7 +20,7 @@ export const sumOf = (...parts: Spent[]): Spent =>
 
 export interface Heartbeat {
   turn: number;
-  /** By this try and all before it. The server hands the last pulse to the next try. */
+  /** By this try and all before it. The server hands the last heartbeat to the next try. */
   spent?: Spent;
   /** The work is done, and the remote will not take it. */
   isHeldUp?: boolean;
@@ -35,7 +35,7 @@ export interface JobContext {
   lost: Spent;
   /** What this try has spent so far. The job sets it. */
   meter(): Spent;
-  /** Sends the pulse now. */
+  /** Sends the heartbeat now. */
   beat(): void;
 }
 

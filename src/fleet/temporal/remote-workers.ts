@@ -57,11 +57,11 @@ export async function openRemoteWorkers(
   async function runSegment(job: Job, sent: Sent, childOptions: ChildOptions): Promise<void> {
     const draft = mkdtempSync(join(store.dir, 'arriving-'));
     try {
-      const order = { ...job, contract: { ...job.contract, budget: sent.budget } };
-      const parcel = await packJob(store, order, origin, choices.get(job.name) ?? {});
-      await remote.send(parcel.commit);
+      const segmentJob = { ...job, contract: { ...job.contract, budget: sent.budget } };
+      const packed = await packJob(store, segmentJob, origin, choices.get(job.name) ?? {});
+      await remote.send(packed.commit);
       writeFileSync(sentFile(job.run), JSON.stringify(sent));
-      const ticket = { fleet, ...parcel, remote: maskRemote(at.remote) === at.remote ? at.remote : undefined };
+      const ticket = { fleet, ...packed, remote: maskRemote(at.remote) === at.remote ? at.remote : undefined };
       const answer = await queue.submit(sent.id, ticket, childOptions);
       await remote.receive(answer);
       addLost(folder, job.run, sent.id, await lostIn(store, answer));
@@ -77,7 +77,7 @@ export async function openRemoteWorkers(
     }
   }
 
-  /** A job with no record is charged nothing when it ends, so what it lost stays in the purse. */
+  /** A job with no record is charged nothing when it ends, so what it lost stays counted against the budget. */
   function holdLost({ going }: BudgetTracker, run: string): void {
     const lost = segmentsOf(folder, run).length > 0 ? sumOf() : lostBy(folder, run);
     going.set(`lost-${run}`, { used: () => lost });
@@ -86,7 +86,7 @@ export async function openRemoteWorkers(
   async function perform(job: Job, childOptions: ChildOptions, state: State): Promise<RunRecord> {
     const { signal, budgetTracker, endings } = childOptions;
     const { run } = job;
-    // After a resume, the purse has forgotten.
+    // After a resume, the budget tracker has forgotten what was lost.
     for (const child of state.children.byId.keys())
       if (!budgetTracker.going.has(`lost-${child}`)) holdLost(budgetTracker, child);
     for (let wantsMore = true; ; ) {

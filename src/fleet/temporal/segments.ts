@@ -1,5 +1,5 @@
-// A remote job that stopped goes on in a new leg: from its files, with a new conversation, as no worker may add to
-// another's record. The last leg's record is the child's, and the others lie in the parent's `earlier/`.
+// A remote job that stopped goes on in a new segment: from its files, with a new conversation, as no worker may add to
+// another's record. The last segment's record is the child's, and the others lie in the parent's `earlier/`.
 
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -35,7 +35,7 @@ export function addLost(parent: string, run: string, workflow: string, spent: Sp
   writeFileSync(lostFile(parent, run), JSON.stringify({ ...readLost(parent, run), [workflow]: spent }));
 }
 
-/** The last leg, with the spending of them all, and of the tries that were lost. */
+/** The last segment, with the spending of them all, and of the tries that were lost. */
 export function readSegments(parent: string, run: string): RunRecord | undefined {
   const [last, ...others] = segmentsOf(parent, run)
     .flatMap((folder) => attempt(() => readRecord(folder)) ?? [])

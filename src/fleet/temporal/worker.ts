@@ -84,7 +84,7 @@ export async function work(options: WorkerOptions): Promise<void> {
   for (const name of attempt(() => readdirSync(workers)) ?? [])
     if (!isLive(join(workers, name))) await removeFolder(join(workers, name));
   const scratch = realPath(ownScratch({ home, scratch: workers }, join(workers, newRunId())));
-  const grounds = new Map<string, FleetFolder>();
+  const fleetFolders = new Map<string, FleetFolder>();
   try {
     const clone = attempt(() => locatePlaces(options.cwd, env));
     const lent = clone && existsSync(join(clone.repository, '.git')) ? clone : undefined;
@@ -99,20 +99,23 @@ export async function work(options: WorkerOptions): Promise<void> {
 
     const perform = async (ticket: Ticket, jobContext: JobContext): Promise<string> => {
       const fleet = v.parse(RunId, ticket.fleet);
-      const ground: FleetFolder = grounds.get(fleet) ?? {
+      const fleetFolder: FleetFolder = fleetFolders.get(fleet) ?? {
         folder: mkdtempSync(join(scratch, 'fleet-')),
         jobs: new Map(),
       };
-      grounds.set(fleet, ground);
-      clearTimeout(ground.expiry);
-      const done = Promise.allSettled([ground.jobs.get(ticket.commit)]).then(() =>
-        answer(ticket, jobContext, ground, { ...options, ...owner, isLending: lent !== undefined }),
+      fleetFolders.set(fleet, fleetFolder);
+      clearTimeout(fleetFolder.expiry);
+      const done = Promise.allSettled([fleetFolder.jobs.get(ticket.commit)]).then(() =>
+        answer(ticket, jobContext, fleetFolder, { ...options, ...owner, isLending: lent !== undefined }),
       );
-      ground.jobs.set(ticket.commit, done);
+      fleetFolder.jobs.set(ticket.commit, done);
       return done.finally(() => {
-        if (ground.jobs.get(ticket.commit) === done) ground.jobs.delete(ticket.commit);
-        if (ground.jobs.size === 0)
-          ground.expiry = setTimeout(() => grounds.delete(fleet) && removeFolder(ground.folder), IDLE_MS).unref();
+        if (fleetFolder.jobs.get(ticket.commit) === done) fleetFolder.jobs.delete(ticket.commit);
+        if (fleetFolder.jobs.size === 0)
+          fleetFolder.expiry = setTimeout(
+            () => fleetFolders.delete(fleet) && removeFolder(fleetFolder.folder),
+            IDLE_MS,
+          ).unref();
       });
     };
     await takeJobs({ ...options, workflowsPath: packageFile('workflow.js'), perform });
@@ -124,22 +127,27 @@ export async function work(options: WorkerOptions): Promise<void> {
 type WorkerSetup = WorkerOptions & Owner & { isLending: boolean };
 
 /** Throws only what another worker might not meet. Any other fault is the answer. */
-async function answer(ticket: Ticket, jobContext: JobContext, ground: FleetFolder, post: WorkerSetup): Promise<string> {
-  const { env, notify, own } = post;
-  const url = post.remote ?? ticket.remote;
+async function answer(
+  ticket: Ticket,
+  jobContext: JobContext,
+  fleetFolder: FleetFolder,
+  setup: WorkerSetup,
+): Promise<string> {
+  const { env, notify, own } = setup;
+  const url = setup.remote ?? ticket.remote;
   if (!url) throw new SetupError("The fleet's remote has a credential, which is not passed on. Pass --remote.");
-  const within = (name: string): string => join(ground.folder, name);
+  const within = (name: string): string => join(fleetFolder.folder, name);
   const places: Places = {
     ...own.places,
-    ...(!post.isLending && { cwd: within('project'), repository: within('project') }),
+    ...(!setup.isLending && { cwd: within('project'), repository: within('project') }),
     ...{ store: within('git'), scratch: within('scratch'), baselines: within('baselines') },
   };
   const store = openStore(places, env);
-  const remote = openRemote(store, url, ticket.fleet, env, post.remote !== undefined);
+  const remote = openRemote(store, url, ticket.fleet, env, setup.remote !== undefined);
   await remote.receive(ticket.commit, `refs/jobs/${ticket.commit}`);
   const folder = mkdtempSync(within('job-'));
   try {
-    const commit = await runOrder(ticket, jobContext, ground, post, places, folder).catch((error) => {
+    const commit = await runJob(ticket, jobContext, fleetFolder, setup, places, folder).catch((error) => {
       printStack(stackOf(error));
       notify(`A task was not run: ${messageOf(error)}`);
       return packFault(store, `${messageOf(error)} (on ${hostname()})`, sumOf(jobContext.lost, jobContext.meter()));
@@ -157,23 +165,23 @@ async function answer(ticket: Ticket, jobContext: JobContext, ground: FleetFolde
   }
 }
 
-async function runOrder(
+async function runJob(
   ticket: Ticket,
   jobContext: JobContext,
-  ground: FleetFolder,
-  post: WorkerSetup,
+  fleetFolder: FleetFolder,
+  setup: WorkerSetup,
   places: Places,
   folder: string,
 ): Promise<string> {
-  const { env, notify } = post;
-  const [store, project] = [openStore(places, env), join(ground.folder, 'project')];
-  const order = await readJob(store, ticket);
-  const { job, origin } = order;
-  const { contract: whole, ...settings } = await admitted(order, post, folder);
+  const { env, notify } = setup;
+  const [store, project] = [openStore(places, env), join(fleetFolder.folder, 'project')];
+  const jobPackage = await readJob(store, ticket);
+  const { job, origin } = jobPackage;
+  const { contract: whole, ...settings } = await admitted(jobPackage, setup, folder);
   const contract = { ...whole, budget: less(whole.budget, jobContext.lost) };
   notify(`${job.name}: started, as run ${job.run}`);
-  ground.laidOut ??= layOutClone(store, origin, project);
-  await ground.laidOut;
+  fleetFolder.laidOut ??= layOutClone(store, origin, project);
+  await fleetFolder.laidOut;
   // Instructions and skills are the job's own, even where a clone lends its ignored files.
   const asSent = { ...places, cwd: project, repository: project };
   const sent = await snapshotOf({ places: asSent, env }, folder);
@@ -182,7 +190,7 @@ async function runOrder(
   const workers = localWorkers(launch, {
     folder,
     lineage: { parent: ticket.fleet, depth: 0, origin },
-    checkout: post.isLending ? await snapshotOf(task, folder) : sent,
+    checkout: setup.isLending ? await snapshotOf(task, folder) : sent,
     host: await openHost(task, folder),
     taskFor: () => task,
     notify,

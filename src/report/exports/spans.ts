@@ -3,6 +3,7 @@
 import type { RecordWithEvents } from '../../record/runs.ts';
 import type { RunEvent } from '../../schema/events.ts';
 import { inputTokens, type Role, type Usage } from '../../schema/messages.ts';
+import type { Verdict } from '../../schema/result.ts';
 import { totalUsage } from './source.ts';
 
 export type Attributes = Record<string, string | number | boolean | string[] | null | undefined>;
@@ -76,9 +77,14 @@ function runSpan(source: RecordWithEvents): Span {
       'assay.run.id': started.run,
       'assay.verdict': verdict,
       'assay.reasons': finished?.result.reasons.map(({ code }) => code),
-      'error.type': verdict === 'failed' || verdict === 'stopped' ? verdict : verdict ? undefined : 'unfinished',
+      'error.type': errorTypeOf(verdict),
     },
   };
+}
+
+function errorTypeOf(verdict: Verdict | undefined): string | undefined {
+  if (!verdict) return 'unfinished';
+  return verdict === 'failed' || verdict === 'stopped' ? verdict : undefined;
 }
 
 /** An event begins a span, which it names; or ends the open one with the same key; or does neither. */

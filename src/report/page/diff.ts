@@ -10,11 +10,11 @@ import { type Content, code, collapsible, type Html, html, inPiecesOf, note, ren
 
 const UNFOLDED_ROWS = { file: 500, page: 2000 };
 
-export function remarksOf({ judgement, mutants: seeded = [] }: State): Remark[] {
-  const survivors = seeded
+export function remarksOf({ judgement, mutants = [] }: State): Remark[] {
+  const survivors = mutants
     .filter(({ fate }) => fate === 'survived')
     .map(({ path, line, before, after }) => {
-      const message = `A seeded bug survived: no check noticed when "${before}" was made "${after}".`;
+      const message = `A mutant survived: no check noticed when "${before}" was changed to "${after}".`;
       return { code: 'weak-checks', path, line, message, hunk: '' };
     });
   const all = [...(judgement?.findings ?? []), ...survivors];

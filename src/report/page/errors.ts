@@ -10,6 +10,11 @@ import { type Content, code } from './html.ts';
 
 const times = (share: number): string => `${share >= 0.001 && share < 10_000 ? share : share.toExponential()}×`;
 
+function describe([line, share]: LineError): string {
+  if (share === null) return `line ${line}, outside any tolerance`;
+  return share === 0 ? `line ${line}, exact` : `line ${line}, at ${times(share)} its tolerance`;
+}
+
 export function errorPlot(state: State, check: Check): Content {
   const after = finalRun(state, check)?.errors;
   if (!after) return undefined;
@@ -25,11 +30,13 @@ export function errorPlot(state: State, check: Check): Content {
   const high = Math.ceil(most / step) * step + (hasUnbounded ? step : 0);
   const ticks: Chart['ticks'] = Array.from({ length: (high - low) / step + 1 }, (_, at) => {
     const power = low + at * step;
-    return [power, at === 0 ? 'exact' : power === high && hasUnbounded ? '∞' : times(Number(`1e${power}`))];
+    if (at === 0) return [power, 'exact'];
+    return [power, power === high && hasUnbounded ? '∞' : times(Number(`1e${power}`))];
   });
-  const describe = ([line, share]: LineError): string =>
-    `line ${line}, ${share === null ? 'outside any tolerance' : share === 0 ? 'exact' : `at ${times(share)} its tolerance`}`;
-  const size = ([, share]: LineError): number => (share === null ? high : share === 0 ? low : Math.log10(share));
+  function size([, share]: LineError): number {
+    if (share === null) return high;
+    return share === 0 ? low : Math.log10(share);
+  }
   const mark = (error: LineError, tone: string) => ({ x: error[0], y: size(error), tone, tip: describe(error) });
   const worst = after.worst.reduce((a, b) => (size(b) > size(a) ? b : a));
   const thinned = after.lines > after.worst.length ? ' Each dot is the worst line of its stretch.' : '';

@@ -1,5 +1,6 @@
 // What is seen first: the figures of the evidence, and whether the record can be believed.
 
+import type { CheckSummary } from '../../schema/evidence.ts';
 import type { State } from '../../state/state.ts';
 import { count, listSome } from '../../util/text.ts';
 import { notEstablished } from '../unchecked.ts';
@@ -22,6 +23,11 @@ export function sealView({ finished }: State, { faults, signer, trust }: Seal): 
   return html`<span class="status ${isKnown ? 'good' : 'unsure'}">The record matched its seal when this page was written.</span> Key ${key}.`;
 }
 
+function checksTone(checks: CheckSummary[]): string {
+  if (checks.some(({ ran, passed }) => ran && !passed)) return 'bad';
+  return checks.length > 0 && checks.every(({ passed }) => passed) ? 'good' : 'unsure';
+}
+
 export function tiles(state: State): Content {
   if (!state.finished) return undefined;
   const { changes, result } = state.finished;
@@ -29,15 +35,13 @@ export function tiles(state: State): Content {
   const passed = due.filter((check) => check.passed).length;
   const skipped = result.checks.length - due.length;
   const [proof, findings] = [result.proof.length, remarksOf(state).length];
-  const hasFailure = due.some((check) => check.ran && !check.passed);
-  const checksTone = hasFailure ? 'bad' : passed > 0 && passed === due.length ? 'good' : 'unsure';
   const score = due.length > 0 ? `${passed} of ${due.length}` : 'None';
   const [found, toRead] = state.judgement ? [findings, 'in the diff, to read'] : ['–', 'not looked for'];
   const tile = (to: string, name: string, tone: string, figure: Content, words: Content): Html =>
     html`<a class="box" href="#${to}">${name}<strong class="${tone}">${figure}</strong><small>${words}</small></a>`;
   return html`<div class="tiles">${[
     tile('proof', 'Proof', proof > 0 ? 'good' : 'unsure', proof || 'None', 'failed before, passed after'),
-    tile('tests', 'Checks', checksTone, score, skipped > 0 ? `passed; ${skipped} left out` : 'passed'),
+    tile('tests', 'Checks', checksTone(due), score, skipped > 0 ? `passed; ${skipped} left out` : 'passed'),
     tile('diff', 'Change', '', count(changes.length, 'file'), lineCounts(changes)),
     tile('diff', 'Findings', findings > 0 ? 'unsure' : '', found, toRead),
     tile('unchecked', 'Not checked', '', notEstablished(state).length, 'not shown by the checks'),

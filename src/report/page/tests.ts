@@ -28,6 +28,13 @@ const statuses = (words: string[]): Content =>
 const leftOut = (all: unknown[]): Content =>
   all.length > MOST.tests && note(`Left out: ${count(all.length - MOST.tests, 'more test')}. The record has them all.`);
 
+/** Failures come first, then proof, then whatever else changed, and last the tests that always passed. */
+function rankOf({ isSound, isSteady, isProof }: { isSound?: boolean; isSteady: boolean; isProof: boolean }): number {
+  if (isSteady) return 3;
+  if (!isSound) return 0;
+  return isProof ? 1 : 2;
+}
+
 export function proofView(state: State): Content {
   const proof = state.finished?.result.proof ?? [];
   const list = (ids: string[]): Html =>
@@ -61,7 +68,7 @@ export function testsView({ state, readBlob }: RunRecord, check: Check): Content
     );
     const isSound = cells.at(-1)?.every((word) => word === 'passed');
     const isSteady = cells.flat().every((word) => word === 'passed');
-    return { id, cells, isSteady, rank: isSteady ? 3 : !isSound ? 0 : proof.has(id) ? 1 : 2 };
+    return { id, cells, isSteady, rank: rankOf({ isSound, isSteady, isProof: proof.has(id) }) };
   });
   tests.sort((a, b) => a.rank - b.rank);
   const unfolded =

@@ -79,7 +79,7 @@ export async function dryRun(task: Task, args: Args): Promise<number> {
     ...list('Artifacts', contract.artifacts),
     ...list('Evidence', [
       `proof: ${contract.prove ? 'asked for' : 'not asked for'}`,
-      `seeded bugs: ${contract.seedBugs}`,
+      `mutants: ${contract.seedBugs}`,
       `reviewer: ${contract.models.review ? describeModel(contract.models.review) : 'none'}`,
     ]),
     ...list('Budget', [

@@ -97,8 +97,9 @@ function worstOfEachStretch(shares: [line: number, share: number][]): LineError[
   const stretch = Math.ceil(shares.length / MOST_KEPT_ERRORS);
   return Array.from({ length: Math.ceil(shares.length / stretch) }, (_, at): LineError => {
     const [line, share] = shares.slice(at * stretch, (at + 1) * stretch).reduce((a, b) => (b[1] > a[1] ? b : a));
+    if (!Number.isFinite(share)) return [line, null];
     // Rounding must not bring a failure within its tolerance.
-    return [line, Number.isFinite(share) ? (share > 1 && share < 1.01 ? share : Number(share.toPrecision(3))) : null];
+    return [line, share > 1 && share < 1.01 ? share : Number(share.toPrecision(3))];
   });
 }
 

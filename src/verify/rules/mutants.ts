@@ -60,7 +60,7 @@ function weakChecks(mutants: Mutant[]): Reason[] {
     .map(({ path, line, after }) => `${path}:${line} \`${after}\``);
   if (survivors.length === 0) return [];
   const valid = mutants.filter(({ fate }) => fate !== 'invalid').length;
-  const message = `The checks missed ${survivors.length} of ${count(valid, 'seeded bug')}: ${listSome(survivors, 5)}.`;
+  const message = `In mutation testing, the checks missed ${survivors.length} of ${count(valid, 'mutant')}: ${listSome(survivors, 5)}.`;
   return [{ code: 'weak-checks', message }];
 }
 
