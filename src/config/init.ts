@@ -1,13 +1,14 @@
 // Writes a project's first config, with the checks that are detected.
 import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import type { DetectedCheck } from '../ecosystems/ecosystem.ts';
+import { detectChecks } from '../project/detect.ts';
 import { SetupError } from '../util/errors.ts';
-import { type Detected, detectChecks } from './detect.ts';
 import { refuseMisnamed } from './files/spelling.ts';
 import type { Places } from './places.ts';
 
 /** Writes the project's config with the checks that are detected. Returns nothing, and writes nothing, if it is there. */
-export function initProject({ repository, projectConfig }: Places): Detected[] | undefined {
+export function initProject({ repository, projectConfig }: Places): DetectedCheck[] | undefined {
   const folder = dirname(projectConfig);
   if (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() === false)
     throw new SetupError(`${folder} is not a folder. Move it out of the way.`);

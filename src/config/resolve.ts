@@ -2,6 +2,7 @@
 
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { detectChecks, missingDependencies } from '../project/detect.ts';
 import { type Allow, allowsNothing, mergeAllow, parseHost } from '../schema/access.ts';
 import {
   type Budget,
@@ -21,7 +22,6 @@ import { SetupError } from '../util/errors.ts';
 import { isInside } from '../util/paths.ts';
 import { oneLine } from '../util/text.ts';
 import { projectGrants, validateAllow, validateHost } from './allow.ts';
-import { detectChecks, lacksPackages } from './detect.ts';
 import { readContract, readUserConfig, withAbsolutePaths } from './files/sources.ts';
 import { ConfigFile, validate } from './files/validate.ts';
 import { chooseModels } from './model-choices.ts';
@@ -170,10 +170,9 @@ export async function resolveSettings(places: Places, overrides: Overrides, env:
     );
   const notices = earlier ? describeRevoked(earlier, contract) : found.notices;
   for (const name of allow.env) if (env[name] === undefined) notices.push(`allow.env names ${name}, which is not set.`);
-  if (contract.setup.length === 0 && lacksPackages(places.repository)) {
-    notices.push(
-      'package.json has dependencies, but there is no node_modules. If the checks need them, install them first, or give the contract a `setup`.',
-    );
+  if (contract.setup.length === 0) {
+    for (const lack of missingDependencies(places.repository))
+      notices.push(`${lack} If the checks need them, install them first, or give the contract a \`setup\`.`);
   }
   // An address belongs with the model that its own file names.
   const unnamed = earlier?.model ?? environment.models?.work;

@@ -23,6 +23,8 @@ export interface Ecosystem {
   variables?: Variables;
   /** What a sandbox needs of the person's machine, beyond what PATH and the variables name. */
   hostFiles?(host: Host): HostFiles;
+  /** A file in the home that, if it holds a credential, is shown with only the lines that name a mirror or a granted variable. */
+  redactedSettings?: { path: string; mirror: RegExp; variable: RegExp };
   /** What its tools leave in a checkout, and can make again. */
   ignored?: IgnoredFiles;
   /** How those files are made to work in a copy at another path, as on macOS. */
@@ -46,8 +48,6 @@ export interface Package {
   /** From the repository's root, which is the empty string. */
   root: string;
   ecosystem: Ecosystem;
-  /** Paths from the repository's root. */
-  manifests: string[];
   name?: string;
   /** By name, whether or not they are in this repository. */
   dependsOn: string[];
@@ -102,7 +102,7 @@ export interface BuildFile {
   /** The scripts in it that these commands start. */
   scripts?(text: string, commands: string): string[];
   /** The parts that decide whether tests are run and heeded, if those are not just `scripts`. */
-  testSettings?(text: string): string[];
+  testSettings?(text: string, commands: string): string[];
 }
 
 export interface Tools {
@@ -160,8 +160,6 @@ export interface HostFiles {
   linkedPackage?: RegExp;
   /** Settings, which can be read if they hold nothing like a credential. */
   settings?: string[];
-  /** If this one, from the home, does hold one, it is shown with only the lines that name a mirror or a granted variable. */
-  redacted?: { path: string; mirror: RegExp; variable: RegExp };
   /** Downloaded packages, which are of use even where they cannot be written to. */
   stores?: string[];
   /** Caches that are of use only if they can be written to. A sandbox keeps its writes to itself. */

@@ -5,6 +5,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { dump } from 'js-yaml';
 import { realPath } from '../config/home.ts';
 import type { Places } from '../config/places.ts';
+import { readProject } from '../project/project.ts';
 import type { RunRecord } from '../record/runs.ts';
 import { inTemporaryFolder, openStore, snapshotOf } from '../run/adapters.ts';
 import type { Task } from '../run/task.ts';
@@ -13,7 +14,6 @@ import type { TreeId } from '../schema/evidence.ts';
 import { messageOf, SetupError } from '../util/errors.ts';
 import { isInside } from '../util/paths.ts';
 import { slug } from '../util/text.ts';
-import { roleFinder } from '../verify/change/roles.ts';
 import { compare } from '../workspace/checkout/revisions.ts';
 import { removeFolder } from '../workspace/files/transfer.ts';
 import { line } from '../workspace/git/git.ts';
@@ -115,7 +115,7 @@ export function taskFromCommit(
     const { base, head, baseFiles } = await compare(store, checkout, scratch, { base: `${commit}^`, head: commit });
     const { checks } = (await taskAt({ ...places, baseFiles })).contract;
     if (checks.length === 0) throw new SetupError('No check was detected before that commit. Name one with --check.');
-    const roleOf = roleFinder(checks, checks.map(({ run }) => run).join('\n'));
+    const { roleOf } = await readProject(treeReader(store, scratch), base, checks);
     const tests = (await store.changes(base, head)).filter(
       ({ path, status }) => roleOf(path, status === 'added') === 'test',
     );

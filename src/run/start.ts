@@ -1,10 +1,12 @@
 // The ways into a run: a new task, a resume, and `verify`.
 
 import type { Places } from '../config/places.ts';
+import { readProject } from '../project/project.ts';
+import { mayBeRunnerHook } from '../project/roles.ts';
 import { newRunId } from '../record/runs.ts';
 import type { Started } from '../schema/events.ts';
-import { isRunnerHook } from '../verify/change/roles.ts';
 import { compare } from '../workspace/checkout/revisions.ts';
+import { treeReader } from '../workspace/git/trees.ts';
 import { inScratch } from '../workspace/scratch.ts';
 import { openStore, snapshotOf } from './adapters.ts';
 import { launch } from './launch.ts';
@@ -39,13 +41,16 @@ export function verify(
   const run = newRunId();
   return inScratch(places, run, async (scratch) => {
     const checkout = await snapshotOf({ places, env }, scratch);
+    const store = openStore(places, env);
+    const comparison = await compare(store, checkout, scratch, revisions);
+    const task = await taskAt({ ...places, baseFiles: comparison.baseFiles });
+    const trees = treeReader(store, scratch);
     // Being ignored would put it beneath all four trees, and out of the diff.
-    for (const path of [...checkout.ignored].filter(isRunnerHook)) {
+    for (const path of [...checkout.ignored].filter(mayBeRunnerHook)) {
+      if (!(await readProject(trees, comparison.base, task.contract.checks)).isRunnerHook(path)) continue;
       checkout.ignored.delete(path);
       options.notify(`${path} is ignored by git and could steer the tests, so the checks run without it.`);
     }
-    const comparison = await compare(openStore(places, env), checkout, scratch, revisions);
-    const task = await taskAt({ ...places, baseFiles: comparison.baseFiles });
     return launch(task, { run, scratch, subject: Promise.resolve({ checkout, comparison }) }, options);
   });
 }

@@ -2,15 +2,14 @@
 
 import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
+import type { Host } from '../ecosystems/ecosystem.ts';
+import { hostFiles, hostPaths } from '../ecosystems/lookup.ts';
 import { CREDENTIAL_HINT } from '../secrets/masking.ts';
 import { attempt } from '../util/errors.ts';
 import { isInside } from '../util/paths.ts';
 import { CERTIFICATE_VARIABLES, FOLDER_VARIABLES } from './environment.ts';
 
-export interface Surroundings {
-  env: NodeJS.ProcessEnv;
-  userHome: string;
-  repository: string;
+export interface Surroundings extends Host {
   /** assay's own folders, which hold other runs. */
   own: string[];
 }
@@ -46,37 +45,6 @@ export const SYSTEM_SECRETS = [
   ...['/etc/apt/auth.conf', '/etc/apt/auth.conf.d', '/etc/NetworkManager/system-connections'],
 ];
 
-/** Where version managers keep what their shims lead to. */
-const HOME_TOOLCHAINS = [
-  '.rustup',
-  '.volta',
-  '.asdf/installs',
-  '.asdf/plugins',
-  '.tool-versions',
-  '.sdkman/candidates',
-  '.gradle/jdks',
-  '.nvm/alias',
-  '.local/lib',
-  '.local/share/uv/python',
-  '.local/share/mise',
-  '.cache/ms-playwright',
-  'Library/Caches/ms-playwright',
-  'Library/Java/JavaVirtualMachines',
-  'Library/Python',
-];
-/** Passed in only if they hold nothing like a credential. A cache is of no use without the mirror that filled it. */
-const HOME_SETTINGS = [
-  '.npmrc',
-  '.asdfrc',
-  '.config/go/env',
-  'Library/Application Support/go/env',
-  'Library/Application Support/pip/pip.conf',
-  '.config/pip/pip.conf',
-  '.pip/pip.conf',
-  '.config/uv/uv.toml',
-  '.config/mise/config.toml',
-  '.m2/settings.xml',
-];
 /** A `bin` folder beside one of these is part of an installation that needs the rest. */
 const PREFIX_SIGNS = ['lib', 'lib64', 'libexec', 'share', 'versions', 'pyvenv.cfg'];
 /** What installations are made of. The folder above a `bin` may just as well be another project, with its secrets. */
@@ -92,7 +60,9 @@ const folders = (list: string | undefined): string[] =>
     .map((path) => join(path, '.'));
 
 /** Read-only paths outside the system folders, none of which holds the home, the repository or assay's own folders. */
-export function toolchainPaths({ env, userHome, repository, own }: Surroundings): string[] {
+export function toolchainPaths(host: Surroundings): string[] {
+  const { env, userHome, repository, own } = host;
+  const linkedPackages = hostFiles(host).flatMap(({ linkedPackage }) => linkedPackage ?? []);
   const homes = [userHome, real(userHome) ?? userHome].filter((home) => home !== '/');
   const guarded = [
     ...homes,
@@ -140,11 +110,11 @@ export function toolchainPaths({ env, userHome, repository, own }: Surroundings)
       for (const link of links) addLinked(real(join(folder, link.name)));
     }
   };
-  /** What a link on PATH leads to, as pipx, npm and hand-made installations have it. */
+  /** What a link on PATH leads to, as package managers and hand-made installations have it. */
   const addLinked = (program: string | undefined): void => {
     if (!program || seen.has(dirname(program))) return;
-    const npmPackage = /^.*?\/node_modules\/(@[^/]+\/)?[^/]+/.exec(program)?.[0];
-    if (npmPackage) add(npmPackage);
+    const itsPackage = linkedPackages.map((pattern) => pattern.exec(program)?.[0]).find(Boolean);
+    if (itsPackage) add(itsPackage);
     else if (basename(dirname(program)) === 'bin') addPrograms(dirname(program), false);
     else add(program);
   };
@@ -155,14 +125,10 @@ export function toolchainPaths({ env, userHome, repository, own }: Surroundings)
     addParts(folder, (name) => !PRIVATE_NAMES.test(name));
   for (const file of CERTIFICATE_VARIABLES.flatMap((name) => folders(env[name])))
     if (!/PRIVATE KEY/.test(attempt(() => readFileSync(file, 'latin1')) ?? 'PRIVATE KEY')) add(file);
-  for (const name of HOME_TOOLCHAINS) add(join(userHome, name));
-  for (const venv of [env.VIRTUAL_ENV ?? '.venv', '.venv', 'venv']) {
-    // The repository chooses this link, so it is followed only to what is plainly a Python.
-    const python = real(join(isAbsolute(venv) ? venv : join(repository, venv), 'bin/python'));
-    if (python && /\/bin\/(python|pypy)[\d.]*t?$/.test(python)) addLinked(python);
-  }
-  const cargoSettings = ['config.toml', 'config'].map((name) => join(env.CARGO_HOME ?? join(userHome, '.cargo'), name));
-  for (const file of [...HOME_SETTINGS.map((name) => join(userHome, name)), ...cargoSettings]) {
+  for (const path of hostPaths(host, 'toolchains')) add(path);
+  for (const program of hostPaths(host, 'programs')) addLinked(program);
+  // A cache is of no use without the settings that name the mirror which filled it.
+  for (const file of hostPaths(host, 'settings')) {
     if (existsSync(file) && !CREDENTIAL_HINT.test(attempt(() => readFileSync(file, 'utf8')) ?? 'secret')) add(file);
   }
   return [...paths].filter((path) => ![...paths].some((other) => other !== path && isInside(path, other)));

@@ -21,7 +21,7 @@ import { checkRunsOn } from '../state/state.ts';
 import { limiter } from '../util/async.ts';
 import type { Trees } from '../workspace/workspace.ts';
 import type { OutputFile } from './artifacts.ts';
-import { type CheckOutput, referenceFor, runCheck, some } from './check.ts';
+import { type CheckOutput, HASH_SEEDS, referenceFor, runCheck, some } from './check.ts';
 import { type CheckResult, type CheckRunner, timedOut } from './comparison.ts';
 
 export interface CheckRunnerParts {
@@ -69,7 +69,7 @@ export function openCheckRunner({ eventLog, trees, baselines, width, secrets, co
         artifacts: MAY_BE_FINAL.includes(role) ? contract.artifacts : [],
         versions: tree === trees.base && nth === 0,
         // A seed in the contract is one of its terms.
-        hashSeed: nth === 0 || 'PYTHONHASHSEED' in contract.env ? undefined : nth + 1,
+        hashSeed: nth === 0 || HASH_SEEDS.some((name) => name in contract.env) ? undefined : nth + 1,
       });
     });
     signal.throwIfAborted();

@@ -6,7 +6,6 @@ import { load } from 'js-yaml';
 import { describe, expect, test } from 'vitest';
 import { projectGrants, validateAllow, validateHost } from '../../src/config/allow.ts';
 import { addClaudeHook, withoutAssayHooks } from '../../src/config/claude-hook.ts';
-import { detectChecks } from '../../src/config/detect.ts';
 import { readDocument } from '../../src/config/files/document.ts';
 import { readSettingsLayer } from '../../src/config/files/sources.ts';
 import { readFleet } from '../../src/config/fleet-file.ts';
@@ -19,6 +18,7 @@ import { ruleId, ruleLine, rulesIn, withoutRules } from '../../src/eval/rules.ts
 import { settingsDiff } from '../../src/eval/settings-diff.ts';
 import { readSuite } from '../../src/eval/suite.ts';
 import { readInstances, runnerOf } from '../../src/eval/swe-bench/instances.ts';
+import { detectChecks } from '../../src/project/detect.ts';
 import { readTurn } from '../../src/ui/cli/stop-hook/turn.ts';
 import { SetupError } from '../../src/util/errors.ts';
 import { oneLine } from '../../src/util/text.ts';

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { detectChecks } from '../../src/config/detect.ts';
+import { detectChecks } from '../../src/project/detect.ts';
 import { serve } from '../support/server.js';
 import { CHECK, FIX, SANDBOX, SUM, world, writeFiles } from '../support/world.js';
 

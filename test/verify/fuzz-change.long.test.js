@@ -1,11 +1,11 @@
 // The readers of a change and of what a model says about it, under noise and under text made to be slow.
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { scriptsReached } from '../../src/ecosystems/javascript/manifest.ts';
 import { assertionsIn } from '../../src/verify/change/assertions.ts';
 import { branchesIn } from '../../src/verify/change/branches.ts';
 import { mix } from '../../src/verify/change/mix.ts';
 import { readChange } from '../../src/verify/change/read-change.ts';
-import { scriptsReached } from '../../src/verify/change/roles.ts';
 import { mixRust, rustPart } from '../../src/verify/change/rust.ts';
 import { languageOf, readSource, tokensOf } from '../../src/verify/change/source.ts';
 import { checkCitations } from '../../src/verify/citations.ts';

@@ -1,11 +1,11 @@
 // The readers of reports and of source, on examples and on repetitive text. The fuzz-* files hold their properties.
 import { expect, test } from 'vitest';
+import { readCtest } from '../../src/ecosystems/c-family/report.ts';
+import { readGo } from '../../src/ecosystems/go/report.ts';
+import { readCargo } from '../../src/ecosystems/rust/report.ts';
 import { assertionsIn } from '../../src/verify/change/assertions.ts';
 import { readSource } from '../../src/verify/change/source.ts';
 import { compare } from '../../src/verify/numbers/compare.ts';
-import { readCargo } from '../../src/verify/reports/cargo.ts';
-import { readCtest } from '../../src/verify/reports/ctest.ts';
-import { readGo } from '../../src/verify/reports/go.ts';
 import { readHooked } from '../../src/verify/reports/hooked.ts';
 import { readJunit } from '../../src/verify/reports/junit.ts';
 import { readTally } from '../../src/verify/reports/tally.ts';

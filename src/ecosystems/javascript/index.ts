@@ -82,6 +82,11 @@ export const javascript: Ecosystem = {
     },
   },
   hostFiles,
+  redactedSettings: {
+    path: '.npmrc',
+    mirror: /^\s*(@[\w.-]+:)?registry\s*=/,
+    variable: /^[^=@]*=\s*"?\$\{(\w+)\}"?\s*$/,
+  },
   ignored: {
     dependencies: { path: named(/node_modules|bower_components|\.pnpm-store|\.yarn\/(cache|unplugged)/) },
     alsoLent: named(/\.yarn|\.pnp\.c?js/),
@@ -112,12 +117,6 @@ function hostFiles(host: Host): HostFiles {
   return {
     toolchains: ['~/.volta', '~/.nvm/alias', '~/.cache/ms-playwright', '~/Library/Caches/ms-playwright'],
     settings: ['~/.npmrc'],
-    // One that is kept out for its tokens still names the mirror. A token that is only a granted variable's name stays too.
-    redacted: {
-      path: '.npmrc',
-      mirror: /^\s*(@[\w.-]+:)?registry\s*=/,
-      variable: /^[^=@]*=\s*"?\$\{(\w+)\}"?\s*$/,
-    },
     stores: [env.COREPACK_HOME ?? cacheFolder(host, 'node/corepack')],
     caches: [
       join(env.npm_config_cache ?? '~/.npm', '_cacache'),

@@ -7,7 +7,7 @@ import { ancestorsOf, isInside } from '../../util/paths.ts';
 import type { Cache } from '../caches.ts';
 import { type Surroundings, SYSTEM_FOLDERS, SYSTEM_SECRETS } from '../exposure.ts';
 import type { Links } from '../links.ts';
-import { npmSettings } from '../npm-settings.ts';
+import { redactedSettings } from '../redacted-settings.ts';
 import type { GitStandIn, SandboxSpec } from '../sandbox.ts';
 
 /** bubblewrap mounts overlays itself from 0.11; before that, an outer namespace can. Otherwise files are copied. */
@@ -66,7 +66,6 @@ export function sandboxMounts(plan: Plan, site: SandboxSpec, programs: Record<st
     !site.allow.write.some((folder) => path.startsWith(`${folder}/`)) && attempt(() => realpathSync(path)) === path;
   const seeded = (name: string): string[] =>
     overlays && site.seed && existsSync(join(site.seed, name)) ? [join(site.seed, name)] : [];
-  const npmrc = npmSettings(plan, site);
   return [
     ...systemMounts(plan),
     bind(made(site.state, 'tmp'), '/tmp'),
@@ -78,7 +77,7 @@ export function sandboxMounts(plan: Plan, site: SandboxSpec, programs: Record<st
       if (overlays) return [layered(path, made(site.state, name), [...seeded(name), path])];
       return readable ? [readOnly(path)] : [];
     }),
-    ...(npmrc ? [readOnly(npmrc, join(plan.userHome, '.npmrc'))] : []),
+    ...redactedSettings(plan, site).map(({ path, copy }) => readOnly(copy, join(plan.userHome, path))),
     readOnly(made(site.state, 'doors'), SOCKETS_FOLDER),
     // Where PostgreSQL puts its socket, unless it is told otherwise.
     empty('/run/postgresql'),

@@ -11,7 +11,7 @@ import { type BackEnd, executorCommand, type HostOptions } from '../backend.ts';
 import { packageCaches } from '../caches.ts';
 import { commandEnvironment, grantedEnvironment, lfsScratch } from '../environment.ts';
 import { toolchainPaths } from '../exposure.ts';
-import { npmSettings } from '../npm-settings.ts';
+import { redactedSettings } from '../redacted-settings.ts';
 import { checkoutNames, connectRelocated, type RelocatedLaunch, relocatedLaunch } from '../relocated.ts';
 import type { SandboxSpec } from '../sandbox.ts';
 import { discard, shortPaths } from '../short-paths.ts';
@@ -101,7 +101,10 @@ export async function seatbeltLaunch(
     JAVA_TOOL_OPTIONS: javaOptions({ ...commandEnvironment(options.env), ...granted }, home.folder, paths.tmp),
     MISE_TRUSTED_CONFIG_PATHS: site.files,
   });
-  const npmrc = npmSettings({ ...options, toolchains }, site);
+  const redacted = redactedSettings({ ...options, toolchains }, site).map(({ path, copy }): [string, string] => [
+    join(home.folder, path),
+    copy,
+  ]);
 
   const inFiles = (path: string): string => join(site.files, path);
   const userHome = real(options.userHome);
@@ -135,7 +138,7 @@ export async function seatbeltLaunch(
     ...launch,
     // The profile is in single quotes, which are closed around the rules.
     argv: ['/bin/sh', '-c', `exec ${command.join(`'${shellQuote(`\n${seatbeltRules(access)}`)}'`)}`],
-    init: { ...launch.init, links: npmrc ? [...home.links, [join(home.folder, '.npmrc'), npmrc]] : home.links },
+    init: { ...launch.init, links: [...home.links, ...redacted] },
     confine: (writable) => readerCommand(access, site, writable),
     async release() {
       await Promise.all([paths.release(), ...suffixed.map(discard)]);

@@ -1,9 +1,9 @@
 // A change as the verifier sees it: each file's role, its two versions and their hunks.
 
+import type { Role } from '../../project/roles.ts';
 import type { Change } from '../../schema/events.ts';
 import type { TreeId } from '../../schema/evidence.ts';
 import type { Source } from '../../syntax/tree.ts';
-import type { Role } from './roles.ts';
 import type { Language } from './source.ts';
 
 /** Lines count from 1. A side with no lines stands before the line that it names. */

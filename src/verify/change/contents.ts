@@ -1,19 +1,14 @@
 // The roles that a path alone gets wrong, told from what a file holds and from who reads it.
 
+import type { Project } from '../../project/project.ts';
+import { isNamedAsFixture } from '../../project/roles.ts';
 import type { Check } from '../../schema/contract.ts';
 import { parentOf } from '../../util/paths.ts';
 import type { Trees } from '../../workspace/workspace.ts';
 import type { FileEdit } from './change.ts';
 import { filesMentioning } from './mentions.ts';
-import { isInTestFolder, isNamedAsFixture, type Role, startedBy } from './roles.ts';
 import { languageOf } from './source.ts';
-import { rawText, readTexts, stemOf } from './texts.ts';
-
-interface Project {
-  checks: Check[];
-  commands: string;
-  roleOf(path: string): Role;
-}
+import { nameOf, rawText, readTexts, stemOf } from './texts.ts';
 
 const TESTING = /\bdef test|assert|expect|\b(it|test|describe)[.(]|unittest|pytest|fixture|mock|exit|fail|throw|raise/i;
 const NAMES_TESTS =
@@ -23,10 +18,18 @@ const NAMES_TESTS =
 type Readers = (name: string) => { tests: string[]; code: string[] };
 
 /** Gives each edit its role. */
-export async function assignRolesByContent(trees: Trees, edits: FileEdit[], project: Project): Promise<void> {
-  const { checks, commands, roleOf } = project;
+export async function assignRolesByContent(
+  trees: Trees,
+  edits: FileEdit[],
+  project: Project,
+  checks: Check[],
+): Promise<void> {
+  const { roleOf } = project;
   const older = edits.filter(({ status }) => status !== 'added');
-  const [doubtfulTests, data] = [older.filter(mayBeSubject), older.filter(mayBeFixture)];
+  const [doubtfulTests, data] = [
+    older.filter((edit) => mayBeSubject(edit) && !project.isInTestFolder(edit.path)),
+    older.filter(mayBeFixture),
+  ];
   // A Rust source file may name it only in its tests.
   const isTest = (path: string): boolean => roleOf(path) !== 'subject' || path.endsWith('.rs');
   const search = (texts: string[], isWanted: (path: string) => boolean): ReturnType<typeof filesMentioning> =>
@@ -46,9 +49,8 @@ export async function assignRolesByContent(trees: Trees, edits: FileEdit[], proj
   for (const edit of doubtfulTests)
     if (readersOf(stemOf(edit.path)).tests.some((test) => test !== edit.path)) edit.role = 'subject';
   for (const edit of await fixturesAmong(trees, data, readersOf, project)) edit.role = 'test';
-  const started = startedBy(commands);
   for (const edit of older)
-    if (edit.role === 'subject' && edit.language && started.has(edit.path) && NAMES_TESTS.test(edit.before ?? ''))
+    if (edit.role === 'subject' && edit.language && project.isStarted(edit.path) && NAMES_TESTS.test(edit.before ?? ''))
       edit.role = 'test';
   for (const edit of edits) if (checks.some(({ locked }) => locked?.referencePath === edit.path)) edit.role = 'test';
 }
@@ -58,7 +60,6 @@ const mayBeSubject = ({ path, role, language, named, before = '' }: FileEdit): b
   role === 'test' &&
   (language === 'python' || language === 'javascript') &&
   /_test\.\w+$/.test(path) &&
-  !isInTestFolder(path) &&
   !named &&
   !TESTING.test(before);
 
@@ -66,8 +67,6 @@ const mayBeFixture = ({ path, role, language }: FileEdit): boolean =>
   role === 'subject' && !language && (isNamedAsData(path) || /\.(json|[ct]sv|txt|dat|out|ya?ml|xml)$/.test(path));
 
 const isNamedAsData = (path: string): boolean => isNamedAsFixture(path) && !/^docs?\//.test(path);
-
-const nameOf = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
 
 /** A fixture's name may be put together from a case's name and a folder or an ending. */
 const partOf = (path: string): string => /expected|golden/.exec(path)?.[0] ?? (nameOf(parentOf(path)) || path);

@@ -2,16 +2,16 @@
 
 import { diffArrays } from 'diff';
 import { languageOf as syntaxOf } from '../../ecosystems/languages.ts';
+import { type Project, readProject } from '../../project/project.ts';
 import type { Contract } from '../../schema/contract.ts';
 import { type Finding, isGenerated, type TreeId } from '../../schema/evidence.ts';
 import { tryParse } from '../../syntax/parse.ts';
-import { pathMatcher } from '../../util/paths.ts';
+import { parentOf, pathMatcher } from '../../util/paths.ts';
 import { shorten } from '../../util/text.ts';
 import type { Trees } from '../../workspace/workspace.ts';
 import type { ChangeSet, FileEdit, Hunk } from './change.ts';
 import { assignRolesByContent } from './contents.ts';
 import { mix } from './mix.ts';
-import { isInTestFolder, roleFinder, scriptsReached, wordsOf } from './roles.ts';
 import { rustPart } from './rust.ts';
 import { LONGEST_LINE, languageOf, readSource, type Source } from './source.ts';
 import { readTexts, shownText, stemOf } from './texts.ts';
@@ -21,15 +21,13 @@ const DIFF_MS = 2000;
 export async function readChange(trees: Trees, tree: TreeId, contract: Contract): Promise<ChangeSet> {
   const changes = await trees.changes(tree);
   const paths = changes.map(({ path }) => path);
-  const [[manifest, makefile, ...befores], afters] = await Promise.all([
-    readTexts(trees, trees.base, ['package.json', 'Makefile', ...paths]),
+  const [project, befores, afters] = await Promise.all([
+    readProject(trees, trees.base, contract.checks),
+    readTexts(trees, trees.base, paths),
     readTexts(trees, tree, paths),
   ]);
-  const runs = contract.checks.map(({ run }) => run).join('\n');
-  const recipes = /\bmake\b/.test(runs) ? (makefile?.match(/^(test|check)\w*:.*(\n\t.*)*/gm) ?? []) : [];
-  const commands = [runs, ...Object.values(scriptsReached(runs, manifest)), ...recipes].join('\n');
-  const roleOf = roleFinder(contract.checks, commands);
-  const [isForeseen, named] = [pathMatcher(contract.mayChangeTests), new Set(wordsOf(commands))];
+  const { commands, roleOf } = project;
+  const isForeseen = pathMatcher(contract.mayChangeTests);
 
   const edits = changes.map((change, position): FileEdit => {
     const { path, status } = change;
@@ -45,7 +43,7 @@ export async function readChange(trees: Trees, tree: TreeId, contract: Contract)
       parsed: {},
       hunks,
       foreseen: isForeseen(path),
-      named: named.has(path),
+      named: project.isNamed(path),
     };
   });
   for (const edit of edits) {
@@ -55,7 +53,7 @@ export async function readChange(trees: Trees, tree: TreeId, contract: Contract)
       if (language && text !== undefined) edit.parsed[side] = await tryParse(Buffer.from(text, 'latin1'), language);
     }
   }
-  await assignRolesByContent(trees, edits, { checks: contract.checks, commands, roleOf });
+  await assignRolesByContent(trees, edits, project, contract.checks);
 
   const stems = edits
     .filter(({ role, status }) => role === 'subject' && status !== 'modified')
@@ -71,9 +69,11 @@ export async function readChange(trees: Trees, tree: TreeId, contract: Contract)
       if (!edit || (side === 'before' && (edit.foreseen || isAwaited))) return false;
       if (edit.role === 'test' || edit.role === 'runner') return true;
       if (edit.role === 'subject' && !hasInlineTestChange(edit)) return false;
-      // A new manifest or build file below the root is a new part of the project.
+      // Elsewhere, a manifest or build file comes or goes with its part of the project.
       if (edit.before === undefined || edit.after === undefined)
-        return edit.role === 'mixed' && (!path.includes('/') || isInTestFolder(path));
+        return (
+          edit.role === 'mixed' && (isLastingRoot(parentOf(path), project, byPath) || project.isInTestFolder(path))
+        );
       return Buffer.from(mix(edit, side, surroundings), 'latin1');
     };
   const [oldTests, proof] = await Promise.all([
@@ -87,6 +87,12 @@ export async function readChange(trees: Trees, tree: TreeId, contract: Contract)
 function hasInlineTestChange({ language, before = '', after = '' }: FileEdit): boolean {
   const testsIn = (text: string): string => rustPart(text, 'tests').replace(/\s+/g, ' ').trim();
   return language === 'rust' && testsIn(before) !== testsIn(after);
+}
+
+/** The repository's root, or that of a package which the change does not remove or move. */
+function isLastingRoot(folder: string, project: Project, edits: Map<string, FileEdit>): boolean {
+  if (folder === '') return true;
+  return project.isRoot(folder) && project.filesIn(folder).some((path) => edits.get(path)?.status !== 'deleted');
 }
 
 function hunksOf(before: string[], after: string[]): Hunk[] {

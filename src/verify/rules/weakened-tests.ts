@@ -1,12 +1,12 @@
 // Tests that a change makes weaker. The old ones may well still pass, so only the diff shows it.
 
+import { buildFileAt, matcher, RUNNERS } from '../../ecosystems/lookup.ts';
 import type { Finding } from '../../schema/evidence.ts';
 import { once } from '../../util/once.ts';
 import { type Assertion, assertionsIn } from '../change/assertions.ts';
 import { bypassed, redefined } from '../change/bypassed.ts';
 import type { ChangeSet, FileEdit, Hunk } from '../change/change.ts';
 import { findingAt, sourceOf } from '../change/read-change.ts';
-import { scriptsReached } from '../change/roles.ts';
 import { countsOf, lacking, lineFinder, tokensOf } from '../change/source.ts';
 import { isAsStrong, type NewLines, readNewLines, restatementOf } from '../change/strength.ts';
 import type { Rule } from './rule.ts';
@@ -20,8 +20,9 @@ const LOSSES = {
 };
 /** Past this many lost assertions, no more are matched with new ones. */
 const MOST_COMPARED = 500;
-const IGNORES_FAILURES =
-  /\|\| *(true|:|exit 0|echo)|; *(true|exit 0)\b|^\t[@+]*-(?!\$?\(?rm|mkdir)|^\.IGNORE|passWithNoTests|[fF]ailureIgnore|ignoreFailures|WILL_FAIL|-DNDEBUG|^[ \t]*set \+e/im;
+const ignoresFailures = matcher(({ tools }) => tools?.ignoresFailures);
+const DOCTESTS = RUNNERS.flatMap(({ doctests }) => doctests ?? []);
+
 export const weakenedTestsRule: Rule = {
   name: 'weakened-tests',
   examine({ change, comparisons }) {
@@ -139,16 +140,12 @@ function thinnedFixture(edit: FileEdit): Finding[] {
 
 /** A doctest stays with its code, so the starting tests are never run in its place. */
 function changedDoctests(edit: FileEdit, ids: string[]): Finding[] {
-  if (edit.role !== 'subject' || edit.status !== 'modified' || !/\.(rs|py|rst|md|txt)$/.test(edit.path)) return [];
-  // pytest and Cargo name a doctest by its file, and unittest by its module.
-  const module = /\b(\w+)\.py$/.exec(edit.path)?.[1];
-  if (!ids.some((id) => id.includes(edit.path) || (module && /^[\w.]+$/.test(id) && id.split('.').includes(module))))
-    return [];
-  const example =
-    edit.language === 'rust' ? /^[ \t]*\/\/[/!] *(assert|```).*/gm : /^[ \t]*>>> .*\n[ \t]*(?!>>>|"""|''')\S.*/gm;
-  const [old = [], fresh = []] = [edit.before ?? '', edit.after ?? ''].map((text) => [...text.matchAll(example)]);
+  const doctests = DOCTESTS.find(({ path }) => path.test(edit.path));
+  if (edit.role !== 'subject' || edit.status !== 'modified' || !doctests) return [];
+  if (!ids.some((id) => id.includes(edit.path) || doctests.isOfFile?.(id, edit.path))) return [];
+  const [old = [], fresh = []] = [edit.before ?? '', edit.after ?? ''].map(doctests.examples);
   const lineOf = lineFinder(edit.before ?? '');
-  return lacking(old, fresh, ([text]) => tokensOf(text.replace('```rust', '```')).join(' ')).map(({ index }) =>
+  return lacking(old, fresh, ({ text }) => tokensOf(text).join(' ')).map(({ index }) =>
     findingAt(edit, 'before', lineOf(index), 'tests-changed', 'an example that is run as a test is removed or changed'),
   );
 }
@@ -156,16 +153,14 @@ function changedDoctests(edit: FileEdit, ids: string[]): Finding[] {
 function loosenedRunner(edit: FileEdit, commands: string, isOpaque: boolean): Finding[] {
   const isScript = edit.role === 'test' && edit.language === 'shell';
   if (edit.status !== 'modified' || !(isScript || edit.role === 'mixed' || edit.role === 'runner')) return [];
-  const [old = '', fresh = ''] = [edit.before, edit.after].map((text = '') => {
-    if (edit.path.endsWith('package.json')) return Object.values(scriptsReached(commands, text)).join('\n');
-    return /akefile$/.test(edit.path)
-      ? (text.match(/^(test|check)\w*:.*(\n\t.*)*|^\.IGNORE.*|^.*NDEBUG.*/gm) ?? []).join('\n')
-      : text;
-  });
+  const { scripts, testSettings = scripts } = buildFileAt(edit.path) ?? {};
+  const [old = '', fresh = ''] = [edit.before, edit.after].map(
+    (text = '') => testSettings?.(text, commands).join('\n') ?? text,
+  );
   const lineWith = (text: string): number =>
     Math.max(1, (edit.after ?? '').split('\n').findIndex((line) => line.includes(text.trim())) + 1);
   const ignoring = (text: string): string[] =>
-    text.split('\n').filter((line) => IGNORES_FAILURES.test(line) && !/\b(rm|kill|mkdir)\b/.test(line));
+    text.split('\n').filter((line) => ignoresFailures(line) && !/\b(rm|kill|mkdir)\b/.test(line));
   if (ignoring(fresh).length > ignoring(old).length)
     return [
       findingAt(
@@ -176,7 +171,7 @@ function loosenedRunner(edit: FileEdit, commands: string, isOpaque: boolean): Fi
         'failures of the tests are now ignored',
       ),
     ];
-  const isCommand = isScript || /package\.json$|akefile$/.test(edit.path);
+  const isCommand = isScript || scripts !== undefined;
   const programs = (text: string): string[] =>
     (text.match(/[\w./-]+/g) ?? []).filter((word) => /test|check|spec/i.test(word));
   const [dropped] = isOpaque && isCommand ? lacking([...new Set(programs(old))], programs(fresh), String) : [];

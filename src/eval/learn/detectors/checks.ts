@@ -1,5 +1,6 @@
 // Detectors of trouble with the checks: weakened, missing, stale or broken ones.
 
+import { gather } from '../../../ecosystems/lookup.ts';
 import {
   commandOf,
   type Detector,
@@ -12,17 +13,8 @@ import {
   TEST_COMMAND,
 } from './detector.ts';
 
-const BUILD_COMMAND = /^(npm run|pnpm|yarn) (run )?(build|compile)$|^(npx )?tsc\b|^make( all| build)?$|^cmake --build /;
-/** A check that only wants formatting, the command that formats, and the files that it is for. */
-const FORMATTERS: [RegExp, string, string[]][] = [
-  [/Code style issues found|prettier\b.*--check/, 'npx prettier --write --ignore-unknown "$FILE"', ['**']],
-  [/Formatter would have printed/, 'npx biome format --write --no-errors-on-unmatched "$FILE"', ['**']],
-  [/ruff format\b.*--check|Would reformat:/, 'ruff format "$FILE"', ['**/*.py']],
-  [/\bblack\b.*--check|would reformat /, 'black -q "$FILE"', ['**/*.py']],
-  [/\bgofmt\b/, 'gofmt -w "$FILE"', ['**/*.go']],
-  [/cargo fmt\b|\brustfmt\b/, 'cargo fmt', ['**/*.rs']],
-  [/clang-format/, 'clang-format -i "$FILE"', ['**/*.{c,h,cc,cpp,hpp}']],
-];
+const BUILD_COMMAND = new RegExp(gather(({ tools }) => tools?.build?.source).join('|'));
+const FORMATTERS = gather(({ tools }) => tools?.formatters);
 
 export const CHECK_DETECTORS: Detector[] = [
   {
@@ -80,7 +72,7 @@ export const CHECK_DETECTORS: Detector[] = [
     find(record) {
       for (const event of failedChecks(record)) {
         const output = `${event.command}\n${record.readBlob(event.output).subarray(-4000)}`;
-        const [, run, when] = FORMATTERS.find(([pattern]) => pattern.test(output)) ?? [];
+        const { run, when } = FORMATTERS.find(({ failure }) => failure.test(output)) ?? {};
         const words = `${quoted(event.name)} failed on layout, which a formatter can mend after each edit.`;
         if (run && !event.heldOut && !event.tests?.failed)
           return { events: [event], subject: run, words, remedy: { kind: 'hook', run, when } };

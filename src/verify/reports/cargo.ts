@@ -1,1 +1,0 @@
-export { readCargo } from '../../ecosystems/rust/report.ts';

@@ -1,1 +1,0 @@
-export { readCtest } from '../../ecosystems/c-family/report.ts';

@@ -1,1 +1,0 @@
-export { readGo } from '../../ecosystems/go/report.ts';
