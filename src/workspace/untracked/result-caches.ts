@@ -3,9 +3,8 @@
 import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
 import { gather, matcher } from '../../ecosystems/lookup.ts';
 import { attempt } from '../../util/errors.ts';
-import { once } from '../../util/once.ts';
-import { isInDataFolder } from '../../util/paths.ts';
-import { diskPath, type RawPath, statOf } from '../files/raw-paths.ts';
+import { ancestorsOf, isInDataFolder } from '../../util/paths.ts';
+import { childPath, diskPath, type RawPath, statOf } from '../files/raw-paths.ts';
 
 /** Told by the end of the path, since most tools let their cache be moved. */
 const isKnown = matcher(({ ignored }) => ignored?.resultCaches);
@@ -31,11 +30,21 @@ const MOST_STAMP_BYTES = 200;
 
 /** `root` has the project's recipes, and `layer` the ignored files. */
 export function resultCacheFinder(root: string, layer: string): (path: RawPath) => boolean {
-  const recipes = once(() => recipesIn(root));
+  const byFolder = new Map<RawPath, Map<string, string>>();
+
+  /** From the nearest folder above it that has one. */
+  function recipeFor(path: RawPath, name: RawPath): string | undefined {
+    for (const folder of [...ancestorsOf(path), '']) {
+      const recipes = byFolder.get(folder) ?? recipesIn(root, layer, folder);
+      byFolder.set(folder, recipes);
+      if (recipes.has(name)) return recipes.get(name);
+    }
+    return undefined;
+  }
 
   /** A target of make's that only says a step has been done. It may list too few sources, and cannot list a deleted one. */
   function isStamp(path: RawPath, name: RawPath): boolean {
-    const recipe = recipes().get(name);
+    const recipe = recipeFor(path, name);
     const isChecking = CHECKING.test(name);
     const isNamedSo = STAMP.test(path) || (isChecking && !name.includes('.', 1));
     if ((!isNamedSo && recipe === undefined) || PREPARING.test(name) || FETCHES.test(recipe ?? '')) return false;
@@ -45,7 +54,7 @@ export function resultCacheFinder(root: string, layer: string): (path: RawPath) 
     return stat.size === 0 || (isChecking && (isLog || (isNamedSo && stat.size <= MOST_STAMP_BYTES)));
   }
 
-  /** A script's own list of what has passed, or ESLint's under another name. */
+  /** A script's own list of what has passed, or ESLint's childPath another name. */
   function isNamelessCache(path: RawPath, name: RawPath): boolean {
     if (!/cache|(^|\/)\./i.test(path) || !/^\.?[^.]*(\.(json|txt|db|cache))?$/.test(name)) return false;
     if (RESULTS.test(path)) return true;
@@ -63,9 +72,13 @@ export function resultCacheFinder(root: string, layer: string): (path: RawPath) 
 }
 
 /** By the last part of each target's name. */
-function recipesIn(root: string): Map<string, string> {
-  const read = (path: string): string | undefined =>
-    statOf(root, path)?.isFile() ? attempt(() => readFileSync(diskPath(root, path), 'latin1')) : undefined;
+function recipesIn(root: string, layer: string, folder: RawPath): Map<string, string> {
+  function read(name: string): string | undefined {
+    const path = childPath(folder, name);
+    // One that is ignored, below the root, is a build tool's own.
+    if (!statOf(root, path)?.isFile() || (folder !== '' && statOf(layer, path))) return undefined;
+    return attempt(() => readFileSync(diskPath(root, path), 'latin1'));
+  }
   const rules = gather(({ ignored }) => ignored?.recipes?.(read));
   return new Map(rules.map(([target, recipe]) => [target.slice(target.lastIndexOf('/') + 1), recipe]));
 }
