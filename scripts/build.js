@@ -2,7 +2,7 @@
 
 import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
-import { basename } from 'node:path';
+import { basename, relative } from 'node:path';
 import { build } from 'esbuild';
 import { notices } from './notices.js';
 import { priceTable } from './prices.js';
@@ -19,15 +19,25 @@ const common = {
   assetNames: 'grammars/[name]',
 };
 
-// From Node 22, an `import` of one of Node's modules loads all that it would otherwise put off, such as undici for
-// node:http. Bundled CommonJS packages need this too, as a module has no `require`.
+// Importing one of Node's modules as ESM loads all that it would otherwise put off, such as undici for node:http,
+// which the start cannot afford. So each importer gets a stand-in, of which only the names that it uses are bundled.
 const builtins = {
   name: 'builtins',
   setup(bundler) {
-    bundler.onResolve({ filter: /^[\w:/]+$/ }, ({ path }) => (isBuiltin(path) ? { path, namespace: 'builtin' } : null));
-    bundler.onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({
-      contents: `module.exports = process.getBuiltinModule('${path}');`,
+    bundler.onResolve({ filter: /^[\w:/]+$/ }, ({ path, kind, importer }) =>
+      isBuiltin(path) && kind !== 'dynamic-import'
+        ? { path, namespace: kind, suffix: `?${encodeURIComponent(relative('.', importer))}` }
+        : undefined,
+    );
+    const load = (path) => `process.getBuiltinModule('${path}')`;
+    bundler.onLoad({ filter: /./, namespace: 'require-call' }, ({ path }) => ({
+      contents: `module.exports = ${load(path)};`,
     }));
+    bundler.onLoad({ filter: /./, namespace: 'import-statement' }, ({ path }) => {
+      const names = Object.keys(process.getBuiltinModule(path));
+      const exports = names.map((name) => `export const ${name} = /* @__PURE__ */ (() => ${load(path)}.${name})();`);
+      return { contents: `export default /* @__PURE__ */ ${load(path)};\n${exports.join('\n')}` };
+    });
   },
 };
 
