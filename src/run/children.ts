@@ -46,7 +46,7 @@ export function localWorkers(
     const given = taskFor(job);
     // As for `verify`, having these is what makes it a run with no agent.
     const baseFiles = kind === 'merge' ? given.places.repository : undefined;
-    const task = { ...given, contract, team: undefined, inPlace: false, places: { ...given.places, runs, baseFiles } };
+    const task = { ...given, contract, group: undefined, inPlace: false, places: { ...given.places, runs, baseFiles } };
     const options: StartOptions = { signal, notify, lineage, budgetTracker, host };
     if (read(run)) return resumeWith(launch, task.places, { prefix: run }, async () => task, options);
     // A kill can leave a folder with no first event.
