@@ -1,11 +1,17 @@
-// The one path of every tool call: validate, decide, log, execute, clip, log.
+// The one path of every tool call:
+//   1. validate its arguments, which gives its effects;
+//   2. decide, by policy and then by hooks;
+//   3. log the call, and run it;
+//   4. mask and clip its output, and log the result;
+//   5. log what it changed in the person's checkout, for undo and rollback.
 
 import { relative, resolve } from 'node:path';
 import type { Sandbox } from '../sandbox/sandbox.ts';
-import type { Decision } from '../schema/events.ts';
+import { canChangeFiles, type Effects } from '../schema/effects.ts';
+import type { Decision, TreeDelta } from '../schema/events.ts';
 import type { ToolCall } from '../schema/messages.ts';
 import { isStub } from '../state/conversation.ts';
-import { CAN_WRITE, endsInRepeat } from '../state/loops.ts';
+import { endsInRepeat } from '../state/loops.ts';
 import { messageOf } from '../util/errors.ts';
 import { nearest, shorten } from '../util/text.ts';
 import { clip } from './context/clip.ts';
@@ -23,8 +29,6 @@ const COPIED_STUB =
 const COPIED_MASK =
   'Nothing was done: the text has the mask of part of a secret, or of one that this file does not hold. Edit around that place.';
 
-const failed = (text: string): ToolOutput => ({ text, isError: true });
-
 export interface ToolExecutor {
   call(call: ToolCall): Promise<void>;
   /** The text of a skill that the person names, as `use` would give it. */
@@ -32,81 +36,165 @@ export interface ToolExecutor {
   close(): Promise<void>;
 }
 
+/** A call with its decision. The `run` of a refused one only gives the reason. */
+interface DecidedCall extends ValidCall {
+  decision: Decision;
+  /** What a PreToolUse hook had to say. */
+  feedback?: string;
+}
+
+const failed = (text: string): ToolOutput => ({ text, isError: true });
+
+const refused = (reason: string, effects: Effects = {}): DecidedCall => ({
+  effects,
+  decision: { allow: false, reason },
+  run: async () => failed(reason),
+});
+
 export function toolExecutor(context: RunContext, all: Tool[]): ToolExecutor {
   const { eventLog, workspace, secrets } = context;
   const { state, log, ledger } = eventLog;
   const { contract, inPlace } = state.started;
   const guard = untrackedGuard(context);
   const byPolicy = decider(contract);
-  const tools = all.filter(({ spec }) => contract.tuning?.tools?.[spec.name] !== false);
-  const names = tools.map((tool) => tool.spec.name);
-  async function validate(call: ToolCall, sandbox: Sandbox): Promise<ReturnType<Tool['validate']>> {
-    const { name, arguments: given } = call;
-    const texts =
-      name === 'edit' || name === 'write'
-        ? ['old_string', 'new_string', 'content'].filter((key) => typeof given[key] === 'string')
-        : [];
-    const hasMask = texts.some((key) => (given[key] as string).includes('[secret '));
-    const old = hasMask ? await sandbox.read(String(given.path)).catch(() => undefined) : undefined;
-    const holds = (value: string): boolean => old?.kind === 'file' && old.bytes.includes(value);
-    const restored = texts.map((key) => [key, secrets.unmask(given[key] as string, holds)]);
-    if (restored.some(([, text]) => text === undefined)) return { invalid: COPIED_MASK };
-    const refusal = refusalFor(context, call, sandbox.root);
-    if (refusal) return { invalid: refusal };
-    if (Object.values(given).some(isStub)) return { invalid: COPIED_STUB };
-    return (
-      tools[names.indexOf(name)]?.validate({ ...given, ...Object.fromEntries(restored) }) ?? {
-        invalid: `There is no tool "${shorten(name, 60)}". Did you mean ${nearest(name, names)}? The tools are ${names.join(', ')}.`,
-      }
-    );
-  }
-
-  /** The read-only tier is a copy that is thrown away, on which even a granted folder can only be read. */
+  const enabled = all.filter(({ spec }) => contract.tuning?.tools?.[spec.name] !== false);
+  const tools = new Map(enabled.map((tool) => [tool.spec.name, tool]));
+  /** A read-only call runs on a copy that is thrown away, where even a granted folder can only be read. */
   let throwaway: Sandbox | undefined;
-  async function sandboxFor(isReadOnly: boolean): Promise<Sandbox> {
-    if (!isReadOnly) return workspace.sandbox();
-    const opened =
-      throwaway ?? (await workspace.open(state.progress.goodTree, { signal: context.signal, readOnly: true }));
-    if ('failure' in opened) throw new Error(`the contract's ${opened.failure}`);
-    throwaway = opened;
-    return opened;
-  }
-  async function close(): Promise<void> {
-    await throwaway?.close();
-    throwaway = undefined;
+
+  async function callTool(asked: ToolCall): Promise<void> {
+    const { signal } = context;
+    const resolved = await tools.get(asked.name)?.resolve?.(asked.arguments, signal);
+    const call = { ...asked, arguments: resolved ?? asked.arguments };
+    const isReadOnly = state.lastAsked.role === 'plan' || contract.ask === true;
+    const earlierNotices = await guard.beforeCall();
+    const sandbox = isReadOnly ? await readOnlySandbox() : await workspace.sandbox();
+    const decided = await decide(call, sandbox, isReadOnly);
+    const { effects, decision } = decided;
+
+    const mayWrite = decision.allow && !isReadOnly && canChangeFiles(effects);
+    // In place, a rollback or an undo must take back only what the agent did.
+    const needsDelta = mayWrite && inPlace && (state.session !== undefined || state.progress.step !== undefined);
+    let deltaSoFar: (() => Promise<TreeDelta>) | undefined;
+    async function beforeWriting(): Promise<void> {
+      if (needsDelta) deltaSoFar ??= await workspace.watch();
+    }
+    if (effects.mayWrite !== 'at-end') await beforeWriting();
+
+    signal.throwIfAborted();
+    log({ type: 'call', ...call, effects, decision });
+    try {
+      const afterCall = guard.watch(call, mayWrite);
+      const toolContext = { ...contextOn(sandbox), beforeWriting };
+      const output = await decided.run(toolContext).catch((error) => failed(messageOf(error)));
+      // Before the output is masked, as the guard may find a credential that it has.
+      const notices = [...earlierNotices, ...(await afterCall(output.text))];
+      await logResult(call, decided, toolContext, output, notices);
+    } finally {
+      const delta = await deltaSoFar?.();
+      if (delta && delta.from !== delta.to)
+        log({ type: 'stroke', ...delta, patch: ledger.putBlob(await workspace.patch(delta.to, delta.from)) });
+    }
+    if (endsInRepeat(state.recentCalls) && !signal.aborted) log({ type: 'saved', tree: await workspace.snapshot() });
+    if (!contract.ask && !state.progress.isPlanning && state.pending.length === 0) await close();
   }
 
   /** A hook can only narrow what policy allows. */
-  async function decide(
-    call: ToolCall,
-    valid: ReturnType<Tool['validate']>,
-    root: string,
-    isReadOnly: boolean,
-  ): Promise<[Decision, string?]> {
-    if ('invalid' in valid) return [{ allow: false, reason: valid.invalid }];
-    const decision = byPolicy(valid.effects, root, isReadOnly, state.grants.now);
-    if (!decision.allow || !contract.hooks?.PreToolUse || call.name === 'blocked') return [decision];
+  async function decide(call: ToolCall, sandbox: Sandbox, isReadOnly: boolean): Promise<DecidedCall> {
+    const valid = await validate(call, sandbox);
+    if ('invalid' in valid) return refused(valid.invalid);
+    const { effects } = valid;
+    const decision = byPolicy(effects, sandbox.root, isReadOnly, state.grants.now);
+    if (!decision.allow) return refused(decision.reason, effects);
+    if (!contract.hooks?.PreToolUse || effects.endsRun) return { ...valid, decision };
     const { isBlocked, feedback } = await runHooks(context, 'PreToolUse', {}, call);
-    return isBlocked ? [{ allow: false, reason: `A hook blocked this call: ${feedback}` }] : [decision, feedback];
+    return isBlocked ? refused(`A hook blocked this call: ${feedback}`, effects) : { ...valid, decision, feedback };
   }
 
-  async function feedbackOn(
+  async function validate(
+    { name, arguments: args }: ToolCall,
+    sandbox: Sandbox,
+  ): Promise<ReturnType<Tool['validate']>> {
+    if (Object.values(args).some(isStub)) return { invalid: COPIED_STUB };
+    const tool = tools.get(name);
+    if (!tool) {
+      const names = [...tools.keys()];
+      return {
+        invalid: `There is no tool "${shorten(name, 60)}". Did you mean ${nearest(name, names)}? The tools are ${names.join(', ')}.`,
+      };
+    }
+    const valid = tool.validate(args);
+    if ('invalid' in valid) return valid;
+    const refusal = refusalFor(context, valid.effects, sandbox.root);
+    if (refusal) return { invalid: refusal };
+    const { writes } = valid.effects;
+    if (writes === undefined) return valid;
+    const unmasked = await unmaskArguments(args, writes, sandbox);
+    return unmasked ? tool.validate(unmasked) : { invalid: COPIED_MASK };
+  }
+
+  /** The model sees only masks, so each is swapped for its secret. Gives nothing if the file at `path` lacks that secret. */
+  async function unmaskArguments(
+    args: ToolCall['arguments'],
+    path: string,
+    sandbox: Sandbox,
+  ): Promise<ToolCall['arguments'] | undefined> {
+    const hasMask = Object.values(args).some((value) => typeof value === 'string' && value.includes('[secret '));
+    const old = hasMask ? await sandbox.read(path).catch(() => undefined) : undefined;
+    const holds = (secret: string): boolean => old?.kind === 'file' && old.bytes.includes(secret);
+    const unmasked = { ...args };
+    for (const [key, value] of Object.entries(args)) {
+      if (typeof value !== 'string' || key === 'path') continue;
+      unmasked[key] = secrets.unmask(value, holds);
+      if (unmasked[key] === undefined) return undefined;
+    }
+    return unmasked;
+  }
+
+  async function logResult(
     call: ToolCall,
-    { effects: { writes } }: ValidCall,
+    { effects, decision, feedback }: DecidedCall,
+    toolContext: ToolContext,
+    unmasked: ToolOutput,
+    notices: string[],
+  ): Promise<void> {
+    // Before the clip, which could cut a secret in two.
+    const output = { ...unmasked, text: secrets.maskText(unmasked.text) };
+    const fromHooks = decision.allow
+      ? [feedback, ...(await runAfterHooks(call, effects, toolContext.sandbox, output))]
+      : [];
+    const room = output.isWhole ? toolContext.fullRoom : toolContext.room;
+    const text = [
+      clip(output.text, room, () => ledger.putBlob(Buffer.from(output.text))),
+      ...notices.map((notice) => `[${notice}]`),
+      ...fromHooks.flatMap((words) => (words ? `[hook] ${words}` : [])),
+    ].join('\n');
+    log({
+      type: 'result',
+      id: call.id,
+      text,
+      isError: output.isError ?? false,
+      image: output.image,
+      seen: output.seen,
+    });
+  }
+
+  /** What `afterEdit` and PostToolUse have to tell the model. */
+  async function runAfterHooks(
+    call: ToolCall,
+    { writes }: Effects,
     sandbox: Sandbox,
     output: ToolOutput,
   ): Promise<string[]> {
     if (context.signal.aborted || state.halted) return [];
     const path = writes && !output.isError && relative(sandbox.root, resolve(sandbox.root, writes));
     const linted = path && !path.startsWith('../') ? await afterEdit(context, sandbox, path) : '';
+    if (!contract.hooks?.PostToolUse) return [linted];
     const response = { tool_response: { output: output.text, success: !output.isError } };
-    return [
-      linted,
-      contract.hooks?.PostToolUse ? (await runHooks(context, 'PostToolUse', response, call)).feedback : '',
-    ];
+    return [linted, (await runHooks(context, 'PostToolUse', response, call)).feedback];
   }
 
-  function contextOn(sandbox: Sandbox): ToolContext {
+  function contextOn(sandbox: Sandbox): Omit<ToolContext, 'beforeWriting'> {
     const space = spaceOf(state, modelOf(context));
     return {
       sandbox,
@@ -120,73 +208,25 @@ export function toolExecutor(context: RunContext, all: Tool[]): ToolExecutor {
     };
   }
 
-  async function open(name: string): Promise<string> {
-    const toolContext = contextOn(await workspace.sandbox());
+  async function readOnlySandbox(): Promise<Sandbox> {
+    const opened =
+      throwaway ?? (await workspace.open(state.progress.goodTree, { signal: context.signal, readOnly: true }));
+    if ('failure' in opened) throw new Error(`the contract's ${opened.failure}`);
+    throwaway = opened;
+    return opened;
+  }
+
+  async function openSkill(name: string): Promise<string> {
+    const toolContext = { ...contextOn(await workspace.sandbox()), beforeWriting: async () => {} };
     const call = all.find(({ spec }) => spec.name === 'use')?.validate({ name }) as ValidCall;
     const { text } = await call.run(toolContext).catch((error) => failed(messageOf(error)));
     return clip(text, toolContext.fullRoom, () => ledger.putBlob(Buffer.from(text)));
   }
 
-  async function act(asked: ToolCall): Promise<void> {
-    const { signal } = context;
-    const resolved = await tools[names.indexOf(asked.name)]?.resolve?.(asked.arguments, signal);
-    const call = { ...asked, arguments: resolved ?? asked.arguments };
-    const isReadOnly = state.lastAsked.role === 'plan' || contract.ask === true;
-    const news = await guard.beforeCall();
-    const sandbox = await sandboxFor(isReadOnly);
-    const valid = await validate(call, sandbox);
-    const [decision, remark] = await decide(call, valid, sandbox.root, isReadOnly);
-    // In place, a rollback or an undo must take back only what the agent did.
-    const mayWrite = CAN_WRITE.includes(call.name) || call.name === 'use';
-    const isWatched = inPlace && (state.session || state.progress.step !== undefined) && !isReadOnly && mayWrite;
-    const look = isWatched && decision.allow ? await workspace.watch() : undefined;
-    signal.throwIfAborted();
-    log({ type: 'call', ...call, decision });
-    try {
-      const watched = guard.watch(call, mayWrite && !isReadOnly && decision.allow);
-      await execute(call, valid, sandbox, decision, remark, async (text) => [...news, ...(await watched(text))]);
-    } finally {
-      const delta = await look?.();
-      if (delta && delta.from !== delta.to)
-        log({ type: 'stroke', ...delta, patch: ledger.putBlob(await workspace.patch(delta.to, delta.from)) });
-    }
-    if (endsInRepeat(state.recentCalls) && !signal.aborted) log({ type: 'saved', tree: await workspace.snapshot() });
-    if (!contract.ask && !state.progress.isPlanning && state.pending.length === 0) await close();
+  async function close(): Promise<void> {
+    await throwaway?.close();
+    throwaway = undefined;
   }
 
-  async function execute(
-    call: ToolCall,
-    valid: ReturnType<Tool['validate']>,
-    sandbox: Sandbox,
-    decision: Decision,
-    remark: string | undefined,
-    afterwards: (output: string) => Promise<string[]>,
-  ): Promise<void> {
-    const toolContext = contextOn(sandbox);
-    const given = !decision.allow
-      ? failed(decision.reason)
-      : await (valid as ValidCall).run(toolContext).catch((error) => failed(messageOf(error)));
-    // It may find a credential that the output has.
-    const notices = await afterwards(given.text);
-    // Before the clip, which could cut a secret in two.
-    const output = { ...given, text: secrets.maskText(given.text) };
-    const said = decision.allow ? [remark, ...(await feedbackOn(call, valid as ValidCall, sandbox, output))] : [];
-    const clipped = clip(output.text, output.isWhole ? toolContext.fullRoom : toolContext.room, () =>
-      ledger.putBlob(Buffer.from(output.text)),
-    );
-    const text = [
-      clipped,
-      ...notices.map((notice) => `[${notice}]`),
-      ...said.flatMap((words) => (words ? `[hook] ${words}` : [])),
-    ].join('\n');
-    log({
-      type: 'result',
-      id: call.id,
-      text,
-      isError: output.isError ?? false,
-      image: output.image,
-      seen: output.seen,
-    });
-  }
-  return { call: act, openSkill: open, close };
+  return { call: callTool, openSkill, close };
 }

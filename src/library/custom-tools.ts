@@ -18,7 +18,7 @@ export function customTools(tools: Api.Tool[]): Tool[] {
     return {
       spec: { name, description, parameters },
       validate: (args) => ({
-        effects: { reachesOut: "a tool of the calling program's" },
+        effects: { reachesOut: "a tool of the calling program's", mayWrite: 'throughout' },
         async run({ sandbox, signal, log }) {
           log({ type: 'consulted', server: name });
           const exec: Api.ToolContext['exec'] = async (command, { timeout = EXEC_SECONDS } = {}) => {

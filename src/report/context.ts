@@ -59,7 +59,7 @@ export function contextReport(events: RunEvent[]): ContextReport {
     if (event.type === 'summarising') tally.summaries++;
     if (event.type === 'fault' && event.fault.kind === 'overflow') tally.overflows++;
     if (event.type === 'call' && event.name === 'recall') tally.recalls++;
-    if (event.type === 'call' && event.name === 'read' && gone.delete(event.arguments.path)) tally.filesReadAgain++;
+    if (event.type === 'call' && gone.delete(event.effects.reads)) tally.filesReadAgain++;
     if (event.type !== 'request') continue;
     tally.requests++;
     tally.extending += Number(!isRewritten);

@@ -18,6 +18,7 @@ import { type Allow, allowsNothing } from '../schema/access.ts';
 import type { Command } from '../schema/commands.ts';
 import type { RunEvent } from '../schema/events.ts';
 import type { Reason, Result } from '../schema/result.ts';
+import { mayHaveWritten } from '../state/seen-files.ts';
 import { isAttended } from '../state/session.ts';
 import { keepsItsCopy, type Session, type State } from '../state/state.ts';
 import { whenAborted } from '../util/async.ts';
@@ -51,7 +52,7 @@ export interface RunParts extends OpenLogParts, Pick<RunContext, 'secrets'> {
   /** How many checks may run at once. */
   width: number;
   /** Is given the tools that `use` reaches and only a run can make. */
-  tools(own: Record<string, () => Promise<Tool>>): Tool[];
+  tools(own: Record<string, () => Tool>): Tool[];
   workers(): Promise<Workers>;
   /** The parent's. */
   budgetTracker?: RunContext['budgetTracker'];
@@ -74,11 +75,11 @@ export function startRun(parts: RunParts): Run {
   const openedCheckRunner = once(async () => openCheckRunner({ ...parts, eventLog, trees: workspace, controls }));
   const checkRunner: CheckRunner = async (...args) => (await openedCheckRunner()).checkRunner(...args);
   const own = {
-    request_access: async () => requestAccessTool(context),
-    delegate: async () => delegateTool(context),
+    request_access: () => requestAccessTool(context),
+    delegate: () => delegateTool(context),
   };
   const tools = [...parts.tools(own), checkTool(contract, workspace, checkRunner)];
-  const wasCutOff = parts.earlier?.state.runningCall !== undefined;
+  const cutOff = parts.earlier?.state.runningCall;
   const eventLog: EventLog = openEventLog(
     { ...parts, openLedger: () => maskedLedger(parts.openLedger(), secrets) },
     tools.map((tool) => tool.spec),
@@ -117,7 +118,7 @@ export function startRun(parts: RunParts): Run {
     let filed = [undefined, 0] as unknown[];
     try {
       logUntrackedChanges(context, state.resumes > 0 ? await workspace.catchUp() : undefined);
-      if (wasCutOff && state.session) await recordCutOffCall(context, session);
+      if (cutOff && mayHaveWritten(cutOff) && state.session) await recordCutOffCall(context, session);
       if (state.children.byId.size > 0) (await context.supervisor()).giveUpOrphans();
       for (let step = nextStep(state); step.do !== 'finish'; step = nextStep(state)) {
         const isBetweenExchanges = isAttended(state) && (session.phase === 'resting' || step.do === 'endUserTurn');

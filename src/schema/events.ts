@@ -3,6 +3,7 @@
 import type { Allow, ConnectionAttempt } from './access.ts';
 import type { ChildAssignment, ChildOutcome, Group } from './children.ts';
 import type { Contract, GrantSource } from './contract.ts';
+import type { Effects } from './effects.ts';
 import type { CheckRun, CheckSummary, Citation, Finding, Mutant, NotExamined, TreeId, TreeRole } from './evidence.ts';
 import type { Skill } from './guidance.ts';
 import type { Image, ModelChoices, ModelFault, Reply, Role, ToolResult, ToolSpec, Usage } from './messages.ts';
@@ -222,7 +223,8 @@ export type EventBody =
   | { type: 'request'; turn: number; role?: Role; model?: string }
   | { type: 'reply'; reply: Reply; usage: Usage; savedUsd?: number }
   | { type: 'fault'; fault: ModelFault; usage?: Usage; retryInSeconds?: number }
-  | { type: 'call'; id: string; name: string; arguments: Record<string, unknown>; decision: Decision }
+  /** A call that was not understood has empty `effects`. */
+  | { type: 'call'; id: string; name: string; arguments: Record<string, unknown>; effects: Effects; decision: Decision }
   | ({ type: 'result'; seen?: FileSighting } & ToolResult)
   /** The agent's files at this point. */
   | { type: 'saved'; tree: TreeId }

@@ -46,13 +46,10 @@ const MOST_CONTACTS = 200;
 
 export function reduceGrants(grants: Grants, event: RunEvent): void {
   switch (event.type) {
-    case 'call': {
-      // Asking is the one call whose result assay alone writes.
-      const isAsking = event.name === 'use' && event.arguments.name === 'request_access';
-      grants.isSpending = grants.now !== grants.lasting && !isAsking;
-      grants.hasReadUntrusted ||= !isAsking;
+    case 'call':
+      grants.isSpending = grants.now !== grants.lasting && !event.effects.isInternal;
+      grants.hasReadUntrusted ||= !event.effects.isInternal;
       break;
-    }
     case 'result':
       if (grants.isSpending) {
         grants.now = grants.lasting;

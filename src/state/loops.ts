@@ -1,7 +1,8 @@
 // Telling a rut from honest repetition. A repeat counts only if the call, its result and the files are all the same.
 
+import type { EventOf } from '../schema/events.ts';
 import type { TreeId } from '../schema/evidence.ts';
-import type { ToolCall, ToolResult } from '../schema/messages.ts';
+import type { ToolResult } from '../schema/messages.ts';
 
 export interface CallRecord {
   tool: string;
@@ -12,7 +13,6 @@ export interface CallRecord {
   tree?: TreeId;
 }
 
-export const CAN_WRITE = ['bash', 'edit', 'write'];
 export const REMEMBERED_CALLS = 48;
 /** To fetch again what was evicted is no rut, but the shortest rounds must still be seen. */
 export const CALLS_KEPT_PAST_EVICTION = 8;
@@ -22,12 +22,14 @@ const ROUNDS = { loop: 4, waiting: 20 };
 /** These differ between two runs of a command that did the same. */
 const TIMINGS = /\b\d[\d.]{0,20} ?(ms|s|secs?|seconds)\b|duration_ms:? [\d.]+/g;
 
-export function recordOfCall({ name, arguments: args }: ToolCall, { text, isError, image }: ToolResult): CallRecord {
-  const isChange = (name === 'edit' || name === 'write') && !isError;
-  // These change the time, or a file that may lie outside the tree.
-  const isWait = name === 'bash' && /\b(sleep|wait)\b|>>/.test(String(args.command));
+/** These change the time, or a file that may lie outside the tree. */
+const WAITING = /\b(sleep|wait)\b|>>/;
+
+export function recordOfCall(call: EventOf<'call'>, { text, isError, image }: ToolResult): CallRecord {
+  const { name, arguments: args, effects } = call;
   const sign = JSON.stringify([name, Object.entries(args).sort(), image?.blob]) + text.replace(TIMINGS, '');
-  return { tool: name, sign, kind: isChange ? 'change' : isWait ? 'wait' : 'other' };
+  if (effects.writes !== undefined && !isError) return { tool: name, sign, kind: 'change' };
+  return { tool: name, sign, kind: WAITING.test(effects.runs ?? '') ? 'wait' : 'other' };
 }
 
 export const endsInRepeat = (calls: CallRecord[]): boolean =>

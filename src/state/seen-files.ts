@@ -1,7 +1,7 @@
 // What the model knows of the files, so that it overwrites none that has changed behind its back.
 
-import type { RunEvent } from '../schema/events.ts';
-import { CAN_WRITE } from './loops.ts';
+import { canChangeFiles } from '../schema/effects.ts';
+import type { EventOf, RunEvent } from '../schema/events.ts';
 
 /** Times are in milliseconds. It outlasts eviction and compaction, as the model may act on a summary of what it read. */
 export interface SeenFiles {
@@ -12,6 +12,9 @@ export interface SeenFiles {
   /** When assay last put a file back, in an undo or a rollback. */
   restored: Map<string, number>;
 }
+
+export const mayHaveWritten = ({ effects, decision }: EventOf<'call'>): boolean =>
+  decision.allow && canChangeFiles(effects);
 
 export const initialSeenFiles = (): SeenFiles => ({ hashes: new Map(), calls: [], restored: new Map() });
 
@@ -24,7 +27,7 @@ export function reduceSeenFiles(files: SeenFiles, event: RunEvent): void {
   };
   switch (event.type) {
     case 'call':
-      files.callBegan = [...CAN_WRITE, 'use'].includes(event.name) ? Date.parse(event.time) : undefined;
+      files.callBegan = mayHaveWritten(event) ? Date.parse(event.time) : undefined;
       break;
     case 'result':
       if (files.callBegan) files.calls.push([files.callBegan, Date.parse(event.time)]);

@@ -108,7 +108,7 @@ export interface State extends Spending {
   faults: ModelFault['kind'][];
   /** The last reply's calls that have no result. `acting` is one that has begun. */
   pending: ToolCall[];
-  runningCall?: ToolCall;
+  runningCall?: EventOf<'call'>;
   recentCalls: CallRecord[];
   seenFiles: SeenFiles;
   /** The agent's files when they were last saved, and whether a call may have changed them since. */

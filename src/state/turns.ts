@@ -3,7 +3,8 @@
 import type { RunEvent } from '../schema/events.ts';
 import { inputTokens } from '../schema/messages.ts';
 import { append, evict, restart, skillPin } from './conversation.ts';
-import { CALLS_KEPT_PAST_EVICTION, CAN_WRITE, REMEMBERED_CALLS, recordOfCall } from './loops.ts';
+import { CALLS_KEPT_PAST_EVICTION, REMEMBERED_CALLS, recordOfCall } from './loops.ts';
+import { mayHaveWritten } from './seen-files.ts';
 import { charge } from './spending.ts';
 import { type State, type WindowEstimate, windowEstimateOf } from './state.ts';
 
@@ -47,7 +48,7 @@ export function reduceTurn(state: State, event: RunEvent): void {
       break;
     case 'call':
       state.runningCall = event;
-      state.saved.isBehind ||= asked.role !== 'plan' && CAN_WRITE.includes(event.name);
+      state.saved.isBehind ||= asked.role !== 'plan' && mayHaveWritten(event);
       break;
     case 'result': {
       const { id, text, isError, image } = event;

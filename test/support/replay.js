@@ -7,6 +7,7 @@ import { builtinTools } from '../../src/agent/tools/builtin.ts';
 import { anthropic } from '../../src/models/formats/anthropic.ts';
 import { repairHistory } from '../../src/models/history.ts';
 import { EventLog } from '../../src/record/event-log.ts';
+import { migrate } from '../../src/record/migrate.ts';
 import { noteFromUser } from '../../src/state/speakers.ts';
 
 const LISTS = ['constraints', 'stopIf', 'scope', 'protect', 'mayChangeTests', 'build', 'checks'];
@@ -53,7 +54,7 @@ export function conversation({ window, summarise, contract: given, instructions 
       }));
       log({ type: 'reply', ...reply(text, calls) });
       for (const [at, call] of calls.entries()) {
-        log({ type: 'call', ...call, decision: { allow: true } });
+        log(migrate({ type: 'call', ...call, decision: { allow: true } }));
         if (call.name === 'plan') log({ type: 'plan', ...call.arguments });
         log({ type: 'result', id: call.id, text: given[at].result, isError: false });
       }

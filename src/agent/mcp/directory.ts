@@ -14,6 +14,9 @@ const SUMMARY_CHARS = 100;
 const WITHHELD =
   'is withheld, as its definition has changed since it was pinned. The person can accept that with `assay trust`.';
 
+/** A project's own program runs in a sandbox with a copy of the starting files, and so cannot change the agent's. */
+const isOutsideSandbox = (server: Server): boolean => server.isOwn || 'url' in server;
+
 export function openDirectory(parts: Given & ConnectionParts & { pins: string }): ToolDirectory | undefined {
   const { secrets } = parts;
   // Longest first, as one name may begin with another.
@@ -24,6 +27,9 @@ export function openDirectory(parts: Given & ConnectionParts & { pins: string })
   const recorded = new Set<string>();
   const isNew = (key: string): boolean => !recorded.has(key) && Boolean(recorded.add(key));
   const fullName = (server: Server, tool = ''): string => `mcp__${server.name}__${tool}`;
+  const serverOf = (name: string): Server | undefined =>
+    servers.find((server) => name === `mcp__${server.name}`) ??
+    servers.find((server) => name.startsWith(fullName(server)));
   const owning = (tool: string): string[] =>
     [...listed].flatMap(([server, tools]) => (tools.has(fullName(server, tool)) ? fullName(server, tool) : []));
 
@@ -63,9 +69,10 @@ export function openDirectory(parts: Given & ConnectionParts & { pins: string })
       parameters: definition.inputSchema,
     },
     validate: (args) => ({
+      // `use` has declared them already.
       effects: {},
       async run(context) {
-        if (server.isOwn || 'url' in server) context.log({ type: 'consulted', server: server.name });
+        if (isOutsideSandbox(server)) context.log({ type: 'consulted', server: server.name });
         const calling = (links.get(server) as Link).call(definition, args, context.signal);
         return outputOf(await calling.finally(() => noteContacts(server, context)), context, secrets);
       },
@@ -87,15 +94,18 @@ export function openDirectory(parts: Given & ConnectionParts & { pins: string })
       const [only, another] = owning(name);
       return only && !another ? only : name;
     },
+    mayWrite(name) {
+      const server = serverOf(name);
+      return server !== undefined && isOutsideSandbox(server);
+    },
     async find(name, context) {
-      const whole = servers.find((server) => name === `mcp__${server.name}`);
-      const server = whole ?? servers.find((server) => name.startsWith(fullName(server)));
+      const server = serverOf(name);
       if (!server && owning(name).length > 1) throw new Error(`Name one of these: ${listSome(owning(name))}.`);
       if (!server) return undefined;
       // At every use, since a server need not announce a change.
       const tools = await list(server, context.signal).finally(() => noteContacts(server, context));
       const changed = vet(server, tools, context);
-      if (whole || tools.size === 0) {
+      if (name === `mcp__${server.name}` || tools.size === 0) {
         const lines = [...tools].map(([name, { description = '' }]) =>
           changed.includes(name)
             ? `${name} ${WITHHELD}`
@@ -113,6 +123,8 @@ export function openDirectory(parts: Given & ConnectionParts & { pins: string })
       if (changed.includes(name)) throw new Error(`${name} ${WITHHELD} Go on without it, or call blocked.`);
       return toolOf(server, name, definition);
     },
-    close: async () => void (await Promise.allSettled([...links.values()].map((link) => link.close()))),
+    async close() {
+      await Promise.allSettled([...links.values()].map((link) => link.close()));
+    },
   };
 }

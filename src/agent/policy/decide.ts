@@ -1,9 +1,9 @@
 import { relative, resolve } from 'node:path';
 import { type Allow, allowsNothing } from '../../schema/access.ts';
 import { type Contract, scopeRule } from '../../schema/contract.ts';
+import type { Effects } from '../../schema/effects.ts';
 import type { Decision } from '../../schema/events.ts';
 import { isInside } from '../../util/paths.ts';
-import type { Effects } from '../tools/tool.ts';
 
 type Decide = (effects: Effects, root: string, isReadOnly: boolean, granted: Allow) => Decision;
 

@@ -43,6 +43,7 @@ export const bash = defineTool({
     timeout: v.optional(about(v.number(), `Seconds; default ${DEFAULT_TIMEOUT}`)),
     background: v.optional(about(v.boolean(), 'Leave it running, such as a server')),
   },
+  effects: ({ command }) => ({ runs: command, mayWrite: 'throughout' }),
   async run({ command, timeout: asked = 0, background }, { sandbox, signal, state, log }) {
     const timeout = Math.min(asked > 0 ? asked : DEFAULT_TIMEOUT, LONGEST_TIMEOUT);
     const result = await sandbox.exec(command, { timeout, background, signal });

@@ -11,6 +11,7 @@ export const blocked = defineTool({
     ),
     needs: v.optional(about(v.string(), 'What would unblock it')),
   },
+  effects: () => ({ endsRun: true }),
   async run({ reason, needs }, { log }) {
     log({
       type: 'halted',

@@ -23,13 +23,13 @@ export interface Extras {
 /** All but `check`. That, and its `own` tools for `use`, a run builds for itself. */
 export function builtinTools(
   { skills, propose, fetchPage, directory }: Extras,
-  own: Record<string, () => Promise<Tool>>,
+  own: Record<string, () => Tool>,
 ): Tool[] {
   const seldom = {
-    map: async () => map,
-    fetch: async () => fetchTool(fetchPage),
+    map: () => map,
+    fetch: () => fetchTool(fetchPage),
     ...own,
-    remember: async () => rememberTool(propose),
+    remember: () => rememberTool(propose),
   };
   return [read, search, edit, write, bash, plan, recall, useTool(seldom, skills, directory), blocked];
 }

@@ -31,7 +31,8 @@ export const delegateTool = (context: RunContext): Tool =>
       allow: v.optional(about(v.object(allowFields), 'The part of your access that it gets; default: all')),
       turns: v.optional(about(positiveInteger, 'For each child')),
     },
-    async run({ goal, ...wish }, { state, signal, fullRoom }) {
+    effects: ({ write }) => (write ? { mayWrite: 'at-end' } : {}),
+    async run({ goal, ...wish }, { state, signal, fullRoom, beforeWriting }) {
       const { started, children, progress } = state;
       const goals = [goal].flat();
       const isReadOnly = state.lastAsked.role === 'plan' || started.contract.ask;
@@ -70,6 +71,7 @@ export const delegateTool = (context: RunContext): Tool =>
       });
       const supervisor = await context.supervisor();
       const endings = await Promise.all(jobs.map((job) => supervisor.runChild(job, signal)));
+      if (wish.write) await beforeWriting();
       const fate = wish.write ? await bringIn(context, base, endings[0] as ChildOutcome) : undefined;
       const notes = endings.map((ending, at) => delegateNote(jobs[at] as Job, ending, fullRoom / goals.length, fate));
       return {

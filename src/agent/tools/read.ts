@@ -14,6 +14,7 @@ export const read = defineTool({
     offset: v.optional(about(wholeNumber, 'First line, from 1')),
     limit: v.optional(about(wholeNumber, 'Number of lines')),
   },
+  effects: ({ path }) => ({ reads: path }),
   async run({ path, offset, limit }, context) {
     const { blobs, room } = context;
     const entry = await readOrSuggest(context, path);

@@ -30,6 +30,7 @@ export const requestAccessTool = (context: RunContext): Tool =>
       ...allowFields,
       reason: about(v.pipe(v.string(), v.maxLength(1000, 'must be at most 1,000 characters')), 'For the person'),
     },
+    effects: () => ({ reachesOut: 'a request, which is decided by itself', isInternal: true }),
     async run({ reason, ...given }, { state, log }) {
       const wanted = notCoveredBy(context.authority.vet(given), state.grants.now);
       if (allowsNothing(wanted)) return { text: 'That asks for nothing that you lack.' };

@@ -4,6 +4,7 @@ import { toJsonSchema } from '@valibot/to-json-schema';
 import * as v from 'valibot';
 import type { Ledger } from '../../record/ledger.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
+import type { Effects } from '../../schema/effects.ts';
 import type { EventBody, FileSighting } from '../../schema/events.ts';
 import { LIMITS } from '../../schema/limits.ts';
 import type { Image, ToolSpec } from '../../schema/messages.ts';
@@ -19,6 +20,8 @@ export interface ToolContext {
   memory?: FileMemory;
   log(event: EventBody): void;
   signal: AbortSignal;
+  /** For a call with `mayWrite: 'at-end'`. What changed before this is the person's, and no undo takes it back. */
+  beforeWriting(): Promise<void>;
   /** Characters of a result that will reach the model unclipped. */
   room: number;
   /** `room` is less than this while the window is filling fast. */
@@ -32,13 +35,6 @@ export interface ToolOutput {
   /** It may take `fullRoom`. */
   isWhole?: boolean;
   seen?: FileSighting;
-}
-
-/** What a call says it will do, for policy to decide on. */
-export interface Effects {
-  writes?: string;
-  /** How it may change something, or gain something, outside the sandbox. */
-  reachesOut?: string;
 }
 
 export interface ValidCall {
@@ -60,6 +56,8 @@ export interface ToolDirectory {
   lines: string[];
   /** The one spelling that `find` takes; or the name as it is, if it is not one of its own. */
   resolve(name: string, signal: AbortSignal): Promise<string>;
+  /** Whether the source of this name can reach the agent's files. It is known without starting the source. */
+  mayWrite(name: string): boolean;
   /** A tool; or a text, such as a source's list of tools; or nothing if the name is not one of its own. */
   find(name: string, context: ToolContext): Promise<Tool | string | undefined>;
   close(): Promise<void>;
@@ -80,6 +78,7 @@ export function defineTool<Entries extends v.ObjectEntries>(tool: {
   name: string;
   description: string;
   arguments: Entries;
+  /** Leave it out only if the tool changes no file and stays in the sandbox. */
   effects?(args: Arguments<Entries>): Effects;
   run(args: Arguments<Entries>, context: ToolContext): Promise<ToolOutput>;
 }): Tool {

@@ -7,28 +7,33 @@ import { noteFromAssay } from '../../state/speakers.ts';
 import { listSome, nearest, shellQuote, shorten } from '../../util/text.ts';
 import { about, defineTool, type Tool, type ToolContext, type ToolDirectory } from './tool.ts';
 
-export function useTool(tools: Record<string, () => Promise<Tool>>, skills: Skill[], directory?: ToolDirectory): Tool {
+export function useTool(tools: Record<string, () => Tool>, skills: Skill[], directory?: ToolDirectory): Tool {
   const names = [...Object.keys(tools), ...skills.flatMap(({ name, isManual }) => (isManual ? [] : name))];
   const known = [...names, ...(directory?.lines ?? [])];
+  const builtin = (name: string): Tool | undefined => (Object.hasOwn(tools, name) ? tools[name]?.() : undefined);
   const use = defineTool({
     name: 'use',
     description:
       'Open a skill, or call `map` (a ranked outline of the code), `delegate` (to a child agent), `fetch` (a web page), `request_access` (to a host, variable or folder) or `remember` (a lesson for later runs). With no arguments, you get its instructions.',
     arguments: { name: v.string(), arguments: v.optional(about(v.record(v.string(), v.unknown()), 'May be {}')) },
     effects({ name, arguments: args }) {
-      if (!args || (names.includes(name) && name !== 'request_access')) return {};
+      const tool = builtin(name);
+      if (tool) {
+        const valid = args && tool.validate(args);
+        // Without valid arguments, the model only gets the tool's instructions.
+        return valid && 'effects' in valid ? valid.effects : { isInternal: true };
+      }
+      if (names.includes(name)) return {};
       return {
-        reachesOut:
-          name === 'request_access'
-            ? 'a request, which is decided by itself'
-            : 'a server that the person set up or trusts',
+        reachesOut: args && 'a server that the person set up or trusts',
+        mayWrite: directory?.mayWrite(name) ? 'throughout' : undefined,
       };
     },
     async run({ name, arguments: args }, context) {
       const skill = skills.find((skill) => skill.name === name);
       const isNamed = context.state.inbox[0]?.skill === name || context.state.openedSkills.includes(name);
       if (skill && (!skill.isManual || isNamed)) return { text: await open(skill, context), isWhole: true };
-      const tool = Object.hasOwn(tools, name) ? await tools[name]?.() : await directory?.find(name, context);
+      const tool = builtin(name) ?? (await directory?.find(name, context));
       if (typeof tool === 'string') return { text: tool };
       if (!tool)
         throw new Error(

@@ -13,16 +13,21 @@ import type { EventOf, Plan, RunEvent, Steering } from '../../schema/events.ts';
 import { contextFill } from '../../state/state.ts';
 import { oneLine, plainText } from '../../util/text.ts';
 
+/** For the tools whose effects do not tell. */
 const KINDS = new Map<string, ToolKind>([
-  ['read', 'read'],
   ['recall', 'read'],
   ['search', 'search'],
-  ['edit', 'edit'],
-  ['write', 'edit'],
-  ['bash', 'execute'],
   ['check', 'execute'],
   ['plan', 'think'],
 ]);
+
+function toolKindOf({ name, effects }: EventOf<'call'>): ToolKind {
+  if (effects.writes !== undefined) return 'edit';
+  if (effects.runs !== undefined) return 'execute';
+  if (effects.reads !== undefined) return 'read';
+  return KINDS.get(name) ?? 'other';
+}
+
 const MAX_DIFF_ROWS = 5000;
 
 const textBlock = (text: string) => ({ type: 'text', text: plainText(text) }) as const;
@@ -78,10 +83,10 @@ export class Updates {
         ];
       }
       case 'call': {
-        const { name, arguments: rawInput } = event;
+        const { arguments: rawInput } = event;
         const locations = typeof rawInput.path === 'string' ? [{ path: resolve(repository, rawInput.path) }] : [];
         const title = describeEvent(event, false) ?? '';
-        const kind = KINDS.get(name) ?? 'other';
+        const kind = toolKindOf(event);
         return this.begin(event.seq, { title, kind, locations, rawInput });
       }
       case 'result':

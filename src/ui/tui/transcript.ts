@@ -131,7 +131,7 @@ export class Transcript {
     const rows = text.trim().split('\n');
     const size = rows.length > 1 ? dim(` (${count(rows.length, 'line')})`) : '';
     const head = `${isError ? red('✗') : green('•')} ${bold(oneLine(shorten(call.name, 40)))} ${subjectOf(call)}`;
-    const fault = call.name === 'bash' ? rows.slice(-2) : rows.slice(0, 1);
+    const fault = call.effects.runs !== undefined ? rows.slice(-2) : rows.slice(0, 1);
     return this.grouped([
       truncate(head, Math.max(8, width - 14)) + size,
       ...(isError ? fault.map((row) => truncate(dim(`  ${oneLine(row)}`), width)) : []),

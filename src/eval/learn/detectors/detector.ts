@@ -31,10 +31,8 @@ export const TEST_COMMAND = /\b(test|tests|pytest|unittest|vitest|jest|mocha|cte
 
 export const quoted = (text: unknown): string => `\`${shorten(oneLine(String(text)), 200).replaceAll('`', "'")}\``;
 export const ruleRemedy = (text: string): Remedy => ({ kind: 'rule', text: shorten(text, 500) });
-export const commandOf = (call?: TracedCall): string =>
-  call?.name === 'bash' ? String(call.arguments.command).trim() : '';
-export const isFileChange = ({ name, end }: TracedCall): boolean =>
-  (name === 'edit' || name === 'write') && end === 'done';
+export const commandOf = (call?: TracedCall): string => call?.effects.runs?.trim() ?? '';
+export const isFileChange = ({ effects, end }: TracedCall): boolean => effects.writes !== undefined && end === 'done';
 /** The last short command of this kind that succeeded. */
 export const lastWorkingCommand = (calls: TracedCall[], like: RegExp): string | undefined =>
   calls
