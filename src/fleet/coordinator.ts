@@ -1,4 +1,4 @@
-// The ports between a parent and its children.
+// The `Run` of a fleet or a best-of. It has no model or sandbox: its evidence is that of the children who decided it.
 
 import type { BudgetTracker } from '../agent/budget/budget-tracker.ts';
 import { outOfTime } from '../agent/budget/limits.ts';
@@ -28,19 +28,17 @@ export interface Coordinator extends ChildSupervisor {
   wait(): Promise<void>;
 }
 
-// The `Run` of a fleet or a best-of. It has no model or sandbox: its evidence is that of the children who decided it.
-
 export interface CoordinatorParts {
   eventLog: EventLog;
   workers: Workers;
   trees: Coordinator['trees'] & Pick<Workspace, 'changes'>;
   deadline: AbortSignal;
   /** Returns once no child is going. */
-  lead(coordinator: Coordinator): Promise<GroupOutcome>;
+  coordinate(coordinator: Coordinator): Promise<GroupOutcome>;
   seal(record: RunRecord): Promise<void>;
 }
 
-export function startCoordinator({ eventLog, workers, trees, deadline, lead, seal }: CoordinatorParts): Run {
+export function startCoordinator({ eventLog, workers, trees, deadline, coordinate, seal }: CoordinatorParts): Run {
   const { state, log, ledger } = eventLog;
   const controls = new Controls(eventLog);
   whenAborted(deadline, () => controls.stop(outOfTime(state.started.contract.budget)));
@@ -49,9 +47,9 @@ export function startCoordinator({ eventLog, workers, trees, deadline, lead, sea
 
   async function drive(): Promise<void> {
     const coordinator = { state, log, trees, budgetTracker, signal: controls.signal, wait: () => controls.wait() };
-    const executor = childSupervisor(eventLog, budgetTracker, workers);
-    executor.giveUpOrphans();
-    const choice = await lead({ ...coordinator, ...executor }).catch((error) => {
+    const supervisor = childSupervisor(eventLog, budgetTracker, workers);
+    supervisor.giveUpOrphans();
+    const choice = await coordinate({ ...coordinator, ...supervisor }).catch((error) => {
       controls.stop({ code: 'interrupted', message: `assay could not go on: ${messageOf(error)}` });
       return { runs: state.children.deciders, tree: state.children.mergedTree, terms: {}, summary: '' };
     });

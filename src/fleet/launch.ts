@@ -1,4 +1,4 @@
-// Puts a fleet or a best-of together: its record, its children's workers, and the plan that leads them.
+// Puts a fleet or a best-of together: its record, its children's workers, and its coordinator.
 
 import { setMaxListeners } from 'node:events';
 import { join } from 'node:path';
@@ -98,12 +98,12 @@ export const launchGroup: Launcher = async (task, { run, scratch, subject, resum
     taskFor,
     notify: notifyOnce,
   });
-  setMaxListeners(0); // each child listens to its leader's signal
-  const leader: Run = startCoordinator({
+  setMaxListeners(0); // each child listens to its coordinator's signal
+  const coordinator: Run = startCoordinator({
     eventLog,
     workers: withUnmaskedContracts(remoteWorkers?.beside(local, eventLog.state) ?? local, secrets),
     deadline,
-    lead: shape.kind === 'fleet' ? fleet : bestOf,
+    coordinate: shape.kind === 'fleet' ? fleet : bestOf,
     trees: {
       changes: (to, from = base) => store.changes(from, to),
       patch: (to, from = base) => store.patch(from, to),
@@ -111,9 +111,9 @@ export const launchGroup: Launcher = async (task, { run, scratch, subject, resum
     },
     seal: sealer(task, base, folder, notify),
   });
-  presence.serve(leader.send);
-  const done = leader.done.finally(remoteWorkers?.close).finally(() => removeFolder(scratch));
-  return { ...leader, done: done.finally(presence.release) };
+  presence.serve(coordinator.send);
+  const done = coordinator.done.finally(remoteWorkers?.close).finally(() => removeFolder(scratch));
+  return { ...coordinator, done: done.finally(presence.release) };
 };
 
 /** A member needs a known price if a person has set a limit on it, or on the whole. */

@@ -1,4 +1,4 @@
-// `show --context`: what filled the window, how it was shrunk, and what the cache saved.
+// `show --context`: what filled the window, how it was compacted, and what the cache saved.
 
 import type { EventOf, RunEvent } from '../schema/events.ts';
 import { inputTokens } from '../schema/messages.ts';
@@ -21,7 +21,7 @@ export interface ContextReport {
   freshContexts: number;
   overflows: number;
   recalls: number;
-  /** Files whose every reading was evicted, and how many of those times the file was read again. */
+  /** Files whose every copy in the context was evicted, and how many of those times the file was read again. */
   filesEvicted: number;
   filesReadAgain: number;
   cache: { input: number; read: number; written: number; savedUsd: number | null };
@@ -50,10 +50,12 @@ export function contextReport(events: RunEvent[]): ContextReport {
     const held = shrinks ? filesHeld(state) : [];
     reduce(state, event);
     const left = shrinks ? filesHeld(state) : [];
-    for (const path of held.filter((path) => !left.includes(path)))
-      tally.filesEvicted += Number(Boolean(gone.add(path)));
-    tally.evictions += Number(shrinks && !isFresh && !isRewritten);
-    tally.freshContexts += Number(isFresh);
+    for (const path of held.filter((path) => !left.includes(path))) {
+      gone.add(path);
+      tally.filesEvicted++;
+    }
+    if (isFresh) tally.freshContexts++;
+    else if (shrinks && !isRewritten) tally.evictions++;
     isRewritten ||= shrinks;
     if (event.type === 'evicted') tally.evictedItems += event.items.length;
     if (event.type === 'summarising') tally.summaries++;
@@ -62,7 +64,7 @@ export function contextReport(events: RunEvent[]): ContextReport {
     if (event.type === 'call' && gone.delete(event.effects.reads)) tally.filesReadAgain++;
     if (event.type !== 'request') continue;
     tally.requests++;
-    tally.extending += Number(!isRewritten);
+    if (!isRewritten) tally.extending++;
     isRewritten = false;
     const { tokens } = state.conversation;
     if (tokens > largest.tokens) largest = { turn: event.turn, tokens, parts: partsOf(state) };
@@ -131,7 +133,7 @@ export function contextBlocks(run: string, report: ContextReport): Block[] {
         ([name, tokens]) => `${name}: ${count(tokens, 'token')}, ${share(tokens, largest.tokens)}`,
       ),
     ),
-    { heading: 'Eviction' },
+    { heading: 'Compaction' },
     items(
       `${count(report.evictions, 'eviction')}, of ${count(report.evictedItems, 'item')}; ${count(report.summaries, 'summary request')}; ${count(report.freshContexts, 'fresh context')}; ${count(report.overflows, 'overflow')}`,
       `A file's text left the context ${count(report.filesEvicted, 'time')}, and was read again after ${report.filesReadAgain} of them; ${count(report.recalls, 'recall')}`,

@@ -1,4 +1,5 @@
 // The ledger's format. Records outlive releases, so a change here is additive or comes with a migration.
+// For the same reason, some event types and fields keep older names. Their comments say what they are.
 
 import type { Allow, ConnectionAttempt } from './access.ts';
 import type { ChildAssignment, ChildOutcome, Group } from './children.ts';
@@ -50,7 +51,7 @@ export interface Change {
 
 export interface ClaimVerdict extends Judgement {
   tree: TreeId;
-  /** The reasons as the agent may hear them. */
+  /** The reasons that the model is told, so that it can fix them. */
   mendable: Reason[];
   checks: CheckSummary[];
   proof: string[];
@@ -64,7 +65,7 @@ export interface ClaimVerdict extends Judgement {
   /** Source files that were too large to read. */
   unread: string[];
   citations?: Citation[];
-  /** Seeded bugs and the reviewer have had their say. */
+  /** Mutation testing and the review are done. */
   appraised?: true;
 }
 
@@ -105,12 +106,12 @@ export interface Summary {
 
 export type RecoveryAction = 'retry' | 'fresh' | 'replan' | 'stronger' | 'stop';
 
-/** The ladder's answer to a refused claim, a failed step or a rut. */
+/** What was done about a refused claim, a failed step or a loop of repeated calls. */
 export interface Recovery {
   rung: RecoveryAction;
   turn: number;
   step?: number;
-  /** As the agent may hear them. */
+  /** As the model is told them. */
   reasons: Reason[];
   isStuck?: true;
   /** What the model said of its try. */
@@ -141,7 +142,7 @@ export interface TreeDelta {
   to: TreeId;
 }
 
-/** `depth` counts delegations. `origin` is the person's own tree: a child's starting tree may be an agent's work. */
+/** `depth` counts subagents within subagents. `origin` is the person's own tree: a child's starting tree may be an agent's work. */
 export interface Lineage {
   parent: string;
   depth: number;
@@ -234,7 +235,7 @@ export type EventBody =
   | { type: 'withheld' | 'frozen'; paths: string[] }
   /** In place, files that no tree holds were deleted or rewritten. */
   | ({ type: 'lost' } & FileLoss)
-  /** A session's exchange begins: on the person's message, or with no `text` only to run the checks. */
+  /** A session's turn begins: on the person's message, or with no `text` only to run the checks. */
   | { type: 'woke'; tree: TreeId; text?: string; isPlanned?: boolean }
   /** It ends. There is no outcome if the model only answered. `unheard` are messages that an interruption dropped. */
   | { type: 'rested'; tree: TreeId; outcome?: Judgement; unheard?: string[] }
@@ -254,7 +255,7 @@ export type EventBody =
   /** A child begins, or is resumed; and it ends. */
   | ({ type: 'spawned' } & ChildAssignment)
   | ({ type: 'joined' } & ChildOutcome)
-  /** `trials` are the runs that judged the merged `tree`. Refusing several patches blames none of them yet. */
+  /** `trials` are the child runs that verified the merged `tree`. Refusing several patches blames none of them yet. */
   | { type: 'merged'; names: string[]; tree: TreeId; trials: string[] }
   | { type: 'refused'; names: string[]; reasons: Reason[]; tree?: TreeId; trials: string[] }
   | ({ type: 'chosen' } & GroupOutcome)
@@ -294,6 +295,7 @@ export type EventBody =
   | { type: 'evicted'; items: Eviction[] }
   | { type: 'summarising'; model: string }
   | { type: 'summarised'; model: string; usage?: Usage; fault?: ModelFault }
+  /** Compaction: a summary takes the place of earlier turns. */
   | ({ type: 'recapped' } & Summary)
   /** `staged` is a plan whose steps assay will check. */
   | ({ type: 'plan'; staged?: true } & Plan)
@@ -301,12 +303,14 @@ export type EventBody =
   | { type: 'unplanned'; text: string }
   | { type: 'step'; index: number; text: string; fresh?: Summary }
   | ({ type: 'stepped'; index: number } & StepVerdict)
+  /** A recovery action. */
   | ({ type: 'rung' } & Recovery)
-  /** `isForced` where the ladder is spent, and the files are judged as they are. */
+  /** `isForced` where no recovery is left, and the files are judged as they are. */
   | { type: 'claim'; attempt: number; tree: TreeId; isForced?: true }
   | { type: 'checking'; name: string; command: string; tree: TreeId; role: TreeRole }
   | ({ type: 'checked' } & CheckRun)
   | ({ type: 'judged' } & ClaimVerdict)
+  /** The results of mutation testing. */
   | { type: 'seeded'; bugs: Mutant[] }
   /** `prompt` is a blob. */
   | { type: 'reviewing'; model: string; prompt: string }

@@ -35,7 +35,7 @@ const objectsOf = ({ job: { base, head = base, contract }, origin }: JobPackage)
   ...lockedObjects(contract.checks),
 ];
 
-/** An order as the remote has it. Each has a key of its own, so the nonce can be fixed. */
+/** A job as the remote has it. Each has a key of its own, so the nonce can be fixed. */
 interface Encrypted {
   version: 2;
   data: string;
@@ -45,9 +45,9 @@ interface Encrypted {
 const CIPHER = 'aes-256-gcm';
 const NONCE = Buffer.alloc(12);
 
-function encrypt(order: JobPackage, key: string): Encrypted {
+function encrypt(jobPackage: JobPackage, key: string): Encrypted {
   const cipher = createCipheriv(CIPHER, Buffer.from(key, 'hex'), NONCE);
-  const data = Buffer.concat([cipher.update(JSON.stringify(order)), cipher.final()]);
+  const data = Buffer.concat([cipher.update(JSON.stringify(jobPackage)), cipher.final()]);
   return { version: 2, data: data.toString('base64'), tag: cipher.getAuthTag().toString('base64') };
 }
 
@@ -56,13 +56,13 @@ function decrypt({ data, tag }: Encrypted, key: string): JobPackage {
   return JSON.parse(Buffer.concat([cipher.update(data, 'base64'), cipher.final()]).toString());
 }
 
-type Parcel = Pick<Ticket, 'commit' | 'key'>;
+type PackedJob = Pick<Ticket, 'commit' | 'key'>;
 
-export async function packJob(store: Store, job: Job, origin: TreeId, choices: ModelChoices): Promise<Parcel> {
-  const order: JobPackage = { version: 1, job, origin, choices };
+export async function packJob(store: Store, job: Job, origin: TreeId, choices: ModelChoices): Promise<PackedJob> {
+  const jobPackage: JobPackage = { version: 1, job, origin, choices };
   const key = randomBytes(32).toString('hex');
-  const objects = Object.fromEntries(objectsOf(order).map((object) => [object, object]));
-  const tree = await treeHolding(store, { ...objects, 'job.json': await putJson(store, encrypt(order, key)) });
+  const objects = Object.fromEntries(objectsOf(jobPackage).map((object) => [object, object]));
+  const tree = await treeHolding(store, { ...objects, 'job.json': await putJson(store, encrypt(jobPackage, key)) });
   return { commit: await commitOf(store, tree, await commitOf(store, origin)), key };
 }
 
@@ -73,18 +73,18 @@ export const withScripts = (choices: ModelChoices): ModelChoices =>
     JSON.stringify(choices, (key, value) => (key === 'script' && value ? readFileSync(value, 'utf8') : value)),
   );
 
-export async function readJob(store: Store, { commit, key = '' }: Parcel): Promise<JobPackage> {
+export async function readJob(store: Store, { commit, key = '' }: PackedJob): Promise<JobPackage> {
   const sent: JobPackage | Encrypted = JSON.parse(
     (await store.run(['cat-file', 'blob', `${commit}:job.json`])).toString(),
   );
-  const order = sent.version === 2 ? decrypt(sent, key) : sent;
-  if (order.version !== 1) throw new SetupError('The job is of a later format. Upgrade assay on the worker.');
-  const { run, kind, contract } = order.job;
+  const jobPackage = sent.version === 2 ? decrypt(sent, key) : sent;
+  if (jobPackage.version !== 1) throw new SetupError('The job is of a later format. Upgrade assay on the worker.');
+  const { run, kind, contract } = jobPackage.job;
   // These become paths and git's arguments.
-  const isSound = v.is(RunId, run) && objectsOf(order).every((object) => OBJECT_ID.test(object));
+  const isSound = v.is(RunId, run) && objectsOf(jobPackage).every((object) => OBJECT_ID.test(object));
   if (!isSound || !['task', 'repair'].includes(kind) || !bringsItsFiles(contract))
     throw new SetupError('The job is malformed.');
-  return order;
+  return jobPackage;
 }
 
 /** Otherwise they would be read from the worker's disk. */
