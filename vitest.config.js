@@ -1,5 +1,4 @@
 import { defineConfig } from 'vitest/config';
-import manifest from './package.json' with { type: 'json' };
 import { asBuilt } from './test/support/as-built.js';
 
 /** A file named `x.slow.test.js`, and so on, is kept out of `npm test`. CONTRIBUTING.md says when each kind runs. */
@@ -9,9 +8,6 @@ const filesOf = (kind) => `test/**/*.${kind}.test.js`;
 const FIXTURES = ['test/corpus/**', 'test/runners/**'];
 
 export default defineConfig({
-  // As scripts/build.js does, for the tests that import the source.
-  define: { ASSAY_VERSION: JSON.stringify(manifest.version) },
-  assetsInclude: ['**/report/page/browser.js'],
   ...asBuilt,
   test: {
     testTimeout: 90_000,

@@ -37,7 +37,7 @@ export interface Places {
   toolPins: string;
   /** How a sandbox was last mounted. */
   probeMemo: string;
-  /** A socket for each run that is going. */
+  /** A socket for each running run. */
   live: string;
   /** Private copies and the results of `setup`, for every repository and for this one. */
   scratchRoot: string;

@@ -1,17 +1,20 @@
 // The project's settings, and which of them need the person's trust.
 
+import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { type Budget, DEFAULT_BUDGET, DEFAULT_COST } from '../schema/contract.ts';
 import { HOOK_EVENTS } from '../schema/hooks.ts';
+import { LIMITS } from '../schema/limits.ts';
 import { isCredentialFile } from '../secrets/credential-files.ts';
-import { SetupError } from '../util/errors.ts';
+import { messageOf, SetupError } from '../util/errors.ts';
 import { isInside } from '../util/paths.ts';
+import { decodeLeniently, isTooDeep, listSome } from '../util/text.ts';
+import { withoutAssayHooks } from './claude-hook.ts';
 import { readDocument } from './files/document.ts';
 import { withAbsolutePaths } from './files/sources.ts';
-import { refuseMisnamed } from './files/spelling.ts';
+import { intendedName, refuseMisnamed } from './files/spelling.ts';
 import { ConfigFile, isMapping, validate } from './files/validate.ts';
 import { realPath } from './home.ts';
-import { readOtherAgentsSettings } from './other-agents.ts';
 import { type Places, pathAtBase } from './places.ts';
 import { hashOfSettings, PROJECT_FILES, projectFile, scriptsOf, trustedHash } from './trust.ts';
 
@@ -154,4 +157,66 @@ function pathOutside(places: Places, { checks = [] }: ConfigFile): string | unde
     if (hidden || isOutside) return hidden ?? expect?.file;
   }
   return undefined;
+}
+
+/** MCP servers and hooks from `.mcp.json` and `.claude/settings.json`. A fault in those files is no reason to refuse the run. */
+export async function readOtherAgentsSettings(
+  places: Places,
+  notices: string[],
+): Promise<{ privileged: Record<string, unknown>; servers: object; hooks: object }> {
+  const field = async (name: string, key: string): Promise<Record<string, unknown>> => {
+    try {
+      const file = projectFile(places, name);
+      const value = file ? (JSON.parse(await decodeLeniently(readFileSync(file)))[key] ?? {}) : {};
+      if (isTooDeep(value, LIMITS.settingsDepth))
+        throw new Error(`it is nested over ${LIMITS.settingsDepth} levels deep`);
+      if (isMapping(value)) return value;
+      throw new Error(`\`${key}\` must be a mapping`);
+    } catch (error) {
+      notices.push(`${name} was skipped: ${messageOf(error)}`);
+      return {};
+    }
+  };
+  const servers = await field(PROJECT_FILES.servers, 'mcpServers');
+  const events = Object.entries(await field(PROJECT_FILES.claude, 'hooks'));
+  // A guard is not lost for its spelling, nor to a second list under another one.
+  const guards = events.filter(
+    ([event, groups]) => (intendedName(event, ['PreToolUse']) ?? event) === 'PreToolUse' && Array.isArray(groups),
+  );
+  const written = Object.fromEntries(events.filter((entry) => !guards.includes(entry)));
+  if (guards.length > 0) written.PreToolUse = guards.flatMap(([, groups]) => groups);
+  const given = Object.keys(written).length > 0 ? withoutAssayHooks(written) : {};
+  const unknown = Object.entries(given).flatMap(([event, groups]) => {
+    if (!(HOOK_EVENTS as readonly string[]).includes(event) || !Array.isArray(groups)) return event;
+    const types = groups.flatMap((group) => [group?.hooks ?? {}].flat().map((hook) => hook?.type));
+    return types.flatMap((type) =>
+      type === 'command' ? [] : `${event} of type ${typeof type === 'object' ? JSON.stringify(type) : type}`,
+    );
+  });
+  if (unknown.length > 0 && places.baseFiles === undefined)
+    notices.push(
+      `These hooks of ${PROJECT_FILES.claude} are malformed or not supported, and never run: ${listSome(unknown)}.`,
+    );
+  // There, these two are written to act on the edited files, and those can be trusted only inside the sandbox.
+  const withSandboxDefault = (event: string, hook: object): object => ({
+    sandbox: event === 'PostToolUse' || event === 'Stop',
+    ...hook,
+  });
+  const hooks = Object.fromEntries(
+    HOOK_EVENTS.filter((event) => Array.isArray(given[event])).map((event) => [
+      event,
+      (given[event] as { hooks?: { type?: string }[] }[]).map((group) => ({
+        ...group,
+        hooks: [group?.hooks ?? []]
+          .flat()
+          .flatMap((hook) => (hook?.type === 'command' ? withSandboxDefault(event, hook) : [])),
+      })),
+    ]),
+  );
+  const byFile = Object.entries({ [PROJECT_FILES.servers]: servers, [`hooks of ${PROJECT_FILES.claude}`]: hooks });
+  return {
+    privileged: Object.fromEntries(byFile.filter(([, value]) => Object.keys(value).length > 0)),
+    servers,
+    hooks,
+  };
 }

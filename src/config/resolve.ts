@@ -22,14 +22,13 @@ import { SetupError } from '../util/errors.ts';
 import { isInside } from '../util/paths.ts';
 import { oneLine } from '../util/text.ts';
 import { projectGrants, validateAllow, validateHost } from './allow.ts';
-import { readContract, readUserConfig, withAbsolutePaths } from './files/sources.ts';
+import { readContract, readUserConfig, settingsFromEnv, withAbsolutePaths } from './files/sources.ts';
 import { ConfigFile, validate } from './files/validate.ts';
 import { chooseModels } from './model-choices.ts';
 import type { Places } from './places.ts';
 import { mergeHooks, readProjectSettings } from './project-settings.ts';
 import { describeRevoked, grantSourceOf, mergeGrantSources, pickVariables, restoreCredentials } from './resume.ts';
 import { scriptsOf } from './trust.ts';
-import { settingsFromEnv } from './variables.ts';
 
 export interface Overrides {
   contractFile?: string;

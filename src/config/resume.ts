@@ -1,5 +1,5 @@
-// Grants and hooks at a resume. A run keeps those that it was given itself. The config's are read anew, so that one
-// that has been revoked does not come back.
+// What a resumed run reads again from its sources: the config's grants and hooks, so that a revoked one does not come
+// back, and credentials, for which a record has only masks. A run keeps the grants that it was given itself.
 
 import { statSync } from 'node:fs';
 import { describeAllow, howToGrant, mergeAllow, notCoveredBy } from '../schema/access.ts';

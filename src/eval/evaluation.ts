@@ -9,23 +9,22 @@ import { openHost, openStore } from '../run/adapters.ts';
 import { openModels } from '../run/models.ts';
 import type { SandboxHost } from '../sandbox/sandbox.ts';
 import { chosenCost } from '../schema/contract.ts';
-import { limiter } from '../util/async.ts';
+import { allOrThrow, limiter } from '../util/async.ts';
 import { attempt, messageOf, SetupError } from '../util/errors.ts';
 import { VERSION } from '../util/package.ts';
 import { isInside } from '../util/paths.ts';
 import { count } from '../util/text.ts';
 import { removeFolder } from '../workspace/files/transfer.ts';
 import { treeWithPatch } from '../workspace/git/packs.ts';
-import { isLive, ownScratch } from '../workspace/scratch.ts';
+import { isScratchInUse, ownScratch } from '../workspace/scratch.ts';
 import { taskPreparer } from './prepare-tasks.ts';
 import { reportOf } from './report.ts';
 import type { PromptRule } from './rules.ts';
 import { runTrial, verifyFiles } from './run-trial.ts';
-import type { Report } from './schema.ts';
-import { sha256 } from './score.ts';
+import type { Report, Trial } from './schema.ts';
+import { type Score, sha256 } from './score.ts';
 import { forEachTask, readSuite, TASK_FILES } from './suite.ts';
 import { openTrialStore, type TrialStore, trialStoreFolder } from './trial-store.ts';
-import { runTrials, type Scheduling } from './trials.ts';
 import {
   prepareVariant,
   settingsOf,
@@ -73,7 +72,7 @@ export async function withEvaluation<T>(
   const scratchRoot = join(scratchHome(env), 'lab');
   const suiteTasks = await readSuite(suite, options.only);
   for (const name of attempt(() => readdirSync(scratchRoot)) ?? [])
-    if (!isLive(join(scratchRoot, name))) await removeFolder(join(scratchRoot, name));
+    if (!isScratchInUse(join(scratchRoot, name))) await removeFolder(join(scratchRoot, name));
   const scratch = ownScratch({ home, scratch: scratchRoot }, join(scratchRoot, newRunId()));
   let lock: RunLock | undefined;
   try {
@@ -174,4 +173,50 @@ async function faultsOf(setup: TaskSetup, context: TrialContext): Promise<string
       ? []
       : [`With the solution it is ${verdict}: ${reasons?.map(({ message }) => message).join(' ')}`]),
   ];
+}
+
+/** One task under one harness. `key` covers all that the two are made of. */
+export interface TrialJob {
+  task: string;
+  key: string;
+  /** Nothing, if it was interrupted. */
+  run(): Promise<Score | undefined>;
+}
+
+export interface Scheduling {
+  parallel: number;
+  mayStart(): boolean;
+  onTrial(trial: Trial, done: number, all: number): void;
+}
+
+/** Runs the missing trials, `from` to `to` of each job. Every task has its first before any has its second, so a part is still a fair sample. */
+export async function runTrials(
+  jobs: TrialJob[],
+  [from, to]: [number, number],
+  trialStore: TrialStore,
+  { parallel, mayStart, onTrial }: Scheduling,
+): Promise<Trial[]> {
+  const wanted = Array.from({ length: to - from + 1 }, (_, index) =>
+    jobs.map((job) => ({ ...job, nth: from + index })),
+  ).flat();
+  // What was no fault of the model's is tried again.
+  const pending = wanted.filter(({ key, nth }) => (trialStore.find(key, nth)?.outcome ?? 'unscored') === 'unscored');
+  let done = wanted.length - pending.length;
+  async function worker(): Promise<void> {
+    for (let next = pending.shift(); next && mayStart(); next = pending.shift()) {
+      const score = await next.run();
+      if (!score) continue;
+      const trial = { task: next.task, nth: next.nth, ...score };
+      trialStore.add(next.key, trial);
+      onTrial(trial, ++done, wanted.length);
+    }
+  }
+  const workers = Array.from({ length: Math.min(parallel, pending.length) }, () =>
+    worker().catch((error) => {
+      pending.length = 0;
+      throw error;
+    }),
+  );
+  await allOrThrow(workers);
+  return wanted.flatMap(({ key, nth }) => trialStore.find(key, nth) ?? []);
 }

@@ -40,6 +40,7 @@ function endOf(ran: ExecResult, reported?: AgentResult['end']): AgentResult['end
   return ran.ending.how === 'exit' ? 'broken' : 'stopped';
 }
 
+/** Another agent's command, run in the sandbox that assay's own model would have had. */
 export async function runOtherAgent(
   setup: TaskSetup,
   command: string,

@@ -81,7 +81,7 @@ export function scoreTrial(
 
 const NOT_INSTALLED = /: ([\w.+-]+): (?:command )?not found$/m;
 
-/** A check that cannot start on the starting code for want of a program says nothing of the agent. */
+/** A check that cannot start on the starting code because a program is missing says nothing of the agent. */
 function missingProgram({ state, readBlob }: RecordWithEvents): Reason | undefined {
   for (const { name, ran, tree, output } of state.checkRuns) {
     const program = !ran && tree === state.started.base && NOT_INSTALLED.exec(readBlob(output).toString())?.[1];

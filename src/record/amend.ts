@@ -1,5 +1,5 @@
-// Adds an event to a sealed record. A kill between the event and the new seal would leave a record that looks tampered
-// with, so what is about to change is first noted beside it.
+// Adds to a record that exists: one event and a new seal, or a resume. Nothing is written until the record is known to
+// be whole.
 
 import { readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -10,6 +10,7 @@ import { ledgerFile, openLedger } from './ledger.ts';
 import type { RecordWithEvents } from './runs.ts';
 import { SEAL_FILE, SIGNER_FILE, seal } from './seal.ts';
 
+/** A kill between the event and the new seal would look like tampering, so what is about to change is noted first. */
 interface AmendmentBackup {
   ledgerBytes: number;
   files: Record<string, string>;

@@ -6,7 +6,7 @@ import { hostPath } from '../util/paths.ts';
 import type { Surroundings } from './exposure.ts';
 import type { SandboxHost } from './sandbox.ts';
 
-export type BackEnd = Omit<SandboxHost, 'environment'>;
+export type Backend = Omit<SandboxHost, 'environment'>;
 
 export interface HostOptions extends Surroundings {
   bash: string;

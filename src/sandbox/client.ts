@@ -4,7 +4,7 @@ import { resolve as resolvePath } from 'node:path';
 import { LIMITS } from '../schema/limits.ts';
 import { count } from '../util/text.ts';
 import { formatBytes } from '../util/units.ts';
-import { type Answer, type Connection, type Launch, PATIENCE_SECONDS, start } from './connection.ts';
+import { type Answer, type Connection, type ExecutorLaunch, openConnection, TIMEOUT_SECONDS } from './connection.ts';
 import { openSockets } from './network/sockets.ts';
 import { NO_BYTES, TOO_LARGE } from './protocol.ts';
 import { type ExecEnding, type ExecResult, FileError, type Sandbox } from './sandbox.ts';
@@ -19,30 +19,32 @@ const FILE_FAULTS: Record<string, string> = {
 
 const NOT_RUN = Buffer.from('This command was not run: what was left in the background had run away.');
 
-export async function connect(given: Launch): Promise<Sandbox> {
+export async function connect(given: ExecutorLaunch): Promise<Sandbox> {
   const { root } = given.init;
-  const sockets = await openSockets(given.way.folder, given.way.hosts, given.way.forwards);
+  const sockets = await openSockets(given.network.folder, given.network.hosts, given.network.forwards);
   const launch = { ...given, init: { ...given.init, relays: sockets.relays } };
-  const untold: ExecEnding[] = [];
-  const begin = (): Promise<Connection> => start(launch, (ending) => untold.push(ending));
-  let current = begin();
+  const unreported: ExecEnding[] = [];
+  const startExecutor = (): Promise<Connection> => openConnection(launch, (ending) => unreported.push(ending));
+  let current = startExecutor();
   let closed = false;
   await current.catch((error) => {
     sockets.close();
     throw error;
   });
 
-  const ask: Connection['ask'] = async (request, options) => {
+  const send: Connection['ask'] = async (request, options) => {
     if (closed) throw new Error('The sandbox is closed.');
     // Two overlay mounts must never share an upper layer, so the old one is gone before the new one starts.
-    current = current.then((old) => (old.alive ? old : old.close().then(begin)));
+    current = current.then((old) => (old.alive ? old : old.close().then(startExecutor)));
     return (await current).ask(request, options);
   };
-  const askFile = async (op: 'read' | 'write', path: string, body?: Buffer, mostBytes?: number): Promise<Answer> => {
-    const answer = await ask(
-      { op, path: resolvePath(root, path), mostBytes },
-      { body, seconds: PATIENCE_SECONDS.file },
-    );
+  const sendFileRequest = async (
+    op: 'read' | 'write',
+    path: string,
+    body?: Buffer,
+    maxBytes?: number,
+  ): Promise<Answer> => {
+    const answer = await send({ op, path: resolvePath(root, path), maxBytes }, { body, seconds: TIMEOUT_SECONDS.file });
     const { response } = answer;
     const cannot = `Cannot ${op} ${path}`;
     if (!response) throw new FileError('sandbox-killed', `${cannot}: the sandbox was killed`, 'Try again');
@@ -63,26 +65,26 @@ export async function connect(given: Launch): Promise<Sandbox> {
         );
       }
       if (signal?.aborted) return { ending: { how: 'cancelled' }, output: NO_BYTES, dropped: 0 };
-      const [ending] = untold.splice(0);
+      const [ending] = unreported.splice(0);
       if (ending) return { ending, output: NOT_RUN, dropped: 0 };
       return execResult(
-        await ask(
+        await send(
           { op: 'exec', command, timeout, background },
-          { seconds: timeout + PATIENCE_SECONDS.pastTimeout, signal },
+          { seconds: timeout + TIMEOUT_SECONDS.pastTimeout, signal },
         ),
       );
     },
-    async read(path, mostBytes) {
-      const { response, body } = await askFile('read', path, undefined, mostBytes);
+    async read(path, maxBytes) {
+      const { response, body } = await sendFileRequest('read', path, undefined, maxBytes);
       return response?.is === 'folder' ? { kind: 'folder', names: response.names } : { kind: 'file', bytes: body };
     },
     async write(path, bytes) {
-      await askFile('write', path, bytes);
+      await sendFileRequest('write', path, bytes);
     },
     contacts: sockets.contacts,
     async spawn(command, log) {
       const { name, connection } = await sockets.expectOne();
-      const { response } = await ask({ op: 'talk', command, door: name, log }, { seconds: PATIENCE_SECONDS.file });
+      const { response } = await send({ op: 'spawn', command, socket: name, log }, { seconds: TIMEOUT_SECONDS.file });
       if (response?.is === 'done') return connection;
       throw new Error(
         `It could not be started: ${response?.is === 'error' ? response.message : 'the sandbox was killed'}.`,

@@ -1,3 +1,4 @@
+// Runs a contract's commands in a sandbox, and says how one ended.
 import { DEFAULT_TIMEOUT } from '../schema/contract.ts';
 import { LIMITS } from '../schema/limits.ts';
 import { formatBytes, formatSeconds } from '../util/units.ts';
@@ -34,7 +35,7 @@ export const strictCommand = async (command: string): Promise<string> =>
     : command;
 
 /** Runs a contract's `setup` or `build` commands, up to the first that fails. */
-export async function runInTurn(
+export async function runUntilFailure(
   sandbox: Sandbox,
   field: 'setup' | 'build',
   commands: string[],

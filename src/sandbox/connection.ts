@@ -7,7 +7,7 @@ import { MB } from '../util/units.ts';
 import { frame, frameReader, NO_BYTES, type Request, type Response } from './protocol.ts';
 import type { ExecEnding, Sandbox } from './sandbox.ts';
 
-export interface Launch {
+export interface ExecutorLaunch {
   argv: string[];
   /** PATH for `argv` itself. */
   path: string;
@@ -16,7 +16,7 @@ export interface Launch {
   hooks: string;
   confine?: Sandbox['confine'];
   /** `init.sockets` as the host sees it, the hosts that they lead to, and whether the sandbox has a loopback of its own. */
-  way: { folder: string; hosts: string[]; forwards: boolean };
+  network: { folder: string; hosts: string[]; forwards: boolean };
 }
 
 /** `response` is missing if the executor died first. */
@@ -29,12 +29,12 @@ export interface Connection {
 }
 
 /** Past this, an executor that has not answered is taken to be stopped or hung, and is killed. */
-export const PATIENCE_SECONDS = { start: 120, file: 60, pastTimeout: 10, stop: 2 };
+export const TIMEOUT_SECONDS = { start: 120, file: 60, pastTimeout: 10, stop: 2 };
 const MAX_OUTPUT_BYTES = LIMITS.toolFileBytes + LIMITS.outputHeadBytes + MB;
 
 /** `onUnreported` is told of a runaway that no command was there to report. */
-export async function start(
-  { argv: [program = '', ...args], path, init }: Launch,
+export async function openConnection(
+  { argv: [program = '', ...args], path, init }: ExecutorLaunch,
   onUnreported: (ending: ExecEnding) => void,
 ): Promise<Connection> {
   // Its own session, so that Ctrl-C reaches assay alone; and none of the contract's variables, which are for commands.
@@ -91,7 +91,7 @@ export async function start(
         const earlier: Buffer[] = [];
         const timer = setTimeout(kill, seconds * 1000);
         const cancel = (): void => {
-          connection.ask({ op: 'cancel', target: id }, { seconds: PATIENCE_SECONDS.stop });
+          connection.ask({ op: 'cancel', target: id }, { seconds: TIMEOUT_SECONDS.stop });
         };
         const settle = (response?: Response, last: Buffer = NO_BYTES): void => {
           waiting.delete(id);
@@ -106,7 +106,7 @@ export async function start(
         else signal?.addEventListener('abort', cancel);
       }),
     async close() {
-      const timer = setTimeout(kill, PATIENCE_SECONDS.stop * 1000);
+      const timer = setTimeout(kill, TIMEOUT_SECONDS.stop * 1000);
       child.stdin.end();
       await exited;
       clearTimeout(timer);
@@ -114,7 +114,7 @@ export async function start(
     },
   };
 
-  const { response } = await connection.ask(init, { seconds: PATIENCE_SECONDS.start });
+  const { response } = await connection.ask(init, { seconds: TIMEOUT_SECONDS.start });
   if (response?.is === 'done') return connection;
   const errorOutput = await connection.close();
   throw new Error(

@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import { hostFiles } from '../ecosystems/lookup.ts';
 import { attempt, SetupError } from '../util/errors.ts';
 import { hostPath } from '../util/paths.ts';
-import { type BackEnd, findProgram, type HostOptions } from './backend.ts';
+import { type Backend, findProgram, type HostOptions } from './backend.ts';
 import { commandEnvironment } from './environment.ts';
 import type { Surroundings } from './exposure.ts';
 import { bubblewrapHost } from './linux/bubblewrap.ts';
@@ -19,7 +19,7 @@ export async function sandboxHost(given: Omit<HostOptions, 'bash'> & { none: boo
   return { ...(await chooseBackend(options)), environment: () => fingerprint(options) };
 }
 
-async function chooseBackend(options: HostOptions & { none: boolean }): Promise<BackEnd> {
+async function chooseBackend(options: HostOptions & { none: boolean }): Promise<Backend> {
   if (options.none) return unsandboxedHost(options);
   if (process.platform === 'linux') return bubblewrapHost(options);
   if (process.platform === 'darwin') return (await import('./macos/seatbelt.ts')).seatbeltHost(options);

@@ -2,7 +2,7 @@
 
 import type { ExecEnding } from './sandbox.ts';
 
-/** A socket among the doors, and the port on which to listen for it. With no port, it is the proxy. */
+/** A socket that leads out, and the port on which to listen for it. With no port, it is the proxy. */
 export interface Relay {
   name: string;
   port?: number;
@@ -26,10 +26,10 @@ export type Request =
       /** Only where the sandbox has a process namespace of its own. */
       memoryBytes?: number;
     }
-  | { op: 'talk'; command: string; door: string; log: string }
+  | { op: 'spawn'; command: string; socket: string; log: string }
   | { op: 'exec'; command: string; timeout: number; background?: boolean }
   | { op: 'cancel'; target: number }
-  | { op: 'read'; path: string; mostBytes?: number }
+  | { op: 'read'; path: string; maxBytes?: number }
   | { op: 'write'; path: string };
 
 export type Response =
@@ -53,29 +53,29 @@ export function frame(id: number, header: Request | Response, body: Buffer = NO_
   return Buffer.concat([lengths, json, body]);
 }
 
-/** Returns a function to feed with chunks. It throws on a frame longer than `mostBytes`. */
+/** Returns a function to feed with chunks. It throws on a frame longer than `maxBytes`. */
 export function frameReader<Header>(
-  mostBytes: number,
+  maxBytes: number,
   onFrame: (header: Header & { id: number }, body: Buffer) => void,
 ): (chunk: Buffer) => void {
   let chunks: Buffer[] = [];
-  let held = 0;
+  let buffered = 0;
   let needed = 8;
   return (chunk) => {
     chunks.push(chunk);
-    held += chunk.length;
-    while (held >= needed) {
+    buffered += chunk.length;
+    while (buffered >= needed) {
       const bytes = chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks);
       const bodyStart = 8 + bytes.readUInt32BE(0);
       const end = bodyStart + bytes.readUInt32BE(4);
-      if (end > mostBytes) throw new RangeError('the frame is too long');
-      if (held < end) {
+      if (end > maxBytes) throw new RangeError('the frame is too long');
+      if (buffered < end) {
         chunks = [bytes];
         needed = end;
         return;
       }
-      held -= end;
-      chunks = held > 0 ? [bytes.subarray(end)] : [];
+      buffered -= end;
+      chunks = buffered > 0 ? [bytes.subarray(end)] : [];
       needed = 8;
       onFrame(JSON.parse(bytes.toString('utf8', 8, bodyStart)), bytes.subarray(bodyStart, end));
     }

@@ -7,20 +7,20 @@ import { attempt } from '../util/errors.ts';
 import { once } from '../util/once.ts';
 import { hostPath, isInside } from '../util/paths.ts';
 import { pathRewriter } from '../util/relocate-paths.ts';
-import { type BackEnd, executorCommand, findProgram, type HostOptions } from './backend.ts';
+import { type Backend, executorCommand, findProgram, type HostOptions } from './backend.ts';
 import { connect } from './client.ts';
-import type { Launch } from './connection.ts';
+import type { ExecutorLaunch } from './connection.ts';
 import { commandEnvironment, variablesNamed, withContract } from './environment.ts';
 import { linksToRepository } from './links.ts';
 import type { Sandbox, SandboxSpec } from './sandbox.ts';
 import { type ShortPaths, shortPaths } from './short-paths.ts';
 
-export interface RelocatedLaunch extends Launch {
+export interface RelocatedLaunch extends ExecutorLaunch {
   /** Gives up the folders that the sandbox has outside its own. */
   release(): Promise<void>;
 }
 
-export function unsandboxedHost(options: HostOptions): BackEnd {
+export function unsandboxedHost(options: HostOptions): Backend {
   return {
     kind: 'none',
     detail: 'commands run with all of your own access',
@@ -83,7 +83,7 @@ export async function relocatedLaunch(
       writable: [spec.files, tmp, ...spec.allow.write],
       sockets,
     },
-    way: { folder: sockets, hosts: spec.allow.hosts, forwards: false },
+    network: { folder: sockets, hosts: spec.allow.hosts, forwards: false },
     ripgrep: await options.ripgrep(),
     hooks: options.hooks,
     release,

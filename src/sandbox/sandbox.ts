@@ -42,7 +42,7 @@ export interface Sandbox {
   hooks: string;
   tmp: string;
   exec(command: string, options: ExecOptions): Promise<ExecResult>;
-  read(path: string, mostBytes?: number): Promise<Entry>;
+  read(path: string, maxBytes?: number): Promise<Entry>;
   write(path: string, bytes: Buffer): Promise<void>;
   /** The connections that it has asked for since this was last called. */
   contacts(): ConnectionAttempt[];
@@ -100,7 +100,7 @@ export interface SandboxHost {
   relocation?: Relocation;
   /** Changes when the variables or the toolchains that a sandbox gets do. */
   environment(): string;
-  open(site: SandboxSpec): Promise<Sandbox>;
+  open(spec: SandboxSpec): Promise<Sandbox>;
 }
 
 /** The contract's `setup` or `build` failed on a tree. */

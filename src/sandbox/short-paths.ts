@@ -32,7 +32,7 @@ export async function shortPaths(state: string): Promise<ShortPaths> {
   // The same after a kill, so that a resumed run finds its files.
   const slot = join(shared, createHash('sha256').update(state).digest('hex').slice(0, 10));
   const tmp = join(slot, 't');
-  const sockets = join(slot, 'doors');
+  const sockets = join(slot, 'net');
   const kept = join(state, 'tmp');
   const lease = join(state, 'lease');
   mkdirSync(state, { recursive: true });

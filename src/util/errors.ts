@@ -1,3 +1,4 @@
+// The kinds of error that assay expects, and helpers for reading any error.
 /** Bad flags, contract, config or set-up: nothing was started. The message names the cause and the remedy. */
 export class SetupError extends Error {}
 

@@ -1,7 +1,7 @@
 // One check on one exact tree, in a sandbox of its own.
 
 import { gather, RUNNERS } from '../ecosystems/lookup.ts';
-import { RENAME_REFUSED, runInTurn, strictCommand } from '../sandbox/commands.ts';
+import { RENAME_REFUSED, runUntilFailure, strictCommand } from '../sandbox/commands.ts';
 import { type ExecResult, FileError, type Sandbox, type SetupFailure } from '../sandbox/sandbox.ts';
 import type { ConnectionAttempt } from '../schema/access.ts';
 import type { Check } from '../schema/contract.ts';
@@ -101,7 +101,7 @@ async function onTree<T>(
   try {
     // A compared file has to be made now, and not be lying there already.
     await markStart(sandbox, check.expect?.output, signal);
-    return (await runInTurn(sandbox, 'build', build, signal)) ?? (await use(sandbox));
+    return (await runUntilFailure(sandbox, 'build', build, signal)) ?? (await use(sandbox));
   } finally {
     await sandbox.close();
   }

@@ -8,7 +8,7 @@ import { SetupError } from '../util/errors.ts';
 import { isInside } from '../util/paths.ts';
 import { formatBytes } from '../util/units.ts';
 import { Inventory } from './checkout/inventory.ts';
-import { fromList } from './files/raw-paths.ts';
+import { fromNulList } from './files/raw-paths.ts';
 import type { Store } from './git/store.ts';
 import { putObject } from './git/trees.ts';
 
@@ -42,7 +42,7 @@ async function lockFolder(path: string, name: string, { store, repository, scrat
     );
   const staging = { folder, index: join(scratch, name) };
   const inventory = new Inventory(folder);
-  inventory.add(fromList(await store.run(['ls-files', '-z', '-o', '--exclude=__pycache__'], staging)));
+  inventory.add(fromNulList(await store.run(['ls-files', '-z', '-o', '--exclude=__pycache__'], staging)));
   if (inventory.files.size === 0)
     throw new SetupError(`The held-out folder ${path} has no files. Put the check's tests there.`);
   return store.writeTree(staging, Promise.resolve(inventory));

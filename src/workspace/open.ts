@@ -2,7 +2,7 @@
 
 import { readdirSync, readFileSync, statfsSync } from 'node:fs';
 import { join } from 'node:path';
-import { runInTurn } from '../sandbox/commands.ts';
+import { runUntilFailure } from '../sandbox/commands.ts';
 import { likelyRefused } from '../sandbox/network/refused-hosts.ts';
 import type { SetupFailure } from '../sandbox/sandbox.ts';
 import { howToGrant, mergeAllow } from '../schema/access.ts';
@@ -64,7 +64,7 @@ export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
 
   if (inPlace && contract.setup.length > 0 && !isResumed) {
     await agentFiles.grant(mergeAllow(sandboxes.allow, { hosts: contract.allow?.setup }), sandboxes.allow);
-    const failure = await runInTurn(await agentFiles.sandbox(), 'setup', contract.setup, signal);
+    const failure = await runUntilFailure(await agentFiles.sandbox(), 'setup', contract.setup, signal);
     if (failure) await agentFiles.stopProcesses().then(() => orThrow(failure));
     await agentFiles.grant(sandboxes.allow, sandboxes.allow);
   }

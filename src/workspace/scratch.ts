@@ -37,7 +37,7 @@ export function ownScratch(places: Places, scratch: string): string {
 const ABANDONED_MS = 30 * 24 * 3600_000;
 
 /** Whether a process may still be using this folder. Of another machine's, only its age tells. */
-export function isLive(scratch: string): boolean {
+export function isScratchInUse(scratch: string): boolean {
   const age = Date.now() - (attempt(() => statSync(scratch).mtimeMs) ?? 0);
   const [pid, host] = attempt(() => readFileSync(join(scratch, 'owner'), 'utf8').split(' ')) ?? [];
   if (!pid) return age < 60_000;
@@ -55,5 +55,5 @@ export async function keepLatestSessions(scratch: string): Promise<void> {
     .map((folder) => ({ folder, time: attempt(() => statSync(marker(folder)).mtimeMs) ?? 0 }))
     .filter(({ time }) => time > 0)
     .sort((a, b) => b.time - a.time);
-  for (const { folder } of ended.slice(KEPT_SESSIONS)) if (!isLive(folder)) await removeFolder(folder);
+  for (const { folder } of ended.slice(KEPT_SESSIONS)) if (!isScratchInUse(folder)) await removeFolder(folder);
 }

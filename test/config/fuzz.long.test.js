@@ -17,9 +17,9 @@ import { readProjectSettings } from '../../src/config/project-settings.ts';
 import { ruleId, ruleLine, rulesIn, withoutRules } from '../../src/eval/rules.ts';
 import { settingsDiff } from '../../src/eval/settings-diff.ts';
 import { readSuite } from '../../src/eval/suite.ts';
-import { readInstances, runnerOf } from '../../src/eval/swe-bench/instances.ts';
+import { readInstances, runnerOf } from '../../src/eval/swe-bench.ts';
 import { detectChecks } from '../../src/project/detect.ts';
-import { readTurn } from '../../src/ui/cli/stop-hook/turn.ts';
+import { readTurn } from '../../src/ui/cli/stop-hook.ts';
 import { SetupError } from '../../src/util/errors.ts';
 import { oneLine } from '../../src/util/text.ts';
 import {

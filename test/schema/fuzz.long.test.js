@@ -15,6 +15,7 @@ import { COMMANDS, commandNamed } from '../../src/ui/cli/command-list.ts';
 import { commandFor, parseSlashCommand } from '../../src/ui/slash.ts';
 import { pathMatcher } from '../../src/util/paths.ts';
 import * as words from '../../src/util/text.ts';
+import { formatSeconds } from '../../src/util/units.ts';
 import { DEEP, holds, inTime, jsonNoiseOf, long, noiseOf, numbered, unlessRefused } from '../support/fuzz.js';
 
 describe('hosts', () => {
@@ -41,7 +42,7 @@ describe('durations', () => {
     holds(300, noiseOf('1h 30min2.5s', '100ms', '20d'), fc.integer({ min: 1, max: 1_728_000 }), (text, seconds) => {
       const { success, output } = v.safeParse(duration, text);
       expect(!success || (output > 0 && output <= 1_728_000)).toBe(true);
-      expect(v.parse(duration, words.formatSeconds(seconds))).toBe(seconds);
+      expect(v.parse(duration, formatSeconds(seconds))).toBe(seconds);
     }));
 
   test('a long one is refused in time', () => {
@@ -122,7 +123,7 @@ describe('a secret', () => {
 
 test("a judge allows only with the person's own words", () => {
   const goal = 'You may reach example.org for it.';
-  const state = { started: { contract: { goal, constraints: [] } }, said: [] };
+  const state = { started: { contract: { goal, constraints: [] } }, userMessages: [] };
   const reply = jsonNoiseOf({ allow: true, quote: goal }, { decision: 'deny', quote: goal });
   return holds(400, reply, fc.constantFrom('', '\n```\n'), (text, fence) => {
     if (!readRuling(state, fence + text + fence).isAllowed) return;

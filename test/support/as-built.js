@@ -2,6 +2,7 @@
 
 export const asBuilt = {
   define: { ASSAY_VERSION: JSON.stringify('0.0.0') },
+  assetsInclude: ['**/report/page/browser.js'],
   ssr: { noExternal: [/tree-sitter-|\.wasm$/] },
   plugins: [
     {

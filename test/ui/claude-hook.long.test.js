@@ -89,7 +89,7 @@ const BLOCKED = [0, 'block', 'failed'];
 const letGo = (verdict) => [0, undefined, verdict];
 
 describe('the stop', () => {
-  test('is blocked with the evidence, though the work was committed, until it is mended', async () => {
+  test('is blocked with the evidence, though the work was committed, until it is fixed', async () => {
     const w = await session();
     w.prompt();
     w.fail(5);

@@ -1,12 +1,13 @@
-// Reads a contract file and the person's own config.
+// Reads the sources of settings: a contract file, the person's own config, and the environment.
 
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { ContractFile } from '../../schema/contract.ts';
+import { SetupError } from '../../util/errors.ts';
 import { realPath } from '../home.ts';
 import { type Places, pathAtBase } from '../places.ts';
 import { readDocument } from './document.ts';
-import { refuseMisnamed } from './spelling.ts';
+import { intendedName, refuseMisnamed } from './spelling.ts';
 import { ConfigFile, validate } from './validate.ts';
 
 export const readContract = async (places: Places, file: string): Promise<ContractFile> =>
@@ -36,4 +37,27 @@ export function withAbsolutePaths<Fields extends ContractFile>(fields: Fields, f
     if (check.expect?.file) check.expect.file = absolute(check.expect.file);
   }
   return fields;
+}
+
+const VARIABLES: Record<string, string> = {
+  'models.work': 'ASSAY_MODEL',
+  sensitivity: 'ASSAY_SENSITIVITY',
+  'budget.cost': 'ASSAY_MAX_COST',
+  'budget.turns': 'ASSAY_MAX_TURNS',
+  'budget.time': 'ASSAY_MAX_TIME',
+};
+const LIMITING = ['ASSAY_SENSITIVITY', 'ASSAY_MAX_COST', 'ASSAY_MAX_TURNS', 'ASSAY_MAX_TIME', 'ASSAY_MEMORY'];
+
+export function settingsFromEnv(env: NodeJS.ProcessEnv): ContractFile {
+  for (const name of Object.keys(env)) {
+    const meant = /^assay/i.test(name) && env[name] && intendedName(name, LIMITING);
+    if (meant) throw new SetupError(`The variable ${name} would not be read. Did you mean ${meant}?`);
+  }
+  const fields: Record<string, unknown> = {};
+  for (const [path, name] of Object.entries(VARIABLES)) {
+    const [outer = '', inner] = path.split('.');
+    const value = env[name]?.trim();
+    if (value) fields[outer] = inner ? { ...(fields[outer] as object), [inner]: value } : value;
+  }
+  return validate(ContractFile, fields, 'The environment', (path) => VARIABLES[path] ?? path);
 }

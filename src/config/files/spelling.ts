@@ -17,7 +17,8 @@ export function intendedName(name: string, known: readonly string[]): string | u
 
 /** Throws if the settings that belong in `file` lie beside it, as `config.yml` or the like. `displayPath` is its path for a person. */
 export function refuseMisnamed(file: string, displayPath = file): void {
-  const [folder, name] = [dirname(file), basename(file)];
+  const folder = dirname(file);
+  const name = basename(file);
   const lookalike = new RegExp(`^\\.?${basename(name, '.yaml')}(\\.(ya?ml|jsonc?|toml))?(\\.(txt|yaml))?$`, 'i');
   // Where the file system ignores case, Config.yaml is the file itself.
   const isRead = (other: string): boolean => other.toLowerCase() === name && existsSync(file);

@@ -7,7 +7,7 @@ import type { TreeId } from '../../schema/evidence.ts';
 import { LIMITS } from '../../schema/limits.ts';
 import { messageOf } from '../../util/errors.ts';
 import { maskUrls, oneLine } from '../../util/text.ts';
-import { fromList } from '../../workspace/files/raw-paths.ts';
+import { fromNulList } from '../../workspace/files/raw-paths.ts';
 import { GitError, line } from '../../workspace/git/git.ts';
 import { NO_SETTINGS, type Store } from '../../workspace/git/store.ts';
 import { readListing } from '../../workspace/git/trees.ts';
@@ -34,7 +34,7 @@ export async function commitOf(store: Store, tree: TreeId, parent?: string): Pro
 }
 
 export async function treeOfFolder(store: Store, folder: string, index: string): Promise<TreeId> {
-  const files = fromList(await store.run(['ls-files', '-z', '-o'], { folder, index }));
+  const files = fromNulList(await store.run(['ls-files', '-z', '-o'], { folder, index }));
   return store.writeTree({ folder, index }, Promise.resolve({ files: new Map(files.map((path) => [path, true])) }));
 }
 

@@ -21,7 +21,7 @@ import { printStack } from '../../util/debug.ts';
 import { attempt, messageOf, SetupError, stackOf } from '../../util/errors.ts';
 import { packageFile } from '../../util/package.ts';
 import { removeFolder } from '../../workspace/files/transfer.ts';
-import { isLive, ownScratch } from '../../workspace/scratch.ts';
+import { isScratchInUse, ownScratch } from '../../workspace/scratch.ts';
 import { admitted, type Owner } from './admission.ts';
 import { layOutClone, openRemote } from './git-remote.ts';
 import { takeJobs } from './poller.ts';
@@ -82,7 +82,7 @@ export async function work(options: WorkerOptions): Promise<void> {
   const home = assayHome(env);
   const workers = join(env.ASSAY_SCRATCH || join(home, 'scratch'), 'workers');
   for (const name of attempt(() => readdirSync(workers)) ?? [])
-    if (!isLive(join(workers, name))) await removeFolder(join(workers, name));
+    if (!isScratchInUse(join(workers, name))) await removeFolder(join(workers, name));
   const scratch = realPath(ownScratch({ home, scratch: workers }, join(workers, newRunId())));
   const fleetFolders = new Map<string, FleetFolder>();
   try {

@@ -2,8 +2,8 @@
 
 import { createAmazonBedrock } from '@ai-sdk/amazon-bedrock';
 import { defaultProvider } from '@aws-sdk/credential-provider-node';
-import { awsRegion } from '../clouds.ts';
 import { proxyAgent } from '../http.ts';
+import { awsRegion } from '../providers.ts';
 import { type Connect, noCredentials } from './sdk.ts';
 
 export const connect: Connect = async ({ id, baseUrl: baseURL, key }, env, secrets) => {

@@ -2,7 +2,7 @@
 
 import { createGoogleGenerativeAI } from '@ai-sdk/google';
 import { SetupError } from '../../util/errors.ts';
-import { googleProject } from '../clouds.ts';
+import { googleProject } from '../providers.ts';
 import { type Connect, noCredentials, type Sdk } from './sdk.ts';
 
 /** Gemini knows only some of JSON Schema's keywords. This one says nothing: every name is a string. */

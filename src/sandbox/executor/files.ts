@@ -1,3 +1,4 @@
+// The executor's file operations: reading, writing and linking inside the sandbox.
 import {
   existsSync,
   lstatSync,
@@ -17,7 +18,7 @@ import { attempt, codeOf } from '../../util/errors.ts';
 import { MB } from '../../util/units.ts';
 import { type Response, TOO_LARGE } from '../protocol.ts';
 
-export function readEntry(path: string, mostBytes: number = LIMITS.toolFileBytes): [Response, Buffer?] {
+export function readEntry(path: string, maxBytes: number = LIMITS.toolFileBytes): [Response, Buffer?] {
   const stat = statSync(path);
   if (stat.isDirectory()) {
     const names = readdirSync(path, { withFileTypes: true }).map(
@@ -27,8 +28,8 @@ export function readEntry(path: string, mostBytes: number = LIMITS.toolFileBytes
   }
   // A pipe or a device could block for ever.
   if (!stat.isFile()) throw new Error('it is not a regular file');
-  if (stat.size > mostBytes) {
-    throw Object.assign(new Error(`it is over the limit of ${mostBytes / MB} MB`), { code: TOO_LARGE });
+  if (stat.size > maxBytes) {
+    throw Object.assign(new Error(`it is over the limit of ${maxBytes / MB} MB`), { code: TOO_LARGE });
   }
   return [{ is: 'file' }, readFileSync(path)];
 }

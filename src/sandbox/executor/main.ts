@@ -27,11 +27,11 @@ async function handle(request: Request & { id: number }, body: Buffer): Promise<
       shell = new Shell(settings);
       if (request.memoryBytes) watchForRunaway(request.memoryBytes, exitOnRunaway);
     }
-    if (request.op === 'talk') shell?.spawnOnSocket(request, connectOut(settings.sockets, request.door));
+    if (request.op === 'spawn') shell?.spawnOnSocket(request, connectOut(settings.sockets, request.socket));
     if (request.op === 'write') writeFile(request.path, body, settings.writable);
     if (request.op === 'cancel') shell?.cancel(request.target);
     if (request.op === 'exec') shell?.run(request, respond);
-    else if (request.op === 'read') respond(...readEntry(request.path, request.mostBytes));
+    else if (request.op === 'read') respond(...readEntry(request.path, request.maxBytes));
     else respond({ is: 'done' });
   } catch (error) {
     respond({ is: 'error', message: messageOf(error), code: codeOf(error) });

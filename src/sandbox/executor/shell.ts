@@ -59,7 +59,7 @@ export class Shell {
     });
   }
 
-  spawnOnSocket({ command, log }: Extract<Request, { op: 'talk' }>, socket: Socket): void {
+  spawnOnSocket({ command, log }: Extract<Request, { op: 'spawn' }>, socket: Socket): void {
     const { bash, root, env } = this.settings;
     const stderr = openSync(log, 'w');
     const child = spawn(bash, ['-c', '--', command], {

@@ -7,17 +7,23 @@ import { once } from '../../util/once.ts';
 import { hostPath } from '../../util/paths.ts';
 import { oneLine } from '../../util/text.ts';
 import { KB, MB } from '../../util/units.ts';
-import { type BackEnd, executorCommand, findProgram, type HostOptions } from '../backend.ts';
+import { type Backend, executorCommand, findProgram, type HostOptions } from '../backend.ts';
 import { cacheVariables, packageCaches } from '../caches.ts';
 import { connect } from '../client.ts';
 import { commandEnvironment, grantedEnvironment, lfsScratch, withContract } from '../environment.ts';
 import { toolchainPaths } from '../exposure.ts';
 import { linksToRepository } from '../links.ts';
-import { bwrapCommand } from './bwrap-command.ts';
-import { RUNTIME_FOLDER, readerMounts, SOCKETS_FOLDER, type Strategy, sandboxMounts } from './mounts.ts';
+import {
+  bwrapCommand,
+  type MountStrategy,
+  RUNTIME_FOLDER,
+  readerMounts,
+  SOCKETS_FOLDER,
+  sandboxMounts,
+} from './mounts.ts';
 import { cachedProbe, NO_SANDBOX_HINT, probeStrategy } from './probe.ts';
 
-const DETAILS: Record<Strategy, string> = {
+const DETAILS: Record<MountStrategy, string> = {
   overlay: 'ignored files and package caches are copy-on-write',
   unshare: 'ignored files and package caches are copy-on-write, through unshare',
   copy: 'no overlay can be mounted here, so ignored files are copied for each sandbox',
@@ -26,7 +32,7 @@ const EXECUTOR = `${RUNTIME_FOLDER}/executor.cjs`;
 const HOOKS = `${RUNTIME_FOLDER}/hooks`;
 const RIPGREP = `${RUNTIME_FOLDER}/rg`;
 
-export async function bubblewrapHost(options: HostOptions): Promise<BackEnd> {
+export async function bubblewrapHost(options: HostOptions): Promise<Backend> {
   const bwrap = findProgram('bwrap', options);
   if (!bwrap) {
     const commands = [
@@ -82,7 +88,7 @@ export async function bubblewrapHost(options: HostOptions): Promise<BackEnd> {
           sockets: SOCKETS_FOLDER,
           memoryBytes,
         },
-        way: { folder: join(spec.state, 'doors'), hosts: spec.allow.hosts, forwards: true },
+        network: { folder: join(spec.state, 'sockets'), hosts: spec.allow.hosts, forwards: true },
         ripgrep: RIPGREP,
         hooks: HOOKS,
         confine: (writable) => bwrapCommand(plan, readerMounts(plan, spec, writable), spec.state, spec.files),

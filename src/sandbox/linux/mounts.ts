@@ -1,21 +1,23 @@
-// The file system of one bubblewrap sandbox, as a list of mounts.
+// The file system of one bubblewrap sandbox, as a list of mounts, and the command line that makes them.
 
 import { existsSync, lstatSync, mkdirSync, readlinkSync, realpathSync, statSync, writeFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { attempt } from '../../util/errors.ts';
 import { ancestorsOf, isInside } from '../../util/paths.ts';
+import { shellQuote } from '../../util/text.ts';
 import type { Cache } from '../caches.ts';
 import { type Surroundings, SYSTEM_FOLDERS, SYSTEM_SECRETS } from '../exposure.ts';
-import type { Links } from '../links.ts';
+import { type Links, resolveLinks } from '../links.ts';
 import { redactedSettings } from '../redacted-settings.ts';
 import type { GitStandIn, SandboxSpec } from '../sandbox.ts';
 
 /** bubblewrap mounts overlays itself from 0.11; before that, an outer namespace can. Otherwise files are copied. */
-export type Strategy = 'overlay' | 'unshare' | 'copy';
+export type MountStrategy = 'overlay' | 'unshare' | 'copy';
 
-export interface Plan extends Surroundings {
+export interface MountPlan extends Surroundings {
   bwrap: string;
-  strategy: Strategy;
+  strategy: MountStrategy;
   toolchains: string[];
   caches: Cache[];
   links: Links;
@@ -25,7 +27,7 @@ export type Mount = { target: string } & ({ args: string[] } | { upper: string; 
 
 export const RUNTIME_FOLDER = '/run/assay';
 
-export const SOCKETS_FOLDER = `${RUNTIME_FOLDER}/doors`;
+export const SOCKETS_FOLDER = `${RUNTIME_FOLDER}/sockets`;
 
 const bind = (source: string, target: string): Mount => ({ target, args: ['--bind', source, target] });
 const readOnly = (source: string, target = source): Mount => ({ target, args: ['--ro-bind-try', source, target] });
@@ -33,13 +35,13 @@ const empty = (target: string): Mount => ({ target, args: ['--tmpfs', target] })
 const layered = (target: string, upper: string, lowers: string[]): Mount =>
   lowers.length > 0 ? { target, upper, lowers } : bind(upper, target);
 
-export function made(...parts: string[]): string {
+export function ensureFolder(...parts: string[]): string {
   mkdirSync(join(...parts), { recursive: true });
   return join(...parts);
 }
 
 /** What any program needs in order to start. */
-function systemMounts(plan: Plan): Mount[] {
+function systemMounts(plan: MountPlan): Mount[] {
   const visible = [...SYSTEM_FOLDERS, ...plan.toolchains];
   return [
     ...SYSTEM_FOLDERS.filter(existsSync).map((path) =>
@@ -59,64 +61,64 @@ function systemMounts(plan: Plan): Mount[] {
 }
 
 /** `programs` are assay's own: the path inside, and the path on the host. */
-export function sandboxMounts(plan: Plan, site: SandboxSpec, programs: Record<string, string> = {}): Mount[] {
+export function sandboxMounts(plan: MountPlan, spec: SandboxSpec, programs: Record<string, string> = {}): Mount[] {
   const overlays = plan.strategy !== 'copy';
   // The agent could have made a link of a path inside a folder that it can write.
   const isFixed = (path: string): boolean =>
-    !site.allow.write.some((folder) => path.startsWith(`${folder}/`)) && attempt(() => realpathSync(path)) === path;
-  const seeded = (name: string): string[] =>
-    overlays && site.seed && existsSync(join(site.seed, name)) ? [join(site.seed, name)] : [];
+    !spec.allow.write.some((folder) => path.startsWith(`${folder}/`)) && attempt(() => realpathSync(path)) === path;
+  const fromSetup = (name: string): string[] =>
+    overlays && spec.seed && existsSync(join(spec.seed, name)) ? [join(spec.seed, name)] : [];
   return [
     ...systemMounts(plan),
-    bind(made(site.state, 'tmp'), '/tmp'),
-    bind(made(site.state, 'var-tmp'), '/var/tmp'),
-    ...(plan.userHome === '/' ? [] : [layered(plan.userHome, made(site.state, 'home'), seeded('home'))]),
+    bind(ensureFolder(spec.state, 'tmp'), '/tmp'),
+    bind(ensureFolder(spec.state, 'var-tmp'), '/var/tmp'),
+    ...(plan.userHome === '/' ? [] : [layered(plan.userHome, ensureFolder(spec.state, 'home'), fromSetup('home'))]),
     ...Object.entries(programs).map(([inside, source]) => readOnly(source, inside)),
     ...plan.caches.flatMap(({ path, readable }) => {
       const name = join('caches', path);
-      if (overlays) return [layered(path, made(site.state, name), [...seeded(name), path])];
+      if (overlays) return [layered(path, ensureFolder(spec.state, name), [...fromSetup(name), path])];
       return readable ? [readOnly(path)] : [];
     }),
-    ...redactedSettings(plan, site).map(({ path, copy }) => readOnly(copy, join(plan.userHome, path))),
-    readOnly(made(site.state, 'doors'), SOCKETS_FOLDER),
+    ...redactedSettings(plan, spec).map(({ path, copy }) => readOnly(copy, join(plan.userHome, path))),
+    readOnly(ensureFolder(spec.state, 'sockets'), SOCKETS_FOLDER),
     // Where PostgreSQL puts its socket, unless it is told otherwise.
     empty('/run/postgresql'),
     { target: '/var/run', args: ['--symlink', '../run', '/var/run'] },
-    ...site.allow.read.filter(isFixed).map((path) => readOnly(path)),
-    ...site.allow.write.filter(isFixed).map((path) => bind(path, path)),
-    layered(site.repository, site.files, site.layers),
-    ...covers(site),
+    ...spec.allow.read.filter(isFixed).map((path) => readOnly(path)),
+    ...spec.allow.write.filter(isFixed).map((path) => bind(path, path)),
+    layered(spec.repository, spec.files, spec.layers),
+    ...repositoryMounts(spec),
   ];
 }
 
 /** For a program of assay's own that reads the agent's files where they lie on the host, and sees no more than the agent. */
-export const readerMounts = (plan: Plan, site: SandboxSpec, writable: string[]): Mount[] => [
+export const readerMounts = (plan: MountPlan, spec: SandboxSpec, writable: string[]): Mount[] => [
   ...systemMounts(plan),
-  readOnly(site.files),
-  ...(site.files === site.repository ? covers(site) : []),
+  readOnly(spec.files),
+  ...(spec.files === spec.repository ? repositoryMounts(spec) : []),
   ...writable.map((folder) => bind(folder, folder)),
 ];
 
 /** What lies over parts of the repository. */
-function covers(site: SandboxSpec): Mount[] {
-  const inRepository = (path: string): string => join(site.repository, path);
-  const nothing = join(made(site.state), 'empty');
+function repositoryMounts(spec: SandboxSpec): Mount[] {
+  const inRepository = (path: string): string => join(spec.repository, path);
+  const nothing = join(ensureFolder(spec.state), 'empty');
   writeFileSync(nothing, '');
   // In place, moving a folder would take what it holds out from under its cover. A mount point cannot be moved.
   const covered =
-    site.files === site.repository
-      ? [...site.git.map(({ at }) => join(at, '.git')), ...site.frozen, ...site.hidden]
+    spec.files === spec.repository
+      ? [...spec.git.map(({ at }) => join(at, '.git')), ...spec.frozen, ...spec.hidden]
       : [];
   return [
     ...[...new Set(covered.flatMap(ancestorsOf))].map(inRepository).map((folder) => bind(folder, folder)),
-    ...site.git.flatMap((git, index) => gitMounts(git, site, index)),
-    ...site.frozen.map((path) => readOnly(inRepository(path))),
-    ...site.hidden.map((path) => readOnly(nothing, inRepository(path))),
+    ...spec.git.flatMap((git, index) => gitMounts(git, spec, index)),
+    ...spec.frozen.map((path) => readOnly(inRepository(path))),
+    ...spec.hidden.map((path) => readOnly(nothing, inRepository(path))),
   ];
 }
 
 /** The real objects lie where the stand-in now does, so they are shown elsewhere, with those of Git LFS beside them. */
-function ownGitMounts({ dir, objects }: GitStandIn, dotGit: string): Mount[] {
+function writableGitMounts({ dir, objects }: GitStandIn, dotGit: string): Mount[] {
   const [own = '', ...borrowed] = objects;
   const moved = (path: string): string => join(RUNTIME_FOLDER, 'history', path);
   writeFileSync(join(dir, 'objects/info/alternates'), `${moved(own)}\n`);
@@ -127,18 +129,62 @@ function ownGitMounts({ dir, objects }: GitStandIn, dotGit: string): Mount[] {
   ];
 }
 
-function gitMounts(git: GitStandIn, site: SandboxSpec, index: number): Mount[] {
+function gitMounts(git: GitStandIn, spec: SandboxSpec, index: number): Mount[] {
   const [objects = '', ...borrowed] = git.objects;
-  const dotGit = join(site.repository, git.at, '.git');
-  if (git.isWritable) return ownGitMounts(git, dotGit);
-  const at = (target: string): Mount[] => [
+  const dotGit = join(spec.repository, git.at, '.git');
+  if (git.isWritable) return writableGitMounts(git, dotGit);
+  const mountsAt = (target: string): Mount[] => [
     readOnly(git.dir, target),
     readOnly(objects, join(target, 'objects')),
     ...borrowed.map((path) => readOnly(path)),
   ];
-  if (!lstatSync(join(site.files, git.at, '.git'), { throwIfNoEntry: false })?.isFile()) return at(dotGit);
+  if (!lstatSync(join(spec.files, git.at, '.git'), { throwIfNoEntry: false })?.isFile()) return mountsAt(dotGit);
   // In place, in a linked worktree or a submodule: `.git` is a file, and only a file can cover it.
-  const pointer = join(site.state, `git-${index}`);
+  const pointer = join(spec.state, `git-${index}`);
   writeFileSync(pointer, `gitdir: ${RUNTIME_FOLDER}/git-${index}\n`);
-  return [readOnly(pointer, dotGit), ...at(`${RUNTIME_FOLDER}/git-${index}`)];
+  return [readOnly(pointer, dotGit), ...mountsAt(`${RUNTIME_FOLDER}/git-${index}`)];
+}
+
+const ISOLATION = ['--unshare-all', '--die-with-parent', '--new-session', '--as-pid-1', '--cap-drop', 'ALL'];
+/** Threads count too. This holds a swarm that starves the executor before it can notice; root is exempt. dash says `-p`. */
+const limitProcesses = (tasks = 8192 + 128 * availableParallelism()): string =>
+  `{ ulimit -u ${tasks} || ulimit -p ${tasks}; } 2>/dev/null`;
+/** A shell is process 1: it reaps orphans, and by the time it is gone the kernel has ended everything else. */
+const init = (): string[] => ['/bin/sh', '-c', `${limitProcesses()}; "$@"; exit`, 'sh'];
+
+/** The words to put before a command. Overlays keep their working folders in `state`. */
+export function bwrapCommand(plan: MountPlan, mounts: Mount[], state: string, cwd = '/'): string[] {
+  const depth = (mount: Mount): number => mount.target.split('/').length;
+  const outerMounts: string[] = [];
+  const args = mounts
+    .map((mount) => ({ ...mount, target: resolveLinks(plan.links, mount.target) }))
+    .sort((a, b) => depth(a) - depth(b))
+    .flatMap((mount, index) => {
+      if ('args' in mount) return mount.args.with(-1, mount.target);
+      const { target, upper, lowers } = mount;
+      const work = ensureFolder(state, `work-${index}`);
+      if (plan.strategy === 'overlay') {
+        return [...lowers.toReversed().flatMap((lower) => ['--overlay-src', lower]), '--overlay', upper, work, target];
+      }
+      const merged = ensureFolder(state, `merged-${index}`);
+      const escaped = (path: string): string => path.replace(/[\\,:]/g, '\\$&');
+      const options = `userxattr,lowerdir=${lowers.map(escaped).join(':')},upperdir=${escaped(upper)},workdir=${escaped(work)}`;
+      outerMounts.push(['mount', '-t', 'overlay', 'overlay', '-o', options, merged].map(shellQuote).join(' '));
+      return ['--bind', merged, target];
+    });
+
+  const inner = [...ISOLATION, ...args, '--chdir', cwd, '--', ...init()];
+  if (outerMounts.length === 0) return withRawBytes([plan.bwrap, ...inner]);
+  // The outer namespace makes us root, and some programs refuse to run as root, so the inner one maps back.
+  const identity = ['--unshare-user', '--uid', String(process.getuid?.()), '--gid', String(process.getgid?.())];
+  const outer = ['unshare', '-Urm', '/bin/sh', '-c', `${outerMounts.join(' && ')} && exec "$@"`, 'sh'];
+  return [...outer, ...withRawBytes([plan.bwrap, ...identity, ...inner])];
+}
+
+/** Node passes only UTF-8 to a program, so a shell spells the bytes that a path has as lone surrogates. */
+function withRawBytes(words: string[]): string[] {
+  if (words.every((word) => word.isWellFormed())) return words;
+  const printed = (byte: string): string => `'"$(printf '\\${(byte.charCodeAt(0) & 0xff).toString(8)}')"'`;
+  const script = words.map((word) => shellQuote(word).replace(/\p{Surrogate}/gu, printed));
+  return ['/bin/sh', '-c', `exec ${script.join(' ')} "$@"`, 'sh'];
 }

@@ -9,10 +9,9 @@ import { hostPath } from '../../util/paths.ts';
 import { oneLine, shellQuote } from '../../util/text.ts';
 import type { HostOptions } from '../backend.ts';
 import type { SandboxSpec } from '../sandbox.ts';
-import { bwrapCommand } from './bwrap-command.ts';
-import { type Plan, type Strategy, sandboxMounts } from './mounts.ts';
+import { bwrapCommand, type MountPlan, type MountStrategy, sandboxMounts } from './mounts.ts';
 
-export async function probeStrategy(common: Omit<Plan, 'strategy'>, folder: string): Promise<Strategy> {
+export async function probeStrategy(common: Omit<MountPlan, 'strategy'>, folder: string): Promise<MountStrategy> {
   let lastError = '';
   for (const strategy of ['overlay', 'unshare', 'copy'] as const) {
     const failure = await probe({ ...common, strategy }, folder);
@@ -28,7 +27,7 @@ export async function probeStrategy(common: Omit<Plan, 'strategy'>, folder: stri
 export function cachedProbe(
   bwrap: string,
   { probeMemo, env, userHome, own }: HostOptions,
-): { strategy?: Strategy; save(strategy?: Strategy): void } {
+): { strategy?: MountStrategy; save(strategy?: MountStrategy): void } {
   const circumstances = attempt(() =>
     JSON.stringify([
       readFileSync('/proc/sys/kernel/random/boot_id', 'utf8'),
@@ -50,7 +49,7 @@ export function cachedProbe(
 }
 
 /** Starts the real set of mounts on a tiny repository, and changes a lower folder as a build would. */
-function probe(plan: Plan, folder: string): Promise<string | undefined> {
+function probe(plan: MountPlan, folder: string): Promise<string | undefined> {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const state = mkdtempSync(join(folder, `${plan.strategy}-`));
   const files = join(state, 'files');

@@ -4,7 +4,7 @@
 import { isInside } from '../../util/paths.ts';
 
 /** Real paths, as the kernel matches those. Each list outranks the ones before it. */
-export interface Access {
+export interface SeatbeltAccess {
   /** Where people's files are. */
   closed: string[];
   /** Toolchains, stores and grants. */
@@ -51,7 +51,16 @@ const literal = (path: string): string => `(literal ${JSON.stringify(path)})`;
 const foldersAbove = (path: string): string[] =>
   [...path.matchAll(/(?<=.)\//g)].map(({ index }) => path.slice(0, index));
 
-export function seatbeltRules({ closed, lent, guarded, own, frozen, hidden, sockets, hasHosts }: Access): string {
+export function seatbeltRules({
+  closed,
+  lent,
+  guarded,
+  own,
+  frozen,
+  hidden,
+  sockets,
+  hasHosts,
+}: SeatbeltAccess): string {
   const writable = [...lent.write, ...own.write];
   // Rules go by path, so moving a folder would take what it holds out from under them.
   const pinned = [...guarded, ...frozen, ...hidden]

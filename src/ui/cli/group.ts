@@ -1,9 +1,9 @@
 // From the command line to the members of a fleet or a best-of.
 
 import { resolve } from 'node:path';
+import { settingsFromEnv } from '../../config/files/sources.ts';
 import { readFleet } from '../../config/fleet-file.ts';
 import { locatePlaces, type Places } from '../../config/places.ts';
-import { settingsFromEnv } from '../../config/variables.ts';
 import { launchGroup } from '../../fleet/launch.ts';
 import type { GroupTask, Task } from '../../run/task.ts';
 import type { Group } from '../../schema/children.ts';

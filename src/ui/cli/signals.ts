@@ -10,7 +10,7 @@ const ECHO_MS = 500;
 /** The first signal asks for a clean stop. A second one exits at once, and the sandboxes die with the process. */
 export function watchSignals(notify: (text: string) => void = printNotice): AbortSignal {
   const controller = new AbortController();
-  setMaxListeners(0, controller.signal); // each run that is going listens
+  setMaxListeners(0, controller.signal); // each running run listens
   let first = 0;
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
     process.on(name, () => {

@@ -1,5 +1,7 @@
 // The slash commands that are the terminal's own.
 
+import { saveModel } from '../../config/default-model.ts';
+import { availableModels } from '../../models/available.ts';
 import { readRun, runIds } from '../../record/runs.ts';
 import { contextBlocks, contextReport } from '../../report/context.ts';
 import { describeRoles, describeUsage } from '../../report/figures.ts';
@@ -10,7 +12,6 @@ import { table } from '../cli/output.ts';
 import { RUN_COMMANDS, type SlashSpec } from '../slash.ts';
 import type { App } from './app.ts';
 import { diffLines } from './diff.ts';
-import { chooseModel } from './models.ts';
 import { blockLines, dim, terminalText, truncate } from './style.ts';
 import { planLines } from './transcript.ts';
 
@@ -140,4 +141,33 @@ function chooseSession({ places, controller, console }: App): Promise<string | u
   }
   if (choices.length === 0) throw new SetupError('This repository has no earlier session.');
   return console.choose('Go on with which session?', choices);
+}
+
+const BY_NAME = '';
+const HOW_TO_NAME_MODEL =
+  'Name one as /model PROVIDER/ID, such as /model ollama/qwen3-coder, or with its address, as /model openai-compatible/ID http://127.0.0.1:8080/v1. A hosted one needs its key in the environment, such as ANTHROPIC_API_KEY or OPENAI_API_KEY.';
+
+/** At the first start, and by `/model`. */
+export async function chooseModel(app: App, rest: string): Promise<void> {
+  const [named, baseUrl, extra] = rest.split(/\s+/);
+  if (extra) throw new SetupError(HOW_TO_NAME_MODEL);
+  let name = named;
+  if (!name) {
+    const found = await availableModels(process.env);
+    if (found.length === 0)
+      return app.say(
+        `No local model server answers, and no provider's key is set. ${HOW_TO_NAME_MODEL} \`assay demo\` needs no model.`,
+      );
+    const choices = found.map(({ name, where }) => ({ label: oneLine(name), value: name, detail: where }));
+    name = await app.console.choose('Choose a model', [...choices, { label: 'Another, by name', value: BY_NAME }]);
+    if (name === undefined) return;
+    // A key says which provider, and not which of its models.
+    if (name === BY_NAME || name.endsWith('/')) {
+      app.say(name === BY_NAME ? HOW_TO_NAME_MODEL : "Type the model's id after it.");
+      return app.console.draft(`/model ${name}`);
+    }
+  }
+  const isFirst = app.model === undefined;
+  await app.useModel(name, baseUrl);
+  app.say(`The model is ${name}. ${isFirst ? await saveModel(app.places, name, baseUrl) : ''}`);
 }

@@ -5,7 +5,7 @@ import { fuzzyFilter } from '@earendil-works/pi-tui/dist/fuzzy.js';
 import type { Places } from '../../config/places.ts';
 import { openStore } from '../../run/adapters.ts';
 import { oneLine, plainText } from '../../util/text.ts';
-import { fromList, fromRaw } from '../../workspace/files/raw-paths.ts';
+import { fromNulList, fromRaw } from '../../workspace/files/raw-paths.ts';
 
 const MAX_SHOWN = 50;
 const FRESH_MS = 5000;
@@ -53,7 +53,7 @@ export function completion(
 /** From the repository's root, less what is ignored. */
 export async function listFiles(places: Places, env: NodeJS.ProcessEnv): Promise<string[]> {
   const staging = { folder: places.repository, index: `${places.store}/no-index` };
-  return fromList(await openStore(places, env).run(['ls-files', '-z', '-o', '--exclude-standard'], staging)).map(
+  return fromNulList(await openStore(places, env).run(['ls-files', '-z', '-o', '--exclude-standard'], staging)).map(
     fromRaw,
   );
 }

@@ -8,7 +8,7 @@ import { LIMITS } from '../../schema/limits.ts';
 import { attempt, Refusal, SetupError } from '../../util/errors.ts';
 import { ancestorsOf } from '../../util/paths.ts';
 import { listSome } from '../../util/text.ts';
-import { diskPath, fromList, fromRaw, type RawPath, statOf, toNulList } from '../files/raw-paths.ts';
+import { diskPath, fromNulList, fromRaw, type RawPath, statOf, toNulList } from '../files/raw-paths.ts';
 import { line, PLAIN_INDEX } from '../git/git.ts';
 import { type Content, isSameContent, mergeContent } from '../git/merge.ts';
 import { EMPTY_TREE, type FileVersion, MODES, type Store } from '../git/store.ts';
@@ -146,8 +146,8 @@ export async function differingPaths(
   isAsCommitted: (path: RawPath, checked?: FileVersion) => Promise<boolean>,
 ): Promise<string[]> {
   const checked = new Map((await store.differences(EMPTY_TREE, to)).map(({ path, after }) => [path, after]));
-  const flags = new Map(fromList(await git(['ls-files', '-v', '-z'])).map((entry) => [entry.slice(2), entry[0]]));
-  const dirty = new Set(head && fromList(await git(['diff-index', '--name-only', '-z', head, '--'])));
+  const flags = new Map(fromNulList(await git(['ls-files', '-v', '-z'])).map((entry) => [entry.slice(2), entry[0]]));
+  const dirty = new Set(head && fromNulList(await git(['diff-index', '--name-only', '-z', head, '--'])));
   const hasModes = line(await git(['config', '--bool', '--default=true', 'core.filemode'])) === 'true';
 
   async function matchesCommit(path: RawPath): Promise<boolean> {

@@ -6,7 +6,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { LIMITS } from '../../schema/limits.ts';
 import { messageOf, SetupError } from '../../util/errors.ts';
-import { diskPath, fromList, type RawPath, statOf, toNulList } from '../files/raw-paths.ts';
+import { diskPath, fromNulList, type RawPath, statOf, toNulList } from '../files/raw-paths.ts';
 import { line, PLAIN_INDEX } from '../git/git.ts';
 import type { FileVersion, Store } from '../git/store.ts';
 import { readListing } from '../git/trees.ts';
@@ -71,7 +71,7 @@ export async function openConverter(store: Store, cwd: string, scratch: string):
   }
 
   async function hasOnlyPointers(): Promise<boolean> {
-    const present = fromList(await git(['ls-files', '-z', ':(attr:filter=lfs)'])).filter(
+    const present = fromNulList(await git(['ls-files', '-z', ':(attr:filter=lfs)'])).filter(
       (name) => statOf(cwd, name)?.size,
     );
     return present.length > 0 && present.every((name) => isPointer(cwd, name));
@@ -103,7 +103,7 @@ export async function openConverter(store: Store, cwd: string, scratch: string):
           matchLineEnds(name, { folder: staging.folder, ...committed }, { folder: cwd, ...checkedOut });
       }
       const pointers = asContent.filter((name) => isPointer(staging.folder, name));
-      const filters = fromList(await git(['check-attr', '-z', '--stdin', 'filter'], toNulList(pointers), env));
+      const filters = fromNulList(await git(['check-attr', '-z', '--stdin', 'filter'], toNulList(pointers), env));
       const tree = await store.writeTree(
         staging,
         Promise.resolve({ files: new Map(names.map((name) => [name, true])) }),

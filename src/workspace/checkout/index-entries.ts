@@ -1,6 +1,6 @@
 // The index of one of the person's repositories.
 
-import { fromList, type RawPath } from '../files/raw-paths.ts';
+import { fromNulList, type RawPath } from '../files/raw-paths.ts';
 import type { FileVersion } from '../git/store.ts';
 
 export interface IndexEntry extends FileVersion {
@@ -12,7 +12,7 @@ export interface IndexEntry extends FileVersion {
 
 export async function readIndex(git: (args: string[]) => Promise<Buffer>): Promise<Map<RawPath, IndexEntry>> {
   return new Map(
-    fromList(await git(['ls-files', '--stage', '-v', '-z'])).map((row) => {
+    fromNulList(await git(['ls-files', '--stage', '-v', '-z'])).map((row) => {
       const tab = row.indexOf('\t');
       const [flag = '', mode = '', object = ''] = row.slice(0, tab).split(' ');
       return [row.slice(tab + 1), { mode, object, isSparse: /s/i.test(flag), isOverlooked: flag !== 'H' }];

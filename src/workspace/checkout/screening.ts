@@ -7,7 +7,7 @@ import { limiter } from '../../util/async.ts';
 import { attempt } from '../../util/errors.ts';
 import { once } from '../../util/once.ts';
 import { ancestorsOf } from '../../util/paths.ts';
-import { childPath, fromList, type RawPath, toRaw } from '../files/raw-paths.ts';
+import { childPath, fromNulList, type RawPath, toRaw } from '../files/raw-paths.ts';
 import { type Git, line } from '../git/git.ts';
 import { type Tracked, UntrackedFiles } from '../untracked/listing.ts';
 import { Withheld } from '../untracked/withheld.ts';
@@ -120,7 +120,7 @@ export class IndexedFiles {
     const stamp = stats.map((stat) => `${stat?.ino} ${stat?.ctimeMs}`).join();
     if (stamp === this.stamp) return false;
     const lists = this.repositories.map(async (folder) =>
-      fromList(await this.gitIn(folder, ['ls-files', '-z'])).map((path) => childPath(toRaw(folder), path)),
+      fromNulList(await this.gitIn(folder, ['ls-files', '-z'])).map((path) => childPath(toRaw(folder), path)),
     );
     this.paths = new Set((await Promise.all(lists)).flat());
     this.stamp = stamp;

@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { attempt } from '../../util/errors.ts';
 import { once } from '../../util/once.ts';
 import { shareTree } from '../copies/shared-tree.ts';
-import { childPath, diskPath, fromList, fromRaw, type RawPath, statOf } from '../files/raw-paths.ts';
+import { childPath, diskPath, fromNulList, fromRaw, type RawPath, statOf } from '../files/raw-paths.ts';
 import type { Store } from '../git/store.ts';
 import { putStub } from '../git/stubs.ts';
 import { withEntries } from '../git/trees.ts';
@@ -50,7 +50,7 @@ export async function snapshotCheckout(
       const output = hasGit
         ? store.git(args, { cwd, env: { GIT_CEILING_DIRECTORIES: dirname(cwd) } })
         : store.run(args, { folder: cwd, index: join(scratch, 'no-index') });
-      return fromList(await output);
+      return fromNulList(await output);
     };
     const pathsOf = async (...which: string[]): Promise<RawPath[]> =>
       (await list(...which)).map((path) => childPath(folder, path));

@@ -13,7 +13,7 @@ import { formatBytes } from '../../util/units.ts';
 import { applyToCheckout } from '../apply/checkout.ts';
 import type { Inventory } from '../checkout/inventory.ts';
 import { otherSpellings } from '../files/letter-case.ts';
-import { childPath, fromList, fromRaw, type RawPath, statOf, toNulList, toRaw } from '../files/raw-paths.ts';
+import { childPath, fromNulList, fromRaw, type RawPath, statOf, toNulList, toRaw } from '../files/raw-paths.ts';
 import { removeFolder } from '../files/transfer.ts';
 import type { Staging } from '../git/store.ts';
 import { largeFilesMissingFrom, stubsIn } from '../git/stubs.ts';
@@ -103,11 +103,11 @@ export function agentCopy(
     if (!isResumed && base === checkout.tree) return { index, files: inventory.files, ignored };
     const staging = { index: join(scratch, 'origin-index'), folder: scratch };
     await store.run(['read-tree', base], staging);
-    const files = new Set(fromList(await store.run(['ls-files', '-z'], staging)));
+    const files = new Set(fromNulList(await store.run(['ls-files', '-z'], staging)));
     return {
       index: staging.index,
       files,
-      ignored: new Set([...ignored, ...fromList(readFileSync(markerIn(scratch)))]),
+      ignored: new Set([...ignored, ...fromNulList(readFileSync(markerIn(scratch)))]),
     };
   });
 

@@ -16,7 +16,7 @@ import {
 import { basename, dirname, join } from 'node:path';
 import { attempt } from '../../util/errors.ts';
 import { removeFolder } from '../files/transfer.ts';
-import { isLive } from '../scratch.ts';
+import { isScratchInUse } from '../scratch.ts';
 
 const KEPT_RESULTS = 3;
 const LEASES = '.leases';
@@ -37,7 +37,7 @@ function lease(result: string, scratch: string): void {
 function leased(cache: string): string[] {
   return namesIn(join(cache, LEASES)).flatMap((name) => {
     const file = join(cache, LEASES, name);
-    if (isLive(attempt(() => readlinkSync(file)) ?? file)) return name.split('~')[0] as string;
+    if (isScratchInUse(attempt(() => readlinkSync(file)) ?? file)) return name.split('~')[0] as string;
     rmSync(file, { force: true });
     return [];
   });

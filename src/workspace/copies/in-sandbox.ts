@@ -5,7 +5,7 @@ import { describeEnding, succeeded } from '../../sandbox/commands.ts';
 import type { ExecResult, Sandbox } from '../../sandbox/sandbox.ts';
 import { DEFAULT_TIMEOUT } from '../../schema/contract.ts';
 import { shellQuote } from '../../util/text.ts';
-import { fromList, type RawPath, toNulList } from '../files/raw-paths.ts';
+import { fromNulList, type RawPath, toNulList } from '../files/raw-paths.ts';
 
 /** Through a file, as names need not be UTF-8 and may be more than a command holds. */
 async function forEach(sandbox: Sandbox, paths: RawPath[], script: string): Promise<ExecResult> {
@@ -28,5 +28,5 @@ export async function removeInside(sandbox: Sandbox, paths: RawPath[]): Promise<
 /** Nothing, if the sandbox cannot say. */
 export async function absentInside(sandbox: Sandbox, paths: RawPath[]): Promise<Set<RawPath> | undefined> {
   const result = await forEach(sandbox, paths, 'for f; do [ -f "$f" ] || printf "%s\\0" "$f"; done').catch(() => {});
-  return result && succeeded(result) ? new Set(fromList(result.output).map((path) => path.slice(2))) : undefined;
+  return result && succeeded(result) ? new Set(fromNulList(result.output).map((path) => path.slice(2))) : undefined;
 }

@@ -1,16 +1,26 @@
 // Where a copy cannot be mounted at the checkout's path, its ignored files are made to name the copy: editable installs,
 // build folders, a virtual environment's scripts, absolute links. Otherwise a check would test the checkout's code.
 
-import { existsSync, readFileSync, readlinkSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
+import { execFile } from 'node:child_process';
+import {
+  existsSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { gather, matcher } from '../../ecosystems/lookup.ts';
 import type { Relocation, Sandbox } from '../../sandbox/sandbox.ts';
+import { attempt } from '../../util/errors.ts';
 import { isInside } from '../../util/paths.ts';
-import { type PathMove, pathRewriter } from '../../util/relocate-paths.ts';
+import { type PathMove, pathRewriter, spellingsOf } from '../../util/relocate-paths.ts';
 import { isPathClear, LONG_AGO } from '../files/plain-files.ts';
-import { childPath, diskPath, fromRaw, type RawPath, statOf, toRaw } from '../files/raw-paths.ts';
-import { keepTimes } from '../files/transfer.ts';
-import { findReferences, type References } from './absolute-paths.ts';
+import { childPath, diskPath, fromNulList, fromRaw, type RawPath, statOf, toRaw } from '../files/raw-paths.ts';
+import { keepTimes, SYSTEM_PATH } from '../files/transfer.ts';
 
 /** In a copy's folder: the path at which it was made. What `setup` leaves is kept at another. */
 const ORIGIN = 'origin';
@@ -28,7 +38,7 @@ export class Relocator {
   }
 
   /** `folder` has just been given a copy of what `setup` left in `seed`, or else of the `ignored` files. */
-  async settle(folder: string, { seed, ignored }: { seed?: string; ignored: string }): Promise<void> {
+  async relocateCopy(folder: string, { seed, ignored }: { seed?: string; ignored: string }): Promise<void> {
     writeFileSync(join(folder, ORIGIN), folder);
     if (!seed) return relocate(join(folder, 'files'), '', await this.found(ignored, this.relocation.names));
     const origin = readFileSync(join(seed, ORIGIN), 'utf8');
@@ -37,7 +47,7 @@ export class Relocator {
   }
 
   /** An environment or a build folder that nobody has ignored is part of the tree, so it is rewritten only for a check. */
-  async settleUntracked(files: string, untracked: RawPath[]): Promise<void> {
+  async relocateUntracked(files: string, untracked: RawPath[]): Promise<void> {
     const { names, ripgrep } = this.relocation;
     const generated = untracked.filter((folder) =>
       MARKERS.map((sign) => childPath(folder, sign)).some((path) => statOf(files, path) && isPathClear(files, path)),
@@ -92,7 +102,7 @@ function relocate(copy: string, part: string, { names, files, links }: Reference
   for (const path of files) {
     const isPackaged = isInPackage(path);
     if (isPackaged && !isDistinctive) continue;
-    // The path in such a file is mended as it is loaded, and compiling them all again is slow.
+    // The path in such a file is corrected as it is loaded, and compiling them all again is slow.
     const source = isPackaged ? RELOCATIONS.map(({ sourceOf }) => sourceOf?.(path)).find(Boolean) : undefined;
     if (source && !named.has(source)) continue;
     const stat = statOf(folder, path);
@@ -113,4 +123,71 @@ function relocate(copy: string, part: string, { names, files, links }: Reference
     writeFileSync(file, moved(bytes.toString('latin1')), { encoding: 'latin1', mode: stat.mode });
     keepTimes(file, stat);
   }
+}
+
+export interface References {
+  /** The paths that were looked for. */
+  names: string[];
+  /** Each holds one of those. */
+  files: RawPath[];
+  /** All of them, wherever they lead. */
+  links: RawPath[];
+}
+
+/** A larger file is data, and not a build's settings. */
+const LARGEST_FILE = '256M';
+const SEARCH = [
+  '--no-config',
+  '--no-ignore',
+  '--hidden',
+  '--text',
+  '--encoding=none',
+  '--fixed-strings',
+  '-l',
+  '--null',
+];
+/** The files that tell by which path a project was configured or installed. */
+const RECORDS = gather(({ relocation }) => relocation?.pathRecord);
+const SIGNS = ['(', '-type', 'l', ...RECORDS.flatMap(({ files }) => ['-o', '-path', files]), ')'];
+const SOURCE_FOLDER = new RegExp(`(?<=^(${RECORDS.map(({ prefix }) => prefix).join('|')}))/.*`, 'gm');
+
+/** Finds what in a folder of ignored files names the checkout by an absolute path. The first of the `known` names is the real path. */
+export async function findReferences(folder: string, known: string[], ripgrep: string): Promise<References> {
+  const links: RawPath[] = [];
+  const paths = new Set<string>();
+  for (const path of await list(folder, 'find', ['.', ...SIGNS, '-print0'])) {
+    const stat = statOf(folder, path);
+    if (stat?.isSymbolicLink()) {
+      links.push(path);
+      paths.add(readlinkSync(diskPath(folder, path)));
+    } else if (stat?.isFile())
+      for (const named of attempt(() => readFileSync(diskPath(folder, path), 'utf8').match(SOURCE_FOLDER)) ?? [])
+        paths.add(named);
+  }
+  const names = [...new Set([...known, ...aliasesIn(paths, known[0] as string)])];
+  const patterns = names.flatMap(spellingsOf).map((name) => `--regexp=${name}`);
+  const files = await list(folder, ripgrep, [...SEARCH, `--max-filesize=${LARGEST_FILE}`, ...patterns, '.']);
+  return { names, files, links };
+}
+
+/** The other ways in which these paths reach `root`: through a link, or in another case. */
+function aliasesIn(paths: Set<string>, root: string): string[] {
+  const folders = new Set<string>();
+  for (const path of paths)
+    for (let folder = path; /^\/[^/]/.test(folder) && !folders.has(folder); folder = dirname(folder))
+      folders.add(folder);
+  return [...folders].filter(
+    (folder) => !/\/\.{0,2}(\/|$)/.test(folder) && attempt(() => realpathSync.native(folder)) === root,
+  );
+}
+
+function list(cwd: string, program: string, args: string[]): Promise<RawPath[]> {
+  const options = { cwd, env: { PATH: SYSTEM_PATH }, encoding: 'buffer', maxBuffer: Number.POSITIVE_INFINITY } as const;
+  return new Promise((resolve, reject) => {
+    execFile(program, args, options, (error, stdout) => {
+      // An exit code says only that nothing was found, or that something cannot be read, by a check either.
+      if (error && typeof error.code !== 'number') reject(error);
+      else resolve(fromNulList(stdout).map((path) => path.slice('./'.length)));
+    });
+  });
 }

@@ -159,7 +159,7 @@ export class SandboxFactory {
     if (!isLaidOut) {
       if (!overlaid) await copyIn(layers[0] as string, files);
       if (!overlaid && seed) await copyIn(join(seed, 'state/home'), join(state, 'home'));
-      await this.relocator?.settle(folder, { seed, ignored: ignored.folder });
+      await this.relocator?.relocateCopy(folder, { seed, ignored: ignored.folder });
       const staging = { folder: files, index: join(folder, 'index'), beneath: layers };
       const shared = overlaid && isThrowaway && !plain ? await checkout.shared?.() : undefined;
       const isOver = shared && (await layOutOver(store, checkout, shared, tree, staging));
@@ -168,7 +168,7 @@ export class SandboxFactory {
     }
     const standIns = await this.standInsFor(files);
     const checkGit = parent && (await this.commit(tree, parent, standIns, folder));
-    if (isThrowaway) await this.relocator?.settleUntracked(files, await checkout.looseFolders());
+    if (isThrowaway) await this.relocator?.relocateUntracked(files, await checkout.looseFolders());
     if (getsWithheld) await giveWithheld(checkout, allow, files);
     const sandbox = await host.open({
       repository: checkout.root,

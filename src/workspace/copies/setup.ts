@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto';
 import { readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { matcher } from '../../ecosystems/lookup.ts';
-import { runInTurn, strictCommand } from '../../sandbox/commands.ts';
+import { runUntilFailure, strictCommand } from '../../sandbox/commands.ts';
 import type { SetupFailure } from '../../sandbox/sandbox.ts';
 import { mergeAllow } from '../../schema/access.ts';
 import type { TreeId } from '../../schema/evidence.ts';
@@ -27,7 +27,7 @@ export interface SetupOptions extends SandboxFactoryOptions {
 /** Returns a function that gives the folder of what `setup` leaves on a tree, running it only if need be. */
 export function installer(
   options: SetupOptions,
-  sites: SandboxFactory,
+  sandboxes: SandboxFactory,
 ): (tree: TreeId, signal: AbortSignal) => Promise<string | SetupFailure | undefined> {
   const { store, checkout, host, scratch, setupCache, contract, origin = options.base ?? checkout.tree } = options;
   const { setup, env } = contract;
@@ -37,19 +37,19 @@ export function installer(
     host.overlays ? path : [path, statOf(checkout.root, path)?.mtimeMs],
   );
   // What it leaves may hold what it was granted, so only a run with the same grants can have that.
-  const granted = [sites.allow.env, sites.allow.read, sites.allow.write].flat();
+  const granted = [sandboxes.allow.env, sandboxes.allow.read, sandboxes.allow.write].flat();
   const inputs = [env, host.kind, host.overlays, host.relocation?.names, process.version, ignored, ...granted];
-  const stockKey = once(() => setupKey(store, origin, setup, inputs));
+  const originKey = once(() => setupKey(store, origin, setup, inputs));
   const pending = new Map<string, Promise<string | SetupFailure>>();
   let runs = 0;
 
   return async (tree, signal) => {
     // What the agent's own code installed serves that exact tree, and no other tree or run.
-    const isStock = tree === origin || (await setupKey(store, tree, setup, inputs)) === (await stockKey());
-    const result = isStock ? join(setupCache, await stockKey()) : join(scratch, 'setup', tree);
-    if (!pending.has(result)) pending.set(result, install(isStock ? origin : tree, result, signal));
+    const matchesOrigin = tree === origin || (await setupKey(store, tree, setup, inputs)) === (await originKey());
+    const result = matchesOrigin ? join(setupCache, await originKey()) : join(scratch, 'setup', tree);
+    if (!pending.has(result)) pending.set(result, install(matchesOrigin ? origin : tree, result, signal));
     const installed = await pending.get(result);
-    // A later grant may mend it.
+    // A later grant may fix it.
     if (typeof installed === 'object') pending.delete(result);
     return installed;
   };
@@ -58,17 +58,17 @@ export function installer(
     if (reuseCached(result, scratch)) return result;
     const folder = join(scratch, `setup-${++runs}`);
     // The agent's own manifest could send what it has read to any host that the install can reach.
-    const sandbox = await sites.onCopy(source, folder, {
-      allow: mergeAllow(sites.allow, source === origin ? { hosts: contract.allow?.setup } : undefined),
+    const sandbox = await sandboxes.onCopy(source, folder, {
+      allow: mergeAllow(sandboxes.allow, source === origin ? { hosts: contract.allow?.setup } : undefined),
       getsWithheld: source === origin,
     });
-    const failure = await runInTurn(sandbox, 'setup', setup, signal).finally(sandbox.close);
+    const failure = await runUntilFailure(sandbox, 'setup', setup, signal).finally(sandbox.close);
     if (failure) return failure;
     const dotGits = checkout.repositories.map((at) => childPath(toRaw(at), '.git'));
     stripTree(join(folder, 'files'), [
       ...(await store.differences(EMPTY_TREE, source)).map(({ path }) => path),
       ...dotGits,
-      ...grantedWithheld(checkout, sites.allow),
+      ...grantedWithheld(checkout, sandboxes.allow),
     ]);
     await saveToCache(folder, result, scratch);
     return result;

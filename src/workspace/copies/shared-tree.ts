@@ -8,7 +8,7 @@ import type { TreeId } from '../../schema/evidence.ts';
 import { ancestorsOf, parentOf } from '../../util/paths.ts';
 import type { Checkout, SharedTree } from '../checkout/checkout.ts';
 import { isSameTime } from '../files/plain-files.ts';
-import { diskPath, fromList, type RawPath, statOf } from '../files/raw-paths.ts';
+import { diskPath, fromNulList, type RawPath, statOf } from '../files/raw-paths.ts';
 import { SYSTEM_PATH, transfer } from '../files/transfer.ts';
 import type { Staging, Store } from '../git/store.ts';
 import { stubsIn } from '../git/stubs.ts';
@@ -118,4 +118,4 @@ export async function linkOut(store: Store, shared: SharedTree, tree: TreeId, st
 }
 
 const foldersOf = async (store: Store, tree: TreeId): Promise<Set<RawPath>> =>
-  new Set(fromList(await store.run(['ls-tree', '-r', '-d', '-z', '--name-only', tree])));
+  new Set(fromNulList(await store.run(['ls-tree', '-r', '-d', '-z', '--name-only', tree])));

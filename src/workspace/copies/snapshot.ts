@@ -8,7 +8,7 @@ import { copyIndex } from '../checkout/index-cache.ts';
 import { Inventory } from '../checkout/inventory.ts';
 import { isOtherWorktree } from '../checkout/worktrees.ts';
 import { renamedInCase } from '../files/letter-case.ts';
-import { childPath, fromList, fromRaw, type RawPath, statOf } from '../files/raw-paths.ts';
+import { childPath, fromNulList, fromRaw, type RawPath, statOf } from '../files/raw-paths.ts';
 import type { Staging, Store } from '../git/store.ts';
 import { withEntries } from '../git/trees.ts';
 import type { LargeFiles } from './large-files.ts';
@@ -54,7 +54,7 @@ export async function snapshotFiles(
       index,
     });
     for (const nested of inventory.add(
-      fromList(output)
+      fromNulList(output)
         .map((path) => childPath(folder, path))
         .filter(belongs),
     )) {

@@ -20,7 +20,7 @@ import { copyOrClone } from './transfer.ts';
 export const isPathClear = (root: string, path: RawPath): boolean =>
   ancestorsOf(path).every((folder) => statOf(root, folder)?.isDirectory() !== false);
 
-/** The file or link that is there, by no way round. */
+/** The file or link that is there, without passing through a link. */
 export function fileAt(root: string, path: RawPath): Stats | undefined {
   const stat = isPathClear(root, path) ? statOf(root, path) : undefined;
   return stat?.isDirectory() ? undefined : stat;

@@ -25,7 +25,7 @@ export const diskPath = (root: string, path: RawPath): Buffer =>
 export const childPath = (folder: RawPath, name: RawPath): RawPath => (folder ? `${folder}/${name}` : name);
 
 /** The NUL-terminated lists that git reads and writes with `-z`. */
-export const fromList = (output: Buffer): RawPath[] => output.toString('latin1').split('\0').slice(0, -1);
+export const fromNulList = (output: Buffer): RawPath[] => output.toString('latin1').split('\0').slice(0, -1);
 
 export const toNulList = (paths: Iterable<RawPath>): Buffer =>
   Buffer.from([...paths].map((path) => `${path}\0`).join(''), 'latin1');

@@ -1,3 +1,4 @@
+// Runs git on the host, with no hooks and none of the variables that would point it at another repository.
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
@@ -23,9 +24,9 @@ export class GitError extends SetupError {
   /** What git itself said. */
   readonly complaint: string;
 
-  constructor(args: string[], cwd: string, complaint: string) {
-    super(`git ${args.find((word) => /^[a-z][a-z-]+$/.test(word))} failed in ${cwd}: ${complaint}`);
-    this.complaint = complaint;
+  constructor(args: string[], cwd: string, stderr: string) {
+    super(`git ${args.find((word) => /^[a-z][a-z-]+$/.test(word))} failed in ${cwd}: ${stderr}`);
+    this.complaint = stderr;
   }
 }
 
@@ -50,19 +51,20 @@ export function gitRunner(hostEnv: NodeJS.ProcessEnv, repository: string): Git {
   const harmless = kept.filter(([name]) => /^(LD_LIBRARY_PATH|GIT_EXEC_PATH)$/.test(name));
   const run = (args: string[], { cwd, env, input, wrapper = [] }: GitOptions): Promise<Buffer> =>
     new Promise((resolve, reject) => {
-      const [program = '', ...words] = [...wrapper, 'git', ...NO_HOOKS, ...args];
+      const [program = '', ...argv] = [...wrapper, 'git', ...NO_HOOKS, ...args];
       const fail = (cause: string): void => reject(new GitError(args, cwd, cause));
       // Detached, so that Ctrl-C does not kill the snapshot that keeps the work.
-      const child = spawn(program, words, {
+      const child = spawn(program, argv, {
         cwd,
         env: { ...Object.fromEntries(wrapper.length > 0 ? harmless : kept), ...base, ...env },
         detached: true,
         stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
       });
       const timer = setTimeout(() => child.kill('SIGKILL'), TIMEOUT_MS).unref();
-      const [output, complaint]: [Buffer[], Buffer[]] = [[], []];
+      const output: Buffer[] = [];
+      const stderr: Buffer[] = [];
       child.stdout?.on('data', (chunk) => output.push(chunk));
-      child.stderr?.on('data', (chunk) => complaint.push(chunk));
+      child.stderr?.on('data', (chunk) => stderr.push(chunk));
       child.stdin?.on('error', () => {}).end(input); // an early exit is reported by its code
       child.on('error', (error) => {
         if (codeOf(error) !== 'ENOENT') reject(error);
@@ -72,7 +74,7 @@ export function gitRunner(hostEnv: NodeJS.ProcessEnv, repository: string): Git {
       child.on('close', (code, signal) => {
         clearTimeout(timer);
         if (code === 0) resolve(Buffer.concat(output));
-        else fail(signal ? `ended by ${signal}` : Buffer.concat(complaint).toString().trim());
+        else fail(signal ? `ended by ${signal}` : Buffer.concat(stderr).toString().trim());
       });
     });
   const userFolder = join(hostEnv.XDG_CONFIG_HOME || join(hostEnv.HOME ?? '/', '.config'), 'git');

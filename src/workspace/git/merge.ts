@@ -1,4 +1,4 @@
-// Three-way merges in the store, of one file and of whole trees: how it was at the start, how the run left it, and how it is now.
+// Three-way merges of a file and of whole trees: how it was at the start, how the run left it, and how it is now.
 
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';

@@ -109,7 +109,7 @@ export async function treeWithPatch(
   );
 }
 
-/** Drops the objects that these trees and the last snapshot do not need. A day's grace covers a run that is going. */
+/** Drops the objects that these trees and the last snapshot do not need. A day's grace covers a run that is still running. */
 export async function pruneStore(store: Store, kept: TreeId[], idleSince?: Date): Promise<void> {
   if (idleSince && kept.length === 0) dropCachedIndexes(store);
   const present = [...(await store.sizes([...kept, ...cachedTrees(store)])).keys()];

@@ -9,7 +9,7 @@ import { LIMITS } from '../../schema/limits.ts';
 import { messageOf, SetupError } from '../../util/errors.ts';
 import { shellQuote } from '../../util/text.ts';
 import { MB } from '../../util/units.ts';
-import { fromList, fromRaw, type RawPath, toNulList } from '../files/raw-paths.ts';
+import { fromNulList, fromRaw, type RawPath, toNulList } from '../files/raw-paths.ts';
 import { type Git, type GitOptions, line } from './git.ts';
 
 export const MODES = { file: '100644', executable: '100755', link: '120000', submodule: '160000' };
@@ -87,7 +87,7 @@ export class Store {
     wanted: Promise<{ files: Map<RawPath, unknown>; kept?: RawPath[] }>,
   ): Promise<TreeId> {
     const [indexed, { files, kept }] = await Promise.all([
-      existsSync(staging.index) ? this.run(['ls-files', '-z'], staging).then(fromList) : [],
+      existsSync(staging.index) ? this.run(['ls-files', '-z'], staging).then(fromNulList) : [],
       wanted,
     ]);
     const stale = indexed.filter((path) => !files.has(path) && !kept?.includes(path));
@@ -116,7 +116,7 @@ export class Store {
   /** Each step of a verification asks about the same few pairs, and trees never change. */
   private diffTree(from: TreeId, to: TreeId, ...flags: string[]): Promise<RawPath[]> {
     const key = [from, to, ...flags].join();
-    const fields = this.diffs.get(key) ?? this.run([...DIFF, '-z', ...flags, from, to]).then(fromList);
+    const fields = this.diffs.get(key) ?? this.run([...DIFF, '-z', ...flags, from, to]).then(fromNulList);
     this.diffs.set(key, fields);
     fields.catch(() => this.diffs.delete(key));
     if (this.diffs.size > KEPT_DIFFS) this.diffs.delete(this.diffs.keys().next().value as string);

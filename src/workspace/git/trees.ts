@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { TreeId } from '../../schema/evidence.ts';
-import { fromList, fromRaw, type RawPath, toNulList } from '../files/raw-paths.ts';
+import { fromNulList, fromRaw, type RawPath, toNulList } from '../files/raw-paths.ts';
 import type { TreeReader } from '../workspace.ts';
 import { line } from './git.ts';
 import { EMPTY_TREE, type FileVersion, MODES, type Store } from './store.ts';
@@ -45,7 +45,7 @@ export async function treeHolding(store: Store, objects: Record<string, string>)
 /** The output of `ls-tree -r -z`. */
 export function readListing(output: Buffer): Map<RawPath, FileVersion> {
   return new Map(
-    fromList(output).map((entry) => {
+    fromNulList(output).map((entry) => {
       const tab = entry.indexOf('\t');
       const [mode = '', , object = ''] = entry.slice(0, tab).split(' ');
       return [entry.slice(tab + 1), { mode, object }];
@@ -86,7 +86,7 @@ export function treeReader(store: Store, scratch: string): TreeReader {
       const output = await store
         .run(['grep', '-lziIF', '-f', '-', tree], undefined, { input: `${text}\n` })
         .catch(() => Buffer.alloc(0));
-      return fromList(output).map((name) => fromRaw(name.slice(tree.length + 1)));
+      return fromNulList(output).map((name) => fromRaw(name.slice(tree.length + 1)));
     },
     async compose(tree, other, pick) {
       const entries: [RawPath, FileVersion | undefined][] = [];

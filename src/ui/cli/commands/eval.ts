@@ -16,7 +16,7 @@ import {
 import { taskFromCommit } from '../../../eval/new-task.ts';
 import { isReport, isScored, readReport } from '../../../eval/report.ts';
 import type { Report, ReportComparison } from '../../../eval/schema.ts';
-import { tasksFromSweBench } from '../../../eval/swe-bench/import.ts';
+import { tasksFromSweBench } from '../../../eval/swe-bench.ts';
 import { type Block, renderText, section } from '../../../report/blocks.ts';
 import { EXIT_CODES } from '../../../schema/result.ts';
 import { SetupError } from '../../../util/errors.ts';

@@ -15,7 +15,7 @@ import { SECONDS } from '../../../util/units.ts';
 import { dropUnused } from '../../../workspace/copies/cache.ts';
 import { removeFolder } from '../../../workspace/files/transfer.ts';
 import { pruneStore } from '../../../workspace/git/packs.ts';
-import { isLive } from '../../../workspace/scratch.ts';
+import { isScratchInUse } from '../../../workspace/scratch.ts';
 import type { Args } from '../args.ts';
 import { print, printJson, printNotice } from '../output.ts';
 
@@ -57,7 +57,7 @@ export async function collectGarbage(
   dryRun: boolean,
 ): Promise<{ runs: string[]; kept: number; unapplied: string[]; evaluations: string[] }> {
   const began = new Date();
-  const plan = planPruning(places, { isLive, present: await lockedRuns(places.live) }, options);
+  const plan = planPruning(places, { isLive: isScratchInUse, present: await lockedRuns(places.live) }, options);
   const { unapplied } = plan;
   // Evaluations belong to no repository, so one is removed only after a long time unused.
   const evaluations = staleTrialStores(join(places.home, 'evals'), Math.max(options.olderThan, 30 * SECONDS.d));

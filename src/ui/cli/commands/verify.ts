@@ -1,8 +1,9 @@
 // `assay verify`: judges a change, whoever wrote it.
+
 import { locatePlaces } from '../../../config/places.ts';
 import { verify as startVerifying } from '../../../run/start.ts';
 import { type Args, atMostOne } from '../args.ts';
-import { claudeHook } from '../stop-hook/claude.ts';
+import { claudeHook } from '../stop-hook.ts';
 import { taskFrom } from '../task.ts';
 import { wantsHook } from './init.ts';
 import { runAndReport } from './run.ts';
