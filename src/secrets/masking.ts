@@ -73,8 +73,8 @@ export class Secrets {
 
   /** Masks an error in place, with its stack and its causes, before it leaves the run. */
   maskError(error: unknown): void {
+    // Some errors have these only as getters.
     for (const each of causeChain(error))
-      // Some errors have these only as getters.
       for (const field of ['stack', 'message'] as const)
         Object.defineProperty(each, field, {
           value: this.maskText(each[field] ?? ''),

@@ -28,13 +28,20 @@ async function example(name) {
   return w;
 }
 
+test('the commands of README.md work as written', async () => {
+  const [, judging, working, ...others] = blocksOf('README.md', 'sh');
+  const w = await example('paginate');
+  expect((await w.follow(working.replace(/^assay +#.*/m, ''))).stdout).toMatch(/^verified: run/m);
+  // The applied patch stands for the reader's own work.
+  expect((await w.follow(judging)).stdout).toMatch(/^verified: run/m);
+  expect(others).toEqual([]);
+});
+
 test.each([
-  ['README.md', 'paginate'],
   ['docs/engineers.md', 'paginate'],
   ['docs/scientists.md', 'oscillator'],
 ])('the commands of %s work as written', async (page, name) => {
-  const blocks = blocksOf(page, 'sh').filter((block) => !block.includes('setup.sh'));
-  const script = blocks.join('').replace(/^assay +#.*/m, '');
+  const script = blocksOf(page, 'sh').join('');
   expect((await (await example(name)).follow(script)).stdout).toMatch(/^verified: run/m);
 });
 
@@ -81,7 +88,7 @@ test('every link in the docs leads somewhere', () => {
       .toLowerCase()
       .replace(/[^\w -]/g, '')
       .replaceAll(' ', '-');
-  const broken = [...PAGES, 'CONTRIBUTING.md', 'SECURITY.md'].flatMap((page) =>
+  const broken = [...PAGES, 'CHANGELOG.md', 'CONTRIBUTING.md', 'SECURITY.md'].flatMap((page) =>
     [...read(page).matchAll(/\]\((?!http)([^)#]*)(?:#([^)]*))?\)/g)].flatMap(([link, path, anchor]) => {
       const target = path ? join(dirname(page), path) : page;
       return existsSync(target) &&
