@@ -36,7 +36,7 @@ const FleetFile = v.strictObject({
   ),
 });
 
-export interface FleetSpec extends Pick<v.InferOutput<typeof FleetFile>, 'parallel' | 'budget'> {
+interface FleetSpec extends Pick<v.InferOutput<typeof FleetFile>, 'parallel' | 'budget'> {
   /** `contracts` are weakest first. */
   tasks: { name: string; after: string[]; contracts: ContractFile[] }[];
 }

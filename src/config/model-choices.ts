@@ -8,7 +8,7 @@ import { SetupError } from '../util/errors.ts';
 import { maskUrls } from '../util/text.ts';
 import type { ConfigFile } from './files/validate.ts';
 
-export interface ModelSources {
+interface ModelSources {
   flags: ConfigFile;
   /** Strongest first. */
   configs: (ConfigFile & Address)[];

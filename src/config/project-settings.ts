@@ -160,7 +160,7 @@ function pathOutside(places: Places, { checks = [] }: ConfigFile): string | unde
 }
 
 /** MCP servers and hooks from `.mcp.json` and `.claude/settings.json`. A fault in those files is no reason to refuse the run. */
-export async function readOtherAgentsSettings(
+async function readOtherAgentsSettings(
   places: Places,
   notices: string[],
 ): Promise<{ privileged: Record<string, unknown>; servers: object; hooks: object }> {

@@ -57,7 +57,7 @@ export function describeRevoked({ contract: then, given }: Started, now: Contrac
   ];
 }
 
-export interface CredentialSources {
+interface CredentialSources {
   /** The person's and the project's, weakest first. */
   configs: ContractFile[];
   given: GrantSource[];

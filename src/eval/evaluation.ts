@@ -34,7 +34,7 @@ import {
   type Variant,
 } from './variants.ts';
 
-export interface EvaluationOptions extends Scheduling {
+interface EvaluationOptions extends Scheduling {
   cwd: string;
   env: NodeJS.ProcessEnv;
   suite: string;
@@ -176,21 +176,21 @@ async function faultsOf(setup: TaskSetup, context: TrialContext): Promise<string
 }
 
 /** One task under one harness. `key` covers all that the two are made of. */
-export interface TrialJob {
+interface TrialJob {
   task: string;
   key: string;
   /** Nothing, if it was interrupted. */
   run(): Promise<Score | undefined>;
 }
 
-export interface Scheduling {
+interface Scheduling {
   parallel: number;
   mayStart(): boolean;
   onTrial(trial: Trial, done: number, all: number): void;
 }
 
 /** Runs the missing trials, `from` to `to` of each job. Every task has its first before any has its second, so a part is still a fair sample. */
-export async function runTrials(
+async function runTrials(
   jobs: TrialJob[],
   [from, to]: [number, number],
   trialStore: TrialStore,

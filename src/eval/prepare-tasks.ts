@@ -27,7 +27,7 @@ export interface PreparedTask extends SuiteTask {
   base: TreeId;
 }
 
-export interface PrepareOptions {
+interface PrepareOptions {
   cwd: string;
   env: NodeJS.ProcessEnv;
   suite: string;

@@ -151,7 +151,7 @@ const Instance = v.object(
   },
   'is missing',
 );
-export type Instance = v.InferOutput<typeof Instance>;
+type Instance = v.InferOutput<typeof Instance>;
 
 /** All of the file's, or those with these ids. */
 export async function readInstances(file: string, ids: string[]): Promise<Instance[]> {

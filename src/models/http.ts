@@ -4,7 +4,7 @@ import https from 'node:https';
 import { getProxyForUrl } from 'proxy-from-env';
 import { codeOf } from '../util/errors.ts';
 
-export interface HttpRequest {
+interface HttpRequest {
   url: URL;
   headers: Record<string, string>;
   /** Sent as a JSON POST. Without one, the request is a GET. */

@@ -215,7 +215,7 @@ function bedrockAddress(env: Env): string {
 export const googleProject = (env: Env): string | undefined =>
   hostLabel(env, ['GOOGLE_VERTEX_PROJECT', 'GOOGLE_CLOUD_PROJECT'], /^[\w.:-]+$/);
 
-export function vertexAddress(env: Env): string {
+function vertexAddress(env: Env): string {
   const project = googleProject(env);
   const gateway = env.GOOGLE_VERTEX_BASE_URL?.trim().replace(/\/+$/, '');
   if (!project) return `${gateway || 'https://aiplatform.googleapis.com'}/v1/publishers/google`; // express mode, for an API key
@@ -225,7 +225,7 @@ export function vertexAddress(env: Env): string {
   return `${gateway || `https://${host}.googleapis.com`}/v1beta1/projects/${project}/locations/${location}/publishers/google`;
 }
 
-export function azureAddress(env: Env): string {
+function azureAddress(env: Env): string {
   if (env.AZURE_OPENAI_ENDPOINT) return env.AZURE_OPENAI_ENDPOINT.replace(/(\/openai(\/v1)?)?\/*$/, '/openai/v1');
   const resource = hostLabel(env, ['AZURE_RESOURCE_NAME']);
   if (resource) return `https://${resource}.openai.azure.com/openai/v1`;

@@ -112,7 +112,7 @@ const FRAME = /^\s*(\[TOOL_CALLS\]|<\|python_tag\|>|```\w*)|```\s*$/g;
 const INLINE_CODE = /(?<!`)`[^`\n]+`(?!`)/g;
 
 /** Calls in well-formed JSON that the text begins or ends with. One in the middle of a text may be only a quotation. */
-export function callsInText(text: string, tools: string[]): { text: string; calls: DraftCall[] } | undefined {
+function callsInText(text: string, tools: string[]): { text: string; calls: DraftCall[] } | undefined {
   const start = text.includes('</think>') ? text.lastIndexOf('</think>') + '</think>'.length : 0;
   const answer = text.slice(start);
   const bare = asCalls(answer.replace(FRAME, ''), tools);
@@ -147,7 +147,7 @@ function callsAtStart(lines: string[], tools: string[]): DraftCall[][] {
 }
 
 /** Whether the text holds something meant as a call, in any model's notation. */
-export function looksLikeCall(text: string, tools: string[]): boolean {
+function looksLikeCall(text: string, tools: string[]): boolean {
   const name = `(?:${tools.join('|')})`;
   const notations = [
     '<tool_call>\\s*(?!\\[\\s*\\])[{[<\\w]',

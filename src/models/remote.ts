@@ -44,7 +44,7 @@ const NAMES_CAP = /max_?(completion_|output_?)?tokens|maximum tokens/i;
 const UNKNOWN_FIELD = /unsupported|not supported|unknown|unrecognized|not permitted|not allowed/i;
 const REFUSED_SIGNATURE = /invalid `signature` in `thinking`/i;
 
-export interface RemoteOptions {
+interface RemoteOptions {
   signal?: AbortSignal;
   env: NodeJS.ProcessEnv;
   priceTable: string;

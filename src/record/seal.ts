@@ -21,7 +21,7 @@ import type { RunRecord } from './runs.ts';
 
 export const SEAL_FILE = 'seal.json';
 export const SIGNER_FILE = 'signer.pub';
-export const PAYLOAD_TYPE = 'application/vnd.in-toto+json';
+const PAYLOAD_TYPE = 'application/vnd.in-toto+json';
 /** The last part is this format's version. */
 export const PREDICATE_TYPE = 'urn:assay:record:v1';
 
@@ -61,7 +61,7 @@ export async function digestsOfFolder(folder: string): Promise<Map<string, strin
   return found;
 }
 
-export async function digestOf(file: string): Promise<string> {
+async function digestOf(file: string): Promise<string> {
   const hash = createHash('sha256');
   for await (const chunk of createReadStream(file)) hash.update(chunk);
   return hash.digest('hex');

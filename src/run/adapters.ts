@@ -66,7 +66,7 @@ export function openHost(
     none: unsandboxed,
     repository: places.repository,
     userHome: places.userHome,
-    own: [
+    assayFolders: [
       places.home,
       places.scratchRoot,
       ...unseen,

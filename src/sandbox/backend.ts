@@ -3,12 +3,12 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { hostPath } from '../util/paths.ts';
-import type { Surroundings } from './exposure.ts';
+import type { HostContext } from './exposure.ts';
 import type { SandboxHost } from './sandbox.ts';
 
 export type Backend = Omit<SandboxHost, 'environment'>;
 
-export interface HostOptions extends Surroundings {
+export interface HostOptions extends HostContext {
   bash: string;
   executor: string;
   hooks: string;
@@ -25,7 +25,7 @@ export const executorCommand = (script: string): string[] => [process.execPath, 
 
 export function findProgram(
   name: string,
-  { env, repository }: Pick<Surroundings, 'env' | 'repository'>,
+  { env, repository }: Pick<HostContext, 'env' | 'repository'>,
 ): string | undefined {
   const path = hostPath(env, repository)
     .split(':')

@@ -4,7 +4,7 @@ import { statSync } from 'node:fs';
 import { hostFiles, hostPaths } from '../ecosystems/lookup.ts';
 import { attempt } from '../util/errors.ts';
 import { isInside } from '../util/paths.ts';
-import type { Surroundings } from './exposure.ts';
+import type { HostContext } from './exposure.ts';
 
 export interface Cache {
   path: string;
@@ -12,16 +12,16 @@ export interface Cache {
   readable: boolean;
 }
 
-export const cacheVariables = (host: Surroundings): Record<string, string> =>
+export const cacheVariables = (host: HostContext): Record<string, string> =>
   Object.assign({}, ...hostFiles(host).map(({ cacheSettings }) => cacheSettings));
 
-export function packageCaches(host: Surroundings): Cache[] {
-  const { userHome, repository, own } = host;
+export function packageCaches(host: HostContext): Cache[] {
+  const { userHome, repository, assayFolders } = host;
   const stores = hostPaths(host, 'stores');
   const others = hostPaths(host, 'caches');
   const usable = (path: string): boolean =>
     Boolean(attempt(() => statSync(path, { throwIfNoEntry: false })?.isDirectory())) &&
     !isInside(path, repository) &&
-    ![userHome, repository, ...own].some((kept) => isInside(kept, path));
+    ![userHome, repository, ...assayFolders].some((kept) => isInside(kept, path));
   return [...new Set([...stores, ...others])].filter(usable).map((path) => ({ path, readable: stores.includes(path) }));
 }

@@ -9,9 +9,9 @@ import { attempt } from '../util/errors.ts';
 import { isInside } from '../util/paths.ts';
 import { CERTIFICATE_VARIABLES, FOLDER_VARIABLES } from './environment.ts';
 
-export interface Surroundings extends Host {
+export interface HostContext extends Host {
   /** assay's own folders, which hold other runs. */
-  own: string[];
+  assayFolders: string[];
 }
 
 export const SYSTEM_FOLDERS = [
@@ -60,14 +60,14 @@ const folders = (list: string | undefined): string[] =>
     .map((path) => join(path, '.'));
 
 /** Read-only paths outside the system folders, none of which holds the home, the repository or assay's own folders. */
-export function toolchainPaths(host: Surroundings): string[] {
-  const { env, userHome, repository, own } = host;
+export function toolchainPaths(host: HostContext): string[] {
+  const { env, userHome, repository, assayFolders } = host;
   const linkedPackages = hostFiles(host).flatMap(({ linkedPackage }) => linkedPackage ?? []);
   const homes = [userHome, real(userHome) ?? userHome].filter((home) => home !== '/');
   const guarded = [
     ...homes,
     repository,
-    ...own,
+    ...assayFolders,
     '/tmp',
     '/run',
     '/var',

@@ -6,7 +6,7 @@ import { attempt, SetupError } from '../util/errors.ts';
 import { hostPath } from '../util/paths.ts';
 import { type Backend, findProgram, type HostOptions } from './backend.ts';
 import { commandEnvironment } from './environment.ts';
-import type { Surroundings } from './exposure.ts';
+import type { HostContext } from './exposure.ts';
 import { bubblewrapHost } from './linux/bubblewrap.ts';
 import { unsandboxedHost } from './relocated.ts';
 import type { SandboxHost } from './sandbox.ts';
@@ -29,7 +29,7 @@ async function chooseBackend(options: HostOptions & { none: boolean }): Promise<
 const PACKAGE_DATABASES = ['/var/lib/dpkg/status', '/var/lib/rpm', '/var/lib/pacman/local'];
 
 /** What of the machine a check's result may depend on. Installing or upgrading anything changes one of these times. */
-export function fingerprint(host: Surroundings): string {
+function fingerprint(host: HostContext): string {
   const { env, userHome, repository } = host;
   const installed = hostFiles(host).flatMap((files) => files.installed ?? []);
   const programs = hostPath(env, repository).split(':');

@@ -4,12 +4,12 @@ import { lstatSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { attempt } from '../util/errors.ts';
 import { isInside } from '../util/paths.ts';
-import type { Surroundings } from './exposure.ts';
+import type { HostContext } from './exposure.ts';
 
 /** Where each link lies, and the real folder that it leads to. Outermost first. */
 export type Links = [link: string, target: string][];
 
-export function linksToRepository({ env, userHome, repository }: Surroundings): Links {
+export function linksToRepository({ env, userHome, repository }: HostContext): Links {
   const links = new Map<string, string>();
   const isHere = env.PWD?.startsWith('/') && isInside(attempt(() => realpathSync(env.PWD as string)) ?? '', repository);
   for (const path of isHere ? [userHome, env.PWD as string] : [userHome]) {

@@ -4,7 +4,7 @@ import type { Allow, ConnectionAttempt } from '../schema/access.ts';
 import type { SandboxKind } from '../schema/result.ts';
 import { messageOf } from '../util/errors.ts';
 
-export interface ExecOptions {
+interface ExecOptions {
   /** Seconds. */
   timeout: number;
   /** Return after a moment, and leave it running with its output going to a log file. */
@@ -28,9 +28,9 @@ export interface ExecResult {
   leftRunning?: boolean;
 }
 
-export type Entry = { kind: 'file'; bytes: Buffer } | { kind: 'folder'; names: string[] };
+export type FileOrFolder = { kind: 'file'; bytes: Buffer } | { kind: 'folder'; names: string[] };
 
-export type Channel = NodeJS.ReadWriteStream & { destroy(): void };
+type Channel = NodeJS.ReadWriteStream & { destroy(): void };
 
 /** Every process and file access made for the agent or a check. `read` and `write` throw what the model can be told. */
 export interface Sandbox {
@@ -42,7 +42,7 @@ export interface Sandbox {
   hooks: string;
   tmp: string;
   exec(command: string, options: ExecOptions): Promise<ExecResult>;
-  read(path: string, maxBytes?: number): Promise<Entry>;
+  read(path: string, maxBytes?: number): Promise<FileOrFolder>;
   write(path: string, bytes: Buffer): Promise<void>;
   /** The connections that it has asked for since this was last called. */
   contacts(): ConnectionAttempt[];
@@ -79,7 +79,7 @@ export interface SandboxSpec {
   /** An empty folder for the sandbox's own home, /tmp and caches. */
   state: string;
   /** The `state` that the contract's `setup` left. */
-  seed?: string;
+  setupState?: string;
   env: Record<string, string>;
   allow: Allow;
 }

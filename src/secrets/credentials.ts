@@ -208,7 +208,7 @@ export async function credentialsOfVariable(name: string, value: string): Promis
   return (await credentialsIn(value, 'records')).map((part) => ({ name, value: part.value }));
 }
 
-export interface Assignment {
+interface Assignment {
   name: string;
   value: string;
   /** It has no quotes. */
@@ -242,7 +242,7 @@ const FORMS = [
 ].map((form) => new RegExp(form, 'gm'));
 
 /** The ways in which settings, scripts and code give a value to a name. */
-export function* assignmentsIn(text: string): Generator<Assignment> {
+function* assignmentsIn(text: string): Generator<Assignment> {
   for (const form of FORMS)
     for (const match of text.matchAll(form)) {
       const [, name = '', ...values] = match;

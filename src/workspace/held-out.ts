@@ -12,7 +12,7 @@ import { fromNulList } from './files/raw-paths.ts';
 import type { Store } from './git/store.ts';
 import { putObject } from './git/trees.ts';
 
-export interface LockOptions {
+interface LockOptions {
   store: Store;
   repository: string;
   scratch: string;

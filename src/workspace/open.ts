@@ -112,8 +112,8 @@ export async function openWorkspace(options: SetupOptions): Promise<Workspace> {
       else if (readOnly) allow = { ...allow, read: [...read, ...write], write: [] };
       const isCheck = !bare && !readOnly;
       const parent = isCheck ? (options.parents?.[fromBase.has(tree) ? 'base' : 'head'] ?? {}) : undefined;
-      const fresh = await sandboxes.onCopy(tree, folder, {
-        seed: installed,
+      const fresh = await sandboxes.openOnCopy(tree, folder, {
+        setupResult: installed,
         plain,
         bare,
         allow,

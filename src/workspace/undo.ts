@@ -11,7 +11,7 @@ import type { FileVersion, Store } from './git/store.ts';
 import { withEntries } from './git/trees.ts';
 import type { Workspace } from './workspace.ts';
 
-export interface InPlaceFiles {
+interface InPlaceFiles {
   store: Store;
   root: string;
   scratch: string;

@@ -17,7 +17,7 @@ export interface TreeReader {
   overlay(tree: TreeId, top: TreeId): Promise<TreeId>;
 }
 
-export interface OpenOptions {
+interface OpenOptions {
   signal: AbortSignal;
   /** Avoid an overlay. */
   plain?: boolean;

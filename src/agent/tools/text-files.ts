@@ -1,7 +1,7 @@
 // What the file tools share: reading a file as text, and showing it in pages.
 
 import { basename } from 'node:path';
-import { type Entry, FileError } from '../../sandbox/sandbox.ts';
+import { FileError, type FileOrFolder } from '../../sandbox/sandbox.ts';
 import { messageOf } from '../../util/errors.ts';
 import { listSome, plainText, shellQuote, shorten } from '../../util/text.ts';
 import type { ToolContext } from './tool.ts';
@@ -49,7 +49,7 @@ const stemOf = (path: string): string =>
     .replace(/(?<=.)\..*/, '')
     .toLowerCase();
 
-export async function readOrSuggest({ sandbox, signal }: ToolContext, path: string): Promise<Entry> {
+export async function readOrSuggest({ sandbox, signal }: ToolContext, path: string): Promise<FileOrFolder> {
   try {
     return await sandbox.read(path);
   } catch (error) {

@@ -20,7 +20,7 @@ export interface Round {
   aim?: Difference;
 }
 
-export interface Search {
+interface Search {
   tasks: string[];
   repeat: number;
   rounds: number;
@@ -48,7 +48,7 @@ const MIN_SEARCH_TASKS = 2;
 /** The share of trials that a task which was always solved may drop, before that is more than bad luck. */
 const LOST_SHARE = 0.25;
 
-export function splitTasks(tasks: string[], seed: number): TuneResult['split'] {
+function splitTasks(tasks: string[], seed: number): TuneResult['split'] {
   const minTasks = MIN_DIFFERING_TASKS + MIN_SEARCH_TASKS;
   if (tasks.length < minTasks)
     throw new SetupError(

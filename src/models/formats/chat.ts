@@ -209,7 +209,7 @@ function userItem(text: string, images: Image[] | undefined, options: EncodeOpti
   return { role: 'user', content: parts ? [{ type: 'text', text }, ...parts] : text };
 }
 
-export interface CallDelta {
+interface CallDelta {
   index?: number | null;
   id?: string | null;
   function?: { name?: string | null; arguments?: unknown } | null;
@@ -218,7 +218,7 @@ export interface CallDelta {
 }
 
 /** The returned function takes a fragment, and gives the position in `calls` that it went to. */
-export function callAssembler(calls: DraftCall[]): (fragment: CallDelta) => number {
+function callAssembler(calls: DraftCall[]): (fragment: CallDelta) => number {
   const byIndex = new Map<number | null, DraftCall>();
   const mayHaveEnded = new Set<DraftCall>();
 

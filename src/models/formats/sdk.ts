@@ -131,7 +131,7 @@ const CODES: Record<string, number | string> = {
   validationException: 'invalid_request',
 };
 
-export function sdkPrompt(
+function sdkPrompt(
   { system, messages }: Prompt,
   options: EncodeOptions,
   cacheMark?: SharedV3ProviderOptions,
@@ -187,7 +187,7 @@ function resultPart(
   return { type: 'tool-result', toolCallId: id, toolName, output };
 }
 
-export function sdkReader(draft: Draft, onText: OnText): (part: LanguageModelV3StreamPart) => void {
+function sdkReader(draft: Draft, onText: OnText): (part: LanguageModelV3StreamPart) => void {
   const native: Native[] = [];
   const blocks = new Map<string, TextPart>();
   let begunCalls = 0;

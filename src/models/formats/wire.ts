@@ -29,7 +29,7 @@ export interface Draft {
   closed?: boolean;
 }
 
-export interface WireOptions {
+interface WireOptions {
   provider: string;
   id: string;
   /** For a format that needs a limit. */

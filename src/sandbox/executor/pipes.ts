@@ -5,14 +5,14 @@ import { closeSync, constants, openSync, readSync } from 'node:fs';
 import { Socket, type SocketConstructorOpts } from 'node:net';
 import { KB } from '../../util/units.ts';
 
-export interface ShellCommand {
+interface ShellCommand {
   bash: string;
   command: string;
   cwd: string;
   env: Record<string, string>;
 }
 
-export interface Piped {
+interface Piped {
   child: ChildProcess;
   /** Delivers all that has been written so far. Later writers are still read, so none blocks or dies. */
   drain(done: () => void): void;

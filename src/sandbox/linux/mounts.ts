@@ -7,7 +7,7 @@ import { attempt } from '../../util/errors.ts';
 import { ancestorsOf, isInside } from '../../util/paths.ts';
 import { shellQuote } from '../../util/text.ts';
 import type { Cache } from '../caches.ts';
-import { type Surroundings, SYSTEM_FOLDERS, SYSTEM_SECRETS } from '../exposure.ts';
+import { type HostContext, SYSTEM_FOLDERS, SYSTEM_SECRETS } from '../exposure.ts';
 import { type Links, resolveLinks } from '../links.ts';
 import { redactedSettings } from '../redacted-settings.ts';
 import type { GitStandIn, SandboxSpec } from '../sandbox.ts';
@@ -15,7 +15,7 @@ import type { GitStandIn, SandboxSpec } from '../sandbox.ts';
 /** bubblewrap mounts overlays itself from 0.11; before that, an outer namespace can. Otherwise files are copied. */
 export type MountStrategy = 'overlay' | 'unshare' | 'copy';
 
-export interface MountPlan extends Surroundings {
+export interface MountPlan extends HostContext {
   bwrap: string;
   strategy: MountStrategy;
   toolchains: string[];
@@ -23,7 +23,7 @@ export interface MountPlan extends Surroundings {
   links: Links;
 }
 
-export type Mount = { target: string } & ({ args: string[] } | { upper: string; lowers: string[] });
+type Mount = { target: string } & ({ args: string[] } | { upper: string; lowers: string[] });
 
 export const RUNTIME_FOLDER = '/run/assay';
 
@@ -35,7 +35,7 @@ const empty = (target: string): Mount => ({ target, args: ['--tmpfs', target] })
 const layered = (target: string, upper: string, lowers: string[]): Mount =>
   lowers.length > 0 ? { target, upper, lowers } : bind(upper, target);
 
-export function ensureFolder(...parts: string[]): string {
+function ensureFolder(...parts: string[]): string {
   mkdirSync(join(...parts), { recursive: true });
   return join(...parts);
 }
@@ -55,7 +55,9 @@ function systemMounts(plan: MountPlan): Mount[] {
     { target: '/dev', args: ['--dev', '/dev'] },
     // A relocatable program, such as conda's git, finds its libraries through this.
     { target: '/proc', args: ['--proc', '/proc'] },
-    ...[plan.userHome, ...plan.own].filter((folder) => visible.some((path) => isInside(folder, path))).map(empty),
+    ...[plan.userHome, ...plan.assayFolders]
+      .filter((folder) => visible.some((path) => isInside(folder, path)))
+      .map(empty),
     ...plan.toolchains.map((path) => readOnly(path)),
   ];
 }
@@ -67,7 +69,7 @@ export function sandboxMounts(plan: MountPlan, spec: SandboxSpec, programs: Reco
   const isFixed = (path: string): boolean =>
     !spec.allow.write.some((folder) => path.startsWith(`${folder}/`)) && attempt(() => realpathSync(path)) === path;
   const fromSetup = (name: string): string[] =>
-    overlays && spec.seed && existsSync(join(spec.seed, name)) ? [join(spec.seed, name)] : [];
+    overlays && spec.setupState && existsSync(join(spec.setupState, name)) ? [join(spec.setupState, name)] : [];
   return [
     ...systemMounts(plan),
     bind(ensureFolder(spec.state, 'tmp'), '/tmp'),

@@ -26,13 +26,13 @@ export async function probeStrategy(common: Omit<MountPlan, 'strategy'>, folder:
 /** What last worked is not tried again on the same boot, by the same user in the same namespaces, with the same programs. */
 export function cachedProbe(
   bwrap: string,
-  { probeMemo, env, userHome, own }: HostOptions,
+  { probeMemo, env, userHome, assayFolders }: HostOptions,
 ): { strategy?: MountStrategy; save(strategy?: MountStrategy): void } {
   const circumstances = attempt(() =>
     JSON.stringify([
       readFileSync('/proc/sys/kernel/random/boot_id', 'utf8'),
       ['user', 'mnt'].map((kind) => readlinkSync(`/proc/self/ns/${kind}`)),
-      [process.getuid?.(), process.execPath, bwrap, statSync(bwrap).ctimeMs, env.PATH, userHome, own],
+      [process.getuid?.(), process.execPath, bwrap, statSync(bwrap).ctimeMs, env.PATH, userHome, assayFolders],
     ]),
   );
   if (!probeMemo || !circumstances) return { save() {} };

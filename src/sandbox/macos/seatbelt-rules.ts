@@ -6,11 +6,11 @@ import { isInside } from '../../util/paths.ts';
 /** Real paths, as the kernel matches those. Each list outranks the ones before it. */
 export interface SeatbeltAccess {
   /** Where people's files are. */
-  closed: string[];
+  denied: string[];
   /** Toolchains, stores and grants. */
-  lent: { read: string[]; write: string[] };
+  granted: { read: string[]; write: string[] };
   /** The checkout and assay's own folders, which stay closed even inside a granted one. */
-  guarded: string[];
+  alwaysDenied: string[];
   own: { read: string[]; write: string[] };
   /** Inside `own.write`: what must not change, and what must not be read either. */
   frozen: string[];
@@ -52,26 +52,26 @@ const foldersAbove = (path: string): string[] =>
   [...path.matchAll(/(?<=.)\//g)].map(({ index }) => path.slice(0, index));
 
 export function seatbeltRules({
-  closed,
-  lent,
-  guarded,
+  denied,
+  granted,
+  alwaysDenied,
   own,
   frozen,
   hidden,
   sockets,
   hasHosts,
 }: SeatbeltAccess): string {
-  const writable = [...lent.write, ...own.write];
+  const writable = [...granted.write, ...own.write];
   // Rules go by path, so moving a folder would take what it holds out from under them.
-  const pinned = [...guarded, ...frozen, ...hidden]
+  const pinned = [...alwaysDenied, ...frozen, ...hidden]
     .flatMap(foldersAbove)
     .filter((folder) => writable.some((top) => isInside(folder, top)));
   return [
-    ...rule('deny file-read*', closed.map(subpath)),
-    ...rule('allow file-read*', [...lent.read, ...lent.write].map(subpath)),
-    ...rule('allow file-write*', lent.write.map(subpath)),
-    ...rule('deny file-read*', guarded.map(subpath)),
-    ...rule('deny file-write*', guarded.map(subpath)),
+    ...rule('deny file-read*', denied.map(subpath)),
+    ...rule('allow file-read*', [...granted.read, ...granted.write].map(subpath)),
+    ...rule('allow file-write*', granted.write.map(subpath)),
+    ...rule('deny file-read*', alwaysDenied.map(subpath)),
+    ...rule('deny file-write*', alwaysDenied.map(subpath)),
     ...rule('allow file-read*', [...own.read, ...own.write].map(subpath)),
     ...rule('allow file-write*', own.write.map(subpath)),
     ...rule('deny file-read*', hidden.map(subpath)),

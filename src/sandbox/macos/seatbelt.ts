@@ -13,7 +13,7 @@ import { oneLine, shellQuote } from '../../util/text.ts';
 import { type Backend, executorCommand, type HostOptions } from '../backend.ts';
 import { packageCaches } from '../caches.ts';
 import { commandEnvironment, grantedEnvironment, lfsScratch } from '../environment.ts';
-import { type Surroundings, toolchainPaths } from '../exposure.ts';
+import { type HostContext, toolchainPaths } from '../exposure.ts';
 import type { Links } from '../links.ts';
 import { redactedSettings } from '../redacted-settings.ts';
 import { checkoutNames, connectRelocated, type RelocatedLaunch, relocatedLaunch } from '../relocated.ts';
@@ -108,12 +108,12 @@ export async function seatbeltLaunch(
 
   const inFiles = (path: string): string => join(spec.files, path);
   const userHome = real(options.userHome);
-  const guarded = [...options.own, ...(spec.files === spec.repository ? [] : [spec.repository])];
+  const alwaysDenied = [...options.assayFolders, ...(spec.files === spec.repository ? [] : [spec.repository])];
   const objects = spec.git.flatMap((git) => git.objects).flatMap((path) => [path, join(path, '../lfs/objects')]);
   const ownWrite = [spec.files, home.folder, paths.tmp, ...suffixed];
   const access: SeatbeltAccess = {
-    closed: [...PRIVATE_FOLDERS, userHome, paths.shared].filter((folder) => folder !== '/'),
-    lent: {
+    denied: [...PRIVATE_FOLDERS, userHome, paths.shared].filter((folder) => folder !== '/'),
+    granted: {
       // The kernel goes by where a link leads. Grants are real paths already, and a link put in their place leads nowhere.
       read: [
         ...[...toolchains, ...stores].flatMap((path) => [
@@ -124,7 +124,7 @@ export async function seatbeltLaunch(
       ],
       write,
     },
-    guarded,
+    alwaysDenied,
     own: {
       read: [spec.state, paths.sockets, ...[dirname(options.executor), launch.ripgrep, ...objects].map(real)],
       write: ownWrite,
@@ -151,7 +151,7 @@ function readerCommand(access: SeatbeltAccess, spec: SandboxSpec, writable: stri
   const rules = seatbeltRules({
     ...access,
     // Apple's git starts through xcrun, which keeps its cache there.
-    closed: access.closed.filter((folder) => folder !== USER_FOLDERS),
+    denied: access.denied.filter((folder) => folder !== USER_FOLDERS),
     own: { read: [spec.files], write: writable },
     sockets: [],
   });
@@ -171,8 +171,8 @@ const CACHE_VARIABLES = gather(({ variables }) => variables?.caches);
  * A home for a sandbox that cannot mount one. Links in it lead to the toolchains and stores that the sandbox may read,
  * so that rustup, Corepack, asdf, mise and the like find them where they look.
  */
-export function privateHome(
-  { env, userHome, repository }: Surroundings,
+function privateHome(
+  { env, userHome, repository }: HostContext,
   spec: SandboxSpec,
   readable: string[],
 ): { folder: string; links: Links; variables: Record<string, string> } {

@@ -8,7 +8,7 @@ import { type ConnectionAttempt, isLocalhost, LEAST_PORT, parseHost } from '../.
 import type { Relay } from '../protocol.ts';
 import { openProxy } from './proxy.ts';
 
-export interface Sockets {
+interface Sockets {
   /** For the executor to listen for. */
   relays: Relay[];
   /** Gives the name of a new socket, and its first connection. */

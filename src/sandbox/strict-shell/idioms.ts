@@ -15,7 +15,7 @@ export const nameOf = (node: Node | undefined): string => (node?.type === 'Comma
 export const wordsOf = (node: Node): string[] =>
   node.type === 'Command' ? [nameOf(node), ...node.args.map(({ text }) => text)] : [];
 
-export function childrenOf(node: SyntaxNode): SyntaxNode[] {
+function childrenOf(node: SyntaxNode): SyntaxNode[] {
   const children: SyntaxNode[] = [];
   forEachChild(node, (child) => children.push(child));
   return children;

@@ -38,7 +38,7 @@ export function fail(error: unknown): number {
   return error instanceof Refusal ? 1 : EXIT_CODES.stopped;
 }
 
-export function help(command?: string): string {
+function help(command?: string): string {
   const usage = (name: string, { operand }: CommandSpec): string => (operand ? `${name} [${operand}]` : name);
   if (!command) {
     return [

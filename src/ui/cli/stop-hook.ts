@@ -150,7 +150,7 @@ const Turn = v.object({
   /** Until a stop is let through. An interrupted turn has no stop, so it runs on into the next. */
   isOpen: v.boolean(),
 });
-export type Turn = v.InferOutput<typeof Turn>;
+type Turn = v.InferOutput<typeof Turn>;
 
 const fileOf = ({ claudeTurns }: Places, session: string): string =>
   join(claudeTurns, `${session.replace(/[^\w-]/g, '_').slice(0, 100)}.json`);
@@ -160,13 +160,13 @@ export function readTurn(places: Places, session: string): Turn | undefined {
   return version === 1 && v.is(Turn, turn) ? turn : undefined;
 }
 
-export function saveTurn(places: Places, session: string, turn: Turn): void {
+function saveTurn(places: Places, session: string, turn: Turn): void {
   mkdirSync(dirname(fileOf(places, session)), { recursive: true, mode: 0o700 });
   writeFileSync(fileOf(places, session), `${JSON.stringify({ version: 1, ...turn })}\n`);
 }
 
 /** A turn that would begin now. It lacks what git cannot say, and `verify` then names the fault. */
-export function turnFromNow({ repository }: Places, env: NodeJS.ProcessEnv): Turn {
+function turnFromNow({ repository }: Places, env: NodeJS.ProcessEnv): Turn {
   const git = (cwd: string, ...args: string[]): string =>
     execFileSync('git', ['-c', 'core.fsmonitor=false', ...args], {
       cwd,

@@ -10,7 +10,7 @@ import { formatBytes } from '../../util/units.ts';
 import { type Args, atMostOne, withFlags } from './args.ts';
 import { printNotice } from './output.ts';
 
-export interface TaskOptions extends Pick<Overrides, 'contracts' | 'contractsFrom' | 'earlier'> {
+interface TaskOptions extends Pick<Overrides, 'contracts' | 'contractsFrom' | 'earlier'> {
   /** As a config file would have them. Flags override them. */
   fields?: Record<string, unknown>;
   places?: Places;

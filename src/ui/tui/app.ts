@@ -37,7 +37,7 @@ const GRANTS: Choice<Grant>[] = [
 const REPLAYED = { turns: 10, lines: 300 };
 
 /** The slash commands that the terminal carries out itself. */
-export interface TerminalCommands {
+interface TerminalCommands {
   specs: SlashSpec[];
   /** False if the name is not one of them. */
   run(app: App, name: string, rest: string): Promise<boolean>;

@@ -134,14 +134,14 @@ interface BranchState {
   written: string[];
 }
 
-export const inSubmodule = (committed: Map<RawPath, FileVersion>, path: RawPath): boolean =>
+const inSubmodule = (committed: Map<RawPath, FileVersion>, path: RawPath): boolean =>
   [path, ...ancestorsOf(path)].some((part) => committed.get(part)?.mode === MODES.submodule);
 
 /**
  * Uncommitted work at the start, or commits since, make a branch differ from what was checked. Returns some of the
  * paths where it does, beyond those written. `isAsCommitted` asks git, after its filters.
  */
-export async function differingPaths(
+async function differingPaths(
   { git, root, store, head, committed, to, written }: BranchState,
   isAsCommitted: (path: RawPath, checked?: FileVersion) => Promise<boolean>,
 ): Promise<string[]> {

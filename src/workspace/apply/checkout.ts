@@ -27,7 +27,7 @@ export interface Applied {
   leftOut?: string[];
 }
 
-export interface ApplyOptions {
+interface ApplyOptions {
   signal?: AbortSignal;
   /** A folder for the large files that are replaced or deleted, since no tree has their content. */
   backup?: string;
@@ -117,7 +117,7 @@ function contentOf(root: string, path: RawPath, stat: Stats | undefined, known: 
  * A patch has a rename as a deletion and an addition. Where the two names differ only in case, a Mac has one file for
  * both, so this makes each such pair one change to that file, under its new name.
  */
-export function joinCaseRenames(root: string, differences: FileDifference[]): FileDifference[] {
+function joinCaseRenames(root: string, differences: FileDifference[]): FileDifference[] {
   const deleted = new Map(differences.filter(({ after }) => !after).map((gone) => [foldCase(gone.path), gone]));
   const spell = diskSpeller(root);
   const joined = new Set<FileDifference>();
@@ -133,7 +133,7 @@ export function joinCaseRenames(root: string, differences: FileDifference[]): Fi
 }
 
 /** Once the files are written, gives them and their folders the patch's spelling. Returns the files among them. */
-export function finishCaseRenames(root: string, differences: FileDifference[]): RawPath[] {
+function finishCaseRenames(root: string, differences: FileDifference[]): RawPath[] {
   const withFolders = (changes: FileDifference[]): Set<RawPath> =>
     new Set(changes.flatMap(({ path }) => [...ancestorsOf(path).reverse(), path]));
   const left = new Map(

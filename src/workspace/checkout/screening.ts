@@ -90,7 +90,7 @@ function trackedIn({ inventory: { files, folders }, repositories }: Survey, othe
 }
 
 /** What the checkout's repositories track now. During a session the person may pull, switch branch or untrack a file. */
-export class IndexedFiles {
+class IndexedFiles {
   private readonly git: Git;
   private readonly root: string;
   private readonly repositories: string[];

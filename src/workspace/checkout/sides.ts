@@ -23,7 +23,7 @@ export interface Side {
   unfetched: RawPath[];
 }
 
-export interface SideOptions {
+interface SideOptions {
   /** Also write out the files that a sparse checkout leaves out. */
   isWhole: boolean;
   /** Files that were copied into a submodule that is not initialised are the same on both sides. */

@@ -68,7 +68,7 @@ export async function clearScratch(scratch: string, isKept: boolean): Promise<vo
 export function agentCopy(
   options: SandboxFactoryOptions,
   sandboxes: SandboxFactory,
-  seed: string | undefined,
+  setupResult: string | undefined,
 ): AgentCopy {
   const { store, checkout, scratch, inPlace, isResumed, base = checkout.tree, head = checkout.tree } = options;
   const home = join(scratch, 'agent');
@@ -119,8 +119,8 @@ export function agentCopy(
       ...checkout.repositories.map((at) => childPath(toRaw(at), '.git')),
     ]);
     const inner = await (inPlace
-      ? sandboxes.onCheckout(home, allow)
-      : sandboxes.onCopy(head, home, { seed, isLaidOut, isAgents: true, allow, without: toRemove }));
+      ? sandboxes.openOnCheckout(home, allow)
+      : sandboxes.openOnCopy(head, home, { setupResult, isLaidOut, isAgents: true, allow, without: toRemove }));
     large.sandbox = inner;
     toRemove = [];
     try {
@@ -182,7 +182,7 @@ export function agentCopy(
       large,
       inPlace,
       screen: inPlace ? checkout.screen : undefined,
-      installed: seed && join(seed, 'files'),
+      installed: setupResult && join(setupResult, 'files'),
     });
     files = inventory.files;
     found = inventory;
@@ -217,7 +217,7 @@ export function agentCopy(
     const isInTree = (path: RawPath): boolean => files.has(path) || named.has(path);
     if (sandboxes.guard) return sandboxes.guard.made().filter((path) => !isInTree(path));
     if (!hasAgentCopy(scratch)) return [];
-    const beneath = [...(seed ? [join(seed, 'files')] : []), ...sandboxes.ignoredFolders()];
+    const beneath = [...(setupResult ? [join(setupResult, 'files')] : []), ...sandboxes.ignoredFolders()];
     return madeInCopy({
       folder,
       beneath,

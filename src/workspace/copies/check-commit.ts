@@ -24,7 +24,7 @@ export interface CommitParent {
   branch?: string | null;
 }
 
-export interface CheckGit {
+interface CheckGit {
   standIns: GitStandIn[];
   /** To be run in the sandbox, before anything else. */
   script: string;

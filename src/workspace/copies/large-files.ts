@@ -14,7 +14,7 @@ import type { FileVersion, Store } from '../git/store.ts';
 import { matchesStub, modeOf, putStub, stubsIn } from '../git/stubs.ts';
 import { absentInside } from './in-sandbox.ts';
 
-export interface LargeFileOptions {
+interface LargeFileOptions {
   store: Store;
   checkout: Checkout;
   base: TreeId;
@@ -26,7 +26,7 @@ export interface LargeFileOptions {
   layer(): Promise<string>;
 }
 
-export interface ClassifiedFiles {
+interface ClassifiedFiles {
   /** To be read like any other file. */
   stored: Map<RawPath, Stats>;
   stubs: Map<RawPath, FileVersion>;

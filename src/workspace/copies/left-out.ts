@@ -7,7 +7,7 @@ import { isSameTime, LONG_AGO } from '../files/plain-files.ts';
 import { childPath, diskPath, fromRaw, type RawPath, statOf } from '../files/raw-paths.ts';
 import { isCacheFile, kindOfFolder } from '../untracked/regenerable.ts';
 
-export interface AgentFiles {
+interface AgentFiles {
   /** The agent's files. */
   folder: string;
   /** The folders whose files it started with, beside the tree's. */

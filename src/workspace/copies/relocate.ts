@@ -37,13 +37,16 @@ export class Relocator {
     this.relocation = relocation;
   }
 
-  /** `folder` has just been given a copy of what `setup` left in `seed`, or else of the `ignored` files. */
-  async relocateCopy(folder: string, { seed, ignored }: { seed?: string; ignored: string }): Promise<void> {
+  /** `folder` has just been given a copy of what `setup` left in `setupResult`, or else of the `ignored` files. */
+  async relocateCopy(
+    folder: string,
+    { setupResult, ignored }: { setupResult?: string; ignored: string },
+  ): Promise<void> {
     writeFileSync(join(folder, ORIGIN), folder);
-    if (!seed) return relocate(join(folder, 'files'), '', await this.found(ignored, this.relocation.names));
-    const origin = readFileSync(join(seed, ORIGIN), 'utf8');
-    for (const part of ['files', 'state/home'].filter((name) => existsSync(join(seed, name))))
-      relocate(folder, part, await this.found(join(seed, part), [origin]));
+    if (!setupResult) return relocate(join(folder, 'files'), '', await this.found(ignored, this.relocation.names));
+    const origin = readFileSync(join(setupResult, ORIGIN), 'utf8');
+    for (const part of ['files', 'state/home'].filter((name) => existsSync(join(setupResult, name))))
+      relocate(folder, part, await this.found(join(setupResult, part), [origin]));
   }
 
   /** An environment or a build folder that nobody has ignored is part of the tree, so it is rewritten only for a check. */
@@ -125,7 +128,7 @@ function relocate(copy: string, part: string, { names, files, links }: Reference
   }
 }
 
-export interface References {
+interface References {
   /** The paths that were looked for. */
   names: string[];
   /** Each holds one of those. */
@@ -152,7 +155,7 @@ const SIGNS = ['(', '-type', 'l', ...RECORDS.flatMap(({ files }) => ['-o', '-pat
 const SOURCE_FOLDER = new RegExp(`(?<=^(${RECORDS.map(({ prefix }) => prefix).join('|')}))/.*`, 'gm');
 
 /** Finds what in a folder of ignored files names the checkout by an absolute path. The first of the `known` names is the real path. */
-export async function findReferences(folder: string, known: string[], ripgrep: string): Promise<References> {
+async function findReferences(folder: string, known: string[], ripgrep: string): Promise<References> {
   const links: RawPath[] = [];
   const paths = new Set<string>();
   for (const path of await list(folder, 'find', ['.', ...SIGNS, '-print0'])) {

@@ -51,12 +51,12 @@ export interface SandboxFactoryOptions {
   signal: AbortSignal;
 }
 
-export interface CopyOptions {
+interface CopyOptions {
   allow: Allow;
   /** Leave out the contract's variables. */
   bare?: boolean;
-  /** A folder that `onCopy` was given, after `setup` ran in it. */
-  seed?: string;
+  /** A folder that `openOnCopy` was given, after `setup` ran in it. */
+  setupResult?: string;
   /** Copy the ignored files in, even where an overlay could supply them. */
   plain?: boolean;
   /** Nothing reads its files from outside, so most of them may come from a shared layer. */
@@ -140,10 +140,21 @@ export class SandboxFactory {
   }
 
   /** `folder` takes the copy in `files`, and the sandbox's own things in `state`. */
-  async onCopy(
+  async openOnCopy(
     tree: TreeId,
     folder: string,
-    { seed, plain, isLaidOut, isThrowaway, isAgents, allow, bare, parent, getsWithheld, without = [] }: CopyOptions,
+    {
+      setupResult,
+      plain,
+      isLaidOut,
+      isThrowaway,
+      isAgents,
+      allow,
+      bare,
+      parent,
+      getsWithheld,
+      without = [],
+    }: CopyOptions,
   ): Promise<Sandbox> {
     const { store, checkout, host, signal } = this.options;
     const files = join(folder, 'files');
@@ -152,14 +163,14 @@ export class SandboxFactory {
       transfer(from, to, existsSync(from) ? readdirSync(from, 'latin1') : [], { signal });
     await this.ignored?.refresh();
     const [ignored] = await Promise.all([this.ignoredLayer(), this.standIns()]);
-    const layers = [...(seed ? [join(seed, 'files')] : []), ignored.folder];
+    const layers = [...(setupResult ? [join(setupResult, 'files')] : []), ignored.folder];
 
     // Without overlays, what `setup` left already includes the ignored files. With them, only an overlay can read it.
-    const overlaid = host.overlays && (seed !== undefined || !plain);
+    const overlaid = host.overlays && (setupResult !== undefined || !plain);
     if (!isLaidOut) {
       if (!overlaid) await copyIn(layers[0] as string, files);
-      if (!overlaid && seed) await copyIn(join(seed, 'state/home'), join(state, 'home'));
-      await this.relocator?.relocateCopy(folder, { seed, ignored: ignored.folder });
+      if (!overlaid && setupResult) await copyIn(join(setupResult, 'state/home'), join(state, 'home'));
+      await this.relocator?.relocateCopy(folder, { setupResult, ignored: ignored.folder });
       const staging = { folder: files, index: join(folder, 'index'), beneath: layers };
       const shared = overlaid && isThrowaway && !plain ? await checkout.shared?.() : undefined;
       const isOver = shared && (await layOutOver(store, checkout, shared, tree, staging));
@@ -178,7 +189,7 @@ export class SandboxFactory {
       layers: overlaid ? layers : [],
       hidden: [],
       frozen: [],
-      seed: seed && join(seed, 'state'),
+      setupState: setupResult && join(setupResult, 'state'),
       allow: grantsOutside(checkout.root, allow),
       env: bare ? {} : this.options.contract.env,
     });
@@ -212,7 +223,7 @@ export class SandboxFactory {
     throw new Error(`committing a check's files was ${describeEnding(result.ending, DEFAULT_TIMEOUT)}`);
   }
 
-  async onCheckout(folder: string, allow: Allow): Promise<Sandbox> {
+  async openOnCheckout(folder: string, allow: Allow): Promise<Sandbox> {
     const { checkout, contract, host } = this.options;
     // Both are read from the checkout, so they must be taken before the agent can change it.
     const [{ secrets }] = await Promise.all([this.ignoredLayer(), checkout.looseFolders()]);

@@ -58,7 +58,7 @@ export function installer(
     if (reuseCached(result, scratch)) return result;
     const folder = join(scratch, `setup-${++runs}`);
     // The agent's own manifest could send what it has read to any host that the install can reach.
-    const sandbox = await sandboxes.onCopy(source, folder, {
+    const sandbox = await sandboxes.openOnCopy(source, folder, {
       allow: mergeAllow(sandboxes.allow, source === origin ? { hosts: contract.allow?.setup } : undefined),
       getsWithheld: source === origin,
     });

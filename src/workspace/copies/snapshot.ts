@@ -18,7 +18,7 @@ export interface StartingFiles extends Pick<Checkout, 'index' | 'ignored'> {
   files: { has(path: RawPath): boolean };
 }
 
-export interface SnapshotOptions {
+interface SnapshotOptions {
   /** The person's own ignore files, which lie outside the tree. */
   excludeFiles: string[];
   inPlace: boolean;

@@ -26,7 +26,7 @@ export const SYSTEM_PATH = '/usr/bin:/bin:/run/current-system/sw/bin';
 /** A smaller file is copied in less time than `cp` takes to start. */
 const WORTH_CLONING_BYTES = 1024 * KB;
 
-export interface TransferOptions {
+interface TransferOptions {
   /** Whether this file may be shared by a hard link instead of copied. */
   mayLink?(path: RawPath, stat: Stats): boolean;
   skip?(path: RawPath, stat: Stats): boolean;

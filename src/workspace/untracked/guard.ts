@@ -13,7 +13,7 @@ import { diskPath, fromRaw, type RawPath, statOf, toRaw } from '../files/raw-pat
 import { Backup, type Interval } from './backup.ts';
 import type { FileWithStat, Listing } from './listing.ts';
 
-export interface GuardOptions {
+interface GuardOptions {
   checkout: Checkout;
   /** The folder for the copies, in assay's home. */
   backup: string;
@@ -22,7 +22,7 @@ export interface GuardOptions {
   signal: AbortSignal;
 }
 
-export interface Covers {
+interface Covers {
   hidden: RawPath[];
   readOnly: RawPath[];
 }
@@ -206,11 +206,7 @@ const MAX_READ_ONLY_FILES = 20;
 const MAX_READ_ONLY_PATHS = 500;
 
 /** What to make read-only: the files, or folders, without which the rest of `files` fits in `room` bytes. The largest go first. */
-export function tooLargeAmong(
-  files: FileWithStat[],
-  room: number,
-  holdsSource: (folder: RawPath) => boolean,
-): RawPath[] {
+function tooLargeAmong(files: FileWithStat[], room: number, holdsSource: (folder: RawPath) => boolean): RawPath[] {
   let excess = files.reduce((bytes, [, { size }]) => bytes + size, 0) - room;
   if (excess <= 0) return [];
   const largest: RawPath[] = [];

@@ -9,7 +9,7 @@ import { childPath, diskPath, type RawPath } from '../files/raw-paths.ts';
 import { isVendored, kindOfFolder } from './regenerable.ts';
 import { resultCacheFinder } from './result-caches.ts';
 
-export interface IgnoredSurvey {
+interface IgnoredSurvey {
   /** The files outside dependency folders and caches. */
   own: RawPath[];
   /** What tools remember of earlier checks. */

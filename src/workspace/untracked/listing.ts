@@ -190,7 +190,7 @@ export class UntrackedFiles {
 }
 
 /** On some file systems, a second change within this time leaves a folder's time as it was. */
-export const COARSEST_TIME_MS = 2000;
+const COARSEST_TIME_MS = 2000;
 
 interface SearchedFolder {
   /** Missing while that time is too recent to go by. */
@@ -200,7 +200,7 @@ interface SearchedFolder {
 }
 
 /** Finds files by their names, in folders with too many to look at each. A folder is read again only if it has changed. */
-export class NameSearch {
+class NameSearch {
   private readonly root: string;
   private readonly isWanted: (path: RawPath) => boolean;
   private readonly known = new Map<RawPath, SearchedFolder>();

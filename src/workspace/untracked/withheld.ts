@@ -254,7 +254,7 @@ export class Withheld {
 const longestLine = (value: string): string =>
   value.split(/\r?\n/).reduce((longest, line) => (line.length > longest.length ? line : longest));
 
-export interface CredentialScan {
+interface CredentialScan {
   credentials: Credential[];
   /** Its name alone is reason enough to withhold it. */
   isNamed: boolean;
@@ -264,13 +264,13 @@ export interface CredentialScan {
 }
 
 /** Enough to tell text from other data. It is all that is read of a very large file. */
-export const HEAD_BYTES = 8 * KB;
+const HEAD_BYTES = 8 * KB;
 
 /** ELF and Mach-O, for a built program called `token`; and a zip, which is what Keynote's `.key` is. */
 const PROGRAM_OR_SLIDES = /^(7f454c46|cffaedfe|504b0304)/;
 
 /** Reads the first `bytes` of `source` for credentials, and judges them as those of a file called `name`. */
-export async function readForCredentials(source: Buffer, name: string, bytes: number): Promise<CredentialScan> {
+async function readForCredentials(source: Buffer, name: string, bytes: number): Promise<CredentialScan> {
   const suspicion = suspicionOf(name);
   const head = readStart(source, Math.min(bytes, HEAD_BYTES));
   const isUtf16 = /^(fffe|feff)/.test(head.toString('hex', 0, 2));

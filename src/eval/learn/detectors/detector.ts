@@ -10,7 +10,7 @@ import type { Remedy } from '../remedy.ts';
 
 export type Area = 'context' | 'tools' | 'plan' | 'verification' | 'permissions' | 'model';
 
-export interface Detection {
+interface Detection {
   words: string;
   /** With the detector's name, this identifies the same cause in another run. */
   subject?: string;

@@ -50,7 +50,7 @@ export async function gc(args: Args): Promise<number> {
   return 0;
 }
 
-export async function collectGarbage(
+async function collectGarbage(
   places: Places,
   env: NodeJS.ProcessEnv,
   options: PruneOptions,

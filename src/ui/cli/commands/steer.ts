@@ -20,7 +20,7 @@ const EFFECTS: Partial<Record<Command['command'], string>> = {
 const CANCEL_WAIT_MS = 60_000;
 
 /** After a cancel it returns once the run has ended, so that `resume` or `apply` can follow. */
-export async function steerRun(places: Places, prefix: string | undefined, command: Command): Promise<string> {
+async function steerRun(places: Places, prefix: string | undefined, command: Command): Promise<string> {
   const run = basename(findRun(places.runs, prefix));
   await sendCommand(places.live, run, command);
   const until = Date.now() + CANCEL_WAIT_MS;

@@ -55,7 +55,7 @@ export async function trust(args: Args): Promise<number> {
 }
 
 /** What is pinned is what was read here, and so what the person was shown. */
-export async function reviewTrust(
+async function reviewTrust(
   places: Places,
 ): Promise<ProjectSettings & { grants: Allow; changedTools: string[]; accept(): void; revoke(): void }> {
   const project = await readProjectSettings(places, await readUserConfig(places), true);
