@@ -1,6 +1,7 @@
 // The library's whole public surface. It ships as dist/index.d.ts, and only ever grows.
+// It imports nothing, so it repeats parts of src/schema/. test/library/types.test.js names whatever is missing here.
 
-/** A contract's fields, as in a contract file. `schema/contract.schema.json` has them all. */
+/** A contract's fields, as in a contract file. `schema/contract.schema.json` describes each. */
 export interface Contract {
   goal?: string;
   constraints?: string[];
@@ -10,17 +11,66 @@ export interface Contract {
   mayChangeTests?: string[];
   setup?: string[];
   build?: string[];
-  services?: { run: string; ready?: string; timeout?: string | number }[];
-  env?: Record<string, string>;
-  checks?: (string | { run: string; name?: string; [field: string]: unknown })[];
+  services?: { run: string; ready?: string; timeout?: Duration }[];
+  env?: Record<string, string | number | boolean>;
+  checks?: (string | Check | { run: string; name?: string; [field: string]: unknown })[];
   artifacts?: string[];
   prove?: boolean;
   plan?: boolean;
   seedBugs?: number;
   allow?: { hosts?: string[]; env?: string[]; read?: string[]; write?: string[]; setup?: string[] };
-  budget?: { turns?: number; cost?: number | 'none'; time?: string | number; attempts?: number };
-  models?: { work?: string; plan?: string; review?: string; judge?: string };
+  budget?: { turns?: number; cost?: number | 'none'; time?: Duration; attempts?: number };
+  models?: { work?: string; plan?: string; review?: string; judge?: string; explore?: string };
   sensitivity?: 'local' | 'any';
+  hooks?: Partial<Record<HookEvent, HookGroup[]>>;
+  /** Formatters and linters, run in the sandbox with the edited file in $FILE. */
+  afterEdit?: (string | { run: string; when?: string[]; timeout?: Duration })[];
+  /** A subagent that is silent for this long is ended. */
+  silence?: Duration;
+  tuning?: Tuning;
+}
+
+/** Seconds, or a text such as "90s" or "1h 30m". */
+export type Duration = number | string;
+
+export interface Check {
+  run: string;
+  name?: string;
+  timeout?: Duration;
+  failIf?: string;
+  when?: string[];
+  last?: boolean;
+  hidden?: string;
+  expect?: Tolerance & {
+    file?: string;
+    command?: string;
+    output?: string;
+    lines?: (Tolerance & { match: string; ignore?: boolean })[];
+  };
+  reports?: boolean;
+}
+
+export interface Tolerance {
+  abs?: number;
+  rel?: number;
+  ulp?: number;
+}
+
+export type HookEvent = 'SessionStart' | 'PreToolUse' | 'PostToolUse' | 'PreCompact' | 'Stop' | 'SessionEnd';
+
+export interface HookGroup {
+  /** A regular expression for the tool's name. */
+  matcher?: string;
+  hooks: { type?: 'command'; command: string; timeout?: Duration; sandbox?: boolean }[];
+}
+
+export interface Tuning {
+  /** Lines for the system prompt. */
+  instructions?: string[];
+  /** By a built-in tool's name: its description, or false to leave it out. */
+  tools?: Record<string, string | false | undefined>;
+  eviction?: { keep?: number; after?: number };
+  ladder?: { fresh?: number; ruts?: number };
 }
 
 export interface Place {
@@ -113,26 +163,143 @@ export interface Model {
 
 export type Verdict = 'verified' | 'answered' | 'failed' | 'needs-review' | 'blocked' | 'stopped';
 
+export type ReasonCode =
+  | 'check-failed'
+  | 'check-did-not-run'
+  | 'out-of-scope'
+  | 'merge-conflict'
+  | 'tests-missing'
+  | 'tests-changed'
+  | 'suspect-change'
+  | 'no-proof'
+  | 'not-exercised'
+  | 'not-checked'
+  | 'not-examined'
+  | 'needs-ignored-file'
+  | 'already-failing'
+  | 'flaky'
+  | 'weak-checks'
+  | 'reviewer-doubt'
+  | 'no-change'
+  | 'no-checks'
+  | 'stuck'
+  | 'gave-up'
+  | 'budget'
+  | 'provider'
+  | 'interrupted';
+
+export interface Usage {
+  input: number;
+  cacheRead: number;
+  cacheWrite: number;
+  output: number;
+  costUsd: number | null;
+  /** The server gave no figures, so these were worked out from sizes. */
+  estimated?: true;
+}
+
+export type Role = 'plan' | 'work' | 'escalation' | 'summary' | 'review' | 'judge' | 'delegate';
+
 /** What `--json` prints. */
 export interface Result {
   version: 1;
   run: string;
   verdict: Verdict;
-  reasons: { code: string; message: string }[];
+  reasons: { code: ReasonCode; message: string; heldOutCheck?: string }[];
   summary: string;
   changed: string[];
-  checks: { name: string; ran: boolean; passed: boolean; passedBefore: boolean | null }[];
+  checks: { name: string; ran: boolean; passed: boolean; passedBefore: boolean | null; skipped?: string }[];
   proof: string[];
-  usage: { input: number; cacheRead: number; cacheWrite: number; output: number; costUsd: number | null };
+  /** The parts of the change that a rule could not examine. */
+  notExamined?: { rule: string; path: string; cause: 'cap' | 'unknown-language' | 'other'; message: string }[];
+  /** For a question, whose answer is `summary`. */
+  citations?: { path: string; line: number; endLine?: number; valid: boolean; text: string }[];
+  children?: { name: string; kind: string; run: string; verdict: Verdict | null; record: string | null }[];
+  /** For a fleet: the tasks whose patches were not kept. */
+  leftOut?: string[];
+  usage: Usage;
+  usageByRole: Partial<Record<Role, Usage & { models: string[]; requests: number }>>;
   harness: { version: string; models: Contract['models']; sandbox: string; attempts: number; turns: number };
   record: string;
 }
 
-/** A line of the ledger; or, with the type `streamed`, a piece of a reply that is still arriving. */
-export interface RunEvent {
-  type: string;
-  [field: string]: unknown;
+/** What a tool declared of one call. */
+export interface Effects {
+  reads?: string;
+  writes?: string;
+  runs?: string;
+  mayWrite?: 'throughout' | 'at-end';
+  reachesOut?: string;
+  isInternal?: true;
+  endsRun?: true;
 }
+
+/**
+ * A line of the ledger; or, with the type `streamed`, a piece of a reply that is still arriving.
+ * Testing `type` gives the main fields of the common events. Every other field is `unknown`.
+ */
+export type RunEvent = { [field: string]: unknown } & (
+  | { type: 'streamed'; text: string; part: 'text' | 'reasoning' | 'call' | 'child' }
+  | { type: 'reply'; reply: { model: string; text: string; reasoning: string; calls: Call[] }; usage: Usage }
+  | ({ type: 'call'; effects: Effects; decision: { allow: boolean; reason?: string } } & Call)
+  | { type: 'result'; id: string; text: string; isError: boolean }
+  | { type: 'checked'; name: string; command: string; role: string; ran: boolean; passed: boolean; outcome: string }
+  | { type: 'finished'; result: Result }
+  | { type: OtherEventType }
+);
+
+export type OtherEventType =
+  | 'answered'
+  | 'applied'
+  | 'asked'
+  | 'caveat'
+  | 'checking'
+  | 'chosen'
+  | 'claim'
+  | 'consulted'
+  | 'costAnswered'
+  | 'costAsked'
+  | 'evicted'
+  | 'fault'
+  | 'frozen'
+  | 'halted'
+  | 'heeded'
+  | 'hooked'
+  | 'joined'
+  | 'judged'
+  | 'judging'
+  | 'left'
+  | 'listed'
+  | 'lost'
+  | 'merged'
+  | 'network'
+  | 'note'
+  | 'opened'
+  | 'plan'
+  | 'proposed'
+  | 'recapped'
+  | 'refused'
+  | 'request'
+  | 'rested'
+  | 'resumed'
+  | 'reviewed'
+  | 'reviewing'
+  | 'rewound'
+  | 'ruled'
+  | 'rung'
+  | 'saved'
+  | 'seeded'
+  | 'spawned'
+  | 'started'
+  | 'steered'
+  | 'step'
+  | 'stepped'
+  | 'stroke'
+  | 'summarised'
+  | 'summarising'
+  | 'unplanned'
+  | 'withheld'
+  | 'woke';
 
 export type Command =
   { command: 'message'; text: string } | { command: 'pause' | 'continue' } | { command: 'cancel'; why: string };

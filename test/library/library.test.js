@@ -1,7 +1,8 @@
 import { cpSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
-import { FIX, world, writeFiles } from '../support/world.js';
+import { chunk, serve } from '../support/server.js';
+import { bash, call, DONE, FIX, world, writeFiles } from '../support/world.js';
 
 /** A program of somebody's own, beside the repository, that has the package installed. */
 function program(w, files = {}) {
@@ -78,4 +79,38 @@ test('a model that throws, talks nonsense or never answers gives `stopped`', () 
      return ends.map(({ verdict, reasons }) => verdict + ': ' + reasons[0].message).join('\\n');`,
   );
   expect(messages).toMatch(/^stopped: .*down\nstopped: .*not \{ text, calls, usage \}.*\nstopped: It was cancelled/);
+});
+
+test('hooks, afterEdit, tuning, silence and a model for subagents take effect, and usage is given by role', async () => {
+  const w = world();
+  const replies = [bash('echo never'), call('use', { name: 'delegate', arguments: { goal: 'Why?' } }), FIX, DONE];
+  const silent = { events: [chunk({ content: 'Hm' })], end: 'hang' };
+  const { url } = await serve(({ model }) => (model === 'scout' ? silent : replies.shift()));
+  const options = {
+    goal: 'g',
+    checks: ['sh test.sh'],
+    baseUrl: url,
+    models: { work: 'openai-compatible/main', explore: 'openai-compatible/scout' },
+    hooks: { PreToolUse: [{ matcher: 'Bash', hooks: [{ command: 'echo no shell >&2; exit 2', timeout: '20s' }] }] },
+    afterEdit: [{ run: 'echo "linted $FILE"; false', when: ['*.sh'] }],
+    tuning: { instructions: ['Be brief.'], tools: { search: false } },
+    silence: '1s',
+  };
+  const folder = program(w, {
+    'main.ts': `import { run } from 'assay-agent';
+      const work = await run(${JSON.stringify(options)});
+      const told = [];
+      for await (const event of work.events()) {
+        if (event.type === 'started') told.push(JSON.stringify(event.prefix));
+        if (event.type === 'result') told.push(event.text.trim());
+      }
+      const { verdict, usageByRole } = await work.done;
+      console.log(JSON.stringify({ verdict, told, requests: usageByRole.work?.requests }));`,
+  });
+  w.sh(`${resolve('node_modules/.bin/tsc')} --strict --module nodenext --target es2022 main.ts`, folder);
+  w.binary = join(folder, 'main.js');
+  const { verdict, told, requests } = JSON.parse((await w.assay([])).stdout);
+  expect([verdict, requests]).toEqual(['verified', 4]);
+  expect([told[0].includes('Be brief.'), told[0].includes('"name":"search"')]).toEqual([true, false]);
+  expect(told.slice(1).join('\n')).toMatch(/hook blocked.*no shell[\s\S]*silent for 1[\s\S]*linted \S*sum\.sh/);
 });
