@@ -12,6 +12,7 @@ import type { Decision, TreeDelta } from '../schema/events.ts';
 import type { ToolCall } from '../schema/messages.ts';
 import { isStub } from '../state/conversation.ts';
 import { endsInRepeat } from '../state/loops.ts';
+import { isReadOnlyNow } from '../state/state.ts';
 import { messageOf } from '../util/errors.ts';
 import { nearest, shorten } from '../util/text.ts';
 import { clip } from './context/clip.ts';
@@ -56,7 +57,7 @@ export function toolExecutor(context: RunContext, all: Tool[]): ToolExecutor {
   const { state, log, ledger } = eventLog;
   const { contract, inPlace } = state.started;
   const guard = untrackedGuard(context);
-  const byPolicy = decider(contract);
+  const byPolicy = decider(contract, state.kind);
   const enabled = all.filter(({ spec }) => contract.tuning?.tools?.[spec.name] !== false);
   const tools = new Map(enabled.map((tool) => [tool.spec.name, tool]));
   /** A read-only call runs on a copy that is thrown away, where even a granted folder can only be read. */
@@ -66,7 +67,7 @@ export function toolExecutor(context: RunContext, all: Tool[]): ToolExecutor {
     const { signal } = context;
     const resolved = await tools.get(asked.name)?.resolve?.(asked.arguments, signal);
     const call = { ...asked, arguments: resolved ?? asked.arguments };
-    const isReadOnly = state.lastAsked.role === 'plan' || contract.ask === true;
+    const isReadOnly = isReadOnlyNow(state);
     const earlierNotices = await guard.beforeCall();
     const sandbox = isReadOnly ? await readOnlySandbox() : await workspace.sandbox();
     const decided = await decide(call, sandbox, isReadOnly);
@@ -74,7 +75,7 @@ export function toolExecutor(context: RunContext, all: Tool[]): ToolExecutor {
 
     const mayWrite = decision.allow && !isReadOnly && canChangeFiles(effects);
     // In place, a rollback or an undo must take back only what the agent did.
-    const needsDelta = mayWrite && inPlace && (state.session !== undefined || state.progress.step !== undefined);
+    const needsDelta = mayWrite && inPlace && (state.kind === 'session' || state.progress.step !== undefined);
     let deltaSoFar: (() => Promise<TreeDelta>) | undefined;
     async function beforeWriting(): Promise<void> {
       if (needsDelta) deltaSoFar ??= await workspace.watch();
@@ -96,7 +97,7 @@ export function toolExecutor(context: RunContext, all: Tool[]): ToolExecutor {
         log({ type: 'stroke', ...delta, patch: ledger.putBlob(await workspace.patch(delta.to, delta.from)) });
     }
     if (endsInRepeat(state.recentCalls) && !signal.aborted) log({ type: 'saved', tree: await workspace.snapshot() });
-    if (!contract.ask && !state.progress.isPlanning && state.pending.length === 0) await close();
+    if (state.kind !== 'question' && !state.progress.isPlanning && state.pending.length === 0) await close();
   }
 
   /** A hook can only narrow what policy allows. */

@@ -147,8 +147,8 @@ export function taskFromRun(
   { folder, state }: RunRecord,
   origin: string,
 ): Promise<string> {
-  const { run, repository, base, contract, judging, group, isSession } = state.started;
-  if (judging || group || isSession || contract.ask)
+  const { run, repository, base, contract } = state.started;
+  if (state.kind !== 'task')
     throw new SetupError(`Only a run of one task can become an eval case, and ${run} is not one.`);
   return inTemporaryFolder({ places }, async (scratch) => {
     const store = openStore(places, env);

@@ -23,14 +23,14 @@ async function runToEnd(
   const { checkout, base } = setup.prepared;
   const { signal, trialStore } = context;
   const { task } = setup;
-  const places = { ...task.places, runs: trialStore.runs, baseFiles: head && task.places.repository };
-  const comparison = { base, head: head ?? base, commits: head ? { base, head } : undefined };
+  const places = { ...task.places, runs: trialStore.runs };
+  const comparison = { base, head: head ?? base };
   const run = newRunId();
   const host = await context.hostFor(setup);
   const started = await inScratch(places, run, (scratch) =>
     launch(
       { ...task, contract, places, ...(head && { choices: {}, guidance: undefined }) },
-      { run, scratch, subject: Promise.resolve({ checkout, comparison }) },
+      { run, scratch, judging: head ? { base, head } : undefined, subject: Promise.resolve({ checkout, comparison }) },
       { signal, notify() {}, host },
     ),
   );

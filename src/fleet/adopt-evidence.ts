@@ -37,7 +37,7 @@ export function adoptEvidence(eventLog: EventLog, deciders: RunRecord[], stopped
   const fault = [...state.children.byId.values()].find(({ kind, ending }) => kind !== 'merge' && ending?.fault)?.ending
     ?.fault;
   // One verified candidate is all that was asked for, however long the others took.
-  const isWon = state.started.group?.kind === 'best-of' && first?.verdict === 'verified' && !halted;
+  const isWon = state.kind === 'best-of' && first?.verdict === 'verified' && !halted;
   if (stopped && !(isWon && stopped.code === 'budget')) eventLog.halt(stopped);
   else if (halted) log(unstamped(halted));
   else if (!first && fault) eventLog.halt({ code: 'interrupted', message: fault });

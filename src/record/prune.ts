@@ -5,6 +5,7 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { lockedObjects } from '../schema/contract.ts';
 import type { TreeId } from '../schema/evidence.ts';
+import { isGroup, isVerifyOnly, kindOf } from '../schema/run-kind.ts';
 import type { State } from '../state/state.ts';
 import { attempt } from '../util/errors.ts';
 import { amendmentFile } from './amend.ts';
@@ -115,14 +116,17 @@ export function planPruning(
 function hasUnappliedPatch(runs: string, id: string, { started, finished, applied }: State): boolean {
   // What was applied before a resume was an earlier patch.
   if (applied.some(({ seq }) => seq > (finished?.seq ?? Infinity))) return false;
-  return (started.group ? withDescendants(runs, [id]) : [id]).some((path) =>
+  return (isGroup(kindOf(started)) ? withDescendants(runs, [id]) : [id]).some((path) =>
     attempt(() => isVerifiedPatch(peekAtRun(runs, path))),
   );
 }
 
 /** The change of a `verify`, or of a run in place, is in the repository already. */
 const isVerifiedPatch = ({ started, finished }: Pick<State, 'started' | 'finished'>): boolean =>
-  finished?.result.verdict === 'verified' && finished.changes.length > 0 && !started.judging && !started.inPlace;
+  finished?.result.verdict === 'verified' &&
+  finished.changes.length > 0 &&
+  !isVerifyOnly(kindOf(started)) &&
+  !started.inPlace;
 
 function treesToUndo({ session, progress }: State): TreeId[] {
   const judged = [...(session?.verdicts.values() ?? [])].flatMap(({ judgement }) =>

@@ -3,6 +3,7 @@
 import { createHash } from 'node:crypto';
 import { createReadStream, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { isVerifyOnly } from '../schema/run-kind.ts';
 import { artifactsOf } from '../state/state.ts';
 import { attempt, SetupError } from '../util/errors.ts';
 import { type RunRecord, readRun, runIds } from './runs.ts';
@@ -67,6 +68,6 @@ function likelihood({ isExact, record: { folder, state } }: FileOrigin, runsHere
   if (isExact) score += 8;
   if (folder.startsWith(`${runsHere}/`)) score += 4;
   if (state.applied.length > 0 || state.started.inPlace) score += 2;
-  if (!state.started.judging) score += 1;
+  if (!isVerifyOnly(state.kind)) score += 1;
   return score;
 }

@@ -10,7 +10,7 @@ import { briefUsage, describeModel } from './figures.ts';
 export function childBlocks(state: State, most: number): Block[] {
   const { children, started } = state;
   const list = (items: Inline[][]): Block[] => (items.length > 0 ? [itemsUpTo(most, items)] : []);
-  if (started.group?.kind === 'fleet') return sectionWithId('tasks', 'Tasks', ...list(taskItems(state)));
+  if (state.kind === 'fleet') return sectionWithId('tasks', 'Tasks', ...list(taskItems(state)));
   const candidates = started.group?.members.flatMap(({ name }) => runsOf(children, name).at(-1) ?? []) ?? [];
   const chosen = (child: Child): string => (children.deciders.includes(child.run) ? ', CHOSEN' : '');
   const subagents = [...children.byId.values()].filter(isDelegate);

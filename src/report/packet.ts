@@ -5,6 +5,7 @@ import type { Change, EventOf } from '../schema/events.ts';
 import { isGenerated } from '../schema/evidence.ts';
 import { REASONS } from '../schema/reasons.ts';
 import { type Reason, TONES, verdictLabel } from '../schema/result.ts';
+import { isGroup, isVerifyOnly } from '../schema/run-kind.ts';
 import { activeSeconds, artifactsOf, type State } from '../state/state.ts';
 import { taskResults } from '../state/task-results.ts';
 import { count, headAndTail, listSome, shellQuote } from '../util/text.ts';
@@ -26,6 +27,7 @@ export function packet(record: RunRecord, brief = false): Block[] {
   const { started, finished, summary, progress } = state;
   const { plan } = progress;
   const { contract, judging } = started;
+  const hadAgent = !isVerifyOnly(state.kind);
   const goal = [
     ...sectionWithId(
       'subject',
@@ -36,7 +38,7 @@ export function packet(record: RunRecord, brief = false): Block[] {
   ];
   const losses = section('Your files that git does not have', ...lossBlocks(state, brief ? 10 : 200));
   if (!finished) {
-    const line = `It is still going, or was killed.${judging ? '' : ` ${count(state.turns, 'turn')} so far, with ${describeModel(started.model)}.`}`;
+    const line = `It is still going, or was killed.${hadAgent ? ` ${count(state.turns, 'turn')} so far, with ${describeModel(started.model)}.` : ''}`;
     return [
       { title: `unfinished: run ${started.run}`, tone: 'unsure' },
       { line: [line] },
@@ -55,7 +57,7 @@ export function packet(record: RunRecord, brief = false): Block[] {
     `: ${code === 'gave-up' ? 'the model says: ' : ''}${message}`,
   ]);
   const access = section('Access', ...accessBlocks(state, brief ? 10 : 300));
-  if (contract.ask)
+  if (state.kind === 'question')
     return [
       { title: `${verdict}: run ${started.run}`, tone: TONES[verdict] },
       ...(why.length > 0 ? [{ items: why }] : []),
@@ -67,11 +69,11 @@ export function packet(record: RunRecord, brief = false): Block[] {
       ...sectionWithId('cost', 'Cost', { line: [`${describeModel(started.model)}; ${describeUsage(state.usage)}`] }),
     ];
   const steps = (!progress.isStaged && plan?.steps.map(({ step, done }) => `[${done ? 'x' : ' '}] ${step}`)) || [];
-  const account = [started.group?.kind === 'fleet' ? '' : summary, ...(brief ? [] : [steps.join('\n'), plan?.notes])]
+  const account = [state.kind === 'fleet' ? '' : summary, ...(brief ? [] : [steps.join('\n'), plan?.notes])]
     .filter(Boolean)
     .join('\n\n');
   const effort = [
-    ...(judging ? [] : [count(harness.turns, 'turn'), count(harness.attempts, 'attempt')]),
+    ...(hadAgent ? [count(harness.turns, 'turn'), count(harness.attempts, 'attempt')] : []),
     ...(state.resumes > 0 ? [count(state.resumes, 'resume')] : []),
     formatSeconds(activeSeconds(state)),
   ].join(', ');
@@ -130,9 +132,9 @@ export function packet(record: RunRecord, brief = false): Block[] {
     ),
     ...sectionWithId('cost', 'Cost', {
       items: [
-        ...(judging ? [] : [[`Model: ${describeModels(state)}`]]),
+        ...(hadAgent ? [[`Model: ${describeModels(state)}`]] : []),
         [`${effort}; sandbox: ${started.sandbox}`],
-        ...(judging && !state.reviewed ? [] : [[describeUsage(state.usage)]]),
+        ...(hadAgent || state.reviewed ? [[describeUsage(state.usage)]] : []),
         ...describeRoles(state).map((line) => [line]),
       ],
     }),
@@ -175,24 +177,25 @@ function remedies(reasons: Reason[]): Inline[][] {
 
 function waysOn(state: State): Inline[][] {
   const {
-    started: { run, judging, group },
+    kind,
+    started: { run },
     finished,
     applied,
   } = state;
-  const hasStopped = group?.kind === 'fleet' && taskResults(state).some(({ verdict }) => verdict === 'stopped');
+  const hasStopped = kind === 'fleet' && taskResults(state).some(({ verdict }) => verdict === 'stopped');
   const verdict = hasStopped ? 'stopped' : finished?.result.verdict;
-  if (group && verdict && verdict !== 'stopped') return [];
-  if (judging || applied.length > 0 || verdict === 'verified') return [];
+  if (isGroup(kind) && verdict && verdict !== 'stopped') return [];
+  if (isVerifyOnly(kind) || applied.length > 0 || verdict === 'verified') return [];
   return verdict === undefined || verdict === 'stopped'
     ? [['Carry on: ', { code: `assay resume ${run}` }]]
     : [['Send it back to work: ', { code: `assay resume ${run} --message TEXT` }]];
 }
 
-function nextSteps({ started: { run, inPlace, judging }, finished, applied }: State, folder: string): Inline[][] {
+function nextSteps({ kind, started: { run, inPlace }, finished, applied }: State, folder: string): Inline[][] {
   if (!finished?.changes.length) return [];
   const read: Inline[] = ['Read the patch: ', { code: `assay show ${run} --diff` }];
   const history = applied.map((event) => [describeApplied(event)]);
-  if (judging) return [read, ...history];
+  if (isVerifyOnly(kind)) return [read, ...history];
   const undo: Inline[] = [
     "Discard it, from the repository's root: ",
     { code: `git apply -R ${shellQuote(`${folder}/patch.diff`)}` },

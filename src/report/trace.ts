@@ -5,6 +5,7 @@ import { describeAllow, howToGrant, mergeAllow } from '../schema/access.ts';
 import type { RunEvent, Started } from '../schema/events.ts';
 import { TREE_ROLES } from '../schema/evidence.ts';
 import type { ToolCall } from '../schema/messages.ts';
+import { kindOf } from '../schema/run-kind.ts';
 import { describeLoss, flagsFor, hasCopies } from '../state/untracked-files.ts';
 import { count, listSome, oneLine, shorten } from '../util/text.ts';
 import { formatDollars, formatSeconds } from '../util/units.ts';
@@ -20,16 +21,8 @@ export function subjectOf({ arguments: { command, pattern, path, glob, name, ref
   );
 }
 
-export function describeStart({
-  run,
-  repository,
-  model,
-  window,
-  sandbox,
-  inPlace,
-  contract,
-  judging,
-}: Started): string[] {
+export function describeStart(started: Started): string[] {
+  const { run, repository, model, window, sandbox, inPlace, contract, judging } = started;
   const checks = contract.checks.map(
     ({ name, run, detectedFrom }) => `check: ${detectedFrom ? `${run} (detected from ${detectedFrom})` : name}`,
   );
@@ -44,7 +37,7 @@ export function describeStart({
     ...[smallWindowWarning(window) ?? []].flat(),
     `sandbox: ${sandbox === 'none' ? 'none, so commands run with all of your own access' : sandbox}`,
     ...describeAllow(mergeAllow(contract.allow)).map((act) => `may ${act}`),
-    ...(checks.length > 0 || contract.ask
+    ...(checks.length > 0 || kindOf(started) === 'question'
       ? checks
       : ['No check was named or detected, so this run cannot be verified. Name one with --check.']),
   ];

@@ -44,16 +44,15 @@ export function localWorkers(
   async function begin(job: Job, { signal, budgetTracker }: ChildOptions): Promise<Run> {
     const { run, kind, base, head = base, contract } = job;
     const given = taskFor(job);
-    // As for `verify`, having these is what makes it a run with no agent.
-    const baseFiles = kind === 'merge' ? given.places.repository : undefined;
-    const task = { ...given, contract, group: undefined, inPlace: false, places: { ...given.places, runs, baseFiles } };
+    const task = { ...given, contract, group: undefined, inPlace: false, places: { ...given.places, runs } };
     const options: StartOptions = { signal, notify, lineage, budgetTracker, host };
     if (read(run)) return resumeWith(launch, task.places, { prefix: run }, async () => task, options);
     // A kill can leave a folder with no first event.
     if (existsSync(join(runs, run))) await removeFolder(join(runs, run));
-    const comparison = { base, head, commits: kind === 'merge' ? { base, head } : undefined };
+    const comparison = { base, head };
+    const judging = kind === 'merge' ? comparison : undefined;
     return inScratch(task.places, run, (scratch) =>
-      launch(task, { run, scratch, subject: Promise.resolve({ checkout, comparison }) }, options),
+      launch(task, { run, scratch, judging, subject: Promise.resolve({ checkout, comparison }) }, options),
     );
   }
 

@@ -8,6 +8,7 @@ import type { Command } from '../schema/commands.ts';
 import type { Grant } from '../schema/events.ts';
 import { LIMITS } from '../schema/limits.ts';
 import type { Reason } from '../schema/result.ts';
+import { isGroup } from '../schema/run-kind.ts';
 import { isAttended, isIdle } from '../state/session.ts';
 import { imageTypeOf } from '../util/images.ts';
 import { count } from '../util/text.ts';
@@ -95,7 +96,7 @@ export class Controls {
   private take({ images: files = [], ...message }: Extract<Command, { command: 'message' }>): string | undefined {
     const { state, log, ledger } = this.eventLog;
     if (!this.model)
-      return state.started.group
+      return isGroup(state.kind)
         ? 'Steer one of its children, by the id that `assay show` gives.'
         : 'It has no model to tell.';
     if (Buffer.byteLength(message.text) > LIMITS.messageBytes)

@@ -3,6 +3,7 @@
 import type { EventLog } from '../record/event-log.ts';
 import type { CheckSummary, TreeId } from '../schema/evidence.ts';
 import type { Judgement, Result } from '../schema/result.ts';
+import { isGroup } from '../schema/run-kind.ts';
 import { artifactsOf, checkRunOn } from '../state/state.ts';
 import { messageOf } from '../util/errors.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -32,7 +33,8 @@ export async function finish({ state, log, ledger }: EventLog, workspace: Files)
     return { name, kind, run, verdict, record };
   });
   const attempts = [...state.children.byId.values()].reduce(
-    (sum, child) => sum + (group && child.kind !== 'merge' ? (child.ending?.result?.harness.attempts ?? 0) : 0),
+    (sum, child) =>
+      sum + (isGroup(state.kind) && child.kind !== 'merge' ? (child.ending?.result?.harness.attempts ?? 0) : 0),
     state.attempts,
   );
   const result: Result = {

@@ -2,7 +2,7 @@
 
 import { availableParallelism } from 'node:os';
 import { join, relative } from 'node:path';
-import { gatherGuidance, noteSkills } from '../agent/context/guidance.ts';
+import { gatherGuidance, noGuidance, noteSkills } from '../agent/context/guidance.ts';
 import { openDirectory } from '../agent/mcp/directory.ts';
 import type { Authority } from '../agent/run-context.ts';
 import { builtinTools } from '../agent/tools/builtin.ts';
@@ -19,6 +19,7 @@ import { planPage } from '../report/plan.ts';
 import { hookRunner } from '../sandbox/host-hook.ts';
 import { mergeAllow } from '../schema/access.ts';
 import type { Contract } from '../schema/contract.ts';
+import { isVerifyOnly, kindOf } from '../schema/run-kind.ts';
 import { credentialsOf, secretsOf } from '../secrets/in-contract.ts';
 import { Secrets } from '../secrets/masking.ts';
 import { activeSeconds } from '../state/state.ts';
@@ -39,11 +40,12 @@ import type { Launcher, Task } from './task.ts';
 
 const MOST_CHECKS_AT_ONCE = 4;
 
-export const launch: Launcher = async (task, { run, scratch, subject: taking, resumed }, options) => {
+export const launch: Launcher = async (task, { run, scratch, judging, subject: taking, resumed }, options) => {
   const { places, env, inPlace } = task;
   const { notify, lineage } = options;
   const { budget, scope, protect, mayChangeTests, setup } = task.contract;
   const earlier = resumed?.earlier;
+  const kind = earlier?.state.kind ?? kindOf({ contract: task.contract, isSession: options.isAttended, judging });
   const deadline = deadlineFor(budget.time, earlier ? activeSeconds(earlier.state) : 0);
   const signal = AbortSignal.any([options.signal, deadline]);
   const secrets = new Secrets();
@@ -54,11 +56,13 @@ export const launch: Launcher = async (task, { run, scratch, subject: taking, re
   const leave = (): Promise<void> => announced.then(({ release }) => release()).catch(() => {});
   try {
     for (const { name, value } of await credentialsOf(task.contract)) secrets.add(name, value, true);
-    const [models, host, subject, guidance, checks, presence] = await allOrThrow([
-      openModels(task, signal),
+    const [models, host, subject, found, checks, presence] = await allOrThrow([
+      openModels(task, signal, kind),
       options.host ?? openHost(task, scratch, places.probeMemo),
       taking,
-      task.guidance ? { ...task.guidance } : gatherGuidance(places, taking, earlier?.state.started, notify),
+      isVerifyOnly(kind)
+        ? noGuidance()
+        : (task.guidance ?? gatherGuidance(places, taking, earlier?.state.started, notify)),
       lockHeldOut(task, scratch, notify),
       announced,
       Promise.resolve(places.home).then(signingKey),
@@ -80,7 +84,8 @@ export const launch: Launcher = async (task, { run, scratch, subject: taking, re
     );
     signal.throwIfAborted();
     const folder = join(places.runs, run);
-    if (models.work) guidance.directory = await openServers(task, { workspace, secrets, notify });
+    const directory = models.work && (await openServers(task, { workspace, secrets, notify }));
+    const guidance = { ...found, directory };
     const started = startRun({
       facts: {
         run,
@@ -93,7 +98,7 @@ export const launch: Launcher = async (task, { run, scratch, subject: taking, re
         isSession: options.isAttended,
         lineage,
         head: lineage && subject.comparison?.head,
-        judging: subject.comparison?.commits,
+        judging,
         choices: masked(task.choices),
         given: lineage ? undefined : task.given,
         scratch,

@@ -10,6 +10,7 @@ import { scriptedModel } from '../models/scripted.ts';
 import { chosenCost } from '../schema/contract.ts';
 import { LIMITS } from '../schema/limits.ts';
 import { type ModelChoice, type ModelChoices, providerOf } from '../schema/messages.ts';
+import { isVerifyOnly, type RunKind } from '../schema/run-kind.ts';
 import { CREDENTIAL_HINT, type Secrets } from '../secrets/masking.ts';
 import { allOrThrow } from '../util/async.ts';
 import { SetupError } from '../util/errors.ts';
@@ -18,9 +19,9 @@ import { maskUrls } from '../util/text.ts';
 import type { RunParts } from './run.ts';
 import type { Task } from './task.ts';
 
-export async function openModels(task: Task, signal: AbortSignal): Promise<RunParts['models']> {
+export async function openModels(task: Task, signal: AbortSignal, kind: RunKind = 'task'): Promise<RunParts['models']> {
   const { choices, places, contract } = task;
-  const hasAgent = places.baseFiles === undefined;
+  const hasAgent = !isVerifyOnly(kind);
   keepLocal(task);
   const [work, plan, review, judge] = await allOrThrow([
     hasAgent ? openModel(task, choices.work, signal) : undefined,

@@ -3,6 +3,7 @@
 import type { EventOf, RecoveryAction } from '../schema/events.ts';
 import type { ToolCall } from '../schema/messages.ts';
 import type { Reason } from '../schema/result.ts';
+import { isVerifyOnly } from '../schema/run-kind.ts';
 import { describeLoop } from '../state/loops.ts';
 import { canReplan, stepDue } from '../state/progress.ts';
 import type { Session, State } from '../state/state.ts';
@@ -88,10 +89,11 @@ function workStep(state: State): Step {
 
 /** A failure goes back every time. Of a doubt the agent is told once: if that stands, the agent means it. */
 function afterJudgement(state: State, judgement: EventOf<'judged'>): Step {
-  const { contract, judging } = state.started;
+  const { contract } = state.started;
   const { tries, told } = state.progress;
   const { mendable: reasons, verdict, appraised } = judgement;
-  if (verdict === 'failed' && !judging) return { do: 'recover', rung: actionAfterFailure(state), reasons };
+  if (verdict === 'failed' && !isVerifyOnly(state.kind))
+    return { do: 'recover', rung: actionAfterFailure(state), reasons };
   const mayBeTold = !appraised && verdict !== 'failed' && tries < contract.budget.attempts;
   if (mayBeTold && reasons.some(({ code }) => !told.includes(code))) return { do: 'recover', rung: 'retry', reasons };
   return reviewOrFinish(state, judgement);

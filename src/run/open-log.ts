@@ -118,7 +118,7 @@ function reopen(
   const retasked = noteFromAssay(`The person has changed the task. It is now:\n\n${task}`);
   const isRetasked = conversation.pinned.has('task')
     ? conversation.pinned.get('task') !== retasked
-    : started.isSession
+    : state.kind === 'session'
       ? !started.prefix.system.endsWith(task)
       : task !== started.prefix.task;
   const isBehind = isCopyLost && state.saved.isBehind;

@@ -10,6 +10,7 @@ import { findRun, readRun, refuseChild } from '../record/runs.ts';
 import { lockedObjects, termsOf } from '../schema/contract.ts';
 import type { Started } from '../schema/events.ts';
 import type { Reason } from '../schema/result.ts';
+import { isGroup, isVerifyOnly } from '../schema/run-kind.ts';
 import { maskedNames, secretsOf } from '../secrets/in-contract.ts';
 import type { Secrets } from '../secrets/masking.ts';
 import { grantedForRun } from '../state/grants.ts';
@@ -48,13 +49,13 @@ export async function resumeWith(
     const { started, finished, saved } = state;
     const { inPlace } = started;
     const { isSealed, isIntact } = await checkIntegrity(folder, events, places.home);
-    if (started.judging) throw new SetupError(`Run ${run} only judged a change. Run \`assay verify\` again.`);
-    if (isAttended && !started.isSession)
+    if (isVerifyOnly(state.kind)) throw new SetupError(`Run ${run} only judged a change. Run \`assay verify\` again.`);
+    if (isAttended && state.kind !== 'session')
       throw new SetupError(`Run ${run} was not a session. Go on with it by \`assay resume ${run}\`.`);
     const task = await taskFrom(started);
     const hasVerdict = !isAttended && isSealed && finished !== undefined && finished.result.verdict !== 'stopped';
     if (hasVerdict && isIntact && message === undefined && !hasMoreToDo(state, task, await secretsOf(task.contract))) {
-      const remedy = started.group
+      const remedy = isGroup(state.kind)
         ? 'For more, apply it and start a new one.'
         : 'To send it back to work, say what to do with --message.';
       options.notify(`Run ${run} is over. ${remedy}`);
@@ -132,11 +133,12 @@ function refuseMasks({ contract, group }: Task): void {
 /** Other models or budgets change no verdict, but more attempts or other terms can. */
 function hasMoreToDo(state: State, { contract: now }: Task, secrets: Secrets): boolean {
   const {
-    started: { contract, group },
+    started: { contract },
     finished,
     inbox,
   } = state;
-  if (group) return group.kind === 'fleet' && taskResults(state).some(({ verdict }) => verdict === 'stopped');
+  if (isGroup(state.kind))
+    return state.kind === 'fleet' && taskResults(state).some(({ verdict }) => verdict === 'stopped');
   if (inbox.length > 0) return true;
   if (finished?.result.verdict === 'blocked') return false;
   const isRetried = now.budget.attempts > contract.budget.attempts && finished?.result.verdict !== 'verified';

@@ -18,6 +18,7 @@ import { type Allow, allowsNothing } from '../schema/access.ts';
 import type { Command } from '../schema/commands.ts';
 import type { RunEvent } from '../schema/events.ts';
 import type { Reason, Result } from '../schema/result.ts';
+import { isVerifyOnly } from '../schema/run-kind.ts';
 import { mayHaveWritten } from '../state/seen-files.ts';
 import { isAttended } from '../state/session.ts';
 import { keepsItsCopy, type Session, type State } from '../state/state.ts';
@@ -158,7 +159,7 @@ export function startRun(parts: RunParts): Run {
 
   /** Whoever needs the sandbox or a baseline hears of its failure. */
   async function warmUp(): Promise<void> {
-    if (models.work && !contract.ask && !controls.stopped) await workspace.sandbox();
+    if (models.work && state.kind !== 'question' && !controls.stopped) await workspace.sandbox();
     // With a grant, a baseline must see the outside as the final tree will. And the other checks may never be needed.
     if (!allowsNothing(state.grants.lasting)) return;
     const eager = contract.checks.filter(({ when, last }) => !when && !last && !controls.signal.aborted);
@@ -175,7 +176,7 @@ export function startRun(parts: RunParts): Run {
       (result) => workspace.close(keepsItsCopy(state.started, result.verdict) && state.turns > 0).then(() => result),
       async (error) => {
         await workspace.stopProcesses();
-        const remedy = facts.judging ? '' : ` Once that is mended, go on with: assay resume ${facts.run}`;
+        const remedy = isVerifyOnly(state.kind) ? '' : ` Once that is mended, go on with: assay resume ${facts.run}`;
         throw new UnfinishedRecord(
           `The record could not be finished: ${messageOf(error)}. The agent's files are kept in ${workspace.folder}.${remedy}`,
         );

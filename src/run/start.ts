@@ -51,6 +51,10 @@ export function verify(
       checkout.ignored.delete(path);
       options.notify(`${path} is ignored by git and could steer the tests, so the checks run without it.`);
     }
-    return launch(task, { run, scratch, subject: Promise.resolve({ checkout, comparison }) }, options);
+    return launch(
+      task,
+      { run, scratch, judging: comparison.commits, subject: Promise.resolve({ checkout, comparison }) },
+      options,
+    );
   });
 }

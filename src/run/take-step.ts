@@ -47,7 +47,7 @@ export async function takeStep(
     case 'verifyStep':
       return verifyStep(context, step.index);
     case 'verify':
-      return state.started.contract.ask ? judgeAnswer(context) : verifyClaim(context);
+      return state.kind === 'question' ? judgeAnswer(context) : verifyClaim(context);
     case 'recover':
       return recover(context, step);
     case 'review':

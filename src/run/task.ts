@@ -9,7 +9,7 @@ import type { Model } from '../models/model.ts';
 import type { RunLock } from '../record/run-lock.ts';
 import type { SandboxHost } from '../sandbox/sandbox.ts';
 import type { Group } from '../schema/children.ts';
-import type { Lineage } from '../schema/events.ts';
+import type { Lineage, Started } from '../schema/events.ts';
 import type { Checkout } from '../workspace/checkout/checkout.ts';
 import type { RevisionComparison } from '../workspace/checkout/revisions.ts';
 import type { Run, RunParts } from './run.ts';
@@ -33,6 +33,8 @@ export interface Launch {
   scratch: string;
   /** What is being worked on or judged, in the store. */
   subject: Promise<{ checkout: Checkout; comparison?: Partial<RevisionComparison> }>;
+  /** For a run with no agent, which only verifies a change: the two sides of that. */
+  judging?: Started['judging'];
   resumed?: Required<Pick<RunParts, 'earlier' | 'openLedger'>> & { presence: RunLock };
 }
 

@@ -1,6 +1,7 @@
 // The fold from events to state. Nothing about a run is known that did not come through `absorb`.
 
 import type { EventOf, RunEvent } from '../schema/events.ts';
+import { isGroup, isVerifyOnly, kindOf } from '../schema/run-kind.ts';
 import { initialChildren, reduceChildren } from './children.ts';
 import { initialConversation } from './conversation.ts';
 import { reduceEvidence } from './evidence.ts';
@@ -15,13 +16,15 @@ import { reduceTurn } from './turns.ts';
 import { initialUntracked, reduceUntracked } from './untracked-files.ts';
 
 export function initialState(started: EventOf<'started'>): State {
+  const kind = kindOf(started);
   return {
+    kind,
     started,
     conversation: initialConversation(started.prefix),
     progress: initialProgress(started),
     grants: initialGrants(started),
     untracked: initialUntracked(),
-    session: started.isSession ? initialSession(started.base) : undefined,
+    session: kind === 'session' ? initialSession(started.base) : undefined,
     children: initialChildren(started.base),
     windowEstimates: new Map(),
     ...noSpending(),
@@ -36,7 +39,7 @@ export function initialState(started: EventOf<'started'>): State {
     inbox: [],
     isPaused: false,
     attempts: 0,
-    claimed: started.judging !== undefined || started.isSession === true,
+    claimed: isVerifyOnly(kind) || kind === 'session',
     isCounted: false,
     summary: '',
     openedSkills: [],
@@ -80,7 +83,7 @@ function reopen(state: State, { settings, message, rechecks, doubt, time, isAtte
   state.faults = [];
   state.isPaused = false;
   if (message !== undefined) state.inbox.push({ text: message });
-  if (state.halted?.verdict === 'stopped' || settings.group || isAttended || state.inbox.length > 0)
+  if (state.halted?.verdict === 'stopped' || isGroup(state.kind) || isAttended || state.inbox.length > 0)
     state.halted = undefined;
   if (rechecks) {
     state.checkRuns = [];

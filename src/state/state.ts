@@ -5,6 +5,7 @@ import type { EventOf, FileLoss, SessionCommand, Started, TreeDelta, UserMessage
 import type { Artifact, CheckRun, Mutant, TreeId, TreeRole } from '../schema/evidence.ts';
 import type { ModelFault, Role, Spending, ToolCall, Usage } from '../schema/messages.ts';
 import type { Reason, Verdict } from '../schema/result.ts';
+import { kindOf, type RunKind } from '../schema/run-kind.ts';
 import type { Conversation } from './conversation.ts';
 import type { Grants } from './grants.ts';
 import type { CallRecord } from './loops.ts';
@@ -85,6 +86,7 @@ export interface WindowEstimate {
 }
 
 export interface State extends Spending {
+  kind: RunKind;
   /** With the settings of the latest `resume`. */
   started: EventOf<'started'>;
   conversation: Conversation;
@@ -151,6 +153,9 @@ export interface State extends Spending {
 export const windowEstimateOf = ({ windowEstimates: gauges }: State, model: string): WindowEstimate =>
   gauges.get(model) ?? { scale: 1 };
 
+/** A question and a planner may change nothing. */
+export const isReadOnlyNow = ({ kind, lastAsked }: State): boolean => kind === 'question' || lastAsked.role === 'plan';
+
 /** The next request, in the server's tokens as far as they are known. */
 export function contextFill(state: State): { used: number; window: number | null } {
   const { scale, window = state.started.window } = windowEstimateOf(state, state.started.model);
@@ -182,10 +187,7 @@ export const activeSeconds = ({ started, finished, time, idleSeconds }: State): 
   (Date.parse(finished?.time ?? time) - Date.parse(started.time)) / 1000 - idleSeconds;
 
 /** These are the runs that people go on with, so the agent's ignored files and /tmp are worth their room. */
-export function keepsItsCopy(
-  { isSession, lineage }: Pick<Started, 'isSession' | 'lineage'>,
-  verdict: Verdict,
-): boolean {
-  if (lineage) return lineage.depth === 0 && verdict === 'stopped';
-  return isSession || verdict === 'stopped' || verdict === 'blocked';
+export function keepsItsCopy(started: Started, verdict: Verdict): boolean {
+  if (started.lineage) return started.lineage.depth === 0 && verdict === 'stopped';
+  return kindOf(started) === 'session' || verdict === 'stopped' || verdict === 'blocked';
 }

@@ -1,6 +1,7 @@
 import type { Budget } from '../../schema/contract.ts';
 import type { Started } from '../../schema/events.ts';
 import type { Reason } from '../../schema/result.ts';
+import { isGroup, kindOf } from '../../schema/run-kind.ts';
 import type { State } from '../../state/state.ts';
 import { count } from '../../util/text.ts';
 import { formatDollars, formatSeconds } from '../../util/units.ts';
@@ -15,7 +16,7 @@ export function turnsSpent({ started }: State, used: number): Reason | undefined
   };
 }
 
-const whose = ({ group }: Started): string => (group ? 'shared ' : '');
+const whose = (started: Started): string => (isGroup(kindOf(started)) ? 'shared ' : '');
 
 /** The last request may pass the limit by a twentieth. As much again is left for an error in its estimate. */
 export const costCeiling = ({ started }: State): number =>

@@ -2,6 +2,7 @@
 
 import type { Budget } from '../../schema/contract.ts';
 import type { Reason } from '../../schema/result.ts';
+import { isGroup } from '../../schema/run-kind.ts';
 import type { State } from '../../state/state.ts';
 import type { BudgetTracker } from './budget-tracker.ts';
 import { costCeiling, costSpent, turnsSpent } from './limits.ts';
@@ -56,7 +57,7 @@ export class RunBudget implements BudgetTracker {
 
   shortOf(cost: number): Reason | undefined {
     const own = costSpent(this.state, this.used().cost, cost);
-    if (this.state.started.group) this.shortfall ??= own;
+    if (isGroup(this.state.kind)) this.shortfall ??= own;
     return this.parent?.shortOf(cost) ?? own;
   }
 

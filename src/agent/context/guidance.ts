@@ -27,6 +27,8 @@ export interface Guidance {
   directory?: ToolDirectory;
 }
 
+export const noGuidance = (): Guidance => ({ nested: {}, skills: [], lessons: [] });
+
 /** A resumed run has its prefix already, and needs only the skills that this names. */
 export async function gatherGuidance(
   places: Places,
@@ -34,11 +36,12 @@ export async function gatherGuidance(
   earlier: Started | undefined,
   notify: (text: string) => void,
 ): Promise<Guidance> {
-  const none: Guidance = { nested: {}, skills: [], lessons: [] };
-  if (places.baseFiles !== undefined) return none;
   if (earlier) {
     const skills = await findSkills(places, notify);
-    return { ...none, skills: skills.filter(({ name }) => earlier.skills?.some((skill) => skill.name === name)) };
+    return {
+      ...noGuidance(),
+      skills: skills.filter(({ name }) => earlier.skills?.some((skill) => skill.name === name)),
+    };
   }
   const [instructions, skills, lessons, { checkout }] = await allOrThrow([
     readInstructions(places.repository),

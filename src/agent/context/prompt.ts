@@ -4,6 +4,7 @@ import { describeAllow, mergeAllow } from '../../schema/access.ts';
 import type { Started } from '../../schema/events.ts';
 import { visibleChecks } from '../../schema/evidence.ts';
 import type { Prompt, ToolSpec } from '../../schema/messages.ts';
+import { kindOf } from '../../schema/run-kind.ts';
 import type { State } from '../../state/state.ts';
 import { listSome, shorten } from '../../util/text.ts';
 import { PLANNED } from './feedback.ts';
@@ -32,9 +33,11 @@ const list = (title: string, items: string[]): string[] =>
   items.length > 0 ? [`${title}:\n${items.map((item) => `- ${item}`).join('\n')}`] : [];
 
 /** A session's goal and its planning come with the person's messages, so for one this holds only the terms. */
-export function taskText({ contract, subfolder, isSession }: Facts): string {
+export function taskText(facts: Facts): string {
+  const { contract, subfolder } = facts;
+  const kind = kindOf(facts);
   const task = [
-    ...(isSession ? [] : [contract.goal]),
+    ...(kind === 'session' ? [] : [contract.goal]),
     ...list('Constraints', contract.constraints),
     ...list('Call `blocked` if', contract.stopIf),
     ...list('Change only', contract.scope),
@@ -55,8 +58,8 @@ export function taskText({ contract, subfolder, isSession }: Facts): string {
       'Running in the sandbox already',
       (contract.services ?? []).map(({ run }) => run),
     ),
-    ...(contract.ask ? [ASKED] : []),
-    ...(contract.plan && !isSession ? [PLANNED] : []),
+    ...(kind === 'question' ? [ASKED] : []),
+    ...(contract.plan && kind !== 'session' ? [PLANNED] : []),
   ];
   return task.join('\n\n').toWellFormed();
 }
@@ -70,7 +73,7 @@ export function buildPrefix(
   // A shelf of skills must not crowd a small window: together they get about a tenth of it.
   const share = Math.max(40, ((window ?? Number.POSITIVE_INFINITY) * 0.4) / skills.length);
   const system = [
-    `You are assay, a coding agent. ${facts.isSession ? ATTENDED : ALONE}`,
+    `You are assay, a coding agent. ${kindOf(facts) === 'session' ? ATTENDED : ALONE}`,
     [RULES, ...(facts.contract.tuning?.instructions ?? []).map((line) => `- ${line}`)].join('\n'),
     ...(instructions ? [`The project's instructions, from ${instructions.file}:\n\n${instructions.text}`] : []),
     ...list(
@@ -89,7 +92,7 @@ export function buildPrefix(
     const description = facts.contract.tuning?.tools?.[tool.name] ?? tool.description;
     return description === false ? [] : { ...tool, description };
   });
-  const [terms, task] = facts.isSession ? [taskText(facts), ''] : ['', taskText(facts)];
+  const [terms, task] = kindOf(facts) === 'session' ? [taskText(facts), ''] : ['', taskText(facts)];
   return { system: [...system, terms].filter(Boolean).join('\n\n').toWellFormed(), tools: offered, task };
 }
 

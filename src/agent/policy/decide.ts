@@ -3,16 +3,18 @@ import { type Allow, allowsNothing } from '../../schema/access.ts';
 import { type Contract, scopeRule } from '../../schema/contract.ts';
 import type { Effects } from '../../schema/effects.ts';
 import type { Decision } from '../../schema/events.ts';
+import type { RunKind } from '../../schema/run-kind.ts';
 import { isInside } from '../../util/paths.ts';
 
 type Decide = (effects: Effects, root: string, isReadOnly: boolean, granted: Allow) => Decision;
 
 /** Of files, it spares the model a wasted attempt. What holds is the sandbox, and the same rule tested on the final diff. */
-export function decider(contract: Contract): Decide {
+export function decider(contract: Contract, kind: RunKind): Decide {
   const objection = scopeRule(contract);
-  const readOnly = contract.ask
-    ? 'this run is read-only. Answer the question'
-    : 'the planner is read-only. Call plan with the steps';
+  const readOnly =
+    kind === 'question'
+      ? 'this run is read-only. Answer the question'
+      : 'the planner is read-only. Call plan with the steps';
   return ({ writes, reachesOut }, root, isReadOnly, granted) => {
     if (isReadOnly)
       return writes === undefined && !reachesOut

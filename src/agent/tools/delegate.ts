@@ -7,6 +7,7 @@ import { allowFields } from '../../schema/contract.ts';
 import { showCitation } from '../../schema/evidence.ts';
 import { positiveInteger, text } from '../../schema/fields.ts';
 import { LIMITS } from '../../schema/limits.ts';
+import { isReadOnlyNow } from '../../state/state.ts';
 import { messageOf } from '../../util/errors.ts';
 import { headAndTail, listSome, oneLine, shorten } from '../../util/text.ts';
 import { childContract } from '../children/child-contract.ts';
@@ -35,7 +36,7 @@ export const delegateTool = (context: RunContext): Tool =>
     async run({ goal, ...wish }, { state, signal, fullRoom, beforeWriting }) {
       const { started, children, progress } = state;
       const goals = [goal].flat();
-      const isReadOnly = state.lastAsked.role === 'plan' || started.contract.ask;
+      const isReadOnly = isReadOnlyNow(state);
       const earlier = [...children.byId.values()].length - (state.session?.before.children ?? 0);
       const faults: [unknown, string][] = [
         [(started.lineage?.depth ?? 0) >= LIMITS.delegateDepth, 'You cannot delegate any further. Do it yourself.'],

@@ -1,6 +1,7 @@
 // Why a run failed or was costly, from its ledger alone; and what recurs across runs.
 
 import type { RecordWithEvents } from '../../record/runs.ts';
+import { isVerifyOnly } from '../../schema/run-kind.ts';
 import { headAndTail, oneLine, shorten } from '../../util/text.ts';
 import { callsOf } from '../trace.ts';
 import { BEHAVIOUR_DETECTORS } from './detectors/behaviour.ts';
@@ -35,7 +36,7 @@ export function causesOf(record: RecordWithEvents): Cause[] {
   const codes = record.state.finished?.result.reasons.map(({ code }) => code) ?? [];
   const causes = DETECTORS.flatMap(({ area, name, explains, find }): Cause[] => {
     const found = find(record, calls);
-    if (!found || (record.state.started.judging && area !== 'verification')) return [];
+    if (!found || (isVerifyOnly(record.state.kind) && area !== 'verification')) return [];
     const events = [...new Set(found.events.map(({ seq }) => seq))].sort((a, b) => a - b);
     return [{ area, name, ...found, events, isDecisive: explains.some((code) => codes.includes(code)) }];
   });

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { RecordWithEvents } from '../../record/runs.ts';
 import type { EventOf, RunEvent } from '../../schema/events.ts';
 import { inputTokens, type Usage } from '../../schema/messages.ts';
+import { isVerifyOnly, kindOf } from '../../schema/run-kind.ts';
 import { describeSubject } from '../figures.ts';
 import { totalUsage } from './source.ts';
 
@@ -30,7 +31,7 @@ export function atif(source: RecordWithEvents): object {
     agent: {
       name: 'assay',
       version: started.assay,
-      ...(!started.judging && {
+      ...(!isVerifyOnly(kindOf(started)) && {
         model_name: started.model,
         tool_definitions: started.prefix.tools.map((tool) => ({ type: 'function', function: tool })),
       }),

@@ -4,6 +4,7 @@ import type { RecordWithEvents } from '../../record/runs.ts';
 import type { RunEvent } from '../../schema/events.ts';
 import { inputTokens, type Role, type Usage } from '../../schema/messages.ts';
 import type { Verdict } from '../../schema/result.ts';
+import { isVerifyOnly, kindOf } from '../../schema/run-kind.ts';
 import { totalUsage } from './source.ts';
 
 export type Attributes = Record<string, string | number | boolean | string[] | null | undefined>;
@@ -68,12 +69,12 @@ function runSpan(source: RecordWithEvents): Span {
     ...usageAttributes(totalUsage(source)),
   };
   return {
-    name: started.judging ? 'verify' : 'invoke_agent assay',
+    name: isVerifyOnly(kindOf(started)) ? 'verify' : 'invoke_agent assay',
     seq: started.seq,
     start: started.time,
     end: finished?.time ?? time,
     attributes: {
-      ...(!started.judging && agent),
+      ...(!isVerifyOnly(kindOf(started)) && agent),
       'assay.run.id': started.run,
       'assay.verdict': verdict,
       'assay.reasons': finished?.result.reasons.map(({ code }) => code),

@@ -2,6 +2,7 @@
 
 import { isUtf8 } from 'node:buffer';
 import type { RunRecord } from '../../record/runs.ts';
+import { isVerifyOnly, kindOf } from '../../schema/run-kind.ts';
 import { Refusal } from '../../util/errors.ts';
 import { listSome } from '../../util/text.ts';
 
@@ -18,7 +19,7 @@ export function prediction({ state: { started } }: RunRecord, patch: Buffer, ins
     );
   return {
     instance_id: instance,
-    model_name_or_path: `assay/${started.judging ? 'verify' : started.model}`,
+    model_name_or_path: `assay/${isVerifyOnly(kindOf(started)) ? 'verify' : started.model}`,
     model_patch: patch.toString(),
   };
 }

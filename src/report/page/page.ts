@@ -2,6 +2,7 @@
 
 import type { RecordWithEvents } from '../../record/runs.ts';
 import { verdictLabel } from '../../schema/result.ts';
+import { isVerifyOnly } from '../../schema/run-kind.ts';
 import { attempt } from '../../util/errors.ts';
 import type { Block, SectionId } from '../blocks.ts';
 import { describeModels } from '../figures.ts';
@@ -104,13 +105,13 @@ export function reviewPage(whole: RecordWithEvents, patch: Buffer | undefined, s
           : { heading, body: renderHtml(blocks) },
     ),
     { id: 'cost', tab: 'Cost', heading: 'Cost', body: cost },
-    { id: 'timeline', tab: 'Timeline', heading: 'Timeline', body: timelineView(events, Boolean(started.judging)) },
+    { id: 'timeline', tab: 'Timeline', heading: 'Timeline', body: timelineView(events, isVerifyOnly(state.kind)) },
     { id: 'next', tab: 'Next', heading: 'Next', body: next },
   ];
 
   const isTampered = finished && seal.faults.length > 0;
   const header = html`<div class="callout verdict ${isTampered ? 'bad' : tone}"><h1>${verdict}${isTampered && ', but its seal is broken'}</h1>${renderHtml(why)}</div>
-<dl>${subject.map(({ heading, blocks }) => html`<dt>${heading}</dt><dd>${renderHtml(blocks, GLIMPSE_LINES)}</dd>`)}${!started.judging && html`<dt>Model</dt><dd>${describeModels(state)}</dd>`}<dt>Seal</dt><dd>${sealView(state, seal)}</dd></dl>
+<dl>${subject.map(({ heading, blocks }) => html`<dt>${heading}</dt><dd>${renderHtml(blocks, GLIMPSE_LINES)}</dd>`)}${!isVerifyOnly(state.kind) && html`<dt>Model</dt><dd>${describeModels(state)}</dd>`}<dt>Seal</dt><dd>${sealView(state, seal)}</dd></dl>
 ${hasEvidence && tiles(state)}`;
   return framed({
     title: `${isTampered ? 'broken seal: ' : ''}${title}`,

@@ -24,7 +24,7 @@ export function groupProgress(state: State): Display {
     const all = fleetTasksOf(state).sort((a, b) => ORDER.indexOf(a.status) - ORDER.indexOf(b.status));
     const cells = all.slice(0, Math.max(1, (stderr.rows || 24) - 6)).map(({ name, status, runs }) => {
       const verdict = runs.at(-1)?.ending?.result?.verdict;
-      const word = state.started.group?.kind === 'best-of' ? (verdict ?? status) : status;
+      const word = state.kind === 'best-of' ? (verdict ?? status) : status;
       let detail: string | undefined;
       if (status === 'going') detail = activities.get(name);
       else if (word === 'left out') detail = verdict;

@@ -4,6 +4,7 @@ import type { Streamed } from '../../record/event-log.ts';
 import { briefUsage } from '../../report/figures.ts';
 import { describeEvent, describeStart } from '../../report/trace.ts';
 import type { RunEvent } from '../../schema/events.ts';
+import { isVerifyOnly } from '../../schema/run-kind.ts';
 import type { State } from '../../state/state.ts';
 import { escapeForCi, estimateTokens, oneLine, shorten } from '../../util/text.ts';
 import { formatSeconds } from '../../util/units.ts';
@@ -59,7 +60,7 @@ export function runProgress(state: Readonly<State>): Display {
       const line =
         event.type === 'halted' && event.reasons[0]?.code === 'interrupted'
           ? undefined
-          : describeEvent(event, Boolean(state.started.judging));
+          : describeEvent(event, isVerifyOnly(state.kind));
       // The baseline runs beside whatever is being waited for.
       const isBackground = 'role' in event && event.role === 'baseline' && !state.claimed;
       if (!isBackground) step = event.type === 'request' ? 'waiting for the model' : (line?.trim() ?? '');

@@ -3,6 +3,7 @@
 import { userInfo } from 'node:os';
 import type { EventBody } from '../../schema/events.ts';
 import { verdictLabel } from '../../schema/result.ts';
+import { isVerifyOnly, kindOf } from '../../schema/run-kind.ts';
 import type { State } from '../../state/state.ts';
 import { attempt, Refusal } from '../../util/errors.ts';
 import { oneLine, plainText, shorten } from '../../util/text.ts';
@@ -48,7 +49,10 @@ export async function deliverPatch(
       : await applyToBranch(store, repository, base, finished.tree, { branch, message });
   // An apply that was killed may have written every file, and no event.
   const isUnrecorded =
-    branch === undefined && !started.inPlace && !started.judging && !earlier.some(({ seq }) => seq > finished.seq);
+    branch === undefined &&
+    !started.inPlace &&
+    !isVerifyOnly(kindOf(started)) &&
+    !earlier.some(({ seq }) => seq > finished.seq);
   if (applied.written.length === 0 && !isUnrecorded) return applied;
 
   return {

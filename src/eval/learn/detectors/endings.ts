@@ -1,5 +1,6 @@
 // Detectors of bad endings: a false claim, a spent budget, or no right change at all.
 
+import { isVerifyOnly, kindOf } from '../../../schema/run-kind.ts';
 import { eventsOf } from '../../trace.ts';
 import {
   commandOf,
@@ -20,7 +21,7 @@ export const ENDING_DETECTORS: Detector[] = [
     find: (record) =>
       detected(
         eventsOf(record, 'claim').filter(
-          ({ tree, isForced }) => tree === record.state.started.base && !isForced && !record.state.started.contract.ask,
+          ({ tree, isForced }) => tree === record.state.started.base && !isForced && record.state.kind !== 'question',
         ),
         'It claimed to be done without changing a file.',
         ruleRemedy('Make the change with edit or write. Describing a fix changes nothing.'),
@@ -82,7 +83,7 @@ export const ENDING_DETECTORS: Detector[] = [
         'The model did not find a right change. If nothing else stood in its way, a stronger --plan-model can take over.';
       return (
         finished?.result.verdict !== 'verified' &&
-        !started.judging &&
+        !isVerifyOnly(kindOf(started)) &&
         detected(eventsWithReason(record, 'check-failed', 'gave-up', 'reviewer-doubt'), words)
       );
     },

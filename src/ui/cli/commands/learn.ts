@@ -13,6 +13,7 @@ import { findRun, type RecordWithEvents, readRecord, readRun, runIds } from '../
 import { type Block, itemsUpTo, renderText, section } from '../../../report/blocks.ts';
 import { describeEvent } from '../../../report/trace.ts';
 import { keepLocal, openModel } from '../../../run/models.ts';
+import { isVerifyOnly } from '../../../schema/run-kind.ts';
 import { attempt, Refusal, SetupError } from '../../../util/errors.ts';
 import { count, listSome, plainText, shellQuote, shorten } from '../../../util/text.ts';
 import { type Args, atMostOne } from '../args.ts';
@@ -112,7 +113,7 @@ async function remedyFor(
     const diff = cause.remedy && (await remedyDiff(places, cause.remedy, originOf(cause)));
     if (cause.remedy && diff) return { ...cause.remedy, diff };
   }
-  return hasFailed && !record.state.started.judging && causes[0]?.name !== 'provider'
+  return hasFailed && !isVerifyOnly(record.state.kind) && causes[0]?.name !== 'provider'
     ? { kind: 'case', diff: '' }
     : undefined;
 }
@@ -139,7 +140,7 @@ function blocksOf(
       { code: `${command} --diff | git ${cwd === repository ? '' : `-C ${shellQuote(repository)} `}apply` },
     ],
     remedy?.kind === 'hook' && ['A hook runs only after ', { code: 'assay trust' }],
-    !state.started.judging && ['To keep this task as an eval case: ', { code: `${command} --case ../evals` }],
+    !isVerifyOnly(state.kind) && ['To keep this task as an eval case: ', { code: `${command} --case ../evals` }],
   ];
   return [
     {
@@ -150,7 +151,7 @@ function blocksOf(
       ? [
           {
             line: [
-              state.started.judging
+              isVerifyOnly(state.kind)
                 ? 'No agent worked in it, and its checks did their job. `assay show` gives the verdict.'
                 : 'Its ledger shows no failure or waste to learn from.',
             ],

@@ -9,6 +9,7 @@ import type { Run } from '../../../run/run.ts';
 import { start } from '../../../run/start.ts';
 import type { StartOptions } from '../../../run/task.ts';
 import { EXIT_CODES } from '../../../schema/result.ts';
+import { isGroup } from '../../../schema/run-kind.ts';
 import { taskResults } from '../../../state/task-results.ts';
 import { whenAborted } from '../../../util/async.ts';
 import { SetupError } from '../../../util/errors.ts';
@@ -56,7 +57,7 @@ export async function runAndReport(
 
   const isQuiet = args.has('hide-held-out') && started.state.started.contract.checks.some(({ hidden }) => hidden);
   const follow = async (): Promise<void> => {
-    const display = (started.state.started.group ? groupProgress : runProgress)(started.state);
+    const display = (isGroup(started.state.kind) ? groupProgress : runProgress)(started.state);
     for await (const event of started.events()) {
       if (!isQuiet) display.show(event);
       if (args.has('events') && event.type !== 'streamed') print(`${toJson(event)}\n`);
@@ -66,7 +67,7 @@ export async function runAndReport(
     display.close();
   };
   const [result] = await Promise.all([started.done, follow()]);
-  const tasks = started.state.started.group?.kind === 'fleet' ? taskResults(started.state) : undefined;
+  const tasks = started.state.kind === 'fleet' ? taskResults(started.state) : undefined;
   const hasEveryTask = !result.leftOut?.length;
   const applies = args.has('apply') && result.verdict === 'verified' && hasEveryTask && !signal.aborted;
   if (args.has('apply') && !applies)

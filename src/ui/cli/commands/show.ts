@@ -1,4 +1,5 @@
 // `assay show`: a run's review packet, or another view of its record.
+
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { locatePlaces } from '../../../config/places.ts';
@@ -11,6 +12,7 @@ import { packet } from '../../../report/packet.ts';
 import { reviewPage } from '../../../report/page/page.ts';
 import { describeEvent } from '../../../report/trace.ts';
 import { sealOf } from '../../../run/after/records.ts';
+import { isVerifyOnly } from '../../../schema/run-kind.ts';
 import { attempt, messageOf, Refusal, SetupError } from '../../../util/errors.ts';
 import { plainText, toJson } from '../../../util/text.ts';
 import { formatBytes, formatSeconds } from '../../../util/units.ts';
@@ -67,7 +69,7 @@ export async function show(args: Args): Promise<number> {
           events
             .map((event) => [
               formatSeconds((Date.parse(event.time) - Date.parse(state.started.time)) / 1000),
-              describeEvent(event, Boolean(state.started.judging)) ?? '',
+              describeEvent(event, isVerifyOnly(state.kind)) ?? '',
             ])
             .filter(([, line]) => line),
         ),

@@ -1,8 +1,10 @@
 // `assay why`: finds the run that made a file's content.
+
 import { type Block, renderText } from '../../../report/blocks.ts';
 import { describeModel, describeModels } from '../../../report/figures.ts';
 import { describeApplied } from '../../../report/packet.ts';
 import { why as originsOf } from '../../../run/after/records.ts';
+import { isVerifyOnly } from '../../../schema/run-kind.ts';
 import { taskResults } from '../../../state/task-results.ts';
 import { SetupError } from '../../../util/errors.ts';
 import { headAndTail } from '../../../util/text.ts';
@@ -36,7 +38,7 @@ export async function why(args: Args): Promise<number> {
   else if (!first || !row) printNotice(`No run that assay has kept made the content of ${file}.`);
   else {
     const { state } = first.record;
-    const verb = state.started.judging ? 'judged a change to' : 'wrote';
+    const verb = isVerifyOnly(state.kind) ? 'judged a change to' : 'wrote';
     const how = row.check ? `the check \`${row.check}\` made it as ${row.path}` : `it ${verb} ${row.path}`;
     const others = rows.slice(1).filter(({ exact }) => exact);
     const blocks: Block[] = [
@@ -53,8 +55,8 @@ export async function why(args: Args): Promise<number> {
       {
         items: [
           [`On ${row.started}, in ${row.repository}, ${how}.`],
-          ...(state.started.judging ? [] : [[`Model: ${describeModels(state)}`]]),
-          ...(state.started.group?.kind === 'fleet' ? taskResults(state) : [])
+          ...(isVerifyOnly(state.kind) ? [] : [[`Model: ${describeModels(state)}`]]),
+          ...(state.kind === 'fleet' ? taskResults(state) : [])
             .filter(({ merged, changed }) => merged && changed.includes(row.path))
             .map(({ name, run, harness }) => [
               `Changed by the task ${name}, in run ${run}, with ${describeModel(harness.models.work ?? '')}`,
