@@ -13,7 +13,7 @@ import type { ToolCall } from '../schema/messages.ts';
 import { isStub } from '../state/conversation.ts';
 import { endsInRepeat } from '../state/loops.ts';
 import { isReadOnlyNow } from '../state/state.ts';
-import { messageOf } from '../util/errors.ts';
+import { isBug, messageOf } from '../util/errors.ts';
 import { nearest, shorten } from '../util/text.ts';
 import { clip } from './context/clip.ts';
 import { fullRoom, roomNow, spaceOf } from './context/window.ts';
@@ -46,9 +46,9 @@ interface DecidedCall extends ValidCall {
 
 const failed = (text: string): ToolOutput => ({ text, isError: true });
 
-const refused = (reason: string, effects: Effects = {}): DecidedCall => ({
+const refused = (reason: string, effects: Effects = {}, refusedBy?: 'policy' | 'hook'): DecidedCall => ({
   effects,
-  decision: { allow: false, reason },
+  decision: { allow: false, reason, refusedBy },
   run: async () => failed(reason),
 });
 
@@ -87,7 +87,7 @@ export function toolExecutor(context: RunContext, all: Tool[]): ToolExecutor {
     try {
       const afterCall = guard.watch(call, mayWrite);
       const toolContext = { ...contextOn(sandbox), beforeWriting };
-      const output = await decided.run(toolContext).catch((error) => failed(messageOf(error)));
+      const output = await decided.run(toolContext).catch(failedWith);
       // Before the output is masked, as the guard may find a credential that it has.
       const notices = [...earlierNotices, ...(await afterCall(output.text))];
       await logResult(call, decided, toolContext, output, notices);
@@ -106,10 +106,12 @@ export function toolExecutor(context: RunContext, all: Tool[]): ToolExecutor {
     if ('invalid' in valid) return refused(valid.invalid);
     const { effects } = valid;
     const decision = byPolicy(effects, sandbox.root, isReadOnly, state.grants.now);
-    if (!decision.allow) return refused(decision.reason, effects);
+    if (!decision.allow) return refused(decision.reason, effects, 'policy');
     if (!contract.hooks?.PreToolUse || effects.endsRun) return { ...valid, decision };
     const { isBlocked, feedback } = await runHooks(context, 'PreToolUse', {}, call);
-    return isBlocked ? refused(`A hook blocked this call: ${feedback}`, effects) : { ...valid, decision, feedback };
+    return isBlocked
+      ? refused(`A hook blocked this call: ${feedback}`, effects, 'hook')
+      : { ...valid, decision, feedback };
   }
 
   async function validate(
@@ -152,6 +154,12 @@ export function toolExecutor(context: RunContext, all: Tool[]): ToolExecutor {
     return unmasked;
   }
 
+  /** A tool throws to tell the model what went wrong. A bug is told too, and its stack is kept. */
+  function failedWith(error: unknown): ToolOutput {
+    if (isBug(error)) eventLog.logError('tool', error);
+    return failed(messageOf(error));
+  }
+
   async function logResult(
     call: ToolCall,
     { effects, decision, feedback }: DecidedCall,
@@ -165,9 +173,10 @@ export function toolExecutor(context: RunContext, all: Tool[]): ToolExecutor {
       ? [feedback, ...(await runAfterHooks(call, effects, toolContext.sandbox, output))]
       : [];
     const room = output.isWhole ? toolContext.fullRoom : toolContext.room;
+    const remarks = notices.map((notice) => `[${notice}]`);
     const text = [
       clip(output.text, room, () => ledger.putBlob(Buffer.from(output.text))),
-      ...notices.map((notice) => `[${notice}]`),
+      ...remarks,
       ...fromHooks.flatMap((words) => (words ? `[hook] ${words}` : [])),
     ].join('\n');
     log({
@@ -175,6 +184,7 @@ export function toolExecutor(context: RunContext, all: Tool[]): ToolExecutor {
       id: call.id,
       text,
       isError: output.isError ?? false,
+      gist: output.isError ? (remarks.at(-1) ?? output.gist) : undefined,
       image: output.image,
       seen: output.seen,
     });
@@ -220,7 +230,7 @@ export function toolExecutor(context: RunContext, all: Tool[]): ToolExecutor {
   async function openSkill(name: string): Promise<string> {
     const toolContext = { ...contextOn(await workspace.sandbox()), beforeWriting: async () => {} };
     const call = all.find(({ spec }) => spec.name === 'use')?.validate({ name }) as ValidCall;
-    const { text } = await call.run(toolContext).catch((error) => failed(messageOf(error)));
+    const { text } = await call.run(toolContext).catch(failedWith);
     return clip(text, toolContext.fullRoom, () => ledger.putBlob(Buffer.from(text)));
   }
 

@@ -14,9 +14,6 @@ export interface TracedCall {
   end: 'done' | 'failed' | 'error' | 'refused';
 }
 
-/** Policy's and a hook's refusals, as against a call that was not understood. */
-const REFUSAL = /^A hook blocked|, so it was not changed\. |is read-only\. /;
-
 export const eventsOf = <Type extends RunEvent['type']>({ events }: RecordWithEvents, type: Type): EventOf<Type>[] =>
   events.filter((event): event is EventOf<Type> => event.type === type);
 
@@ -27,7 +24,7 @@ export function callsOf({ events }: RecordWithEvents): TracedCall[] {
     if (event.type !== 'result' || call?.id !== event.id) return [];
     const { seq, name, arguments: given, effects, decision } = call;
     const hasRun = decision.allow && (effects.runs !== undefined || name === 'check');
-    const failure = hasRun ? 'failed' : !decision.allow && REFUSAL.test(decision.reason) ? 'refused' : 'error';
+    const failure = hasRun ? 'failed' : !decision.allow && decision.refusedBy ? 'refused' : 'error';
     return { seq, name, arguments: given, effects, text: event.text, end: event.isError ? failure : 'done' };
   });
 }

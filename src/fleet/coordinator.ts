@@ -50,6 +50,7 @@ export function startCoordinator({ eventLog, workers, trees, deadline, coordinat
     const supervisor = childSupervisor(eventLog, budgetTracker, workers);
     supervisor.giveUpOrphans();
     const choice = await coordinate({ ...coordinator, ...supervisor }).catch((error) => {
+      eventLog.logError('coordinator', error);
       controls.stop({ code: 'interrupted', message: `assay could not go on: ${messageOf(error)}` });
       return { runs: state.children.deciders, tree: state.children.mergedTree, terms: {}, summary: '' };
     });

@@ -112,7 +112,10 @@ export const launchGroup: Launcher = async (task, { run, scratch, subject, resum
     seal: sealer(task, base, folder, notify),
   });
   presence.serve(coordinator.send);
-  const done = coordinator.done.finally(remoteWorkers?.close).finally(() => removeFolder(scratch));
+  const done = coordinator.done
+    .catch(secrets.rethrowMasked)
+    .finally(remoteWorkers?.close)
+    .finally(() => removeFolder(scratch));
   return { ...coordinator, done: done.finally(presence.release) };
 };
 

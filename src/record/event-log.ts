@@ -1,9 +1,11 @@
 // The only way that a run's state changes: an event is written, then reduced into the state, then shown.
 
-import type { EventBody, EventOf, RunEvent, Started } from '../schema/events.ts';
+import type { ErrorSite, EventBody, EventOf, RunEvent, Started } from '../schema/events.ts';
 import type { Reason } from '../schema/result.ts';
 import { initialState, reduce } from '../state/reduce.ts';
 import type { State } from '../state/state.ts';
+import { printStack } from '../util/debug.ts';
+import { attempt, messageOf, stackOf } from '../util/errors.ts';
 import type { Ledger } from './ledger.ts';
 
 /** A piece of a reply that is still arriving. It is shown, and never recorded. */
@@ -34,6 +36,19 @@ export class EventLog {
     reduce(this.state, event);
     this.show(event);
   };
+
+  /** Keeps the stack of an error that the run goes on from, or ends with. */
+  logError(where: ErrorSite, error: unknown): void {
+    // The error may be that the ledger cannot be written. The next event then meets that too.
+    const event = attempt(() =>
+      this.ledger.append({ type: 'errored', where, message: messageOf(error), stack: stackOf(error) }),
+    );
+    if (event?.type !== 'errored') return;
+    // As the ledger has it, with secrets masked.
+    printStack(event.stack);
+    reduce(this.state, event);
+    this.show(event);
+  }
 
   halt(reason: Reason): void {
     this.log({ type: 'halted', verdict: 'stopped', reasons: [reason] });

@@ -15,7 +15,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { type EventBody, type EventOf, LEDGER_VERSION, type RunEvent } from '../schema/events.ts';
+import { type EventBody, type EventOf, LEDGER_REVISION, LEDGER_VERSION, type RunEvent } from '../schema/events.ts';
 import { attempt, SetupError } from '../util/errors.ts';
 import { toJson } from '../util/text.ts';
 import { migrate } from './migrate.ts';
@@ -52,7 +52,14 @@ export function openLedger(folder: string, recorded = 0): Ledger {
     folder,
     attach,
     append(body) {
-      const event = { seq: seq + 1, time: new Date().toISOString(), ...body, prev: lastLine && hashOfLine(lastLine) };
+      const revision = body.type === 'started' || body.type === 'resumed' ? LEDGER_REVISION : undefined;
+      const event = {
+        seq: seq + 1,
+        time: new Date().toISOString(),
+        ...body,
+        revision,
+        prev: lastLine && hashOfLine(lastLine),
+      };
       const line = Buffer.from(`${toJson(event)}\n`);
       try {
         appendFileSync(file, line);
@@ -113,7 +120,7 @@ export function readEvents(folder: string): [EventOf<'started'>, ...RunEvent[]] 
   const [first, ...rest] = lines.map((line, index): RunEvent => {
     try {
       const event = JSON.parse(line);
-      if (typeof event.type === 'string') return migrate(event);
+      if (typeof event.type === 'string') return event;
     } catch {
       // Reported below, with its place.
     }
@@ -128,5 +135,5 @@ export function readEvents(folder: string): [EventOf<'started'>, ...RunEvent[]] 
       `${file} is of format ${first.version}, and this assay reads up to ${LEDGER_VERSION}. Upgrade assay.`,
     );
   }
-  return [first, ...rest];
+  return migrate([first, ...rest]);
 }

@@ -2,7 +2,7 @@
 
 import type { EventOf, RunEvent } from '../schema/events.ts';
 import { inputTokens } from '../schema/messages.ts';
-import { callTokens, isStub, messageTokens, resultTokens, tokensOf, totalTokens } from '../state/conversation.ts';
+import { callTokens, messageTokens, resultTokens, tokensOf, totalTokens } from '../state/conversation.ts';
 import { initialState, reduce } from '../state/reduce.ts';
 import { type State, windowEstimateOf } from '../state/state.ts';
 import { count } from '../util/text.ts';
@@ -78,7 +78,7 @@ function filesHeld({ conversation: { messages } }: State): unknown[] {
   const paths = messages.flatMap((message, at) => {
     const calls = messages[at - 1];
     if (message.role !== 'tool' || calls?.role !== 'assistant') return [];
-    const isHeld = (position: number): boolean => !isStub(message.results[position]?.text);
+    const isHeld = (position: number): boolean => !message.results[position]?.isEvicted;
     return calls.reply.calls.flatMap(({ name, arguments: { path } }, position) =>
       name === 'read' && isHeld(position) ? [path] : [],
     );
@@ -105,7 +105,7 @@ function partsOf({
     } else if (before?.role === 'assistant')
       for (const [position, result] of message.results.entries())
         add(
-          isStub(result.text) ? 'references to evicted results' : `results of ${before.reply.calls[position]?.name}`,
+          result.isEvicted ? 'references to evicted results' : `results of ${before.reply.calls[position]?.name}`,
           resultTokens(result),
         );
   }

@@ -51,9 +51,7 @@ export function describeEvent(event: RunEvent, isJudging: boolean): string | und
     case 'call':
       return brief(`${event.name} ${subjectOf(event)}`);
     case 'result':
-      return event.isError
-        ? `  error: ${brief(/\[[^\n]*\]$/.exec(event.text.slice(-400))?.[0] ?? event.text)}`
-        : undefined;
+      return event.isError ? `  error: ${brief(event.gist ?? event.text)}` : undefined;
     case 'fault':
       return event.retryInSeconds === undefined
         ? undefined

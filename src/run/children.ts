@@ -72,13 +72,10 @@ export function localWorkers(
       const follow = async (): Promise<void> => {
         for await (const event of child.events()) {
           dog.hear(event);
-          const line =
-            event.type === 'streamed'
-              ? undefined
-              : event.type === 'request'
-                ? `turn ${event.turn}`
-                : describeEvent(event, false);
-          if (line) onProgress(line.trim());
+          if (event.type === 'streamed') continue;
+          const line = describeEvent(event, false);
+          if (event.type === 'request') onProgress(`turn ${event.turn}`, event.turn);
+          else if (line) onProgress(line.trim());
         }
       };
       await Promise.all([child.done, follow()]).finally(() => {

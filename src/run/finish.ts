@@ -10,14 +10,16 @@ import type { Workspace } from '../workspace/workspace.ts';
 
 type Files = Pick<Workspace, 'stopProcesses' | 'snapshot' | 'changes' | 'patch' | 'omissions' | 'caveats'>;
 
-export async function finish({ state, log, ledger }: EventLog, workspace: Files): Promise<Result> {
+export async function finish(eventLog: EventLog, workspace: Files): Promise<Result> {
+  const { state, log, ledger } = eventLog;
   const ending = (state.halted ?? state.judgement) as Judgement;
   const { run, contract, assay, sandbox, base, group } = state.started;
   await workspace.stopProcesses();
   const reasons = [...ending.reasons];
   const unsaved = (error: unknown): TreeId => {
-    if (!reasons.some(({ message }) => message.includes(messageOf(error))))
-      reasons.push({ code: 'interrupted', message: `The patch is empty: ${messageOf(error)}` });
+    if (messageOf(error) === state.haltingError) return base;
+    eventLog.logError('finish', error);
+    reasons.push({ code: 'interrupted', message: `The patch is empty: ${messageOf(error)}` });
     return base;
   };
   // The patch is the tree that was judged, whatever a process in the background has written since.

@@ -145,10 +145,10 @@ export const launch: Launcher = async (task, { run, scratch, judging, subject: t
     presence.serve(started.send);
     if (!resumed && !lineage) noteSkills(places, guidance.skills, run);
     const tidy = (): unknown => started.state.session && keepLatestSessions(scratch);
-    return { ...started, done: started.done.finally(tidy).finally(leave) };
+    return { ...started, done: started.done.catch(secrets.rethrowMasked).finally(tidy).finally(leave) };
   } catch (error) {
     await leave();
-    if (error instanceof Error) error.message = secrets.maskText(error.message);
+    secrets.maskError(error);
     throw deadline.aborted ? new SetupError('The time budget ran out before the start. --max-time raises it.') : error;
   }
 };

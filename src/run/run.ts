@@ -23,7 +23,7 @@ import { mayHaveWritten } from '../state/seen-files.ts';
 import { isAttended } from '../state/session.ts';
 import { keepsItsCopy, type Session, type State } from '../state/state.ts';
 import { whenAborted } from '../util/async.ts';
-import { messageOf, UnfinishedRecord } from '../util/errors.ts';
+import { isBug, messageOf, UnfinishedRecord } from '../util/errors.ts';
 import { once } from '../util/once.ts';
 import { openCheckRunner } from '../verify/check-runner.ts';
 import type { CheckRunner } from '../verify/comparison.ts';
@@ -137,6 +137,7 @@ export function startRun(parts: RunParts): Run {
           if (plan !== filed[0] || rungs.length !== filed[1]) ledger.attach('plan.md', parts.planFile(state));
           filed = [plan, rungs.length];
         } catch (error) {
+          if (!controls.signal.aborted || isBug(error)) eventLog.logError('step', error);
           const failure: Reason = { code: 'interrupted', message: `assay could not go on: ${messageOf(error)}` };
           const reason = controls.stopped ?? (controls.signal.aborted ? controls.signal.reason : failure);
           if (isAttended(state) && (controls.stopped || isBetweenExchanges)) await leave(context, session, reason);
@@ -179,6 +180,7 @@ export function startRun(parts: RunParts): Run {
         const remedy = isVerifyOnly(state.kind) ? '' : ` Once that is mended, go on with: assay resume ${facts.run}`;
         throw new UnfinishedRecord(
           `The record could not be finished: ${messageOf(error)}. The agent's files are kept in ${workspace.folder}.${remedy}`,
+          { cause: error },
         );
       },
     )

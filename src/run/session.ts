@@ -60,7 +60,10 @@ export async function rewind(context: RunContext, session: Session, to: number):
       patch: ledger.putBlob(patch),
       untracked: await context.workspace.restoreSince(Date.parse(time)),
     }),
-    (error) => ({ undone: [], kept: [], fault: messageOf(error) }),
+    (error) => {
+      context.eventLog.logError('undo', error);
+      return { undone: [], kept: [], fault: messageOf(error) };
+    },
   );
   log({ type: 'rewound', to, text, tree: await filesNow(context), ...done });
 }

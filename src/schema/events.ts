@@ -37,7 +37,10 @@ export interface FileSighting {
   hash?: string;
 }
 
+/** A release refuses a ledger of a later version. */
 export const LEDGER_VERSION = 1;
+/** Counts additions, which an earlier release can ignore. record/migrate.ts fills them in where they are missing. */
+export const LEDGER_REVISION = 1;
 
 export interface Change {
   path: string;
@@ -213,7 +216,12 @@ export interface GroupOutcome {
 
 export type Grant = 'once' | 'run' | 'project' | 'no';
 
-export type Decision = { allow: true; reason?: string } | { allow: false; reason: string };
+/** With no `refusedBy`, a call that is not allowed was not understood, or could not be carried out. */
+export type Decision =
+  { allow: true; reason?: string } | { allow: false; reason: string; refusedBy?: 'policy' | 'hook' };
+
+/** Where an error was caught. */
+export type ErrorSite = 'step' | 'tool' | 'child' | 'coordinator' | 'undo' | 'finish';
 
 export type EventBody =
   | Started
@@ -226,7 +234,8 @@ export type EventBody =
   | { type: 'fault'; fault: ModelFault; usage?: Usage; retryInSeconds?: number }
   /** A call that was not understood has empty `effects`. */
   | { type: 'call'; id: string; name: string; arguments: Record<string, unknown>; effects: Effects; decision: Decision }
-  | ({ type: 'result'; seen?: FileSighting } & ToolResult)
+  /** `gist` is assay's own closing remark on a failed call, such as its exit code. */
+  | ({ type: 'result'; seen?: FileSighting; gist?: string } & ToolResult)
   /** The agent's files at this point. */
   | { type: 'saved'; tree: TreeId }
   /** In place, what the last call or rollback changed. `patch` is a blob. */
@@ -324,12 +333,14 @@ export type EventBody =
       isUnderstood: boolean;
       isWhole: boolean;
     }
+  /** An error that assay caught, with the stacks of it and its causes. What came of it is in the events that follow. */
+  | { type: 'errored'; where: ErrorSite; message: string; stack: string }
   /** The run ends without a claim to be done: blocked, or stopped. */
   | ({ type: 'halted' } & Judgement)
   | { type: 'finished'; tree: TreeId; changes: Change[]; result: Result }
   | { type: 'applied'; by: string; forced: boolean; reason?: string; branch?: string; merged: string[] };
 
-/** `prev` is the SHA-256 of the line before. */
-export type RunEvent = EventBody & { seq: number; time: string; prev?: string };
+/** `prev` is the SHA-256 of the line before. A start or a resume has the `revision` of the events from there on. */
+export type RunEvent = EventBody & { seq: number; time: string; prev?: string; revision?: number };
 
 export type EventOf<Type extends EventBody['type']> = Extract<RunEvent, { type: Type }>;

@@ -62,6 +62,8 @@ export interface ToolResult {
   text: string;
   isError: boolean;
   image?: Image;
+  /** In the conversation, `text` is now only a reference to the result. */
+  isEvicted?: true;
 }
 
 /** A message never changes once a request has held it, so adapters serialise each one once. */

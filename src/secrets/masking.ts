@@ -83,6 +83,12 @@ export class Secrets {
         });
   }
 
+  /** For a promise's `catch`. */
+  readonly rethrowMasked = (error: unknown): never => {
+    this.maskError(error);
+    throw error;
+  };
+
   private maskForms(text: string): string {
     if (this.masks.size === 0) return text;
     this.pattern ??= patternOf([...this.masks.keys()]);

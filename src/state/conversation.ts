@@ -77,7 +77,9 @@ export function evict(conversation: Conversation, items: Eviction[]): void {
     const message = messages[at];
     if (message?.role === 'tool') {
       const results = message.results.map((result, index) =>
-        index === position ? { id: result.id, isError: result.isError, text: stubFor(ref) } : result,
+        index === position
+          ? { id: result.id, isError: result.isError, text: stubFor(ref), isEvicted: true as const }
+          : result,
       );
       messages[at] = { role: 'tool', results };
     } else if (message?.role === 'assistant' && argument === undefined) {

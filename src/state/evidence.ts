@@ -44,6 +44,13 @@ export function reduceEvidence(state: State, event: RunEvent): void {
       charge(state, { role: 'review', model: event.model }, event);
       state.reviewed = event;
       break;
+    case 'errored':
+      if (event.where === 'step' && !state.halted) state.haltingError = event.message;
+      break;
+    case 'resumed':
+    case 'woke':
+      state.haltingError = undefined;
+      break;
     case 'halted':
       state.halted = event;
       break;

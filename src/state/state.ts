@@ -145,6 +145,8 @@ export interface State extends Spending {
   judgement?: EventOf<'judged'>;
   mutants?: Mutant[];
   reviewed?: EventOf<'reviewed'>;
+  /** The message of the error that halted it, if one did. */
+  haltingError?: string;
   halted?: EventOf<'halted'>;
   finished?: EventOf<'finished'>;
   applied: EventOf<'applied'>[];

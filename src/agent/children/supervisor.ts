@@ -6,7 +6,7 @@ import { CHILDREN, type ChildOutcome, type Job } from '../../schema/children.ts'
 import { isDelegate } from '../../state/children.ts';
 import { addUsageByRole, noSpending } from '../../state/spending.ts';
 import { activeSeconds, type Child, type State } from '../../state/state.ts';
-import { messageOf } from '../../util/errors.ts';
+import { isBug, messageOf } from '../../util/errors.ts';
 import type { BudgetTracker } from '../budget/budget-tracker.ts';
 
 export interface ChildOptions {
@@ -15,7 +15,8 @@ export interface ChildOptions {
   budgetTracker: BudgetTracker;
   /** How often this job has ended before. One that stopped is given again after a resume. */
   endings: number;
-  onProgress(text: string): void;
+  /** `turn` is given when the child begins one. */
+  onProgress(text: string, turn?: number): void;
 }
 
 /** Those who do jobs, on this machine or on others. */
@@ -83,12 +84,11 @@ export function childSupervisor(eventLog: EventLog, budgetTracker: BudgetTracker
       const endings = state.children.byId.get(run)?.endings ?? 0;
       return workers.perform(job, { signal, budgetTracker, onProgress, endings }).then(
         (record) => join(run, record.state),
-        (error) =>
-          join(
-            run,
-            workers.read(run)?.state,
-            signal.aborted ? 'It was stopped before it could end.' : messageOf(error),
-          ),
+        (error) => {
+          if (!signal.aborted || isBug(error)) eventLog.logError('child', error);
+          const fault = signal.aborted ? 'It was stopped before it could end.' : messageOf(error);
+          return join(run, workers.read(run)?.state, fault);
+        },
       );
     },
     // What they spent still counts.

@@ -59,6 +59,7 @@ export const bash = defineTool({
     const ending = succeeded(result) ? '' : `[${describeEnding(result.ending, timeout)}${next}]`;
     return {
       text: [output, ending, hint && `[${hint}]`].filter(Boolean).join('\n') || '(no output)',
+      gist: hint ? `[${hint}]` : ending,
       isError: !succeeded(result) && how !== 'background',
     };
   },

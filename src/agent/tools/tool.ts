@@ -31,6 +31,8 @@ export interface ToolContext {
 export interface ToolOutput {
   text: string;
   isError?: boolean;
+  /** What progress shows of an error, in place of the start of its text. */
+  gist?: string;
   image?: Image;
   /** It may take `fullRoom`. */
   isWhole?: boolean;

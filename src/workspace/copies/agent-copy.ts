@@ -197,7 +197,9 @@ export function agentCopy(
     // They share an index, and the person can ask for one at any time.
     latest = latest.then(takeSnapshot, takeSnapshot);
     const tree = await latest.catch((error) => {
-      throw new Error(`the agent's files could not be saved, and are kept in ${folder}: ${messageOf(error)}`);
+      throw new Error(`the agent's files could not be saved, and are kept in ${folder}: ${messageOf(error)}`, {
+        cause: error,
+      });
     });
     unsaved = false;
     return tree;
