@@ -16,7 +16,7 @@ import { isInside } from '../util/paths.ts';
 import { count } from '../util/text.ts';
 import { removeFolder } from '../workspace/files/transfer.ts';
 import { treeWithPatch } from '../workspace/git/packs.ts';
-import { isScratchInUse, ownScratch } from '../workspace/scratch.ts';
+import { claimScratch, isScratchInUse } from '../workspace/scratch.ts';
 import { taskPreparer } from './prepare-tasks.ts';
 import { reportOf } from './report.ts';
 import type { PromptRule } from './rules.ts';
@@ -73,7 +73,7 @@ export async function withEvaluation<T>(
   const suiteTasks = await readSuite(suite, options.only);
   for (const name of attempt(() => readdirSync(scratchRoot)) ?? [])
     if (!isScratchInUse(join(scratchRoot, name))) await removeFolder(join(scratchRoot, name));
-  const scratch = ownScratch({ home, scratch: scratchRoot }, join(scratchRoot, newRunId()));
+  const scratch = claimScratch({ home, scratch: scratchRoot }, join(scratchRoot, newRunId()));
   let lock: RunLock | undefined;
   try {
     const out = options.out && realPath(resolve(cwd, options.out));

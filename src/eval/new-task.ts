@@ -14,9 +14,9 @@ import type { TreeId } from '../schema/evidence.ts';
 import { messageOf, SetupError } from '../util/errors.ts';
 import { isInside } from '../util/paths.ts';
 import { slug } from '../util/text.ts';
-import { compare } from '../workspace/checkout/revisions.ts';
+import { compareRevisions } from '../workspace/checkout/revisions.ts';
 import { removeFolder } from '../workspace/files/transfer.ts';
-import { line } from '../workspace/git/git.ts';
+import { trimmedOutput } from '../workspace/git/git.ts';
 import { unpack } from '../workspace/git/packs.ts';
 import { EMPTY_TREE, type Store } from '../workspace/git/store.ts';
 import { treeReader } from '../workspace/git/trees.ts';
@@ -106,13 +106,16 @@ export function taskFromCommit(
       `${revision}^{commit}`,
       '--',
     ];
-    const logged = await store.git(logArguments, { cwd: places.repository }).then(line, () => '');
+    const logged = await store.git(logArguments, { cwd: places.repository }).then(trimmedOutput, () => '');
     const [commit = '', parents = '', ...message] = logged.split('\n');
     if (!commit)
       throw new SetupError(`${revision} is not a commit of ${places.repository}. Check the name, or \`git fetch\` it.`);
     if (!parents) throw new SetupError(`${revision} has no parent here, so there is no code from before the fix.`);
     const checkout = await snapshotOf({ places, env }, scratch);
-    const { base, head, baseFiles } = await compare(store, checkout, scratch, { base: `${commit}^`, head: commit });
+    const { base, head, baseFiles } = await compareRevisions(store, checkout, scratch, {
+      base: `${commit}^`,
+      head: commit,
+    });
     const { checks } = (await taskAt({ ...places, baseFiles })).contract;
     if (checks.length === 0) throw new SetupError('No check was detected before that commit. Name one with --check.');
     const { roleOf } = await readProject(treeReader(store, scratch), base, checks);
@@ -153,36 +156,19 @@ export function taskFromRun(
   return inTemporaryFolder({ places }, async (scratch) => {
     const store = openStore(places, env);
     await unpack(store, folder);
-    const {
-      goal,
-      constraints,
-      stopIf,
-      scope,
-      protect,
-      mayChangeTests,
-      setup,
-      build,
-      services,
-      env: variables,
-    } = contract;
-    const { checks, prove, allow } = contract;
+    const { goal, constraints, stopIf, scope, protect, mayChangeTests, checks, prove, allow } = contract;
     const budget = { ...contract.budget, cost: chosenCost(contract) };
-    const fields = {
-      goal,
-      constraints,
-      stopIf,
-      scope,
-      protect,
-      mayChangeTests,
-      setup,
-      build,
-      services,
-      env: variables,
+    const terms = { goal, constraints, stopIf, scope, protect, mayChangeTests };
+    const environment = {
+      setup: contract.setup,
+      build: contract.build,
+      services: contract.services,
+      env: contract.env,
     };
     return writeTask({ store, scratch, places }, suite, {
       name: `${slug(goal)}-${run.slice(-4)}`,
       base,
-      contract: { ...fields, checks, prove, budget, allow },
+      contract: { ...terms, ...environment, checks, prove, budget, allow },
       about: { origin, project: repository === places.repository ? basename(repository) : undefined },
     });
   });

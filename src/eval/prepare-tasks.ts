@@ -11,7 +11,7 @@ import type { Checkout } from '../workspace/checkout/checkout.ts';
 import { snapshotCheckout } from '../workspace/checkout/snapshot.ts';
 import { fromRaw } from '../workspace/files/raw-paths.ts';
 import { treeReader } from '../workspace/git/trees.ts';
-import { ownScratch } from '../workspace/scratch.ts';
+import { claimScratch } from '../workspace/scratch.ts';
 import { mayBePackages } from '../workspace/untracked/regenerable.ts';
 import { type SuiteTask, TASK_FILES } from './suite.ts';
 
@@ -55,7 +55,7 @@ export function taskPreparer({
     ...places,
     store: join(root, name, 'git'),
     baselines: join(root, name, 'baselines'),
-    scratch: ownScratch(places, join(root, name)),
+    scratch: claimScratch(places, join(root, name)),
   });
   const project = once(async () => {
     const places = inScratchFolder(here as Places, 'project');

@@ -14,9 +14,9 @@ import { attempt, SetupError } from '../util/errors.ts';
 import { packageFile } from '../util/package.ts';
 import { count, listSome, shellQuote } from '../util/text.ts';
 import { MB } from '../util/units.ts';
-import { compare } from '../workspace/checkout/revisions.ts';
+import { compareRevisions } from '../workspace/checkout/revisions.ts';
 import { removeFolder } from '../workspace/files/transfer.ts';
-import { line } from '../workspace/git/git.ts';
+import { trimmedOutput } from '../workspace/git/git.ts';
 import { treeWithPatch } from '../workspace/git/packs.ts';
 import { EMPTY_TREE, type FileVersion, type Store } from '../workspace/git/store.ts';
 import { putObject, treeReader, withEntries } from '../workspace/git/trees.ts';
@@ -40,7 +40,9 @@ export async function tasksFromSweBench(places: Places, env: NodeJS.ProcessEnv, 
   const store = openStore(places, env);
   const input = instances.map(({ base_commit }) => `${base_commit}^{commit}\n`).join('');
   const found = existsSync(join(places.repository, '.git'))
-    ? line(await store.git(['cat-file', '--batch-check=%(objecttype)'], { cwd: places.repository, input })).split('\n')
+    ? trimmedOutput(
+        await store.git(['cat-file', '--batch-check=%(objecttype)'], { cwd: places.repository, input }),
+      ).split('\n')
     : [];
   const named = instances.map((instance, index) => ({
     name: instance.instance_id,
@@ -62,7 +64,7 @@ export async function tasksFromSweBench(places: Places, env: NodeJS.ProcessEnv, 
       const commit = instance.base_commit;
       mkdirSync(folder);
       try {
-        const { base } = await compare(store, checkout, folder, { base: commit, head: commit });
+        const { base } = await compareRevisions(store, checkout, folder, { base: commit, head: commit });
         return await taskOf(store, folder, base, instance, check);
       } finally {
         await removeFolder(folder);

@@ -22,7 +22,7 @@ export interface PruneOptions {
   unapplied: boolean;
 }
 
-export interface PrunePlan {
+interface PrunePlan {
   kept: number;
   /** The runs that stay only because their verified patch was never applied. */
   unapplied: string[];

@@ -3,8 +3,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Places } from '../config/places.ts';
+import { checkIntegrity, unseal } from '../record/amend.ts';
 import { type Ledger, openLedger, setAsideTornLine } from '../record/ledger.ts';
-import { checkIntegrity, unseal } from '../record/reopen.ts';
 import { lockExistingRun } from '../record/run-lock.ts';
 import { findRun, readRun, refuseChild } from '../record/runs.ts';
 import { lockedObjects, termsOf } from '../schema/contract.ts';
@@ -20,7 +20,7 @@ import { Refusal, SetupError } from '../util/errors.ts';
 import { listSome, textOf } from '../util/text.ts';
 import { clearScratch, hasAgentCopy } from '../workspace/copies/agent-copy.ts';
 import { restoreObjects } from '../workspace/git/packs.ts';
-import { ownScratch } from '../workspace/scratch.ts';
+import { claimScratch } from '../workspace/scratch.ts';
 import { openStore, snapshotOf } from './adapters.ts';
 import type { EarlierRun } from './open-log.ts';
 import type { Run } from './run.ts';
@@ -76,7 +76,7 @@ export async function resumeWith(
 
     // The copy is looked for where it was made, whatever ASSAY_SCRATCH says now.
     const isThere = started.scratch && basename(started.scratch) === run && existsSync(started.scratch);
-    const scratch = ownScratch(places, isThere ? (started.scratch as string) : join(places.scratch, run));
+    const scratch = claimScratch(places, isThere ? (started.scratch as string) : join(places.scratch, run));
     await clearScratch(scratch, !isSealed || keepsItsCopy(started, finished?.result.verdict ?? 'stopped'));
     const locked = lockedObjects(started.contract.checks);
     const store = openStore(places, task.env);

@@ -5,7 +5,7 @@ import { readProject } from '../project/project.ts';
 import { mayBeRunnerHook } from '../project/roles.ts';
 import { newRunId } from '../record/runs.ts';
 import type { Started } from '../schema/events.ts';
-import { compare } from '../workspace/checkout/revisions.ts';
+import { compareRevisions } from '../workspace/checkout/revisions.ts';
 import { treeReader } from '../workspace/git/trees.ts';
 import { inScratch } from '../workspace/scratch.ts';
 import { openStore, snapshotOf } from './adapters.ts';
@@ -42,7 +42,7 @@ export function verify(
   return inScratch(places, run, async (scratch) => {
     const checkout = await snapshotOf({ places, env }, scratch);
     const store = openStore(places, env);
-    const comparison = await compare(store, checkout, scratch, revisions);
+    const comparison = await compareRevisions(store, checkout, scratch, revisions);
     const task = await taskAt({ ...places, baseFiles: comparison.baseFiles });
     const trees = treeReader(store, scratch);
     // Being ignored would put it beneath all four trees, and out of the diff.

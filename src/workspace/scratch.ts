@@ -9,7 +9,7 @@ type Places = { home: string; scratch: string };
 
 /** Gives `use` a new folder for private copies, and removes it if `use` throws. */
 export async function inScratch<T>(places: Places, name: string, use: (scratch: string) => Promise<T>): Promise<T> {
-  const scratch = ownScratch(places, join(places.scratch, name));
+  const scratch = claimScratch(places, join(places.scratch, name));
   try {
     return await use(scratch);
   } catch (error) {
@@ -19,7 +19,7 @@ export async function inScratch<T>(places: Places, name: string, use: (scratch: 
 }
 
 /** Makes the folder if need be, and marks it as this process's. */
-export function ownScratch(places: Places, scratch: string): string {
+export function claimScratch(places: Places, scratch: string): string {
   for (const [variable, folder] of Object.entries({ ASSAY_HOME: places.home, ASSAY_SCRATCH: scratch })) {
     try {
       mkdirSync(folder, { recursive: true, mode: 0o700 });

@@ -8,7 +8,7 @@ import { LIMITS } from '../../schema/limits.ts';
 import { messageOf } from '../../util/errors.ts';
 import { maskUrls, oneLine } from '../../util/text.ts';
 import { fromNulList } from '../../workspace/files/raw-paths.ts';
-import { GitError, line } from '../../workspace/git/git.ts';
+import { GitError, trimmedOutput } from '../../workspace/git/git.ts';
 import { NO_SETTINGS, type Store } from '../../workspace/git/store.ts';
 import { readListing } from '../../workspace/git/trees.ts';
 import { Unreachable } from './queue.ts';
@@ -30,7 +30,7 @@ export const maskRemote = (url: string): string => (/^ssh:\/\/[\w.-]+@[^@?]*$/.t
 export async function commitOf(store: Store, tree: TreeId, parent?: string): Promise<string> {
   const person = 'assay <assay@invalid> 0 +0000';
   const input = `tree ${tree}\n${parent ? `parent ${parent}\n` : ''}author ${person}\ncommitter ${person}\n\nassay\n`;
-  return line(await store.run(['hash-object', '-w', '-t', 'commit', '--stdin'], undefined, { input }));
+  return trimmedOutput(await store.run(['hash-object', '-w', '-t', 'commit', '--stdin'], undefined, { input }));
 }
 
 export async function treeOfFolder(store: Store, folder: string, index: string): Promise<TreeId> {

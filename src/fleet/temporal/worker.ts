@@ -21,7 +21,7 @@ import { printStack } from '../../util/debug.ts';
 import { attempt, messageOf, SetupError, stackOf } from '../../util/errors.ts';
 import { packageFile } from '../../util/package.ts';
 import { removeFolder } from '../../workspace/files/transfer.ts';
-import { isScratchInUse, ownScratch } from '../../workspace/scratch.ts';
+import { claimScratch, isScratchInUse } from '../../workspace/scratch.ts';
 import { admitted, type Owner } from './admission.ts';
 import { layOutClone, openRemote } from './git-remote.ts';
 import { takeJobs } from './poller.ts';
@@ -83,7 +83,7 @@ export async function work(options: WorkerOptions): Promise<void> {
   const workers = join(env.ASSAY_SCRATCH || join(home, 'scratch'), 'workers');
   for (const name of attempt(() => readdirSync(workers)) ?? [])
     if (!isScratchInUse(join(workers, name))) await removeFolder(join(workers, name));
-  const scratch = realPath(ownScratch({ home, scratch: workers }, join(workers, newRunId())));
+  const scratch = realPath(claimScratch({ home, scratch: workers }, join(workers, newRunId())));
   const fleetFolders = new Map<string, FleetFolder>();
   try {
     const clone = attempt(() => locatePlaces(options.cwd, env));

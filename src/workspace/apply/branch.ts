@@ -9,7 +9,7 @@ import { attempt, Refusal, SetupError } from '../../util/errors.ts';
 import { ancestorsOf } from '../../util/paths.ts';
 import { listSome } from '../../util/text.ts';
 import { diskPath, fromNulList, fromRaw, type RawPath, statOf, toNulList } from '../files/raw-paths.ts';
-import { line, PLAIN_INDEX } from '../git/git.ts';
+import { PLAIN_INDEX, trimmedOutput } from '../git/git.ts';
 import { type Content, isSameContent, mergeContent } from '../git/merge.ts';
 import { EMPTY_TREE, type FileVersion, MODES, type Store } from '../git/store.ts';
 import { readStub, refuseStub, unstubbed } from '../git/stubs.ts';
@@ -34,7 +34,7 @@ export async function applyToBranch(
     throw new SetupError(`${root} is not a git repository, so it has no branches. Apply without --branch.`);
   const git = (args: string[], input?: Buffer | string, env?: Record<string, string>): Promise<Buffer> =>
     store.git([...PLAIN_INDEX, '-c', 'i18n.commitEncoding=UTF-8', ...args], { cwd: root, input, env });
-  const tryGit = (...args: string[]): Promise<string | undefined> => git(args).then(line, () => undefined);
+  const tryGit = (...args: string[]): Promise<string | undefined> => git(args).then(trimmedOutput, () => undefined);
   const ref = `refs/heads/${branch}`;
   if ((await tryGit('check-ref-format', '--branch', branch)) !== branch)
     throw new SetupError(`"${branch}" is not a valid branch name. Choose another.`);
@@ -44,7 +44,7 @@ export async function applyToBranch(
   const head = await tryGit('rev-parse', '--verify', 'HEAD^{commit}');
   const committed = readListing(head ? await git(['ls-tree', '-r', '-z', head]) : Buffer.alloc(0));
   const hash = async (bytes: Buffer, filters: string): Promise<string> =>
-    line(await git(['-c', 'core.safecrlf=false', 'hash-object', '-w', filters, '--stdin'], bytes));
+    trimmedOutput(await git(['-c', 'core.safecrlf=false', 'hash-object', '-w', filters, '--stdin'], bytes));
   const load = async (version?: FileVersion): Promise<Content> =>
     version && { mode: version.mode, bytes: await git(['cat-file', 'blob', version.object]) };
   /** A run's trees hold files as they are on disk. A commit holds them after the repository's line-end and LFS filters. */
@@ -106,9 +106,9 @@ export async function applyToBranch(
     const env = { GIT_INDEX_FILE: join(folder, 'index') };
     if (head) await git(['read-tree', head], undefined, env);
     await git(['update-index', '--replace', '-z', '--index-info'], toNulList(entries), env);
-    const tree = line(await git(['write-tree'], undefined, env));
+    const tree = trimmedOutput(await git(['write-tree'], undefined, env));
     const identity = (await tryGit('var', 'GIT_AUTHOR_IDENT')) ? undefined : NO_IDENTITY;
-    const commit = line(
+    const commit = trimmedOutput(
       await git(
         ['commit-tree', tree, ...(head ? ['-p', head] : [])],
         message(differing.length + merged.length === 0),
@@ -148,7 +148,7 @@ async function differingPaths(
   const checked = new Map((await store.differences(EMPTY_TREE, to)).map(({ path, after }) => [path, after]));
   const flags = new Map(fromNulList(await git(['ls-files', '-v', '-z'])).map((entry) => [entry.slice(2), entry[0]]));
   const dirty = new Set(head && fromNulList(await git(['diff-index', '--name-only', '-z', head, '--'])));
-  const hasModes = line(await git(['config', '--bool', '--default=true', 'core.filemode'])) === 'true';
+  const hasModes = trimmedOutput(await git(['config', '--bool', '--default=true', 'core.filemode'])) === 'true';
 
   async function matchesCommit(path: RawPath): Promise<boolean> {
     const inChecked = checked.get(path);

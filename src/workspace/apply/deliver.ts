@@ -7,7 +7,7 @@ import { isVerifyOnly, kindOf } from '../../schema/run-kind.ts';
 import type { State } from '../../state/state.ts';
 import { attempt, Refusal } from '../../util/errors.ts';
 import { oneLine, plainText, shorten } from '../../util/text.ts';
-import { line } from '../git/git.ts';
+import { trimmedOutput } from '../git/git.ts';
 import type { Store } from '../git/store.ts';
 import { applyToBranch } from './branch.ts';
 import { type Applied, applyToCheckout } from './checkout.ts';
@@ -42,7 +42,7 @@ export async function deliverPatch(
   const message = (isAsChecked: boolean): string =>
     `${subject}\n\n${body}Assay-Run: ${run}\nAssay-Verdict: ${verdictLabel(finished.result)}${isAsChecked ? '' : ', on files that differ from this commit'}\nAssay-Model: ${oneLine(model)}\n`;
   const username = attempt(() => userInfo().username) ?? `user ${process.getuid?.()}`;
-  const by = await store.git(['config', 'user.name'], { cwd: repository }).then(line, () => username);
+  const by = await store.git(['config', 'user.name'], { cwd: repository }).then(trimmedOutput, () => username);
   const applied =
     branch === undefined
       ? await applyToCheckout(store, repository, base, finished.tree, { signal, backup })

@@ -7,7 +7,7 @@ import { join, resolve } from 'node:path';
 import { LIMITS } from '../../schema/limits.ts';
 import { messageOf, SetupError } from '../../util/errors.ts';
 import { diskPath, fromNulList, type RawPath, statOf, toNulList } from '../files/raw-paths.ts';
-import { line, PLAIN_INDEX } from '../git/git.ts';
+import { PLAIN_INDEX, trimmedOutput } from '../git/git.ts';
 import type { FileVersion, Store } from '../git/store.ts';
 import { readListing } from '../git/trees.ts';
 import { readIndex } from './index-entries.ts';
@@ -34,8 +34,8 @@ export async function openConverter(store: Store, cwd: string, scratch: string):
   const folder = join(scratch, randomUUID());
   mkdirSync(join(folder, 'objects'), { recursive: true });
   const [objects, storage, isPartial] = await Promise.all([
-    store.git(['rev-parse', '--git-path', 'objects'], { cwd }).then(line),
-    store.git(['config', `--default=${join(folder, 'lfs')}`, 'lfs.storage'], { cwd }).then(line),
+    store.git(['rev-parse', '--git-path', 'objects'], { cwd }).then(trimmedOutput),
+    store.git(['config', `--default=${join(folder, 'lfs')}`, 'lfs.storage'], { cwd }).then(trimmedOutput),
     store.git(['config', '--get-regexp', 'promisor$|partialclone$'], { cwd }).then(Boolean, () => false),
   ]);
   const settings = ['core.safecrlf=false', `lfs.storage=${storage}`, 'lfs.skipDownloadErrors=true'];
@@ -53,7 +53,7 @@ export async function openConverter(store: Store, cwd: string, scratch: string):
 
   /** A diff asks for all that a partial clone lacks at once, where checkout-index would ask for each. */
   async function fetchBlobs(index: { GIT_INDEX_FILE: string }): Promise<void> {
-    const emptyTree = line(await git(['hash-object', '-t', 'tree', '/dev/null']));
+    const emptyTree = trimmedOutput(await git(['hash-object', '-t', 'tree', '/dev/null']));
     await git(['diff-index', '--cached', '--shortstat', emptyTree, '--'], undefined, index).catch((error) => {
       throw new SetupError(
         `This partial clone lacks files of the change, and its remote must be reachable to fetch them. ${messageOf(error)}`,

@@ -10,7 +10,7 @@ import { count, listSome, oneLine, shorten } from '../../util/text.ts';
 import type { CommitParent } from '../copies/check-commit.ts';
 import { linkOut } from '../copies/shared-tree.ts';
 import { diskPath, fromRaw, type RawPath, statOf } from '../files/raw-paths.ts';
-import { line } from '../git/git.ts';
+import { trimmedOutput } from '../git/git.ts';
 import { EMPTY_TREE, type FileVersion, type Store } from '../git/store.ts';
 import { putObject, readListing, withEntries } from '../git/trees.ts';
 import type { Checkout } from './checkout.ts';
@@ -37,7 +37,7 @@ interface Sides {
   changed: RawPath[];
 }
 
-export async function compare(
+export async function compareRevisions(
   store: Store,
   checkout: Checkout,
   scratch: string,
@@ -49,7 +49,7 @@ export async function compare(
       `${root} is not a git repository, so it has no base to compare with. Commit the starting files first.`,
     );
   const tryGit = (...args: string[]): Promise<string | undefined> =>
-    store.git(args, { cwd: root }).then(line, () => undefined);
+    store.git(args, { cwd: root }).then(trimmedOutput, () => undefined);
   const remedy = async (): Promise<string> =>
     (await tryGit('rev-parse', '--is-shallow-repository')) === 'true'
       ? 'This is a shallow clone: run `git fetch --unshallow` and fetch the base branch, or in GitHub Actions set `fetch-depth: 0`.'

@@ -8,7 +8,7 @@ import { attempt } from '../../util/errors.ts';
 import { once } from '../../util/once.ts';
 import { ancestorsOf } from '../../util/paths.ts';
 import { childPath, fromNulList, type RawPath, toRaw } from '../files/raw-paths.ts';
-import { type Git, line } from '../git/git.ts';
+import { type Git, trimmedOutput } from '../git/git.ts';
 import { type Tracked, UntrackedFiles } from '../untracked/listing.ts';
 import { Withheld } from '../untracked/withheld.ts';
 import type { Inventory } from './inventory.ts';
@@ -130,7 +130,7 @@ class IndexedFiles {
   private readonly indexes = once(() =>
     Promise.all(
       this.repositories.map(async (folder) =>
-        resolve(this.root, folder, line(await this.gitIn(folder, ['rev-parse', '--git-path', 'index']))),
+        resolve(this.root, folder, trimmedOutput(await this.gitIn(folder, ['rev-parse', '--git-path', 'index']))),
       ),
     ),
   );

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { messageOf, SetupError } from '../../util/errors.ts';
 import { ancestorsOf, isInside } from '../../util/paths.ts';
 import { childPath, fromRaw, type RawPath, statOf, toRaw } from '../files/raw-paths.ts';
-import { line } from '../git/git.ts';
+import { trimmedOutput } from '../git/git.ts';
 import { type FileVersion, MODES, type Store } from '../git/store.ts';
 import { readListing } from '../git/trees.ts';
 import type { Checkout } from './checkout.ts';
@@ -148,7 +148,7 @@ export class SideReader {
 
   private async openRepository(cwd: string): Promise<Repository> {
     const isSet = async (name: string, byDefault: boolean): Promise<boolean> =>
-      line(await this.store.git(['config', '--bool', `--default=${byDefault}`, name], { cwd })) === 'true';
+      trimmedOutput(await this.store.git(['config', '--bool', `--default=${byDefault}`, name], { cwd })) === 'true';
     const [converter, index, hasModes, isSparse] = await Promise.all([
       openConverter(this.store, cwd, this.scratch),
       readIndex((args) => this.store.git(args, { cwd })),

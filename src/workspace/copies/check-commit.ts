@@ -11,7 +11,7 @@ import type { Checkout } from '../checkout/checkout.ts';
 import { type IndexEntry, readIndex } from '../checkout/index-entries.ts';
 import { childPath, type RawPath, statOf, toNulList, toRaw } from '../files/raw-paths.ts';
 import { transfer } from '../files/transfer.ts';
-import { line } from '../git/git.ts';
+import { trimmedOutput } from '../git/git.ts';
 import { type FileVersion, MODES, type Store } from '../git/store.ts';
 import { stubsIn } from '../git/stubs.ts';
 import { readListing } from '../git/trees.ts';
@@ -115,7 +115,7 @@ async function readHistory(store: Store, root: string, { at, dir }: GitStandIn, 
   const git = (args: string[]): Promise<Buffer> => store.git(args, { cwd: join(root, at), env: { GIT_DIR: dir } });
   const [index, described, listing] = await Promise.all([
     readIndex(git),
-    git(['rev-list', '-1', '--ignore-missing', '--format=%ct', commit ?? 'HEAD', '--']).then(line),
+    git(['rev-list', '-1', '--ignore-missing', '--format=%ct', commit ?? 'HEAD', '--']).then(trimmedOutput),
     commit === undefined ? undefined : git(['ls-tree', '-r', '-z', commit]).then(readListing),
   ]);
   const [, id, time = ''] = described.split(/\s/);

@@ -18,7 +18,7 @@ import { CREDENTIAL_HINT } from '../../secrets/masking.ts';
 import { attempt } from '../../util/errors.ts';
 import { maskUrls } from '../../util/text.ts';
 import type { Checkout } from '../checkout/checkout.ts';
-import { type Git, line } from '../git/git.ts';
+import { type Git, trimmedOutput } from '../git/git.ts';
 
 const SAFE_SETTINGS = new RegExp(
   `^(${[
@@ -50,7 +50,7 @@ export async function makeGitStandIn(
     git(['rev-parse', '--git-dir', '--git-common-dir'], { cwd }),
     git(['config', '--list', '-z'], { cwd }),
   ]);
-  const [gitDir = '', common = ''] = line(folders)
+  const [gitDir = '', common = ''] = trimmedOutput(folders)
     .split('\n')
     .map((folder) => resolve(cwd, folder));
   const settings = listing
@@ -89,8 +89,8 @@ export async function makeGitStandIn(
   // With reftable a linked worktree's HEAD is in a table of its own, and the common one has the main worktree's.
   if (gitDir !== common && existsSync(join(dir, 'reftable'))) {
     const set = await git(['symbolic-ref', '-q', 'HEAD'], { cwd }).then(
-      (branch) => ['symbolic-ref', 'HEAD', line(branch)],
-      async () => ['update-ref', '--no-deref', 'HEAD', line(await git(['rev-parse', 'HEAD'], { cwd }))],
+      (branch) => ['symbolic-ref', 'HEAD', trimmedOutput(branch)],
+      async () => ['update-ref', '--no-deref', 'HEAD', trimmedOutput(await git(['rev-parse', 'HEAD'], { cwd }))],
     );
     await git(['-c', 'core.logAllRefUpdates=false', ...set], { cwd, env: { GIT_DIR: dir } });
   }
@@ -100,7 +100,7 @@ export async function makeGitStandIn(
   const personal = async (setting: string, name: string): Promise<string> =>
     textOf(
       settings.some(([key]) => key === setting)
-        ? resolve(cwd, line(await git(['config', '--path', setting], { cwd })))
+        ? resolve(cwd, trimmedOutput(await git(['config', '--path', setting], { cwd })))
         : join(git.userFolder, name),
     );
   const excludes = [await personal('core.excludesfile', 'ignore'), textOf(join(common, 'info/exclude'))];

@@ -14,7 +14,7 @@ import { type Checkout, ignoredAmong } from '../checkout/checkout.ts';
 import type { RevisionComparison } from '../checkout/revisions.ts';
 import { type RawPath, statOf, surrogateEscaped, toRaw } from '../files/raw-paths.ts';
 import { transfer } from '../files/transfer.ts';
-import { line } from '../git/git.ts';
+import { trimmedOutput } from '../git/git.ts';
 import type { Store } from '../git/store.ts';
 import { largeFilesMissingFrom } from '../git/stubs.ts';
 import { giveWithheld, grantsOutside } from '../untracked/granted.ts';
@@ -117,7 +117,7 @@ export class SandboxFactory {
     const { store, checkout, host, contract, parents } = this.options;
     // git is as much a check's input as the files are.
     const refs = checkout.repositories.includes('')
-      ? await store.git(['show-ref', '--head', '--tags'], { cwd: checkout.root }).then(line, () => '')
+      ? await store.git(['show-ref', '--head', '--tags'], { cwd: checkout.root }).then(trimmedOutput, () => '')
       : '';
     return JSON.stringify([
       host.kind,

@@ -81,4 +81,4 @@ export function gitRunner(hostEnv: NodeJS.ProcessEnv, repository: string): Git {
   return Object.assign(run, { userFolder });
 }
 
-export const line = (output: Buffer): string => output.toString().trim();
+export const trimmedOutput = (output: Buffer): string => output.toString().trim();

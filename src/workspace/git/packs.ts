@@ -19,7 +19,7 @@ import type { TreeId } from '../../schema/evidence.ts';
 import { attempt, Refusal } from '../../util/errors.ts';
 import { MB } from '../../util/units.ts';
 import { cachedTrees, dropCachedIndexes } from '../checkout/index-cache.ts';
-import { line } from './git.ts';
+import { trimmedOutput } from './git.ts';
 import type { Store } from './store.ts';
 import { treeHolding } from './trees.ts';
 
@@ -30,7 +30,7 @@ async function pack(store: Store, revisions: string[], file: string): Promise<vo
   const draft = mkdtempSync(join(store.dir, 'packing-'));
   try {
     const args = ['pack-objects', '-q', '--revs', '--window=0', '--compression=1', join(draft, 'p')];
-    const name = line(await store.run(args, undefined, { input: `${revisions.join('\n')}\n` }));
+    const name = trimmedOutput(await store.run(args, undefined, { input: `${revisions.join('\n')}\n` }));
     mkdirSync(join(file, '..'), { recursive: true });
     renameSync(join(draft, `p-${name}.pack`), file);
     chmodSync(file, 0o644);
@@ -104,7 +104,7 @@ export async function treeWithPatch(
   if (input.length === 0) return base;
   await store.run(['read-tree', base], staging);
   return store.run(['apply', '--cached', '--whitespace=nowarn'], staging, { input }).then(
-    () => store.run(['write-tree'], staging).then(line),
+    () => store.run(['write-tree'], staging).then(trimmedOutput),
     () => undefined,
   );
 }

@@ -10,7 +10,7 @@ import { messageOf, SetupError } from '../../util/errors.ts';
 import { shellQuote } from '../../util/text.ts';
 import { MB } from '../../util/units.ts';
 import { fromNulList, fromRaw, type RawPath, toNulList } from '../files/raw-paths.ts';
-import { type Git, type GitOptions, line } from './git.ts';
+import { type Git, type GitOptions, trimmedOutput } from './git.ts';
 
 export const MODES = { file: '100644', executable: '100755', link: '120000', submodule: '160000' };
 
@@ -97,7 +97,7 @@ export class Store {
       input: toNulList(files.keys()),
       wrapper: staging.reader,
     });
-    return line(await this.run(['write-tree'], staging));
+    return trimmedOutput(await this.run(['write-tree'], staging));
   }
 
   async checkOut(

@@ -10,7 +10,7 @@ import { formatBytes } from '../../util/units.ts';
 import type { Checkout, Stamp, Stub } from '../checkout/checkout.ts';
 import { isSameTime } from '../files/plain-files.ts';
 import { diskPath, fromRaw, type RawPath, statOf } from '../files/raw-paths.ts';
-import { line } from './git.ts';
+import { trimmedOutput } from './git.ts';
 import { type FileVersion, MODES, type Store } from './store.ts';
 import { putObject } from './trees.ts';
 
@@ -78,7 +78,7 @@ export async function isStubOf(
 ): Promise<boolean> {
   if (!version || checkout.large.get(path)?.mode !== version.mode) return false;
   const object = await store.run(['hash-object', '--no-filters', '--', join(checkout.root, fromRaw(path))]);
-  return line(object) === version.object;
+  return trimmedOutput(object) === version.object;
 }
 
 /** The checkout's own file, if these bytes are its stub and it is small enough to hold. */

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import type { TreeId } from '../../schema/evidence.ts';
 import { fromNulList, fromRaw, type RawPath, toNulList } from '../files/raw-paths.ts';
 import type { TreeReader } from '../workspace.ts';
-import { line } from './git.ts';
+import { trimmedOutput } from './git.ts';
 import { EMPTY_TREE, type FileVersion, MODES, type Store } from './store.ts';
 
 const REMOVED: FileVersion = { mode: '0', object: '0'.repeat(40) };
@@ -24,13 +24,13 @@ export async function withEntries(
   const rows = entries.map(([path, { mode, object } = REMOVED]) => `${mode} ${object}\t${path}`);
   await store.run(['read-tree', tree], staging);
   await store.run(['update-index', '--add', '--replace', '-z', '--index-info'], staging, { input: toNulList(rows) });
-  const made = line(await store.run(['write-tree'], staging));
+  const made = trimmedOutput(await store.run(['write-tree'], staging));
   rmSync(staging.index, { force: true });
   return made;
 }
 
 export const putObject = async (store: Store, bytes: Buffer): Promise<string> =>
-  line(await store.run(['hash-object', '-w', '--no-filters', '--stdin'], undefined, { input: bytes }));
+  trimmedOutput(await store.run(['hash-object', '-w', '--no-filters', '--stdin'], undefined, { input: bytes }));
 
 /** A tree that holds these trees and blobs, by name. */
 export async function treeHolding(store: Store, objects: Record<string, string>): Promise<TreeId> {
@@ -39,7 +39,7 @@ export async function treeHolding(store: Store, objects: Record<string, string>)
     input: asked.join(''),
   });
   const input = found.toString().replace(/^tree/gm, '040000 tree').replace(/^blob/gm, '100644 blob');
-  return line(await store.run(['mktree'], undefined, { input }));
+  return trimmedOutput(await store.run(['mktree'], undefined, { input }));
 }
 
 /** The output of `ls-tree -r -z`. */
