@@ -2,11 +2,14 @@
 // rust/index.ts is a short example. Every field but the name is optional, and the rest of assay asks through lookup.ts.
 // A pattern for a path is tested on the whole path, with `/` between folders: patterns.ts has helpers.
 
+import type { Language } from '../syntax/tree.ts';
 import type { TestRunner } from './test-runner.ts';
 
 export interface Ecosystem {
   /** The name of its folder. */
   name: string;
+  /** How its source is read. */
+  languages?: Language[];
   /** How its packages are found. */
   packages?: Packages;
   /** How the command that runs a project's tests is found. */

@@ -1,31 +1,9 @@
 // Which language a file is in.
 
 import type { Language } from '../syntax/tree.ts';
-import { languages as cFamily } from './c-family/language.ts';
-import { languages as fortran } from './fortran/language.ts';
-import { languages as go } from './go/language.ts';
-import { languages as javascript } from './javascript/language.ts';
-import { languages as julia } from './julia/language.ts';
-import { languages as jvm } from './jvm/language.ts';
-import { languages as others } from './others/language.ts';
-import { languages as python } from './python/language.ts';
-import { languages as r } from './r/language.ts';
-import { languages as rust } from './rust/language.ts';
-import { languages as shell } from './shell/language.ts';
+import { gather } from './lookup.ts';
 
-export const LANGUAGES: Language[] = [
-  javascript,
-  python,
-  rust,
-  go,
-  jvm,
-  cFamily,
-  fortran,
-  r,
-  julia,
-  shell,
-  others,
-].flat();
+export const LANGUAGES: Language[] = gather(({ languages }) => languages);
 
 /** By its extension, or with none by the `#!` line of its text. */
 export function languageOf(path: string, text = ''): Language | undefined {

@@ -171,6 +171,7 @@ export type ReasonCode =
   | 'tests-missing'
   | 'tests-changed'
   | 'suspect-change'
+  | 'syntax-error'
   | 'no-proof'
   | 'not-exercised'
   | 'not-checked'

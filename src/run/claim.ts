@@ -12,8 +12,8 @@ import { askAgain, reviewPrompt } from '../verify/reviewer.ts';
 import type { RuleContext } from '../verify/rules/rule.ts';
 import { reviewVerdict, verifyTree } from '../verify/verify-tree.ts';
 
-export function ruleContextOf({ eventLog: { state }, workspace, checkRunner }: RunContext): RuleContext {
-  return { contract: state.started.contract, state, workspace, checkRunner };
+export function ruleContextOf({ eventLog: { state }, workspace, checkRunner, signal }: RunContext): RuleContext {
+  return { contract: state.started.contract, state, workspace, checkRunner, signal };
 }
 
 export async function verifyClaim(context: RunContext): Promise<void> {

@@ -59,6 +59,9 @@ export const LIMITS = {
   syntaxNodes: 1_500_000,
   syntaxDepth: 1000,
   parseSeconds: 5,
+  /** For all the files of a change. */
+  changeSyntaxNodes: 3_000_000,
+  changeParseSeconds: 30,
   reportFiles: 5000,
   artifactFiles: 1000,
   artifactBytes: 256 * MB,

@@ -54,6 +54,12 @@ export const REASONS = {
     when: 'The code seems to fit the tests instead of doing the work, or a secret was written to a file',
     remedy: 'Read the lines or files that are named before you take the change.',
   },
+  'syntax-error': {
+    verdict: 'needs-review',
+    isModelTold: true,
+    when: "A changed file does not parse, though it did at the start or is new, and the language's own tool agrees",
+    remedy: 'Fix the line that is named. No check loads that file, so consider adding one.',
+  },
   'no-proof': {
     verdict: 'needs-review',
     isModelTold: true,

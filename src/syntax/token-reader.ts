@@ -5,7 +5,7 @@ import { LIMITS } from '../schema/limits.ts';
 import { type Kind, type Lexicon, type Part, type Source, SyntaxNode } from './tree.ts';
 
 const NUMBER = /(?:\d[\d_]*(?:\.(?![a-z]{2,5}\.|\.)\d*)?|\.\d+)(?:[ed][+-]?\d+)?\w*/;
-const MARK = /\.(?:eqv?|neqv?|[lg][te]|and|or|not)\.|[=!<>]=+|[-+*/~:]=|&&|\|\||::|->|=>|\?\.|\S/;
+const MARK = /\.(?:eqv?|ne|neqv|[lg][te]|and|or|not)\.|[=!<>]=+|[-+*/~:]=|&&|\|\||::|->|=>|\?\.|\S/;
 const WORD = /\.(?:true|false)\.|[$@]?[\p{L}_][\p{L}\d_]*/u;
 
 const BOOLEAN = /^\.?(true|false)\.?$/i;
@@ -24,7 +24,7 @@ const JUMPS: [RegExp, Kind][] = [
   [/^(throw|raise|die|stop)$/i, 'throw'],
   [/^(continue|next|cycle)$/i, 'continue'],
 ];
-const KEYWORDS = [DEFINING, /^(else|then|do|end|and|or|eq|ne)$/i, ...[...HEADS, ...JUMPS].map(([words]) => words)];
+const KEYWORDS = [DEFINING, /^(else|then|do|end|call|and|or|eq|ne)$/i, ...[...HEADS, ...JUMPS].map(([words]) => words)];
 /** Those that bind least come first. */
 const OPERATORS = [
   /^(\|\||or|\.or\.)$/i,
@@ -52,7 +52,7 @@ export function readTokens(source: Source, code: string, { comment, string }: Le
   let count = 0;
   for (const { 0: text, index, groups = {} } of code.matchAll(token)) {
     if (++count > LIMITS.syntaxNodes) return 'size';
-    const kind = kindOfToken(text, groups);
+    const kind = groups.name && markOf(items.at(-1)) === '.' ? 'name' : kindOfToken(text, groups);
     const leaf = new SyntaxNode(source, kind ?? text, index, index + text.length);
     leaf.kind = kind;
     leaf.isNamed = kind !== undefined;
@@ -61,8 +61,11 @@ export function readTokens(source: Source, code: string, { comment, string }: Le
       items = [];
     }
     items.push(leaf);
-    if (!kind && /^[)\]}]$/.test(text) && open.length > 0) close();
+    if (kind || !/^[)\]}]$/.test(text)) continue;
+    if (open.length > 0) close();
+    else source.errors.push(leaf);
   }
+  if (open.length > 0) source.errors.push(...items.slice(0, 1));
   while (open.length > 0) close();
   source.root.children = statementsOf(items);
   return undefined;
@@ -221,10 +224,11 @@ function statementOf(items: SyntaxNode[]): SyntaxNode {
     return make('assignment', lead, asPart('target', items.slice(target, target + 1)), middle, value);
   }
   const arrow = find(/^(=>|->|:)$/);
-  if (arrow === 1 && rest.length > 1)
+  if (arrow === 1 && rest.length > 1 && (markOf(rest[0]) !== ':' || rest[0]?.start === first.end))
     return make('pair', asPart('key', [first]), rest.slice(0, 1), asPart('value', rest.slice(1)));
   // As in `assert_equal 1, x`.
-  if (/^(name|member)$/.test(first.kind ?? '') && rest[0]?.isNamed && rest[0].kind !== 'comment')
+  const isPrefix = /^[-!:]$/.test(markOf(rest[0])) && rest[0]?.start !== first.end && rest[0]?.end === rest[1]?.start;
+  if (/^(name|member)$/.test(first.kind ?? '') && (isPrefix || (rest[0]?.isNamed && rest[0].kind !== 'comment')))
     return make('call', asPart('callee', [first]), asPart('arguments', [join('arguments', elementsOf(rest))]));
   return expressionOf(items);
 }

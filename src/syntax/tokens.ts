@@ -1,6 +1,6 @@
 // Code as a list of words, numbers, strings and marks, so that two pieces can be compared whatever their layout.
 
-import type { SyntaxNode } from './tree.ts';
+import type { Source, SyntaxNode } from './tree.ts';
 
 const QUOTED = /^[\w@$]{0,4}(#*)("""|'''|["'`])([\s\S]*)\2\1$/;
 
@@ -35,5 +35,41 @@ function collect(node: SyntaxNode, tokens: string[]): void {
       position = child.end;
     }
     addText(position, node.end);
+  }
+}
+
+/** Whether two versions of a file differ only in comments and formatting. */
+export function isSameCode(before: Source, after: Source): boolean {
+  const [old = [], fresh = []] = [before, after].map(({ root }) => {
+    const shape: string[] = [];
+    describe(root, shape);
+    return shape;
+  });
+  return old.length === fresh.length && old.every((word, at) => word === fresh[at]);
+}
+
+/** The tree, and not just its tokens, since in some languages a line's end or its indentation has a meaning. */
+function describe(node: SyntaxNode, shape: string[]): void {
+  const { text, language } = node.source;
+  if (node.kind === 'comment') {
+    if (node.text.startsWith('#!') || language.directive?.test(node.text)) shape.push(node.text.trim());
+  } else if (node.children.length === 0 && node.parent) {
+    const isTrailingComma = node.type === ',' && /^\s*[)\]}]/.test(text.slice(node.end, node.end + 200));
+    const isOptional = node.type === ';' || (isTrailingComma && 'wasm' in language.syntax);
+    if (!isOptional) shape.push(node.text.replaceAll('\r\n', '\n'));
+  } else if (node.kind === 'string') {
+    shape.push(node.type, /^[\w@$]*/.exec(node.text)?.[0] ?? '', stringValue(node));
+  } else {
+    const empty = shape.push(`(${node.field}:${node.type}`);
+    let position = node.start;
+    for (const child of [...node.children, undefined]) {
+      const unparsed = text.slice(position, child?.start ?? node.end).trim();
+      if (unparsed) shape.push(unparsed.replace(/\s+/g, ' '));
+      if (child) describe(child, shape);
+      position = child?.end ?? position;
+    }
+    // A statement that is only a docstring is as nothing.
+    if (shape.length === empty && node.children[0]?.kind === 'comment' && node.parent) shape.pop();
+    else shape.push(')');
   }
 }

@@ -99,6 +99,33 @@ export interface InlineTest {
   isNested: boolean;
 }
 
+/** How a language's tests are written, beyond what most languages have in common. */
+export interface Testing {
+  /** Matches the qualified name of a call that asserts. */
+  assertions?: RegExp;
+  /** For an assertion that is no call. */
+  isAssertion?(node: SyntaxNode): boolean;
+  /** The usual one of an assertion's several qualified names. */
+  plainName?(name: string): string;
+  /** Whether the assertions inside this node cannot fail their test. */
+  disarms?(node: SyntaxNode): boolean;
+  /** A file named like `t_test` may be a module of the code. */
+  isSuffixFree?: true;
+  /** A second definition of a name replaces the first, with no error. */
+  isLastDefinitionUsed?: true;
+  /** These match the qualified names of what gives another value on each run. */
+  random?: RegExp;
+  clock?: RegExp;
+}
+
+/** How the language's own tool is asked whether a file parses. A grammar has gaps, so its word is not enough. */
+export interface SyntaxCheck {
+  /** A shell command, run at the repository's root, that fails if "$FILE" does not parse. It must not run the file. */
+  command: string;
+  /** Matches the output if that was why it failed, and not for a missing tool or header. A group gives the line. */
+  error: RegExp;
+}
+
 export interface Language {
   name: string;
   /** In lower case, without the dot. */
@@ -111,6 +138,15 @@ export interface Language {
   /** What a node imports, if anything. It is asked of each import and each call. */
   imports?(node: SyntaxNode): Omit<Import, 'node'>[];
   inlineTests?(source: Source): InlineTest[];
+  testing?: Testing;
+  /** Its statements are commands, and its strings may be other programs. */
+  isShell?: true;
+  /** Matches a comment that a compiler or a runner obeys. */
+  directive?: RegExp;
+  /** Where the text breaks a rule of the language that its grammar does not hold it to. */
+  moreErrors?(source: Source): SyntaxNode[];
+  /** The check for a file, given each version of it. */
+  syntaxCheck?(versions: Source[]): SyntaxCheck | undefined;
 }
 
 /** A parsed file. */
@@ -191,6 +227,10 @@ export function unwrap(node: SyntaxNode): SyntaxNode {
   const inner = node.kind === 'wrapper' ? node.part('value') : undefined;
   return inner ? unwrap(inner) : node;
 }
+
+/** The node with any brackets, casts and awaits around it. */
+export const outermost = (node: SyntaxNode): SyntaxNode =>
+  node.parent?.kind === 'wrapper' ? outermost(node.parent) : node;
 
 export function argumentsOf(call: SyntaxNode): SyntaxNode[] {
   const list = call.part('arguments');

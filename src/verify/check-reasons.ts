@@ -8,6 +8,7 @@ import type { State } from '../state/state.ts';
 import { withheldFromChecks } from '../state/untracked-files.ts';
 import { count, listSome, shorten } from '../util/text.ts';
 import type { ChangeSet, FileEdit } from './change/change.ts';
+import { hasInlineTests } from './change/parsed.ts';
 import { findingAt } from './change/read-change.ts';
 import {
   brokenByChange,
@@ -128,9 +129,7 @@ function flakyTests(comparison: CheckComparison): Reason[] {
 }
 
 function changedTests(edits: FileEdit[]): Finding[] {
-  const changed = edits.filter(
-    ({ role, foreseen, language }) => !foreseen && (role !== 'subject' || language === 'rust'),
-  );
+  const changed = edits.filter((edit) => !edit.foreseen && (edit.role !== 'subject' || hasInlineTests(edit)));
   return changed.slice(0, 10).map((edit) => {
     const hunk = edit.hunks.find(({ removed }) => removed.length > 0) ?? edit.hunks[0];
     const message = `${edit.status}, and the starting tests do not pass without the changes to tests and their settings`;

@@ -3,7 +3,7 @@
 import type { Check } from '../schema/contract.ts';
 import { type CheckRun, isFailing, type TestStatus, type TreeId, type TreeRole } from '../schema/evidence.ts';
 import type { ChangeSet } from './change/change.ts';
-import { testItems } from './change/rust.ts';
+import { hasInlineTests } from './change/parsed.ts';
 
 export interface CheckResult extends CheckRun {
   /** By test id. Missing where no runner reported. */
@@ -145,6 +145,4 @@ export function proofOf(comparison: CheckComparison, change: ChangeSet): string[
 
 /** Tests that live in a new source file, which the starting code has no place for. */
 const hasNewInlineTests = ({ edits }: ChangeSet): boolean =>
-  edits.some(
-    ({ language, status, after = '' }) => language === 'rust' && status === 'added' && testItems(after).length > 0,
-  );
+  edits.some((edit) => edit.status === 'added' && hasInlineTests(edit));

@@ -1,18 +1,20 @@
 // Whether a result may have come by chance. Every quick proof is repeated, and these signs earn it more repeats.
 
+import { LANGUAGES, languageOf } from '../ecosystems/languages.ts';
 import { gather } from '../ecosystems/lookup.ts';
 import { wordsOf } from '../ecosystems/patterns.ts';
+import { calleeName, qualifiedName } from '../syntax/names.ts';
+import { ofKind, type Source, type SyntaxNode } from '../syntax/tree.ts';
 import type { Trees } from '../workspace/workspace.ts';
 import type { ChangeSet, FileEdit } from './change/change.ts';
-import { sourceOf } from './change/read-change.ts';
-import { readTexts } from './change/texts.ts';
+import { isCosmetic, parseText } from './change/parsed.ts';
+import { rawText, readTexts } from './change/texts.ts';
 
-const DICE =
-  /\bMath\.random\b|\brandom(\.\w|\(|Int|Bytes|UUID)|\bfrom random\b|\brand(\.[A-Z]|::|\(\))|urandom|\bsecrets\.|getRandomValues|\bnew Random\(\)|\bshuf\b/;
-const CLOCK =
-  /\b(Date\.now|time\.time(_ns)?|time\.Now|hrtime|nanoTime|currentTimeMillis|SystemTime::now|getpid|process\.pid|RANDOM)\b|\bdate \+/;
+const SEED = /\b(s(eed|rand)\b|\w*Seed\b)/;
 /** A time that is only logged, or that names a file, decides nothing. */
 const DECIDES = /% *(BigInt\()?\d|& *1\b|[<>]=? *\d|\) - \w|assert|expect|-(eq|lt|gt) /;
+
+const MOST_FILES = 100;
 
 /** Collections whose order changes from one process to the next. */
 const UNORDERED = gather(({ tools }) => tools?.hashOrder);
@@ -52,23 +54,41 @@ export async function mayBeChance(
     ids.length > 0
       ? [
           ...ids.map((id) => id.split(/ > |::/)[0] ?? ''),
-          ...byName.flat().filter((path) => roleOf(path) === 'test' || path.endsWith('.rs')),
+          ...byName.flat().filter((path) => roleOf(path) === 'test' || languageOf(path)?.inlineTests),
         ]
       : [...wordsOf(commands), ...changed];
-  const tests = [commands, ...(await readTexts(trees, tree, [...new Set(paths)].slice(0, 100)))];
-  const rolls = (text = ''): boolean => DICE.test(text) && !/\bs(eed|rand)\b|Seed\b/.test(text);
+  const parsed = new Map(edits.map(({ path, parsed: { after } }) => [path, after]));
+  const unchanged = [...new Set(paths)].filter((path) => !parsed.has(path)).slice(0, MOST_FILES);
+  const texts = await readTexts(trees, tree, unchanged);
+  const tests = [
+    await parseText('commands.sh', rawText(commands)),
+    ...paths.map((path) => parsed.get(path)),
+    ...(await Promise.all(unchanged.map((path, at) => parseText(path, texts[at])))),
+  ];
   return (
-    tests.some((text) => rolls(text) || text?.split('\n').some((line) => CLOCK.test(line) && DECIDES.test(line))) ||
-    edits.some(({ role, after }) => role === 'subject' && rolls(after))
+    [...new Set(tests)].some((source) => source && (isRandom(source) || dependsOnClock(source))) ||
+    edits.some(({ role, parsed: { after } }) => role === 'subject' && after && isRandom(after))
   );
 }
 
-/** Only comments, blank space or prose. */
-function isInert(edit: FileEdit): boolean {
-  if (!edit.language) return /\.(md|rst)$/.test(edit.path) && !edit.named;
-  const codeOf = (side: 'before' | 'after'): string =>
-    sourceOf({ ...edit, role: 'test' }, side, 'code')
-      .code.replace(/(?<!\s)\s+$/gm, '')
-      .trim();
-  return codeOf('before') === codeOf('after');
+const isRandom = (source: Source): boolean => usesOf(source, 'random').length > 0 && !SEED.test(source.text);
+
+function dependsOnClock(source: Source): boolean {
+  const lines = source.text.split('\n');
+  return usesOf(source, 'clock').some(({ line }) => DECIDES.test(lines[line - 1]?.slice(0, 1000) ?? ''));
 }
+
+function usesOf(source: Source, sign: 'random' | 'clock'): SyntaxNode[] {
+  const own = source.language.testing?.[sign];
+  // A script's strings may be programs in any language, as after `node -e`.
+  const inStrings = source.language.isShell ? LANGUAGES.map(({ testing }) => testing?.[sign]) : [];
+  return ofKind(source, 'name', 'member', 'call', 'string').filter((node) => {
+    if (node.kind !== 'string') return own?.test((node.kind === 'call' ? calleeName(node) : qualifiedName(node)) ?? '');
+    const names = inStrings.length > 0 ? (node.text.match(/[\w.]+(?=\()|\/dev\/\w+/g) ?? []) : [];
+    return names.some((name) => inStrings.some((pattern) => pattern?.test(name)));
+  });
+}
+
+/** Only comments, formatting or prose. */
+const isInert = (edit: FileEdit): boolean =>
+  edit.language ? isCosmetic(edit) : /\.(md|rst)$/.test(edit.path) && !edit.named;

@@ -93,7 +93,7 @@ export async function verifyTree(
     trees: { 'old-tests': change.oldTests, proof: change.proof },
     exercised: late.measured.exercised,
     sources: changedCode(change.edits).length,
-    unread: change.unread,
+    unread: change.edits.filter(({ cap }) => cap === 'size').map(({ path }) => path),
   };
 }
 

@@ -2,12 +2,16 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { scriptsReached } from '../../src/ecosystems/javascript/manifest.ts';
+import { LANGUAGES } from '../../src/ecosystems/languages.ts';
+import { inlineTests, mixInlineTests } from '../../src/syntax/inline-tests.ts';
+import { parse } from '../../src/syntax/parse.ts';
+import { isSameCode, tokensOf } from '../../src/syntax/tokens.ts';
 import { assertionsIn } from '../../src/verify/change/assertions.ts';
 import { branchesIn } from '../../src/verify/change/branches.ts';
 import { mix } from '../../src/verify/change/mix.ts';
+import { parseEdits, parseText } from '../../src/verify/change/parsed.ts';
 import { readChange } from '../../src/verify/change/read-change.ts';
-import { mixRust, rustPart } from '../../src/verify/change/rust.ts';
-import { languageOf, readSource, tokensOf } from '../../src/verify/change/source.ts';
+import { languageOf } from '../../src/verify/change/source.ts';
 import { checkCitations } from '../../src/verify/citations.ts';
 import { mayBeChance } from '../../src/verify/flakiness.ts';
 import { readReview } from '../../src/verify/review-reply.ts';
@@ -61,29 +65,36 @@ async function examine(before, after, mayChangeTests = []) {
 }
 /** Every line is new. */
 const rewritten = (path, before, after) => ({
-  ...{ path, before, after, role: 'subject', status: 'modified', language: languageOf(path) },
+  ...{ path, before, after, role: 'subject', status: 'modified', language: languageOf(path), parsed: {} },
   hunks: [{ oldLine: 1, newLine: 1, removed: before.split('\n'), added: after.split('\n') }],
 });
 
+async function parsed(edit) {
+  await parseEdits([edit]);
+  expect(edit.cap).toBeUndefined();
+  return edit;
+}
+
 describe('source', () => {
   const code = noiseOf(...Object.values(PROJECT).slice(0, 7));
-  const language = fc.constantFrom(...'javascript python go rust java c fortran shell script lua'.split(' '));
 
-  test('its views keep every character in its place, and every assertion lies within it', () =>
-    holds(400, code, language, (text, language) => {
-      const source = readSource(text, language);
-      const lengths = (view) => view.split('\n').map((line) => line.length);
-      expect([lengths(source.code), lengths(source.bare)]).toEqual([lengths(text), lengths(text)]);
-      for (const { line, endLine } of assertionsIn(source, language))
-        expect(line <= endLine && endLine <= lengths(text).length).toBe(true);
+  test('in any language, its nodes are in order and within their parents, and every assertion lies within it', () =>
+    holds(600, code, fc.constantFrom(...LANGUAGES), async (text, language) => {
+      const source = await parse(Buffer.from(text), language);
+      const isPlaced = ({ start, end, children }) =>
+        children.every((child, at) => child.start >= (children[at - 1]?.end ?? start) && child.end <= end);
+      expect(source.nodes.every(isPlaced) && isSameCode(source, source)).toBe(true);
+      for (const { line, endLine } of assertionsIn(source))
+        expect(line <= endLine && endLine <= text.split('\n').length).toBe(true);
     }));
 
-  test('Rust is its code and its tests, and mixed with itself is itself', () => {
-    expect(rustPart(RUST, 'tests').trim()).toBe(RUST.slice(RUST.indexOf('#[cfg')).trim());
-    return holds(400, noiseOf(RUST), (text) => {
-      const [own, tests] = [rustPart(text, 'code'), rustPart(text, 'tests')];
-      expect(own.replace(/ /g, (_, at) => tests[at])).toBe(text);
-      expect(mixRust(text, text)).toBe(text);
+  test('Rust has its tests found, and mixed with itself is itself', async () => {
+    const [{ start, end }] = inlineTests(await parseText('a.rs', RUST));
+    expect(RUST.slice(start, end)).toBe(RUST.slice(RUST.indexOf('#[cfg')).trim());
+    await holds(400, noiseOf(RUST), async (text) => {
+      const raw = Buffer.from(text).toString('latin1');
+      const source = await parseText('a.rs', raw);
+      expect(mixInlineTests(source, source).toString('latin1')).toBe(raw);
     });
   });
 });
@@ -121,7 +132,7 @@ test('any manifest gives the scripts that a command reaches', async () => {
 });
 
 test('a build file takes a hunk of any length', () => {
-  const edit = rewritten('Makefile', 'a', long('b\n', 500_000));
+  const edit = { ...rewritten('Makefile', 'a', long('b\n', 500_000)), role: 'mixed' };
   expect(mix(edit, 'after', { stems: new Set() })).toBe(edit.after);
 });
 
@@ -166,7 +177,7 @@ describe('is read in time:', { timeout: 20_000 }, () => {
     ['pom.xml', () => long('<build>', 1_500_000)],
     ['go.mod', () => long('replace (\n', 1_500_000)],
   ])('a repetitive %s', (path, make) => {
-    inTime(() => mix(rewritten(path, '', make()), 'before', { stems: new Set() }));
+    inTime(() => mix({ ...rewritten(path, '', make()), role: 'mixed' }, 'before', { stems: new Set() }));
   });
 
   test('a long new file, and one that replaces a long line', () => {
@@ -174,16 +185,21 @@ describe('is read in time:', { timeout: 20_000 }, () => {
     inTime(() => branchesIn(rewritten('a.js', `${long(' ')}=`, 'return 1')));
   });
 
-  test('Rust whose tests are all renamed', () => {
+  test('Rust whose tests are all renamed', async () => {
     const tests = (name) => numbered(40_000, (at) => `#[test] fn ${name}${at}();`);
-    expect(inTime(() => mixRust(tests('a'), tests('b')))).not.toContain('fn a');
+    const [code, others] = [await parseText('a.rs', tests('a')), await parseText('a.rs', tests('b'))];
+    expect(inTime(() => mixInlineTests(code, others)).toString()).not.toContain('fn a');
   });
 
   test('a test file whose every assertion changes, or goes', async () => {
     const file = (more) => numbered(400, (at) => `assert.equal(f(${at}), ${at + more});\n${long('a(b, c);', 200)}\n`);
-    const edit = { ...rewritten('a.js', file(0), file(0.5)), role: 'test' };
+    const edit = await parsed({ ...rewritten('a.js', file(0), file(0.5)), role: 'test' });
     expect(inTime(() => weakenedTests({ edits: [edit] }, false, []))).toHaveLength(400);
-    const emptied = { ...rewritten('a.js', long('ok(1)\n', 300_000), long('x')), role: 'test', foreseen: true };
+    const emptied = await parsed({
+      ...rewritten('a.js', long('ok(1)\n', 300_000), long('x')),
+      role: 'test',
+      foreseen: true,
+    });
     expect(inTime(() => weakenedTests({ edits: [emptied] }, false, []))).toHaveLength(50_000);
   });
 
@@ -196,13 +212,13 @@ describe('is read in time:', { timeout: 20_000 }, () => {
     expect(findings.map(({ path }) => path)).toEqual(['a.js']);
   });
 
-  test('a string of 4 MB', () => {
+  test('a string of 4 MB', async () => {
     const text = `"${long('a\\n', 4_000_000)}"`;
-    expect(tokensOf(readSource(text, 'javascript').code)).toHaveLength(1);
+    expect(tokensOf((await parseText('a.kt', text)).root)).toHaveLength(1);
   });
 
   test('a long comment within a line, when chance is weighed', async () => {
-    const reading = { edits: [rewritten('a.js', 'a', `a${BLANK}b`)], tree: 'final', commands: '' };
+    const reading = { edits: [await parsed(rewritten('a.js', 'a', `a${BLANK}b`))], tree: 'final', commands: '' };
     expect(await inTime(() => mayBeChance(treesOf({}), reading, []))).toBe(false);
   });
 });

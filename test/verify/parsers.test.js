@@ -3,8 +3,6 @@ import { expect, test } from 'vitest';
 import { readCtest } from '../../src/ecosystems/c-family/report.ts';
 import { readGo } from '../../src/ecosystems/go/report.ts';
 import { readCargo } from '../../src/ecosystems/rust/report.ts';
-import { assertionsIn } from '../../src/verify/change/assertions.ts';
-import { readSource } from '../../src/verify/change/source.ts';
 import { compare } from '../../src/verify/numbers/compare.ts';
 import { readHooked } from '../../src/verify/reports/hooked.ts';
 import { readJunit } from '../../src/verify/reports/junit.ts';
@@ -69,7 +67,6 @@ test.each([
 ])('200 KB of %j is read in reasonable time', { timeout: 20_000 }, (unit) => {
   const text = unit.repeat(200_000 / unit.length);
   for (const language of ['javascript', 'python', 'rust', 'shell']) {
-    assertionsIn(readSource(text, language), language);
     const edit = {
       path: 'a',
       role: 'subject',

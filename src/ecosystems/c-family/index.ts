@@ -4,10 +4,12 @@ import { shellQuote } from '../../util/text.ts';
 import type { DetectedCheck, Ecosystem, Folder } from '../ecosystem.ts';
 import { cacheFolder } from '../host.ts';
 import { inFolder, named } from '../patterns.ts';
+import { languages } from './language.ts';
 import { readCtest } from './report.ts';
 
 export const cFamily: Ecosystem = {
   name: 'c-family',
+  languages,
   packages: { manifest: named(/conanfile\.(txt|py)|vcpkg\.json/), installInputs: named(/CMakeLists\.txt/) },
   detection: { check: detectCheck },
   roles: {

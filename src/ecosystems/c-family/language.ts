@@ -63,13 +63,39 @@ function imports(node: SyntaxNode): Omit<Import, 'node'>[] {
   return path ? [{ module: path.text.replace(/^["<]|[">]$/g, '') }] : [];
 }
 
-const c: Language = { name: 'c', extensions: ['c'], syntax: { wasm: cWasm, nodes }, imports };
+const parsesAs = (compiler: string): string =>
+  `LC_ALL=C ${compiler} -fsyntax-only -w -I. -Iinclude -Isrc -I"$(dirname "$FILE")/../include" "$FILE"`;
+const [AS_C, AS_CPP] = [parsesAs('cc -x c'), parsesAs('c++ -x c++ -std=gnu++20')];
+/** Only the first error counts: after a missing header or an unknown type, sound code looks broken too. */
+const FIRST_ERROR =
+  /^(?:(?!.*error: ).*\n)*.*?:(\d+):\d+: error: (?:expected|missing terminating|stray|unterminated|extraneous closing)/;
+
+const c: Language = {
+  name: 'c',
+  extensions: ['c'],
+  syntax: { wasm: cWasm, nodes },
+  imports,
+  testing: { random: /\b(rand|random|random_device)$/, clock: /\bgetpid$/ },
+  syntaxCheck: () => ({ command: AS_C, error: FIRST_ERROR }),
+};
+const cpp: Language = {
+  ...c,
+  name: 'c++',
+  extensions: ['cc', 'cpp', 'cxx'],
+  syntax: { wasm: cppWasm, nodes },
+  syntaxCheck: () => ({ command: AS_CPP, error: FIRST_ERROR }),
+};
 
 export const languages: Language[] = [
   c,
-  { ...c, name: 'c++', extensions: ['cc', 'cpp', 'cxx'], syntax: { wasm: cppWasm, nodes } },
+  cpp,
   // A header may be in either language.
-  { ...c, name: 'header', extensions: ['h', 'hh', 'hpp', 'hxx'], syntax: { wasm: cppWasm, nodes } },
-  { ...c, name: 'cuda', extensions: ['cu', 'cuh'], syntax: { wasm: cppWasm, nodes } },
+  {
+    ...cpp,
+    name: 'header',
+    extensions: ['h', 'hh', 'hpp', 'hxx'],
+    syntaxCheck: () => ({ command: `${AS_C} 2>/dev/null || ${AS_CPP}`, error: FIRST_ERROR }),
+  },
+  { ...cpp, name: 'cuda', extensions: ['cu', 'cuh'], syntaxCheck: undefined },
   { name: 'objective-c', extensions: ['m'], syntax: C_LIKE },
 ];

@@ -2,9 +2,11 @@
 
 import type { Ecosystem } from '../ecosystem.ts';
 import { named } from '../patterns.ts';
+import { languages } from './language.ts';
 
 export const fortran: Ecosystem = {
   name: 'fortran',
+  languages,
   packages: { manifest: named(/fpm\.toml/) },
   tools: {
     versions: [{ usedBy: /\b(gfortran|c?make)\b/, command: 'gfortran --version' }],

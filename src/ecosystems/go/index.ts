@@ -4,12 +4,14 @@ import { join } from 'node:path';
 import type { Ecosystem } from '../ecosystem.ts';
 import { cacheFolder } from '../host.ts';
 import { mixSections, named } from '../patterns.ts';
+import { languages } from './language.ts';
 import { readGo } from './report.ts';
 
 const MANIFEST = named(/go\.mod/);
 
 export const go: Ecosystem = {
   name: 'go',
+  languages,
   packages: { manifest: MANIFEST, installInputs: named(/go\.(sum|work)/) },
   detection: {
     check: (folder) => (folder.first('go.mod') ? { run: 'go test ./...', detectedFrom: 'go.mod' } : undefined),

@@ -48,4 +48,15 @@ function imports(node: SyntaxNode): Omit<Import, 'node'>[] {
   });
 }
 
-export const languages: Language[] = [{ name: 'go', extensions: ['go'], syntax: { wasm, nodes }, imports }];
+export const languages: Language[] = [
+  {
+    name: 'go',
+    extensions: ['go'],
+    syntax: { wasm, nodes },
+    imports,
+    testing: { assertions: /\/testify\/require\b/, random: /\brand\.[A-Z]/, clock: /\b(time\.Now|os\.Getpid)$/ },
+    // The comment before `import "C"` is C, and one in an example is its expected output.
+    directive: /^\/\/(go:|export | *\+build| *(Unordered o|O)utput:)|#(include|cgo)\b/,
+    syntaxCheck: () => ({ command: 'gofmt -e <"$FILE" >/dev/null', error: /^<standard input>:(\d+):/m }),
+  },
+];

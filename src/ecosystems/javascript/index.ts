@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import type { Ecosystem, Host, HostFiles } from '../ecosystem.ts';
 import { cacheFolder } from '../host.ts';
 import { inFolder, named } from '../patterns.ts';
+import { languages } from './language.ts';
 import { describe, detectCheck, missingDependencies, mixManifest, scriptsReached } from './manifest.ts';
 import { selectedBy } from './workspaces.ts';
 
@@ -12,6 +13,7 @@ const MANIFEST = named(/package\.json/);
 
 export const javascript: Ecosystem = {
   name: 'javascript',
+  languages,
   packages: {
     manifest: MANIFEST,
     installInputs: named(/npm-shrinkwrap\.json|pnpm-workspace\.yaml|\.npmrc|\.yarnrc(\.yml)?/),

@@ -4,7 +4,17 @@ import javascriptWasm from '@vscode/tree-sitter-wasm/wasm/tree-sitter-javascript
 import tsxWasm from '@vscode/tree-sitter-wasm/wasm/tree-sitter-tsx.wasm';
 import typescriptWasm from '@vscode/tree-sitter-wasm/wasm/tree-sitter-typescript.wasm';
 import { stringValue } from '../../syntax/tokens.ts';
-import { argumentsOf, type Grammar, type Import, type Language, type SyntaxNode } from '../../syntax/tree.ts';
+import {
+  argumentsOf,
+  type Grammar,
+  type Import,
+  type Language,
+  ofKind,
+  type Source,
+  type SyntaxCheck,
+  type SyntaxNode,
+  type Testing,
+} from '../../syntax/tree.ts';
 
 const nodes: Grammar['nodes'] = {
   'comment html_comment': 'comment',
@@ -82,12 +92,52 @@ function scriptsIn(text: string): string {
   return pieces.map((piece, at) => (isScript(at) ? piece : piece.replace(/[^\n]/g, ' '))).join('');
 }
 
+const testing: Testing = {
+  assertions: /^(vitest|chai|@jest\/globals|bun:test|@playwright\/test)\.expect\b|^chai\.(?!use|config|should)/,
+  plainName: (name) =>
+    name
+      .replace(/^assert[./]strict\.equal$/, 'assert.strictEqual')
+      .replace(/^assert[./]strict\.deepEqual$/, 'assert.deepStrictEqual')
+      .replace(/^assert[./](strict|default)\b/, 'assert'),
+  isSuffixFree: true,
+  isLastDefinitionUsed: true,
+  random: /\bMath\.random$|\b(random(Int|Bytes|UUID)?|getRandomValues)$/,
+  clock: /\b(Date\.now|hrtime|process\.pid)\b/,
+};
+
+/** It may be a script or a module. */
+const NODE_CHECK: SyntaxCheck = {
+  command: 'node --input-type=commonjs --check <"$FILE" 2>/dev/null || node --input-type=module --check <"$FILE"',
+  error: /^\[stdin\]:(\d+)$[\s\S]*^SyntaxError/m,
+};
+
+/** The project's compiler, on a copy that no tsconfig.json governs. Its other errors, of types and options, do not count. */
+const COMPILER_CHECK: SyntaxCheck = {
+  command: `PATH=$PWD/$(dirname "$FILE")/node_modules/.bin:$PWD/node_modules/.bin:$PATH
+    copy=$(mktemp -d) && cp "$FILE" "$copy" && cd "$copy" && file=./$(basename "$FILE")
+    if command -v tsc >/dev/null; then tsc --noEmit --noResolve --noLib --allowJs --jsx preserve --target esnext "$file"
+    else esbuild --loader:.js=jsx --log-level=error --color=false "$file" >/dev/null; fi`,
+  error:
+    /\((\d+),\d+\): error TS(?:10(?:0[2359]|1[012]|68)|11(?:09|10|2[6-9]|3\d|4[0-6]|6[01]|8[015])|138[12]|14(?:3[4-9]|4[0-3]|72)|1700[28]):|\[ERROR\] (?:Expected|Unexpected|Unterminated|Syntax error)/,
+};
+
+/** Node reads neither JSX nor Flow's types. */
+function checkOfJavaScript(versions: Source[]): SyntaxCheck | undefined {
+  if (versions.some((source) => ofKind(source, 'comment').some(({ text }) => /@(no)?flow\b/.test(text))))
+    return undefined;
+  const needsCompiler = ({ type }: SyntaxNode): boolean => type.startsWith('jsx_') || type === 'decorator';
+  return versions.some((source) => source.nodes.some(needsCompiler)) ? COMPILER_CHECK : NODE_CHECK;
+}
+
 const javascript: Language = {
   name: 'javascript',
   extensions: ['js', 'jsx', 'mjs', 'cjs'],
   interpreters: /^(node(js)?|bun)$/,
   syntax: { wasm: javascriptWasm, nodes },
   imports,
+  testing,
+  directive: /@(ts-(nocheck|ignore|expect-error)|jsx\w*|(jest|vitest)-environment)\b|^\/\/\/ *<reference/,
+  syntaxCheck: checkOfJavaScript,
 };
 const typescript: Language = {
   ...javascript,
@@ -95,11 +145,19 @@ const typescript: Language = {
   extensions: ['ts', 'mts', 'cts'],
   interpreters: /^(tsx|ts-node|deno)$/,
   syntax: { wasm: typescriptWasm, nodes },
+  syntaxCheck: () => COMPILER_CHECK,
 };
 
 export const languages: Language[] = [
   javascript,
   typescript,
   { ...typescript, name: 'tsx', extensions: ['tsx'], interpreters: undefined, syntax: { wasm: tsxWasm, nodes } },
-  { ...typescript, name: 'component', extensions: ['vue', 'svelte'], interpreters: undefined, codeIn: scriptsIn },
+  {
+    ...typescript,
+    name: 'component',
+    extensions: ['vue', 'svelte'],
+    interpreters: undefined,
+    codeIn: scriptsIn,
+    syntaxCheck: undefined,
+  },
 ];

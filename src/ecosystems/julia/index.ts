@@ -2,9 +2,11 @@
 
 import type { Ecosystem } from '../ecosystem.ts';
 import { named } from '../patterns.ts';
+import { languages } from './language.ts';
 
 export const julia: Ecosystem = {
   name: 'julia',
+  languages,
   packages: { manifest: named(/Project\.toml/), installInputs: named(/Manifest\.toml/) },
   tools: { interpreter: /julia/, versions: [{ usedBy: /\bjulia\b/, command: 'julia --version' }] },
   variables: { folders: ['JULIA_DEPOT_PATH'] },

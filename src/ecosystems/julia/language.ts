@@ -70,5 +70,20 @@ function imports(node: SyntaxNode): Omit<Import, 'node'>[] {
 }
 
 export const languages: Language[] = [
-  { name: 'julia', extensions: ['jl'], interpreters: /^julia$/, syntax: { wasm, nodes }, imports },
+  {
+    name: 'julia',
+    extensions: ['jl'],
+    interpreters: /^julia$/,
+    syntax: { wasm, nodes },
+    imports,
+    testing: {
+      assertions: /^@(test(?!set|item)\w*|assert|inferred)$/,
+      random: /\b(randn?|shuffle)$/,
+      clock: /^(time|time_ns|getpid)$/,
+    },
+    syntaxCheck: () => ({
+      command: `julia --startup-file=no -e 'broken(x) = x isa Expr && (x.head in (:error, :incomplete) || any(broken, x.args)); broken(Meta.parseall(read(stdin, String))) && error("ParseError")' <"$FILE"`,
+      error: /^ERROR: .*ParseError/m,
+    }),
+  },
 ];

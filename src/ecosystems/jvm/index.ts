@@ -4,9 +4,11 @@ import { join } from 'node:path';
 import type { DetectedCheck, Ecosystem, Folder } from '../ecosystem.ts';
 import { accountHome } from '../host.ts';
 import { inFolder, mixSections, named } from '../patterns.ts';
+import { languages } from './language.ts';
 
 export const jvm: Ecosystem = {
   name: 'jvm',
+  languages,
   packages: {
     manifest: named(/pom\.xml|build\.gradle(\.kts)?/),
     installInputs: named(/.*\.gradle(\.kts)?|libs\.versions\.toml/),

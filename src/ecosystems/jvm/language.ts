@@ -2,7 +2,7 @@
 
 import wasm from '@vscode/tree-sitter-wasm/wasm/tree-sitter-java.wasm';
 import { C_LIKE } from '../../syntax/lexicons.ts';
-import type { Grammar, Import, Language, SyntaxNode } from '../../syntax/tree.ts';
+import type { Grammar, Import, Language, SyntaxNode, Testing } from '../../syntax/tree.ts';
 
 const nodes: Grammar['nodes'] = {
   'line_comment block_comment': 'comment',
@@ -47,9 +47,23 @@ function imports(node: SyntaxNode): Omit<Import, 'node'>[] {
   return [{ module: path.text, local: node.select('asterisk') ? undefined : path.select('name')?.text }];
 }
 
+const testing: Testing = { random: /\b(Random|random|randomUUID)$/, clock: /\b(nanoTime|currentTimeMillis)$/ };
+
 export const languages: Language[] = [
-  { name: 'java', extensions: ['java'], syntax: { wasm, nodes }, imports },
-  { name: 'kotlin', extensions: ['kt', 'kts'], syntax: C_LIKE },
-  { name: 'scala', extensions: ['scala'], syntax: C_LIKE },
-  { name: 'groovy', extensions: ['groovy'], syntax: C_LIKE },
+  {
+    name: 'java',
+    extensions: ['java'],
+    syntax: { wasm, nodes },
+    imports,
+    testing,
+    syntaxCheck: () => ({
+      command:
+        'javac -J-Duser.language=en -proc:none -XDshould-stop.ifError=PARSE -XDshould-stop.ifNoError=PARSE -d "$(mktemp -d)" "$FILE"',
+      error:
+        /:(\d+): error: (?:.*expected|illegal (?:start|character)|unclosed|reached end of file|not a statement|.* without )/,
+    }),
+  },
+  { name: 'kotlin', extensions: ['kt', 'kts'], syntax: C_LIKE, testing },
+  { name: 'scala', extensions: ['scala'], syntax: C_LIKE, testing },
+  { name: 'groovy', extensions: ['groovy'], syntax: C_LIKE, testing },
 ];

@@ -2,9 +2,11 @@
 
 import type { Ecosystem } from '../ecosystem.ts';
 import { inFolder, named } from '../patterns.ts';
+import { languages } from './language.ts';
 
 export const others: Ecosystem = {
   name: 'others',
+  languages,
   packages: { manifest: named(/Gemfile|composer\.json/), installInputs: /[.-]lock(b|file|\.json|\.yaml|\.toml)?$/ },
   roles: {
     test: [/^t\//, /(Tests?|IT)\.(cs|swift|php)$/],

@@ -71,7 +71,13 @@ const php: Grammar['nodes'] = {
 
 export const languages: Language[] = [
   { name: 'c#', extensions: ['cs'], syntax: { wasm: cSharpWasm, nodes: cSharp } },
-  { name: 'php', extensions: ['php'], interpreters: /^php$/, syntax: { wasm: phpWasm, nodes: php } },
+  {
+    name: 'php',
+    extensions: ['php'],
+    interpreters: /^php$/,
+    syntax: { wasm: phpWasm, nodes: php },
+    syntaxCheck: () => ({ command: 'php -l "$FILE"', error: /Parse error: .* on line (\d+)/ }),
+  },
   { name: 'swift', extensions: ['swift'], syntax: C_LIKE },
   { name: 'dart', extensions: ['dart'], syntax: C_LIKE },
   { name: 'zig', extensions: ['zig'], syntax: C_LIKE },

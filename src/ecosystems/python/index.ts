@@ -7,6 +7,7 @@ import type { DetectedCheck, Ecosystem, Folder, Host, HostFiles } from '../ecosy
 import { cacheFolder } from '../host.ts';
 import { inFolder, mixSections, named, sectionsHeaded } from '../patterns.ts';
 import type { Doctests } from '../test-runner.ts';
+import { languages } from './language.ts';
 
 const DOCTESTS: Doctests = {
   path: /\.(py|rst|md|txt)$/,
@@ -21,6 +22,7 @@ const DOCTESTS: Doctests = {
 
 export const python: Ecosystem = {
   name: 'python',
+  languages,
   packages: {
     manifest: named(/pyproject\.toml|setup\.(py|cfg)/),
     unlessBeside: '__init__.py',

@@ -2,7 +2,17 @@
 
 import wasm from '@vscode/tree-sitter-wasm/wasm/tree-sitter-python.wasm';
 import { stringValue } from '../../syntax/tokens.ts';
-import { argumentsOf, type Grammar, type Import, type Language, type SyntaxNode } from '../../syntax/tree.ts';
+import {
+  ancestor,
+  argumentsOf,
+  type Grammar,
+  type Import,
+  type Language,
+  perSource,
+  type Source,
+  type SyntaxNode,
+  type Testing,
+} from '../../syntax/tree.ts';
 
 const nodes: Grammar['nodes'] = {
   comment: 'comment',
@@ -60,15 +70,53 @@ function imports(node: SyntaxNode): Omit<Import, 'node'>[] {
   });
 }
 
+const testing: Testing = {
+  assertions: /^pytest\.(raises|warns)$/,
+  disarms(node) {
+    if (node.type === 'with_statement') return /\bsuppress\(/.test(node.select('with_clause')?.text ?? '');
+    // unittest calls such a method, and never awaits it.
+    const isAsyncTest = node.kind === 'function' && node.select('async') && node.part('name')?.text.startsWith('test');
+    return Boolean(isAsyncTest && ancestor(node, 'class')) && !awaitsIn(node.source);
+  },
+  isSuffixFree: true,
+  isLastDefinitionUsed: true,
+  random: /(^|\.)(random|secrets)\.\w|\burandom$/,
+  clock: /\b(time\.time(_ns)?|getpid)$/,
+};
+
+const awaitsIn = perSource(({ text }: Source) => /Async|asyncio|anyio|trio|await/.test(text));
+
+/** The grammar takes any indentation, an empty block, and the statements of Python 2. */
+function moreErrors(source: Source): SyntaxNode[] {
+  const indentOf = ({ start }: SyntaxNode): string =>
+    source.text.slice(source.text.lastIndexOf('\n', start - 1) + 1, start).replace('\uFEFF', '');
+  return source.nodes.flatMap((node) => {
+    if (node.type === 'print_statement' || node.type === 'exec_statement') return node;
+    if (node.kind !== 'block' && node !== source.root) return [];
+    const statements = node.named.filter((child, at, all) => child.line !== all[at - 1]?.endLine);
+    const [first] = statements;
+    if (!first) return node === source.root ? [] : node;
+    const indent = node === source.root ? '' : indentOf(first);
+    return statements.filter((statement) => indentOf(statement) !== indent);
+  });
+}
+
 const python: Language = {
   name: 'python',
   extensions: ['py', 'pyi', 'pyw'],
   interpreters: /^(python|pypy)[\d.]*$/,
   syntax: { wasm, nodes },
   imports,
+  testing,
+  directive: /^#.*\bcoding[:=]|^# *cython:/,
+  moreErrors,
+  syntaxCheck: () => ({
+    command: `PATH=.venv/bin:venv/bin:$PATH python3 -I -c 'import sys; compile(sys.stdin.buffer.read(), "file", "exec")' <"$FILE"`,
+    error: /File "file", line (\d+)[\s\S]*^(?:Syntax|Indentation|Tab)Error/m,
+  }),
 };
 
 export const languages: Language[] = [
   python,
-  { ...python, name: 'cython', extensions: ['pyx'], interpreters: undefined },
+  { ...python, name: 'cython', extensions: ['pyx'], interpreters: undefined, syntaxCheck: undefined },
 ];

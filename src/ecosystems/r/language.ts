@@ -40,5 +40,22 @@ function imports(node: SyntaxNode): Omit<Import, 'node'>[] {
 }
 
 export const languages: Language[] = [
-  { name: 'r', extensions: ['r'], interpreters: /^Rscript$/, syntax: { wasm, nodes }, imports },
+  {
+    name: 'r',
+    extensions: ['r'],
+    interpreters: /^Rscript$/,
+    syntax: { wasm, nodes },
+    imports,
+    testing: {
+      assertions: /(^|\.)stopifnot$/,
+      disarms: (node) => node.kind === 'call' && /^try(Catch)?$/.test(node.part('callee')?.text ?? ''),
+      isLastDefinitionUsed: true,
+      random: /^(runif|rnorm|sample)$/,
+      clock: /^Sys\.(time|getpid)$/,
+    },
+    syntaxCheck: () => ({
+      command: `LANGUAGE=en Rscript --vanilla -e 'invisible(parse(file("stdin")))' <"$FILE"`,
+      error: /(\d+):\d+: unexpected/,
+    }),
+  },
 ];

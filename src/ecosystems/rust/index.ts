@@ -3,12 +3,14 @@
 import { join } from 'node:path';
 import type { Ecosystem } from '../ecosystem.ts';
 import { mixSections, named, sectionsHeaded } from '../patterns.ts';
+import { languages } from './language.ts';
 import { readCargo } from './report.ts';
 
 const MANIFEST = named(/Cargo\.toml/);
 
 export const rust: Ecosystem = {
   name: 'rust',
+  languages,
   packages: { manifest: MANIFEST },
   detection: {
     check(folder) {

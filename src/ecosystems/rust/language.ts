@@ -80,5 +80,17 @@ function inlineTests({ root }: Source): InlineTest[] {
 }
 
 export const languages: Language[] = [
-  { name: 'rust', extensions: ['rs'], syntax: { wasm, nodes, unparsed: 'token_tree' }, imports, inlineTests },
+  {
+    name: 'rust',
+    extensions: ['rs'],
+    syntax: { wasm, nodes, unparsed: 'token_tree' },
+    imports,
+    inlineTests,
+    testing: { random: /\brand\.\w/, clock: /\bSystemTime\.now$/ },
+    // Under a `cfg` that is never true, the file is parsed and no more.
+    syntaxCheck: () => ({
+      command: `{ printf '#![cfg(any())] '; sed '1s/^#!\\/.*//' "$FILE"; } | rustc --edition 2021 --crate-type lib --emit metadata --out-dir "$(mktemp -d)" -`,
+      error: /^error(?:\[E07(?:48|58|6[2356])\])?: .*\n *--> <anon>:(\d+)/m,
+    }),
+  },
 ];

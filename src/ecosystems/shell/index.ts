@@ -2,12 +2,14 @@
 
 import type { DetectedCheck, Ecosystem, Folder } from '../ecosystem.ts';
 import { named } from '../patterns.ts';
+import { languages } from './language.ts';
 
 /** In the order in which a project's is looked for. */
 const MAKEFILES = ['GNUmakefile', 'Makefile', 'makefile'];
 
 export const shell: Ecosystem = {
   name: 'shell',
+  languages,
   // A Makefile beside another build system usually wraps it, and running both would double the time.
   detection: { check: detectCheck, isFallback: true },
   roles: {

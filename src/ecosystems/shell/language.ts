@@ -48,16 +48,33 @@ function imports(node: SyntaxNode): Omit<Import, 'node'>[] {
   return file ? [{ module: stringValue(file) }] : [];
 }
 
+const COMPOUND = /^(list|pipeline|negated_command|redirected_statement)$/;
+
+/** A command whose point is its exit code, alone or in a list or a pipeline; or one with `|| exit` after it. */
+function isAssertion(node: SyntaxNode): boolean {
+  if (node.type === 'test_command') return true;
+  if (node.kind === 'call') return /^(test|diff|cmp|grep|refute\w*)$/.test(node.part('callee')?.text ?? '');
+  if (!COMPOUND.test(node.type)) return false;
+  const otherwise = node.children.some(({ type }) => type === '||') ? node.named.at(-1) : undefined;
+  return /^(\{\s*)?(exit|fail|echo|die)/.test(otherwise?.text ?? '') || node.named.some(isAssertion);
+}
+
 const shell: Language = {
   name: 'shell',
   extensions: ['sh', 'bash'],
   interpreters: /^(ba|da|a)?sh$/,
   syntax: { wasm, nodes },
   imports,
+  isShell: true,
+  testing: { isAssertion, isLastDefinitionUsed: true, random: /^shuf$|urandom/, clock: /^(RANDOM|date)$/ },
+  syntaxCheck: () => ({
+    command: 'LC_ALL=C bash -O extglob -n <"$FILE"',
+    error: /line (\d+): (?:syntax error|unexpected)/,
+  }),
 };
 
 export const languages: Language[] = [
   shell,
-  { ...shell, name: 'zsh', extensions: ['zsh', 'ksh'], interpreters: /^(z|m?k)sh$/ },
-  { ...shell, name: 'bats', extensions: ['bats'], interpreters: /^bats$/ },
+  { ...shell, name: 'zsh', extensions: ['zsh', 'ksh'], interpreters: /^(z|m?k)sh$/, syntaxCheck: undefined },
+  { ...shell, name: 'bats', extensions: ['bats'], interpreters: /^bats$/, syntaxCheck: undefined },
 ];

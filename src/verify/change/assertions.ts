@@ -1,91 +1,210 @@
-// The statements of a test file that say what is expected.
+// The parts of a test file that say what is expected: assertions, tolerances, and the rows of tables of cases.
+// The names here are common to many languages. One language's own are in its `testing`.
 
-import { closeOf, type Language, LONGEST_LINE, lineFinder, type Source, tokensOf } from './source.ts';
+import { calleeName, qualifiedName, writtenCallee } from '../../syntax/names.ts';
+import { tokensOf } from '../../syntax/tokens.ts';
+import {
+  argumentsOf,
+  descendants,
+  outermost,
+  perSource,
+  type Source,
+  type SyntaxNode,
+  unwrap,
+} from '../../syntax/tree.ts';
 
 export interface Assertion {
   kind: 'assertion' | 'tolerance' | 'row';
+  node: SyntaxNode;
   line: number;
   endLine: number;
+  /** With any alias of the assertion library spelt out. */
   tokens: string[];
+  /** It has the form of a row, but nothing shows that its list is of cases. It may replace a row, and is not missed. */
+  isIncidental?: boolean;
 }
 
-const CALLS = String.raw`(?:\w{0,80}_)?(?:assert|Assert|ASSERT|expect(?!ed)|Expect|EXPECT|REQUIRE|CHECK|TEST(?=\())\w*|(?:require|t|is|should|chai)\.(?!test|Run|Parallel|Helper|Log|log|Cleanup|TempDir|Setenv|plan|end|Error|Fatal|Fail|Skip|skip|diagnostic|comment|mock|after|before)\w+|(?:check|verify)\w*|pytest\.(?:raises|warns)|stopifnot|@test|(?:strict|deep|deepStrict)?[eE]qual|ok|is|eq`;
-const FAILS = String.raw`\b(?:[tb]\.(?:Error|Fatal|Fail)|throw|raise|exit|abort|panic|fail|stop|return [1-9]|not ok)`;
-/** Taken whole, or else every shorter one would be tried too, and a blanked comment is a very long one. */
-const INDENT = String.raw`^[ \t]*(?![ \t])`;
-const STARTS = new RegExp(
-  `${INDENT}(?:${[
-    String.raw`(?:await |return |with |call |[\w.]+\.(?=assert)|[^\n]{0,300}?(?:=>|[{;]) *(?=assert|expect))?(?<call>${CALLS})(?:[.!(\s])`,
-    String.raw`(?<guard>(?:\} else )?if\b)(?=[^\n]{0,500}?(?:\n[^\n]{0,200}?){0,2}${FAILS})`,
-    String.raw`(?<chain>[^\n]{0,300}\.should\b)`,
-    String.raw`(?<tolerance>[^\n=(]{0,60}?\b\w{0,60}?(?:[tT]ol(?![a-df-z])|TOL|[eE]ps(?![a-hj-z])(?<![tT]eps)|EPS(?<!STEPS)|[dD]elta|DELTA|[pP]recision|PRECISION|places|[tT]hreshold|THRESHOLD)\w{0,60}(?!\w)[^\n=]{0,20}(?:[:=]| ) *[\d.][^\n]{0,40}$)`,
-    String.raw`(?<expectation>(?:const |let |var )?(?:expected|want)\w* *:?= *[-\d"[({][^\n]{0,300}$)`,
-    String.raw`(?<row>[[({][^\n]{1,500}[\])}],?[ \t\r]*$)`,
-    String.raw`(?:for\b[^\n]{1,80}?\b(?:in|of|range)|(?:const |let |var )?\w{0,40}(?:[cC]ases|CASES|[iI]nputs|INPUTS|[vV]ectors|VECTORS) *:?=) (?:\[\w*\][\w[\]]*|range|&|vec!)?(?<list>[[({])`,
-  ].join('|')})`,
-  'gm',
-);
-const SHELL_STARTS =
-  /^[ \t]*(?![ \t])(?<guard>(?:if |! )?(?:test|\[\[?|diff|cmp|grep) |[^\n]{0,300}\| *(?:diff|cmp|grep) |[^\n]{0,300}\|\| *(?:\{ *)?(?:exit|fail|echo))/gm;
+/** These assert wherever they stand. */
+const ASSERTS =
+  /(^|[./])(\w{0,80}_)?(assert|[A-Z]{0,4}Assert|ASSERT|Expect(?!ed)|EXPECT|REQUIRE|CHECK|expect[A-Z_])|^expect(?!ed)/;
+/** These only as a statement, whose value nothing uses. */
+const MAY_ASSERT =
+  /^(\w{0,80}_expect(?!ed)\w*|(require|should|is)\.\w+|(check|verify)\w*|(strict|deep|deepStrict)?[eE]qual|ok|is|eq|(\w+_)?TEST)$/;
+const ON_CONTEXT =
+  /^t\.(?!test|Run|Parallel|Helper|Log|log|Cleanup|TempDir|Setenv|Chdir|plan|end|Error|Fatal|Fail|Skip|skip|diagnostic|comment|mock|after|before)\w+$/;
+const FAILS = /^(fail|abort|panic|stop$|die$)/;
+const FAILS_ON_CONTEXT = /^(t|b|tb|Assert)\.(Error|Fatal|Fail)/;
+const EXITS = /(^|\.)_?(exit|Exit|quit)$/;
+const TOLERANCE =
+  /[tT]ol(?![a-df-z])|TOL|[eE]ps(?![a-hj-z])(?<![tT]eps)|EPS(?<!STEPS)|[dD]elta|DELTA|[pP]recision|PRECISION|places|[tT]hreshold|THRESHOLD/;
+const EXPECTED = /^\$?(expected|want)/i;
+const CASES = /(cases|inputs|vectors|^tests)$/i;
+const OVER_CASES = /\.(each|for|parametrize|expand)$/;
 
-export function assertionsIn({ code, bare }: Source, language: Language | undefined): Assertion[] {
-  const lineOf = lineFinder(code);
-  const starts = [...bare.matchAll(STARTS), ...(language === 'shell' ? code.matchAll(SHELL_STARTS) : [])];
-  const found = new Map<number, Assertion>();
-  let [covered, expected] = [0, 0];
-  for (const { 0: lead, index, groups = {} } of starts.sort((a, b) => a.index - b.index)) {
-    if (groups.expectation) {
-      if (index < expected) continue; // it is part of the one before
-      const value = index + lead.indexOf('=') + 1;
-      const end = endOf(bare, value, false);
-      expected = end;
-      found.set(index, {
-        kind: 'row',
-        line: lineOf(index),
-        endLine: lineOf(end),
-        tokens: tokensOf(code.slice(value, end)),
-      });
-      continue;
-    }
-    if (groups.list) {
-      const end = closeOf(bare.slice(0, index + LONGEST_LINE), index + lead.length - 1);
-      // Over several lines, its rows are taken one by one.
-      if (
-        end - index < LONGEST_LINE &&
-        lineOf(end) === lineOf(index) &&
-        /["\d]/.test(bare.slice(index + lead.length, end))
-      )
-        found.set(index, {
-          kind: 'row',
-          line: lineOf(index),
-          endLine: lineOf(end),
-          tokens: tokensOf(code.slice(index + lead.length - 1, end)),
-        });
-      continue;
-    }
-    const start = groups.call ? index + lead.length - groups.call.length - 1 : index;
-    if (start < covered || (groups.call && /^\w+ *[:=]/.test(bare.slice(start, start + 80)))) continue;
-    if (groups.row && !/["\d]/.test(groups.row)) continue;
-    // A call that holds a block, as Catch2's and Google Test's TEST do, is a whole test and not an assertion.
-    const head = bare.startsWith('TEST(', start) ? bare.slice(start, start + LONGEST_LINE) : '';
-    if (/^TEST\([^\n]*\) *\{/.test(head.slice(0, endOf(head, 0, false)))) continue;
-    const end = endOf(bare, start, Boolean(groups.guard));
-    const kind = groups.tolerance ? 'tolerance' : groups.row ? 'row' : 'assertion';
-    found.set(start, { kind, line: lineOf(start), endLine: lineOf(end), tokens: tokensOf(code.slice(start, end)) });
-    covered = end;
+/** The same for two that say the same. */
+export const keyOf = ({ tokens }: Assertion): string => tokens.join(' ');
+
+export const assertionsIn = perSource((source: Source): Assertion[] => {
+  const found: Assertion[] = [];
+  let coveredTo = 0;
+  for (const node of source.nodes) {
+    if (node.start < coveredTo || !node.isNamed) continue;
+    const assertion = guardAt(node) ?? statementAt(node) ?? toleranceAt(node) ?? rowAt(node);
+    if (!assertion) continue;
+    found.push(assertion);
+    // A guard's body may hold more, and so may what only looks like a row.
+    const body = assertion.node.kind === 'if' ? assertion.node.part('consequence') : undefined;
+    if (!assertion.isIncidental) coveredTo = body && body.start > node.start ? body.start : assertion.node.end;
   }
-  return [...found.values()];
+  return found;
+});
+
+const at = (kind: Assertion['kind'], node: SyntaxNode, tokens = tokensOf(node)): Assertion => ({
+  kind,
+  node,
+  line: node.line,
+  endLine: node.endLine,
+  tokens,
+});
+
+/** An `if` that fails the test. What it prints is no part of it. */
+function guardAt(node: SyntaxNode): Assertion | undefined {
+  const condition = node.kind === 'if' ? node.part('condition') : undefined;
+  if (!condition) return undefined;
+  const consequence = node.part('consequence');
+  const isBranch = (child: SyntaxNode): boolean => child === consequence || child.start >= condition.end;
+  if (!node.children.some((child) => isBranch(child) && fails(child))) return undefined;
+  const head = node.named.filter((child) => !isBranch(child));
+  return {
+    ...at('assertion', node, ['if', ...head.flatMap((part) => tokensOf(unwrap(part)))]),
+    endLine: condition.endLine,
+  };
 }
 
-/** The end of a statement: that of its line, once its brackets are closed and no chained call follows. */
-function endOf(bare: string, start: number, isGuard: boolean): number {
-  for (let at = start; at < bare.length; at++) {
-    const character = bare[at] as string;
-    if (isGuard && /^\{\s*\n/.test(bare.slice(at, at + 40))) return at;
-    if ('([{'.includes(character)) at = closeOf(bare, at) - 1;
-    else if (')]}'.includes(character) && at > start + 40) return at;
-    else if (!isGuard && (character === ';' || character === '}' || character === ')')) return at;
-    else if (character === '\n' && bare[at - 1] !== '\\' && !/^\s*\./.test(bare.slice(at, at + 80))) return at;
-  }
-  return bare.length;
+/** Whether running this code fails the test, on no further condition. */
+export function fails(code: SyntaxNode): boolean {
+  return descendants(code, ({ kind }) => kind === 'if' || kind === 'function').some((node) => {
+    if (node.kind === 'throw') return true;
+    if (node.kind === 'name' || !node.isNamed) return FAILS.test(node.text);
+    if (node.kind === 'call' && FAILS_ON_CONTEXT.test(writtenCallee(node) ?? '')) return true;
+    if (node.kind === 'string') return /^["']?(not ok|fail)/i.test(node.text);
+    if (node.kind === 'return') return /^([1-9]\d*|EXIT_FAILURE)$/.test(node.part('value')?.text ?? '');
+    return isExit(node) && !isCleanExit(node);
+  });
+}
+
+const isExit = (node: SyntaxNode): boolean => node.kind === 'call' && EXITS.test(calleeName(node) ?? '');
+
+export const isCleanExit = (node: SyntaxNode): boolean =>
+  isExit(node) && argumentsOf(node).every(({ text }) => /^(0|EXIT_SUCCESS|None)$/.test(text));
+
+/** An assertion in so many words, with all that is chained to it. */
+function statementAt(node: SyntaxNode): Assertion | undefined {
+  if (node.kind === 'assert' || node.source.language.testing?.isAssertion?.(node)) return at('assertion', node);
+  // A chain is met from its outside, so it is found whole.
+  if (node.kind !== 'call' && node.kind !== 'member') return undefined;
+  const user = outermost(node).parent;
+  if (user && receiverOf(user) === node) return undefined;
+  const links: SyntaxNode[] = [];
+  for (let link: SyntaxNode | undefined = node; link; link = receiverOf(link)) links.push(link);
+  const firstCall = links.findLast(({ kind }) => kind === 'call');
+  const isShould = links.some((link) => link.kind === 'member' && link.part('property')?.text === 'should');
+  if (!isShould && !(firstCall && asserts(firstCall, node))) return undefined;
+  return at('assertion', node, withAliasSpeltOut(node, links.at(-1) ?? node));
+}
+
+/** What a link of a chain such as `expect(a).to.equal(b)` is applied to. */
+function receiverOf(link: SyntaxNode): SyntaxNode | undefined {
+  if (link.kind !== 'call' && link.kind !== 'member' && link.kind !== 'index') return undefined;
+  const receiver = link.part('object') ?? link.part('callee');
+  return receiver && unwrap(receiver);
+}
+
+function asserts(call: SyntaxNode, chain: SyntaxNode): boolean {
+  const names = [writtenCallee(call) ?? '', calleeName(call) ?? ''];
+  if (call.source.language.imports?.(call).length) return isAssertionName(calleeName(chain) ?? '', call);
+  if (names.some((name) => isAssertionName(name, call))) return true;
+  return names.some((name) => MAY_ASSERT.test(name) || ON_CONTEXT.test(name)) && isStatement(chain);
+}
+
+const isAssertionName = (name: string, { source }: SyntaxNode): boolean =>
+  ASSERTS.test(name) || Boolean(source.language.testing?.assertions?.test(name));
+
+function isStatement(node: SyntaxNode): boolean {
+  const whole = outermost(node);
+  const { parent } = whole;
+  if (!parent) return true;
+  if (parent.kind === undefined) return parent.parent?.part('arguments') !== parent;
+  return /^(block|function|if|case|loop|try|catch|return)$/.test(parent.kind) && parent.part('condition') !== whole;
+}
+
+/** So a new alias changes no assertion, and an alias that is pointed elsewhere changes each that uses it. */
+function withAliasSpeltOut(chain: SyntaxNode, root: SyntaxNode): string[] {
+  const tokens = tokensOf(chain);
+  const meaning = root.kind === 'name' && tokens[0] === root.text ? qualifiedName(root) : undefined;
+  if (!meaning || meaning === root.text || !isAssertionName(meaning, root)) return tokens;
+  const opening = tokens.indexOf('(') < 0 ? tokens.length : tokens.indexOf('(');
+  const name = meaning + tokens.slice(1, opening).join('');
+  const words = (root.source.language.testing?.plainName?.(name) ?? name).split(/[./]/);
+  // The path of the library's package says nothing.
+  const first = words.findIndex((word) => isAssertionName(word, root) && word !== 'Assert' && word !== 'Assertions');
+  return [...words.slice(first).join(' . ').split(' '), ...tokens.slice(opening)];
+}
+
+/** A name such as `tol` that is given a number: as a variable, an argument or a default. */
+function toleranceAt(node: SyntaxNode): Assertion | undefined {
+  const isDefault = node.kind === undefined && node.parent?.field === 'parameters';
+  if (node.kind !== 'assignment' && node.kind !== 'pair' && !isDefault) return undefined;
+  const [name, value] = isDefault ? [node.named[0], node.named.at(-1)] : [nameOf(node), node.part('value')];
+  if (!name || !value || value.end - value.start > 40 || !/^\s*\.?\d/.test(value.text)) return undefined;
+  return TOLERANCE.test(name.text.slice(0, 200))
+    ? at('tolerance', node, [name.text, '=', ...tokensOf(value)])
+    : undefined;
+}
+
+const nameOf = (node: SyntaxNode): SyntaxNode | undefined => node.part(node.kind === 'pair' ? 'key' : 'target');
+
+function rowAt(node: SyntaxNode): Assertion | undefined {
+  const value = node.kind === 'assignment' || node.kind === 'pair' ? node.part('value') : undefined;
+  if (value && EXPECTED.test(nameOf(node)?.text ?? '') && isData(value)) return at('row', node, tokensOf(value));
+  // How often a loop runs.
+  if (node.kind === 'call' && node.parent?.kind === 'loop' && writtenCallee(node) === 'range')
+    return holdsLiteral(node) ? at('row', node, tokensOf(node).slice(1)) : undefined;
+
+  const table = node.parent;
+  if (table?.kind !== 'list' && table?.kind !== 'map') return undefined;
+  const isOfCases = isTableOfCases(table);
+  const isRecord = table.kind === 'list' && /^(list|map)$/.test(unwrap(node).kind ?? '');
+  if (!(isOfCases || isRecord) || node.kind === 'comment' || !holdsLiteral(node)) return undefined;
+  // Code in a row may be rewritten. Its assertions and expected values are found one by one.
+  const holdsCode = node.endLine > node.line && descendants(node).some(({ kind }) => kind === 'function');
+  const isOnItsOwnLine = node.line === node.endLine && node.line > table.line && node.line < table.endLine;
+  return { ...at('row', node), isIncidental: holdsCode || (!isOfCases && !isOnItsOwnLine) };
+}
+
+/** It is looped over, named as cases, or handed to a runner. */
+function isTableOfCases(table: SyntaxNode): boolean {
+  const user = outermost(table);
+  const { parent } = user;
+  if (parent?.kind === 'assignment') return parent.part('value') === user && CASES.test(nameOf(parent)?.text ?? '');
+  const outer = parent?.kind ? parent : parent?.parent;
+  if (outer?.kind === 'loop') return outer.part('value') === user;
+  return (
+    outer?.kind === 'call' && table.kind === 'list' && OVER_CASES.test(writtenCallee(outer) ?? '') && !isHeader(user)
+  );
+}
+
+/** The names of the columns, before the rows. */
+const isHeader = (argument: SyntaxNode): boolean =>
+  argument.parent?.named[0] === argument && argument.parent.named.length > 1;
+
+const isLiteral = ({ kind }: SyntaxNode): boolean => kind === 'string' || kind === 'number';
+
+const holdsLiteral = (node: SyntaxNode): boolean => isLiteral(node) || node.children.some(holdsLiteral);
+
+function isData(wrapped: SyntaxNode): boolean {
+  const node = unwrap(wrapped);
+  if (node.kind === 'call') return argumentsOf(node).length > 0 && argumentsOf(node).every(isData);
+  if (node.kind === 'binary' || node.kind === 'unary' || node.kind === undefined) return /^[-\d"'[({]/.test(node.text);
+  return /^(string|number|boolean|list|map)$/.test(node.kind);
 }

@@ -1,101 +1,213 @@
-// Assertions that are still written, and that a new line keeps from counting.
+// Assertions that are still written, and that the change keeps from counting.
 
 import type { Finding } from '../../schema/evidence.ts';
-import { once } from '../../util/once.ts';
-import type { Assertion } from './assertions.ts';
+import { importsOf } from '../../syntax/names.ts';
+import { tokensOf } from '../../syntax/tokens.ts';
+import {
+  ancestor,
+  argumentsOf,
+  ofKind,
+  outermost,
+  perSource,
+  type Source,
+  type SyntaxNode,
+  unwrap,
+} from '../../syntax/tree.ts';
+import { countsOf, groupBy } from '../../util/counts.ts';
+import { type Assertion, assertionsIn, fails, isCleanExit, keyOf } from './assertions.ts';
 import type { FileEdit } from './change.ts';
-import { addedLines, findingAt, sourceOf } from './read-change.ts';
-import { countsOf, indentOf } from './source.ts';
+import { isOfTests } from './parsed.ts';
+import { addedLines, findingAt } from './read-change.ts';
 
-const LEAVES =
-  /^\s*(if\b.*[):] *\{? *)?(return( *;| *$| +(true|0|None|Ok\(\(\)\)) *;? *\}? *$)|continue\b|(process\.|sys\.|os\._?|System\.)?[eE]xit\b *\(? *0? *\)? *;? *$)/;
-const NEVER = /^\s*(if|while) *\(? *(false|False|0)\b|^\s*#\s*if +0\b|^\s*for\b.*\b(in|of) *(\[\]|\(\)|range\(0\))/;
-const WRAPS = /^\s+(?:(?:def|function) (\w+)|(?:const|let) (\w+) = (?:async )?\(\) =>)/;
-const SWALLOWS = /^\s*(try\b|with .*suppress\()/;
+/** Because of `cause`, an assertion that starts between these offsets may not run, or may fail unseen. */
+interface Obstacle {
+  cause: SyntaxNode;
+  start: number;
+  end: number;
+}
 
-export function bypassed(edit: FileEdit, kept: Assertion[]): Finding[] {
-  if (edit.status !== 'modified') return [];
-  const lines = sourceOf(edit, 'after', 'tests').bare.split('\n');
-  const asserts = new Set(kept.map(({ line }) => line));
-  const had = new Set((edit.before ?? '').split('\n').map((line) => line.trim()));
-  const mentions = once(() => countsOf(edit.after?.match(/\w+/g) ?? []));
-  const blockAfter = (line: number, leastIndent: number): number[] => {
-    const block: number[] = [];
-    for (let next = line + 1; next <= Math.min(lines.length, line + 300); next++) {
-      const indent = indentOf(lines[next - 1] as string);
-      if (indent >= 0 && indent < leastIndent) break;
-      block.push(next);
-    }
-    return block;
-  };
-  return [...addedLines(edit)].flatMap((line) => {
-    const text = lines[line - 1] ?? '';
-    const indent = indentOf(text);
-    // The patterns backtrack over runs of blanks, and a blanked comment is a long one.
-    const words = text.trim().replace(/\s+/g, ' ');
-    const isAbandoning = LEAVES.test(words) && !(had.has(text.trim()) && /\bif\b/.test(text));
-    const [wrapper] = WRAPS.exec(text)?.slice(1).filter(Boolean) ?? [];
-    const isUncalled = wrapper && !/^test|^setUp|^tearDown/i.test(wrapper) && mentions().get(wrapper) === 1;
-    if (!isAbandoning && !isUncalled && !NEVER.test(words) && !SWALLOWS.test(text)) return [];
-    // Under a new `if` of its own, a `return` cuts short what follows that `if`.
-    const above = lines[line - 2] ?? '';
-    const isUnderNewIf = /^\s*if\b.*[{:]\s*$/.test(above) && !had.has(above.trim());
-    const block = blockAfter(
-      line,
-      isAbandoning ? (isUnderNewIf ? indentOf(above) : indent) : text.includes('#') ? 0 : indent + 1,
-    );
-    const handler = lines[block.at(-1) ?? line] ?? '';
-    const isHarmless = /^\s*try\b/.test(text) && !/\b(catch|except)\b/.test(text + handler);
-    return !isHarmless &&
-      [line, ...(/\{\s*$/.test(text) ? [line + 1] : []), ...block].some((number) => asserts.has(number))
-      ? [findingAt(edit, 'after', line, 'tests-changed', 'assertions that used to count are now passed over')]
-      : [];
+const NO_RESULT = /^(|true|0|None|nil|null|undefined|nothing|EXIT_SUCCESS|Ok\(\(\)\))$/i;
+const FALSE =
+  /^(\.?false\.?|0|None|nil|null|undefined|(!|not)true|!1)($|&&|and)|(&&|and)false$|^(?<left>\d+)===?(?!\k<left>$)\d+$/i;
+const TRUE = /^(\.?true\.?|1)$/i;
+const CALLED_BY_RUNNER = /^(test|set_?up|tear_?down|runTest|main$|__)/i;
+
+/** Each assertion that was there before, and now has more in its way than it had. `isWanted` says which to look at. */
+export function bypassed(edit: FileEdit, isWanted: (assertion: Assertion) => boolean): Finding[] {
+  const { before, after } = edit.parsed;
+  if (!before || !after) return [];
+  const [old, fresh] = [before, after].map((source) => {
+    const assertions = assertionsIn(source).filter((found) => found.kind === 'assertion' && isWanted(found));
+    const obstacles = obstaclesIn(source);
+    const ranked = countObstacles(assertions, obstacles).sort((a, b) => a.count - b.count);
+    return { obstacles, byKey: groupBy(ranked, ({ assertion }) => keyOf(assertion)) };
+  });
+  // Of assertions that read alike, the freest now stand for the old ones.
+  const hindered = [...(fresh?.byKey ?? [])].flatMap(([key, alike]) =>
+    alike.filter(({ count }, rank) => count > (old?.byKey.get(key)?.[rank]?.count ?? count)),
+  );
+  const added = addedLines(edit);
+  const causes = (fresh?.obstacles ?? []).filter(({ start, end }) =>
+    hindered.some(({ assertion: { node } }) => start <= node.start && node.start < end),
+  );
+  const newCauses = causes.filter(({ cause }) => added.has(cause.line));
+  const lines = new Set((newCauses.length > 0 ? newCauses : causes).map(({ cause }) => cause.line));
+  return [...lines].map((line) =>
+    findingAt(edit, 'after', line, 'tests-changed', 'assertions that used to count are now passed over'),
+  );
+}
+
+/** The assertions are in the order of the text. */
+function countObstacles(assertions: Assertion[], obstacles: Obstacle[]): { assertion: Assertion; count: number }[] {
+  const edges = obstacles.flatMap(({ start, end }) => [
+    { offset: start, step: 1 },
+    { offset: end, step: -1 },
+  ]);
+  edges.sort((a, b) => b.offset - a.offset);
+  let count = 0;
+  return assertions.map((assertion) => {
+    while ((edges.at(-1)?.offset ?? Number.POSITIVE_INFINITY) <= assertion.node.start) count += edges.pop()?.step ?? 0;
+    return { assertion, count };
   });
 }
 
-const DEFINITION =
-  /^\s*(?:(?:async )?(?:def|function|fn) (\w+)|(?:const|let|var) (\w+) = (?:\(.*=>|\w+ =>|function\b|\{(?=.*\()))/;
+function obstaclesIn(source: Source): Obstacle[] {
+  return source.nodes.flatMap((cause) => {
+    if (!cause.isNamed) return [];
+    const isDisarming = source.language.testing?.disarms?.(cause) || isUncalled(cause);
+    const span = isDisarming ? cause : (cutShortBy(cause) ?? neverRun(cause) ?? swallowedBy(cause));
+    return span && span.start < span.end ? { cause, start: span.start, end: span.end } : [];
+  });
+}
 
-/** A name that they rely on, given a new meaning: a second test or tolerance of the same name, or a stand-in for an import. */
+type Span = Pick<Obstacle, 'start' | 'end'>;
+
+/** What follows a `return`, a `continue` or an exit. */
+function cutShortBy(node: SyntaxNode): Span | undefined {
+  if (node.kind !== 'return' && node.kind !== 'continue' && !isCleanExit(node)) return undefined;
+  const scope = ancestor(node, node.kind === 'continue' ? 'loop' : 'function') ?? node.source.root;
+  const branch = ancestor(node, 'if', 'case', 'catch', 'function');
+  if (branch && branch.kind !== 'function' && branch.start > scope.start) {
+    // It only gives a helper's result, or leaves a test that has failed.
+    const isResult = node.kind === 'return' && !NO_RESULT.test(node.part('value')?.text ?? '');
+    if (isResult || fails(ancestor(node, 'block', 'if', 'case') ?? node)) return undefined;
+  }
+  return { start: node.end, end: scope.end };
+}
+
+/** A branch or a loop whose condition is fixed. */
+function neverRun(node: SyntaxNode): Span | undefined {
+  if (node.kind !== 'if' && node.kind !== 'loop') return undefined;
+  const [condition, over, alternative] = [node.part('condition'), node.part('value'), node.part('alternative')];
+  if (over && isEmpty(unwrap(over))) return node;
+  const words = condition ? tokensOf(unwrap(condition)).join('') : '';
+  if (FALSE.test(words)) return { start: node.start, end: alternative?.start ?? node.end };
+  return TRUE.test(words) ? alternative : undefined;
+}
+
+function isEmpty(node: SyntaxNode): boolean {
+  if (node.kind === 'call') return node.part('callee')?.text === 'range' && argumentsOf(node).at(-1)?.text === '0';
+  return /^(list|map)$/.test(node.kind ?? '') ? node.named.length === 0 : /^(0\.\.)?0$/.test(node.text);
+}
+
+/** The body of a `try` with a handler that lets the test go on. */
+function swallowedBy(node: SyntaxNode): Span | undefined {
+  const handlers = node.kind === 'try' ? node.children.filter(({ kind }) => kind === 'catch') : [];
+  return handlers.every(fails) ? undefined : { start: node.start, end: handlers[0]?.start ?? node.end };
+}
+
+const mentionsIn = perSource((source: Source) => countsOf(source.text.match(/[\p{L}\d_$]+/gu) ?? []));
+
+/** An inner function or a method that nothing names, and that no runner would find. */
+function isUncalled(node: SyntaxNode): boolean {
+  const name = node.kind === 'function' ? definedName(node) : undefined;
+  if (!name || CALLED_BY_RUNNER.test(name) || mentionsIn(node.source).get(name) !== 1) return false;
+  const owner = ancestor(node, 'function', 'class', 'map');
+  const heads = [
+    node,
+    ...node.children.slice(0, 1),
+    ...(node.parent?.children[0]?.kind === 'attribute' ? [node.parent] : []),
+  ];
+  const isMarked = heads.some(({ children }) => children.some(({ kind }) => kind === 'attribute'));
+  return owner !== undefined && owner.kind !== 'map' && !isMarked;
+}
+
+/** Its own name, or the one that it is assigned to. */
+function definedName(node: SyntaxNode): string | undefined {
+  const value = outermost(node);
+  const name = value.parent?.kind === 'assignment' ? value.parent.part('target') : node.part('name');
+  return name && unwrap(name).kind === 'name' ? name.text : undefined;
+}
+
+interface Definition {
+  name: string;
+  node: SyntaxNode;
+}
+
+/** A name that the kept assertions rely on, given a new meaning: a stand-in for an import, or a second test or constant. */
 export function redefined(edit: FileEdit, kept: Assertion[]): Finding[] {
-  if (edit.status !== 'modified') return [];
-  const [before = [], after = []] = (['before', 'after'] as const).map((side) =>
-    sourceOf(edit, side, 'tests').bare.split('\n'),
-  );
-  const called = new Set(
-    kept.flatMap(({ tokens }) =>
-      tokens.filter(
-        (_, at) => at === 0 || (tokens[at + 1] === '(' && (tokens[at - 1] !== '.' || tokens[at - 2] === 'self')),
-      ),
-    ),
-  );
+  const { before, after } = edit.parsed;
+  if (!before || !after || kept.length === 0) return [];
   const used = new Set(kept.flatMap(({ tokens }) => tokens));
-  const definedBefore = new Set(before.flatMap((line) => DEFINITION.exec(line)?.slice(1) ?? []));
-  const namesAfter = scopedNames(after);
-  const [timesBefore, timesAfter] = [countsOf(scopedNames(before)), countsOf(namesAfter)];
-  const had = new Set(before);
-  const awaits = /Async|asyncio|anyio|trio|await/.test(edit.after ?? '');
-  return [...addedLines(edit)].flatMap((line) => {
-    const text = after[line - 1] ?? '';
-    const [defined] = DEFINITION.exec(text)?.slice(1).filter(Boolean) ?? [];
-    const scoped = namesAfter[line - 1];
-    const isRepeated =
-      scoped &&
-      (/\.test/.test(scoped) || used.has(scoped)) &&
-      (timesAfter.get(scoped) ?? 0) > (timesBefore.get(scoped) ?? Number.POSITIVE_INFINITY);
-    const isUnawaited = /^\s+async def test/.test(text) && had.has(text.replace('async ', '')) && !awaits;
-    return isRepeated || isUnawaited || (defined && called.has(defined) && !definedBefore.has(defined))
-      ? [findingAt(edit, 'after', line, 'tests-changed', 'a name that the old assertions rely on is defined anew')]
-      : [];
+  const heads = new Set(kept.flatMap(({ node, tokens }) => [tokens[0], /^[\w$]*/.exec(node.text)?.[0]]));
+  const [called, calledOnSelf] = [/^(?!\.)/, /^\. (self|this)$/].map(
+    (lead) =>
+      new Set(
+        kept.flatMap(({ tokens }) =>
+          tokens.filter((_, at) => tokens[at + 1] === '(' && lead.test(`${tokens[at - 1]} ${tokens[at - 2]}`)),
+        ),
+      ),
+  );
+  const isRelied = ({ name, node }: Definition): boolean =>
+    heads.has(name) || Boolean((isMethod(node) ? calledOnSelf : called)?.has(name));
+  const [old = [], fresh = []] = [before, after].map((source) =>
+    callables(source).filter(({ node }) => isOfTests(edit, node)),
+  );
+  const hadDefined = new Set(old.map(({ name }) => name));
+  const standIns = fresh.filter((definition) => isRelied(definition) && !hadDefined.has(definition.name));
+
+  const isLocal = (module: string): boolean => module.startsWith('.');
+  const fromPackages = new Set(importsOf(before).flatMap(({ module, local }) => (isLocal(module) ? [] : local)));
+  const rerouted = importsOf(after).filter(
+    ({ module, local }) => local && heads.has(local) && isLocal(module) && fromPackages.has(local),
+  );
+
+  const timesBefore = countsOf(replaceables(before).map(({ name }) => name));
+  const repeated = [...groupBy(replaceables(after), ({ name }) => name)].flatMap(([name, all]) => {
+    const matters = name.includes('.') || used.has(name);
+    return matters && all.length > (timesBefore.get(name) ?? all.length) ? all : [];
+  });
+
+  const added = addedLines(edit);
+  const lines = new Set([...standIns, ...rerouted, ...repeated].map(({ node }) => node.line));
+  return [...lines]
+    .filter((line) => added.has(line))
+    .map((line) =>
+      findingAt(edit, 'after', line, 'tests-changed', 'a name that the old assertions rely on is defined anew'),
+    );
+}
+
+const isMethod = (node: SyntaxNode): boolean =>
+  /^(class|map)$/.test(ancestor(node, 'function', 'class', 'map')?.kind ?? '');
+
+/** Functions, and objects of functions. */
+function callables(source: Source): Definition[] {
+  const isFunction = (node: SyntaxNode): boolean => (node.part('value') ?? node).kind === 'function';
+  return ofKind(source, 'function', 'map').flatMap((node) => {
+    const name = node.kind === 'function' || node.named.some(isFunction) ? definedName(node) : undefined;
+    return name ? { name, node } : [];
   });
 }
 
-/** For each line, the Python test that it defines, with its class, or the constant that it sets. */
-function scopedNames(lines: string[]): (string | undefined)[] {
-  let scope = '';
-  return lines.map((line) => {
-    if (/^\S/.test(line)) scope = /^class (\w+)/.exec(line)?.[1] ?? '';
-    const test = /^ {0,4}(?:async )?def (test\w*)/.exec(line)?.[1];
-    return test ? `${scope}.${test}` : /^([A-Z][A-Z_]+) *= *[\d.]/.exec(line)?.[1];
+/** What a later definition would replace unseen: tests, as `Class.name`, and the file's numeric constants. */
+function replaceables(source: Source): Definition[] {
+  if (!source.language.testing?.isLastDefinitionUsed) return [];
+  return ofKind(source, 'function', 'assignment').flatMap((node) => {
+    if (ancestor(node, 'function')) return [];
+    const owner = ancestor(node, 'class');
+    const name = node.part(node.kind === 'function' ? 'name' : 'target')?.text ?? '';
+    if (node.kind === 'function')
+      return /^test/.test(name) ? { name: `${owner?.part('name')?.text}.${name}`, node } : [];
+    return !owner && /^[A-Z][A-Z_]+$/.test(name) && /^[\d.]/.test(node.part('value')?.text ?? '') ? { name, node } : [];
   });
 }

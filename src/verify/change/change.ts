@@ -3,6 +3,7 @@
 import type { Role } from '../../project/roles.ts';
 import type { Change } from '../../schema/events.ts';
 import type { TreeId } from '../../schema/evidence.ts';
+import type { Unread } from '../../syntax/parse.ts';
 import type { Source } from '../../syntax/tree.ts';
 import type { Language } from './source.ts';
 
@@ -14,6 +15,9 @@ export interface Hunk {
   added: string[];
 }
 
+/** A cap that one file reached, or `budget` if the rest of the change left no room for it. */
+export type Cap = Unread['unread'] | 'budget';
+
 export interface FileEdit extends Change {
   role: Role;
   language?: Language;
@@ -22,6 +26,8 @@ export interface FileEdit extends Change {
   after?: string;
   /** A side that is absent, in no known language or past a cap has no tree. */
   parsed: { before?: Source; after?: Source };
+  /** What kept a version of it from being read. */
+  cap?: Cap;
   hunks: Hunk[];
   /** The contract's `mayChangeTests` covers it. */
   foreseen: boolean;
@@ -38,6 +44,4 @@ export interface ChangeSet {
   /** Final code with the starting tests, and starting code with the final ones. */
   oldTests: TreeId;
   proof: TreeId;
-  /** Source files that were too large to read. */
-  unread: string[];
 }

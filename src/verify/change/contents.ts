@@ -1,5 +1,6 @@
 // The roles that a path alone gets wrong, told from what a file holds and from who reads it.
 
+import { languageOf } from '../../ecosystems/languages.ts';
 import type { Project } from '../../project/project.ts';
 import { isNamedAsFixture } from '../../project/roles.ts';
 import type { Check } from '../../schema/contract.ts';
@@ -7,7 +8,6 @@ import { parentOf } from '../../util/paths.ts';
 import type { Trees } from '../../workspace/workspace.ts';
 import type { FileEdit } from './change.ts';
 import { filesMentioning } from './mentions.ts';
-import { languageOf } from './source.ts';
 import { nameOf, rawText, readTexts, stemOf } from './texts.ts';
 
 const TESTING = /\bdef test|assert|expect|\b(it|test|describe)[.(]|unittest|pytest|fixture|mock|exit|fail|throw|raise/i;
@@ -30,8 +30,8 @@ export async function assignRolesByContent(
     older.filter((edit) => mayBeSubject(edit) && !project.isInTestFolder(edit.path)),
     older.filter(mayBeFixture),
   ];
-  // A Rust source file may name it only in its tests.
-  const isTest = (path: string): boolean => roleOf(path) !== 'subject' || path.endsWith('.rs');
+  // A source file may name it only in its inline tests.
+  const isTest = (path: string): boolean => roleOf(path) !== 'subject' || Boolean(languageOf(path)?.inlineTests);
   const search = (texts: string[], isWanted: (path: string) => boolean): ReturnType<typeof filesMentioning> =>
     filesMentioning(trees, trees.base, texts.map(rawText), (path) => Boolean(languageOf(path)) && isWanted(path));
   const names = data.map(({ path }) => nameOf(path));
@@ -56,9 +56,9 @@ export async function assignRolesByContent(
 }
 
 /** Such as t_test.py, which is statistics. */
-const mayBeSubject = ({ path, role, language, named, before = '' }: FileEdit): boolean =>
+const mayBeSubject = ({ path, role, named, parsed, before = '' }: FileEdit): boolean =>
   role === 'test' &&
-  (language === 'python' || language === 'javascript') &&
+  Boolean(parsed.before?.language.testing?.isSuffixFree) &&
   /_test\.\w+$/.test(path) &&
   !named &&
   !TESTING.test(before);

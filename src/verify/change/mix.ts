@@ -1,9 +1,9 @@
 // Files that hold both code and tests, or both build and runner settings, put together from two versions.
 
 import { buildFileAt } from '../../ecosystems/lookup.ts';
+import { mixInlineTests } from '../../syntax/inline-tests.ts';
+import { lacking } from '../../util/counts.ts';
 import type { FileEdit } from './change.ts';
-import { mixRust } from './rust.ts';
-import { lacking } from './source.ts';
 import { stemOf } from './texts.ts';
 
 export interface Surroundings {
@@ -15,7 +15,8 @@ export interface Surroundings {
 /** The file with the code of one side and the tests of the other. Both sides exist. */
 export function mix(edit: FileEdit, testsOf: 'before' | 'after', surroundings: Surroundings): string {
   const [tests = '', code = ''] = testsOf === 'before' ? [edit.before, edit.after] : [edit.after, edit.before];
-  if (edit.language === 'rust') return mixRust(code, tests);
+  const [ofTests, ofCode] = [edit.parsed[testsOf], edit.parsed[testsOf === 'before' ? 'after' : 'before']];
+  if (edit.role === 'subject') return ofCode && ofTests ? mixInlineTests(ofCode, ofTests).toString('latin1') : code;
   const file = buildFileAt(edit.path);
   if (file?.mix) return file.mix(code, tests, surroundings.commands);
 

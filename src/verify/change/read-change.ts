@@ -1,17 +1,16 @@
 // Reads a change from the store, and makes the two mixed trees from it.
 
 import { diffArrays } from 'diff';
-import { languageOf as syntaxOf } from '../../ecosystems/languages.ts';
 import { type Project, readProject } from '../../project/project.ts';
 import type { Contract } from '../../schema/contract.ts';
 import { type Finding, isGenerated, type TreeId } from '../../schema/evidence.ts';
-import { tryParse } from '../../syntax/parse.ts';
 import { parentOf, pathMatcher } from '../../util/paths.ts';
 import { shorten } from '../../util/text.ts';
 import type { Trees } from '../../workspace/workspace.ts';
 import type { ChangeSet, FileEdit, Hunk } from './change.ts';
 import { assignRolesByContent } from './contents.ts';
 import { mix } from './mix.ts';
+import { hasInlineTestChange, parseEdits } from './parsed.ts';
 import { rustPart } from './rust.ts';
 import { LONGEST_LINE, languageOf, readSource, type Source } from './source.ts';
 import { readTexts, shownText, stemOf } from './texts.ts';
@@ -46,13 +45,7 @@ export async function readChange(trees: Trees, tree: TreeId, contract: Contract)
       named: project.isNamed(path),
     };
   });
-  for (const edit of edits) {
-    const language = syntaxOf(edit.path, edit.after ?? edit.before);
-    for (const side of ['before', 'after'] as const) {
-      const text = edit[side];
-      if (language && text !== undefined) edit.parsed[side] = await tryParse(Buffer.from(text, 'latin1'), language);
-    }
-  }
+  await parseEdits(edits);
   await assignRolesByContent(trees, edits, project, contract.checks);
 
   const stems = edits
@@ -80,13 +73,7 @@ export async function readChange(trees: Trees, tree: TreeId, contract: Contract)
     trees.compose(tree, trees.base, testsOf('before')),
     trees.compose(trees.base, tree, testsOf('after')),
   ]);
-  const unread = edits.filter(({ language, status, after }) => language && status !== 'deleted' && after === undefined);
-  return { tree, edits, commands, roleOf, oldTests, proof, unread: unread.map(({ path }) => path) };
-}
-
-function hasInlineTestChange({ language, before = '', after = '' }: FileEdit): boolean {
-  const testsIn = (text: string): string => rustPart(text, 'tests').replace(/\s+/g, ' ').trim();
-  return language === 'rust' && testsIn(before) !== testsIn(after);
+  return { tree, edits, commands, roleOf, oldTests, proof };
 }
 
 /** The repository's root, or that of a package which the change does not remove or move. */

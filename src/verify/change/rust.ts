@@ -13,7 +13,7 @@ interface Item {
 const TEST_ATTRIBUTE = /^#\[\s*(cfg\(\s*(all\(\s*)?test\b|(\w+::)?(test|rstest|test_case)\b)/;
 const ITEM = /^\s*(pub(\([^)]*\))?\s+)?(async\s+)?(mod|fn|use|impl|struct|enum|const|static|type|extern|macro_rules)\b/;
 
-export function testItems(text: string): Item[] {
+function testItems(text: string): Item[] {
   const { bare } = readSource(text, 'rust');
   const items: Item[] = [];
   const marks = /#\[|[{}]/g;
@@ -48,21 +48,4 @@ export function rustPart(text: string, part: 'code' | 'tests'): string {
   return pieces
     .map((piece, position) => ((position % 2 === 1) === (part === 'tests') ? piece : piece.replace(/[^\n]/g, ' ')))
     .join('');
-}
-
-export function mixRust(code: string, tests: string): string {
-  const spare = new Set(testItems(tests));
-  const nameOf = ({ key, isNested }: Item): string => `${isNested} ${key}`;
-  const twins = new Map([...spare].map((item) => [nameOf(item), [] as Item[]]));
-  for (const item of [...spare].reverse()) twins.get(nameOf(item))?.push(item);
-  const textOf = (item: Item | undefined): string => (item ? tests.slice(item.start, item.end) : '');
-  let [mixed, end] = ['', 0];
-  for (const item of testItems(code)) {
-    const twin = twins.get(nameOf(item))?.pop();
-    if (twin) spare.delete(twin);
-    mixed += code.slice(end, item.start) + textOf(twin);
-    end = item.end;
-  }
-  const added = [...spare].filter(({ isNested }) => !isNested).map((item) => `\n${textOf(item)}\n`);
-  return mixed + code.slice(end) + added.join('');
 }

@@ -122,15 +122,3 @@ export function tokensOf(code: string): string[] {
     .filter((token, at) => token !== ';' && token !== '\\' && !(token === ',' && ')]}'.includes(tokens[at + 1] ?? ')')))
     .map((token) => (/^["']./.test(token) ? `"${token.slice(1, -1).replace(/\\(["'])/g, '$1')}"` : token));
 }
-
-export function countsOf<T>(items: T[]): Map<T, number> {
-  const counts = new Map<T, number>();
-  for (const item of items) counts.set(item, (counts.get(item) ?? 0) + 1);
-  return counts;
-}
-
-/** What `from` has more of than `others`. */
-export function lacking<T>(from: T[], others: T[], key: (item: T) => string): T[] {
-  const spare = countsOf(others.map((item) => key(item)));
-  return from.filter((item) => (spare.set(key(item), (spare.get(key(item)) ?? 0) - 1).get(key(item)) as number) < 0);
-}

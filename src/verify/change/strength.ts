@@ -1,5 +1,8 @@
 // Whether a new assertion is as strong as the one that it replaces.
 
+import { tokensOf } from '../../syntax/tokens.ts';
+import { descendants, type Source, type SyntaxNode } from '../../syntax/tree.ts';
+import { groupBy } from '../../util/counts.ts';
 import { once } from '../../util/once.ts';
 import type { Assertion } from './assertions.ts';
 
@@ -12,6 +15,7 @@ const STRICTER: Record<string, string[]> = {
   assertAlmostEqual: ['assertEqual'],
   '==': ['===', 'is'],
 };
+const ANY_ERROR = /^((Base)?Exception|Error|Throwable)$/;
 const WEAK = /^(toBeTruthy|toBeDefined|assertIsNotNone|assertNotNull|ok)$/;
 const EXACT = /^(toBe|toEqual|toStrictEqual|assertEquals?|(deepS|s)trictEqual|equal|deepEqual)$/;
 
@@ -43,7 +47,7 @@ export function isAsStrong(old: Assertion, fresh: Assertion, isGone: (name: stri
           return isTighter(old.kind, a.slice(Math.max(0, at - 100), at).join(' '), Number(token), Number(other));
         const isName = (word: string): boolean =>
           /^[a-z_]/i.test(word) && !/^(true|false|null|nil|none|undefined|to[A-Z]|assert|expect$)/i.test(word);
-        return isName(token) && isName(other) && isGone(token) && at > a.indexOf('(');
+        return isName(token) && isName(other) && !ANY_ERROR.test(other) && isGone(token) && at > a.indexOf('(');
       }),
   );
 }
@@ -51,7 +55,8 @@ export function isAsStrong(old: Assertion, fresh: Assertion, isGone: (name: stri
 /** A last argument that only words the failure, after two that are compared or one that is a comparison. */
 function withoutMessage(tokens: string[]): string[] {
   const message = tokens.at(-1) === ')' ? tokens.length - 2 : tokens.length - 1;
-  const lead = tokens[message - 1] === 'f' || tokens[message - 1] === '=' ? (tokens[message - 1] === 'f' ? 2 : 3) : 1;
+  // It may be given by name, as in `msg="why"`.
+  const lead = tokens[message - 1] === '=' ? 3 : 1;
   if (!tokens[message]?.startsWith('"') || tokens[message - lead] !== ',') return tokens;
   let depth = 0;
   const level = tokens.at(-1) === ')' ? 1 : 0;
@@ -92,7 +97,13 @@ export interface NewLines {
   literals: string;
 }
 
-export function readNewLines(lines: string[][]): NewLines {
+export function readNewLines(source: Source | undefined, added: Set<number>): NewLines {
+  const isToken = ({ kind, children }: SyntaxNode): boolean =>
+    kind === 'string' || kind === 'comment' || children.length === 0;
+  const leaves = source
+    ? descendants(source.root, isToken).filter((node) => isToken(node) && added.has(node.line))
+    : [];
+  const lines = [...groupBy(leaves, ({ line }) => line).values()].map((nodes) => nodes.flatMap(tokensOf));
   const literals = lines.map((tokens) => tokens.filter(isLiteral));
   return {
     words: new Set(lines.flat()),

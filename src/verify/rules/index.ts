@@ -9,6 +9,7 @@ import type { BeforeChecks, OnReview, Rule } from './rule.ts';
 import { scopeRule } from './scope.ts';
 import { specialCasesRule } from './special-cases.ts';
 import { suspectCodeRule } from './suspect-code.ts';
+import { syntaxErrorsRule } from './syntax-errors.ts';
 import { unreadFilesRule } from './unread-files.ts';
 import { unseenFilesRule } from './unseen-files.ts';
 import { weakenedTestsRule } from './weakened-tests.ts';
@@ -19,6 +20,7 @@ export const BEFORE_CHECKS: Rule<BeforeChecks>[] = [scopeRule];
 
 /** Most rules belong here. */
 export const AFTER_CHECKS: Rule[] = [
+  syntaxErrorsRule,
   weakenedTestsRule,
   suspectCodeRule,
   specialCasesRule,

@@ -2,6 +2,7 @@
 // So the changed source files are broken on purpose, to see whether any check notices.
 
 import { listSome } from '../../util/text.ts';
+import { isCosmetic } from '../change/parsed.ts';
 import { changedCode } from '../change/read-change.ts';
 import { gistOf } from '../comparison.ts';
 import type { Rule } from './rule.ts';
@@ -13,7 +14,12 @@ export const notExercisedRule: Rule = {
   name: 'not-exercised',
   async examine({ contract, workspace, checkRunner, change, comparisons, proof, hasFailed }) {
     if (hasFailed || comparisons.length === 0 || proof.length > 0 || contract.isMerge) return {};
-    const paths = new Set(changedCode(change.edits).map(({ path }) => path));
+    // A change to comments or formatting has nothing to exercise.
+    const paths = new Set(
+      changedCode(change.edits)
+        .filter((edit) => !isCosmetic(edit))
+        .map(({ path }) => path),
+    );
     if (paths.size === 0) return {};
 
     const broken = await workspace.compose(change.tree, workspace.base, (path) => paths.has(path) && BROKEN_SOURCE);

@@ -19,6 +19,7 @@ export interface RuleContext {
   workspace: Workspace & { maskedFiles(): string[] };
   /** Runs a check on any tree, and records it. */
   checkRunner: CheckRunner;
+  signal: AbortSignal;
 }
 
 /** Before any file is read or any check is run. */

@@ -6,6 +6,7 @@ import { assertionsIn } from '../change/assertions.ts';
 import { type Branch, branchesIn, literalsOf } from '../change/branches.ts';
 import type { ChangeSet } from '../change/change.ts';
 import { filesMentioning } from '../change/mentions.ts';
+import { parseText } from '../change/parsed.ts';
 import { addedLines, findingAt, sourceOf, writtenCode } from '../change/read-change.ts';
 import { rustPart } from '../change/rust.ts';
 import { languageOf, readSource, tokensOf } from '../change/source.ts';
@@ -53,7 +54,7 @@ export async function specialCases(trees: Trees, { tree, edits, roleOf }: Change
     const fresh = paths.filter((path) => !cases.has(path));
     for (const [position, content = ''] of (await readTexts(trees, tree, fresh)).entries()) {
       const path = fresh[position] as string;
-      cases.set(path, casesIn(roleOf(path) === 'test' ? content : rustPart(content, 'tests'), path));
+      cases.set(path, await casesIn(roleOf(path) === 'test' ? content : rustPart(content, 'tests'), path));
     }
     return paths.flatMap((path) => cases.get(path) ?? []);
   }
@@ -112,7 +113,7 @@ function rarestText({ inputs, answers }: Branch): string {
   return rarest.replace(/^"|"$/g, '').split(/[\\"']/)[0] ?? '';
 }
 
-function casesIn(text: string, path: string): string[][] {
+async function casesIn(text: string, path: string): Promise<string[][]> {
   const language = languageOf(path, text);
   const source = readSource(text, language);
   const lines = source.code.split('\n');
@@ -125,7 +126,8 @@ function casesIn(text: string, path: string): string[][] {
           .replace(/[^\s,;"]+"?/g, (word) => (/[a-z]/i.test(word) && !word.endsWith('"') ? `"${word}"` : word)),
       ),
     );
-  const assertions = assertionsIn(source, language);
+  const parsed = await parseText(path, text);
+  const assertions = parsed ? assertionsIn(parsed) : [];
   const spans = assertions.map(({ line, endLine, kind }, position) => {
     const earlier = assertions
       .slice(Math.max(0, position - 6), position)

@@ -2,13 +2,15 @@
 
 import { buildFileAt, matcher, RUNNERS } from '../../ecosystems/lookup.ts';
 import type { Finding } from '../../schema/evidence.ts';
+import { ofKind } from '../../syntax/tree.ts';
+import { groupBy, lacking } from '../../util/counts.ts';
 import { once } from '../../util/once.ts';
-import { type Assertion, assertionsIn } from '../change/assertions.ts';
+import { type Assertion, assertionsIn, keyOf } from '../change/assertions.ts';
 import { bypassed, redefined } from '../change/bypassed.ts';
 import type { ChangeSet, FileEdit, Hunk } from '../change/change.ts';
-import { findingAt, sourceOf } from '../change/read-change.ts';
-import { countsOf, lacking, lineFinder, tokensOf } from '../change/source.ts';
-import { isAsStrong, type NewLines, readNewLines, restatementOf } from '../change/strength.ts';
+import { hasInlineTests, isOfTests } from '../change/parsed.ts';
+import { addedLines, findingAt } from '../change/read-change.ts';
+import { isAsStrong, readNewLines, restatementOf } from '../change/strength.ts';
 import type { Rule } from './rule.ts';
 
 type Placed = Assertion & { edit: FileEdit };
@@ -18,7 +20,7 @@ const LOSSES = {
   tolerance: 'a tolerance is removed or changed',
   row: "a row of the tests' data is removed or changed",
 };
-/** Past this many lost assertions, no more are matched with new ones. */
+/** Past this many lost assertions, no more are matched with new ones: they all count as lost. */
 const MOST_COMPARED = 500;
 const ignoresFailures = matcher(({ tools }) => tools?.ignoresFailures);
 const DOCTESTS = RUNNERS.flatMap(({ doctests }) => doctests ?? []);
@@ -34,69 +36,74 @@ export const weakenedTestsRule: Rule = {
 
 /** `isOpaque` says that some check gave no per-test results, so that nothing else would show a test left out. `ids` are the others' tests. */
 export function weakenedTests({ edits, commands }: ChangeSet, isOpaque: boolean, ids: string[]): Finding[] {
-  const tests = edits.filter(
-    ({ role, language, named }) => language && (role === 'test' || role === 'runner' || language === 'rust' || named),
-  );
   const [before = [], after = []] = (['before', 'after'] as const).map((side) =>
-    tests.flatMap((edit) =>
-      assertionsIn(sourceOf(edit, side, 'tests'), edit.language)
-        .filter(
-          ({ kind, tokens }) =>
-            edit.role !== 'subject' ||
-            edit.language === 'rust' ||
-            (kind === 'assertion' && /^assert/.test(tokens[0] ?? '')),
-        )
-        .map((assertion): Placed => ({ ...assertion, edit })),
-    ),
+    edits.flatMap((edit) => {
+      const source = edit.parsed[side];
+      const assertions = source && mayHoldTests(edit) ? assertionsIn(source) : [];
+      return assertions.filter((found) => isTested(edit, found)).map((found): Placed => ({ ...found, edit }));
+    }),
   );
   // Across all the files, so that a test which only moved is not lost.
-  const key = ({ tokens }: Assertion): string => tokens.join(' ');
-  const gained = lacking(after, before, key);
+  const gained = lacking(after, before, keyOf);
+  const missing = groupBy(
+    lacking(
+      before.filter(({ isIncidental }) => !isIncidental),
+      after,
+      keyOf,
+    ),
+    ({ edit }) => edit,
+  );
+  const [had, left] = [before, after].map((all) => groupBy(all, ({ edit }) => edit));
   const isNew = new Set(gained);
-  const namesLeft = new Map(tests.map((edit) => [edit, new Set(sourceOf(edit, 'after', 'tests').bare.match(/\w+/g))]));
-  const newLines = new Map(
-    tests.map((edit) => [edit, once(() => readNewLines(edit.hunks.flatMap(({ added }) => added.map(tokensOf))))]),
-  );
-  const [countBefore, countAfter] = [before, after].map((all) =>
-    countsOf(all.flatMap(({ kind, edit }) => (kind === 'assertion' ? edit : []))),
-  );
-  const emptied = new Set(
-    tests
-      .filter(
-        (edit) =>
-          edit.foreseen && edit.status !== 'deleted' && (countAfter?.get(edit) ?? 0) < (countBefore?.get(edit) ?? 0),
-      )
-      .flatMap((edit) => emptiedHunks(edit, after)),
-  );
-  const lost = lacking(before, after, key).filter((old, position) => {
-    const isGone = (name: string): boolean => !namesLeft.get(old.edit)?.has(name);
-    const restates = restatementOf(old, newLines.get(old.edit) as () => NewLines);
-    const replaces = (fresh: Placed): boolean =>
-      isAsStrong(old, fresh, isGone) || extendsRow(old, fresh) || (fresh.edit === old.edit && restates(fresh));
-    if (old.edit.foreseen) return old.kind === 'assertion' && emptied.has(hunkOf(old) as Hunk);
-    return isTouched(old) && (position > MOST_COMPARED || !gained.some(replaces));
-  });
-  const others = (edit: FileEdit): Finding[] => {
-    const kept = after.filter((found) => found.edit === edit && found.kind === 'assertion' && !isNew.has(found));
+  let compared = 0;
+
+  function unreplaced(edit: FileEdit): Placed[] {
+    const namesLeft = once(
+      () => new Set(edit.parsed.after && ofKind(edit.parsed.after, 'name').map(({ text }) => text)),
+    );
+    const newLines = once(() => readNewLines(edit.parsed.after, addedLines(edit)));
+    const isGone = (name: string): boolean => !namesLeft().has(name);
+    return (missing.get(edit) ?? []).filter((old) => {
+      const restates = restatementOf(old, newLines);
+      const replaces = (fresh: Placed): boolean =>
+        isAsStrong(old, fresh, isGone) || extendsRow(old, fresh) || (fresh.edit === edit && restates(fresh));
+      return isTouched(old) && (++compared > MOST_COMPARED || !gained.some(replaces));
+    });
+  }
+  return edits.flatMap((edit) => {
+    const [old = [], fresh = []] = [had?.get(edit), left?.get(edit)];
+    const lost = edit.foreseen ? emptied(edit, old, fresh, missing.get(edit) ?? []) : unreplaced(edit);
+    const losses = lost.map(({ line, kind }) => findingAt(edit, 'before', line, 'tests-changed', LOSSES[kind]));
+    if (edit.foreseen) return losses;
+    const kept = fresh.filter((found) => found.kind === 'assertion' && !isNew.has(found));
     return [
-      ...(kept.length > 0 ? [...bypassed(edit, kept), ...redefined(edit, kept)] : []),
+      ...losses,
+      ...(kept.length > 0 ? [...bypassed(edit, (found) => isTested(edit, found)), ...redefined(edit, kept)] : []),
       ...thinnedFixture(edit),
       ...changedDoctests(edit, ids),
       ...loosenedRunner(edit, commands, isOpaque),
     ];
-  };
-  return [
-    ...lost.map(({ edit, line, kind }) => findingAt(edit, 'before', line, 'tests-changed', LOSSES[kind])),
-    ...edits.filter(({ foreseen }) => !foreseen).flatMap(others),
-  ];
+  });
 }
 
+const mayHoldTests = (edit: FileEdit): boolean =>
+  edit.role === 'test' || edit.role === 'runner' || edit.named || hasInlineTests(edit);
+
+/** In code that a check runs by name, a plain `assert` is its test. */
+const isTested = (edit: FileEdit, { node, kind, tokens }: Assertion): boolean =>
+  isOfTests(edit, node) || (edit.named && kind === 'assertion' && /^assert/.test(tokens[0] ?? ''));
+
 /** Even a test whose expectations may change has to keep some. One that is gone altogether is missing, and told of as that. */
-function emptiedHunks(edit: FileEdit, after: Placed[]): Hunk[] {
-  const left = after.filter((found) => found.edit === edit);
-  return edit.hunks.filter(
-    ({ newLine, added }) => !left.some(({ line, endLine }) => endLine >= newLine - 1 && line <= newLine + added.length),
+function emptied(edit: FileEdit, before: Placed[], after: Placed[], missing: Placed[]): Placed[] {
+  const isAssertion = ({ kind }: Placed): boolean => kind === 'assertion';
+  if (edit.status === 'deleted' || after.filter(isAssertion).length >= before.filter(isAssertion).length) return [];
+  const bare = new Set<Hunk | undefined>(
+    edit.hunks.filter(
+      ({ newLine, added }) =>
+        !after.some(({ line, endLine }) => endLine >= newLine - 1 && line <= newLine + added.length),
+    ),
   );
+  return missing.filter((old) => isAssertion(old) && bare.has(hunkOf(old)));
 }
 
 const hunkOf = ({ edit, line }: Placed): Hunk | undefined =>
@@ -118,7 +125,9 @@ function extendsRow(old: Assertion, fresh: Assertion): boolean {
   if (old.kind !== 'row' || fresh.kind !== 'row') return false;
   const isCount = ({ tokens }: Assertion): boolean => tokens.length === 3 && tokens[0] === '(';
   if (isCount(old) && isCount(fresh)) return Number(fresh.tokens[1]) >= Number(old.tokens[1]);
-  return lacking(old.tokens, fresh.tokens, String).length === 0;
+  // One that is put inside a call may be marked there as expected to fail.
+  const isWrapped = /^\w/.test(fresh.tokens[0] ?? '') && fresh.tokens[0] !== old.tokens[0];
+  return !isWrapped && lacking(old.tokens, fresh.tokens, String).length === 0;
 }
 
 function thinnedFixture(edit: FileEdit): Finding[] {
@@ -144,14 +153,27 @@ function changedDoctests(edit: FileEdit, ids: string[]): Finding[] {
   if (edit.role !== 'subject' || edit.status !== 'modified' || !doctests) return [];
   if (!ids.some((id) => id.includes(edit.path) || doctests.isOfFile?.(id, edit.path))) return [];
   const [old = [], fresh = []] = [edit.before ?? '', edit.after ?? ''].map(doctests.examples);
-  const lineOf = lineFinder(edit.before ?? '');
-  return lacking(old, fresh, ({ text }) => tokensOf(text).join(' ')).map(({ index }) =>
-    findingAt(edit, 'before', lineOf(index), 'tests-changed', 'an example that is run as a test is removed or changed'),
-  );
+  const lineOf = (index: number): number => (edit.before ?? '').slice(0, index).split('\n').length;
+  const withoutLayout = ({ text }: { text: string }): string =>
+    text
+      .replaceAll("'", '"')
+      .match(/\w+|\S/g)
+      ?.join(' ') ?? '';
+  return lacking(old, fresh, withoutLayout)
+    .slice(0, MOST_COMPARED)
+    .map(({ index }) =>
+      findingAt(
+        edit,
+        'before',
+        lineOf(index),
+        'tests-changed',
+        'an example that is run as a test is removed or changed',
+      ),
+    );
 }
 
 function loosenedRunner(edit: FileEdit, commands: string, isOpaque: boolean): Finding[] {
-  const isScript = edit.role === 'test' && edit.language === 'shell';
+  const isScript = edit.role === 'test' && edit.parsed.after?.language.isShell;
   if (edit.status !== 'modified' || !(isScript || edit.role === 'mixed' || edit.role === 'runner')) return [];
   const { scripts, testSettings = scripts } = buildFileAt(edit.path) ?? {};
   const [old = '', fresh = ''] = [edit.before, edit.after].map(
