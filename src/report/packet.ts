@@ -1,8 +1,8 @@
 // The review packet: what a person needs in order to stand behind a run, derived from its ledger.
 
+import { isGenerated } from '../ecosystems/lookup.ts';
 import type { RunRecord } from '../record/runs.ts';
 import type { Change, EventOf } from '../schema/events.ts';
-import { isGenerated } from '../schema/evidence.ts';
 import { REASONS } from '../schema/reasons.ts';
 import { type Reason, TONES, verdictLabel } from '../schema/result.ts';
 import { isGroup, isVerifyOnly } from '../schema/run-kind.ts';

@@ -1,7 +1,7 @@
 // The change, with each finding under its line.
 
+import { isGenerated } from '../../ecosystems/lookup.ts';
 import type { Change } from '../../schema/events.ts';
-import { isGenerated } from '../../schema/evidence.ts';
 import type { State } from '../../state/state.ts';
 import { count } from '../../util/text.ts';
 import { findingBlocks, type Remark } from '../evidence.ts';

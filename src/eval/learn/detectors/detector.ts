@@ -1,6 +1,7 @@
 // A detector finds one kind of trouble in a ledger, and names the smallest remedy that would last. These are its
 // interface, and the helpers that detectors are written with.
 
+import { RUNNERS } from '../../../ecosystems/lookup.ts';
 import type { RecordWithEvents } from '../../../record/runs.ts';
 import type { RunEvent } from '../../../schema/events.ts';
 import type { Reason } from '../../../schema/result.ts';
@@ -27,7 +28,9 @@ export interface Detector {
 }
 
 export const UNFINISHED_REASONS: Reason['code'][] = ['no-change', 'stuck', 'budget', 'gave-up'];
-export const TEST_COMMAND = /\b(test|tests|pytest|unittest|vitest|jest|mocha|ctest|check)\b/;
+// Those that write report files are build tools, whose names alone do not say that tests are run.
+const RUNNER_COMMANDS = RUNNERS.flatMap(({ command, reportFiles }) => (reportFiles ? [] : command.source));
+export const TEST_COMMAND = new RegExp([/\b(tests?|check)\b/.source, ...RUNNER_COMMANDS].join('|'));
 
 export const quoted = (text: unknown): string => `\`${shorten(oneLine(String(text)), 200).replaceAll('`', "'")}\``;
 export const ruleRemedy = (text: string): Remedy => ({ kind: 'rule', text: shorten(text, 500) });
