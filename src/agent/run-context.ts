@@ -13,22 +13,22 @@ import type { Workspace } from '../workspace/workspace.ts';
 import type { BudgetTracker } from './budget/budget-tracker.ts';
 import type { ChildSupervisor } from './children/supervisor.ts';
 
+/** Who may grant access, and how a grant takes effect. */
 export interface Authority {
   /** The most that a judge may grant. */
   grantable: Allow;
   /** Waits for the answer to the question that was just logged. Missing where nobody can be asked. */
   person?(): Promise<Grant>;
   /** Throws what is malformed, or can never be granted. */
-  vet(given: Partial<Allow>): Allow;
+  validate(given: Partial<Allow>): Allow;
   /** Brings the sandboxes into line with what the state says is granted. */
   enforce(): Promise<void> | undefined;
   /** For the project's later runs. */
-  keep(allow: Allow): void;
+  save(allow: Allow): void;
   variable(name: string): string | undefined;
   runHook: HookRun;
 }
 
-/** What the steps of the ladder work with. */
 export interface RunContext {
   eventLog: EventLog;
   /** `maskedFiles` are those of the last snapshot in which a secret was masked. */
@@ -43,8 +43,10 @@ export interface RunContext {
   signal: AbortSignal;
 }
 
-export const roleOf = ({ progress }: State): Role =>
-  progress.isPlanning ? 'plan' : progress.isEscalated ? 'escalation' : 'work';
+export function roleOf({ progress }: State): Role {
+  if (progress.isPlanning) return 'plan';
+  return progress.isEscalated ? 'escalation' : 'work';
+}
 
 /** The model whose turn it is. */
 export const modelOf = ({ eventLog, models }: Pick<RunContext, 'eventLog' | 'models'>): Model =>

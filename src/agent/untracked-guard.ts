@@ -31,15 +31,16 @@ export function untrackedGuard(parts: Parts): UntrackedGuard {
     ...(hasEndedProcesses ? [RESTARTED] : []),
     ...logUntrackedChanges(parts, loss),
   ];
-  let exchange: Checkpoint | undefined;
+  let checkpoint: Checkpoint | undefined;
   let step: number | undefined;
   return {
     async beforeCall() {
       const latest = eventLog.state.session?.checkpoints.at(-1);
       const { stepBegan } = eventLog.state.progress;
-      // A plan's step can be taken back by itself, as an exchange can.
-      const findings = await workspace.beforeCall(latest !== exchange || stepBegan !== step);
-      [exchange, step] = [latest, stepBegan];
+      // A plan's step can be taken back by itself, as a session's turn can.
+      const findings = await workspace.beforeCall(latest !== checkpoint || stepBegan !== step);
+      checkpoint = latest;
+      step = stepBegan;
       return remarksOn(findings);
     },
     watch(call, mayWrite) {

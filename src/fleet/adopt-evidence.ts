@@ -34,7 +34,7 @@ export function adoptEvidence(eventLog: EventLog, deciders: RunRecord[], stopped
     });
 
   const halted = deciders[0]?.state.halted;
-  const fault = [...state.children.byId.values()].find(({ kind, ending }) => kind !== 'merge' && ending?.fault)?.ending
+  const fault = [...state.children.values()].find(({ kind, ending }) => kind !== 'merge' && ending?.fault)?.ending
     ?.fault;
   // One verified candidate is all that was asked for, however long the others took.
   const isWon = state.kind === 'best-of' && first?.verdict === 'verified' && !halted;

@@ -1,8 +1,7 @@
 // The `Run` of a fleet or a best-of. It has no model or sandbox: its evidence is that of the children who decided it.
 
-import type { BudgetTracker } from '../agent/budget/budget-tracker.ts';
+import { BudgetTracker } from '../agent/budget/budget-tracker.ts';
 import { outOfTime } from '../agent/budget/limits.ts';
-import { RunBudget } from '../agent/budget/run-budget.ts';
 import { type ChildSupervisor, childSupervisor, type Workers } from '../agent/children/supervisor.ts';
 import type { EventLog } from '../record/event-log.ts';
 import type { RunRecord } from '../record/runs.ts';
@@ -42,7 +41,7 @@ export function startCoordinator({ eventLog, workers, trees, deadline, coordinat
   const { state, log, ledger } = eventLog;
   const controls = new Controls(eventLog);
   whenAborted(deadline, () => controls.stop(outOfTime(state.started.contract.budget)));
-  const budgetTracker = new RunBudget(state);
+  const budgetTracker = new BudgetTracker(state);
   const record: RunRecord = { folder: ledger.folder, state, readBlob: ledger.readBlob };
 
   async function drive(): Promise<void> {
@@ -52,7 +51,7 @@ export function startCoordinator({ eventLog, workers, trees, deadline, coordinat
     const choice = await coordinate({ ...coordinator, ...supervisor }).catch((error) => {
       eventLog.logError('coordinator', error);
       controls.stop({ code: 'interrupted', message: `assay could not go on: ${messageOf(error)}` });
-      return { runs: state.children.deciders, tree: state.children.mergedTree, terms: {}, summary: '' };
+      return { runs: state.merging.deciders, tree: state.merging.mergedTree, terms: {}, summary: '' };
     });
     log({ type: 'chosen', ...choice });
     adoptEvidence(
@@ -66,7 +65,7 @@ export function startCoordinator({ eventLog, workers, trees, deadline, coordinat
   const files = {
     ...trees,
     stopProcesses: async () => {},
-    snapshot: async () => state.children.mergedTree,
+    snapshot: async () => state.merging.mergedTree,
     omissions: () => [],
     caveats: () => [],
   };
@@ -79,7 +78,7 @@ export function startCoordinator({ eventLog, workers, trees, deadline, coordinat
     ...record,
     events: () => eventLog.events(),
     send: controls.send,
-    patch: () => trees.patch(state.children.mergedTree),
+    patch: () => trees.patch(state.merging.mergedTree),
     done,
   };
 }

@@ -18,7 +18,7 @@ export async function fleet(coordinator: Coordinator): Promise<GroupOutcome> {
       act: () => makeMove(coordinator, move, signal),
     })),
   );
-  const { mergedTree: tree, deciders: runs, merged } = state.children;
+  const { mergedTree: tree, deciders: runs, merged } = state.merging;
   const summary = `${merged.length} of ${count(state.started.group?.members.length ?? 0, 'task')} merged${merged.length > 0 ? `: ${listSome(merged, 50)}` : ''}.`;
   return {
     runs,

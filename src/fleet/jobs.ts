@@ -22,7 +22,7 @@ export async function startOf(coordinator: Coordinator, { after }: FleetTask): P
   const last = direct.at(-1);
   if (!last) return { base: state.started.base };
   const [over, held] = [new Set(direct.flatMap(lineageOf)), new Set(lineageOf(last))];
-  const whole = { base: state.children.mergedTree, over: [...state.children.merged] };
+  const whole = { base: state.merging.mergedTree, over: [...state.merging.merged] };
   if (over.size === merged.length) return whole;
   let base = patchOf(last).to;
   for (const task of merged.filter(({ name }) => over.has(name) && !held.has(name))) {
@@ -34,8 +34,9 @@ export async function startOf(coordinator: Coordinator, { after }: FleetTask): P
 }
 
 /** On all that is merged, with as much of its own patch as still fits. */
-export async function restartOf({ state: { children }, trees }: Coordinator, task: FleetTask): Promise<Start> {
-  const [base, over] = [children.mergedTree, [...children.merged]];
+export async function restartOf({ state: { merging }, trees }: Coordinator, task: FleetTask): Promise<Start> {
+  const base = merging.mergedTree;
+  const over = [...merging.merged];
   return { base, over, head: (await trees.merge(base, patchOf(task))).tree };
 }
 

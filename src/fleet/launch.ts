@@ -55,7 +55,7 @@ export const launchGroup: Launcher = async (task, { run, scratch, subject, resum
   ];
   const notifyOnce = withoutRepeats(notify);
   const remoteWorkers = shape.temporal && (await openRemoteWorkers(task, run, base, notifyOnce));
-  const presence = resumed?.presence ?? (await lockNewRun(places.live, run));
+  const lock = resumed?.lock ?? (await lockNewRun(places.live, run));
   const group: Group = {
     ...shape,
     temporal: shape.temporal && { ...shape.temporal, remote: maskRemote(shape.temporal.remote) },
@@ -111,12 +111,12 @@ export const launchGroup: Launcher = async (task, { run, scratch, subject, resum
     },
     seal: sealer(task, base, folder, notify),
   });
-  presence.serve(coordinator.send);
+  lock.serve(coordinator.send);
   const done = coordinator.done
     .catch(secrets.rethrowMasked)
     .finally(remoteWorkers?.close)
     .finally(() => removeFolder(scratch));
-  return { ...coordinator, done: done.finally(presence.release) };
+  return { ...coordinator, done: done.finally(lock.release) };
 };
 
 /** A member needs a known price if a person has set a limit on it, or on the whole. */

@@ -18,7 +18,7 @@ export function patchOf({ runs }: FleetTask): TreeDelta {
 
 export const mergedTasks = ({ state }: Coordinator): FleetTask[] => {
   const all = new Map(fleetTasksOf(state).map((task) => [task.name, task]));
-  return state.children.merged.map((name) => all.get(name) as FleetTask);
+  return state.merging.merged.map((name) => all.get(name) as FleetTask);
 };
 
 export async function merge(coordinator: Coordinator, tasks: FleetTask[], signal: AbortSignal): Promise<void> {
@@ -54,7 +54,7 @@ async function combinePatches(
   tasks: FleetTask[],
 ): Promise<{ tree: TreeId; taken: FleetTask[] }> {
   const taken: FleetTask[] = [];
-  let tree = state.children.mergedTree;
+  let tree = state.merging.mergedTree;
   for (const task of tasks) {
     const { tree: next, clashes } = await trees.merge(tree, patchOf(task));
     if (clashes.length === 0) {

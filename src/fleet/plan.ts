@@ -47,6 +47,6 @@ export function nextMoves(state: State, busy: Set<string>, isSpent: boolean): Mo
   const isRepairing = all.some((task) => isRepair(task) && !passed.includes(task));
   const mayMerge = passed.length > 0 && !busy.has(MERGING) && !isRepairing;
   const repairsFirst = [...passed.filter(isRepair), ...passed.filter((task) => !isRepair(task))];
-  const tasks = repairsFirst.slice(0, state.children.batch);
+  const tasks = repairsFirst.slice(0, state.merging.batch);
   return mayMerge && isNeeded ? [...moves, { do: 'merge', tasks }] : moves;
 }

@@ -1,4 +1,4 @@
-// A library user's own model, behind the port that the built-in ones have.
+// Adapts a library user's own model to the `Model` interface.
 
 import * as v from 'valibot';
 import type { Model, ModelOutcome, RequestOptions } from '../models/model.ts';

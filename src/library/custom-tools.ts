@@ -1,4 +1,4 @@
-// A library user's own tools, behind the port that the built-in ones have.
+// Adapts a library user's own tools to the `Tool` interface.
 
 import type { Tool } from '../agent/tools/tool.ts';
 import { abortable } from '../util/async.ts';

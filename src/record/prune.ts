@@ -102,7 +102,7 @@ export function planPruning(
             state.saved.tree,
             state.progress.goodTree,
             ...treesToUndo(state),
-            state.children.mergedTree,
+            state.merging.mergedTree,
             ...[state.started, ...(state.started.group?.members ?? [])].flatMap(({ contract }) =>
               lockedObjects(contract.checks),
             ),

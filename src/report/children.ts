@@ -12,8 +12,8 @@ export function childBlocks(state: State, most: number): Block[] {
   const list = (items: Inline[][]): Block[] => (items.length > 0 ? [itemsUpTo(most, items)] : []);
   if (state.kind === 'fleet') return sectionWithId('tasks', 'Tasks', ...list(taskItems(state)));
   const candidates = started.group?.members.flatMap(({ name }) => runsOf(children, name).at(-1) ?? []) ?? [];
-  const chosen = (child: Child): string => (children.deciders.includes(child.run) ? ', CHOSEN' : '');
-  const subagents = [...children.byId.values()].filter(isDelegate);
+  const chosen = (child: Child): string => (state.merging.deciders.includes(child.run) ? ', CHOSEN' : '');
+  const subagents = [...children.values()].filter(isDelegate);
   return [
     ...sectionWithId(
       'candidates',

@@ -10,7 +10,7 @@ export async function judgeAnswer({ eventLog: { state, log }, workspace }: RunCo
   const { base: tree, repository } = state.started;
   log({
     type: 'claim',
-    attempt: state.attempts + Number(!state.isCounted),
+    attempt: state.isCounted ? state.attempts : state.attempts + 1,
     tree,
     isForced: state.progress.gaveUp && true,
   });

@@ -63,15 +63,15 @@ export function localWorkers(
       const { signal, onProgress } = childOptions;
       const child = await begin(job, childOptions);
       const cancel = (why: string): unknown => child.send({ command: 'cancel', why });
-      const unhook = whenAborted(signal, () => cancel('It was ended with its parent.'));
-      const dog = watchdog(child.state, (seconds) =>
+      const stopListening = whenAborted(signal, () => cancel('It was ended with its parent.'));
+      const silence = watchdog(child.state, (seconds) =>
         cancel(
           `It was silent for ${formatSeconds(seconds)}, so the watchdog ended it. \`silence\` in the contract sets that.`,
         ),
       );
       const follow = async (): Promise<void> => {
         for await (const event of child.events()) {
-          dog.hear(event);
+          silence.onEvent(event);
           if (event.type === 'streamed') continue;
           const line = describeEvent(event, false);
           if (event.type === 'request') onProgress(`turn ${event.turn}`, event.turn);
@@ -79,8 +79,8 @@ export function localWorkers(
         }
       };
       await Promise.all([child.done, follow()]).finally(() => {
-        dog.stop();
-        unhook();
+        silence.stop();
+        stopListening();
       });
       return child;
     },
@@ -93,8 +93,8 @@ export const withUnmaskedContracts = (workers: Workers, secrets: Secrets): Worke
   perform: (job, childOptions) => workers.perform({ ...job, contract: unmasked(job.contract, secrets) }, childOptions),
 });
 
-/** A delegate has its role's model, and none of what reaches outside a sandbox: servers, custom tools or a judge. */
-export function delegatesTask(parent: Task, { contract }: Job): Task {
+/** A subagent has its role's model, and none of what reaches outside a sandbox: servers, custom tools or a judge. */
+export function subagentTask(parent: Task, { contract }: Job): Task {
   const { work, explore } = parent.choices;
   return {
     ...parent,

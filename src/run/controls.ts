@@ -66,34 +66,43 @@ export class Controls {
     return refusal;
   };
 
+  /** Gives the reason, if the command cannot be taken. */
   private obey(command: Command): string | undefined {
     const { state, log } = this.eventLog;
     const session = isAttended(state) ? state.session : undefined;
     switch (command.command) {
       case 'message':
-        return this.take(command);
+        return this.queueMessage(command);
       case 'cancel':
-        return void this.stop({ code: 'interrupted', message: command.why });
+        this.stop({ code: 'interrupted', message: command.why });
+        return undefined;
       case 'answer':
         this.grant = command.grant;
         return state.grants.question || state.costQuestion ? undefined : 'It has asked nothing.';
       case 'interrupt':
-        return session && !isIdle(state) ? void this.work.abort(INTERRUPTED) : 'There is nothing to interrupt.';
+        if (!session || isIdle(state)) return 'There is nothing to interrupt.';
+        this.work.abort(INTERRUPTED);
+        return undefined;
       case 'check':
       case 'rewind':
         if (!session || !isIdle(state)) return 'It is still working. Wait for it, or interrupt it first.';
         if (command.command === 'rewind' && !session.checkpoints[command.to - 1])
           return `There is no turn ${command.to} to go back to: this session has ${count(session.checkpoints.length, 'turn')}.`;
-        return void log({ type: 'steered', ...command });
+        log({ type: 'steered', ...command });
+        return undefined;
       case 'pause':
       case 'continue':
-        return void log({ type: 'steered', command: command.command });
+        log({ type: 'steered', command: command.command });
+        return undefined;
       default:
         return "There is no such command. One looks like { command: 'cancel', why: 'Enough.' }.";
     }
   }
 
-  private take({ images: files = [], ...message }: Extract<Command, { command: 'message' }>): string | undefined {
+  private queueMessage({
+    images: files = [],
+    ...message
+  }: Extract<Command, { command: 'message' }>): string | undefined {
     const { state, log, ledger } = this.eventLog;
     if (!this.model)
       return isGroup(state.kind)
@@ -106,6 +115,7 @@ export class Controls {
     const refusal = tooLong(state, this.model, message.text);
     if (refusal) return refusal;
     const images = files.map((bytes) => ({ mediaType: imageTypeOf(bytes) as string, blob: ledger.putBlob(bytes) }));
-    return void log({ type: 'steered', ...message, images: images.length > 0 ? images : undefined });
+    log({ type: 'steered', ...message, images: images.length > 0 ? images : undefined });
+    return undefined;
   }
 }

@@ -30,11 +30,11 @@ export async function finish(eventLog: EventLog, workspace: Files): Promise<Resu
     const { ran = false, passed = false } = checkRunOn(state, tree, check) ?? {};
     return { name: check.name, ran, passed, passedBefore: checkRunOn(state, base, check)?.passed ?? null };
   });
-  const children = [...state.children.byId.values()].map(({ name, kind, run, ending }) => {
+  const children = [...state.children.values()].map(({ name, kind, run, ending }) => {
     const { verdict = null, record = null } = ending?.result ?? {};
     return { name, kind, run, verdict, record };
   });
-  const attempts = [...state.children.byId.values()].reduce(
+  const attempts = [...state.children.values()].reduce(
     (sum, child) =>
       sum + (isGroup(state.kind) && child.kind !== 'merge' ? (child.ending?.result?.harness.attempts ?? 0) : 0),
     state.attempts,
@@ -53,11 +53,11 @@ export async function finish(eventLog: EventLog, workspace: Files): Promise<Resu
     children: children.length > 0 ? children : undefined,
     leftOut:
       group?.kind === 'fleet'
-        ? group.members.flatMap(({ name }) => (state.children.merged.includes(name) ? [] : name))
+        ? group.members.flatMap(({ name }) => (state.merging.merged.includes(name) ? [] : name))
         : undefined,
     usage: state.usage,
     usageByRole: state.usageByRole,
-    harness: { version: assay, models: contract.models, sandbox, attempts, turns: state.turns + state.children.turns },
+    harness: { version: assay, models: contract.models, sandbox, attempts, turns: state.turns + state.childTurns },
     record: ledger.folder,
   };
   ledger.attach('patch.diff', patch);

@@ -1,4 +1,8 @@
-// Puts the adapters together for one run, whether it is new, resumed, or only a judgement.
+// Prepares one run, whether it is new, resumed, or only verifies a change:
+//   1. opens the models, the sandbox host and the checkout's snapshot, side by side;
+//   2. learns which secrets to mask;
+//   3. opens the workspace, which runs `setup`;
+//   4. hands all of that to `startRun`.
 
 import { availableParallelism } from 'node:os';
 import { join, relative } from 'node:path';
@@ -32,7 +36,7 @@ import { unmatchedGlobs } from '../workspace/checkout/checkout.ts';
 import { keepLatestSessions } from '../workspace/scratch.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { backupFolder, lockHeldOut, openHost, openTaskWorkspace } from './adapters.ts';
-import { delegatesTask, localWorkers, withUnmaskedContracts } from './children.ts';
+import { localWorkers, subagentTask, withUnmaskedContracts } from './children.ts';
 import { masked, maskHeaders, openModels } from './models.ts';
 import { startRun } from './run.ts';
 import { sealer } from './seal.ts';
@@ -40,7 +44,7 @@ import type { Launcher, Task } from './task.ts';
 
 const MOST_CHECKS_AT_ONCE = 4;
 
-export const launch: Launcher = async (task, { run, scratch, judging, subject: taking, resumed }, options) => {
+export const launch: Launcher = async (task, { run, scratch, judging, subject: snapshotting, resumed }, options) => {
   const { places, env, inPlace } = task;
   const { notify, lineage } = options;
   const { budget, scope, protect, mayChangeTests, setup } = task.contract;
@@ -52,19 +56,19 @@ export const launch: Launcher = async (task, { run, scratch, judging, subject: t
   // One that was granted for a single call may still lie in the agent's files.
   for (const name of mergeAllow(task.contract.allow, earlier?.state.grants.ever).env) secrets.add(name, env[name]);
   maskHeaders(task, secrets);
-  const announced = resumed ? Promise.resolve(resumed.presence) : lockNewRun(places.live, run);
-  const leave = (): Promise<void> => announced.then(({ release }) => release()).catch(() => {});
+  const locking = resumed ? Promise.resolve(resumed.lock) : lockNewRun(places.live, run);
+  const unlock = (): Promise<void> => locking.then(({ release }) => release()).catch(() => {});
   try {
     for (const { name, value } of await credentialsOf(task.contract)) secrets.add(name, value, true);
-    const [models, host, subject, found, checks, presence] = await allOrThrow([
+    const [models, host, subject, found, checks, lock] = await allOrThrow([
       openModels(task, signal, kind),
       options.host ?? openHost(task, scratch, places.probeMemo),
-      taking,
+      snapshotting,
       isVerifyOnly(kind)
         ? noGuidance()
-        : (task.guidance ?? gatherGuidance(places, taking, earlier?.state.started, notify)),
+        : (task.guidance ?? gatherGuidance(places, snapshotting, earlier?.state.started, notify)),
       lockHeldOut(task, scratch, notify),
-      announced,
+      locking,
       Promise.resolve(places.home).then(signingKey),
     ]);
     await subject.checkout.searchIgnored();
@@ -115,13 +119,13 @@ export const launch: Launcher = async (task, { run, scratch, judging, subject: t
       width: host.kind === 'bubblewrap' ? Math.min(MOST_CHECKS_AT_ONCE, availableParallelism()) : 1,
       budgetTracker: options.budgetTracker,
       async workers() {
-        const below = { parent: run, depth: (lineage?.depth ?? 0) + 1, origin: workspace.origin };
+        const childLineage = { parent: run, depth: (lineage?.depth ?? 0) + 1, origin: workspace.origin };
         const local = localWorkers(launch, {
           folder,
-          lineage: below,
+          lineage: childLineage,
           checkout: subject.checkout,
           host,
-          taskFor: (job) => delegatesTask(task, job),
+          taskFor: (job) => subagentTask(task, job),
           notify: () => {},
         });
         return withUnmaskedContracts(local, await secretsOf(task.contract));
@@ -142,12 +146,12 @@ export const launch: Launcher = async (task, { run, scratch, judging, subject: t
       planFile: (state) => renderMarkdown(planPage(state)),
       seal: sealer(task, workspace.base, folder, notify),
     });
-    presence.serve(started.send);
+    lock.serve(started.send);
     if (!resumed && !lineage) noteSkills(places, guidance.skills, run);
     const tidy = (): unknown => started.state.session && keepLatestSessions(scratch);
-    return { ...started, done: started.done.catch(secrets.rethrowMasked).finally(tidy).finally(leave) };
+    return { ...started, done: started.done.catch(secrets.rethrowMasked).finally(tidy).finally(unlock) };
   } catch (error) {
-    await leave();
+    await unlock();
     secrets.maskError(error);
     throw deadline.aborted ? new SetupError('The time budget ran out before the start. --max-time raises it.') : error;
   }
@@ -165,18 +169,17 @@ export function deadlineFor(seconds: number | undefined, used: number): AbortSig
   );
 }
 
-// What a run's policy needs from outside: the person's ceilings, their variables, and their hooks.
-
+/** What a run's policy needs from outside: the person's ceilings, their variables, and their hooks. */
 export const authorityOf = ({ places, env, contract, grantable }: Task): Omit<Authority, 'person' | 'enforce'> => ({
   grantable,
   variable: (name) => env[name],
-  vet: (given) =>
+  validate: (given) =>
     validateAllow(
       given,
       places,
       contract.checks.flatMap(({ hidden }) => hidden ?? []),
     ),
-  keep: (allow) => saveProjectGrants(places, allow),
+  save: (allow) => saveProjectGrants(places, allow),
   runHook: hookRunner(env, places.repository),
 });
 

@@ -1,4 +1,4 @@
-// Secrets are masked where things enter the record. The prompt is folded from that, so it has none either.
+// Secrets are masked where things enter the record. The prompt is derived from the record, so it has none either.
 
 import type { Ledger } from '../record/ledger.ts';
 import type { TreeId } from '../schema/evidence.ts';

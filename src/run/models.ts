@@ -16,7 +16,7 @@ import { allOrThrow } from '../util/async.ts';
 import { SetupError } from '../util/errors.ts';
 import { packageFile, VERSION } from '../util/package.ts';
 import { maskUrls } from '../util/text.ts';
-import type { RunParts } from './run.ts';
+import type { RunParts } from './assemble.ts';
 import type { Task } from './task.ts';
 
 export async function openModels(task: Task, signal: AbortSignal, kind: RunKind = 'task'): Promise<RunParts['models']> {

@@ -1,4 +1,4 @@
-// What a run does next, from its state alone. So to resume is to fold the ledger and ask again.
+// What a run does next, as a pure function of its state. So to resume is to reduce the ledger and ask again.
 
 import type { EventOf, RecoveryAction } from '../schema/events.ts';
 import type { ToolCall } from '../schema/messages.ts';
@@ -10,7 +10,7 @@ import type { Session, State } from '../state/state.ts';
 
 export interface RecoverStep {
   do: 'recover';
-  rung: RecoveryAction;
+  action: RecoveryAction;
   reasons: Reason[];
   isStuck?: true;
 }
@@ -28,7 +28,7 @@ export type Step =
 
 /** A warning, a fresh context, and then the work changes hands or ends. */
 const LOOPS_ALLOWED = 3;
-/** A rut this many turns ago was got out of. */
+/** A loop this many turns ago no longer counts. */
 const LOOP_MEMORY_TURNS = 100;
 
 export function nextStep(state: State): Step {
@@ -39,7 +39,7 @@ export function nextStep(state: State): Step {
     if (session.order?.command === 'rewind') return { do: 'rewind', to: session.order.to };
     return { do: session.order || state.inbox.length > 0 ? 'beginUserTurn' : 'wait' };
   }
-  const step = session.phase === 'checking' ? judgeOnly(state) : sessionTurnStep(state, session);
+  const step = session.phase === 'checking' ? verifyOnlyStep(state) : sessionTurnStep(state, session);
   return step.do === 'finish' ? { do: 'endUserTurn' } : step;
 }
 
@@ -48,10 +48,10 @@ function sessionTurnStep(state: State, { hasChanged, isDue }: Session): Step {
   const { claimed, halted, inbox, progress } = state;
   const isAnswer = claimed && !hasChanged && !progress.isStaged && !progress.isPlanning && !progress.gaveUp;
   if (!isAnswer || halted || inbox.length > 0) return workStep(state);
-  return isDue ? judgeOnly(state) : { do: 'finish' };
+  return isDue ? verifyOnlyStep(state) : { do: 'finish' };
 }
 
-function judgeOnly(state: State): Step {
+function verifyOnlyStep(state: State): Step {
   if (state.halted) return { do: 'finish' };
   return state.judgement ? reviewOrFinish(state, state.judgement) : { do: 'verify' };
 }
@@ -71,17 +71,22 @@ function workStep(state: State): Step {
   if (index !== undefined && index !== progress.step) return { do: 'beginStep', index };
   const loop = !claimed && describeLoop(state.recentCalls);
   if (loop)
-    return { do: 'recover', rung: actionAfterLoop(state), reasons: [{ code: 'stuck', message: loop }], isStuck: true };
+    return {
+      do: 'recover',
+      action: actionAfterLoop(state),
+      reasons: [{ code: 'stuck', message: loop }],
+      isStuck: true,
+    };
   if (!claimed) return { do: 'turn' };
   if (progress.isPlanning && progress.isStaged && progress.isReminded)
     return {
       do: 'recover',
-      rung: 'stop',
+      action: 'stop',
       reasons: progress.recoveries.findLast(({ rolledBack }) => rolledBack)?.reasons ?? [],
     };
   if (progress.isPlanning) return { do: 'askForPlan' };
   if (progress.failedStep)
-    return { do: 'recover', rung: actionAfterFailure(state), reasons: progress.failedStep.reasons };
+    return { do: 'recover', action: actionAfterFailure(state), reasons: progress.failedStep.reasons };
   if (index !== undefined) return { do: 'verifyStep', index };
   if (state.hooksDue.claim) return { do: 'runHooks', point: 'claim' };
   return judgement ? afterJudgement(state, judgement) : { do: 'verify' };
@@ -91,18 +96,18 @@ function workStep(state: State): Step {
 function afterJudgement(state: State, judgement: EventOf<'judged'>): Step {
   const { contract } = state.started;
   const { tries, told } = state.progress;
-  const { mendable: reasons, verdict, appraised } = judgement;
+  const { mendable: reasons, verdict, appraised: isReviewed } = judgement;
   if (verdict === 'failed' && !isVerifyOnly(state.kind))
-    return { do: 'recover', rung: actionAfterFailure(state), reasons };
-  const mayBeTold = !appraised && verdict !== 'failed' && tries < contract.budget.attempts;
-  if (mayBeTold && reasons.some(({ code }) => !told.includes(code))) return { do: 'recover', rung: 'retry', reasons };
+    return { do: 'recover', action: actionAfterFailure(state), reasons };
+  const mayBeTold = !isReviewed && verdict !== 'failed' && tries < contract.budget.attempts;
+  if (mayBeTold && reasons.some(({ code }) => !told.includes(code))) return { do: 'recover', action: 'retry', reasons };
   return reviewOrFinish(state, judgement);
 }
 
 function reviewOrFinish({ started: { contract, base } }: State, judgement: EventOf<'judged'>): Step {
-  const { appraised, verdict, tree } = judgement;
+  const { appraised: isReviewed, verdict, tree } = judgement;
   const canBeLowered = (contract.seedBugs > 0 || contract.models.review) && verdict !== 'failed' && tree !== base;
-  return canBeLowered && !appraised ? { do: 'review', judgement } : { do: 'finish' };
+  return canBeLowered && !isReviewed ? { do: 'review', judgement } : { do: 'finish' };
 }
 
 function actionAfterFailure(state: State): RecoveryAction {
@@ -117,8 +122,8 @@ function actionAfterFailure(state: State): RecoveryAction {
 }
 
 function actionAfterLoop(state: State): RecoveryAction {
-  const ruts = 1 + state.progress.loopTurns.filter((turn) => state.turns - turn < LOOP_MEMORY_TURNS).length;
-  if (ruts < (state.started.contract.tuning?.ladder?.ruts ?? LOOPS_ALLOWED)) return ruts === 1 ? 'retry' : 'fresh';
+  const loops = 1 + state.progress.loopTurns.filter((turn) => state.turns - turn < LOOP_MEMORY_TURNS).length;
+  if (loops < (state.started.contract.tuning?.ladder?.ruts ?? LOOPS_ALLOWED)) return loops === 1 ? 'retry' : 'fresh';
   return lastResort(state);
 }
 

@@ -46,8 +46,8 @@ export function openEventLog(parts: OpenLogParts, tools: ToolSpec[]): EventLog {
   const prefix =
     earlier?.state.started.prefix ??
     (models.work ? buildPrefix(facts, guidance, tools, models.work.window) : NO_PREFIX);
-  const twin = tools.find(({ name }, at) => tools.findIndex((other) => other.name === name) < at);
-  if (twin) throw new SetupError(`There is already a tool named ${twin.name}. Give yours another name.`);
+  const duplicate = tools.find(({ name }, at) => tools.findIndex((other) => other.name === name) < at);
+  if (duplicate) throw new SetupError(`There is already a tool named ${duplicate.name}. Give yours another name.`);
   for (const model of [models.work, models.plan]) if (model) refuseSmallWindow(prefix, model);
   const using = { model: models.work?.name ?? 'none', window: models.work?.window ?? null };
   if (earlier) {
@@ -89,7 +89,7 @@ function reopen(
   { message, wasSealed, isCopyLost, caveats, doubt, isAttended, stillGranted }: EarlierRun,
 ): EventLog {
   const { state, log } = eventLog;
-  const { started, finished, runningCall: acting, conversation } = state;
+  const { started, finished, runningCall, conversation } = state;
   const isRevoked = !allowsNothing(notCoveredBy(state.grants.lasting, mergeAllow(stillGranted, contract.allow)));
   log({
     type: 'resumed',
@@ -107,20 +107,21 @@ function reopen(
     isAttended,
   });
   for (const text of caveats) log({ type: 'caveat', text });
-  if (acting) {
-    const subject = shorten(oneLine(String(acting.arguments.command ?? acting.arguments.path ?? '')), 100);
-    log({ type: 'caveat', text: `What a call did that was cut off, and not run again: ${acting.name} ${subject}` });
-    log({ type: 'result', id: acting.id, text: CUT_OFF.begun, isError: true });
+  if (runningCall) {
+    const subject = shorten(oneLine(String(runningCall.arguments.command ?? runningCall.arguments.path ?? '')), 100);
+    log({
+      type: 'caveat',
+      text: `What a call did that was cut off, and not run again: ${runningCall.name} ${subject}`,
+    });
+    log({ type: 'result', id: runningCall.id, text: CUT_OFF.begun, isError: true });
   }
   if (isAttended && state.session?.phase !== 'resting') eventLog.halt(KILLED);
 
   const task = taskText(state.started);
   const retasked = noteFromAssay(`The person has changed the task. It is now:\n\n${task}`);
-  const isRetasked = conversation.pinned.has('task')
-    ? conversation.pinned.get('task') !== retasked
-    : state.kind === 'session'
-      ? !started.prefix.system.endsWith(task)
-      : task !== started.prefix.task;
+  const pinnedTask = conversation.pinned.get('task');
+  const isInPrefix = state.kind === 'session' ? started.prefix.system.endsWith(task) : started.prefix.task === task;
+  const isRetasked = pinnedTask === undefined ? !isInPrefix : pinnedTask !== retasked;
   const isBehind = isCopyLost && state.saved.isBehind;
   // What was asked for before the person spoke, or of files that are gone, may no longer be wanted.
   for (const { id } of message !== undefined || isCopyLost || isRetasked ? [...state.pending] : [])

@@ -1,3 +1,5 @@
+// Tries the parts of a task one at a time, with no model and no record, to tell whether a run could start.
+
 import { endpointOf } from '../models/providers.ts';
 import type { SandboxHost } from '../sandbox/sandbox.ts';
 import { isScripted } from '../schema/messages.ts';

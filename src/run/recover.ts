@@ -1,4 +1,4 @@
-// Takes one rung of the ladder: what the model is told, in which context, and on which files.
+// Recovery after a refused claim, a failed step or a loop: what the model is told, in which context, and on which files.
 
 import { clip } from '../agent/context/clip.ts';
 import { failureOutputs, recoveryNote } from '../agent/context/feedback.ts';
@@ -12,7 +12,7 @@ import { checkRunOn } from '../state/state.ts';
 import { plainText } from '../util/text.ts';
 import type { RecoverStep } from './next-step.ts';
 
-export async function recover(context: RunContext, { rung, reasons, isStuck }: RecoverStep): Promise<void> {
+export async function recover(context: RunContext, { action, reasons, isStuck }: RecoverStep): Promise<void> {
   const { eventLog, workspace } = context;
   const { state, log, ledger } = eventLog;
   const { progress, judgement } = state;
@@ -23,12 +23,19 @@ export async function recover(context: RunContext, { rung, reasons, isStuck }: R
     judgement?.tree ??
     (isStuck ? state.recentCalls.at(-1)?.tree : undefined) ??
     (await workspace.snapshot());
-  const recovery: Recovery = { rung, turn: state.turns, step, reasons, isStuck, said: isStuck ? '' : state.summary };
+  const recovery: Recovery = {
+    rung: action,
+    turn: state.turns,
+    step,
+    reasons,
+    isStuck,
+    said: isStuck ? '' : state.summary,
+  };
 
-  if (step !== undefined && !progress.isPlanning && rung !== 'retry' && rung !== 'fresh')
+  if (step !== undefined && !progress.isPlanning && action !== 'retry' && action !== 'fresh')
     recovery.rolledBack = await rollBack(context, tree);
   // Should the run be resumed, the model must know that its work was undone.
-  if (rung === 'stop' && !recovery.rolledBack) return log({ type: 'rung', ...recovery });
+  if (action === 'stop' && !recovery.rolledBack) return log({ type: 'rung', ...recovery });
 
   const failed = isStuck ? [] : (progress.failedStep?.checks ?? visibleChecks(checks));
   const runs = failed.flatMap((check) => checkRunOn(state, tree, check) ?? []);
@@ -36,7 +43,7 @@ export async function recover(context: RunContext, { rung, reasons, isStuck }: R
   const outputs = [...workspace.omissions(), ...failureOutputs(runs, room / 2, ledger.readBlob)];
   const text = recoveryNote(recovery, outputs, budget.attempts - progress.tries);
   const fresh =
-    rung === 'retry' || rung === 'stop'
+    action === 'retry' || action === 'stop'
       ? undefined
       : await freshContext(context, recovery.rolledBack?.to ?? tree, recovery);
   log({ type: 'rung', ...recovery, text, fresh });

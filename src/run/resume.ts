@@ -41,7 +41,7 @@ export async function resumeWith(
 ): Promise<Run> {
   const run = findRun(places.runs, prefix);
   refuseChild(run, 'Resume that one.');
-  const presence = await lockExistingRun(places.live, run);
+  const lock = await lockExistingRun(places.live, run);
   try {
     const { events, ...record } = readRun(places.runs, run);
     const { state, folder } = record;
@@ -59,7 +59,7 @@ export async function resumeWith(
         ? 'For more, apply it and start a new one.'
         : 'To send it back to work, say what to do with --message.';
       options.notify(`Run ${run} is over. ${remedy}`);
-      presence.release();
+      lock.release();
       const patch = async (): Promise<Buffer> => readFileSync(join(folder, 'patch.diff'));
       return {
         ...record,
@@ -108,13 +108,9 @@ export async function resumeWith(
       if (inPlace && isLost && checkout.ignored.size > 0) earlier.doubt = UNSOUND;
       return { checkout, comparison: { base: started.base, head: inPlace ? checkout.tree : saved.tree } };
     });
-    return await launch(
-      task,
-      { run, scratch, subject, resumed: { earlier, presence, openLedger: reopenLedger } },
-      options,
-    );
+    return await launch(task, { run, scratch, subject, resumed: { earlier, lock, openLedger: reopenLedger } }, options);
   } catch (error) {
-    presence.release();
+    lock.release();
     throw error;
   }
 }

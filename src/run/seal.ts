@@ -1,3 +1,5 @@
+// Completes the folder of a finished run: its trees, its packet and its seal.
+
 import type { RunRecord } from '../record/runs.ts';
 import { seal } from '../record/seal.ts';
 import type { TreeId } from '../schema/evidence.ts';

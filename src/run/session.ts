@@ -1,4 +1,5 @@
-// The steps that only a session has: an exchange begins and ends, is undone, or the person leaves.
+// The steps that only a session has: a user turn begins, ends or is undone, or the person leaves.
+// A user turn is one message of the person's, with all the work that follows it.
 
 import { CUT_OFF, editedNote, PLAN_FIRST } from '../agent/context/feedback.ts';
 import type { RunContext } from '../agent/run-context.ts';
@@ -8,11 +9,11 @@ import type { Reason } from '../schema/result.ts';
 import type { Checkpoint, Session } from '../state/state.ts';
 import { messageOf } from '../util/errors.ts';
 
-/** With no message to hear, the exchange only runs the checks. */
+/** With no message, the turn only runs the checks. */
 export async function beginUserTurn(
   { eventLog: { state, log }, workspace }: RunContext,
   session: Session,
-  hear: () => Promise<void>,
+  readInbox: () => Promise<void>,
 ): Promise<void> {
   const message = session.order ? undefined : state.inbox[0];
   const tree = await workspace.snapshot();
@@ -20,17 +21,17 @@ export async function beginUserTurn(
   const edited = message && session.checkpoints.length > 0 ? await workspace.changes(tree, session.known) : [];
   log({ type: 'woke', tree, text: message?.text, isPlanned });
   if (edited.length > 0) log({ type: 'note', text: editedNote(edited) });
-  // At once, so that an interruption cannot leave it to begin another exchange.
-  if (message) await hear();
+  // At once, so that an interruption cannot leave it to begin another turn.
+  if (message) await readInbox();
   if (isPlanned) log({ type: 'note', text: PLAN_FIRST, pin: 'step' });
 }
 
 export async function endUserTurn(context: RunContext): Promise<void> {
   const { state, log } = context.eventLog;
   const tree = await filesNow(context);
-  const { runningCall: acting, pending, halted, judgement, inbox } = state;
+  const { runningCall, pending, halted, judgement, inbox } = state;
   for (const { id } of [...pending])
-    log({ type: 'result', id, text: id === acting?.id ? CUT_OFF.begun : CUT_OFF.notBegun, isError: true });
+    log({ type: 'result', id, text: id === runningCall?.id ? CUT_OFF.begun : CUT_OFF.notBegun, isError: true });
   const ending = halted ?? judgement;
   // Whoever interrupts does not want the next thing begun.
   const unheard = context.signal.aborted && inbox.length > 0 ? inbox.map(({ text }) => text) : undefined;

@@ -1,4 +1,4 @@
-// Takes one of the ladder's steps.
+// Carries out the step that `nextStep` chose.
 
 import { runLifecycleHooks } from '../agent/hooks/run-hooks.ts';
 import type { RunContext } from '../agent/run-context.ts';

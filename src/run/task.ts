@@ -1,6 +1,6 @@
 // All that a run is started from.
 
-import type { BudgetTracker } from '../agent/budget/budget-tracker.ts';
+import type { SharedBudget } from '../agent/budget/budget-tracker.ts';
 import type { Guidance } from '../agent/context/guidance.ts';
 import type { Tool } from '../agent/tools/tool.ts';
 import type { Places } from '../config/places.ts';
@@ -12,7 +12,8 @@ import type { Group } from '../schema/children.ts';
 import type { Lineage, Started } from '../schema/events.ts';
 import type { Checkout } from '../workspace/checkout/checkout.ts';
 import type { RevisionComparison } from '../workspace/checkout/revisions.ts';
-import type { Run, RunParts } from './run.ts';
+import type { RunParts } from './assemble.ts';
+import type { Run } from './run.ts';
 
 export interface StartOptions {
   /** Cancels the preparation. A run that has started is cancelled through `send`. */
@@ -24,7 +25,7 @@ export interface StartOptions {
   isAttended?: boolean;
   /** For a child: where it comes from, and what it has of its parent's. */
   lineage?: Lineage;
-  budgetTracker?: BudgetTracker;
+  budgetTracker?: SharedBudget;
   host?: SandboxHost;
 }
 
@@ -35,7 +36,7 @@ export interface Launch {
   subject: Promise<{ checkout: Checkout; comparison?: Partial<RevisionComparison> }>;
   /** For a run with no agent, which only verifies a change: the two sides of that. */
   judging?: Started['judging'];
-  resumed?: Required<Pick<RunParts, 'earlier' | 'openLedger'>> & { presence: RunLock };
+  resumed?: Required<Pick<RunParts, 'earlier' | 'openLedger'>> & { lock: RunLock };
 }
 
 export type Launcher = (task: Task, launch: Launch, options: StartOptions) => Promise<Run>;

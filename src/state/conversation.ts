@@ -7,7 +7,7 @@ import { assistantMessage } from './speakers.ts';
 
 export interface Conversation {
   messages: Message[];
-  /** How many of the first messages are the task and the recap, which are never evicted. */
+  /** How many of the first messages are the task and the summary, which are never evicted. */
   opening: number;
   /** What every request must hold verbatim, by name. A later text of the same name replaces an earlier one. */
   pinned: Map<string, string>;
@@ -97,7 +97,7 @@ export function evict(conversation: Conversation, items: Eviction[]): void {
   recount(conversation);
 }
 
-/** Puts the recap, and all that is pinned, in place of all but the newest `keep` messages. */
+/** Puts the summary, and all that is pinned, in place of all but the newest `keep` messages. */
 export function restart(conversation: Conversation, { keep, account, facts, summary = '' }: Summary): void {
   const { messages, pinned } = conversation;
   const kept = messages.slice(messages.length - keep);

@@ -1,4 +1,4 @@
-// The fold of claims, checks and verdicts.
+// The reducer for claims, checks and verdicts.
 
 import type { RunEvent } from '../schema/events.ts';
 import { reachedOut } from '../schema/evidence.ts';

@@ -25,16 +25,16 @@ export function budgetLeft({ contract: { budget }, runs }: Pick<FleetTask, 'cont
 }
 
 /** In the file's order. */
-export function fleetTasksOf({ started, children }: State): FleetTask[] {
-  const merged = new Set(children.merged);
+export function fleetTasksOf({ started, children, merging }: State): FleetTask[] {
+  const merged = new Set(merging.merged);
   const all = new Map(
     (started.group as Group).members.map((member): [string, FleetTask] => [
       member.name,
       { ...member, status: 'waiting', runs: [] },
     ]),
   );
-  for (const child of children.byId.values()) if (child.kind !== 'merge') all.get(child.name)?.runs.push(child);
-  for (const standing of all.values()) standing.status = merged.has(standing.name) ? 'merged' : statusOf(standing);
+  for (const child of children.values()) if (child.kind !== 'merge') all.get(child.name)?.runs.push(child);
+  for (const task of all.values()) task.status = merged.has(task.name) ? 'merged' : statusOf(task);
   const lost = new Set([...all.values()].flatMap(({ name, status }) => (status === 'left out' ? name : [])));
   for (const name of lost)
     for (const other of all.values())
@@ -45,10 +45,10 @@ export function fleetTasksOf({ started, children }: State): FleetTask[] {
   return [...all.values()];
 }
 
-function statusOf(standing: FleetTask): FleetTask['status'] {
-  const last = standing.runs.at(-1);
+function statusOf(task: FleetTask): FleetTask['status'] {
+  const last = task.runs.at(-1);
   if (!last?.ending) return last ? 'going' : 'waiting';
   if (last.ending.result?.verdict !== 'verified') return 'left out';
   if (!last.refusal) return 'passed';
-  return Object.values(budgetLeft(standing)).every((left) => left === undefined || left > 0) ? 'refused' : 'left out';
+  return Object.values(budgetLeft(task)).every((left) => left === undefined || left > 0) ? 'refused' : 'left out';
 }

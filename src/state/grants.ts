@@ -36,10 +36,10 @@ export function initialGrants({ contract, instructions, skills }: Started): Gran
 
 /** Those for the project are in the contract of a resume, unless revoked. A judge's stand while the person's ceiling covers them. */
 export function grantedForRun({ answers }: Grants, grantable: Allow): Allow {
-  const standing = answers.filter(
+  const stillGranted = answers.filter(
     ({ grant, by, allow }) => grant === 'run' && (by === 'person' || allowsNothing(notCoveredBy(allow, grantable))),
   );
-  return mergeAllow(...standing.map(({ allow }) => allow));
+  return mergeAllow(...stillGranted.map(({ allow }) => allow));
 }
 
 const MOST_CONTACTS = 200;

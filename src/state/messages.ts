@@ -1,4 +1,4 @@
-// The fold of what assay and the person say to the model.
+// The reducer for what assay and the person say to the model.
 
 import type { RunEvent, Summary } from '../schema/events.ts';
 import type { Image } from '../schema/messages.ts';
@@ -6,19 +6,18 @@ import { append, restart } from './conversation.ts';
 import { assistantMessage } from './speakers.ts';
 import type { State } from './state.ts';
 
+interface Note {
+  text?: string;
+  /** Keeps it in every later request, until another note has the same pin. */
+  pin?: string;
+  /** Starts a new context from this summary. */
+  fresh?: Summary;
+  images?: Image[];
+}
+
 export function reduceMessages(state: State, event: RunEvent): void {
   const { conversation } = state;
-  const say = ({
-    text,
-    pin,
-    fresh,
-    images,
-  }: {
-    text?: string;
-    pin?: string;
-    fresh?: Summary;
-    images?: Image[];
-  }): void => {
+  const say = ({ text, pin, fresh, images }: Note): void => {
     if (text === undefined) return;
     if (pin) {
       conversation.pinned.delete(pin);
@@ -54,17 +53,17 @@ export function reduceMessages(state: State, event: RunEvent): void {
       say({ ...event, pin: 'step' });
       break;
     case 'step':
-      conversation.pinned.delete('setback');
+      conversation.pinned.delete('failure');
       say({ ...event, pin: 'step' });
       state.recentCalls = [];
       break;
     case 'stepped':
-      if (event.reasons.length === 0) for (const pin of ['step', 'setback']) conversation.pinned.delete(pin);
+      if (event.reasons.length === 0) for (const pin of ['step', 'failure']) conversation.pinned.delete(pin);
       break;
     case 'rung':
-      // A rut is soon over, and must not push out the evidence of a failure.
-      say({ ...event, pin: event.isStuck && !event.rolledBack ? 'rut' : 'setback' });
-      conversation.pinned.delete('rut');
+      // A loop is soon over, and must not push out the evidence of a failure.
+      say({ ...event, pin: event.isStuck && !event.rolledBack ? 'loop' : 'failure' });
+      conversation.pinned.delete('loop');
       state.recentCalls = [];
       if (event.rolledBack) state.saved = { tree: state.progress.goodTree, isBehind: false };
       break;

@@ -1,4 +1,4 @@
-// Where a run stands on its ladder and in its plan: the part of the state that `next` reads.
+// How far a run has come with its plan, and which recoveries it has tried: the part of the state that `nextStep` reads.
 
 import type { EventOf, Plan, RunEvent, Started, TreeDelta } from '../schema/events.ts';
 import type { TreeId } from '../schema/evidence.ts';
@@ -32,7 +32,7 @@ export interface Progress {
   /** The turns at which it was found stuck, since the work last changed hands. */
   loopTurns: number[];
   recoveries: EventOf<'rung'>[];
-  /** The ladder is spent. These reasons join the verdict on the files as they are. */
+  /** No recovery is left. These reasons join the verdict on the files as they are. */
   gaveUp?: Reason[];
 }
 

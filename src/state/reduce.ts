@@ -1,8 +1,8 @@
-// The fold from events to state. Nothing about a run is known that did not come through `absorb`.
+// From events to state. All that is known of a run comes through `reduce`, which calls the reducer of each part.
 
 import type { EventOf, RunEvent } from '../schema/events.ts';
 import { isGroup, isVerifyOnly, kindOf } from '../schema/run-kind.ts';
-import { initialChildren, reduceChildren } from './children.ts';
+import { initialMerging, reduceChildren } from './children.ts';
 import { initialConversation } from './conversation.ts';
 import { reduceEvidence } from './evidence.ts';
 import { initialGrants, reduceGrants } from './grants.ts';
@@ -25,7 +25,9 @@ export function initialState(started: EventOf<'started'>): State {
     grants: initialGrants(started),
     untracked: initialUntracked(),
     session: kind === 'session' ? initialSession(started.base) : undefined,
-    children: initialChildren(started.base),
+    children: new Map(),
+    childTurns: 0,
+    merging: initialMerging(started.base),
     windowEstimates: new Map(),
     ...noSpending(),
     turns: 0,

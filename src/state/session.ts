@@ -1,4 +1,4 @@
-// A run that a person attends. It rests after each exchange, where any other would finish.
+// The reducer for a session: a run that a person attends. After each user turn it waits, where any other run would finish.
 
 import type { EventOf, RunEvent } from '../schema/events.ts';
 import type { TreeId } from '../schema/evidence.ts';
@@ -21,7 +21,7 @@ export const initialSession = (base: TreeId): Session => ({
 export const isAttended = ({ session }: State): boolean =>
   session !== undefined && session.phase !== 'left' && session.phase !== 'unattended';
 
-/** At rest, with nothing waiting to begin. */
+/** Waiting for the person, with nothing queued. */
 export const isIdle = ({ session, inbox }: State): boolean =>
   session?.phase === 'resting' && !session.order && inbox.length === 0;
 
@@ -74,7 +74,7 @@ export function reduceSession(state: State, session: Session, event: RunEvent): 
       session.order = undefined;
       if (event.rechecks) session.verdicts.clear();
       if (event.isAttended) state.inbox = [];
-      // An exchange that a kill cut off has yet to be brought to rest.
+      // A turn that a kill cut off has yet to be ended.
       if (!event.isAttended || !isAttended(state)) session.phase = event.isAttended ? 'resting' : 'unattended';
       break;
   }
@@ -107,7 +107,7 @@ function beginUserTurn(state: State, session: Session, { tree, text, time, isPla
       known: session.known,
       isDue: session.isDue,
       deltas: session.deltas.length,
-      said: state.userMessages.length,
+      userMessages: state.userMessages.length,
       messages: conversation.messages.length,
       conversation: { ...conversation, pinned: new Map(conversation.pinned) },
       plan: progress.plan,
@@ -116,9 +116,9 @@ function beginUserTurn(state: State, session: Session, { tree, text, time, isPla
   session.hasChanged = false;
   session.tree = tree;
   session.before = {
-    turns: state.turns + state.children.turns,
+    turns: state.turns + state.childTurns,
     answers: state.grants.answers.length,
-    children: state.children.byId.size,
+    children: state.children.size,
   };
   // A plan that was cut short is the model's own from here on, since the person may want something else.
   state.progress = {
@@ -126,7 +126,7 @@ function beginUserTurn(state: State, session: Session, { tree, text, time, isPla
     plan: isPlanned ? undefined : progress.plan,
     told: progress.told,
   };
-  for (const pin of ['step', 'setback']) conversation.pinned.delete(pin);
+  for (const pin of ['step', 'failure']) conversation.pinned.delete(pin);
   state.faults = [];
   state.isCounted = false;
   state.judgement = undefined;
@@ -137,20 +137,20 @@ function beginUserTurn(state: State, session: Session, { tree, text, time, isPla
 }
 
 function rewind(state: State, session: Session, { to, tree }: EventOf<'rewound'>): void {
-  const { known, isDue, summary, hooksDue, conversation, ...mark } = session.checkpoints.splice(
-    to - 1,
-  )[0] as Checkpoint;
+  const checkpoint = session.checkpoints[to - 1] as Checkpoint;
+  session.checkpoints.length = to - 1;
   session.tree = tree;
-  session.known = known;
-  session.isDue = isDue;
+  session.known = checkpoint.known;
+  session.isDue = checkpoint.isDue;
   session.last = undefined;
-  state.summary = summary;
-  state.hooksDue = hooksDue;
+  session.deltas.length = checkpoint.deltas;
+  state.summary = checkpoint.summary;
+  state.hooksDue = checkpoint.hooksDue;
   state.claimed = true;
   state.recentCalls = [];
-  session.deltas.length = mark.deltas;
-  state.userMessages.length = mark.said;
-  state.progress.plan = mark.plan;
-  state.conversation = { ...conversation, messages: conversation.messages.slice(0, mark.messages) };
+  state.userMessages.length = checkpoint.userMessages;
+  state.progress.plan = checkpoint.plan;
+  const { conversation } = checkpoint;
+  state.conversation = { ...conversation, messages: conversation.messages.slice(0, checkpoint.messages) };
   recount(state.conversation);
 }

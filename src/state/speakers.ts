@@ -1,4 +1,4 @@
-// Who is speaking. assay and the person share the user's role, so each of their notes opens with a mark.
+// Who is speaking. assay and the person share the user's role, so each of their notes opens with a label.
 
 import type { Message } from '../schema/messages.ts';
 

@@ -1,3 +1,5 @@
+// Adds up tokens and cost, in all and by role.
+
 import type { Role, RoleUsage, Spending, Usage } from '../schema/messages.ts';
 
 const noUsage = (): Usage => ({ input: 0, cacheRead: 0, cacheWrite: 0, output: 0, costUsd: null });

@@ -22,11 +22,9 @@ export interface Child extends ChildAssignment {
   refusal?: EventOf<'refused'>;
 }
 
-export interface Children {
-  byId: Map<string, Child>;
-  /** Of the children that have ended. */
-  turns: number;
-  /** A fleet's tasks in the order of their merging, the tree that they make, and the runs that judged that. */
+/** What a fleet or a best-of has put together so far. */
+export interface Merging {
+  /** A fleet's tasks in the order of their merging, the tree that they make, and the runs that verified that. */
   merged: string[];
   mergedTree: TreeId;
   deciders: string[];
@@ -49,7 +47,7 @@ export interface Checkpoint extends Pick<State, 'summary' | 'hooksDue'>, Pick<Se
   text: string;
   time: string;
   deltas: number;
-  said: number;
+  userMessages: number;
   messages: number;
   conversation: Conversation;
   plan: State['progress']['plan'];
@@ -62,15 +60,15 @@ export interface Session {
   checkpoints: Checkpoint[];
   /** What the agent did to the files, and so all that an undo may take back. */
   deltas: TreeDelta[];
-  /** The agent has changed files in this exchange; and since the last verdict. */
+  /** The agent has changed files in this user turn; and since the last verdict. */
   hasChanged: boolean;
   isDue: boolean;
-  /** The files when they were last at rest, and as the model last left them. */
+  /** The files at the end of the last user turn, and as the model last left them. */
   tree: TreeId;
   known: TreeId;
   /** The latest finished verdict on each tree, under the present terms. */
   verdicts: Map<TreeId, SavedVerdict>;
-  /** Turns, requests for access and children before this exchange, as each exchange has those budgets anew. */
+  /** Turns, requests for access and children before this user turn, as each has those budgets anew. */
   before: { turns: number; answers: number; children: number };
   last?: EventOf<'rested'>;
 }
@@ -93,7 +91,11 @@ export interface State extends Spending {
   progress: Progress;
   grants: Grants;
   untracked: UntrackedState;
-  children: Children;
+  /** By run id. */
+  children: Map<string, Child>;
+  /** The turns of the children that have ended. */
+  childTurns: number;
+  merging: Merging;
   session?: Session;
   windowEstimates: Map<string, WindowEstimate>;
   turns: number;
@@ -108,7 +110,7 @@ export interface State extends Spending {
   lastAsked: { role: Role; model: string };
   /** The kinds of the faulty replies since the last good one. */
   faults: ModelFault['kind'][];
-  /** The last reply's calls that have no result. `acting` is one that has begun. */
+  /** The last reply's calls that have no result. `runningCall` is one that has begun. */
   pending: ToolCall[];
   runningCall?: EventOf<'call'>;
   recentCalls: CallRecord[];
@@ -136,7 +138,7 @@ export interface State extends Spending {
   hookFaults: Map<string, EventOf<'hooked'>>;
   /** It joins every verdict from here on. */
   doubt?: Reason;
-  /** The time of the latest event, and the seconds for which the run rested or no process had it. */
+  /** The time of the latest event, and the seconds for which the run waited for the person or no process had it. */
   time: string;
   idleSeconds: number;
   caveats: string[];
@@ -152,8 +154,8 @@ export interface State extends Spending {
   applied: EventOf<'applied'>[];
 }
 
-export const windowEstimateOf = ({ windowEstimates: gauges }: State, model: string): WindowEstimate =>
-  gauges.get(model) ?? { scale: 1 };
+export const windowEstimateOf = ({ windowEstimates }: State, model: string): WindowEstimate =>
+  windowEstimates.get(model) ?? { scale: 1 };
 
 /** A question and a planner may change nothing. */
 export const isReadOnlyNow = ({ kind, lastAsked }: State): boolean => kind === 'question' || lastAsked.role === 'plan';

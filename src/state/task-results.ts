@@ -14,10 +14,10 @@ export type TaskResult = Omit<Result, 'run' | 'record'> & {
 };
 
 export function taskResults(state: State): TaskResult[] {
-  const standings = fleetTasksOf(state);
+  const tasks = fleetTasksOf(state);
   const { assay: version, sandbox } = state.started;
-  return standings.map((standing) => {
-    const { name, status, runs, contract } = standing;
+  return tasks.map((task) => {
+    const { name, status, runs, contract } = task;
     const result = runs.findLast(({ ending }) => ending?.result)?.ending?.result;
     const spending = noSpending();
     for (const { charged } of runs) addUsageByRole(spending, charged?.usageByRole ?? {}, 1);
@@ -38,7 +38,7 @@ export function taskResults(state: State): TaskResult[] {
       merged: status === 'merged',
       ...unrun,
       ...result,
-      ...outcomeOf(standing, standings, state),
+      ...outcomeOf(task, tasks, state),
       usage,
       usageByRole,
     };

@@ -1,4 +1,4 @@
-// The fold of requests, replies and calls.
+// The reducer for requests, replies and tool calls.
 
 import type { RunEvent } from '../schema/events.ts';
 import { inputTokens } from '../schema/messages.ts';
@@ -13,7 +13,7 @@ const MOST_SCALE = 4;
 
 export function reduceTurn(state: State, event: RunEvent): void {
   const { conversation, lastAsked: asked } = state;
-  const gauge = (more: Partial<WindowEstimate>): unknown =>
+  const updateEstimate = (more: Partial<WindowEstimate>): unknown =>
     state.windowEstimates.set(asked.model, { ...windowEstimateOf(state, asked.model), ...more });
   switch (event.type) {
     case 'request':
@@ -28,7 +28,7 @@ export function reduceTurn(state: State, event: RunEvent): void {
       charge(state, asked, event);
       state.lastTurn = { model: asked.model, usage, tokens: conversation.tokens };
       if (!usage.estimated)
-        gauge({ scale: Math.min(MOST_SCALE, Math.max(1, inputTokens(usage) / conversation.tokens)) });
+        updateEstimate({ scale: Math.min(MOST_SCALE, Math.max(1, inputTokens(usage) / conversation.tokens)) });
       append(conversation, { role: 'assistant', reply });
       state.replies.set(asked.model, (state.replies.get(asked.model) ?? 0) + 1);
       state.faults = [];
@@ -44,7 +44,10 @@ export function reduceTurn(state: State, event: RunEvent): void {
         state.lastTurn = { model: asked.model, usage: event.usage, tokens: conversation.tokens };
       state.faults.push(event.fault.kind);
       if (event.fault.kind === 'overflow' && asked.role !== 'review')
-        gauge({ overflowedAt: conversation.tokens, ...(event.fault.window && { window: event.fault.window }) });
+        updateEstimate({
+          overflowedAt: conversation.tokens,
+          ...(event.fault.window && { window: event.fault.window }),
+        });
       break;
     case 'call':
       state.runningCall = event;

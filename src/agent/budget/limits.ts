@@ -1,3 +1,5 @@
+// Tests one run against its limits on turns and cost, and words the reason for a stop. A timer keeps the limit on time.
+
 import type { Budget } from '../../schema/contract.ts';
 import type { Started } from '../../schema/events.ts';
 import type { Reason } from '../../schema/result.ts';
@@ -6,7 +8,6 @@ import type { State } from '../../state/state.ts';
 import { count } from '../../util/text.ts';
 import { formatDollars, formatSeconds } from '../../util/units.ts';
 
-// Time is kept by a timer, since it runs out mid-step.
 export function turnsSpent({ started }: State, used: number): Reason | undefined {
   const { turns } = started.contract.budget;
   if (used < turns) return undefined;
@@ -29,11 +30,11 @@ export function costSpent(state: State, used: number, next: number): Reason | un
   if (cost === undefined || (used < cost && next <= costCeiling(state) - used)) return undefined;
   const budget = `The ${started.contract.isCostDefault ? 'default ' : whose(started)}cost budget of ${formatDollars(cost)}`;
   const basis = usage.estimated ? ', by an estimate, since the server reported no usage' : '';
-  const standing =
+  const status =
     used < cost
       ? `has ${formatDollars(cost - used)} left${basis}, and the next request could cost ${formatDollars(next)} or more`
       : `is spent${basis}`;
-  return { code: 'budget', message: `${budget} ${standing}. --max-cost raises it.` };
+  return { code: 'budget', message: `${budget} ${status}. --max-cost raises it.` };
 }
 
 export const outOfTime = (budget: Budget): Reason => ({

@@ -13,38 +13,38 @@ export interface DelegateRequest {
   turns?: number;
 }
 
-/** What the parent has now. `said` is the person's word since the start, and `left` what remains of the budget. */
+/** What the parent has now. `userMessages` are those since the start, and `left` is what remains of the budget. */
 export interface ParentAuthority {
   contract: Contract;
   base: TreeId;
   granted: Allow;
-  said: string[];
+  userMessages: string[];
   left: Omit<Budget, 'attempts'>;
 }
 
 const DEFAULT_TURNS = 50;
 
-/** Throws, for the model, if the wish names access that the parent lacks. */
+/** Throws, for the model, if the request names access that the parent lacks. */
 export function childContract(
-  { contract, base, granted, said, left }: ParentAuthority,
-  wish: DelegateRequest,
+  { contract, base, granted, userMessages, left }: ParentAuthority,
+  request: DelegateRequest,
 ): Contract {
-  const allow = wish.allow ? mergeAllow(wish.allow) : granted;
+  const allow = request.allow ? mergeAllow(request.allow) : granted;
   const excess = notCoveredBy(allow, granted);
   if (!allowsNothing(excess))
     throw new Error(`A child cannot ${describeAllow(excess).join(', or ')}, since you cannot.`);
   const known = withOracle(visibleChecks(contract.checks), base);
-  const named = [...new Set(wish.checks)].map(
+  const named = [...new Set(request.checks)].map(
     (run) =>
       known.find((check) => [check.name, check.run].includes(run)) ?? { name: run, run, timeout: DEFAULT_TIMEOUT },
   );
   const { PreToolUse, PostToolUse } = contract.hooks ?? {};
   const child: Contract = {
     ...contract,
-    goal: wish.goal,
-    constraints: [...contract.constraints, ...said],
+    goal: request.goal,
+    constraints: [...contract.constraints, ...userMessages],
     // Whether one glob lies within another cannot be told, so a path has to match both.
-    scope: wish.scope?.length ? wish.scope : contract.scope,
+    scope: request.scope?.length ? request.scope : contract.scope,
     within: [...(contract.within ?? []), contract.scope].filter((scope) => scope.length > 0),
     checks: named.length > 0 ? [...new Set(named)] : known,
     allow: { ...allow, setup: contract.allow?.setup ?? [] },
@@ -54,12 +54,16 @@ export function childContract(
     seedBugs: 0,
     artifacts: [],
     plan: undefined,
-    budget: { ...left, turns: Math.min(left.turns, wish.turns ?? DEFAULT_TURNS), attempts: contract.budget.attempts },
+    budget: {
+      ...left,
+      turns: Math.min(left.turns, request.turns ?? DEFAULT_TURNS),
+      attempts: contract.budget.attempts,
+    },
     // With no judge and no person, nothing can widen its access.
     models: {
-      work: (!wish.write && contract.models.explore) || contract.models.work,
+      work: (!request.write && contract.models.explore) || contract.models.work,
       explore: contract.models.explore,
     },
   };
-  return wish.write && !contract.ask ? child : asQuestion(child);
+  return request.write && !contract.ask ? child : asQuestion(child);
 }

@@ -7,12 +7,12 @@ import { isDelegate } from '../../state/children.ts';
 import { addUsageByRole, noSpending } from '../../state/spending.ts';
 import { activeSeconds, type Child, type State } from '../../state/state.ts';
 import { isBug, messageOf } from '../../util/errors.ts';
-import type { BudgetTracker } from '../budget/budget-tracker.ts';
+import type { SharedBudget } from '../budget/budget-tracker.ts';
 
 export interface ChildOptions {
   signal: AbortSignal;
   /** The parent's. */
-  budgetTracker: BudgetTracker;
+  budgetTracker: SharedBudget;
   /** How often this job has ended before. One that stopped is given again after a resume. */
   endings: number;
   /** `turn` is given when the child begins one. */
@@ -34,14 +34,14 @@ export interface ChildSupervisor extends Pick<Workers, 'read'> {
   giveUpOrphans(): void;
 }
 
-export function childSupervisor(eventLog: EventLog, budgetTracker: BudgetTracker, workers: Workers): ChildSupervisor {
+export function childSupervisor(eventLog: EventLog, budgetTracker: SharedBudget, workers: Workers): ChildSupervisor {
   const { state, log } = eventLog;
 
   /** A child that was killed has not counted its own children that were going. */
   function spentBy(path: string, child: State): ChildOutcome['spent'] {
-    const total = { ...noSpending(), turns: child.turns + child.children.turns };
+    const total = { ...noSpending(), turns: child.turns + child.childTurns };
     addUsageByRole(total, child.usageByRole, 1);
-    for (const { run, ending } of child.children.byId.values()) {
+    for (const { run, ending } of child.children.values()) {
       const orphan = ending ? undefined : workers.read(`${path}/${CHILDREN}/${run}`);
       const spent = orphan && spentBy(`${path}/${CHILDREN}/${run}`, orphan.state);
       addUsageByRole(total, spent?.usageByRole ?? {}, 1, 'delegate');
@@ -53,10 +53,8 @@ export function childSupervisor(eventLog: EventLog, budgetTracker: BudgetTracker
   function join(run: string, child: State | undefined, fault?: string): ChildOutcome {
     const finished = fault === undefined ? child?.finished : undefined;
     const lines = finished?.changes.reduce((sum, { added, removed }) => sum + (added ?? 1) + (removed ?? 0), 0);
-    const spent = child
-      ? spentBy(run, child)
-      : (state.children.byId.get(run)?.charged ?? { usageByRole: {}, turns: 0 });
-    const { name } = state.children.byId.get(run) as Child;
+    const spent = child ? spentBy(run, child) : (state.children.get(run)?.charged ?? { usageByRole: {}, turns: 0 });
+    const { name } = state.children.get(run) as Child;
     const seconds = child && activeSeconds(child);
     const ending: ChildOutcome = {
       run,
@@ -68,7 +66,7 @@ export function childSupervisor(eventLog: EventLog, budgetTracker: BudgetTracker
       fault,
       spent,
     };
-    budgetTracker.going.delete(run);
+    budgetTracker.running.delete(run);
     log({ type: 'joined', ...ending });
     return ending;
   }
@@ -81,7 +79,7 @@ export function childSupervisor(eventLog: EventLog, budgetTracker: BudgetTracker
       log({ type: 'spawned', ...assignment });
       const onProgress = (text: string): void =>
         eventLog.show({ type: 'streamed', part: 'child', name: job.name, text });
-      const endings = state.children.byId.get(run)?.endings ?? 0;
+      const endings = state.children.get(run)?.endings ?? 0;
       return workers.perform(job, { signal, budgetTracker, onProgress, endings }).then(
         (record) => join(run, record.state),
         (error) => {
@@ -93,7 +91,7 @@ export function childSupervisor(eventLog: EventLog, budgetTracker: BudgetTracker
     },
     // What they spent still counts.
     giveUpOrphans() {
-      for (const child of state.children.byId.values())
+      for (const child of state.children.values())
         if (!child.ending && (isDelegate(child) || child.kind === 'merge'))
           join(child.run, workers.read(child.run)?.state, 'assay was ended while it was going.');
     },

@@ -9,17 +9,17 @@ const LONGEST_MS = 2 ** 31 - 1;
 
 export function watchdog(
   state: State,
-  bark: (seconds: number) => void,
-): { hear(event: RunEvent | Streamed): void; stop(): void } {
+  onSilence: (seconds: number) => void,
+): { onEvent(event: RunEvent | Streamed): void; stop(): void } {
   const { silence = DEFAULT_SILENCE } = state.started.contract;
   let timer: NodeJS.Timeout | undefined;
   return {
-    hear(event) {
+    onEvent(event) {
       clearTimeout(timer);
       // A call and a check have time limits of their own, and a grandchild has its own watchdog.
       if (state.runningCall || state.claimed || state.isPaused) return;
       const wait = event.type === 'fault' ? (event.retryInSeconds ?? 0) : 0;
-      timer = setTimeout(bark, Math.min(LONGEST_MS, (silence + wait) * 1000), silence);
+      timer = setTimeout(onSilence, Math.min(LONGEST_MS, (silence + wait) * 1000), silence);
     },
     stop: () => clearTimeout(timer),
   };

@@ -1,3 +1,5 @@
+// Cuts a long output down to the room that the context has for it.
+
 import { GAP_NOTICE_CHARS, headAndTail } from '../../util/text.ts';
 
 /** Head and tail, with a reference to the whole. `keep` is called only if something is left out. */

@@ -69,7 +69,7 @@ export function evictable({ messages, opening, pinned }: Conversation, start: nu
     for (const [position, call] of [...message.reply.calls.entries()].reverse()) {
       const result = answer?.role === 'tool' ? answer.results[position] : undefined;
       const isCurrent = call.name === 'read' && !later.some((other) => supersedes(other, call));
-      // Only a recap, which repeats them, takes away a plan or a skill that is pinned.
+      // Only a summary, which repeats them, takes away a plan or a skill that is pinned.
       const isKept =
         (call.name === 'plan' || (call.name === 'use' && pinned.has(skillPin(call.arguments.name)))) &&
         !result?.isError;

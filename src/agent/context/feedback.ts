@@ -1,6 +1,6 @@
 // assay's own words to the model.
 
-import type { Change, Plan, PlanStep, Recovery } from '../../schema/events.ts';
+import type { Change, Plan, PlanStep, Recovery, RecoveryAction } from '../../schema/events.ts';
 import type { CheckRun } from '../../schema/evidence.ts';
 import { noteFromAssay } from '../../state/speakers.ts';
 import { listSome, oneLine, plainText } from '../../util/text.ts';
@@ -29,9 +29,10 @@ export function failureOutputs(runs: CheckRun[], room: number, readBlob: (id: st
   });
 }
 
-const NO_DEED = ' Code in a reply changes nothing. Read the file, and then change it with a call of edit or write.';
+const NOTHING_CHANGED =
+  ' Code in a reply changes nothing. Read the file, and then change it with a call of edit or write.';
 
-const ADVICE = {
+const ADVICE: Partial<Record<RecoveryAction | 'stuck', string>> = {
   retry: 'Use the tools to put this right, or call blocked if it cannot be done.',
   stuck: 'Doing it again will not help. Try another way, or call blocked and say what you need.',
   fresh: 'You are starting afresh, with the files as they are. Question what the earlier tries took for granted.',
@@ -40,27 +41,29 @@ const ADVICE = {
 };
 
 /** For a step whose work has been undone. */
-const ADVICE_ON_STEP = {
+const ADVICE_ON_STEP: Partial<Record<RecoveryAction, string>> = {
   stop: 'It is still to do.',
   replan: 'You are the planner now, and can change nothing. Call plan with new steps for the work that is left.',
   stronger:
     'Another model made those tries. Do this step yourself or, if the plan is at fault, call plan with new steps for the work that is left.',
 };
 
-export function recoveryNote(
-  { rung, reasons, step, isStuck, rolledBack }: Recovery,
-  outputs: string[],
-  left: number,
-): string {
-  const what = step === undefined ? 'Your claim to be done was refused.' : `Step ${step + 1} did not pass.`;
-  const lines = reasons.map(({ message }) => `- ${message}`);
-  const next = rolledBack
-    ? `The work on this step was undone, and your processes were ended. ${ADVICE_ON_STEP[rung as 'replan']}`
-    : `${isStuck ? '' : `Attempts left: ${left}. `}${ADVICE[isStuck && rung === 'retry' ? 'stuck' : (rung as 'retry')]}`;
-  const nudge = reasons.some(({ code }) => code === 'no-change') && !rolledBack ? NO_DEED : '';
-  return noteFromAssay(
-    [[isStuck ? 'You are stuck.' : what, ...lines].join('\n'), ...outputs, next + nudge].join('\n\n'),
-  );
+export function recoveryNote(recovery: Recovery, outputs: string[], attemptsLeft: number): string {
+  const { reasons, rolledBack } = recovery;
+  const faults = [whatFailed(recovery), ...reasons.map(({ message }) => `- ${message}`)].join('\n');
+  const nudge = reasons.some(({ code }) => code === 'no-change') && !rolledBack ? NOTHING_CHANGED : '';
+  return noteFromAssay([faults, ...outputs, whatToDo(recovery, attemptsLeft) + nudge].join('\n\n'));
+}
+
+function whatFailed({ isStuck, step }: Recovery): string {
+  if (isStuck) return 'You are stuck.';
+  return step === undefined ? 'Your claim to be done was refused.' : `Step ${step + 1} did not pass.`;
+}
+
+function whatToDo({ rung: action, isStuck, rolledBack }: Recovery, attemptsLeft: number): string {
+  if (rolledBack) return `The work on this step was undone, and your processes were ended. ${ADVICE_ON_STEP[action]}`;
+  if (isStuck) return `${ADVICE[action === 'retry' ? 'stuck' : action]}`;
+  return `Attempts left: ${attemptsLeft}. ${ADVICE[action]}`;
 }
 
 export function stepNote({ steps }: Plan, index: number): string {

@@ -1,4 +1,5 @@
-// What stands in for turns that are gone. Whatever a model wrote stays in the model's voice, since it may hold tool output.
+// The summary that stands in for earlier turns after a compaction.
+// Whatever a model wrote stays in the model's voice, since it may hold tool output.
 
 import type { Change, Plan, Recovery } from '../../schema/events.ts';
 import type { Message, Prompt } from '../../schema/messages.ts';
@@ -58,8 +59,8 @@ export interface SummaryParts {
 
 export function summaryOf(state: State, parts: SummaryParts): { account: string; facts: string } {
   const { changes, ref, summary, diff, latest } = parts;
-  const { plan, recoveries: rungs } = state.progress;
-  const tries = [...rungs, ...(latest ? [latest] : [])]
+  const { plan, recoveries } = state.progress;
+  const tries = [...recoveries, ...(latest ? [latest] : [])]
     .map((tried, at) => ({ ...tried, n: at + 1 }))
     .slice(-TRIES_SHOWN);
   // An account of work that was never done invites more of the same.

@@ -1,4 +1,4 @@
-// The person's hooks. They can block an act or add a word, and have no say in a verdict.
+// The person's hooks. They can block a call or give the model feedback, and have no say in a verdict.
 
 import { describeEnding, succeeded } from '../../sandbox/commands.ts';
 import type { HookRun } from '../../sandbox/host-hook.ts';
@@ -14,7 +14,7 @@ import type { RunContext } from '../run-context.ts';
 import { describeCall, guardFault, type HookAnswer, hooksFor, readHook } from './protocol.ts';
 
 const DEFAULT_SECONDS = 60;
-const MOST_HOLDS = 3;
+const MOST_STOP_BLOCKS = 3;
 const FEEDBACK_CHARS = 2000;
 
 /** `feedback` is what any of them said for the model. */
@@ -29,7 +29,7 @@ export async function runHooks(
   const { run, repository, contract } = state.started;
   const named = call ? [call.name, describeCall(call, '', repository).tool_name] : [];
   const signal = event === 'SessionEnd' ? undefined : context.signal;
-  const said: string[] = [];
+  const feedback: string[] = [];
   let isBlocked = false;
   for (const { command, timeout = DEFAULT_SECONDS, sandbox: isInside } of hooksFor(contract.hooks?.[event], named)) {
     const sandbox = isInside ? await workspace.sandbox() : undefined;
@@ -59,12 +59,12 @@ export async function runHooks(
     const answer: HookAnswer = fault ? { outcome: 'blocked', text: fault } : given;
     const text = headAndTail(plainText(context.secrets.maskText(answer.text)), FEEDBACK_CHARS);
     log({ type: 'hooked', event, command, outcome: answer.outcome, text, isFault: fault ? true : undefined });
-    if (answer.outcome !== 'failed' && text) said.push(text);
+    if (answer.outcome !== 'failed' && text) feedback.push(text);
     isBlocked ||= answer.outcome === 'blocked';
     if (answer.stops && event !== 'SessionEnd')
       eventLog.halt({ code: 'interrupted', message: `A ${event} hook stopped the run: ${text}` });
   }
-  return { isBlocked, feedback: said.join('\n') };
+  return { isBlocked, feedback: feedback.join('\n') };
 }
 
 /** The hooks at the start, and at a claim. A claim that they have sent back three times goes on to its verification. */
@@ -75,11 +75,14 @@ export async function runLifecycleHooks(context: RunContext, point: 'start' | 'c
     : runHooks(context, 'Stop', { stop_hook_active: state.stopHookBlocks > 0, last_assistant_message: state.summary }));
   if (point === 'start' && isBlocked && !state.halted)
     return context.eventLog.halt({ code: 'interrupted', message: `A SessionStart hook blocked the run: ${feedback}` });
-  const isSpent = point === 'claim' && isBlocked && state.stopHookBlocks >= MOST_HOLDS;
-  if (isSpent)
-    log({ type: 'caveat', text: `What a Stop hook asks. It still objected after ${MOST_HOLDS} tries: ${feedback}` });
-  const isHeard = point === 'start' ? feedback : isBlocked && !isSpent;
-  log({ type: 'heeded', point, text: isHeard ? hookNote(feedback, point) : undefined });
+  const isOverruled = point === 'claim' && isBlocked && state.stopHookBlocks >= MOST_STOP_BLOCKS;
+  if (isOverruled)
+    log({
+      type: 'caveat',
+      text: `What a Stop hook asks. It still objected after ${MOST_STOP_BLOCKS} tries: ${feedback}`,
+    });
+  const isForModel = point === 'start' ? feedback : isBlocked && !isOverruled;
+  log({ type: 'heeded', point, text: isForModel ? hookNote(feedback, point) : undefined });
 }
 
 async function runInside(
@@ -103,7 +106,7 @@ export async function afterEdit(
   sandbox: Sandbox,
   path: string,
 ): Promise<string> {
-  const said: string[] = [];
+  const feedback: string[] = [];
   for (const { run, when, timeout = DEFAULT_SECONDS } of state.started.contract.afterEdit ?? []) {
     if (when && !pathMatcher(when)(path)) continue;
     // With ./ in front, no name can pass for an option.
@@ -119,7 +122,7 @@ export async function afterEdit(
       ? ''
       : `\`${run}\`: ${describeEnding(result.ending, timeout)}\n${clip(output, FEEDBACK_CHARS / 2, () => ledger.putBlob(Buffer.from(output)))}`;
     log({ type: 'hooked', event: 'afterEdit', command: run, outcome: text ? 'blocked' : 'passed', text });
-    if (text) said.push(text);
+    if (text) feedback.push(text);
   }
-  return said.join('\n');
+  return feedback.join('\n');
 }

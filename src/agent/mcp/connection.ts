@@ -9,16 +9,16 @@ import { codeOf, messageOf } from '../../util/errors.ts';
 import { once } from '../../util/once.ts';
 import { plainText, shorten } from '../../util/text.ts';
 import type { Server } from './entries.ts';
-import { type Ground, type Program, startProgram } from './programs.ts';
+import { type Program, type ProgramContext, startProgram } from './programs.ts';
 
-export type ConnectionParts = Ground & { version: string; secrets: Secrets };
+export type ConnectionParts = ProgramContext & { version: string; secrets: Secrets };
 
 const PROBE_MS = 10_000;
-const FAREWELL_MS = 1000;
+const CLOSE_MS = 1000;
 const MOST_PAGES = 1000;
 const QUOTED_CHARS = 1500;
 
-/** Not every wait in the client heeds a signal. */
+/** Not every wait in the client stops at a signal. */
 const until = <T>(signal: AbortSignal, work: Promise<T>): Promise<T> =>
   new Promise((resolve, reject) => {
     const stop = (): void => reject(signal.reason);
@@ -66,7 +66,9 @@ export function openConnection(server: Server, parts: ConnectionParts) {
       { versionNegotiation, logger: {}, listMaxPages: MOST_PAGES },
     );
     // An SSE session ends with its stream, and the client would go on in a new one that it never initialised.
-    client.onerror = (error) => void (error instanceof mcp.SseError && transport?.close());
+    client.onerror = (error) => {
+      if (error instanceof mcp.SseError) transport?.close();
+    };
     try {
       await until(signal, client.connect(transport, { signal }));
       return client;
@@ -121,7 +123,7 @@ export function openConnection(server: Server, parts: ConnectionParts) {
 
   async function close(): Promise<void> {
     if (transport instanceof HttpTransport)
-      await until(AbortSignal.timeout(FAREWELL_MS), transport.terminateSession()).catch(() => {});
+      await until(AbortSignal.timeout(CLOSE_MS), transport.terminateSession()).catch(() => {});
     await transport?.close().catch(() => {});
     contacts.push(...(program?.contacts() ?? []));
     await program?.close();
@@ -145,8 +147,7 @@ export function openConnection(server: Server, parts: ConnectionParts) {
   };
 }
 
-// The client's own stdio transport starts the program itself, and so could not put it in a sandbox.
-
+/** The client's own stdio transport starts the program itself, and so could not put it in a sandbox. */
 export function pipeTransport({ stdin, stdout }: Program): Transport {
   const buffer = new ReadBuffer();
   let isClosed = false;
@@ -158,7 +159,8 @@ export function pipeTransport({ stdin, stdout }: Program): Transport {
     try {
       buffer.append(chunk);
     } catch {
-      return void close();
+      close();
+      return;
     }
     while (!isClosed)
       try {

@@ -8,7 +8,7 @@ import { type Given, readServers, type Server } from './entries.ts';
 import { hashOf, pin } from './pins.ts';
 import { outputOf, untrusted } from './result.ts';
 
-type Link = ReturnType<typeof openConnection>;
+type Connection = ReturnType<typeof openConnection>;
 
 const SUMMARY_CHARS = 100;
 const WITHHELD =
@@ -22,7 +22,7 @@ export function openDirectory(parts: Given & ConnectionParts & { pins: string })
   // Longest first, as one name may begin with another.
   const servers = readServers(parts).sort((a, b) => b.name.length - a.name.length);
   if (servers.length === 0) return undefined;
-  const links = new Map<Server, Link>();
+  const connections = new Map<Server, Connection>();
   const listed = new Map<Server, Map<string, Definition>>();
   const recorded = new Set<string>();
   const isNew = (key: string): boolean => !recorded.has(key) && Boolean(recorded.add(key));
@@ -34,21 +34,21 @@ export function openDirectory(parts: Given & ConnectionParts & { pins: string })
     [...listed].flatMap(([server, tools]) => (tools.has(fullName(server, tool)) ? fullName(server, tool) : []));
 
   async function list(server: Server, signal: AbortSignal): Promise<Map<string, Definition>> {
-    const link = links.get(server) ?? (await import('./connection.ts')).openConnection(server, parts);
-    links.set(server, link);
-    const usable = (await link.list(signal)).filter(({ name }) => /^[^\p{C}]{1,128}$/u.test(name));
+    const connection = connections.get(server) ?? (await import('./connection.ts')).openConnection(server, parts);
+    connections.set(server, connection);
+    const usable = (await connection.list(signal)).filter(({ name }) => /^[^\p{C}]{1,128}$/u.test(name));
     const tools = new Map(usable.map((tool) => [fullName(server, tool.name), tool]));
     listed.set(server, tools);
     return tools;
   }
 
   function noteContacts(server: Server, { log }: ToolContext): void {
-    const contacts = links.get(server)?.contacts() ?? [];
+    const contacts = connections.get(server)?.contacts() ?? [];
     if (contacts.length > 0) log({ type: 'network', contacts });
   }
 
   /** Names those that are withheld. */
-  function vet(server: Server, tools: Map<string, Definition>, { log }: ToolContext): string[] {
+  function checkPins(server: Server, tools: Map<string, Definition>, { log }: ToolContext): string[] {
     const hashes = [...tools].map(([name, definition]) => [name, hashOf(definition)] as const);
     const changed = pin(parts.pins, Object.fromEntries(hashes));
     const fresh = hashes.filter(([name, hash]) => isNew(name + hash));
@@ -73,7 +73,7 @@ export function openDirectory(parts: Given & ConnectionParts & { pins: string })
       effects: {},
       async run(context) {
         if (isOutsideSandbox(server)) context.log({ type: 'consulted', server: server.name });
-        const calling = (links.get(server) as Link).call(definition, args, context.signal);
+        const calling = (connections.get(server) as Connection).call(definition, args, context.signal);
         return outputOf(await calling.finally(() => noteContacts(server, context)), context, secrets);
       },
     }),
@@ -86,8 +86,8 @@ export function openDirectory(parts: Given & ConnectionParts & { pins: string })
       const short = name.replace(/^mcp__/, '');
       for (const server of servers) {
         if (short === server.name) return `mcp__${short}`;
-        const mark = ['__', '/', '.', ':'].find((mark) => short.startsWith(server.name + mark));
-        if (mark) return fullName(server, short.slice(server.name.length + mark.length));
+        const separator = ['__', '/', '.', ':'].find((separator) => short.startsWith(server.name + separator));
+        if (separator) return fullName(server, short.slice(server.name.length + separator.length));
       }
       const unlisted = owning(name).length > 0 || short !== name ? [] : servers.filter((server) => !listed.has(server));
       await Promise.allSettled(unlisted.map((server) => list(server, signal)));
@@ -104,7 +104,7 @@ export function openDirectory(parts: Given & ConnectionParts & { pins: string })
       if (!server) return undefined;
       // At every use, since a server need not announce a change.
       const tools = await list(server, context.signal).finally(() => noteContacts(server, context));
-      const changed = vet(server, tools, context);
+      const changed = checkPins(server, tools, context);
       if (name === `mcp__${server.name}` || tools.size === 0) {
         const lines = [...tools].map(([name, { description = '' }]) =>
           changed.includes(name)
@@ -124,7 +124,7 @@ export function openDirectory(parts: Given & ConnectionParts & { pins: string })
       return toolOf(server, name, definition);
     },
     async close() {
-      await Promise.allSettled([...links.values()].map((link) => link.close()));
+      await Promise.allSettled([...connections.values()].map((connection) => connection.close()));
     },
   };
 }

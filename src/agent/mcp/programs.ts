@@ -8,7 +8,7 @@ import { shellQuote } from '../../util/text.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { Server } from './entries.ts';
 
-export interface Ground {
+export interface ProgramContext {
   workspace: Workspace;
   env: NodeJS.ProcessEnv;
   repository: string;
@@ -32,12 +32,12 @@ const INHERITED = ['HOME', 'LANG', 'LOGNAME', 'SHELL', 'TMPDIR', 'USER'];
 /** Ends the server's process group when assay's end of descriptor 3 closes, as it does even after a kill. */
 const WATCHED = '(trap "" TERM; read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & cd -- "$1" && shift && exec "$@" 3<&-';
 
-export const startProgram = (server: Stdio, ground: Ground, signal: AbortSignal): Promise<Program> =>
-  server.isOwn ? onHost(server, ground) : inSandbox(server, ground, signal);
+export const startProgram = (server: Stdio, context: ProgramContext, signal: AbortSignal): Promise<Program> =>
+  server.isOwn ? onHost(server, context) : inSandbox(server, context, signal);
 
 async function inSandbox(
   { command, args, env, cwd }: Stdio,
-  { workspace }: Ground,
+  { workspace }: ProgramContext,
   signal: AbortSignal,
 ): Promise<Program> {
   const sandbox = await workspace.open(workspace.base, { signal, bare: true });
@@ -51,7 +51,7 @@ async function inSandbox(
   return { stdin: channel, stdout: channel, stderr, contacts: sandbox.contacts, close: sandbox.close };
 }
 
-async function onHost(server: Stdio, { workspace, env, repository, inPlace }: Ground): Promise<Program> {
+async function onHost(server: Stdio, { workspace, env, repository, inPlace }: ProgramContext): Promise<Program> {
   const cwd = await workspace.startingFiles('servers');
   // In place, the checkout is the agent's to write.
   const words = [server.cwd === repository ? '.' : server.cwd, server.command, ...server.args].map((word) =>
@@ -64,9 +64,11 @@ async function onHost(server: Stdio, { workspace, env, repository, inPlace }: Gr
     stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
     detached: true,
   });
-  let said = '';
-  child.stderr.setEncoding('utf8').on('data', (text) => (said = (said + text).slice(-STDERR_BYTES)));
-  const kill = (signal = 'SIGKILL'): void => void attempt(() => process.kill(-(child.pid as number), signal));
+  let stderr = '';
+  child.stderr.setEncoding('utf8').on('data', (text) => (stderr = (stderr + text).slice(-STDERR_BYTES)));
+  function kill(signal = 'SIGKILL'): void {
+    attempt(() => process.kill(-(child.pid as number), signal));
+  }
   const ended = new Promise((resolve) => child.on('exit', resolve).on('error', resolve)).then(() => kill());
   async function close(): Promise<void> {
     child.stdin.end();
@@ -75,5 +77,5 @@ async function onHost(server: Stdio, { workspace, env, repository, inPlace }: Gr
     timers.forEach(clearTimeout);
     for (const pipe of child.stdio) pipe?.destroy();
   }
-  return { stdin: child.stdin, stdout: child.stdout, stderr: async () => said, contacts: () => [], close };
+  return { stdin: child.stdin, stdout: child.stdout, stderr: async () => stderr, contacts: () => [], close };
 }

@@ -1,3 +1,5 @@
+// Turns an MCP server's result into a tool's output, marked as untrusted.
+
 import type { CallToolResult } from '@modelcontextprotocol/client';
 import { LIMITS } from '../../schema/limits.ts';
 import type { Image } from '../../schema/messages.ts';

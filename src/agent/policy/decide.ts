@@ -1,3 +1,5 @@
+// Policy: allows or refuses a tool call, from the effects that it declares.
+
 import { relative, resolve } from 'node:path';
 import { type Allow, allowsNothing } from '../../schema/access.ts';
 import { type Contract, scopeRule } from '../../schema/contract.ts';

@@ -20,10 +20,10 @@ const Ruling = v.union([
 /** A word or two can be found in any text. */
 const LEAST_QUOTE_CHARS = 12;
 
-const personsWords = ({ started: { contract }, userMessages: said }: State): string[] => [
+const personsWords = ({ started: { contract }, userMessages }: State): string[] => [
   contract.goal,
   ...contract.constraints,
-  ...said,
+  ...userMessages,
 ];
 
 export function judgePrompt(state: State, wanted: Allow): Prompt {
@@ -45,8 +45,6 @@ export function readRuling(state: State, reply: string): { isAllowed: boolean; r
     ? { isAllowed: true, reason: `The judge quoted the person: "${shorten(quote, 300)}"` }
     : refused('The judge quoted words that the person did not write.');
 }
-
-// Who may decide a request for access.
 
 const holdsPrivate = ({ env, read, write }: Allow): boolean => env.length + read.length + write.length > 0;
 const hasWayOut = ({ hosts, write }: Allow): boolean => hosts.length + write.length > 0;

@@ -1,3 +1,5 @@
+// `bash`: runs a command in the sandbox, and explains the errors that the sandbox itself causes.
+
 import * as v from 'valibot';
 import { describeEnding, RENAME_REFUSED, succeeded } from '../../sandbox/commands.ts';
 import { likelyRefused, NO_ROUTE } from '../../sandbox/network/refused-hosts.ts';
@@ -53,7 +55,7 @@ export const bash = defineTool({
       state.started.sandbox === 'none' || seen.length > 0 ? [] : likelyRefused(output, command, state.grants.now.hosts);
     const contacts = [...seen, ...guessed];
     if (contacts.length > 0) log({ type: 'network', contacts });
-    const hint = networkHint(contacts, output) ?? HINTS.find(([sign]) => sign.test(output.slice(-2000)))?.[1];
+    const hint = networkHint(contacts, output) ?? HINTS.find(([pattern]) => pattern.test(output.slice(-2000)))?.[1];
     const { how } = result.ending;
     const next = how === 'timeout' ? '. Give a longer timeout, or set background' : '';
     const ending = succeeded(result) ? '' : `[${describeEnding(result.ending, timeout)}${next}]`;

@@ -1,3 +1,5 @@
+// `blocked`: the model ends the run, saying why the task cannot be done.
+
 import * as v from 'valibot';
 import { about, defineTool } from './tool.ts';
 

@@ -1,3 +1,5 @@
+// The list of built-in tools. A new one goes here: among those that `use` reaches, unless most tasks need it.
+
 import type { Proposal, Skill } from '../../schema/guidance.ts';
 import { bash } from './bash.ts';
 import { blocked } from './blocked.ts';
@@ -25,11 +27,11 @@ export function builtinTools(
   { skills, propose, fetchPage, directory }: Extras,
   own: Record<string, () => Tool>,
 ): Tool[] {
-  const seldom = {
+  const behindUse = {
     map: () => map,
     fetch: () => fetchTool(fetchPage),
     ...own,
     remember: () => rememberTool(propose),
   };
-  return [read, search, edit, write, bash, plan, recall, useTool(seldom, skills, directory), blocked];
+  return [read, search, edit, write, bash, plan, recall, useTool(behindUse, skills, directory), blocked];
 }

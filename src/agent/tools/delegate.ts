@@ -1,4 +1,4 @@
-// `delegate`: children with a fresh context. Those that read run side by side, and one that writes has its own copy.
+// `delegate`: subagents, each with a fresh context. Those that read run side by side, and one that writes has its own copy.
 
 import * as v from 'valibot';
 import { checkStatus } from '../../sandbox/commands.ts';
@@ -15,6 +15,8 @@ import { fenced } from '../context/feedback.ts';
 import { runHooks } from '../hooks/run-hooks.ts';
 import type { RunContext } from '../run-context.ts';
 import { about, defineTool, type Tool } from './tool.ts';
+
+const MOST_WORDS_CHARS = 4000;
 
 export const delegateTool = (context: RunContext): Tool =>
   defineTool({
@@ -33,23 +35,14 @@ export const delegateTool = (context: RunContext): Tool =>
       turns: v.optional(about(positiveInteger, 'For each child')),
     },
     effects: ({ write }) => (write ? { mayWrite: 'at-end' } : {}),
-    async run({ goal, ...wish }, { state, signal, fullRoom, beforeWriting }) {
+    async run({ goal, ...request }, { state, signal, fullRoom, beforeWriting }) {
       const { started, children, progress } = state;
       const goals = [goal].flat();
       const isReadOnly = isReadOnlyNow(state);
-      const earlier = [...children.byId.values()].length - (state.session?.before.children ?? 0);
-      const faults: [unknown, string][] = [
-        [(started.lineage?.depth ?? 0) >= LIMITS.delegateDepth, 'You cannot delegate any further. Do it yourself.'],
-        [earlier + goals.length > LIMITS.delegates, `A run may have ${LIMITS.delegates} children. Do it yourself.`],
-        [goals.length < 1 || goals.length > LIMITS.delegateWidth, `Give from 1 to ${LIMITS.delegateWidth} goals.`],
-        [wish.write && goals.length > 1, 'Writers go one at a time. Give one goal.'],
-        [wish.write && isReadOnly, 'You are read-only, and so is any child of yours. Leave out write.'],
-        [context.budgetTracker.spent(), 'No budget is left for a child.'],
-      ];
-      const fault = faults.find(([holds]) => holds);
-      if (fault) throw new Error(`Nothing was done. ${fault[1]}`);
+      const refusal = whyNot(context, goals.length, request.write);
+      if (refusal) throw new Error(`Nothing was done. ${refusal}`);
 
-      for (const command of wish.checks ?? []) {
+      for (const command of request.checks ?? []) {
         const { isBlocked, feedback } = await runHooks(
           context,
           'PreToolUse',
@@ -58,30 +51,43 @@ export const delegateTool = (context: RunContext): Tool =>
         );
         if (isBlocked) throw new Error(`A hook blocked this call: ${feedback}`);
       }
-      const holding = {
+      const parent = {
         ...started,
         granted: state.grants.lasting,
-        said: state.userMessages,
+        userMessages: state.userMessages,
         left: context.budgetTracker.left(),
       };
-      const allow = wish.allow && context.authority.vet(wish.allow);
+      const allow = request.allow && context.authority.validate(request.allow);
       const base = isReadOnly ? progress.goodTree : await context.workspace.snapshot();
       const jobs = goals.map((one, at): Omit<Job, 'run'> => {
-        const contract = childContract(holding, { ...wish, allow, goal: one });
-        return { name: `child ${children.byId.size + at + 1}`, kind: wish.write ? 'write' : 'explore', base, contract };
+        const contract = childContract(parent, { ...request, allow, goal: one });
+        return { name: `child ${children.size + at + 1}`, kind: request.write ? 'write' : 'explore', base, contract };
       });
       const supervisor = await context.supervisor();
-      const endings = await Promise.all(jobs.map((job) => supervisor.runChild(job, signal)));
-      if (wish.write) await beforeWriting();
-      const fate = wish.write ? await bringIn(context, base, endings[0] as ChildOutcome) : undefined;
-      const notes = endings.map((ending, at) => delegateNote(jobs[at] as Job, ending, fullRoom / goals.length, fate));
+      const outcomes = await Promise.all(jobs.map((job) => supervisor.runChild(job, signal)));
+      if (request.write) await beforeWriting();
+      const merged = request.write ? await bringIn(context, base, outcomes[0] as ChildOutcome) : undefined;
+      const notes = outcomes.map((outcome, at) =>
+        delegateNote(jobs[at] as Job, outcome, fullRoom / goals.length, merged),
+      );
       return {
         text: notes.join('\n\n'),
-        isError: endings.some(({ result }) => result?.reasons.length !== 0),
+        isError: outcomes.some(({ result }) => result?.reasons.length !== 0),
         isWhole: true,
       };
     },
   });
+
+function whyNot({ eventLog: { state }, budgetTracker }: RunContext, goals: number, write = false): string | undefined {
+  const earlier = state.children.size - (state.session?.before.children ?? 0);
+  if ((state.started.lineage?.depth ?? 0) >= LIMITS.delegateDepth)
+    return 'You cannot delegate any further. Do it yourself.';
+  if (earlier + goals > LIMITS.delegates) return `A run may have ${LIMITS.delegates} children. Do it yourself.`;
+  if (goals < 1 || goals > LIMITS.delegateWidth) return `Give from 1 to ${LIMITS.delegateWidth} goals.`;
+  if (write && goals > 1) return 'Writers go one at a time. Give one goal.';
+  if (write && isReadOnlyNow(state)) return 'You are read-only, and so is any child of yours. Leave out write.';
+  return budgetTracker.spent() && 'No budget is left for a child.';
+}
 
 /** All of the writer's change, or none. Says which. */
 async function bringIn(
@@ -102,15 +108,12 @@ async function bringIn(
   );
 }
 
-// What a parent is told of a child. The evidence is assay's, and the child's own words are marked as its own.
-
-const MOST_WORDS_CHARS = 4000;
-
+/** What a parent is told of a child. The evidence is assay's, and the child's own words are marked as its own. */
 export function delegateNote(
   { name, contract }: Job,
   { result, fault }: ChildOutcome,
   room: number,
-  fate?: string,
+  merged?: string,
 ): string {
   const title = `${name} (${shorten(oneLine(contract.goal), 80)})`;
   if (!result) return `${title} did not run: ${fault}`;
@@ -122,7 +125,7 @@ export function delegateNote(
     changed.length > 0 && `changed: ${listSome(changed.map(oneLine))}`,
     proof.length > 0 && `failed before, and passes after: ${listSome(proof.map(oneLine), 3)}`,
     found && (found.length > 0 ? `these cited lines exist: ${listSome(found)}` : 'it cites nothing that was found'),
-    fate,
+    merged,
   ].flatMap((line) => (line ? `- ${line}` : []));
   const words = headAndTail(summary, Math.max(300, Math.min(MOST_WORDS_CHARS, room - evidence.join('').length - 400)));
   return [

@@ -1,3 +1,5 @@
+// `fetch`: gets a web page from a granted host.
+
 import * as v from 'valibot';
 import type { ConnectionAttempt } from '../../schema/access.ts';
 import { plainText } from '../../util/text.ts';

@@ -1,3 +1,5 @@
+// `plan`: records the model's own plan, or the planner's steps, which assay then checks one by one.
+
 import * as v from 'valibot';
 import { LIMITS } from '../../schema/limits.ts';
 import { count } from '../../util/text.ts';
@@ -36,8 +38,8 @@ export const plan = defineTool({
     }
 
     // From here on, only assay says that a step is done.
-    const standing = progress.plan?.steps ?? [];
-    const passed = standing.filter(({ done }) => done);
+    const recorded = progress.plan?.steps ?? [];
+    const passed = recorded.filter(({ done }) => done);
     const left = steps
       .filter(({ step }) => !passed.some((other) => other.step === step))
       .map(({ done: _, ...step }) => step);
@@ -47,8 +49,8 @@ export const plan = defineTool({
     }
     if (progress.isPlanning) throw new Error('The plan was not recorded. Give at least one step that is still to do.');
     // With every step passed, new ones are the model's own way to mend the whole.
-    const own = passed.length === standing.length ? left.map(({ step }) => step) : [];
-    log({ type: 'plan', steps: standing, notes: [...own, notes ?? []].flat().join('\n') || progress.plan?.notes });
+    const own = passed.length === recorded.length ? left.map(({ step }) => step) : [];
+    log({ type: 'plan', steps: recorded, notes: [...own, notes ?? []].flat().join('\n') || progress.plan?.notes });
     if (own.length > 0) return { text: 'Recorded, in the notes of the plan.' };
     return {
       text: "Only your notes were recorded. The steps are the planner's, and assay marks each one that passes.",

@@ -1,3 +1,5 @@
+// `read`: shows a page of a text file, an image, or the names in a folder.
+
 import * as v from 'valibot';
 import { LIMITS } from '../../schema/limits.ts';
 import { imageTypeOf } from '../../util/images.ts';

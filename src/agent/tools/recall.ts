@@ -1,3 +1,5 @@
+// `recall`: reads back, from the record, what was clipped or evicted from the context.
+
 import { runInNewContext } from 'node:vm';
 import * as v from 'valibot';
 import { count, plainText } from '../../util/text.ts';
@@ -18,8 +20,8 @@ export const recall = defineTool({
   async run({ ref, offset, pattern }, { blobs, fullRoom }) {
     const whole = blobs.readBlob(ref.trim()).toString();
     if (!offset && !pattern && whole.length <= fullRoom) return { text: whole || '(nothing)', isWhole: true };
-    // Long lines are folded, so that every part of one can be reached.
-    const lines = splitLines(plainText(whole)).flatMap(fold);
+    // Long lines are wrapped, so that every part of one can be reached.
+    const lines = splitLines(plainText(whole)).flatMap(wrap);
     const matching = pattern ? matchingLines(lines, pattern) : undefined;
     const text = page(lines, {
       first: offset || 1,
@@ -34,8 +36,8 @@ export const recall = defineTool({
   },
 });
 
-const FOLD = new RegExp(`[^]{1,${ROW_CHARS}}`, 'gu');
-const fold = (line: string): string[] | string => (line.length > ROW_CHARS ? (line.match(FOLD) ?? []) : line);
+const ROW = new RegExp(`[^]{1,${ROW_CHARS}}`, 'gu');
+const wrap = (line: string): string[] | string => (line.length > ROW_CHARS ? (line.match(ROW) ?? []) : line);
 
 /** The pattern is the model's, and runs in assay's own process, so it gets a time limit. */
 function matchingLines(lines: string[], pattern: string): Set<string> {

@@ -1,3 +1,5 @@
+// `remember`: proposes a lesson for later runs, which counts only once the person accepts it.
+
 import { createHash } from 'node:crypto';
 import { relative, resolve } from 'node:path';
 import * as v from 'valibot';

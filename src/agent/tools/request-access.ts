@@ -32,11 +32,11 @@ export const requestAccessTool = (context: RunContext): Tool =>
     },
     effects: () => ({ reachesOut: 'a request, which is decided by itself', isInternal: true }),
     async run({ reason, ...given }, { state, log }) {
-      const wanted = notCoveredBy(context.authority.vet(given), state.grants.now);
+      const wanted = notCoveredBy(context.authority.validate(given), state.grants.now);
       if (allowsNothing(wanted)) return { text: 'That asks for nothing that you lack.' };
       if (describeAllow(wanted).length > MOST_ITEMS) throw new Error(`Ask for at most ${MOST_ITEMS} things at once.`);
       const answer = await decide(context, wanted, reason);
-      if (answer.grant === 'project') context.authority.keep(wanted);
+      if (answer.grant === 'project') context.authority.save(wanted);
       log({ type: 'answered', allow: wanted, ...answer });
       await context.authority.enforce();
       if (answer.grant !== 'no')
@@ -61,11 +61,13 @@ async function decide(context: RunContext, wanted: Allow, reason: string): Promi
   )
     return refused('It has been refused already.');
 
-  const bar = beyondJudge(state, wanted, authority.grantable);
-  const ruling = bar ? undefined : await askJudge(context, models.judge as Model, wanted);
+  const whyNoJudge = beyondJudge(state, wanted, authority.grantable);
+  const ruling = whyNoJudge ? undefined : await askJudge(context, models.judge as Model, wanted);
   if (ruling?.grant === 'run') return ruling;
   if (!authority.person)
-    return ruling ?? refused(`There is no terminal at which to ask the person. ${models.judge ? bar : ''}`.trim());
+    return (
+      ruling ?? refused(`There is no terminal at which to ask the person. ${models.judge ? whyNoJudge : ''}`.trim())
+    );
   log({ type: 'asked', allow: wanted, reason, warning: dangerOf(state, wanted) });
   const grant = await authority.person();
   return { grant, by: 'person', reason: grant === 'no' ? 'The person said no.' : 'The person said yes.' };

@@ -1,3 +1,5 @@
+// `search`: ripgrep, in the sandbox.
+
 import * as v from 'valibot';
 import { describeEnding } from '../../sandbox/commands.ts';
 import { plainText, shellQuote } from '../../util/text.ts';

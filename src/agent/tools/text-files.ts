@@ -40,9 +40,10 @@ export function notText(path: string, bytes: Buffer): string | undefined {
     : `${path} holds NUL bytes, so it is binary or UTF-16, which the file tools do not handle. If it is text, convert it in bash with \`${convert}\`.`;
 }
 
-// A model that guesses a path is told the right one, where it would otherwise guess again.
-
-const [TIMEOUT, MOST_FILES, FEW_FILES] = [10, 100_000, 20];
+/** For the search that tells a model the right path, where it would otherwise guess again. */
+const TIMEOUT = 10;
+const MOST_FILES = 100_000;
+const FEW_FILES = 20;
 
 const stemOf = (path: string): string =>
   basename(path)

@@ -1,3 +1,5 @@
+// `write`: creates or replaces a file, unless that would lose something that the model has not seen.
+
 import { isUtf8 } from 'node:buffer';
 import * as v from 'valibot';
 import { FileError, type Sandbox } from '../../sandbox/sandbox.ts';

@@ -1,6 +1,6 @@
 // A worker cannot ask the shared budget before each request, so a job is given a share of it beforehand.
 
-import type { BudgetTracker } from '../../agent/budget/budget-tracker.ts';
+import type { SharedBudget, Used } from '../../agent/budget/budget-tracker.ts';
 import type { RunRecord } from '../../record/runs.ts';
 import type { Group } from '../../schema/children.ts';
 import type { Budget } from '../../schema/contract.ts';
@@ -10,7 +10,7 @@ import { activeSeconds, type State } from '../../state/state.ts';
 export const hasSome = (budget: Partial<Budget>): boolean =>
   Object.values(budget).every((left) => left === undefined || left > 0);
 
-export const usedBy = (record: RunRecord | undefined): ReturnType<BudgetTracker['used']> => ({
+export const usedBy = (record: RunRecord | undefined): Used => ({
   turns: record?.state.finished?.result.harness.turns ?? 0,
   cost: record?.state.usage.costUsd ?? 0,
 });
@@ -24,7 +24,7 @@ export const leftAfter = ({ turns, attempts, cost, time }: Budget, record: RunRe
 });
 
 /** What is left is split evenly among the jobs that could start now. `holders` have their shares already. */
-export function shareOf(own: Budget, budgetTracker: BudgetTracker, fleet: State, holders: number): Budget {
+export function shareOf(own: Budget, budgetTracker: SharedBudget, fleet: State, holders: number): Budget {
   const { members, parallel } = fleet.started.group as Group;
   const open = fleetTasksOf(fleet).filter(({ status }) => status === 'going' || status === 'waiting').length;
   const [takers, left] = [Math.max(1, Math.min(parallel, open) - holders), budgetTracker.left()];

@@ -3,7 +3,7 @@
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { BudgetTracker } from '../../agent/budget/budget-tracker.ts';
+import type { SharedBudget } from '../../agent/budget/budget-tracker.ts';
 import type { ChildOptions, Workers } from '../../agent/children/supervisor.ts';
 import type { RunRecord } from '../../record/runs.ts';
 import { openStore } from '../../run/adapters.ts';
@@ -78,22 +78,22 @@ export async function openRemoteWorkers(
   }
 
   /** A job with no record is charged nothing when it ends, so what it lost stays counted against the budget. */
-  function holdLost({ going }: BudgetTracker, run: string): void {
+  function holdLost({ running }: SharedBudget, run: string): void {
     const lost = segmentsOf(folder, run).length > 0 ? sumOf() : lostBy(folder, run);
-    going.set(`lost-${run}`, { used: () => lost });
+    running.set(`lost-${run}`, { used: () => lost });
   }
 
   async function perform(job: Job, childOptions: ChildOptions, state: State): Promise<RunRecord> {
     const { signal, budgetTracker, endings } = childOptions;
     const { run } = job;
     // After a resume, the budget tracker has forgotten what was lost.
-    for (const child of state.children.byId.keys())
-      if (!budgetTracker.going.has(`lost-${child}`)) holdLost(budgetTracker, child);
+    for (const child of state.children.keys())
+      if (!budgetTracker.running.has(`lost-${child}`)) holdLost(budgetTracker, child);
     for (let wantsMore = true; ; ) {
       const record = readSegments(folder, run);
       const { result, tree: head = job.head } = record?.state.finished ?? {};
       const [own, used] = [leftAfter(job.contract.budget, record), usedBy(record)];
-      budgetTracker.going.set(run, { used: () => used });
+      budgetTracker.running.set(run, { used: () => used });
       if (record?.state.started.sandbox === 'none') notify('A worker runs its tasks with no sandbox.');
       const going: Sent | undefined = attempt(() => JSON.parse(readFileSync(sentFile(run), 'utf8')));
       const budget = going?.budget ?? shareOf(own, budgetTracker, state, holders.size);
@@ -107,7 +107,7 @@ export async function openRemoteWorkers(
       if (outage && !going) throw outage;
 
       holders.add(run);
-      budgetTracker.going.set(run, {
+      budgetTracker.running.set(run, {
         used: () => ({ turns: used.turns + budget.turns, cost: used.cost + (budget.cost ?? 0) }),
       });
       const id = going?.id ?? `assay-${fleet}-${run}-${endings}-${segmentsOf(folder, run).length}`;

@@ -45,7 +45,7 @@ export function readSegments(parent: string, run: string): RunRecord | undefined
   const { result } = last.state.finished;
   for (const { state: earlier } of others) {
     addUsageByRole(state, earlier.usageByRole, 1);
-    state.turns += earlier.turns + earlier.children.turns;
+    state.turns += earlier.turns + earlier.childTurns;
     state.attempts += earlier.attempts;
   }
   const { turns, cost } = lostBy(parent, run);
@@ -58,7 +58,7 @@ export function readSegments(parent: string, run: string): RunRecord | undefined
   };
   if (turns > 0) addUsageByRole(state, { work: lost }, 1);
   state.turns += turns;
-  const harness = { ...result.harness, turns: state.turns + state.children.turns, attempts: state.attempts };
+  const harness = { ...result.harness, turns: state.turns + state.childTurns, attempts: state.attempts };
   Object.assign(result, { harness, usage: state.usage, usageByRole: state.usageByRole });
   return last;
 }

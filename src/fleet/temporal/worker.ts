@@ -5,7 +5,7 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as v from 'valibot';
-import type { BudgetTracker } from '../../agent/budget/budget-tracker.ts';
+import type { SharedBudget } from '../../agent/budget/budget-tracker.ts';
 import { gatherGuidance } from '../../agent/context/guidance.ts';
 import { assayHome, realPath } from '../../config/home.ts';
 import { locatePlaces, type Places } from '../../config/places.ts';
@@ -52,23 +52,21 @@ const PUSH_PATIENCE_MS = 30 * 60_000;
 const PUSH_AGAIN_MS = 5000;
 
 /** A job's share of the fleet's budget is in its contract. */
-const noLimit = (): BudgetTracker => ({
-  going: new Map(),
+const noLimit = (): SharedBudget => ({
+  running: new Map(),
   used: () => ({ turns: 0, cost: 0 }),
   left: () => ({ turns: Number.POSITIVE_INFINITY }),
   spent: () => undefined,
   turnsSpent: () => undefined,
   lastCosts: new Map(),
-  reserve() {},
-  reserved: () => 0,
   room: () => ({ now: Number.POSITIVE_INFINITY, atBest: Number.POSITIVE_INFINITY }),
   shortOf: () => undefined,
 });
 
 /** A request in flight is paid for even if its reply is never read, and is taken to cost as much as the last. */
-function spentFrom({ going, lastCosts }: BudgetTracker): Spent {
+function spentFrom({ running, lastCosts }: SharedBudget): Spent {
   const inFlight = { turns: 0, cost: Math.max(0, ...lastCosts.values()) };
-  return sumOf(...[...going.values()].map((child) => child.used()), inFlight);
+  return sumOf(...[...running.values()].map((child) => child.used()), inFlight);
 }
 
 const less = ({ turns, cost, ...rest }: Budget, spent: Spent): Budget => ({

@@ -1,3 +1,5 @@
+// `assay apply`: puts a finished run's patch into the checkout or on a branch, and adds that to its record.
+
 import { join } from 'node:path';
 import type { Places } from '../../config/places.ts';
 import { amendAndSeal, appendEvent, undoKilledAmendment } from '../../record/amend.ts';
@@ -38,13 +40,11 @@ export async function apply(
     `Apply that one, or take this patch alone with: git apply ${shellQuote(join(places.runs, run, 'patch.diff'))}`,
   );
   // A resume must not add to the ledger meanwhile.
-  const presence = await lockExistingRun(places.live, run).catch((error) =>
-    Promise.reject(new Refusal(messageOf(error))),
-  );
-  return applyHeld(places, env, run, options).finally(presence.release);
+  const lock = await lockExistingRun(places.live, run).catch((error) => Promise.reject(new Refusal(messageOf(error))));
+  return applyLocked(places, env, run, options).finally(lock.release);
 }
 
-async function applyHeld(
+async function applyLocked(
   places: Places,
   env: NodeJS.ProcessEnv,
   run: string,

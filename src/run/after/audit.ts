@@ -1,3 +1,5 @@
+// `assay audit`: tests a record against its seal, and on request runs its checks again.
+
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
@@ -10,6 +12,7 @@ import { type Audit, auditFolder } from '../../record/audit.ts';
 import { findRun, type RunRecord, readRecord, readRun } from '../../record/runs.ts';
 import { CHILDREN } from '../../schema/children.ts';
 import type { Contract, GrantSource } from '../../schema/contract.ts';
+import { isGroup } from '../../schema/run-kind.ts';
 import { maskedNames } from '../../secrets/in-contract.ts';
 import { allOrThrow } from '../../util/async.ts';
 import { attempt, Refusal, SetupError } from '../../util/errors.ts';
@@ -67,15 +70,16 @@ export async function audit(
     options.onSeal(audited);
     // A fleet's checks can differ in their surroundings, which the runs that decided it have.
     const deciders =
-      record?.state.started.group &&
-      record.state.children.deciders.map((run) => readRun(join(record.folder, CHILDREN), run));
+      record &&
+      isGroup(record.state.kind) &&
+      record.state.merging.deciders.map((run) => readRun(join(record.folder, CHILDREN), run));
     const { given = [], group } = record?.state.started ?? {};
     // Somebody else's record could name any file of the person's, and any variable in their config.
     const own =
       sealed.trust === 'own'
         ? [...given, ...(group?.members.flatMap((member) => member.given ?? []) ?? [])]
         : undefined;
-    for (const one of options.rerun && record ? (deciders ?? [record]) : [])
+    for (const one of options.rerun && record ? deciders || [record] : [])
       await repeatChecks(one, cwd, env, mkdtempSync(join(temporary, 'rerun-')), { ...options, own });
     return audited;
   } finally {

@@ -103,7 +103,7 @@ export function groupProgress(state: State): Display {
       else if (word === 'left out') detail = verdict;
       return [shorten(oneLine(name), 30), word, detail ?? ''];
     });
-    const merging = [...state.children.byId.values()].find(({ kind, ending }) => kind === 'merge' && !ending);
+    const merging = [...state.children.values()].find(({ kind, ending }) => kind === 'merge' && !ending);
     const ended = all.filter(({ status }) => status !== 'going' && status !== 'waiting').length;
     const total = `${ended} of ${all.length} ended, ${formatSeconds(Math.floor((performance.now() - began) / 1000))}, ${briefUsage(state.usage)}`;
     return ['', ...table(cells).trimEnd().split('\n'), total + (merging ? `; ${oneLine(merging.name)}` : '')];

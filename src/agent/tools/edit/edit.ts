@@ -1,3 +1,5 @@
+// `edit`: replaces text in a file, and keeps every other byte.
+
 import { isUtf8 } from 'node:buffer';
 import * as v from 'valibot';
 import { count, listSome } from '../../../util/text.ts';

@@ -86,11 +86,11 @@ async function asJson(places: Places, args: Args): Promise<Exported> {
 async function runWithConversation(places: Places, source: RecordWithEvents): Promise<RecordWithEvents> {
   const {
     started: { group, run },
-    children,
+    merging,
   } = source.state;
   if (!group) return source;
-  if (group.kind === 'best-of' && children.deciders[0])
-    return sourceOf(places, findRun(places.runs, children.deciders[0]));
+  if (group.kind === 'best-of' && merging.deciders[0])
+    return sourceOf(places, findRun(places.runs, merging.deciders[0]));
   throw new SetupError(`Run ${run} only led other runs. Export one of those: \`assay show ${run}\` lists them.`);
 }
 

@@ -1,0 +1,90 @@
+// Wires a run's parts together: its tools, its event log, its controls, and the context that each step works with.
+
+import { BudgetTracker, type SharedBudget } from '../agent/budget/budget-tracker.ts';
+import { outOfTime } from '../agent/budget/limits.ts';
+import { childSupervisor, type Workers } from '../agent/children/supervisor.ts';
+import type { Authority, RunContext } from '../agent/run-context.ts';
+import { toolExecutor } from '../agent/tool-executor.ts';
+import { checkTool } from '../agent/tools/check.ts';
+import { delegateTool } from '../agent/tools/delegate.ts';
+import { requestAccessTool } from '../agent/tools/request-access.ts';
+import type { Tool } from '../agent/tools/tool.ts';
+import type { Baselines } from '../record/baselines.ts';
+import type { EventLog } from '../record/event-log.ts';
+import type { RunRecord } from '../record/runs.ts';
+import type { Allow } from '../schema/access.ts';
+import type { State } from '../state/state.ts';
+import { whenAborted } from '../util/async.ts';
+import { once } from '../util/once.ts';
+import { openCheckRunner } from '../verify/check-runner.ts';
+import type { CheckRunner } from '../verify/comparison.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import { Controls } from './controls.ts';
+import { maskedLedger, maskedWorkspace } from './masking.ts';
+import { type OpenLogParts, openEventLog } from './open-log.ts';
+import type { StepParts } from './take-step.ts';
+
+export interface RunParts extends OpenLogParts, Pick<RunContext, 'secrets'> {
+  workspace: Workspace;
+  baselines: Baselines;
+  /** How many checks may run at once. */
+  width: number;
+  /** Is given the tools that `use` reaches and only a run can make. */
+  tools(own: Record<string, () => Tool>): Tool[];
+  workers(): Promise<Workers>;
+  /** The parent's. */
+  budgetTracker?: SharedBudget;
+  authority: Omit<Authority, 'person' | 'enforce'>;
+  /** Whoever holds the run will answer its questions. */
+  canAsk: boolean;
+  /** Fires when the time budget is spent. */
+  deadline: AbortSignal;
+  /** The plan and what was tried, for a person to read. */
+  planFile(state: State): string;
+  /** Completes the folder of a finished run. */
+  seal(record: RunRecord): Promise<void>;
+}
+
+export function assemble(parts: RunParts): StepParts {
+  const { facts, models, secrets } = parts;
+  const workspace = maskedWorkspace(parts.workspace, secrets);
+
+  // The log's first event lists the tools, and these need the log. So they reach it only when they are called.
+  const checks = once(() => openCheckRunner({ ...parts, eventLog, trees: workspace, controls }));
+  const checkRunner: CheckRunner = (...args) => checks().checkRunner(...args);
+  const tools = [
+    ...parts.tools({ request_access: () => requestAccessTool(context), delegate: () => delegateTool(context) }),
+    checkTool(facts.contract, workspace, checkRunner),
+  ];
+  const eventLog: EventLog = openEventLog(
+    { ...parts, openLedger: () => maskedLedger(parts.openLedger(), secrets) },
+    tools.map((tool) => tool.spec),
+  );
+
+  const controls: Controls = new Controls(eventLog, models.work);
+  whenAborted(parts.deadline, () => controls.stop(outOfTime(facts.contract.budget)));
+
+  let enforced: Allow | undefined;
+  function enforce(): Promise<void> | undefined {
+    const { now, lasting } = eventLog.state.grants;
+    if (now === enforced) return undefined;
+    enforced = now;
+    for (const name of now.env) secrets.add(name, parts.authority.variable(name));
+    return workspace.grant(now, lasting);
+  }
+
+  const context: RunContext = {
+    eventLog,
+    workspace,
+    checkRunner,
+    models,
+    secrets,
+    authority: { ...parts.authority, enforce, person: parts.canAsk ? controls.answer : undefined },
+    budgetTracker: new BudgetTracker(eventLog.state, parts.budgetTracker),
+    supervisor: once(async () => childSupervisor(eventLog, context.budgetTracker, await parts.workers())),
+    get signal() {
+      return controls.signal;
+    },
+  };
+  return { context, controls, executor: toolExecutor(context, tools), settled: () => checks().settled() };
+}
