@@ -260,6 +260,7 @@ export type OtherEventType =
   | 'consulted'
   | 'costAnswered'
   | 'costAsked'
+  | 'errored'
   | 'evicted'
   | 'fault'
   | 'frozen'

@@ -5,5 +5,6 @@ test("the library's types have every option, result field, reason code and event
   const tsc = spawnSync('node_modules/.bin/tsc', ['--project', 'test/library', '--noErrorTruncation'], {
     encoding: 'utf8',
   });
-  expect([tsc.stdout, tsc.status], 'Mend src/library/api.d.ts').toEqual(['', 0]);
+  const errors = tsc.stdout.match(/^\S.{0,600}/gm) ?? [];
+  expect([errors, tsc.status], 'Mend src/library/api.d.ts').toEqual([[], 0]);
 });
