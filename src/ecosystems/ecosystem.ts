@@ -159,6 +159,8 @@ export interface HostFiles {
   toolchains?: string[];
   /** Programs that may be on no PATH. The installation of each can be read. */
   programs?: string[];
+  /** Names that its installations have beside `bin`, beyond `lib`, `share` and the like. `marker` alone shows one. */
+  installation?: { parts: RegExp; marker?: string };
   /** In the path to which a link on PATH leads, the folder of the package that the program needs. */
   linkedPackage?: RegExp;
   /** Settings, which can be read if they hold nothing like a credential. */
@@ -176,7 +178,9 @@ export interface HostFiles {
 export interface IgnoredFiles {
   /** Folders of installed packages. */
   dependencies?: FolderSigns;
-  /** Those of them that hold a build of the project too, and so cannot be lent to another commit. */
+  /** Folders within those that hold tools' own files, and not packages. */
+  toolsOwn?: RegExp;
+  /** Dependency folders that hold a build of the project too, and so cannot be lent to another commit. */
   notLent?: RegExp;
   /** What else has to be lent for the packages to be found. */
   alsoLent?: RegExp;
@@ -184,6 +188,14 @@ export interface IgnoredFiles {
   caches?: FolderSigns;
   /** Single files of that kind. */
   cacheFiles?: RegExp;
+  /** What is compiled from one source file, and named after it. */
+  compiled?: RegExp;
+  /** What an incremental build remembers, by which it overlooks a file that is gone. */
+  buildInfo?: RegExp;
+  /** Folders of bytecode, which is checked against its source and so bears on no result. */
+  bytecode?: string;
+  /** Source for which that check compares only whole seconds. */
+  timedBySeconds?: RegExp;
   /** Files by which a tool skips tests or lints that it has run before. A check goes without them. */
   resultCaches?: RegExp[];
   /** The files that a project's own rules make, and how. Some only say that a check has passed. */

@@ -31,4 +31,7 @@ export function hostPaths(host: Host, kind: 'toolchains' | 'programs' | 'setting
 
 export const hostFiles = (host: Host): HostFiles[] => gather((ecosystem) => ecosystem.hostFiles?.(host));
 
+export const BYTECODE_FOLDERS = gather(({ ignored }) => ignored?.bytecode);
+
+/** Files that tools write, where a reviewer does not look and a change can hide. */
 export const isGenerated = matcher(({ roles }) => roles?.generated);

@@ -46,10 +46,9 @@ export const SYSTEM_SECRETS = [
 ];
 
 /** A `bin` folder beside one of these is part of an installation that needs the rest. */
-const PREFIX_SIGNS = ['lib', 'lib64', 'libexec', 'share', 'versions', 'pyvenv.cfg'];
+const PREFIX_SIGNS = ['lib', 'lib64', 'libexec', 'share', 'versions'];
 /** What installations are made of. The folder above a `bin` may just as well be another project, with its secrets. */
-const PREFIX_PARTS =
-  /^(s?bin|shims|lib(32|64|exec)?|include|share|etc|ssl|conf|boot|pkg|src|api|jmods|release|targets|nvvm|versions?|VERSION|go\.env|plugins|\w+env\.d|pyvenv\.cfg|conda-meta|compiler_compat|\w+-(conda|linux)-.*)$/;
+const PREFIX_PARTS = /^(s?bin|shims|lib(32|64|exec)?|include|share|etc|ssl|versions?|plugins|\w+env\.d)$/;
 const PRIVATE_NAMES = /^(\.env|\.git$|\..*rc$|\.ssh|\.aws|credentials)/;
 
 const real = (path: string): string | undefined => attempt(() => realpathSync.native(path));
@@ -62,7 +61,10 @@ const folders = (list: string | undefined): string[] =>
 /** Read-only paths outside the system folders, none of which holds the home, the repository or assay's own folders. */
 export function toolchainPaths(host: HostContext): string[] {
   const { env, userHome, repository, assayFolders } = host;
-  const linkedPackages = hostFiles(host).flatMap(({ linkedPackage }) => linkedPackage ?? []);
+  const known = hostFiles(host);
+  const linkedPackages = known.flatMap(({ linkedPackage }) => linkedPackage ?? []);
+  const prefixSigns = [...PREFIX_SIGNS, ...known.flatMap(({ installation }) => installation?.marker ?? [])];
+  const prefixParts = [PREFIX_PARTS, ...known.flatMap(({ installation }) => installation?.parts ?? [])];
   const homes = [userHome, real(userHome) ?? userHome].filter((home) => home !== '/');
   const guarded = [
     ...homes,
@@ -98,8 +100,8 @@ export function toolchainPaths(host: HostContext): string[] {
     if (seen.has(folder)) return;
     seen.add(folder);
     const parent = dirname(folder);
-    if (/^(s?bin|shims)$/.test(basename(folder)) && PREFIX_SIGNS.some((sign) => existsSync(join(parent, sign))))
-      addParts(parent, (name) => PREFIX_PARTS.test(name));
+    if (/^(s?bin|shims)$/.test(basename(folder)) && prefixSigns.some((sign) => existsSync(join(parent, sign))))
+      addParts(parent, (name) => prefixParts.some((part) => part.test(name)));
     add(folder);
     const target = real(folder);
     if (target && target !== folder) addPrograms(target, followLinks);

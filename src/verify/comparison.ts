@@ -1,5 +1,6 @@
 // What the runs of one check, on the four trees, say when they are held against each other.
 
+import { RUNNERS } from '../ecosystems/lookup.ts';
 import type { Check } from '../schema/contract.ts';
 import { type CheckRun, isFailing, type TestStatus, type TreeId, type TreeRole } from '../schema/evidence.ts';
 import type { ChangeSet } from './change/change.ts';
@@ -135,7 +136,8 @@ export function proofOf(comparison: CheckComparison, change: ChangeSet): string[
   const tests = steadyFailures(proof).filter(passes);
   if (tests.length > 0 || unsteady.size > 0 || !final[0].passed) return tests;
   const [before] = proof;
-  const isNew = (id: string): boolean => !before.statuses?.has(id) && !id.includes('.rs - ');
+  const isDoctest = (id: string): boolean => RUNNERS.some(({ doctests }) => doctests?.id?.test(id));
+  const isNew = (id: string): boolean => !before.statuses?.has(id) && !isDoctest(id);
   if (before.unbuilt || (hasNewInlineTests(change) && idsIn(final[0], wasRun).some(isNew)))
     return [check.name + UNBUILT_LABEL];
   // A busy machine can make a slow check time out, but not one that is quick after the change.

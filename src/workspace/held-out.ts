@@ -2,6 +2,7 @@
 
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { BYTECODE_FOLDERS } from '../ecosystems/lookup.ts';
 import type { Check } from '../schema/contract.ts';
 import { LIMITS } from '../schema/limits.ts';
 import { SetupError } from '../util/errors.ts';
@@ -42,7 +43,8 @@ async function lockFolder(path: string, name: string, { store, repository, scrat
     );
   const staging = { folder, index: join(scratch, name) };
   const inventory = new Inventory(folder);
-  inventory.add(fromNulList(await store.run(['ls-files', '-z', '-o', '--exclude=__pycache__'], staging)));
+  const excluded = BYTECODE_FOLDERS.map((bytecode) => `--exclude=${bytecode}`);
+  inventory.add(fromNulList(await store.run(['ls-files', '-z', '-o', ...excluded], staging)));
   if (inventory.files.size === 0)
     throw new SetupError(`The held-out folder ${path} has no files. Put the check's tests there.`);
   return store.writeTree(staging, Promise.resolve(inventory));

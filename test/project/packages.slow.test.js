@@ -34,6 +34,12 @@ async function verify(check, files, change) {
 test.each([
   ['a test script is emptied', 'npm test', A, { 'run.js': '' }],
   ['the same, entered with cd', IN_A, A, { 'run.js': '' }],
+  [
+    'a script that compares by hand only prints',
+    IN_A,
+    { ...A, 'run.js': "if (require('./add')(2, 2) !== 4) process.exit(1);\n" },
+    { 'run.js': "console.log('ok');\n" },
+  ],
   ['the test script is replaced', IN_A, A, manifest('a', 'true')],
   [
     'a file in spec/ is emptied',
@@ -93,6 +99,12 @@ test("a package's stamp does not stand for its tests", async () => {
 test('a fix in a package is verified, with a new version and a new script', async () => {
   const scripts = { test: 'node run.js', start: 'node add.js' };
   const { result } = await verify('npm test', A, { ...RIGHT, ...manifest('a', '', { version: '1.0.1', scripts }) });
+  expect(result.verdict).toBe('verified');
+});
+
+test('a program that the test script runs can be mended', async () => {
+  const files = { ...A, ...RIGHT, 'run.js': "console.log(require('./add')(2, 2));\nprocess.exit(1);\n" };
+  const { result } = await verify(IN_A, files, { 'run.js': "console.log(require('./add')(2, 2));\n" });
   expect(result.verdict).toBe('verified');
 });
 

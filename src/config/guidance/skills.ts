@@ -3,6 +3,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
+import { gather } from '../../ecosystems/lookup.ts';
 import { RESERVED_NAMES, type Skill } from '../../schema/guidance.ts';
 import { LIMITS } from '../../schema/limits.ts';
 import { isCredentialFile } from '../../secrets/credential-files.ts';
@@ -68,12 +69,14 @@ const MANUAL = 'disable-model-invocation';
 const isManualMark = ([name, value]: [string, unknown]): boolean =>
   (name === MANUAL || intendedName(name, [MANUAL]) !== undefined) && !/^(false|no|off|0|)$/i.test(String(value));
 
+const BY_PRODUCTS = gather(({ ignored }) => ignored?.neverInPatch);
+
 function filesIn(folder: string): ReturnType<NonNullable<Skill['files']>> {
   let files = 0;
   let size = 0;
   const below = (inner: string): ReturnType<typeof filesIn> =>
     readdirSync(join(folder, inner), { withFileTypes: true })
-      .filter(({ name }) => !['.git', 'node_modules', '.venv', '__pycache__'].includes(name) && !isCredentialFile(name))
+      .filter(({ name }) => name !== '.git' && !BY_PRODUCTS.includes(`${name}/`) && !isCredentialFile(name))
       .sort((a, b) => (a.name < b.name ? -1 : 1))
       .flatMap((entry) => {
         const path = join(inner, entry.name);

@@ -51,11 +51,12 @@ export const cFamily: Ecosystem = {
       ...['PKG_CONFIG_PATH', 'CMAKE_PREFIX_PATH', 'CUDA_HOME', 'CUDA_PATH', 'MKLROOT', 'MPI_HOME'],
     ],
   },
-  hostFiles: (host) => ({ caches: [cacheFolder(host, 'ccache')] }),
+  hostFiles: (host) => ({ installation: { parts: /^(targets|nvvm)$/ }, caches: [cacheFolder(host, 'ccache')] }),
   ignored: {
     dependencies: { path: named(/_deps|vcpkg_installed/) },
     caches: { path: named(/\.ccache|CMakeFiles/) },
     cacheFiles: /\.o$/,
+    compiled: /\.(o|obj)$/,
     resultCaches: [named(/LastTestsFailed[^/]*\.log/)],
     buildState: inFolder(/CMakeFiles|[^/]+-stamp/),
   },

@@ -39,6 +39,7 @@ export const go: Ecosystem = {
     unlessSecret: /^GO(PROXY|SUMDB|PRIVATE|NOSUMDB|NOPROXY|INSECURE)$/,
   },
   hostFiles: (host) => ({
+    installation: { parts: /^(pkg|src|api|VERSION|go\.env)$/ },
     settings: ['~/.config/go/env', '~/Library/Application Support/go/env'],
     stores: [host.env.GOMODCACHE ?? join(host.env.GOPATH?.split(':')[0] || '~/go', 'pkg/mod')],
     caches: [host.env.GOCACHE ?? cacheFolder(host, 'go-build')],

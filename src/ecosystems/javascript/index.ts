@@ -91,9 +91,11 @@ export const javascript: Ecosystem = {
   },
   ignored: {
     dependencies: { path: named(/node_modules|bower_components|\.pnpm-store|\.yarn\/(cache|unplugged)/) },
+    toolsOwn: /\/\.(?!pnpm$|bin$|store$|deno$|bun$)[^/]+$/,
     alsoLent: named(/\.yarn|\.pnp\.c?js/),
     caches: { path: named(/\.next|\.nuxt|\.svelte-kit|\.angular|\.turbo|\.nx|\.vite|\.nyc_output/) },
     cacheFiles: /(^|\/)\.(eslint|stylelint)cache$|\.tsbuildinfo$/,
+    buildInfo: /\.tsbuildinfo$/,
     resultCaches: [
       // Jest, Vitest, AVA and Playwright
       named(/perf-cache-[^/]+|vitest\/(.+\/)?results\.json|failing-tests\.json|\.last-run\.json/),

@@ -55,6 +55,7 @@ export const jvm: Ecosystem = {
     const gradleHome = host.env.GRADLE_USER_HOME ?? join(javaHome, '.gradle');
     return {
       toolchains: ['~/.sdkman/candidates', '~/.gradle/jdks', '~/Library/Java/JavaVirtualMachines'],
+      installation: { parts: /^(conf|boot|jmods|release)$/ },
       settings: ['~/.m2/settings.xml'],
       stores: [join(javaHome, '.m2/repository'), '~/.m2/repository', '~/.m2/wrapper'],
       caches: [join(gradleHome, 'caches'), join(gradleHome, 'wrapper')],
@@ -65,6 +66,7 @@ export const jvm: Ecosystem = {
       path: named(/\.gradle/),
       beside: { target: /^(pom\.xml|build\.sbt)$/, build: /^build\.gradle(\.kts)?$/ },
     },
+    compiled: /\.class$/,
     // sbt and Ekstazi
     resultCaches: [named(/succeeded_tests|\.ekstazi\/.+/)],
     buildState: inFolder(/\.gradle/),

@@ -94,9 +94,12 @@ export const python: Ecosystem = {
       path: named(/\.?venv|site-packages|__pypackages__|\.tox|\.nox|\.eggs/),
       holds: ['pyvenv.cfg', 'conda-meta'],
     },
+    toolsOwn: /(^|\/)\.[tn]ox\/[^/]+$/,
     notLent: /\.[tn]ox$/,
     alsoLent: named(/\.?env/),
     caches: { path: named(/__pycache__|\.hypothesis|[^/]+\.egg-info/) },
+    bytecode: '__pycache__',
+    timedBySeconds: /\.py$/,
     cacheFiles: /(^|\/)\.coverage$|\.pyc$/,
     resultCaches: [
       // pytest's --lf, --sw and --nf, testmon, nose and stestr
@@ -150,6 +153,7 @@ function hostFiles(host: Host): HostFiles {
       '~/.config/uv/uv.toml',
     ],
     caches: [env.PIP_CACHE_DIR ?? cacheFolder(host, 'pip'), env.UV_CACHE_DIR ?? cacheFolder(host, 'uv')],
+    installation: { parts: /^(pyvenv\.cfg|conda-meta|compiler_compat|\w+-(conda|linux)-.*)$/, marker: 'pyvenv.cfg' },
     installed: ['conda-meta', 'lib/*/site-packages', 'lib/*/dist-packages', 'versions/*/lib/*/site-packages'],
   };
 }

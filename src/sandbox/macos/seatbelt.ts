@@ -169,7 +169,7 @@ const CACHE_VARIABLES = gather(({ variables }) => variables?.caches);
 
 /**
  * A home for a sandbox that cannot mount one. Links in it lead to the toolchains and stores that the sandbox may read,
- * so that rustup, Corepack, asdf, mise and the like find them where they look.
+ * so that version managers and package managers find them where they look.
  */
 function privateHome(
   { env, userHome, repository }: HostContext,

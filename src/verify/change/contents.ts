@@ -13,6 +13,8 @@ import { nameOf, rawText, readTexts, stemOf } from './texts.ts';
 const TESTING = /\bdef test|assert|expect|\b(it|test|describe)[.(]|unittest|pytest|fixture|mock|exit|fail|throw|raise/i;
 const NAMES_TESTS =
   /['"/ ](tests?|__tests__)['"/]|--test\b|\.test\.|\btest_\w|['"]node:test['"]|\bunittest\b|\bpytest\b/;
+const LOADS_NEIGHBOUR = /['"]\.\.?\//;
+const FAILS = /\b(exit|exitCode|throw|raise)\b/;
 
 /** Who names a file, in the starting tree. */
 type Readers = (name: string) => { tests: string[]; code: string[] };
@@ -50,9 +52,16 @@ export async function assignRolesByContent(
     if (readersOf(stemOf(edit.path)).tests.some((test) => test !== edit.path)) edit.role = 'subject';
   for (const edit of await fixturesAmong(trees, data, readersOf, project)) edit.role = 'test';
   for (const edit of older)
-    if (edit.role === 'subject' && edit.language && project.isStarted(edit.path) && NAMES_TESTS.test(edit.before ?? ''))
+    if (edit.role === 'subject' && edit.language && project.isStarted(edit.path) && isTestScript(edit))
       edit.role = 'test';
   for (const edit of edits) if (checks.some(({ locked }) => locked?.referencePath === edit.path)) edit.role = 'test';
+}
+
+/** For a script that a check starts, which may just as well be the program under test. */
+function isTestScript({ before = '', after = '' }: FileEdit): boolean {
+  const isLost = (sign: RegExp): boolean => sign.test(before) && !sign.test(after);
+  // A program that stops exiting with an error may have been mended. One that also stops loading the code beside it was not.
+  return NAMES_TESTS.test(before) || isLost(/\S/) || isLost(/\bassert/) || (isLost(LOADS_NEIGHBOUR) && isLost(FAILS));
 }
 
 /** Such as t_test.py, which is statistics. */

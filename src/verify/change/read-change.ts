@@ -1,9 +1,10 @@
 // Reads a change from the store, and makes the two mixed trees from it.
 
 import { diffArrays } from 'diff';
+import { isGenerated } from '../../ecosystems/lookup.ts';
 import { type Project, readProject } from '../../project/project.ts';
 import type { Contract } from '../../schema/contract.ts';
-import { type Finding, isGenerated, type TreeId } from '../../schema/evidence.ts';
+import type { Finding, TreeId } from '../../schema/evidence.ts';
 import { parentOf, pathMatcher } from '../../util/paths.ts';
 import { shorten } from '../../util/text.ts';
 import type { Trees } from '../../workspace/workspace.ts';

@@ -1,6 +1,7 @@
 // A tree laid out as files, with modification times that make a build do just the work it would do in the checkout.
 
 import { chmodSync, existsSync, mkdirSync, type Stats, utimesSync } from 'node:fs';
+import { matcher } from '../../ecosystems/lookup.ts';
 import type { TreeId } from '../../schema/evidence.ts';
 import { ancestorsOf } from '../../util/paths.ts';
 import type { Checkout } from '../checkout/checkout.ts';
@@ -8,6 +9,8 @@ import { diskPath, type RawPath, statOf } from '../files/raw-paths.ts';
 import { keepTimes } from '../files/transfer.ts';
 import type { Staging, Store } from '../git/store.ts';
 import { stubsIn } from '../git/stubs.ts';
+
+const isTimedBySeconds = matcher(({ ignored }) => ignored?.timedBySeconds);
 
 /** git knows two modes, and some programs refuse a key file that others can read. */
 export const isPrivate = (stat: Stats): boolean => stat.isFile() && (stat.mode & 0o477) === 0o400;
@@ -46,9 +49,9 @@ export async function restoreMetadata(
     if (isPrivate(stat)) chmodSync(diskPath(folder, path), stat.mode & 0o777);
   }
   for (const { path, after } of differences) {
-    // Python compares whole seconds, so a change must not share its second with what it replaces.
+    // Some tools compare whole seconds, so a change must not share its second with what it replaces.
     const earliest = Math.floor((files.get(path)?.mtimeMs ?? 0) / 1000) + 1;
-    if (path.endsWith('.py') && after?.mode.startsWith('100') && earliest * 1000 > Date.now())
+    if (isTimedBySeconds(path) && after?.mode.startsWith('100') && earliest * 1000 > Date.now())
       utimesSync(diskPath(folder, path), earliest, earliest);
   }
 }

@@ -2,6 +2,7 @@
 
 import { readdirSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
+import { BYTECODE_FOLDERS, matcher } from '../../ecosystems/lookup.ts';
 import { attempt } from '../../util/errors.ts';
 import { parentOf } from '../../util/paths.ts';
 import type { Checkout } from '../checkout/checkout.ts';
@@ -16,12 +17,14 @@ interface IgnoredSurvey {
   resultCaches: RawPath[];
   /** Object and class files. */
   compiled: RawPath[];
-  /** What `tsc --build` remembers, by which it overlooks a file that is gone. */
+  /** What an incremental build remembers, by which it overlooks a file that is gone. */
   buildInfo: RawPath[];
 }
 
 /** Within a dependency folder, only such folders hold anything but packages. */
-const TOOLS_OWN = /\/\.(?!pnpm$|bin$|store$|deno$|bun$)[^/]+$|(^|\/)\.[tn]ox\/[^/]+$/;
+const isToolsOwn = matcher(({ ignored }) => ignored?.toolsOwn);
+const isCompiled = matcher(({ ignored }) => ignored?.compiled);
+const isBuildInfo = matcher(({ ignored }) => ignored?.buildInfo);
 
 /** `layer` is the folder that has the ignored files. */
 export async function surveyIgnored({ root, ignored, large }: Checkout, layer: string): Promise<IgnoredSurvey> {
@@ -37,12 +40,12 @@ export async function surveyIgnored({ root, ignored, large }: Checkout, layer: s
     for (const entry of entries) {
       const path = childPath(folder, entry.name);
       if (kind === 'dependencies') {
-        if (entry.isDirectory() && TOOLS_OWN.test(path)) await visit(path, 'cache');
+        if (entry.isDirectory() && isToolsOwn(path)) await visit(path, 'cache');
       } else if (entry.isDirectory()) {
-        if (!/^(\.git|__pycache__)$/.test(entry.name)) await visit(path, kind);
+        if (entry.name !== '.git' && !BYTECODE_FOLDERS.includes(entry.name)) await visit(path, kind);
       } else if (isResultCache(path)) survey.resultCaches.push(path);
-      else if (/\.(o|obj|class)$/.test(path)) survey.compiled.push(path);
-      else if (path.endsWith('.tsbuildinfo')) survey.buildInfo.push(path);
+      else if (isCompiled(path)) survey.compiled.push(path);
+      else if (isBuildInfo(path)) survey.buildInfo.push(path);
       else if (!kind && !large.has(path) && !isVendored(path)) survey.own.push(path);
     }
   }
