@@ -13,7 +13,7 @@ interface Loaded {
   grammar: LoadedGrammar;
   rules: Map<string, NodeRule>;
   /** By the id of a type of node, filled in as each is met. */
-  types: { type: string; isNamed: boolean; rule?: NodeRule }[];
+  types: { type: string; isNamed: boolean; isPunctuation: boolean; rule?: NodeRule }[];
 }
 
 const treeSitter = once(async () => {
@@ -68,6 +68,7 @@ function timeLimit(): () => boolean {
 
 /** False if it is nested too deep. */
 function copyTree(source: Source, cursor: TreeCursor, { grammar, rules, types }: Loaded, unparsed?: string): boolean {
+  const { hasError } = cursor.currentNode;
   function copyChildren(parent: SyntaxNode, depth: number): boolean {
     if (!cursor.gotoFirstChild()) return true;
     if (depth > LIMITS.syntaxDepth) return false;
@@ -75,10 +76,13 @@ function copyTree(source: Source, cursor: TreeCursor, { grammar, rules, types }:
     do {
       const id = cursor.nodeTypeId;
       types[id] ??= describeType();
-      const { type, isNamed, rule } = types[id];
-      const node = new SyntaxNode(source, type, cursor.startIndex, cursor.endIndex);
+      const { type, isNamed, isPunctuation, rule } = types[id];
+      const start = cursor.startIndex;
+      const isPlain = isPunctuation && !hasError && source.text[start] === type;
+      const node = new SyntaxNode(source, type, start, isPlain ? start + 1 : cursor.endIndex);
       node.isNamed = isNamed;
-      node.field = grammar.fields[cursor.currentFieldId] ?? undefined;
+      // Each question to the cursor is slow, and no part is a bracket.
+      if (!isPunctuation) node.field = grammar.fields[cursor.currentFieldId] ?? undefined;
       node.parent = parent;
       if (type === 'ERROR' || (node.start === node.end && cursor.nodeIsMissing)) source.errors.push(node);
       if (isNamed && !copyChildren(node, depth + 1)) return false;
@@ -92,7 +96,7 @@ function copyTree(source: Source, cursor: TreeCursor, { grammar, rules, types }:
   }
   function describeType(): Loaded['types'][number] {
     const { nodeType: type, nodeIsNamed: isNamed } = cursor;
-    return { type, isNamed, rule: isNamed ? rules.get(type) : undefined };
+    return { type, isNamed, isPunctuation: /^[()[\]{},;.'"]$/.test(type), rule: isNamed ? rules.get(type) : undefined };
   }
   if (cursor.nodeType === 'ERROR') source.errors.push(source.root);
   return copyChildren(source.root, 0);

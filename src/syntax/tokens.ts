@@ -21,21 +21,22 @@ export function tokensOf(node: SyntaxNode): string[] {
 function collect(node: SyntaxNode, tokens: string[]): void {
   if (node.kind === 'comment') return;
   if (node.kind === 'string') tokens.push(`"${stringValue(node)}"`);
-  else if (node.kind === 'number' || node.kind === 'regex') tokens.push(node.text);
+  else if (node.kind === 'number' || node.kind === 'regex' || node.kind === 'name') tokens.push(node.text);
   else {
-    // A grammar gives no node to some of the text.
-    const addText = (start: number, end: number): void => {
-      if (end <= start) return;
-      for (const word of node.source.text.slice(start, end).match(/\S+/g) ?? []) tokens.push(word);
-    };
     let position = node.start;
     for (const child of node.children) {
-      addText(position, child.start);
+      addWords(node.source.text.slice(position, child.start), tokens);
       collect(child, tokens);
       position = child.end;
     }
-    addText(position, node.end);
+    addWords(node.source.text.slice(position, node.end), tokens);
   }
+}
+
+/** A grammar gives no node to some of the text. */
+function addWords(text: string, tokens: string[]): void {
+  if (text === '' || text === ' ') return;
+  for (const word of text.match(/\S+/g) ?? []) tokens.push(word);
 }
 
 /** Whether two versions of a file differ only in comments and formatting. */
@@ -55,8 +56,9 @@ function describe(node: SyntaxNode, shape: string[]): void {
     if (node.text.startsWith('#!') || language.directive?.test(node.text)) shape.push(node.text.trim());
   } else if (node.children.length === 0 && node.parent) {
     const isTrailingComma = node.type === ',' && /^\s*[)\]}]/.test(text.slice(node.end, node.end + 200));
-    const isOptional = node.type === ';' || (isTrailingComma && 'wasm' in language.syntax);
-    if (!isOptional) shape.push(node.text.replaceAll('\r\n', '\n'));
+    const isOptional =
+      node.type === ';' || (isTrailingComma && node.parent.kind !== 'index' && 'wasm' in language.syntax);
+    if (!isOptional) shape.push(node.text.trimEnd().replaceAll('\r\n', '\n'));
   } else if (node.kind === 'string') {
     shape.push(node.type, /^[\w@$]*/.exec(node.text)?.[0] ?? '', stringValue(node));
   } else {

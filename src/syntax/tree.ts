@@ -206,16 +206,29 @@ export class SyntaxNode {
 
   /** See `Selector`. */
   select(selector: string): SyntaxNode | undefined {
-    for (const path of selector.split('|')) {
-      const found = path.split('/').reduce<SyntaxNode | undefined>((node, step) => node && childOf(node, step), this);
+    for (const path of pathsOf(selector)) {
+      let found: SyntaxNode | undefined = this;
+      for (const step of path) found &&= childOf(found, step);
       if (found) return found;
     }
     return undefined;
   }
 }
 
-function childOf(node: SyntaxNode, step: string): SyntaxNode | undefined {
-  if (/^-?\d$/.test(step)) return node.named.at(Number(step));
+type Step = string | number;
+const selectorPaths = new Map<string, Step[][]>();
+
+function pathsOf(selector: string): Step[][] {
+  const known = selectorPaths.get(selector);
+  if (known) return known;
+  const stepOf = (text: string): Step => (/^-?\d$/.test(text) ? Number(text) : text);
+  const paths = selector.split('|').map((path) => path.split('/').map(stepOf));
+  selectorPaths.set(selector, paths);
+  return paths;
+}
+
+function childOf(node: SyntaxNode, step: Step): SyntaxNode | undefined {
+  if (typeof step === 'number') return node.named.at(step);
   return node.children.find(({ field }) => field === step) ?? node.children.find(({ type }) => type === step);
 }
 

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { LANGUAGES, languageOf } from '../../src/ecosystems/languages.ts';
 import { calleeName, importsOf, qualifiedName } from '../../src/syntax/names.ts';
 import { parse } from '../../src/syntax/parse.ts';
-import { tokensOf } from '../../src/syntax/tokens.ts';
+import { isSameCode, tokensOf } from '../../src/syntax/tokens.ts';
 import { argumentsOf, descendants, ofKind, unwrap } from '../../src/syntax/tree.ts';
 
 const read = (extension, text) => parse(Buffer.from(text), languageOf(`a.${extension}`));
@@ -110,4 +110,27 @@ test('a file with no extension is told by its first line', () => {
     undefined,
     undefined,
   ]);
+});
+
+test.each([
+  [true, 'js', "f(a, 'b'); // c", '/** d */\r\nf(\n  a,\n  "b",\n)'],
+  [true, 'py', 'def f():\n  return 1', 'def f():\n    """Doc."""\n    return 1  # one\n'],
+  [true, 'py', '', '"""Doc."""\n'],
+  [true, 'rs', 'fn f() { g!(1) }', '/// Doc.\nfn f() {\n    g!(1 /* one */)\n}'],
+  [true, 'c', '#define A 1\nint a;', '#define A 1 /* one */\nint a; // a'],
+  [true, 'f90', 'a = f(1)', '! One.\na = f( 1 ) ! one'],
+  [true, 'sh', 'a; b', 'a # one\nb'],
+  [false, 'py', 'if a:\n  b\nc', 'if a:\n  b\n  c'],
+  [false, 'py', 'a = (1,)', 'a = (1)'],
+  [false, 'py', 'a[1,]', 'a[1]'],
+  [false, 'py', 'a = "{b}"', 'a = f"{b}"'],
+  [false, 'js', 'function f() { return a }', 'function f() { return\na }'],
+  [false, 'js', 'a = [1,,]', 'a = [1,]'],
+  [false, 'js', 'a = "b c"', 'a = "b  c"'],
+  [false, 'sh', 'echo "$a"', "echo '$a'"],
+  [false, 'go', 'package a', '//go:build never\n\npackage a'],
+  [false, 'rs', 'fn f() -> u8 { 1 }', 'fn f() -> u8 { 1; }'],
+  [false, 'vue', '<p>a</p><script>b</script>', '<p>c</p><script>b</script>'],
+])('it is %s that in .%s, %j is the same code as %j', async (isSame, extension, before, after) => {
+  expect(isSameCode(await read(extension, before), await read(extension, after))).toBe(isSame);
 });

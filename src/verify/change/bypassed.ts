@@ -35,7 +35,7 @@ const CALLED_BY_RUNNER = /^(test|set_?up|tear_?down|runTest|main$|__)/i;
 /** Each assertion that was there before, and now has more in its way than it had. `isWanted` says which to look at. */
 export function bypassed(edit: FileEdit, isWanted: (assertion: Assertion) => boolean): Finding[] {
   const { before, after } = edit.parsed;
-  if (!before || !after) return [];
+  if (!before || !after || obstaclesIn(after).length === 0) return [];
   const [old, fresh] = [before, after].map((source) => {
     const assertions = assertionsIn(source).filter((found) => found.kind === 'assertion' && isWanted(found));
     const obstacles = obstaclesIn(source);
@@ -71,14 +71,14 @@ function countObstacles(assertions: Assertion[], obstacles: Obstacle[]): { asser
   });
 }
 
-function obstaclesIn(source: Source): Obstacle[] {
-  return source.nodes.flatMap((cause) => {
-    if (!cause.isNamed) return [];
+const obstaclesIn = perSource((source: Source): Obstacle[] => {
+  const statements = source.nodes.filter(({ kind, children }) => children.length > 0 || kind === 'continue');
+  return statements.flatMap((cause) => {
     const isDisarming = source.language.testing?.disarms?.(cause) || isUncalled(cause);
     const span = isDisarming ? cause : (cutShortBy(cause) ?? neverRun(cause) ?? swallowedBy(cause));
     return span && span.start < span.end ? { cause, start: span.start, end: span.end } : [];
   });
-}
+});
 
 type Span = Pick<Obstacle, 'start' | 'end'>;
 

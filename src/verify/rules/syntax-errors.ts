@@ -24,6 +24,9 @@ interface Answer {
 }
 
 const TIMEOUT = 30;
+const NOT_FOUND = 127;
+/** As a compiler does at a header that it cannot find. */
+const GAVE_UP = /fatal error/i;
 const MOST_FILES = 50;
 /** Where files are kept that are not meant to parse as they are. */
 const SAMPLES =
@@ -94,10 +97,11 @@ async function ask(
       const command = `FILE=${shellQuote(`./${edit.path}`)}\n${check.command}`;
       const { ending, output } = await sandbox.exec(command, { timeout: TIMEOUT, signal });
       if (ending.how !== 'exit') continue;
-      const error = ending.code === 0 ? null : check.error.exec(output.toString('utf8', 0, 20_000));
+      const printed = output.toString('utf8', 0, 20_000);
+      const error = ending.code === 0 ? null : check.error.exec(printed);
       if (error) answers.set(candidate, { line: Number(error[1]) || candidate.line });
       // A tool that ran and found other faults, such as of types, got through the syntax.
-      else if (ending.code !== 127) answers.set(candidate, { parses: true });
+      else if (ending.code !== NOT_FOUND && !GAVE_UP.test(printed)) answers.set(candidate, { parses: true });
     }
   } finally {
     await sandbox.close();
