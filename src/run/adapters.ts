@@ -89,7 +89,8 @@ export function openTaskWorkspace(
   { checkout, comparison }: { checkout: Checkout; comparison?: Partial<RevisionComparison> },
   signal: AbortSignal,
 ): Promise<Workspace> {
-  const [store, setupCache] = [openStore(places, env), join(places.scratch, 'setup')];
+  const store = openStore(places, env);
+  const setupCache = join(places.scratch, 'setup');
   return openWorkspace({
     store,
     checkout,

@@ -6,11 +6,11 @@
 
 import { availableParallelism } from 'node:os';
 import { join, relative } from 'node:path';
-import { gatherGuidance, noGuidance, noteSkills } from '../agent/context/guidance.ts';
+import { type Guidance, gatherGuidance, noGuidance, noteSkills } from '../agent/context/guidance.ts';
 import { openDirectory } from '../agent/mcp/directory.ts';
 import type { Authority } from '../agent/run-context.ts';
 import { builtinTools } from '../agent/tools/builtin.ts';
-import type { ToolDirectory } from '../agent/tools/tool.ts';
+import type { Tool, ToolDirectory } from '../agent/tools/tool.ts';
 import { saveProjectGrants, validateAllow } from '../config/allow.ts';
 import { proposeLesson } from '../config/guidance/lessons.ts';
 import { refuseRemote } from '../config/locality.ts';
@@ -26,13 +26,13 @@ import type { Contract } from '../schema/contract.ts';
 import { isVerifyOnly, kindOf } from '../schema/run-kind.ts';
 import { credentialsOf, secretsOf } from '../secrets/in-contract.ts';
 import { Secrets } from '../secrets/masking.ts';
-import { activeSeconds } from '../state/state.ts';
+import { activeSeconds, type State } from '../state/state.ts';
 import { allOrThrow } from '../util/async.ts';
 import { SetupError } from '../util/errors.ts';
 import { VERSION } from '../util/package.ts';
 import { textOf } from '../util/text.ts';
 import { formatSeconds } from '../util/units.ts';
-import { unmatchedGlobs } from '../workspace/checkout/checkout.ts';
+import { type Checkout, unmatchedGlobs } from '../workspace/checkout/checkout.ts';
 import { keepLatestSessions } from '../workspace/scratch.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { backupFolder, lockHeldOut, openHost, openTaskWorkspace } from './adapters.ts';
@@ -45,17 +45,14 @@ import type { Launcher, Task } from './task.ts';
 const MOST_CHECKS_AT_ONCE = 4;
 
 export const launch: Launcher = async (task, { run, scratch, judging, subject: snapshotting, resumed }, options) => {
-  const { places, env, inPlace } = task;
+  const { places, inPlace } = task;
   const { notify, lineage } = options;
-  const { budget, scope, protect, mayChangeTests, setup } = task.contract;
+  const { budget, setup } = task.contract;
   const earlier = resumed?.earlier;
   const kind = earlier?.state.kind ?? kindOf({ contract: task.contract, isSession: options.isAttended, judging });
   const deadline = deadlineFor(budget.time, earlier ? activeSeconds(earlier.state) : 0);
   const signal = AbortSignal.any([options.signal, deadline]);
-  const secrets = new Secrets();
-  // One that was granted for a single call may still lie in the agent's files.
-  for (const name of mergeAllow(task.contract.allow, earlier?.state.grants.ever).env) secrets.add(name, env[name]);
-  maskHeaders(task, secrets);
+  const secrets = grantedSecrets(task, earlier?.state);
   const locking = resumed ? Promise.resolve(resumed.lock) : lockNewRun(places.live, run);
   const unlock = (): Promise<void> => locking.then(({ release }) => release()).catch(() => {});
   try {
@@ -71,13 +68,8 @@ export const launch: Launcher = async (task, { run, scratch, judging, subject: s
       locking,
       Promise.resolve(places.home).then(signingKey),
     ]);
-    await subject.checkout.searchIgnored();
-    subject.checkout.withheld.maskIn(secrets, commandsOf(task.contract));
-    const ordinary = textOf(secrets.maskValue([task.contract, earlier?.state.conversation]));
-    await subject.checkout.withheld.maskRareWordsIn(secrets, ordinary);
-    const globs = [...scope, ...protect, ...mayChangeTests, ...checks.flatMap(({ when = [] }) => when)];
-    for (const glob of unmatchedGlobs(subject.checkout, resumed || lineage ? [] : globs))
-      notify(`${glob} matches no file yet. Globs start at the repository's root.`);
+    await maskWithheld(subject.checkout, secrets, task.contract, earlier?.state);
+    if (!resumed && !lineage) warnOfUnmatchedGlobs(subject.checkout, task.contract, notify);
     if (setup.length > 0) notify(secrets.maskText(`setup: ${setup.join('; ')}`));
     const workspace = await openTaskWorkspace(
       { ...task, isResumed: Boolean(resumed), isSession: options.isAttended, origin: lineage?.origin },
@@ -130,15 +122,7 @@ export const launch: Launcher = async (task, { run, scratch, judging, subject: s
         });
         return withUnmaskedContracts(local, await secretsOf(task.contract));
       },
-      tools: (own) =>
-        builtinTools(
-          {
-            ...guidance,
-            propose: async (proposal) => proposeLesson(places, proposal),
-            fetchPage: async (...args) => (await import('../sandbox/network/fetch.ts')).fetchPage(...args),
-          },
-          own,
-        ).concat(task.custom?.tools ?? []),
+      tools: (own) => toolsOf(task, guidance, own),
       authority: authorityOf(task),
       canAsk: options.canAsk ?? false,
       secrets,
@@ -157,9 +141,42 @@ export const launch: Launcher = async (task, { run, scratch, judging, subject: s
   }
 };
 
-/** These are run as the record has them, and a withheld value's mask is never undone. */
-const commandsOf = ({ checks, build, hooks, afterEdit }: Contract): string =>
-  textOf([checks.map(({ run, expect }) => [run, expect?.command]), build, hooks, afterEdit]);
+function grantedSecrets(task: Task, earlier?: State): Secrets {
+  const secrets = new Secrets();
+  // One that was granted for a single call may still lie in the agent's files.
+  for (const name of mergeAllow(task.contract.allow, earlier?.grants.ever).env) secrets.add(name, task.env[name]);
+  maskHeaders(task, secrets);
+  return secrets;
+}
+
+/** Adds the credentials of the untracked files that are withheld. */
+async function maskWithheld(checkout: Checkout, secrets: Secrets, contract: Contract, earlier?: State): Promise<void> {
+  await checkout.searchIgnored();
+  // These are run as the record has them, and a withheld value's mask is never undone.
+  const { checks, build, hooks, afterEdit } = contract;
+  const commands = textOf([checks.map(({ run, expect }) => [run, expect?.command]), build, hooks, afterEdit]);
+  checkout.withheld.maskIn(secrets, commands);
+  await checkout.withheld.maskRareWordsIn(secrets, textOf(secrets.maskValue([contract, earlier?.conversation])));
+}
+
+function warnOfUnmatchedGlobs(checkout: Checkout, contract: Contract, notify: (text: string) => void): void {
+  const { scope, protect, mayChangeTests, checks } = contract;
+  const globs = [...scope, ...protect, ...mayChangeTests, ...checks.flatMap(({ when = [] }) => when)];
+  for (const glob of unmatchedGlobs(checkout, globs))
+    notify(`${glob} matches no file yet. Globs start at the repository's root.`);
+}
+
+function toolsOf({ places, custom }: Task, guidance: Guidance, own: Record<string, () => Tool>): Tool[] {
+  const builtin = builtinTools(
+    {
+      ...guidance,
+      propose: async (proposal) => proposeLesson(places, proposal),
+      fetchPage: async (...args) => (await import('../sandbox/network/fetch.ts')).fetchPage(...args),
+    },
+    own,
+  );
+  return [...builtin, ...(custom?.tools ?? [])];
+}
 
 export function deadlineFor(seconds: number | undefined, used: number): AbortSignal {
   if (seconds === undefined) return new AbortController().signal;

@@ -26,7 +26,8 @@ export function maskedWorkspace(workspace: Workspace, secrets: Secrets): Workspa
     );
     const replaced = new Map<string, Buffer>();
     for (const [at, path] of paths.entries()) {
-      const [bytes, old] = [after?.[at], before?.[at]];
+      const bytes = after?.[at];
+      const old = before?.[at];
       // What the person's own file held already is theirs to keep.
       if (!bytes || (old && secrets.maskBytes(old) !== old) || secrets.maskBytes(bytes) === bytes) continue;
       replaced.set(path, secrets.maskBytes(bytes));

@@ -22,12 +22,11 @@ import type { Task } from './task.ts';
 export async function openModels(task: Task, signal: AbortSignal, kind: RunKind = 'task'): Promise<RunParts['models']> {
   const { choices, places, contract } = task;
   const hasAgent = !isVerifyOnly(kind);
+  const hasOwnPlanner = choices.plan !== undefined && choices.plan.name !== choices.work?.name;
   keepLocal(task);
   const [work, plan, review, judge] = await allOrThrow([
     hasAgent ? openModel(task, choices.work, signal) : undefined,
-    hasAgent && choices.plan?.name !== choices.work?.name
-      ? choices.plan && openModel(task, choices.plan, signal)
-      : undefined,
+    hasAgent && hasOwnPlanner ? openModel(task, choices.plan, signal) : undefined,
     choices.review && openModel(task, choices.review, signal),
     choices.judge && openModel(task, choices.judge, signal),
   ]);

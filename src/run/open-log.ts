@@ -77,7 +77,8 @@ export function openEventLog(parts: OpenLogParts, tools: ToolSpec[]): EventLog {
 function refuseSmallWindow(prefix: Started['prefix'], { name, window }: Model): void {
   const { tokens } = initialConversation(prefix);
   if (window === null || tokens + LEAST_TURN_TOKENS <= usable(window)) return;
-  const [system, task] = [tokensOf(prefix.system), tokensOf(prefix.task)];
+  const system = tokensOf(prefix.system);
+  const task = tokensOf(prefix.task);
   throw new SetupError(
     `Every request would hold about ${tokens} tokens: ${system} of system prompt, instructions, skills and lessons, ${tokens - system - task} of tools and ${task} of task. The context window is ${window} for ${name}, which leaves no room to work. Serve it with at least ${Math.ceil((tokens + LEAST_TURN_TOKENS) * 1.25)}, or shorten the instructions.`,
   );

@@ -34,7 +34,8 @@ export function affordTurn(context: RunContext, model: Model): Promise<Allowance
     );
     return afford(context, model, conversation.tokens * DENSITY, elsewhere);
   }
-  const [counted, growth] = [inputTokens(last.usage), conversation.tokens - last.tokens];
+  const counted = inputTokens(last.usage);
+  const growth = conversation.tokens - last.tokens;
   const density = Math.max(DENSITY, counted / last.tokens);
   // Reasoning that was never shown goes back as input too.
   const tokens = growth < 0 ? conversation.tokens * density : counted + last.usage.output + growth * DENSITY;

@@ -39,7 +39,8 @@ export function isDue(
  * past a quarter of that is left out, unless it is the newest, whose results the model has not yet seen.
  */
 export function tailStart({ messages, opening }: Conversation, room: number, keep = TAIL_TOKENS): number {
-  let [start, size] = [messages.length, 0];
+  let start = messages.length;
+  let size = 0;
   for (let at = messages.length - 1; at >= opening; at--) {
     size += messageTokens(messages[at] as Message);
     if (messages[at]?.role !== 'assistant') continue;
@@ -64,7 +65,8 @@ export function evictable({ messages, opening, pinned }: Conversation, start: nu
   const later: ToolCall[] = [];
   let left = Math.min(CURRENT_READ_TOKENS, room / 16);
   for (let at = messages.length - 1; at >= opening; at--) {
-    const [message, answer] = [messages[at], messages[at + 1]];
+    const message = messages[at];
+    const answer = messages[at + 1];
     if (message?.role !== 'assistant') continue;
     for (const [position, call] of [...message.reply.calls.entries()].reverse()) {
       const result = answer?.role === 'tool' ? answer.results[position] : undefined;

@@ -89,7 +89,8 @@ async function runInside(
   sandbox: Sandbox,
   { command, cwd, input, timeout, signal }: Parameters<HookRun>[0],
 ): ReturnType<HookRun> {
-  const [given, errors] = [`${sandbox.tmp}/assay-hook.json`, `${sandbox.tmp}/assay-hook.log`];
+  const given = `${sandbox.tmp}/assay-hook.json`;
+  const errors = `${sandbox.tmp}/assay-hook.log`;
   await sandbox.write(given, Buffer.from(input));
   const variables = `CLAUDE_PROJECT_DIR=${shellQuote(cwd)} ASSAY_PROJECT_DIR=${shellQuote(cwd)}`;
   const { ending, output } = await sandbox.exec(

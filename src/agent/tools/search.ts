@@ -41,9 +41,15 @@ export const search = defineTool({
       );
     }
     // ripgrep's threads finish in any order. The sort is stable, so each file's lines stay in theirs.
-    const fileOf = (line: string): string => line.split(':', 1)[0] as string;
-    lines.sort((a, b) => Number(fileOf(a) > fileOf(b)) - Number(fileOf(a) < fileOf(b)));
+    lines.sort(byFile);
     if (lines.length >= MOST_LINES) lines.push(`[Stopped at ${MOST_LINES} results. Narrow the search.]`);
     return { text: lines.join('\n') || 'No matches.' };
   },
 });
+
+function byFile(a: string, b: string): number {
+  const [first = ''] = a.split(':', 1);
+  const [second = ''] = b.split(':', 1);
+  if (first === second) return 0;
+  return first < second ? -1 : 1;
+}

@@ -57,7 +57,8 @@ async function applyLocked(
   const { faults, trust } = await auditFolder(record.folder, places.home);
   const doubt =
     faults[0] ?? (trust === 'unknown' ? `It is not signed by your key, ${publicKeyFile(places.home)}.` : undefined);
-  const [store, { started, finished }] = [openStore(places, env), record.state];
+  const store = openStore(places, env);
+  const { started, finished } = record.state;
   if (finished && !doubt) await restoreObjects(store, record.folder, [started.base, finished.tree]);
   const backup = join(backupFolder(places, run), 'replaced');
   const { event, ...applied } = await deliverPatch(store, record.state, { ...options, doubt, backup });

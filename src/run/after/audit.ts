@@ -48,15 +48,7 @@ export async function audit(
 ): Promise<Audited> {
   const temporary = mkdtempSync(join(tmpdir(), 'assay-audit-'));
   try {
-    const path = target && resolve(cwd, target);
-    if (target?.includes('/') && !existsSync(path as string))
-      throw new SetupError(`There is no ${path}. Give a run's id, its folder, or a bundle.`);
-    const runs = (): string => locatePlaces(cwd, env).runs;
-    let found: { folder: string } | { fault: string };
-    if (!path || !existsSync(path)) found = { folder: join(runs(), findRun(runs(), target)) };
-    else if (statSync(path).isDirectory() || path.endsWith('/seal.json'))
-      found = { folder: path.endsWith('/seal.json') ? dirname(path) : path };
-    else found = await (await import('../../record/bundle.ts')).openBundle(path, join(temporary, 'bundle'));
+    const found = await findRecord(cwd, env, target, temporary);
     const sealed: Audit =
       'fault' in found
         ? { faults: [found.fault], files: 0, signer: null, trust: 'unknown' }
@@ -68,24 +60,43 @@ export async function audit(
       verdict: record?.state.finished?.result.verdict ?? null,
     };
     options.onSeal(audited);
-    // A fleet's checks can differ in their surroundings, which the runs that decided it have.
-    const deciders =
-      record &&
-      isGroup(record.state.kind) &&
-      record.state.merging.deciders.map((run) => readRun(join(record.folder, CHILDREN), run));
-    const { given = [], group } = record?.state.started ?? {};
+    if (!options.rerun || !record) return audited;
     // Somebody else's record could name any file of the person's, and any variable in their config.
-    const own =
-      sealed.trust === 'own'
-        ? [...given, ...(group?.members.flatMap((member) => member.given ?? []) ?? [])]
-        : undefined;
-    for (const one of options.rerun && record ? deciders || [record] : [])
-      await repeatChecks(one, cwd, env, mkdtempSync(join(temporary, 'rerun-')), { ...options, own });
+    const own = sealed.trust === 'own' ? grantSourcesOf(record) : undefined;
+    for (const decider of decidersOf(record))
+      await repeatChecks(decider, cwd, env, mkdtempSync(join(temporary, 'rerun-')), { ...options, own });
     return audited;
   } finally {
     await removeFolder(temporary);
   }
 }
+
+async function findRecord(
+  cwd: string,
+  env: NodeJS.ProcessEnv,
+  target: string | undefined,
+  temporary: string,
+): Promise<{ folder: string } | { fault: string }> {
+  const path = target && resolve(cwd, target);
+  if (!path || !existsSync(path)) {
+    if (target?.includes('/')) throw new SetupError(`There is no ${path}. Give a run's id, its folder, or a bundle.`);
+    const { runs } = locatePlaces(cwd, env);
+    return { folder: join(runs, findRun(runs, target)) };
+  }
+  if (path.endsWith('/seal.json')) return { folder: dirname(path) };
+  if (statSync(path).isDirectory()) return { folder: path };
+  const { openBundle } = await import('../../record/bundle.ts');
+  return openBundle(path, join(temporary, 'bundle'));
+}
+
+/** A fleet's checks can differ in their surroundings, which only the runs that verified its tree have. */
+function decidersOf(record: RunRecord): RunRecord[] {
+  const { kind, merging } = record.state;
+  return isGroup(kind) ? merging.deciders.map((run) => readRun(join(record.folder, CHILDREN), run)) : [record];
+}
+
+const grantSourcesOf = ({ state: { started } }: RunRecord): GrantSource[] =>
+  [started, ...(started.group?.members ?? [])].flatMap(({ given = [] }) => given);
 
 async function withCredentials(
   recorded: Contract,

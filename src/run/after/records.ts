@@ -27,7 +27,8 @@ export async function why(
   env: NodeJS.ProcessEnv,
   file: string,
 ): Promise<(FileOrigin & Pick<Audit, 'faults'>)[]> {
-  const [path, home] = [realPath(resolve(cwd, file)), assayHome(env)];
+  const path = realPath(resolve(cwd, file));
+  const home = assayHome(env);
   const places = attempt(() => locatePlaces(cwd, env));
   const origins = await originsOf(path, home, places && { runs: places.runs, path: relative(places.repository, path) });
   return Promise.all(

@@ -12,8 +12,8 @@ const BROKEN_SOURCE = Buffer.from(') ] } assay broke this file on purpose, to se
 
 export const notExercisedRule: Rule = {
   name: 'not-exercised',
-  async examine({ contract, workspace, checkRunner, change, comparisons, proof, hasFailed }) {
-    if (hasFailed || comparisons.length === 0 || proof.length > 0 || contract.isMerge) return {};
+  async examine({ state, workspace, checkRunner, change, comparisons, proof, hasFailed }) {
+    if (hasFailed || comparisons.length === 0 || proof.length > 0 || state.kind === 'merge') return {};
     // A change to comments or formatting has nothing to exercise.
     const paths = new Set(
       changedCode(change.edits)

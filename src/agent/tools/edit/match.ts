@@ -25,7 +25,8 @@ export function findMatches(text: string, wanted: string): Matches {
   const exact = findFolded(text, wanted, LINE_ENDS, () => '');
   if (exact.length > 0 || !/[^ \t\r\n]/.test(wanted)) return { spans: exact, loose: false };
 
-  const [indented, spaced] = [/^[ \t]/.test(wanted), /[ \t]$/.test(wanted)];
+  const indented = /^[ \t]/.test(wanted);
+  const spaced = /[ \t]$/.test(wanted);
   const spans = findFolded(text, wanted, LOOSE, looseForm).flatMap(({ start, end }) => {
     const span = { start, end };
     if (indented) while (text[span.start - 1] === ' ' || text[span.start - 1] === '\t') span.start--;
@@ -49,15 +50,25 @@ function findFolded(text: string, wanted: string, pattern: RegExp, fold: typeof 
   if (needle === '' || !folded.includes(needle)) return [];
 
   // For each folded character, where it starts and ends in the original.
-  const [starts, ends] = [new Int32Array(folded.length), new Int32Array(folded.length)];
-  let [from, to] = [0, 0];
+  const starts = new Int32Array(folded.length);
+  const ends = new Int32Array(folded.length);
+  let from = 0;
+  let to = 0;
+  const place = (start: number): void => {
+    starts[to] = start;
+    ends[to] = from;
+    to++;
+  };
   const copyUntil = (offset: number): void => {
-    for (; from < offset; to++) [starts[to], ends[to]] = [from, ++from];
+    while (from < offset) {
+      from++;
+      place(from - 1);
+    }
   };
   for (const match of text.matchAll(pattern)) {
     copyUntil(match.index);
     from += match[0].length;
-    if (fold(match[0], match.index, text)) [starts[to], ends[to++]] = [match.index, from];
+    if (fold(match[0], match.index, text)) place(match.index);
   }
   copyUntil(text.length);
 
@@ -73,7 +84,8 @@ function findFolded(text: string, wanted: string, pattern: RegExp, fold: typeof 
 }
 
 function* placesOf(needle: string, text: string): Generator<number> {
-  for (let [at, step] = [text.indexOf(needle), needle.length]; at >= 0; at += step) {
+  let step = needle.length;
+  for (let at = text.indexOf(needle); at >= 0; at += step) {
     yield at;
     // Where places overlap, as in a table of zeros, only what lies past the last one has to be compared.
     if (step >= needle.length || !text.startsWith(needle.slice(-step), at + needle.length))

@@ -60,15 +60,16 @@ function reindent(lines: string[], searched: string[], text: string, span: Span)
 /** From the model's indentation to the file's, reaching levels that the search did not show by scaling. */
 function indentMap(pairs: [string, string][]): (indent: string) => string {
   const sorted = pairs.toSorted(([a], [b]) => a.length - b.length);
-  const [[lowFrom, lowTo] = ['', ''], [highFrom, highTo] = ['', '']] = [sorted[0], sorted.at(-1)];
+  const [lowFrom, lowTo] = sorted[0] ?? ['', ''];
+  const [highFrom, highTo] = sorted.at(-1) ?? ['', ''];
   return (indent) => {
     const known = pairs.find(([from]) => from === indent);
     if (known) return known[1];
     const unit = (highTo || indent || ' ')[0] as string;
+    const usualScale = unit === '\t' ? 1 / 4 : 4;
     let scale = 1;
     if (highFrom.length > lowFrom.length) scale = (highTo.length - lowTo.length) / (highFrom.length - lowFrom.length);
-    else if (unit !== (lowFrom || indent)[0])
-      scale = lowFrom ? lowTo.length / lowFrom.length : unit === '\t' ? 1 / 4 : 4;
+    else if (unit !== (lowFrom || indent)[0]) scale = lowFrom ? lowTo.length / lowFrom.length : usualScale;
     const width = lowTo.length + (indent.length - lowFrom.length) * scale;
     return unit.repeat(
       Math.max(0, indent.length > lowFrom.length ? Math.ceil(width - 1e-9) : Math.floor(width + 1e-9)),
