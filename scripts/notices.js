@@ -4,11 +4,25 @@ import { readdirSync, readFileSync } from 'node:fs';
 /** Any other licence needs a decision before it ships. */
 const PERMISSIVE = /^(MIT|ISC|0BSD|BSD-[23]-Clause|Apache-2\.0|BlueOak-1\.0\.0)$/;
 
+/** Works that a package holds, under the same terms as its own, and that its licence file does not name. */
+const HELD_WITHIN = {
+  '@vscode/tree-sitter-wasm': `It holds builds of these grammars, each under the MIT License:
+tree-sitter-bash, tree-sitter-typescript: Copyright (c) 2017 Max Brunsfeld
+tree-sitter-c-sharp: Copyright (c) 2014-2023 Max Brunsfeld, Damien Guard, Amaan Qureshi, and contributors
+tree-sitter-cpp, tree-sitter-go, tree-sitter-javascript: Copyright (c) 2014 Max Brunsfeld
+tree-sitter-java: Copyright (c) 2017 Ayman Nadeem
+tree-sitter-php: Copyright (c) 2017 Josh Vera, GitHub; (c) 2019 Max Brunsfeld, Amaan Qureshi, Christian Frøystad, Caleb White
+tree-sitter-python: Copyright (c) 2016 Max Brunsfeld
+tree-sitter-ruby: Copyright (c) 2016 Rob Rix
+tree-sitter-rust: Copyright (c) 2017 Maxim Sokolov`,
+};
+
 function read(folder) {
   const { name, version, license, author, repository } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));
   if (!PERMISSIVE.test(license)) throw new Error(`${name} is bundled, and its licence is ${license}.`);
   const files = readdirSync(folder).filter((entry) => /^(licen[cs]e|notice)/i.test(entry));
-  const text = files.map((file) => readFileSync(`${folder}/${file}`, 'utf8').trim()).join('\n\n');
+  const texts = files.map((file) => readFileSync(`${folder}/${file}`, 'utf8').trim());
+  const text = texts.concat(HELD_WITHIN[name] ?? []).join('\n\n');
   return {
     name,
     version,

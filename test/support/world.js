@@ -194,8 +194,10 @@ export const MACHINES = {
 /** Root can do more than other users, so when the tests run as root these run assay as nobody. */
 export function asOrdinaryUser(w) {
   if (process.getuid() !== 0) return;
+  // The grammars are in dist/ already.
+  const filter = (path) => !path.endsWith('@vscode/tree-sitter-wasm');
   for (const folder of ['dist', 'node_modules/@vscode'])
-    fs.cpSync(folder, join(w.root, 'assay', folder), { recursive: true });
+    fs.cpSync(folder, join(w.root, 'assay', folder), { recursive: true, filter });
   fs.cpSync('package.json', join(w.root, 'assay/package.json'));
   w.sh(`chown -R 65534:65534 ${w.root}`);
   Object.assign(w, { binary: join(w.root, 'assay/dist/assay.js'), user: { uid: 65534, gid: 65534 } });

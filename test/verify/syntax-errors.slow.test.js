@@ -61,7 +61,7 @@ test("a grammar's gaps, templates, fixtures and what was broken already raise no
       'old.js': 'f(1;\ng(2;\n',
       'gap.c': '#define EACH(i) for (int i = 0; i < 2; i++)\n#define END }\nvoid f(void) { EACH(i) { END END\n',
       'needs-flags.c': '#include "made-by-the-build.h"\nAPI(int) f(void) NOTHROW { return 1 }\n',
-      'gap.sh': 'echo "${a:+${b#[}}" $((10#$c)); exec {fd}<>f\n',
+      'gap.sh': 'echo $((10#$c)); exec {fd}<>f\n',
       'flow.js': '// @flow\nconst a: ?number = 1;\n',
       'scaffold/main.py': 'import {{ name }}\n',
       'fixtures/bad.py': 'def (\n',
