@@ -56,18 +56,18 @@ export async function addClaudeHook({ repository }: Places): Promise<{ file: str
     settings = JSON.parse(text.trim() ? text : '{}');
   } catch (error) {
     throw refusal(
-      `it is not JSON, which has no comments or trailing commas. Mend it first. ${oneLine(messageOf(error))}`,
+      `it is not JSON, which has no comments or trailing commas. Fix it first. ${oneLine(messageOf(error))}`,
     );
   }
   if (isTooDeep(settings, LIMITS.settingsDepth))
-    throw refusal(`it is nested over ${LIMITS.settingsDepth} levels deep. Mend it first.`);
+    throw refusal(`it is nested over ${LIMITS.settingsDepth} levels deep. Fix it first.`);
   const hooks = isMapping(settings) ? (settings.hooks ?? {}) : undefined;
-  if (!isMapping(settings) || !isMapping(hooks)) throw refusal('it and its `hooks` must be objects. Mend it first.');
+  if (!isMapping(settings) || !isMapping(hooks)) throw refusal('it and its `hooks` must be objects. Fix it first.');
 
   let isNew = false;
   for (const [event, hook] of Object.entries(ASSAY_HOOKS)) {
     const groups = hooks[event] ?? [];
-    if (!Array.isArray(groups)) throw refusal(`\`hooks.${event}\` must be a list. Mend it first.`);
+    if (!Array.isArray(groups)) throw refusal(`\`hooks.${event}\` must be a list. Fix it first.`);
     if (groups.flatMap(hooksIn).some(isAssayHook)) continue;
     hooks[event] = [...groups, { hooks: [hook] }];
     isNew = true;

@@ -97,9 +97,9 @@ export function comparisonBlocks({ paired, unpaired, solved, tokens, word, chang
   const differing = solved.higher.length + solved.lower.length;
   let caveat = '';
   if (solved.p < SIGNIFICANCE_LEVEL)
-    caveat = ' The gap could come from the trials that are unscored, so make those again.';
+    caveat = ' The gap could come from the trials that are unscored, so run those again.';
   else if (differing > 0 && differing < MIN_DIFFERING_TASKS)
-    caveat = ` With fewer than ${MIN_DIFFERING_TASKS} tasks that differ, none can be more.`;
+    caveat = ` With fewer than ${MIN_DIFFERING_TASKS} tasks that differ, no difference can be significant.`;
   const verdict =
     word === 'within noise' ? `The difference is within noise.${caveat}` : `It is ${word} now, by more than noise.`;
   const brief = (value: unknown): string => shorten(JSON.stringify(value), 120);

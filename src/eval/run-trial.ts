@@ -17,7 +17,7 @@ import { attempt, messageOf, SetupError } from '../util/errors.ts';
 import { shellQuote } from '../util/text.ts';
 import { SECONDS } from '../util/units.ts';
 import { removeFolder } from '../workspace/files/transfer.ts';
-import { inScratch } from '../workspace/scratch.ts';
+import { withScratchFolder } from '../workspace/scratch.ts';
 import { type AgentResult, agentResultOf, NO_USAGE, type Score, scoreTrial } from './score.ts';
 import type { TaskSetup, TrialContext } from './variants.ts';
 
@@ -35,7 +35,7 @@ async function runToEnd(
   const comparison = { base, head: head ?? base };
   const run = newRunId();
   const host = await context.hostFor(setup);
-  const started = await inScratch(places, run, (scratch) =>
+  const started = await withScratchFolder(places, run, (scratch) =>
     launch(
       { ...task, contract, places, ...(head && { choices: {}, guidance: undefined }) },
       { run, scratch, judging: head ? { base, head } : undefined, subject: Promise.resolve({ checkout, comparison }) },

@@ -17,7 +17,7 @@ export const TRACE_COUNTS = {
   toolErrors: 'tool errors',
   retries: 'retries',
   recoveries: 'recoveries',
-  refused: 'refused acts',
+  refused: 'refused actions',
   interventions: 'interventions',
 } as const;
 

@@ -89,7 +89,7 @@ async function taskOf(
   async function treeAfter(field: 'patch' | 'test_patch'): Promise<TreeId> {
     const tree = await treeWithPatch(store, scratch, base, Buffer.from(instance[field].replace(/(?<!\n)$/, '\n')));
     if (tree) return tree;
-    throw new SetupError(`\`${field}\` does not apply to ${commit}. Mend it, or choose others with --instance.`);
+    throw new SetupError(`\`${field}\` does not apply to ${commit}. Fix it, or choose others with --instance.`);
   }
   const solved = await treeAfter('patch');
   const tested = await treeAfter('test_patch');
@@ -174,7 +174,7 @@ export async function readInstances(file: string, ids: string[]): Promise<Instan
     const { success, output, issues } = v.safeParse(Instance, isMapping(row) ? row : {}, { abortPipeEarly: true });
     if (success) return output;
     const faults = new Set(issues.map(({ path, message }) => `\`${path?.[0].key}\` ${message}`));
-    throw new SetupError(`${[...faults].join('; ')}. Mend it in ${file}, or choose others with --instance.`);
+    throw new SetupError(`${[...faults].join('; ')}. Fix it in ${file}, or choose others with --instance.`);
   });
 }
 

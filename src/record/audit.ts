@@ -57,7 +57,7 @@ export async function inspectSeal(
   const found = await digestsOfFolder(folder);
   const failed = (fault: string): Audit => ({ faults: [fault], files: 0, signer: null, trust: 'unknown' });
   if (!found.has(SEAL_FILE))
-    return failed(`${SEAL_FILE} is missing. A run that is still going, or was killed, has no seal.`);
+    return failed(`${SEAL_FILE} is missing. A run that is still running, or was killed, has no seal.`);
   const bytes = found.get(SEAL_FILE) ? attempt(() => readFileSync(join(folder, SEAL_FILE))) : undefined;
   const envelope = attempt(() => v.parse(Envelope, JSON.parse(String(bytes))));
   const payload = Buffer.from(envelope?.payload ?? '', 'base64');

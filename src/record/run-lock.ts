@@ -110,7 +110,7 @@ export async function lockExistingRun(folder: string, run: string): Promise<RunL
     await sleep(Math.random() * 100);
   }
   throw new SetupError(
-    `Run ${run} is still going, in another process. Wait for it, or use \`assay steer\` with --continue or --cancel.`,
+    `Run ${run} is still running, in another process. Wait for it, or use \`assay steer\` with --continue or --cancel.`,
   );
 }
 
@@ -118,7 +118,7 @@ export async function lockExistingRun(folder: string, run: string): Promise<RunL
 export async function sendCommand(folder: string, run: string, command: Command): Promise<void> {
   const [name] = await lockHolders(folder, run);
   if (!name)
-    throw new Refusal(`Run ${run} is not going, so it cannot be steered. Continue it with: assay resume ${run}`);
+    throw new Refusal(`Run ${run} is not running, so it cannot be steered. Continue it with: assay resume ${run}`);
   const socket = connect(addressOf(folder, name)).end(JSON.stringify(command));
   const answer = await readAll(socket.setTimeout(ANSWER_MS, () => socket.destroy())).catch(() => '');
   if (answer === ACCEPTED) return;

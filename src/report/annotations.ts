@@ -19,7 +19,7 @@ function command(level: string, code: string, message: string, place?: { path: s
 }
 
 export function annotations({ state: { started, finished, judgement, mutants = [] } }: RunRecord): string {
-  if (!finished) return command('error', 'unfinished', `Run ${started.run} is still going, or was killed.`);
+  if (!finished) return command('error', 'unfinished', `Run ${started.run} is still running, or was killed.`);
   const { verdict, reasons } = finished.result;
   // GitHub shows only the first few of each level, so those that mark a line go first.
   const lines = [

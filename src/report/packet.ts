@@ -38,7 +38,7 @@ export function packet(record: RunRecord, brief = false): Block[] {
   ];
   const losses = section('Your files that git does not have', ...lossBlocks(state, brief ? 10 : 200));
   if (!finished) {
-    const line = `It is still going, or was killed.${hadAgent ? ` ${count(state.turns, 'turn')} so far, with ${describeModel(started.model)}.` : ''}`;
+    const line = `It is still running, or was killed.${hadAgent ? ` ${count(state.turns, 'turn')} so far, with ${describeModel(started.model)}.` : ''}`;
     return [
       { title: `unfinished: run ${started.run}`, tone: 'unsure' },
       { line: [line] },

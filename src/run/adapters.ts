@@ -19,7 +19,7 @@ import { gitRunner } from '../workspace/git/git.ts';
 import { Store } from '../workspace/git/store.ts';
 import { lockChecks } from '../workspace/held-out.ts';
 import { openWorkspace } from '../workspace/open.ts';
-import { inScratch } from '../workspace/scratch.ts';
+import { withScratchFolder } from '../workspace/scratch.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Task } from './task.ts';
 
@@ -115,4 +115,4 @@ export const inTemporaryFolder = <T>(
   { places }: Pick<Task, 'places'>,
   use: (scratch: string) => Promise<T>,
 ): Promise<T> =>
-  inScratch(places, `trial-${newRunId()}`, (scratch) => use(scratch).finally(() => removeFolder(scratch)));
+  withScratchFolder(places, `trial-${newRunId()}`, (scratch) => use(scratch).finally(() => removeFolder(scratch)));

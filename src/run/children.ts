@@ -17,7 +17,7 @@ import { attempt } from '../util/errors.ts';
 import { formatSeconds } from '../util/units.ts';
 import type { Checkout } from '../workspace/checkout/checkout.ts';
 import { removeFolder } from '../workspace/files/transfer.ts';
-import { inScratch } from '../workspace/scratch.ts';
+import { withScratchFolder } from '../workspace/scratch.ts';
 import { resumeWith } from './resume.ts';
 import type { Run } from './run.ts';
 import type { Launcher, StartOptions, Task } from './task.ts';
@@ -51,7 +51,7 @@ export function localWorkers(
     if (existsSync(join(runs, run))) await removeFolder(join(runs, run));
     const comparison = { base, head };
     const judging = kind === 'merge' ? comparison : undefined;
-    return inScratch(task.places, run, (scratch) =>
+    return withScratchFolder(task.places, run, (scratch) =>
       launch(task, { run, scratch, judging, subject: Promise.resolve({ checkout, comparison }) }, options),
     );
   }

@@ -7,7 +7,7 @@ import { newRunId } from '../record/runs.ts';
 import type { Started } from '../schema/events.ts';
 import { compareRevisions } from '../workspace/checkout/revisions.ts';
 import { treeReader } from '../workspace/git/trees.ts';
-import { inScratch } from '../workspace/scratch.ts';
+import { withScratchFolder } from '../workspace/scratch.ts';
 import { openStore, snapshotOf } from './adapters.ts';
 import { launch } from './launch.ts';
 import { resumeWith } from './resume.ts';
@@ -17,7 +17,7 @@ import type { Launcher, StartOptions, Task } from './task.ts';
 const launchAny: Launcher = (task, ...rest) => (task.group?.launch ?? launch)(task, ...rest);
 
 export function start(task: Task, options: StartOptions, run: string = newRunId()): Promise<Run> {
-  return inScratch(task.places, run, (scratch) =>
+  return withScratchFolder(task.places, run, (scratch) =>
     launchAny(task, { run, scratch, subject: snapshotOf(task, scratch).then((checkout) => ({ checkout })) }, options),
   );
 }
@@ -39,7 +39,7 @@ export function verify(
   options: StartOptions,
 ): Promise<Run> {
   const run = newRunId();
-  return inScratch(places, run, async (scratch) => {
+  return withScratchFolder(places, run, async (scratch) => {
     const checkout = await snapshotOf({ places, env }, scratch);
     const store = openStore(places, env);
     const comparison = await compareRevisions(store, checkout, scratch, revisions);

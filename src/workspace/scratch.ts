@@ -8,7 +8,11 @@ import { removeFolder } from './files/transfer.ts';
 type Places = { home: string; scratch: string };
 
 /** Gives `use` a new folder for private copies, and removes it if `use` throws. */
-export async function inScratch<T>(places: Places, name: string, use: (scratch: string) => Promise<T>): Promise<T> {
+export async function withScratchFolder<T>(
+  places: Places,
+  name: string,
+  use: (scratch: string) => Promise<T>,
+): Promise<T> {
   const scratch = claimScratch(places, join(places.scratch, name));
   try {
     return await use(scratch);

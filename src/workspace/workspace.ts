@@ -75,7 +75,7 @@ export interface Workspace extends Trees, UntrackedProtector {
   /** Ends the agent's processes. Its next call has a new sandbox. */
   restart(): Promise<void>;
   /** Ends the agent's processes, and makes this change in its files: all of it, or none. */
-  bringIn(delta: TreeDelta): Promise<void>;
+  applyDelta(delta: TreeDelta): Promise<void>;
   /** `lasting` is for every later sandbox. The agent's starts again if `now` differs from what it has. */
   grant(now: Allow, lasting: Allow): Promise<void>;
   /** A folder on the host with the starting tree, which no sandbox can reach. A server may write to its own. */

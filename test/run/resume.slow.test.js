@@ -229,7 +229,7 @@ test('of several resumes at once, one goes and the others are refused', async ()
   release();
   await Promise.all(all);
   expect([ended.map(({ code }) => code), requests.length, await isSound(w)]).toEqual([[2, 2, 0], 3, true]);
-  expect(ended[0].stderr).toContain('still going');
+  expect(ended[0].stderr).toContain('still running');
 });
 
 test('after a full disk, resume carries on', async () => {
@@ -263,7 +263,7 @@ describe('steer', () => {
     const late = await w.assay(['steer', result.run, '--pause']);
     expect([late.code, late.stderr, (await w.assay(['steer'])).code]).toEqual([
       1,
-      expect.stringContaining('not going'),
+      expect.stringContaining('not running'),
       2,
     ]);
   });

@@ -102,7 +102,7 @@ async function bringIn(
   if (signal.aborted || !['verified', 'needs-review'].includes(result.verdict)) return kept(`it is ${result.verdict}`);
   // A secret that it wrote is masked by now, and the parent's own verdict would never learn of it.
   if (result.reasons.some(({ code }) => code === 'suspect-change')) return kept('it is suspect');
-  return workspace.bringIn({ from: base, to: tree }).then(
+  return workspace.applyDelta({ from: base, to: tree }).then(
     () => `Its change is now in your files. Your background processes were ended. ${omitted}`,
     (error) => kept(`it no longer fits (${messageOf(error)})`),
   );

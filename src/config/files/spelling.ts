@@ -23,7 +23,7 @@ export function refuseMisnamed(file: string, displayPath = file): void {
   // Where the file system ignores case, Config.yaml is the file itself.
   const isRead = (other: string): boolean => other.toLowerCase() === name && existsSync(file);
   const other = attempt(() => readdirSync(folder))?.find((entry) => lookalike.test(entry) && !isRead(entry));
-  if (other === name) throw new SetupError(`${displayPath} is a link to nothing. Mend it, or remove it.`);
+  if (other === name) throw new SetupError(`${displayPath} is a link to nothing. Fix the link, or remove it.`);
   if (other)
     throw new SetupError(
       `${join(dirname(displayPath), other)} would not be read. ${existsSync(file) ? 'Move its settings into' : 'Rename it to'} ${name}, which takes YAML or JSON.`,

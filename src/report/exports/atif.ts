@@ -39,7 +39,7 @@ export function atif(source: RecordWithEvents): object {
     steps,
     notes: finished
       ? 'The totals include requests that are not steps: failed ones, summaries, the reviewer and the judge.'
-      : 'This run is still going, or was killed. It has no verdict, and no seal vouches for it.',
+      : 'This run is still running, or was killed. It has no verdict, and no seal vouches for it.',
     final_metrics: {
       ...Object.fromEntries(Object.entries(totals).map(([name, value]) => [`total_${name}`, value])),
       total_steps: steps.length,

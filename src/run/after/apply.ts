@@ -19,7 +19,7 @@ import { removeFolder } from '../../workspace/files/transfer.ts';
 import { restoreObjects } from '../../workspace/git/packs.ts';
 import type { FileDifference } from '../../workspace/git/store.ts';
 import { isStubOf } from '../../workspace/git/stubs.ts';
-import { inScratch } from '../../workspace/scratch.ts';
+import { withScratchFolder } from '../../workspace/scratch.ts';
 import { backupFolder, openStore, packetFile, snapshotOf } from '../adapters.ts';
 
 export interface Applied extends Written {
@@ -78,7 +78,7 @@ async function applyLocked(
 
 /** The paths at which the checkout is not this tree. */
 const driftFrom = (tree: TreeId, places: Places, env: NodeJS.ProcessEnv): Promise<string[]> =>
-  inScratch(places, `apply-${process.pid}-${tree}`, async (scratch) => {
+  withScratchFolder(places, `apply-${process.pid}-${tree}`, async (scratch) => {
     const checkout = await snapshotOf({ places, env }, scratch);
     const store = openStore(places, env);
     const differences: FileDifference[] = [];

@@ -37,7 +37,7 @@ const OPTIONS: (acp.PermissionOption & { optionId: Grant })[] = [
 ];
 
 const COST_OPTIONS: acp.PermissionOption[] = [
-  { optionId: 'once', name: 'Go on', kind: 'allow_once' },
+  { optionId: 'once', name: 'Continue', kind: 'allow_once' },
   { optionId: 'no', name: 'Stop', kind: 'reject_once' },
 ];
 
@@ -114,7 +114,7 @@ export class Thread {
     this.controller.interrupt();
   }
 
-  /** A prompt that is going is answered as cancelled. */
+  /** A prompt that is in progress is answered as cancelled. */
   close(): Promise<void> {
     this.cancels++;
     return this.controller.close();
@@ -165,7 +165,7 @@ export class Thread {
     const toolCallId = `cost-${question.seq}`;
     const toolCall = {
       toolCallId,
-      title: `Go on, up to a cost of ${formatDollars(question.raised)}`,
+      title: `Continue, up to a cost of ${formatDollars(question.raised)}`,
       content: [{ type: 'content', content: { type: 'text', text: costQuestion(question) } }],
     } satisfies acp.ToolCallUpdate;
     this.post([{ sessionUpdate: 'tool_call', ...toolCall, kind: 'other', status: 'pending' }]);

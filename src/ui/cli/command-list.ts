@@ -65,7 +65,7 @@ export const COMMANDS: Record<string, CliCommand> = {
   resume: {
     handler: resume,
     operand: 'RUN',
-    help: 'Carry on with a run, with its own settings',
+    help: 'Continue a run, with its own settings',
     flags: {
       message: { value: 'TEXT', help: 'Redirect it; this also renews its attempts' },
       ...flagsOfRunExcept('plan', 'best-of', 'in-place', 'dry-run'),
@@ -75,10 +75,10 @@ export const COMMANDS: Record<string, CliCommand> = {
   steer: {
     handler: steer,
     operand: 'RUN',
-    help: 'Redirect, pause or cancel a run that is going',
+    help: 'Redirect, pause or cancel a run in progress',
     flags: {
       message: { value: 'TEXT', help: 'Goes to the model, and stays in its context' },
-      pause: { help: 'Wait, once the step in hand has ended' },
+      pause: { help: 'Pause after the current step' },
       continue: { help: 'End a pause' },
       cancel: { help: 'Stop it; it can be resumed' },
       json: JSON_FLAG,
@@ -86,7 +86,7 @@ export const COMMANDS: Record<string, CliCommand> = {
   },
   verify: {
     handler: verify,
-    help: 'Judge a change, whoever wrote it; needs no model',
+    help: 'Verify a change, whoever wrote it; needs no model',
     flags: {
       base: { value: 'REV', help: 'Start from the merge base with it; default: HEAD' },
       head: { value: 'REV', help: 'The change; default: the working tree' },
@@ -120,9 +120,9 @@ export const COMMANDS: Record<string, CliCommand> = {
   eval: {
     handler: evaluate,
     operand: 'SUITE',
-    help: 'Score the harness and a model on a suite of tasks',
+    help: 'Evaluate the harness and a model on a suite of tasks',
     flags: {
-      compare: { value: 'REPORT', help: 'Set it against an earlier one; SUITE may be a report too' },
+      compare: { value: 'REPORT', help: 'Compare with an earlier report; SUITE may be a report too' },
       agent: { value: 'CMD', help: "Score another agent's command instead" },
       rules: { help: 'Leave out each rule in turn, to see which still help' },
       validate: { help: 'Test each task against its reference solution' },
@@ -138,7 +138,7 @@ export const COMMANDS: Record<string, CliCommand> = {
     operand: 'SUITE',
     help: "Search the harness's settings, and propose a diff",
     flags: {
-      aim: { value: 'solved|tokens|cost', help: 'What to better; default: solved' },
+      aim: { value: 'solved|tokens|cost', help: 'What to improve; default: solved' },
       proposer: { value: 'PROVIDER/ID', help: 'Reads failed traces and proposes; default: the worker' },
       cascade: { value: 'PROVIDER/ID', repeatable: true, help: 'A model that a candidate may escalate to' },
       rounds: { value: 'N', help: 'Candidates to try; default: 5' },
@@ -153,7 +153,7 @@ export const COMMANDS: Record<string, CliCommand> = {
     help: 'Why a run failed or was costly, and a lasting remedy',
     flags: {
       diff: { help: 'Print only the remedy, for `git apply`' },
-      case: { value: 'SUITE', help: 'Keep its task in this suite, as an eval case' },
+      case: { value: 'SUITE', help: 'Keep its task in this suite, as an evaluation task' },
       all: { help: 'The causes that recur, over all runs of this repository' },
       model: { ...(TASK_FLAGS.model as Flag), help: 'Have this model write the remedy' },
       ...flagsOfRun('base-url', 'context-window'),
@@ -180,7 +180,7 @@ export const COMMANDS: Record<string, CliCommand> = {
       diff: { help: 'The patch' },
       trace: { help: 'Each step, a line each' },
       events: { help: "The ledger's events" },
-      context: { help: 'What filled the window, and what the cache saved' },
+      context: { help: 'What filled the context window, and what the cache saved' },
       html: { value: 'FILE', help: 'Write the review page, as one file' },
       annotations: { help: 'Reasons and findings, as GitHub Actions commands' },
       'hide-held-out': { help: 'Of a held-out check, say only whether it passed' },

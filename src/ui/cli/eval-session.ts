@@ -107,6 +107,8 @@ export async function saveReport(
 /** For a command that a signal or its budget has cut short. */
 export function reportCutShort({ signal, spent, trialStore }: EvalSession): number {
   const why = signal.aborted ? 'It was interrupted' : `The $${spent.limit} of --spend is spent`;
-  printNotice(`${why}. Every finished trial is kept in ${trialStore.folder}, and the same command goes on from there.`);
+  printNotice(
+    `${why}. Every finished trial is kept in ${trialStore.folder}, and the same command continues from there.`,
+  );
   return interruptedExit(signal) ?? EXIT_CODES.stopped;
 }

@@ -44,7 +44,7 @@ export function runProgress(state: Readonly<State>): Display {
   const timer = setInterval(
     () => {
       if (isPaused) return;
-      stderr.write(live ? ERASE_LINE + statusLine() : `${status()} still going: ${escapeForCi(activity())}\n`);
+      stderr.write(live ? ERASE_LINE + statusLine() : `${status()} still running: ${escapeForCi(activity())}\n`);
     },
     live ? TICK_MS.terminal : TICK_MS.log,
   );

@@ -140,7 +140,7 @@ export class App {
     const { finished, started } = this.controller.run?.state ?? {};
     if (finished)
       this.say(
-        `Sealed, as ${finished.result.verdict}.\nReview it: assay show ${started?.run} --html review.html\nGo on:     assay resume ${started?.run}`,
+        `Sealed, as ${finished.result.verdict}.\nReview it: assay show ${started?.run} --html review.html\nContinue:  assay resume ${started?.run}`,
       );
   }
 
@@ -209,7 +209,7 @@ export class App {
       { label: `Yes, up to ${formatDollars(question.raised)}`, value: 'run', words: ['y', 'yes'] },
       { label: 'No', value: 'no', words: ['n', 'no'] },
     ];
-    const grant = await this.console.choose('Go on?', choices, { preset: 1, isUnprompted: true });
+    const grant = await this.console.choose('Continue?', choices, { preset: 1, isUnprompted: true });
     if (run.state.costQuestion === question) run.send({ command: 'answer', grant: grant ?? 'no' });
   }
 

@@ -73,7 +73,7 @@ export const TERMINAL_COMMANDS: TerminalCommand[] = [
   },
   {
     name: 'context',
-    description: 'What fills the window',
+    description: 'What fills the context window',
     run(app) {
       const { run } = requireState(app).started;
       const report = contextReport(readRun(app.places.runs, run).events);
@@ -92,7 +92,7 @@ export const TERMINAL_COMMANDS: TerminalCommand[] = [
   {
     name: 'resume',
     takes: '[RUN]',
-    description: 'Go on with an earlier session',
+    description: 'Continue an earlier session',
     async run(app, rest) {
       const id = rest || (await chooseSession(app));
       if (id) await app.resume(id);
@@ -140,7 +140,7 @@ function chooseSession({ places, controller, console }: App): Promise<string | u
     if (choices.length === MAX.sessions) break;
   }
   if (choices.length === 0) throw new SetupError('This repository has no earlier session.');
-  return console.choose('Go on with which session?', choices);
+  return console.choose('Continue which session?', choices);
 }
 
 const BY_NAME = '';

@@ -34,7 +34,7 @@ type AgentCopy = Pick<
   | 'snapshot'
   | 'restore'
   | 'restart'
-  | 'bringIn'
+  | 'applyDelta'
   | 'omissions'
   | 'close'
   | 'grant'
@@ -283,7 +283,7 @@ export function agentCopy(
       toRemove = await largeFilesMissingFrom(store, checkout, tree);
       agent = undefined;
     },
-    async bringIn({ from, to }) {
+    async applyDelta({ from, to }) {
       await sandbox().then(restart);
       const stubs = await stubsIn(store, checkout, from);
       const differences = (await store.differences(from, to)).filter(({ path }) => stubs.has(path));

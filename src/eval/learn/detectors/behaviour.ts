@@ -104,7 +104,7 @@ export const BEHAVIOUR_DETECTORS: Detector[] = [
     find: (record) =>
       detected(
         eventsOf(record, 'rung').filter(({ isStuck, rolledBack }) => isStuck || rolledBack),
-        'It kept to an approach that was going nowhere.',
+        'It was stuck in a loop, repeating an approach that did not work.',
         ruleRemedy(
           'When a call gives the same result twice, stop. Record what you know with plan, and try another way.',
         ),

@@ -73,7 +73,7 @@ export const CHECK_DETECTORS: Detector[] = [
       for (const event of failedChecks(record)) {
         const output = `${event.command}\n${record.readBlob(event.output).subarray(-4000)}`;
         const { run, when } = FORMATTERS.find(({ failure }) => failure.test(output)) ?? {};
-        const words = `${quoted(event.name)} failed on layout, which a formatter can mend after each edit.`;
+        const words = `${quoted(event.name)} failed on formatting, which a formatter can fix after each edit.`;
         if (run && !event.heldOut && !event.tests?.failed)
           return { events: [event], subject: run, words, remedy: { kind: 'hook', run, when } };
       }

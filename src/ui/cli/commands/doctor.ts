@@ -102,7 +102,7 @@ async function diagnoseChecks(task: Task, signal: AbortSignal): Promise<Diagnosi
     return ran
       ? {
           status: 'warning',
-          message: `${name} fails now (${outcome}). That is fine if the task is to mend it. If it passes outside assay, it may need a host, a variable or a file outside the repository (\`allow\`), or a service.\n${tail}`,
+          message: `${name} fails now (${outcome}). That is fine if the task is to fix it. If it passes outside assay, it may need a host, a variable or a file outside the repository (\`allow\`), or a service.\n${tail}`,
         }
       : {
           status: 'fault',

@@ -61,7 +61,7 @@ async function asJson(places: Places, args: Args): Promise<Exported> {
   const { started, finished } = source.state;
   const status = finished
     ? `Its verdict is ${finished.result.verdict}.`
-    : 'It is still going, or was killed, so it has no verdict and no seal.';
+    : 'It is still running, or was killed, so it has no verdict and no seal.';
   const exported = (value: object, remark: string, indent?: number): Exported => ({
     run: started.run,
     content: [`${portableJson(value, indent)}\n`],

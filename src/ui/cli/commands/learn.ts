@@ -54,7 +54,7 @@ export async function learn(args: Args): Promise<number> {
       : readRun(places.runs, findRun(places.runs, args.operand));
   const { run, group } = record.state.started;
   const verdict = record.state.finished?.result.verdict;
-  if (!verdict) throw new Refusal(`Run ${run} has not finished. Wait for it, or go on with: assay resume ${run}`);
+  if (!verdict) throw new Refusal(`Run ${run} has not finished. Wait for it, or continue it with: assay resume ${run}`);
   if (group) throw new SetupError(`Run ${run} is a ${group.kind}. Name one of its runs, which \`assay show\` lists.`);
 
   const causes = causesOf(record);
@@ -171,7 +171,11 @@ function blocksOf(
           `Remedy: ${remedy.kind === 'case' ? 'an eval case' : `a ${remedy.kind}`}`,
           remedy.diff
             ? { verbatim: remedy.diff.trimEnd() }
-            : { line: ['No change to the project is in sight. A case will show when a harness or a model can do it.'] },
+            : {
+                line: [
+                  'No change to the project would prevent this. As an evaluation task, it will show when a harness or a model can solve it.',
+                ],
+              },
           { items: next.flatMap((item) => (item ? [item] : [])) },
         )
       : []),

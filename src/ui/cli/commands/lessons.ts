@@ -55,7 +55,7 @@ function blocksOf({ id, status, stale, text, evidence, run, files, file }: Lesso
   const facts = [
     evidence && `Evidence, in the model's words: ${evidence}`,
     run && `From run ${run}`,
-    Object.keys(files).length > 0 && `Rests on: ${listSome(Object.keys(files))}`,
+    Object.keys(files).length > 0 && `Depends on: ${listSome(Object.keys(files))}`,
     stale.length > 0 && `Changed since, or changed by a run that is not applied: ${listSome(stale)}`,
     `File: ${file}`,
     (status === 'proposed' || stale.length > 0) && `If it holds: assay lessons accept ${id}`,

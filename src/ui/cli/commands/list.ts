@@ -41,7 +41,7 @@ export async function list(args: Args): Promise<number> {
   else {
     const cells = rows.map(({ run, verdict, leftOut, applied, going, changed, model, goal }) => [
       run,
-      `${verdict ?? `unfinished, ${going ? 'going' : 'killed'}`}${leftOut?.length ? `, ${leftOut.length} left out` : ''}${applied ? ', applied' : ''}`,
+      `${verdict ?? `unfinished, ${going ? 'running' : 'killed'}`}${leftOut?.length ? `, ${leftOut.length} left out` : ''}${applied ? ', applied' : ''}`,
       String(changed.length),
       shorten(oneLine(model), 32),
       shorten(oneLine(goal), 60) || '(verify)',

@@ -12,9 +12,9 @@ import { print, printJson } from '../output.ts';
 
 const EFFECTS: Partial<Record<Command['command'], string>> = {
   message: 'has your message, and the model gets it with its next request',
-  pause: 'will pause once the step in hand has ended. `assay steer --continue` goes on',
-  continue: 'goes on',
-  cancel: 'was cancelled. Its work is kept, and `assay resume` goes on',
+  pause: 'will pause after the current step. `assay steer --continue` ends the pause',
+  continue: 'continues',
+  cancel: 'was cancelled. Its work is kept, and `assay resume` continues it',
 };
 
 const CANCEL_WAIT_MS = 60_000;

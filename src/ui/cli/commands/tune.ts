@@ -91,7 +91,9 @@ export function tune(args: Args): Promise<number> {
       diff && `mkdir -p ${folder} && patch -p1 -d ${folder} < ${shellQuote(trialStore.write('config.diff', diff))}`;
     trialStore.finish();
     if (spent.unscored > 0)
-      printNotice(`${count(spent.unscored, 'trial')} could not be scored. A candidate's count as failures.`);
+      printNotice(
+        `${count(spent.unscored, 'trial')} could not be scored. A candidate's unscored trials count as failures.`,
+      );
     if (args.has('json')) printJson(whole);
     else print(renderText(blocksOf(tuned, aim, { diff, adopt, page }), textStyle()));
     return before.unscored === before.trials ? EXIT_CODES.stopped : 0;
