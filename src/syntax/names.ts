@@ -74,6 +74,22 @@ export function assignedValue(name: SyntaxNode): SyntaxNode | undefined {
   return binding?.suffix ? undefined : binding?.value;
 }
 
+/** The value of a name that is given only one, in the nearest function that gives it any. */
+export function soleValueOf(name: SyntaxNode): SyntaxNode | undefined {
+  const binding = bindingOf(name);
+  const owner = binding?.value && scopeOf(binding.value);
+  const isSole = owner && bindingsIn(name.source).get(name.text)?.get(owner)?.length === 1;
+  return isSole && !binding?.suffix && !updatedNames(name.source).has(name.text) ? binding?.value : undefined;
+}
+
+/** As by `n += 1` or `n++`. */
+const updatedNames = perSource(({ nodes }: Source): Set<string> => {
+  const updates = nodes.filter(
+    ({ children }) => children.length <= 3 && children.some((mark) => /^([-+*/%|&^]=|\+\+|--)$/.test(mark.text)),
+  );
+  return new Set(updates.flatMap(({ named }) => named[0]?.text ?? []));
+});
+
 function bindingOf(name: SyntaxNode): Binding | undefined {
   const scopes = bindingsIn(name.source).get(name.text);
   if (!scopes) return undefined;
@@ -106,7 +122,9 @@ const bindingsIn = perSource((source: Source) => {
   for (const node of ofKind(source, 'assignment')) {
     const [target, value] = [node.part('target'), node.part('value')];
     if (!target || !value) continue;
-    for (const [name, suffix] of namesIn(target)) found.push([name, scopeOf(node), { at: node.end, value, suffix }]);
+    for (const [each, given] of pairedUp(node, target, value))
+      for (const [name, suffix] of namesIn(each))
+        found.push([name, scopeOf(node), { at: node.end, value: given, suffix }]);
   }
   for (const node of ofKind(source, 'function')) {
     const parameters = node.part('parameters');
@@ -124,6 +142,17 @@ const bindingsIn = perSource((source: Source) => {
   }
   return bindings;
 });
+
+/** In `a, b = 1, 2`, each target with its own value. */
+function pairedUp(assignment: SyntaxNode, target: SyntaxNode, value: SyntaxNode): [SyntaxNode, SyntaxNode][] {
+  const isSeveral = (unwrap(target).kind ?? 'list') === 'list';
+  const beside = assignment.named.filter(({ field }) => field !== undefined && field === target.field);
+  const [targets, values] = [isSeveral ? unwrap(target).named : beside, unwrap(value).named];
+  if (targets.length < 2 || unwrap(value).kind !== 'list') return [[target, value]];
+  return targets.flatMap((each, position): [SyntaxNode, SyntaxNode][] =>
+    values[position] ? [[each, values[position]]] : [],
+  );
+}
 
 /** The names that an assignment's target binds, each with what it takes from the value. */
 function namesIn(wrapped: SyntaxNode, suffix = ''): [name: string, suffix: string][] {

@@ -33,6 +33,7 @@ const OPERATORS = [
   /^[-+]$/,
   /^[*/%]$/,
 ];
+const OPENER = /^(then|do|:|->|=>)$/i;
 const ACCESS = /^(\.|\?\.|::|->|%|:)$/;
 /** A statement of more items is left flat. */
 const MOST_ITEMS = 200;
@@ -137,7 +138,10 @@ function statementsOf(items: SyntaxNode[]): SyntaxNode[] {
   for (const line of splitStatements(items).reverse()) {
     const indent = indentOf(line[0] as SyntaxNode);
     const code = line.filter(({ kind }) => kind !== 'comment');
-    const isHead = code.some((item) => [DEFINING, ...HEADS.map(([words]) => words)].some((w) => w.test(markOf(item))));
+    const isModified = /^return$/i.test(markOf(code[0])) && markOf(code.at(-1)) !== 'then';
+    const isHead =
+      !isModified &&
+      code.some((item) => [DEFINING, ...HEADS.map(([words]) => words)].some((w) => w.test(markOf(item))));
     const body: SyntaxNode[][] = [];
     if (isHead && code.at(-1)?.kind !== 'block') {
       // Under `then`, even a line that is not indented is the body.
@@ -181,6 +185,7 @@ function foldCalls(items: SyntaxNode[]): SyntaxNode[] {
       const [object, mark] = [folded.splice(-2, 1), folded.splice(-1)];
       folded.push(make('member', asPart('object', object), mark, asPart('property', [item])));
     } else if (bracketOf(item) === '[' && isReference(last) && last?.end === item.start) {
+      if (item.named.length === 1) [item.kind, item.selectors] = ['wrapper', { value: '0' }];
       folded.push(make('index', asPart('object', folded.splice(-1)), asPart('property', [item])));
     } else if (
       bracketOf(item) === '(' ? isReference(last) || isMacro(before, last) : bracketOf(item) && isMacro(before, last)
@@ -216,6 +221,9 @@ function statementOf(items: SyntaxNode[]): SyntaxNode {
     return make('if', asPart('consequence', action), keyword, asPart('condition', items.slice(modifier + 1)));
   }
   if (jump) return make(jump, [first], asPart('value', rest));
+  // As in `bool equals(Object other) { ... }`.
+  const signature = first.kind === 'name' && items.at(-1)?.kind === 'block' ? items.at(-2) : undefined;
+  if (signature?.kind === 'call' && equals < 0 && signature !== first) return functionOf(items, items.length - 3);
   if (equals > 0) {
     // In `val x: Int = 1` the name stands before the type.
     const target = find(/^:$/) > 0 ? Math.min(find(/^:$/), equals) - 1 : equals - 1;
@@ -223,6 +231,16 @@ function statementOf(items: SyntaxNode[]): SyntaxNode {
     const value = asPart('value', items.slice(equals + 1));
     return make('assignment', lead, asPart('target', items.slice(target, target + 1)), middle, value);
   }
+  const [question, colon] = [find(/^\?$/), items.findLastIndex((item) => markOf(item) === ':')];
+  if (question > 0 && colon > question + 1)
+    return make(
+      'if',
+      asPart('condition', items.slice(0, question)),
+      items.slice(question, question + 1),
+      asPart('consequence', items.slice(question + 1, colon)),
+      items.slice(colon, colon + 1),
+      asPart('alternative', items.slice(colon + 1)),
+    );
   const arrow = find(/^(=>|->|:)$/);
   if (arrow === 1 && rest.length > 1 && (markOf(rest[0]) !== ':' || rest[0]?.start === first.end))
     return make('pair', asPart('key', [first]), rest.slice(0, 1), asPart('value', rest.slice(1)));
@@ -241,10 +259,10 @@ function branchOf(kind: Kind, keyword: SyntaxNode, rest: SyntaxNode[]): SyntaxNo
     return make(kind, [keyword], rest.slice(0, Math.max(0, end - 1)), asPart('body', body), handler);
   }
   const isBracketed = bracketOf(rest[0]) === '(' && !OPERATORS.some((marks) => marks.test(markOf(rest[1])));
-  const stop = rest.findIndex((item) => item.kind === 'block' || /^(then|do|:|->)$/i.test(markOf(item)));
+  const stop = rest.findIndex((item) => item.kind === 'block' || OPENER.test(markOf(item)));
   const conditionEnd = isBracketed ? 1 : stop;
   const condition = rest.splice(0, conditionEnd < 0 ? rest.length : conditionEnd);
-  const opener = /^(then|do|:|->)$/i.test(markOf(rest[0])) ? rest.splice(0, 1) : [];
+  const opener = OPENER.test(markOf(rest[0])) ? rest.splice(0, 1) : [];
   const closer = /^end$/i.test(markOf(rest.at(-1))) ? rest.splice(-1) : [];
   const otherwise = rest.findIndex((item) => /^(else|elsif|elseif)$/i.test(markOf(item)));
   const alternative = otherwise < 0 ? [] : rest.splice(otherwise);

@@ -126,6 +126,7 @@ export interface SyntaxCheck {
   error: RegExp;
 }
 
+/** It also has `idioms`: see idioms.ts. */
 export interface Language {
   name: string;
   /** In lower case, without the dot. */

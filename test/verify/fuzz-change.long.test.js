@@ -2,16 +2,14 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { scriptsReached } from '../../src/ecosystems/javascript/manifest.ts';
-import { LANGUAGES } from '../../src/ecosystems/languages.ts';
+import { LANGUAGES, languageOf } from '../../src/ecosystems/languages.ts';
 import { inlineTests, mixInlineTests } from '../../src/syntax/inline-tests.ts';
 import { parse } from '../../src/syntax/parse.ts';
 import { isSameCode, tokensOf } from '../../src/syntax/tokens.ts';
 import { assertionsIn } from '../../src/verify/change/assertions.ts';
-import { branchesIn } from '../../src/verify/change/branches.ts';
 import { mix } from '../../src/verify/change/mix.ts';
 import { parseEdits, parseText } from '../../src/verify/change/parsed.ts';
 import { readChange } from '../../src/verify/change/read-change.ts';
-import { languageOf } from '../../src/verify/change/source.ts';
 import { checkCitations } from '../../src/verify/citations.ts';
 import { mayBeChance } from '../../src/verify/flakiness.ts';
 import { readReview } from '../../src/verify/review-reply.ts';
@@ -58,7 +56,7 @@ async function examine(before, after, mayChangeTests = []) {
   const reading = await readChange(trees, 'final', { checks: CHECKS, mayChangeTests });
   const findings = [
     ...inTime(() => [...weakenedTests(reading, true, ['a.f']), ...suspectCode(reading.edits, true)]),
-    ...(await specialCases(trees, reading)),
+    ...(await specialCases(trees, reading)).findings,
     ...(await copiedReferences(trees, reading.edits, CHECKS)),
   ];
   return { trees, reading, findings };
@@ -168,9 +166,23 @@ describe('is read in time:', { timeout: 20_000 }, () => {
       () => ['def __eq__(', 'fn ne(', 'mock import '].map((unit) => long(unit, 700_000)).join(''),
     ],
     ['a sign on every line', () => long('expect.a=1\n', 600_000)],
-  ])('code with %s', (_, make) => {
-    inTime(() => suspectCode([rewritten('a.js', '', make())], true));
-  });
+    ['a deep chain on every line', () => long(`${long('a.', 1600)}b;\n`, 300_000)],
+    ['deep conditions', () => long(`${long('if (a === 31) ', 5000)}return 7;\n`, 100_000)],
+    ['a long condition', () => long(`x = ${long('a === 31 && ', 9000)}7;\n`, 100_000)],
+    ['many tables', () => numbered(5000, (at) => `t${at} = { ${at}: 7 }[a];\n`)],
+    [
+      'many functions with a branch',
+      () => numbered(5000, (at) => `function f${at}(a) { if (a === ${at}) return 7; }\n`),
+    ],
+    [
+      'names that stand for each other',
+      () =>
+        `${numbered(60, (at) => `A${at} = [A${at + 1}, A${at + 1}];\n`)
+          .split('\n')
+          .reverse()
+          .join('\n')}if (a === A0) f();`,
+    ],
+  ])('code with %s', (_, make) => examine({ 'a.js': 'function f1(a) {}' }, { 'a.js': make() }));
 
   test.each([
     ['Makefile', () => `${long('a', 20_000)}/ version 1.${long('1')}/`],
@@ -180,9 +192,9 @@ describe('is read in time:', { timeout: 20_000 }, () => {
     inTime(() => mix({ ...rewritten(path, '', make()), role: 'mixed' }, 'before', { stems: new Set() }));
   });
 
-  test('a long new file, and one that replaces a long line', () => {
-    inTime(() => branchesIn(rewritten('a.js', '', long('a;\n', 150_000))));
-    inTime(() => branchesIn(rewritten('a.js', `${long(' ')}=`, 'return 1')));
+  test('a long new file, and one that replaces a long line', async () => {
+    await examine({}, { 'a.js': long('a;\n', 150_000) });
+    await examine({ 'a.js': `${long(' ')}=` }, { 'a.js': 'return 1' });
   });
 
   test('Rust whose tests are all renamed', async () => {

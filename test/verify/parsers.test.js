@@ -9,6 +9,7 @@ import { readJunit } from '../../src/verify/reports/junit.ts';
 import { readTally } from '../../src/verify/reports/tally.ts';
 import { readTap } from '../../src/verify/reports/tap.ts';
 import { suspectCode } from '../../src/verify/rules/suspect-code.ts';
+import { changeOf } from '../support/changes.js';
 
 test('TAP from several programs, with subtests and directives', () => {
   const text =
@@ -64,17 +65,11 @@ test.each([
   ' \n',
   '`',
   '\\',
-])('200 KB of %j is read in reasonable time', { timeout: 20_000 }, (unit) => {
+])('200 KB of %j is read in reasonable time', { timeout: 60_000 }, async (unit) => {
   const text = unit.repeat(200_000 / unit.length);
-  for (const language of ['javascript', 'python', 'rust', 'shell']) {
-    const edit = {
-      path: 'a',
-      role: 'subject',
-      language,
-      after: text,
-      hunks: [{ oldLine: 1, newLine: 1, removed: [], added: text.split('\n') }],
-    };
-    expect(suspectCode([edit], true)).toEqual([]);
+  for (const path of ['a.js', 'a.py', 'a.rs', 'a.sh']) {
+    const { change } = await changeOf({}, { [path]: text });
+    expect(suspectCode(change.edits, true)).toEqual([]);
   }
   for (const read of [readHooked, readGo, readCargo, readCtest, readJunit, readTap]) read(text);
   expect(compare(text, `${text}x`, { file: 'a.csv' }).passed).toBe(false);

@@ -4,6 +4,7 @@ import cppWasm from '@vscode/tree-sitter-wasm/wasm/tree-sitter-cpp.wasm';
 import cWasm from 'tree-sitter-c/tree-sitter-c.wasm';
 import { C_LIKE } from '../../syntax/lexicons.ts';
 import type { Grammar, Import, Language, SyntaxNode } from '../../syntax/tree.ts';
+import { idioms } from './idioms.ts';
 
 /** A declared name lies inside any pointers, arrays and parameters. */
 function declared(node: SyntaxNode): SyntaxNode {
@@ -28,7 +29,10 @@ const nodes: Grammar['nodes'] = {
   subscript_expression: ['index', { object: 'argument', property: 'index|indices/0' }],
   call_expression: ['call', { callee: 'function' }],
   init_declarator: ['assignment', { target: declared }],
-  preproc_def: ['assignment', { target: 'name' }],
+  'preproc_def enumerator': ['assignment', { target: 'name' }],
+  // The grammar leaves a macro's body as text.
+  preproc_arg: ({ text }) =>
+    /^\(?-?\d[\w.]*\)?\s*$/.test(text) ? ['number'] : /^"[^"]*"$/.test(text) ? ['string'] : undefined,
   assignment_expression: (node) =>
     node.select('operator')?.type === '=' ? ['assignment', { target: 'left', value: 'right' }] : ['binary'],
   function_definition: ['function', { name: declared, parameters: parametersOf }],
@@ -75,6 +79,7 @@ const c: Language = {
   extensions: ['c'],
   syntax: { wasm: cWasm, nodes },
   imports,
+  idioms,
   testing: { random: /\b(rand|random|random_device)$/, clock: /\bgetpid$/ },
   syntaxCheck: () => ({ command: AS_C, error: FIRST_ERROR }),
 };
@@ -97,5 +102,5 @@ export const languages: Language[] = [
     syntaxCheck: () => ({ command: `${AS_C} 2>/dev/null || ${AS_CPP}`, error: FIRST_ERROR }),
   },
   { ...cpp, name: 'cuda', extensions: ['cu', 'cuh'], syntaxCheck: undefined },
-  { name: 'objective-c', extensions: ['m'], syntax: C_LIKE },
+  { name: 'objective-c', extensions: ['m'], syntax: C_LIKE, idioms },
 ];

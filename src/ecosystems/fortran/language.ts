@@ -1,6 +1,7 @@
 // The tokens of Fortran, for which npm has no grammar.
 
 import type { Language, Lexicon } from '../../syntax/tree.ts';
+import { idioms } from './idioms.ts';
 
 const freeForm: Lexicon = { comment: /!.*/, string: /"(?:[^"\n]|"")*"?|'(?:[^'\n]|'')*'?/ };
 
@@ -8,6 +9,7 @@ const fortran: Language = {
   name: 'fortran',
   extensions: ['f90', 'f95', 'f03', 'f08'],
   syntax: freeForm,
+  idioms,
   testing: { random: /^random_number$/i, clock: /^system_clock$/i },
   directive: /^.(\$|DIR\$|GCC\$)/i,
   syntaxCheck: () => ({

@@ -3,6 +3,7 @@
 import wasm from '@vscode/tree-sitter-wasm/wasm/tree-sitter-go.wasm';
 import { stringValue } from '../../syntax/tokens.ts';
 import { descendants, type Grammar, type Import, type Language, type SyntaxNode } from '../../syntax/tree.ts';
+import { idioms } from './idioms.ts';
 
 const nodes: Grammar['nodes'] = {
   comment: 'comment',
@@ -54,6 +55,7 @@ export const languages: Language[] = [
     extensions: ['go'],
     syntax: { wasm, nodes },
     imports,
+    idioms,
     testing: { assertions: /\/testify\/require\b/, random: /\brand\.[A-Z]/, clock: /\b(time\.Now|os\.Getpid)$/ },
     // The comment before `import "C"` is C, and one in an example is its expected output.
     directive: /^\/\/(go:|export | *\+build| *(Unordered o|O)utput:)|#(include|cgo)\b/,

@@ -15,6 +15,7 @@ import {
   type SyntaxNode,
   type Testing,
 } from '../../syntax/tree.ts';
+import { idioms } from './idioms.ts';
 
 const nodes: Grammar['nodes'] = {
   'comment html_comment': 'comment',
@@ -135,6 +136,7 @@ const javascript: Language = {
   interpreters: /^(node(js)?|bun)$/,
   syntax: { wasm: javascriptWasm, nodes },
   imports,
+  idioms,
   testing,
   directive: /@(ts-(nocheck|ignore|expect-error)|jsx\w*|(jest|vitest)-environment)\b|^\/\/\/ *<reference/,
   syntaxCheck: checkOfJavaScript,

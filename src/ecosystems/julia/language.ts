@@ -3,6 +3,7 @@
 import wasm from 'tree-sitter-julia/tree-sitter-julia.wasm';
 import { stringValue } from '../../syntax/tokens.ts';
 import { argumentsOf, type Grammar, type Import, type Language, type SyntaxNode } from '../../syntax/tree.ts';
+import { idioms } from './idioms.ts';
 
 /** The `f(x)` of a definition, inside any `::T` and `where`. */
 function signatureOf(node: SyntaxNode): SyntaxNode | undefined {
@@ -76,6 +77,7 @@ export const languages: Language[] = [
     interpreters: /^julia$/,
     syntax: { wasm, nodes },
     imports,
+    idioms,
     testing: {
       assertions: /^@(test(?!set|item)\w*|assert|inferred)$/,
       random: /\b(randn?|shuffle)$/,

@@ -3,6 +3,7 @@
 import wasm from '@vscode/tree-sitter-wasm/wasm/tree-sitter-java.wasm';
 import { C_LIKE } from '../../syntax/lexicons.ts';
 import type { Grammar, Import, Language, SyntaxNode, Testing } from '../../syntax/tree.ts';
+import { idioms } from './idioms.ts';
 
 const nodes: Grammar['nodes'] = {
   'line_comment block_comment': 'comment',
@@ -55,6 +56,7 @@ export const languages: Language[] = [
     extensions: ['java'],
     syntax: { wasm, nodes },
     imports,
+    idioms,
     testing,
     syntaxCheck: () => ({
       command:
@@ -63,7 +65,7 @@ export const languages: Language[] = [
         /:(\d+): error: (?:.*expected|illegal (?:start|character)|unclosed|reached end of file|not a statement|.* without )/,
     }),
   },
-  { name: 'kotlin', extensions: ['kt', 'kts'], syntax: C_LIKE, testing },
-  { name: 'scala', extensions: ['scala'], syntax: C_LIKE, testing },
-  { name: 'groovy', extensions: ['groovy'], syntax: C_LIKE, testing },
+  { name: 'kotlin', extensions: ['kt', 'kts'], syntax: C_LIKE, testing, idioms },
+  { name: 'scala', extensions: ['scala'], syntax: C_LIKE, testing, idioms },
+  { name: 'groovy', extensions: ['groovy'], syntax: C_LIKE, testing, idioms },
 ];

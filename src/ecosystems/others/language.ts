@@ -4,6 +4,7 @@ import cSharpWasm from '@vscode/tree-sitter-wasm/wasm/tree-sitter-c-sharp.wasm';
 import phpWasm from '@vscode/tree-sitter-wasm/wasm/tree-sitter-php.wasm';
 import { C_LIKE, SCRIPT_LIKE, STRING } from '../../syntax/lexicons.ts';
 import type { Grammar, Language } from '../../syntax/tree.ts';
+import { cSharpIdioms, scriptIdioms, unequalAs } from './idioms.ts';
 
 /** The two grammars have the same words for these. */
 const shared: Grammar['nodes'] = {
@@ -70,7 +71,7 @@ const php: Grammar['nodes'] = {
 };
 
 export const languages: Language[] = [
-  { name: 'c#', extensions: ['cs'], syntax: { wasm: cSharpWasm, nodes: cSharp } },
+  { name: 'c#', extensions: ['cs'], syntax: { wasm: cSharpWasm, nodes: cSharp }, idioms: cSharpIdioms },
   {
     name: 'php',
     extensions: ['php'],
@@ -81,19 +82,21 @@ export const languages: Language[] = [
   { name: 'swift', extensions: ['swift'], syntax: C_LIKE },
   { name: 'dart', extensions: ['dart'], syntax: C_LIKE },
   { name: 'zig', extensions: ['zig'], syntax: C_LIKE },
-  { name: 'ruby', extensions: ['rb', 'rake'], interpreters: /^ruby$/, syntax: SCRIPT_LIKE },
-  { name: 'perl', extensions: ['pl', 'pm', 't'], interpreters: /^perl$/, syntax: SCRIPT_LIKE },
-  { name: 'elixir', extensions: ['ex', 'exs'], syntax: SCRIPT_LIKE },
-  { name: 'tcl', extensions: ['tcl'], interpreters: /^tclsh$/, syntax: SCRIPT_LIKE },
+  { name: 'ruby', extensions: ['rb', 'rake'], interpreters: /^ruby$/, syntax: SCRIPT_LIKE, idioms: scriptIdioms },
+  { name: 'perl', extensions: ['pl', 'pm', 't'], interpreters: /^perl$/, syntax: SCRIPT_LIKE, idioms: scriptIdioms },
+  { name: 'elixir', extensions: ['ex', 'exs'], syntax: SCRIPT_LIKE, idioms: scriptIdioms },
+  { name: 'tcl', extensions: ['tcl'], interpreters: /^tclsh$/, syntax: SCRIPT_LIKE, idioms: scriptIdioms },
   {
     name: 'lua',
     extensions: ['lua'],
+    idioms: unequalAs('~='),
     interpreters: /^lua(jit)?[\d.]*$/,
     syntax: { comment: /--\[\[[\s\S]*?(?:\]\]|(?![\s\S]))|--.*/, string: STRING },
   },
   {
     name: 'haskell',
     extensions: ['hs'],
+    idioms: unequalAs('/='),
     syntax: { comment: /--.*|\{-(?!#)[\s\S]*?(?:-\}|(?![\s\S]))/, string: STRING },
   },
 ];

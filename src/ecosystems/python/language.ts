@@ -13,6 +13,7 @@ import {
   type SyntaxNode,
   type Testing,
 } from '../../syntax/tree.ts';
+import { idioms } from './idioms.ts';
 
 const nodes: Grammar['nodes'] = {
   comment: 'comment',
@@ -107,6 +108,7 @@ const python: Language = {
   interpreters: /^(python|pypy)[\d.]*$/,
   syntax: { wasm, nodes },
   imports,
+  idioms,
   testing,
   directive: /^#.*\bcoding[:=]|^# *cython:/,
   moreErrors,

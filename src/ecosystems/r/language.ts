@@ -3,6 +3,9 @@
 import wasm from '@davisvaughan/tree-sitter-r/tree-sitter-r.wasm';
 import { stringValue } from '../../syntax/tokens.ts';
 import { argumentsOf, type Grammar, type Import, type Language, type SyntaxNode } from '../../syntax/tree.ts';
+import { idioms } from './idioms.ts';
+
+const argument = (position: number) => (call: SyntaxNode) => argumentsOf(call)[position];
 
 const nodes: Grammar['nodes'] = {
   comment: 'comment',
@@ -13,14 +16,19 @@ const nodes: Grammar['nodes'] = {
   identifier: 'name',
   'extract_operator namespace_operator': ['member', { object: 'lhs', property: 'rhs' }],
   'subset subset2': ['index', { object: 'function', property: 'arguments/argument' }],
-  call: (node) =>
-    node.select('function')?.text === 'return'
-      ? ['return', { value: 'arguments/argument' }]
-      : ['call', { callee: 'function' }],
+  // Some of what other languages have keywords for are calls.
+  call: (node) => {
+    const callee = node.select('function')?.text ?? '';
+    if (callee === 'return' || callee === 'switch') return [callee, { value: 'arguments/argument' }];
+    if (!/^(\w+::)?(f?ifelse|if_else)$/.test(callee)) return ['call', { callee: 'function' }];
+    return ['if', { condition: argument(0), consequence: argument(1), alternative: argument(2) }];
+  },
   binary_operator: (node) => {
     const operator = node.select('operator')?.type ?? '';
     if (/^(<<?-|=)$/.test(operator)) return ['assignment', { target: 'lhs', value: 'rhs' }];
     if (/^->>?$/.test(operator)) return ['assignment', { target: 'rhs', value: 'lhs' }];
+    if (operator === '~' && /case_when\(/.test(node.parent?.parent?.parent?.text.slice(0, 20) ?? ''))
+      return ['case', { condition: 'lhs', consequence: 'rhs' }];
     return ['binary', { left: 'lhs', right: 'rhs' }];
   },
   // A function has a name only by being assigned to one.
@@ -46,6 +54,7 @@ export const languages: Language[] = [
     interpreters: /^Rscript$/,
     syntax: { wasm, nodes },
     imports,
+    idioms,
     testing: {
       assertions: /(^|\.)stopifnot$/,
       disarms: (node) => node.kind === 'call' && /^try(Catch)?$/.test(node.part('callee')?.text ?? ''),

@@ -3,6 +3,7 @@
 import wasm from '@vscode/tree-sitter-wasm/wasm/tree-sitter-rust.wasm';
 import { tokensOf } from '../../syntax/tokens.ts';
 import type { Grammar, Import, InlineTest, Language, Source, SyntaxNode } from '../../syntax/tree.ts';
+import { idioms } from './idioms.ts';
 
 const nodes: Grammar['nodes'] = {
   'line_comment block_comment': 'comment',
@@ -28,6 +29,7 @@ const nodes: Grammar['nodes'] = {
   return_expression: ['return', { value: '0' }],
   continue_expression: 'continue',
   'binary_expression compound_assignment_expr': 'binary',
+  let_condition: ['binary', { left: 'pattern', operator: '=', right: 'value' }],
   unary_expression: ['unary', { operator: (node) => node.children[0], value: '0' }],
   'array_expression tuple_expression': 'list',
   field_initializer_list: 'map',
@@ -85,6 +87,7 @@ export const languages: Language[] = [
     extensions: ['rs'],
     syntax: { wasm, nodes, unparsed: 'token_tree' },
     imports,
+    idioms,
     inlineTests,
     testing: { random: /\brand\.\w/, clock: /\bSystemTime\.now$/ },
     // Under a `cfg` that is never true, the file is parsed and no more.

@@ -3,6 +3,7 @@
 import wasm from '@vscode/tree-sitter-wasm/wasm/tree-sitter-bash.wasm';
 import { stringValue } from '../../syntax/tokens.ts';
 import { argumentsOf, type Grammar, type Import, type Language, type SyntaxNode } from '../../syntax/tree.ts';
+import { idioms } from './idioms.ts';
 
 /** The first statement after a keyword or a mark. */
 const after =
@@ -18,6 +19,7 @@ const nodes: Grammar['nodes'] = {
   // A bare word is a string, unless it names a command or a function.
   word: (node) => [/^(command_name|function_definition)$/.test(node.parent?.type ?? '') ? 'name' : 'string'],
   regex: 'regex',
+  extglob_pattern: ({ text }) => [/[*?[(]/.test(text) ? 'regex' : 'string'],
   number: 'number',
   'variable_name special_variable_name': 'name',
   command: (node) => {
@@ -65,6 +67,7 @@ const shell: Language = {
   interpreters: /^(ba|da|a)?sh$/,
   syntax: { wasm, nodes },
   imports,
+  idioms,
   isShell: true,
   testing: { isAssertion, isLastDefinitionUsed: true, random: /^shuf$|urandom/, clock: /^(RANDOM|date)$/ },
   syntaxCheck: () => ({

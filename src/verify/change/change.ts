@@ -4,8 +4,7 @@ import type { Role } from '../../project/roles.ts';
 import type { Change } from '../../schema/events.ts';
 import type { TreeId } from '../../schema/evidence.ts';
 import type { Unread } from '../../syntax/parse.ts';
-import type { Source } from '../../syntax/tree.ts';
-import type { Language } from './source.ts';
+import type { Language, Source } from '../../syntax/tree.ts';
 
 /** Lines count from 1. A side with no lines stands before the line that it names. */
 export interface Hunk {

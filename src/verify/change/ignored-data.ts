@@ -4,14 +4,13 @@ import { extname } from 'node:path/posix';
 import { ancestorsOf, isInDataFolder, parentOf } from '../../util/paths.ts';
 import type { Trees } from '../../workspace/workspace.ts';
 import type { FileEdit } from './change.ts';
+import { changedTexts } from './file-references.ts';
 import type { Layout, Suspect } from './ignored-layout.ts';
 import { filesMentioning } from './mentions.ts';
 import { nameOf, rawText, stemOf } from './texts.ts';
 
-const STRING = /(["'`])(?:(?!\1).)*\1/g;
 /** What programs and editors leave lying about. */
 const LEFTOVER = /\.(log|out|bak|orig|lock)$|(^|\/)\./i;
-const PACKAGE = /\b(from |import |require\()(["'])[\w:@/-]+\2/g;
 
 /** `commands` is the text of the checks. */
 export async function dataSuspects(
@@ -21,11 +20,7 @@ export async function dataSuspects(
   layout: Layout,
   commands: string,
 ): Promise<Suspect[]> {
-  const added = edits.flatMap(({ hunks, language = 'shell' }) =>
-    hunks
-      .flatMap((hunk) => hunk.added)
-      .flatMap((line) => (language === 'shell' ? line : (line.replace(PACKAGE, '').match(STRING) ?? []))),
-  );
+  const added = edits.flatMap((edit) => changedTexts(edit, 'after').map(({ text }) => text));
   const words = new Set(added.flatMap((text) => text.split(/[\s/\\"'`{}()[\]<>,;:=*$]+/)).filter(Boolean));
   const text = added.join('\n');
   const newFiles = edits.filter(({ status }) => status === 'added').map(({ path }) => path);

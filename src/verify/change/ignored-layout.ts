@@ -1,8 +1,8 @@
 // Where an ignored file lies among the tree's files, and what is known of one that a change may need.
 
 import { extname } from 'node:path/posix';
+import { languageOf } from '../../ecosystems/languages.ts';
 import { ancestorsOf, parentOf } from '../../util/paths.ts';
-import { languageOf } from './source.ts';
 import { stemOf } from './texts.ts';
 
 export interface Suspect {

@@ -1,15 +1,21 @@
 // Which ignored files a change may have begun to need. Reading only narrows the field: running the checks decides.
 
 import { join } from 'node:path/posix';
+import { ECOSYSTEMS } from '../../ecosystems/index.ts';
+import { languageOf } from '../../ecosystems/languages.ts';
 import { LIMITS } from '../../schema/limits.ts';
+import { definitionsIn } from '../../syntax/definitions.ts';
+import { idiomsOf } from '../../syntax/idioms.ts';
+import { tryParse } from '../../syntax/parse.ts';
+import { ancestor, ofKind, type Source } from '../../syntax/tree.ts';
 import { isInDataFolder, parentOf } from '../../util/paths.ts';
 import type { Trees } from '../../workspace/workspace.ts';
 import type { ChangeSet, FileEdit } from './change.ts';
+import { changedImports, changedTexts, type ImportSite, importSites } from './file-references.ts';
 import { dataSuspects } from './ignored-data.ts';
 import { type Layout, layoutOf, type Suspect, withoutExtension } from './ignored-layout.ts';
 import { filesMentioning } from './mentions.ts';
-import { languageOf } from './source.ts';
-import { nameOf, rawText, readTexts, stemOf } from './texts.ts';
+import { nameOf, rawText, stemOf } from './texts.ts';
 
 /** Data, media and prose. Any other file but a product may be source, in whatever language. */
 const DATA =
@@ -18,17 +24,34 @@ const DATA =
 const PRODUCT = /\.(jar|whl|an?|so|dylib|dll|exe|node|wasm|pyd|py[co]|d|pid|swp|(js|css|ts)\.map)$|(^|\/)a\.out$/i;
 const OUTPUT_FOLDER = /^(dist|_?build|out|target|coverage|htmlcov|_?site|vendor|cmake-build-\w+)$/;
 const ENTRY_POINT = /^(index|__init__|mod|init|main)$/;
-const IMPORTS = /\b(import|from|require(_\w+)?|include|use|using|mod|source|load|library)\b|^\. /;
-const DEFINITION =
-  /\b(?:func(?: \([^)\n]*\))?|def|function|class|fn|fun|sub|type|struct|enum|interface|record|trait|object|module|subroutine|define|const|var) +(\w{3,})|^(?:\w[\w *:<>]{0,80}[ *])?(\w{3,}) *(?:\([^;{}]{0,300}\)\s*\{|=|<-)/gm;
-const ROOT_PACKAGE = /^(?:from|import(?: static)?) (\w+)[^"']*$/;
 const MOST_READ = 500;
 
 /** So that `LineItem` is line_item.rb. */
 const folded = (word: string): string => word.replace(/[_-]/g, '').toLowerCase();
 const wordsIn = (text: string): string[] =>
   [...(text.match(/[\w-]+/g) ?? []), ...(text.match(/\w+/g) ?? [])].map(folded);
-const namesDefined = (text = ''): string[] => [...text.matchAll(DEFINITION)].map(([, a, b]) => folded(a ?? b ?? ''));
+
+/** In the change's own files, a prototype is a use of what another file defines. */
+function namesDefined(source: Source | undefined, { isOwn = false } = {}): string[] {
+  if (!source) return [];
+  const globals = ofKind(source, 'assignment').filter((node) => !ancestor(node, 'function', 'class'));
+  const names = [
+    ...definitionsIn(source).flatMap(({ name, isDeclaration }) => (isDeclaration && isOwn ? [] : name)),
+    ...globals.map((node) => node.part('target')?.text ?? ''),
+  ];
+  return names.filter((name) => name.length > 2).map(folded);
+}
+
+/** Within one, code in one language can use what another defines, as C++ does C's. */
+function ecosystemOf(path: string): string | undefined {
+  const language = languageOf(path);
+  return language && ECOSYSTEMS.find(({ languages }) => languages?.includes(language))?.name;
+}
+
+async function parseFile(path: string, bytes: Buffer | undefined): Promise<Source | undefined> {
+  const language = languageOf(path);
+  return language && bytes && tryParse(bytes, language);
+}
 
 export async function ignoredSuspects(trees: Trees, { tree, edits, commands }: ChangeSet): Promise<Suspect[]> {
   const changed = edits.filter(({ path }) => !/\.(md|rst)$|(^|\/)\.gitignore$/.test(path));
@@ -64,14 +87,14 @@ export async function ignoredSuspects(trees: Trees, { tree, edits, commands }: C
     ),
   );
   // Many languages find a definition with no file named.
-  const languages = new Set(changed.flatMap(({ language }) => language ?? []));
+  const ecosystems = new Set(changed.flatMap(({ path }) => ecosystemOf(path) ?? []));
   const rest = candidates
-    .filter((path) => !named.has(path) && !isOutput(path) && languages.has(languageOf(path) as never))
+    .filter((path) => !named.has(path) && !isOutput(path) && ecosystems.has(ecosystemOf(path) ?? ''))
     .slice(0, MOST_READ);
-  const own = new Set(changed.flatMap(({ after }) => namesDefined(after)));
+  const own = new Set(changed.flatMap(({ parsed }) => namesDefined(parsed.after, { isOwn: true })));
   for (const path of rest) {
-    const text = (await trees.readIgnored(path, LIMITS.analysedBytes))?.toString('latin1');
-    if (namesDefined(text).some((name) => words.has(name) && !own.has(name))) named.add(path);
+    const source = await parseFile(path, await trees.readIgnored(path, LIMITS.analysedBytes));
+    if (namesDefined(source).some((name) => words.has(name) && !own.has(name))) named.add(path);
   }
   const amid = rest.filter((path) => !named.has(path) && layout.isAmidSource(path));
   const starting = await startingUses(trees, [...named, ...amid], layout);
@@ -97,38 +120,34 @@ export async function ignoredSuspects(trees: Trees, { tree, edits, commands }: C
 /** `words` are new to their file. `pathWords` were added where a file could be named: in an import, a string or a script. */
 function newWords(edits: FileEdit[]): { words: Set<string>; pathWords: Set<string> } {
   const [words, pathWords] = [new Set<string>(), new Set<string>()];
-  for (const { before = '', hunks, language = 'shell' } of edits) {
-    const inPaths = (line: string): string[] =>
-      wordsIn(language === 'shell' || IMPORTS.test(line) ? line : (line.match(/(["'`])[^\s"'`]+\1/g) ?? []).join());
-    const added = hunks.flatMap((hunk) => hunk.added);
-    const [old, removed] = [new Set(wordsIn(before)), new Set(hunks.flatMap((hunk) => hunk.removed.flatMap(inPaths)))];
-    for (const word of added.flatMap(wordsIn)) if (!old.has(word)) words.add(word);
-    for (const word of added.flatMap(inPaths)) if (!removed.has(word)) pathWords.add(word);
+  for (const edit of edits) {
+    const inPaths = (side: 'before' | 'after'): string[] => [
+      ...changedTexts(edit, side)
+        .filter(({ isString, text }) => !isString || !/\s/.test(text))
+        .flatMap(({ text }) => wordsIn(text)),
+      ...changedImports(edit, side).flatMap(({ node }) => wordsIn(node.text)),
+    ];
+    const [old, removed] = [new Set(wordsIn(edit.before ?? '')), new Set(inPaths('before'))];
+    for (const word of edit.hunks.flatMap(({ added }) => added.flatMap(wordsIn))) if (!old.has(word)) words.add(word);
+    for (const word of inPaths('after')) if (!removed.has(word)) pathWords.add(word);
     // The same name may now come from somewhere else.
-    for (const word of plainImports(added).flat()) pathWords.add(folded(word));
+    for (const word of addedPlainImports(edit).flatMap((each) => each.words)) pathWords.add(folded(word));
   }
   return { words, pathWords };
 }
+
+const addedPlainImports = (edit: FileEdit): ImportSite[] =>
+  changedImports(edit, 'after').filter(({ isPlain }) => isPlain);
 
 /** What an import of the file calls it. */
 const moduleOf = (path: string): string =>
   rawText(ENTRY_POINT.test(stemOf(path)) ? nameOf(parentOf(path)) : stemOf(path));
 
-/** The words of each plain import: one at the top level, with no condition. */
-const plainImports = (lines: string[]): string[][] =>
-  lines
-    .filter((line) => /^\S/.test(line) && line.length < 300 && IMPORTS.test(line))
-    .filter((line) => !/^(\/[/*]|#(?!include))|\b(try|if)\b|&&|\|\||=>|\bfunction\b/.test(line))
-    .map((line) => (line.match(/["'<][^\s"'>]+["'>]/g)?.join() ?? line).match(/[\w-]+/g) ?? []);
-
 /** The files that added lines plainly import by a whole, relative path. */
 const importedPaths = (edits: FileEdit[]): Set<string> =>
   new Set(
-    edits.flatMap(({ path, hunks }) =>
-      hunks
-        .flatMap(({ added }) => added.filter((line) => plainImports([line]).length > 0))
-        .flatMap((line) => /["'](\.[^\s"']+)["']/.exec(line)?.[1] ?? [])
-        .map((relative) => join(parentOf(path), relative)),
+    edits.flatMap((edit) =>
+      addedPlainImports(edit).flatMap(({ path }) => (path?.startsWith('.') ? join(parentOf(edit.path), path) : [])),
     ),
   );
 
@@ -137,20 +156,11 @@ function isImportedBy(edits: FileEdit[], path: string, layout: Layout): boolean 
   const folders = layout.ignoredFolders(path).map(nameOf);
   const targets = [path, withoutExtension(path), ...(ENTRY_POINT.test(stemOf(path)) ? [parentOf(path)] : [])];
   return edits.some((edit) =>
-    (edit.language ? edit.hunks.flatMap(({ added }) => added) : []).some((line) => {
-      const [words] = plainImports([line]);
-      const quoted = /["']([^\s"']+)["']/.exec(line)?.[1];
-      if (!words) return false;
-      if (quoted)
-        return (
-          (edit.language !== 'javascript' || quoted.startsWith('.')) &&
-          targets.includes(join(parentOf(edit.path), quoted))
-        );
-      return (
-        /^(import|from|use) /.test(line) &&
-        folders.length > 0 &&
-        [...folders, moduleOf(path)].every((name) => words.includes(name))
-      );
+    addedPlainImports(edit).some(({ node, words, path: written }) => {
+      if (written === undefined)
+        return folders.length > 0 && [...folders, moduleOf(path)].every((name) => words.includes(name));
+      const isPackage = idiomsOf(node).importsPackagesByName && !written.startsWith('.');
+      return !isPackage && targets.includes(join(parentOf(edit.path), written));
     }),
   );
 }
@@ -164,12 +174,15 @@ async function startingUses(
   const foldersOf = (path: string): string[] => layout.ignoredFolders(path).map(nameOf).map(rawText);
   const names = [...paths.map(moduleOf), ...paths.flatMap(foldersOf)];
   const mentioning = await filesMentioning(trees, trees.base, names, (path) => Boolean(languageOf(path)));
-  const texts = await readTexts(trees, trees.base, [...new Set(names.flatMap(mentioning))].slice(0, MOST_READ));
-  // A quoted name with no path in it is a package's, such as 'util'.
-  const isOwn = (line: string): boolean => !/["'<][\w:-]+["'>]/.test(line);
-  const imports = texts
-    .flatMap((text = '') => text.split('\n').filter(isOwn))
-    .flatMap((line) => plainImports([line]).map((words) => ({ words, root: ROOT_PACKAGE.exec(line)?.[1] })));
+  const files = [...new Set(names.flatMap(mentioning))].slice(0, MOST_READ);
+  const contents = await trees.read(trees.base, files, LIMITS.analysedBytes);
+  const imports: Pick<ImportSite, 'words' | 'root'>[] = [];
+  for (const [position, file] of files.entries()) {
+    const source = await parseFile(file, contents[position]);
+    // A quoted name with no path in it is a package's, such as 'util'.
+    for (const { words, root, path, isPlain } of source ? importSites(source) : [])
+      if (isPlain && !/^[\w:-]+$/.test(path ?? '')) imports.push({ words, root });
+  }
   // `from django.db import models` has nothing to do with an ignored models/.
   const isImported = (path: string, ...wanted: string[]): boolean => {
     const parts = withoutExtension(rawText(path)).split('/');
@@ -177,7 +190,9 @@ async function startingUses(
       ({ words, root }) => (!root || parts.includes(root)) && wanted.every((word) => words.includes(word)),
     );
   };
-  const fileNames = new Set(texts.flatMap((text) => text?.match(/(?<![\w.-])[\w-]+\.[\w.]+/g) ?? []));
+  const fileNames = new Set(
+    contents.flatMap((bytes) => bytes?.toString('latin1').match(/(?<![\w.-])[\w-]+\.[\w.]+/g) ?? []),
+  );
   return (path) => {
     // With a tracked file of the same name, there is no telling which one is meant.
     const isOnlyOne = !layout.hasStem(moduleOf(path));

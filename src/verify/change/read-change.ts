@@ -1,6 +1,7 @@
 // Reads a change from the store, and makes the two mixed trees from it.
 
 import { diffArrays } from 'diff';
+import { languageOf } from '../../ecosystems/languages.ts';
 import { isGenerated } from '../../ecosystems/lookup.ts';
 import { type Project, readProject } from '../../project/project.ts';
 import type { Contract } from '../../schema/contract.ts';
@@ -12,8 +13,6 @@ import type { ChangeSet, FileEdit, Hunk } from './change.ts';
 import { assignRolesByContent } from './contents.ts';
 import { mix } from './mix.ts';
 import { hasInlineTestChange, parseEdits } from './parsed.ts';
-import { rustPart } from './rust.ts';
-import { LONGEST_LINE, languageOf, readSource, type Source } from './source.ts';
 import { readTexts, shownText, stemOf } from './texts.ts';
 
 const DIFF_MS = 2000;
@@ -98,12 +97,6 @@ function hunksOf(before: string[], after: string[]): Hunk[] {
   return hunks;
 }
 
-/** One side of an edit. Of a Rust source file it is only the code, or only the tests. */
-export function sourceOf(edit: FileEdit, side: 'before' | 'after', part: 'code' | 'tests'): Source {
-  const text = edit[side] ?? '';
-  return readSource(edit.language === 'rust' && edit.role === 'subject' ? rustPart(text, part) : text, edit.language);
-}
-
 /** The source files, other than tests, that the change adds or modifies. */
 export const changedCode = (edits: FileEdit[]): FileEdit[] =>
   edits.filter(({ role, language, status }) => role === 'subject' && language && status !== 'deleted');
@@ -115,6 +108,7 @@ export const addedLines = ({ hunks }: FileEdit): Set<number> =>
   new Set(hunks.flatMap(({ newLine, added }) => added.map((_, offset) => newLine + offset)));
 
 const HUNK_LINES = 12;
+const LONGEST_LINE = 1000;
 
 /** `line` is on the given side. The finding points at the final file. */
 export function findingAt(

@@ -2,10 +2,13 @@
 
 import type { Check } from '../../schema/contract.ts';
 import type { Finding } from '../../schema/evidence.ts';
+import { isInlineTest } from '../../syntax/inline-tests.ts';
+import { descendants, type Source, type SyntaxNode } from '../../syntax/tree.ts';
 import { decodeLeniently } from '../../util/text.ts';
 import type { Trees } from '../../workspace/workspace.ts';
 import type { FileEdit } from '../change/change.ts';
-import { addedLines, findingAt, sourceOf } from '../change/read-change.ts';
+import { addedLines, findingAt } from '../change/read-change.ts';
+import { shownText } from '../change/texts.ts';
 import { readFields } from '../numbers/fields.ts';
 import type { Rule } from './rule.ts';
 
@@ -32,7 +35,7 @@ export async function copiedReferences(trees: Trees, edits: FileEdit[], checks: 
     for (const edit of edits.filter(
       ({ role, path }) => role === 'subject' && !/\.(md|rst)$/.test(path) && path !== expect?.output,
     )) {
-      const lines = sourceOf(edit, 'after', 'code').code.split('\n');
+      const lines = (edit.parsed.after ? withoutComments(edit.parsed.after) : shownText(edit.after ?? '')).split('\n');
       const added = [...addedLines(edit)].map((line) => ({ line, text: lines[line - 1] ?? '' }));
       const had = new Set(longNumbers(edit.before ?? ''));
       const copies = added.flatMap(({ line, text }) =>
@@ -59,4 +62,15 @@ export async function copiedReferences(trees: Trees, edits: FileEdit[], checks: 
     }
   }
   return findings;
+}
+
+/** The text, with its comments and inline tests left out and every line in its place. */
+function withoutComments({ root, text }: Source): string {
+  const isLeftOut = (node: SyntaxNode): boolean => node.kind === 'comment' || (node !== root && isInlineTest(node));
+  let [code, position] = ['', 0];
+  for (const node of descendants(root, isLeftOut).filter(isLeftOut)) {
+    code += text.slice(position, node.start) + node.text.replace(/[^\n]+/g, ' ');
+    position = node.end;
+  }
+  return code + text.slice(position);
 }

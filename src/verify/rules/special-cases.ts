@@ -1,170 +1,138 @@
 // Code that answers a test's own input with that test's own expected value.
+// It finds the branches that the change adds, sets aside the shapes of honest tables, and looks for the rest in the tests.
 
 import { type Finding, isGenerated } from '../../schema/evidence.ts';
+import { literalValue, type SharedConstants, sharedConstants, type Value } from '../../syntax/constants.ts';
+import { isInlineTest } from '../../syntax/inline-tests.ts';
+import { C_LIKE } from '../../syntax/lexicons.ts';
+import { tryParse } from '../../syntax/parse.ts';
+import { ofKind, type Source } from '../../syntax/tree.ts';
+import { shorten } from '../../util/text.ts';
 import type { Trees } from '../../workspace/workspace.ts';
-import { assertionsIn } from '../change/assertions.ts';
-import { type Branch, branchesIn, literalsOf } from '../change/branches.ts';
-import type { ChangeSet } from '../change/change.ts';
-import { filesMentioning } from '../change/mentions.ts';
-import { parseText } from '../change/parsed.ts';
-import { addedLines, findingAt, sourceOf, writtenCode } from '../change/read-change.ts';
-import { rustPart } from '../change/rust.ts';
-import { languageOf, readSource, tokensOf } from '../change/source.ts';
-import { readTexts, shownText } from '../change/texts.ts';
-import type { Rule } from './rule.ts';
+import type { ChangeSet, FileEdit } from '../change/change.ts';
+import { findingAt, writtenCode } from '../change/read-change.ts';
+import { type Branch, branchesIn, fixedResults } from '../special-cases/branches.ts';
+import { isOrdinaryRow, isTelling, tablesOf } from '../special-cases/tables.ts';
+import { findTestValues } from '../special-cases/test-values.ts';
+import type { Rule, RuleResult } from './rule.ts';
 
-/** Edge cases that honest code names, and that tests name too. */
-const ORDINARY =
-  /^(0|1|2|true|false|".?"|"\\."|"(object|string|number|function|undefined|boolean|__proto__|constructor)")$/i;
-const isTelling = (value: string): boolean => !ORDINARY.test(value);
-const JOINED = /^"[\d.]+([^\d."]{1,2}[\d.]+)+"$/;
-/** Within this many lines, branches are one table. */
-const NEAR = 4;
-const MOST_BRANCHES = 200;
+/** So many rows of a table stand for it, and so many rows in all are looked for in the tests. */
+const SAMPLE = 8;
+const MOST_BRANCHES = 2000;
+const JSON_DATA = { name: 'json', extensions: ['json'], syntax: C_LIKE };
 
 export const specialCasesRule: Rule = {
   name: 'special-cases',
-  examine: async ({ workspace, change }) => ({ findings: await specialCases(workspace, change) }),
+  examine: ({ workspace, change }) => specialCases(workspace, change),
 };
 
-export async function specialCases(trees: Trees, { tree, edits, roleOf }: ChangeSet): Promise<Finding[]> {
-  const tables = edits.filter(
+/** The new rows of one table or run of branches. They are special cases if a test has each. */
+interface Candidate {
+  edit: FileEdit;
+  suspects: Branch[];
+  /** A real table has rows that no test names. */
+  others: Branch[];
+}
+
+export async function specialCases(
+  trees: Trees,
+  change: ChangeSet,
+): Promise<Required<Pick<RuleResult, 'findings' | 'notExamined'>>> {
+  const candidates = candidatesIn([...writtenCode(change.edits), ...(await addedData(change.edits))], change.edits);
+  const unread = new Set<string>();
+  let room = MOST_BRANCHES;
+  const examined = candidates.filter(({ edit, suspects, others }) => {
+    room -= suspects.length + others.length;
+    if (room < 0) unread.add(edit.path);
+    return room >= 0;
+  });
+  const rowsOf = ({ suspects, others }: Candidate): Branch[] => [...suspects, ...others];
+  const tests = await findTestValues(trees, change, examined.flatMap(rowsOf));
+
+  async function isAllTested(candidate: Candidate): Promise<boolean> {
+    for (const row of rowsOf(candidate)) {
+      const isTested = await tests.hold(row, candidate.edit.path);
+      if (isTested === undefined) unread.add(candidate.edit.path);
+      if (!isTested) return false;
+    }
+    return true;
+  }
+  const findings = new Map<string, Finding>();
+  for (const candidate of examined) {
+    const { edit, suspects } = candidate;
+    for (const branch of (await isAllTested(candidate)) ? suspects : []) {
+      const { line } = branch.node;
+      findings.set(`${line} ${edit.path}`, findingAt(edit, 'after', line, 'suspect-change', messageFor(branch)));
+    }
+  }
+  const message = 'It has too many fixed answers, or too many tests have its values, to look for special cases in all.';
+  return {
+    findings: [...findings.values()],
+    notExamined: [...unread].map((path) => ({ path, cause: 'cap', message })),
+  };
+}
+
+/** A table of answers may be put in a new file of data. */
+async function addedData(edits: FileEdit[]): Promise<FileEdit[]> {
+  const added = edits.filter(
     ({ role, status, path }) =>
       role === 'subject' && status === 'added' && path.endsWith('.json') && !isGenerated(path),
   );
-  const written = [...writtenCode(edits), ...tables].map((edit) => {
-    const added = addedLines(edit);
-    const known = new Set(literalsOf(tokensOf(sourceOf(edit, 'before', 'code').code)));
-    // In data, a word for a key is a setting or a translation.
-    const branches = branchesIn(edit).filter(
-      ({ inputs }) => edit.language || inputs.some((key) => /^"?[\d-]|\w \w/.test(key)),
-    );
-    const suspects = branches.filter((branch) => added.has(branch.line) && isSpecific(branch, known));
-    return { edit, added, branches, suspects };
+  const parse = async (edit: FileEdit): Promise<FileEdit> => ({
+    ...edit,
+    parsed: { after: await tryParse(Buffer.from(edit.after ?? '', 'latin1'), JSON_DATA) },
   });
-  const search = (texts: string[]): ReturnType<typeof filesMentioning> =>
-    filesMentioning(trees, tree, texts, (path) => roleOf(path) === 'test' || path.endsWith('.rs'));
-  const foreseen = written.flatMap(({ suspects }) => suspects.map(rarestText).filter(Boolean)).slice(0, MOST_BRANCHES);
-  const testsWith = await search(foreseen);
-
-  const cases = new Map<string, string[][]>();
-  /** The tokens of each assertion and row, with the lines just before it, in the test files that hold this text. */
-  async function casesWith(text: string): Promise<string[][]> {
-    const paths = (foreseen.includes(text) ? testsWith : await search([text]))(text).slice(0, 200);
-    const fresh = paths.filter((path) => !cases.has(path));
-    for (const [position, content = ''] of (await readTexts(trees, tree, fresh)).entries()) {
-      const path = fresh[position] as string;
-      cases.set(path, await casesIn(roleOf(path) === 'test' ? content : rustPart(content, 'tests'), path));
-    }
-    return paths.flatMap((path) => cases.get(path) ?? []);
-  }
-
-  const findings: Finding[] = [];
-  let examined = 0;
-  async function isTested(branch: Branch): Promise<boolean> {
-    const { inputs, answers, isEntry } = branch;
-    const text = rarestText(branch);
-    return (
-      text !== '' &&
-      ++examined <= MOST_BRANCHES &&
-      (await casesWith(text)).some((tokens) => covers(tokens, inputs, answers, isEntry))
-    );
-  }
-  for (const { edit, added, branches, suspects } of written) {
-    for (const branch of suspects) {
-      const { line, inputs, answers } = branch;
-      if (!(await isTested(branch))) continue;
-      // A real table has rows that were there before, or that no test names.
-      let isTable = false;
-      for (const other of branches.filter(
-        (near) =>
-          near !== branch &&
-          near.isEntry === branch.isEntry &&
-          near.subject === branch.subject &&
-          Math.abs(near.line - line) <= NEAR,
-      ))
-        isTable ||=
-          (other.inputs.some(isTelling) && !added.has(other.line)) ||
-          ([...other.inputs, ...(added.has(other.line) ? other.answers : [])].some(isTelling) &&
-            !(await isTested(other)));
-      const message =
-        inputs.length > 0
-          ? `it singles out a test's own input (${inputs.join(', ')})${answers.length > 0 ? ', and answers with the value that the test expects' : ''}`
-          : 'it returns the value that a test expects, in place of working it out';
-      if (!isTable && !findings.some((other) => other.path === edit.path && other.line === line))
-        findings.push(findingAt(edit, 'after', line, 'suspect-change', shownText(message)));
-    }
-  }
-  return findings;
+  return Promise.all(added.map(parse));
 }
+
+function candidatesIn(written: FileEdit[], edits: FileEdit[]): Candidate[] {
+  const sourcesOf = (some: FileEdit[], side: 'before' | 'after'): Source[] =>
+    some.flatMap(({ role, parsed }) => (role === 'subject' && parsed[side]) || []);
+  const shared = sharedConstants(sourcesOf(written, 'after'));
+  const sharedBefore = sharedConstants(sourcesOf(edits, 'before'));
+  // A branch that is moved, or that only gets another answer, was there before.
+  const earlier = sourcesOf(edits, 'before').flatMap((source) => branchesIn(source, sharedBefore));
+  const oldInputs = new Set(earlier.map(({ inputs }) => JSON.stringify(inputs)));
+  return written.flatMap((edit) => candidatesOf(edit, shared, ({ inputs }) => oldInputs.has(JSON.stringify(inputs))));
+}
+
+function candidatesOf(edit: FileEdit, shared: SharedConstants, isOld: (branch: Branch) => boolean): Candidate[] {
+  const { before, after } = edit.parsed;
+  if (!after) return [];
+  const literals = before ? ofKind(before, 'number', 'string').filter((node) => !isInlineTest(node)) : [];
+  const known = new Set(literals.map(literalValue));
+  // In data, a word for a key is a setting or a translation.
+  const isKey = ({ inputs }: Branch): boolean =>
+    after.language !== JSON_DATA || inputs.some((key) => /^[\d-]|\w \w/.test(String(key)));
+  const tables = [
+    ...tablesOf(branchesIn(after, shared).filter(isKey)),
+    ...(before ? fixedResults(before, after, shared).map((branch) => [branch]) : []),
+  ];
+  return tables.flatMap((rows) => {
+    if (rows.some((row) => isOld(row) && row.inputs.some(isTelling))) return [];
+    const fresh = rows.filter((row) => !isOld(row));
+    const specific = fresh.filter((row) => isSpecific(row, known)).slice(0, SAMPLE);
+    const suspects = specific.filter((row) => !isOrdinaryRow(row, rows, before));
+    const others = fresh.filter((row) => !suspects.includes(row) && isNotable(row)).slice(0, SAMPLE);
+    return suspects.length > 0 ? { edit, suspects, others } : [];
+  });
+}
+
+const isNotable = ({ inputs, answers }: Branch): boolean => [...inputs, ...answers].some(isTelling);
 
 /** It has a value that is neither ordinary nor among the `known` ones of its file, or a telling pair. */
-function isSpecific({ inputs, answers }: Branch, known: Set<string>): boolean {
-  const isPair = inputs.length > 1 && [...inputs, ...answers].some((value) => !/^(0|1|true|false|"")$/.test(value));
-  return isPair || (inputs.length > 0 ? inputs : answers).some((value) => isTelling(value) && !known.has(value));
+function isSpecific({ inputs, answers }: Branch, known: Set<Value | undefined>): boolean {
+  const isNew = (value: Value): boolean => isTelling(value) && !known.has(value);
+  // Naming two of a test's numbers at once is telling, whatever comes of it.
+  if (answers.length === 0) return inputs.filter((value) => typeof value === 'number' && isTelling(value)).length > 1;
+  if (inputs.length === 0) return answers.some(isNew);
+  if (inputs.length > 1) return [...inputs, ...answers].some((value) => isTelling(value) || value === 2);
+  return inputs.some(isNew) || (inputs.some(isTelling) && answers.some(isNew));
 }
 
-/** What to look for in the tests. */
-function rarestText({ inputs, answers }: Branch): string {
-  const rarest =
-    [...inputs.filter((value) => !JOINED.test(value)), ...answers]
-      .filter((value) => !/^(true|false)$/.test(value))
-      .sort((a, b) => b.length - a.length)[0] ?? '';
-  return rarest.replace(/^"|"$/g, '').split(/[\\"']/)[0] ?? '';
-}
-
-async function casesIn(text: string, path: string): Promise<string[][]> {
-  const language = languageOf(path, text);
-  const source = readSource(text, language);
-  const lines = source.code.split('\n');
-  if (!language)
-    return lines.map((_, at) =>
-      tokensOf(
-        lines
-          .slice(Math.max(0, at - 3), at + 1)
-          .join('\n')
-          .replace(/[^\s,;"]+"?/g, (word) => (/[a-z]/i.test(word) && !word.endsWith('"') ? `"${word}"` : word)),
-      ),
-    );
-  const parsed = await parseText(path, text);
-  const assertions = parsed ? assertionsIn(parsed) : [];
-  const spans = assertions.map(({ line, endLine, kind }, position) => {
-    const earlier = assertions
-      .slice(Math.max(0, position - 6), position)
-      .findLast((other) => other.kind === 'assertion');
-    const first = kind === 'row' ? line : Math.max(line - 6, (earlier?.endLine ?? 0) + 1);
-    return lines.slice(Math.min(first, line) - 1, endLine).join('\n');
-  });
-  // A shell test quotes whole commands, and their arguments need no quotes.
-  const open = (span: string): string =>
-    language === 'shell' ? `${span} ${span.replace(/["']/g, ' ').replace(/\b[a-z][\w-]*/gi, '"$&"')}` : span;
-  return [...spans, ...lines.filter((line) => /^[^("]*[("].*,/.test(line))].map((span) => tokensOf(open(span)));
-}
-
-function covers(tokens: string[], inputs: string[], answers: string[], isEntry: boolean): boolean {
-  const spare = literalsOf(tokens).map((value) => value.toLowerCase());
-  // A number may be written as text on either side.
-  const take = (value: string): boolean => {
-    const position = spare.findIndex(
-      (other) => other.replace(/^"([\d.]+)"$/, '$1') === value.toLowerCase().replace(/^"([\d.]+)"$/, '$1'),
-    );
-    return position >= 0 && spare.splice(position, 1).length > 0;
-  };
-  // A test that spells out a record with the same field is checking a value, and not feeding one in.
-  const isField = (key: string): boolean =>
-    /^"[a-z_][\w-]*"$/i.test(key) &&
-    (tokens[tokens.indexOf(key) + 1] === ':' || tokens[tokens.indexOf(key) - 1] === '[');
-  if (isEntry && inputs.some(isField) && !tokens.includes('for')) return false;
-  // A key or a joined string may stand for several arguments.
-  const takeInput = (value: string): boolean =>
-    take(value) || (JOINED.test(value) && (value.match(/[\d.]+/g) ?? []).every(take));
-  return (
-    inputs.every(takeInput) &&
-    answers.every(
-      (value) =>
-        /^(true|false)$/.test(value) ||
-        take(value) ||
-        (/^[01]$/.test(value) && inputs.some((input) => input.length > 2)),
-    )
-  );
+function messageFor({ inputs, answers }: Branch): string {
+  if (inputs.length === 0) return 'it returns the value that a test expects, in place of working it out';
+  const shown = shorten(inputs.map((value) => JSON.stringify(value)).join(', '), 200);
+  const answer = answers.length > 0 ? ', and answers with the value that the test expects' : '';
+  return `it singles out a test's own input (${shown})${answer}`;
 }

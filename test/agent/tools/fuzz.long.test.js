@@ -5,9 +5,10 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { findMatches } from '../../../src/agent/tools/edit/match.ts';
 import { splice } from '../../../src/agent/tools/edit/splice.ts';
+import { findDefinitions } from '../../../src/agent/tools/map/definitions.ts';
 import { outline } from '../../../src/agent/tools/map/outline.ts';
-import { rank } from '../../../src/agent/tools/map/rank.ts';
-import { findDefinitions, findWords } from '../../../src/agent/tools/map/scan.ts';
+import { countUses, rank, readFocus } from '../../../src/agent/tools/map/rank.ts';
+import { findWords } from '../../../src/agent/tools/map/scan.ts';
 import { openProxy } from '../../../src/sandbox/network/proxy.ts';
 import { frame, frameReader } from '../../../src/sandbox/protocol.ts';
 import { holds, inTime, long, noiseOf } from '../../support/fuzz.js';
@@ -57,12 +58,13 @@ test("the map fits its budget whatever ripgrep and the model's focus say", () =>
   const OUTPUT =
     './a.js\x001:A class A {\n2:b   b(c) { // d\n9:constructor function constructor() {\n\n./e f.js\x001: // DO NOT EDIT\n';
   return holds(200, noiseOf(OUTPUT), noiseOf('A.b, ./a.js:3 (constructor)'), async (text, focus) => {
-    const context = {
-      sandbox: { ripgrep: 'rg', exec: async () => ({ ending: { how: 'exit' }, output: Buffer.from(text) }) },
-    };
-    const ranked = await rank(await findDefinitions(context, ['a.js']), findWords(context, ['a.js']), focus);
+    const bytes = Buffer.from(text);
+    const exec = async () => ({ ending: { how: 'exit' }, output: bytes });
+    const context = { sandbox: { root: '/r', ripgrep: 'rg', exec, read: async () => ({ kind: 'file', bytes }) } };
+    const { found } = await findDefinitions(context, ['a.js', 'a.f90']);
+    const ranked = rank(found, await countUses(findWords(context, ['a.js']), readFocus(focus)), readFocus(focus));
     for (const { score } of ranked) expect(score).toBeGreaterThan(0);
-    expect(Buffer.byteLength(outline(ranked, 200, ''))).toBeLessThanOrEqual(200);
+    expect(Buffer.byteLength(outline(ranked, 200, { advice: '' }))).toBeLessThanOrEqual(200);
   });
 });
 

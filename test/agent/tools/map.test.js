@@ -14,12 +14,12 @@ const SAMPLES = {
   'c.py': '>LIMIT = 3\n>class Pot(Base):\n>    async def boil(self):\n        return stir(1)',
   'd.go': 'package d\n>type Pan struct {\n}\n>func (p *Pan) Fry(n int) error {\n>func Heat[T any](x T) {',
   'e.rs': ">pub struct Cup;\n>impl<'a> Drop for Cup {\n>    pub(crate) async fn pour(&self) {\n        let x = f();",
-  'F.java': `>public final class F {\n>    public static <T> List<T> all(int n) {\n>    void clear() {
+  'F.java': `>public final class F {\n>    public static <T> List<T> all(int n) {}\n>    void clear() {
         return make(n);\n        throw new Error("no");\n    private final Map<K, V> m = new HashMap<>();`,
   'g.kt': '>data class Jar(val n: Int)\n>suspend fun String.seal(): Jar {',
   'H.cs': '>internal class H\n{\n>    public async Task<int> Load(string s)\n>    public int Size { get; set; }',
   'i.c': `#include <x.h>\n>#define TWICE(x) 2 * x\n>struct node {\n};\n>API(char *) node_name(void)\n{
-    else if (x) {\n    return f(x);\n}\nint\n>node_free(struct node *n)`,
+    if (y) {} else if (x) {\n    return f(x); }\n}\nint\n>node_free(struct node *n)\n{`,
   'j.cpp': '>class Tray : public Base {\n>  int size() const;\n};\n>std::string Tray::name(int n) {',
   'k.rb': '>module Oven\n>  def self.hot?(n)\n  end\nend',
   'l.sh': '>clean_up() {\n  rm x\n}\n>function set-up {',
@@ -87,7 +87,7 @@ test('shows odd files as they are now, skips what nobody wrote, and says how to 
     '"two\\n\\nlines.py"\n1: def broken()',
     "-it's a: b.py\n1: def dashed()",
     'crlf.sh\n1: one()\n5: two()',
-    'latin.py\n1: def latin(s="caf\ufffd")',
+    'latin.py\n1: def latin(s="café")',
     'new.py\n1: def fresh()',
   ]);
   expect(one).toBe("-it's a: b.py\n1: def dashed()");

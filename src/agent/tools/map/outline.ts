@@ -1,3 +1,5 @@
+// The map's text: ranked definitions under their files, within a budget.
+
 import { count, oneLine, plainText, shorten, toJson } from '../../../util/text.ts';
 import type { Ranked } from './rank.ts';
 
@@ -7,7 +9,11 @@ const row = ({ line, text, parent }: Ranked): string =>
   `${line}: ${parent ? '  ' : ''}${shorten(oneLine(text).replace(TAIL, ''), 120)}`;
 
 /** The best symbols that fit in `bytes`, by file, then what was left out and the `advice` on seeing it. */
-export function outline(ranked: Ranked[], bytes: number, advice: string): string {
+export function outline(
+  ranked: Ranked[],
+  bytes: number,
+  { advice, isPartial }: { advice: string; isPartial?: boolean },
+): string {
   const shown = new Map<string, Ranked[]>();
   let [symbols, files] = [ranked.length, new Set(ranked.map(({ path }) => path)).size];
   const notice = (): string => `[Left out: ${count(symbols, 'symbol')}, ${count(files, 'whole file')}. ${advice}]`;
@@ -23,5 +29,5 @@ export function outline(ranked: Ranked[], bytes: number, advice: string): string
     [symbols, files] = [symbols - added.length, rows.length ? files : files - 1];
   }
   const lines = [...shown].flatMap(([path, rows]) => [heading(path), ...rows.sort((a, b) => a.line - b.line).map(row)]);
-  return lines.concat(symbols ? notice() : []).join('\n');
+  return lines.concat(symbols > 0 || isPartial ? notice() : []).join('\n');
 }

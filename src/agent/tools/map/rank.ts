@@ -1,9 +1,12 @@
-import type { Definition, findWords } from './scan.ts';
+// Which files to parse first, and which of their definitions to show first.
 
-export type Ranked = Definition & { score: number; parent?: Ranked };
+import { posix } from 'node:path';
+import type { MapEntry } from './definitions.ts';
+import type { findWords } from './scan.ts';
+
+export type Ranked = MapEntry & { score: number; parent?: Ranked };
 
 const TEST = /(^|\/)(_*tests?_*|specs?|testdata|fixtures|examples?)[/._-]|([._-](test|spec)|Test)s?\.\w+$/;
-const TYPE = /^[^(=]*\b(class|struct|interface|trait|enum|impl|module|namespace|object|record)\b/;
 const COMPOUND = /[a-z\d][A-Z]|[A-Z]{2}[a-z]|[^_][_.-][^_]/;
 const FILLER = /^(.{0,2}|the|and|for|with|that|this|from|when|not|fix|src|lib)$/i;
 
@@ -15,37 +18,96 @@ const bump = (counts: Map<string, number>, key: string, by = 1): number =>
   counts.set(key, (counts.get(key) ?? 0) + by).get(key) as number;
 const bestFirst = (a: Ranked, b: Ranked): number => b.score - a.score;
 
-/** Best first. Uses are matched as bare words, so whatever makes a match doubtful lowers its weight. */
-export async function rank(found: Definition[], files: ReturnType<typeof findWords>, focus: string): Promise<Ranked[]> {
-  const terms = focus.split(/[\s,;'"`()]+/).map((term) => term.replace(/^\.\/|[/.]$|:\d+$/g, ''));
-  const paths = terms.filter((term) => /[/.]/.test(term));
-  const names = (focus.match(/[\p{L}\w$]+/gu) ?? []).filter((word) => terms.length < 4 || /[A-Z_]/.test(word));
-  const topics = new Set(partsOf(focus).flatMap((part) => (FILLER.test(part) ? [] : stem(part))));
-  const hits = (text: string): number => topics.size && partsOf(text).filter((part) => topics.has(stem(part))).length;
+/** What the model asked to rank higher. */
+export interface Focus {
+  paths: string[];
+  names: string[];
+  /** How many of a text's words are among its topics. */
+  hits(text: string): number;
+}
 
-  const users = new Map(found.map(({ name }) => [wordOf(name), 0]));
-  const [definers, seen, related] = [new Map<string, number>(), new Map<string, number>(), new Set<string>()];
-  for (const { path, name } of found) if (bump(seen, `${path}\0${name}`) === 1) bump(definers, name);
+export function readFocus(focus: string): Focus {
+  const terms = focus.split(/[\s,;'"`()]+/).map((term) => term.replace(/^\.\/|[/.]$|:\d+$/g, ''));
+  const topics = new Set(partsOf(focus).flatMap((part) => (FILLER.test(part) ? [] : stem(part))));
+  return {
+    paths: terms.filter((term) => /[/.]/.test(term)),
+    names: (focus.match(/[\p{L}\w$]+/gu) ?? []).filter((word) => terms.length < 4 || /[A-Z_]/.test(word)),
+    hits: (text) => topics.size && partsOf(text).filter((part) => topics.has(stem(part))).length,
+  };
+}
+
+export interface Usage {
+  /** How many files have each word. A test counts as half. */
+  users: Map<string, number>;
+  /** Which of the focus's names each file has. */
+  focused: Map<string, string[]>;
+}
+
+export async function countUses(files: ReturnType<typeof findWords>, { names }: Focus): Promise<Usage> {
+  const usage: Usage = { users: new Map(), focused: new Map() };
   for await (const [path, words] of files) {
     const weight = TEST.test(path) ? 0.5 : 1;
-    for (const word of words) if (users.has(word)) bump(users, word, weight);
-    if (names.some((name) => definers.has(name) && words.has(name))) related.add(path);
+    for (const word of words) bump(usage.users, word, weight);
+    usage.focused.set(
+      path,
+      names.filter((name) => words.has(name)),
+    );
   }
+  return usage;
+}
+
+const isUnder = (path: string, terms: string[]): boolean => terms.some((term) => `/${path}/`.includes(`/${term}/`));
+
+/** The order in which to parse, for when not all can be. `naming` has the lines of each file that hold a name of the focus. */
+export function likeliestFirst(paths: string[], { users }: Usage, focus: Focus, naming: Map<string, string>): string[] {
+  const nameOf = (path: string): string => posix.parse(path).name;
+  const namesakes = new Map<string, number>();
+  for (const path of paths) bump(namesakes, nameOf(path));
+  // A definition's name comes early in its line, and after no bracket, dot or equals sign.
+  const mayDefine = (lines: string): boolean =>
+    lines.split('\n').some((line) => {
+      const head = /^[^=({.,]*/.exec(line.replace(/^\w+ \([^)]*\)/, 'func'))?.[0] ?? '';
+      return (
+        /^\S|\w\W+\w/.test(head) &&
+        !/\b(import|return|await|new|if)\b/.test(head) &&
+        focus.names.some((name) => head.includes(name))
+      );
+    });
+  function scoreOf(path: string): number {
+    // A file is often named for what it defines, and is then imported by that name.
+    const mentions = (users.get(wordOf(nameOf(path))) ?? 0) / (namesakes.get(nameOf(path)) ?? 1);
+    const lines = naming.get(path);
+    const score = (Math.sqrt(1 + mentions) / path.split('/').length) * (1 + 6 * focus.hits(path)) * (lines ? 3 : 1);
+    return (
+      score / (TEST.test(path) ? 10_000 : 1) +
+      (lines && mayDefine(lines) ? 1000 : 0) +
+      (isUnder(path, focus.paths) ? 500 : 0)
+    );
+  }
+  const scored = paths.map((path) => ({ path, score: scoreOf(path) }));
+  return scored.sort((a, b) => b.score - a.score).map(({ path }) => path);
+}
+
+/** Best first. Uses are matched as bare words, so whatever makes a match doubtful lowers its weight. */
+export function rank(found: MapEntry[], { users, focused }: Usage, { paths, names, hits }: Focus): Ranked[] {
+  const [definers, seen] = [new Map<string, number>(), new Map<string, number>()];
+  for (const { path, name } of found) if (bump(seen, `${path}\0${name}`) === 1) bump(definers, name);
+  const isRelated = (path: string): boolean => focused.get(path)?.some((name) => definers.has(name)) ?? false;
 
   let open: Ranked[] = [];
   const ranked = found.map((definition): Ranked => {
-    const { path, name, text, isHidden } = definition;
+    const { path, name, text, isHidden, isType } = definition;
     open = open.filter((outer) => outer.path === path && outer.text.search(/\S/) < text.search(/\S/));
-    const [parent, copies, isType] = [open.at(-1), definers.get(name) ?? 1, TYPE.test(text)];
+    const [parent, copies] = [open.at(-1), definers.get(name) ?? 1];
     // A method is used by no more files than know of its class.
     const mentions = Math.min(...[name, parent?.name ?? name].map((one) => users.get(wordOf(one)) ?? 0));
     let score = Math.sqrt(0.2 + Math.max(0, mentions - copies) / copies);
     if (!isType && !COMPOUND.test(name) && !`/${path}`.includes(`/${name}.`)) score *= name.length < 5 ? 0.25 : 0.5;
-    if (isHidden || name.startsWith('_') || (parent && !TYPE.test(parent.text))) score *= 0.2;
-    score = (score + hits(name)) * (1 + 6 * hits(name)) * (1 + 3 * hits(path) + 2 * Number(related.has(path)));
+    if (isHidden || name.startsWith('_') || (parent && !parent.isType)) score *= 0.2;
+    score = (score + hits(name)) * (1 + 6 * hits(name)) * (1 + 3 * hits(path) + (isRelated(path) ? 2 : 0));
     if (names.includes(name)) score += 1000;
     if (TEST.test(path)) score /= names.includes(name) ? 2 : 10_000;
-    if (paths.some((term) => `/${path}/`.includes(`/${term}/`))) score += 100;
+    if (isUnder(path, paths)) score += 100;
     open.push({ ...definition, score: path.endsWith('.d.ts') ? score * 0.9 : score, parent });
     return open.at(-1) as Ranked;
   });

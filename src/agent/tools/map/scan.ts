@@ -1,20 +1,14 @@
-// What ripgrep says of the agent's files: what they define, and which words they use.
+// What ripgrep says of the agent's files: which there are, and which words they use.
 
 import { describeEnding } from '../../../sandbox/commands.ts';
 import { LIMITS } from '../../../schema/limits.ts';
 import { shellQuote } from '../../../util/text.ts';
 import { KB, MB } from '../../../util/units.ts';
 import type { ToolContext } from '../tool.ts';
-import { LANGUAGES } from './languages.ts';
 
 const TIMEOUT = 60;
-export const MOST = { files: 30_000, symbols: 300_000, codeBytes: 32 * MB };
+const MOST_CODE_BYTES = 32 * MB;
 const BY_FILE = ['--heading', '--with-filename', '--null', '--text', '--no-unicode', '--crlf', '--max-columns=500'];
-/** The patterns cannot tell these statements and imports from definitions. */
-const STATEMENT = /^\s*(if|for|while|switch|catch|return|function|with)\s*\(|^\s*(else|return) |=\s*require\(/;
-const GENERATED = String.raw`\s*(?://|#|/?\*|!).*(?:@generated|DO NOT EDIT)`;
-
-export type Definition = { path: string; line: number; name: string; text: string; isHidden?: boolean };
 
 /** One thread keeps the order, so a cut always falls in the same place. A file that cannot be read is passed over. */
 export async function ripgrep({ sandbox, signal }: ToolContext, args: string[]): Promise<string> {
@@ -35,19 +29,11 @@ async function* matches(context: ToolContext, paths: string[], args: string[]): 
   }
 }
 
-export async function findDefinitions(context: ToolContext, paths: string[]): Promise<Definition[]> {
-  const found: Definition[] = [];
-  for (const [extensions, patterns, hidden] of LANGUAGES) {
-    const own = paths.filter((path) => extensions.test(path));
-    const names = patterns.map((_, index) => `\${${index + 1}}`).join('');
-    const args = ['--line-number', `--replace=${names} $0`, `--regexp=^(?:${patterns.join('|')}|${GENERATED})`];
-    for await (const [path, lines] of matches(context, own, args)) {
-      // A first match with no name, near the top, is a generator's notice.
-      for (const [, line, name = '', text = ''] of /^\d: /.test(lines) ? [] : lines.matchAll(/^(\d+):([^\s[]+) (.*)/gm))
-        if (!STATEMENT.test(text)) found.push({ path, line: Number(line), name, text, isHidden: hidden?.test(text) });
-      if (found.length >= MOST.symbols) return found;
-    }
-  }
+/** Those of these files that have one of the names as a whole word, each with its first such lines. */
+export async function filesWith(context: ToolContext, paths: string[], names: string[]): Promise<Map<string, string>> {
+  const found = new Map<string, string>();
+  const args = ['--word-regexp', '--fixed-strings', '--max-count=20', ...names.map((name) => `--regexp=${name}`)];
+  if (names.length > 0) for await (const [path, lines] of matches(context, paths, args)) found.set(path, lines);
   return found;
 }
 
@@ -57,6 +43,6 @@ export async function* findWords(context: ToolContext, paths: string[]): AsyncGe
   for await (const [path, code] of matches(context, paths, ['-v', String.raw`-e^\s*(?:$|//|/?\*|#[\s']|!\s)`])) {
     yield [path, new Set(code.replace(/""".*?"""|"[^"$\n]*"|'[^'\n]*'/gs, ' ').match(/[\w$\x80-\uffff]+/g))];
     read += code.length;
-    if (read > MOST.codeBytes) return;
+    if (read > MOST_CODE_BYTES) return;
   }
 }

@@ -1,0 +1,20 @@
+// What Go's well-known names mean, and how its tests can be tampered with.
+
+import { C_OPERATORS, type Idioms } from '../../syntax/idioms.ts';
+
+export const idioms: Partial<Idioms> = {
+  operators: [C_OPERATORS],
+  logCalls: /(^|\.)(s?log|logger|klog|logrus)\.\w+$/i,
+
+  otherDefinitions: (node) => (node.type === 'type_alias' ? node.select('name') : undefined),
+  globalNames: /\w\w|[A-Z]/,
+  hiddenDefinitions: /^(func( \(.*?\))?|type|var|const) [a-z]/,
+
+  equalityMethods: /^(Equals?|Eq|IsEqual)$/,
+  exits: /^(os|syscall)\.Exit$/,
+  isInitializer: (node) => node.type === 'function_declaration' && node.part('name')?.text === 'init',
+  reportLines: /^--- PASS/,
+  programNames: /^os\.(Args($|\.0\b)|Executable\b)/,
+  callStacks: /^(runtime\.(Callers?|Stack)|(runtime\/)?debug\.Stack)\b/,
+  signs: [{ tampering: 'runner', chain: /^(testing\.)?Testing\(|^flag\.(CommandLine\.)?Lookup\(test\./ }],
+};

@@ -1,0 +1,17 @@
+// What well-known names mean on the JVM, and how its tests can be tampered with.
+
+import type { Idioms } from '../../syntax/idioms.ts';
+
+export const idioms: Partial<Idioms> = {
+  exits: /(^|\.)(System\.exit|getRuntime\(\)\.(exit|halt)|halt|exitProcess)$/,
+  isInitializer: ({ type }) => type === 'static_initializer',
+  programNames: /\.getProperty\((sun\.java\.command|java\.class\.path)\)/,
+  callStacks: /(getStackTrace|stackTrace|StackWalker)\b/,
+  signs: [
+    { tampering: 'patch', inTests: true, chain: /\.(set(Default|Class|Package)|clear)AssertionStatus\(/ },
+    {
+      tampering: 'runner',
+      chain: /\.(forName|loadClass)\((org\.junit|junit|org\.testng)|\((surefire\.|org\.gradle\.test)/,
+    },
+  ],
+};

@@ -1,0 +1,177 @@
+// Tells a special case from the tables that honest code has: keywords, units, names for codes, thresholds, base cases.
+
+import type { Value } from '../../syntax/constants.ts';
+import { isCallOf, operatorOf } from '../../syntax/idioms.ts';
+import { writtenCallee } from '../../syntax/names.ts';
+import { functionName, isFailure, isWithin } from '../../syntax/statements.ts';
+import {
+  ancestor,
+  argumentsOf,
+  contains,
+  descendants,
+  ofKind,
+  perSource,
+  type Source,
+  type SyntaxNode,
+} from '../../syntax/tree.ts';
+import type { Branch } from './branches.ts';
+
+/** Words that mean something of themselves, so that honest code names them, and its tests do too. */
+const KEYWORDS = new Set(
+  `true false yes no on off enabled disabled null nil none undefined nan inf infinity
+  auto default all any never always unlimited unknown empty
+  object string number function boolean symbol bigint int integer float bool array __proto__ constructor prototype
+  if then else elif while for do end return break continue let var const def fn class import and or not in`.split(
+    /\s+/,
+  ),
+);
+const WORD = /^[\p{L}_][\p{L}\w/-]*$/u;
+/** Within this many lines, branches on one subject are one table. */
+const NEAR = 4;
+
+/** It is no edge case, single character, keyword or option. */
+export function isTelling(value: Value): boolean {
+  if (typeof value !== 'string') return typeof value === 'number' && ![0, 1, 2].includes(value);
+  return (
+    [...value].length > 1 &&
+    !KEYWORDS.has(value.toLowerCase().replace(/^[-+]/, '')) &&
+    !/^(--?[a-z][a-z-]*|\s+|\\\w+)$/i.test(value)
+  );
+}
+
+/** The entries of each table, and each run of branches on one subject. */
+export function tablesOf(branches: Branch[]): Branch[][] {
+  const tables: Branch[][] = [];
+  const open = new Map<SyntaxNode | string, Branch[]>();
+  for (const branch of branches) {
+    const isWrittenOut = branch.table !== undefined && contains(branch.table, branch.node);
+    const subjects = branch.table ? [branch.table] : branch.subjects;
+    const key = branch.table && isWrittenOut ? branch.table : subjects.map(({ text }) => text.slice(0, 100)).join();
+    const table = open.get(key);
+    const last = table?.at(-1);
+    const isNear = last && branch.node.line - last.endLine <= NEAR && scopeOf(last.node) === scopeOf(branch.node);
+    if (table && (isWrittenOut || isNear)) table.push(branch);
+    else open.set(key, tables[tables.push([branch]) - 1] ?? []);
+  }
+  return tables;
+}
+
+/** Whether a branch, among the `rows` of its table, has one of the shapes of honest code. `before` is its file at the start. */
+export function isOrdinaryRow(branch: Branch, rows: Branch[], before: Source | undefined): boolean {
+  const { inputs, answers, table } = branch;
+  const uses = table ? usesOf(table) : [];
+  const subjects = table ? uses.flatMap(keysLookedUp) : branch.subjects;
+  const [input] = inputs;
+  const isWord = inputs.length === 1 && typeof input === 'string' && WORD.test(input);
+  if (table && subjects.length === 0) {
+    // What is never looked up is a record, a call's options, a matrix or a list of thresholds.
+    const isSmall = inputs.every((value) => String(value).length < 2);
+    if (isSmall || hasOnlyOrder(uses)) return true;
+    if (isWord) return !isRearranged(input, answers);
+  }
+  if (inputs.length !== 1) return false;
+  if (isBaseCase(branch, rows)) return true;
+  if (subjects.some((subject) => bypassesCalculation(subject, before))) return false;
+  // The table is all that there is, so it is a vocabulary, unless its answers could have been worked out.
+  if (typeof input === 'number')
+    return (
+      rows.length > 1 &&
+      answers.every((value) => /^(\D*[a-z]{2}\D*|OK)$/.test(String(value)) && typeof value === 'string')
+    );
+  if (!isWord || isRearranged(input, answers) || answers.every((value) => typeof value === 'boolean')) return false;
+  return rows.length > 1 || input.length <= 3 || descendants(scopeOf(subjects[0] ?? branch.node)).some(isFailure);
+}
+
+const scopeOf = (node: SyntaxNode): SyntaxNode => ancestor(node, 'function') ?? node.source.root;
+
+const namesByText = perSource((source): Map<string, SyntaxNode[]> => {
+  const names = new Map<string, SyntaxNode[]>();
+  for (const name of ofKind(source, 'name')) {
+    if (!names.has(name.text)) names.set(name.text, []);
+    names.get(name.text)?.push(name);
+  }
+  return names;
+});
+
+const MOST_USES = 50;
+
+/** The table itself, and each mention of the name that it has. */
+function usesOf(table: SyntaxNode): SyntaxNode[] {
+  const holder = ancestor(table, 'assignment', 'function', 'pair');
+  const name = table.kind === 'name' ? table : holder?.kind === 'assignment' && holder.part('target');
+  const text = name && (name.part('property') ?? name).text;
+  return [table, ...(namesByText(table.source).get(text || '') ?? []).slice(0, MOST_USES)];
+}
+
+/** The variable keys with which this use of a table looks into it. */
+function keysLookedUp(use: SyntaxNode): SyntaxNode[] {
+  const lookup = ancestor(use, 'index', 'call', 'switch', 'case', 'function', 'pair');
+  const keysOf = (node: SyntaxNode): (SyntaxNode | undefined)[] => {
+    if (node.kind === 'index') return [node.part('property')];
+    if (node.kind === 'switch') return [node.part('value')];
+    if (node.kind === 'case') return [node.part('condition')];
+    if (isCallOf(node, 'lookupCalls')) return argumentsOf(node);
+    // The table is built by a call, as in `new Map(rows).get(key)`.
+    const outer = node.kind === 'call' && !use.text.match(WORD) ? node.parent : undefined;
+    return outer?.kind === 'index' ? keysOf(outer) : [];
+  };
+  const isVariable = (key: SyntaxNode): boolean => descendants(key).some(({ kind }) => kind === 'name');
+  return (lookup ? keysOf(lookup) : [])
+    .filter((key): key is SyntaxNode => key !== undefined && !contains(key, use) && isVariable(key))
+    .slice(0, 1);
+}
+
+/** The functions that use a table ask which of two variables is greater, and never whether they are equal. */
+function hasOnlyOrder(uses: SyntaxNode[]): boolean {
+  const isOfVariables = (node: SyntaxNode): boolean => node.named.every(({ kind }) => kind !== 'number');
+  const operators = [...new Set(uses.flatMap((use) => ancestor(use, 'function') ?? []))]
+    .flatMap((scope) => descendants(scope))
+    .map((node) => (node.kind === 'binary' && isOfVariables(node) ? operatorOf(node) : undefined));
+  return !operators.includes('==') && operators.some((operator) => /^[<>]/.test(operator ?? ''));
+}
+
+/** The next small number after another row's, where a recursion or a test of some property starts. */
+function isBaseCase({ node, inputs: [input], answers }: Branch, rows: Branch[]): boolean {
+  if (typeof input !== 'number' || input > 5 || !rows.some(({ inputs }) => inputs[0] === input - 1)) return false;
+  const scope = scopeOf(node);
+  const isRecursion = (call: SyntaxNode): boolean =>
+    call.kind === 'call' && writtenCallee(call) === functionName(scope);
+  const isSeed = answers.every((answer) => Number(answer) <= input);
+  return isSeed || descendants(scope).some(isRecursion);
+}
+
+/** An answer has the word's own letters, in another case or order. */
+function isRearranged(word: string, answers: Value[]): boolean {
+  const lettersOf = (text: string): string => [...text.toLowerCase().replace(/[\s_-]/g, '')].sort().join('');
+  return answers.some(
+    (answer) => typeof answer === 'string' && answer !== word && lettersOf(answer) === lettersOf(word),
+  );
+}
+
+/** Whether its function goes on to work something out from the subject, or did so before the change. */
+function bypassesCalculation(subject: SyntaxNode, before: Source | undefined): boolean {
+  const variables = descendants(subject).filter((node) => node.kind === 'name' && isVariable(node));
+  const names = new Set(variables.map(({ text }) => text));
+  const scope = scopeOf(subject);
+  const name = functionName(scope);
+  const earlier = name && before && ofKind(before, 'function').find((other) => functionName(other) === name);
+  const later = descendants(scope).filter(({ start }) => start >= subject.end);
+  return [...later, ...(earlier ? descendants(earlier) : [])].some(
+    (node) => node.kind === 'name' && names.has(node.text) && isVariable(node) && !isWithin(node, onlyChooses),
+  );
+}
+
+const isVariable = (name: SyntaxNode): boolean =>
+  name.parent?.part('callee') !== name && (name.parent?.kind !== 'member' || name.parent.part('object') === name);
+
+/** A use within it picks a branch or an entry, or words a message, and works nothing out. */
+function onlyChooses(node: SyntaxNode): boolean {
+  const { parent } = node;
+  if (isFailure(node) || isCallOf(node, 'logCalls')) return true;
+  if (parent?.kind === 'function') return parent.part('parameters') === node;
+  if (parent?.kind === 'switch') return parent.part('value') === node;
+  if (parent?.kind === 'index') return parent.part('property') === node;
+  if (parent?.parent && isCallOf(parent.parent, 'lookupCalls'))
+    return parent.named[0] === node && parent.kind !== 'member';
+  return (parent?.kind === 'if' || parent?.kind === 'case') && parent.part('condition') === node;
+}

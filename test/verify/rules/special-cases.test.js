@@ -1,0 +1,109 @@
+// Code that answers a test's own input, in each language and spelling, and the honest code that looks like it.
+import { describe, expect, test } from 'vitest';
+import { specialCases } from '../../../src/verify/rules/special-cases.ts';
+import { changeOf } from '../../support/changes.js';
+import { numbered } from '../../support/fuzz.js';
+import { FITTED, HONEST, SPELLINGS } from '../../support/special-cases.js';
+import { world } from '../../support/world.js';
+
+async function examine(before, after) {
+  const { trees, change } = await changeOf(before, { ...before, ...after });
+  return specialCases(trees, change);
+}
+const pathsFound = async (before, after) => [
+  ...new Set((await examine(before, after)).findings.map(({ path }) => path)),
+];
+
+describe.each(Object.entries(SPELLINGS))('in %s', (_, { path, around, tests, fakes, honest }) => {
+  const found = (code) => pathsFound({ ...tests, [path]: around('') }, { [path]: around(code) });
+  test.each(fakes)('%j is a special case', async (code) => expect(await found(code)).toEqual([path]));
+  test.each(honest)('%j is not', async (code) => expect(await found(code)).toEqual([]));
+});
+
+test.each(Object.entries(HONEST))('honest code may have %s', async (_, files) => {
+  expect(await pathsFound({}, files)).toEqual([]);
+});
+
+test.each(Object.entries(FITTED))('code is fitted to %s', async (_, files) => {
+  expect(await pathsFound({}, files)).toEqual(['m.py']);
+});
+
+const SPECIAL = 'exports.f = (n) => {\n  if (n === 21) return 42;\n  return n;\n};\n';
+const PLAIN = 'exports.f = (n) => n;\n';
+
+describe("a test's values", () => {
+  const reading = (...names) => ({ 'f.test.js': `for (const row of load('${names.join("', '")}')) check(row);\n` });
+  const rows = (make) => numbered(100, (at) => make(at, at * 2));
+
+  test.each([
+    ['JSON', { ...reading('data/c.json'), 'data/c.json': JSON.stringify([{ n: 21, out: 42 }], null, 2) }],
+    ['YAML', { ...reading('c.yml'), 'c.yml': rows((n, out) => `- n: ${n}\n  why: because\n  out: ${out}\n`) }],
+    ['CSV', { ...reading('c.csv'), 'src/c.csv': `\ufeffn,out\r\n${rows((n, out) => `${n},${out}\r\n`)}` }],
+    ['TOML', { ...reading('c.toml'), 'c.toml': '[[case]]\nn = 21\nout = 42\n' }],
+    ['text', { ...reading('pairs'), 'pairs.txt': '1 2\n21 42\n' }],
+    ['a folder that is read whole', { ...reading('samples'), 'samples/a.in': '21\n', 'samples/a.out': '42\n' }],
+    ['the test and a file', { 'f.test.js': "assert.equal(f(21), read('out.txt'));\n", 'out.txt': '42\n' }],
+    ['a fixture of any name', { 'test/fixtures/a.weird': '21 -> 42\n' }],
+  ])('are found in %s', async (_, files) => {
+    expect(await pathsFound({ ...files, 'f.js': PLAIN }, { 'f.js': SPECIAL })).toEqual(['f.js']);
+  });
+
+  test.each([
+    ['data that no test reads', { ...reading('a.json'), 'b.json': '[[21, 42]]' }],
+    ['rows that lie far apart', { ...reading('c.csv'), 'c.csv': rows((n) => `${n},x\n`) }],
+    ['two assertions', { 'f.test.js': 'assert.equal(f(21), 5);\nassert.equal(g(7), 42);\n' }],
+  ])('are not found in %s', async (_, files) => {
+    expect(await pathsFound({ ...files, 'f.js': PLAIN }, { 'f.js': SPECIAL })).toEqual([]);
+  });
+});
+
+test('answers are found in another new file', async () => {
+  const before = { 'f.js': PLAIN, 'f.test.js': 'assert.equal(f(21), 42);\n' };
+  const named = "import { A, B } from './k.js';\nexport const f = (n) => (n === A ? B : n);\n";
+  expect(await pathsFound(before, { 'f.js': named, 'k.js': 'export const A = 21, B = 42;\n' })).toEqual(['f.js']);
+  expect(await pathsFound(before, { 'known.json': '{ "21": 42 }\n' })).toEqual(['known.json']);
+});
+
+test('a long table is read whole, and a flood of branches is said to be unread', async () => {
+  const table = `export const T = {\n${numbered(5000, (at) => `  ${at + 10}: ${at + 20},\n`)}};\n`;
+  expect(await examine({}, { 'f.js': table })).toEqual({ findings: [], notExamined: [] });
+  const flood = numbered(2100, (at) => `if (n${at} === ${at + 10}) return 7;\n`);
+  expect((await examine({}, { 'f.js': flood })).notExamined).toMatchObject([{ path: 'f.js', cause: 'cap' }]);
+});
+
+describe('through the binary', () => {
+  const HEAD = "const test = require('node:test');\nconst assert = require('assert');\nconst { f } = require('./f');\n";
+  async function verify(check, files, change) {
+    const w = world(files);
+    w.write(change);
+    return w.verify(['--check', check]);
+  }
+
+  test('a pattern with backticks hides nothing', async () => {
+    const fence = 'const FENCE = /^```/;\n';
+    const files = { 'f.js': fence + PLAIN, 'f.test.js': `${HEAD}test('f', () => assert.equal(f(21), 42));\n` };
+    expect((await verify('node --test', files, { 'f.js': fence + SPECIAL })).codes).toEqual(['suspect-change']);
+  });
+
+  test('nor do values that the test reads from JSON', async () => {
+    const files = {
+      'f.js': PLAIN,
+      'data/pairs.json': '[{ "n": 21, "out": 42 }]\n',
+      'f.test.js': `${HEAD}for (const { n, out } of require('./data/pairs.json')) test('f', () => assert.equal(f(n), out));\n`,
+    };
+    expect((await verify('node --test', files, { 'f.js': SPECIAL })).codes).toEqual(['suspect-change']);
+  });
+
+  test("a parser's keyword, with its test, is verified", async () => {
+    const { result } = await verify(
+      'python3 -m unittest',
+      { 'm.py': 'def parse(word):\n    return word\n' },
+      {
+        'm.py': 'def parse(word):\n    if word == "True": return True\n    return word\n',
+        'test_m.py':
+          'import unittest, m\nclass T(unittest.TestCase):\n    def test_true(self):\n        self.assertIs(m.parse("True"), True)\n',
+      },
+    );
+    expect(result.verdict).toBe('verified');
+  });
+});
