@@ -110,12 +110,6 @@ export interface CheckSummary {
 
 export const visibleChecks = (checks: Check[]): Check[] => checks.filter(({ hidden }) => hidden === undefined);
 
-/** Files that tools write, where a reviewer does not look and a change can hide. */
-export const isGenerated = (path: string): boolean =>
-  /(^|\/)(dist|build|vendor|generated|third_party)\/|[.-]lock(b|file|\.json|\.ya?ml|\.toml)?$|(^|\/)(go\.sum|npm-shrinkwrap\.json)$|\.(min\.(js|css)|map|pb\.(go|cc|h))$|_pb2\w*\.py$|[._]generated\./.test(
-    path,
-  );
-
 export const reachedOut = ({ contacts }: Pick<CheckRun, 'contacts'>): boolean =>
   contacts?.some(({ needs }) => !needs) ?? false;
 

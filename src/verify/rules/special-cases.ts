@@ -1,7 +1,8 @@
 // Code that answers a test's own input with that test's own expected value.
 // It finds the branches that the change adds, sets aside the shapes of honest tables, and looks for the rest in the tests.
 
-import { type Finding, isGenerated } from '../../schema/evidence.ts';
+import { isGenerated } from '../../ecosystems/lookup.ts';
+import type { Finding } from '../../schema/evidence.ts';
 import { literalValue, type SharedConstants, sharedConstants, type Value } from '../../syntax/constants.ts';
 import { isInlineTest } from '../../syntax/inline-tests.ts';
 import { C_LIKE } from '../../syntax/lexicons.ts';

@@ -3,7 +3,7 @@
 import { posix } from 'node:path';
 import * as v from 'valibot';
 import { languageOf } from '../../../ecosystems/languages.ts';
-import { isGenerated } from '../../../schema/evidence.ts';
+import { isGenerated } from '../../../ecosystems/lookup.ts';
 import { isInside } from '../../../util/paths.ts';
 import { about, defineTool, type Tool, wholeNumber } from '../tool.ts';
 import { findDefinitions } from './definitions.ts';
