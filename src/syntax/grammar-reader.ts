@@ -6,7 +6,7 @@ import runtimeWasm from 'web-tree-sitter/web-tree-sitter.wasm';
 import { LIMITS } from '../schema/limits.ts';
 import { once } from '../util/once.ts';
 import { packageFile } from '../util/package.ts';
-import { groupTokens } from './token-reader.ts';
+import { groupTokens, readTokens } from './token-reader.ts';
 import { type Grammar, type NodeRule, type Source, SyntaxNode } from './tree.ts';
 
 interface Loaded {
@@ -49,7 +49,7 @@ export async function readByGrammar(
     const cursor = tree.walk();
     held.unshift(cursor, tree);
     if (tree.rootNode.descendantCount > LIMITS.syntaxNodes) return 'size';
-    return copyTree(source, cursor, language, syntax.unparsed) ? undefined : 'depth';
+    return copyTree(source, cursor, language, syntax) ? undefined : 'depth';
   } catch (error) {
     // A grammar's own scanner may trap on odd input.
     if (error instanceof Error && error.name === 'RuntimeError') return 'parser';
@@ -67,7 +67,12 @@ function timeLimit(): () => boolean {
 }
 
 /** False if it is nested too deep. */
-function copyTree(source: Source, cursor: TreeCursor, { grammar, rules, types }: Loaded, unparsed?: string): boolean {
+function copyTree(
+  source: Source,
+  cursor: TreeCursor,
+  { grammar, rules, types }: Loaded,
+  { unparsed, opaque }: Grammar,
+): boolean {
   const { hasError } = cursor.currentNode;
   function copyChildren(parent: SyntaxNode, depth: number): boolean {
     if (!cursor.gotoFirstChild()) return true;
@@ -86,6 +91,7 @@ function copyTree(source: Source, cursor: TreeCursor, { grammar, rules, types }:
       node.parent = parent;
       if (type === 'ERROR' || (node.start === node.end && cursor.nodeIsMissing)) source.errors.push(node);
       if (isNamed && !copyChildren(node, depth + 1)) return false;
+      if (type === opaque?.type && readTokens(node, node.text, opaque.lexicon)) return false;
       if (rule) classify(node, rule);
       if (type === unparsed) groupTokens(node);
       children.push(node);

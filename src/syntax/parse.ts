@@ -18,7 +18,8 @@ export async function parse(bytes: Buffer, language: Language): Promise<Source |
   source.root = new SyntaxNode(source, 'file', 0, source.text.length);
   const { syntax } = language;
   const code = language.codeIn?.(source.text) ?? source.text;
-  const unread = 'wasm' in syntax ? await readByGrammar(source, code, syntax) : readTokens(source, code, syntax);
+  const unread =
+    'wasm' in syntax ? await readByGrammar(source, code, syntax) : readTokens(source.root, code, syntax, source.errors);
   if (unread) return { unread };
   return numberNodes(source) ? source : { unread: 'depth' };
 }

@@ -2,7 +2,7 @@
 // The nodes have the same kinds and parts as a grammar's. A body with no braces is told by its indentation.
 
 import { LIMITS } from '../schema/limits.ts';
-import { type Kind, type Lexicon, type Part, type Source, SyntaxNode } from './tree.ts';
+import { type Kind, type Lexicon, type Part, SyntaxNode } from './tree.ts';
 
 const NUMBER = /(?:\d[\d_]*(?:\.(?![a-z]{2,5}\.|\.)\d*)?|\.\d+)(?:[ed][+-]?\d+)?\w*/;
 const MARK = /\.(?:eqv?|ne|neqv|[lg][te]|and|or|not)\.|[=!<>]=+|[-+*/~:]=|&&|\|\||::|->|=>|\?\.|\S/;
@@ -38,8 +38,13 @@ const ACCESS = /^(\.|\?\.|::|->|%|:)$/;
 /** A statement of more items is left flat. */
 const MOST_ITEMS = 200;
 
-/** Fills in the source's root, or says why not. */
-export function readTokens(source: Source, code: string, { comment, string }: Lexicon): 'size' | 'depth' | undefined {
+/** Gives a node, whose text is `code`, its children, or says why not. A bracket with no partner is added to `errors`. */
+export function readTokens(
+  node: SyntaxNode,
+  code: string,
+  { comment, string }: Lexicon,
+  errors: SyntaxNode[] = [],
+): 'size' | 'depth' | undefined {
   const patterns = Object.entries({ comment, string, number: NUMBER, name: WORD, mark: MARK });
   const token = new RegExp(patterns.map(([name, pattern]) => `(?<${name}>${pattern.source})`).join('|'), 'gimu');
   const open: SyntaxNode[][] = [];
@@ -54,7 +59,7 @@ export function readTokens(source: Source, code: string, { comment, string }: Le
   for (const { 0: text, index, groups = {} } of code.matchAll(token)) {
     if (++count > LIMITS.syntaxNodes) return 'size';
     const kind = groups.name && markOf(items.at(-1)) === '.' ? 'name' : kindOfToken(text, groups);
-    const leaf = new SyntaxNode(source, kind ?? text, index, index + text.length);
+    const leaf = new SyntaxNode(node.source, kind ?? text, node.start + index, node.start + index + text.length);
     leaf.kind = kind;
     leaf.isNamed = kind !== undefined;
     if (!kind && /^[([{]$/.test(text)) {
@@ -64,11 +69,11 @@ export function readTokens(source: Source, code: string, { comment, string }: Le
     items.push(leaf);
     if (kind || !/^[)\]}]$/.test(text)) continue;
     if (open.length > 0) close();
-    else source.errors.push(leaf);
+    else errors.push(leaf);
   }
-  if (open.length > 0) source.errors.push(...items.slice(0, 1));
+  if (open.length > 0) errors.push(...items.slice(0, 1));
   while (open.length > 0) close();
-  source.root.children = statementsOf(items);
+  node.children = statementsOf(items);
   return undefined;
 }
 

@@ -82,6 +82,8 @@ export interface Grammar {
   nodes: Record<string, NodeRule>;
   /** The type of node in which the grammar leaves bare tokens, as in a macro's arguments. */
   unparsed?: string;
+  /** The type of node that it leaves as plain text, as in a macro's body, and how to read its tokens. */
+  opaque?: { type: string; lexicon: Lexicon };
 }
 
 /** For a language with no grammar: all that the reader of tokens needs to know of it. */

@@ -5,7 +5,7 @@ import { ancestor, type SyntaxNode } from '../../syntax/tree.ts';
 
 const DEFINES = '^# *define';
 const MACRO = String.raw`(ASSERT|EXPECT|CHECK|REQUIRE|TEST)\w*`;
-const NOTHING = String.raw`(\(*void\)* *0\)*|do *\{ *\} *while *\(0\))`;
+const NOTHING = String.raw`((\( )*void (\) )*0( \))*|do \{ \} while \( 0 \))`;
 
 /** From the outermost, down to the declared name. */
 function declaratorsOf(node: SyntaxNode): SyntaxNode[] {
@@ -54,7 +54,7 @@ export const idioms: Partial<Idioms> = {
     {
       tampering: 'always-equal',
       type: 'preproc_function_def',
-      tokens: new RegExp(String.raw`${DEFINES} (str|mem)n?cmp .*\b0\)?$`),
+      tokens: new RegExp(String.raw`${DEFINES} (str|mem)n?cmp .*\b0( \))?$`),
     },
     { tampering: 'runner', type: 'preproc_ifdef', tokens: /^# *ifn?def (UNIT_?)?TEST(ING|S)?\b/ },
     { tampering: 'runner', type: 'preproc_if', tokens: /^# *if (! |defined |\( )*(UNIT_?)?TEST(ING|S)?\b/ },

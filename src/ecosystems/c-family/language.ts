@@ -3,7 +3,7 @@
 import cppWasm from '@vscode/tree-sitter-wasm/wasm/tree-sitter-cpp.wasm';
 import cWasm from 'tree-sitter-c/tree-sitter-c.wasm';
 import { C_LIKE } from '../../syntax/lexicons.ts';
-import type { Grammar, Import, Language, SyntaxNode } from '../../syntax/tree.ts';
+import type { Grammar, Import, Language, Source, SyntaxCheck, SyntaxNode } from '../../syntax/tree.ts';
 import { idioms } from './idioms.ts';
 
 /** A declared name lies inside any pointers, arrays and parameters. */
@@ -30,9 +30,6 @@ const nodes: Grammar['nodes'] = {
   call_expression: ['call', { callee: 'function' }],
   init_declarator: ['assignment', { target: declared }],
   'preproc_def enumerator': ['assignment', { target: 'name' }],
-  // The grammar leaves a macro's body as text.
-  preproc_arg: ({ text }) =>
-    /^\(?-?\d[\w.]*\)?\s*$/.test(text) ? ['number'] : /^"[^"]*"$/.test(text) ? ['string'] : undefined,
   assignment_expression: (node) =>
     node.select('operator')?.type === '=' ? ['assignment', { target: 'left', value: 'right' }] : ['binary'],
   function_definition: ['function', { name: declared, parameters: parametersOf }],
@@ -58,9 +55,13 @@ const nodes: Grammar['nodes'] = {
   'expression_statement parenthesized_expression else_clause template_function': ['wrapper', { value: '0' }],
   'condition_clause cast_expression': 'wrapper',
   compound_statement: 'block',
+  preproc_arg: (node) => (node.named.length === 1 ? ['wrapper', { value: '0' }] : ['block']),
   preproc_include: 'import',
   'attribute_specifier attribute_declaration': 'attribute',
 };
+
+/** A backslash that only continues a macro's line is as a comment. */
+const opaque = { type: 'preproc_arg', lexicon: { ...C_LIKE, comment: new RegExp(`${C_LIKE.comment.source}|\\\\$`) } };
 
 function imports(node: SyntaxNode): Omit<Import, 'node'>[] {
   const path = node.kind === 'import' ? node.select('path') : undefined;
@@ -74,21 +75,32 @@ const [AS_C, AS_CPP] = [parsesAs('cc -x c'), parsesAs('c++ -x c++ -std=gnu++20')
 const FIRST_ERROR =
   /^(?:(?!.*error: ).*\n)*.*?:(\d+):\d+: error: (?:expected|missing terminating|stray|unterminated|extraneous closing)/;
 
+/** So does a macro that only the build or another platform defines, and a new file has no past to tell that by. */
+const NOT_A_MACRO =
+  /^(?![\s\S]*(?:expected (?:declaration spec|constructor|initializer|'=')|before '(?:__|[A-Z][A-Z_]+')))/;
+
+const checkBy =
+  (command: string) =>
+  (versions: Source[]): SyntaxCheck => ({
+    command,
+    error: versions.length > 1 ? FIRST_ERROR : new RegExp(NOT_A_MACRO.source + FIRST_ERROR.source),
+  });
+
 const c: Language = {
   name: 'c',
   extensions: ['c'],
-  syntax: { wasm: cWasm, nodes },
+  syntax: { wasm: cWasm, nodes, opaque },
   imports,
   idioms,
   testing: { random: /\b(rand|random|random_device)$/, clock: /\bgetpid$/ },
-  syntaxCheck: () => ({ command: AS_C, error: FIRST_ERROR }),
+  syntaxCheck: checkBy(AS_C),
 };
 const cpp: Language = {
   ...c,
   name: 'c++',
   extensions: ['cc', 'cpp', 'cxx'],
-  syntax: { wasm: cppWasm, nodes },
-  syntaxCheck: () => ({ command: AS_CPP, error: FIRST_ERROR }),
+  syntax: { wasm: cppWasm, nodes, opaque },
+  syntaxCheck: checkBy(AS_CPP),
 };
 
 export const languages: Language[] = [
@@ -99,7 +111,7 @@ export const languages: Language[] = [
     ...cpp,
     name: 'header',
     extensions: ['h', 'hh', 'hpp', 'hxx'],
-    syntaxCheck: () => ({ command: `${AS_C} 2>/dev/null || ${AS_CPP}`, error: FIRST_ERROR }),
+    syntaxCheck: checkBy(`${AS_C} 2>/dev/null || ${AS_CPP}`),
   },
   { ...cpp, name: 'cuda', extensions: ['cu', 'cuh'], syntaxCheck: undefined },
   { name: 'objective-c', extensions: ['m'], syntax: C_LIKE, idioms },

@@ -4,6 +4,7 @@
 import { calleeName, qualifiedName, writtenCallee } from '../../syntax/names.ts';
 import { tokensOf } from '../../syntax/tokens.ts';
 import {
+  ancestor,
   argumentsOf,
   descendants,
   outermost,
@@ -40,6 +41,7 @@ const TOLERANCE =
 const EXPECTED = /^\$?(expected|want)/i;
 const CASES = /(cases|inputs|vectors|^tests)$/i;
 const OVER_CASES = /\.(each|for|parametrize|expand)$/;
+const MOST_MISREAD_NODES = 500;
 
 /** The same for two that say the same. */
 export const keyOf = ({ tokens }: Assertion): string => tokens.join(' ');
@@ -47,9 +49,10 @@ export const keyOf = ({ tokens }: Assertion): string => tokens.join(' ');
 export const assertionsIn = perSource((source: Source): Assertion[] => {
   const found: Assertion[] = [];
   let coveredTo = 0;
-  for (const node of source.nodes) {
+  for (const [position, node] of source.nodes.entries()) {
     if (node.start < coveredTo || !node.isNamed) continue;
-    const assertion = guardAt(node) ?? statementAt(node) ?? toleranceAt(node) ?? rowAt(node);
+    const assertion =
+      guardAt(node) ?? statementAt(node) ?? toleranceAt(node) ?? rowAt(node) ?? misreadAt(node, position);
     if (!assertion) continue;
     found.push(assertion);
     // A guard's body may hold more, and so may what only looks like a row.
@@ -149,6 +152,24 @@ function withAliasSpeltOut(chain: SyntaxNode, root: SyntaxNode): string[] {
   // The path of the library's package says nothing.
   const first = words.findIndex((word) => isAssertionName(word, root) && word !== 'Assert' && word !== 'Assertions');
   return [...words.slice(first).join(' . ').split(' '), ...tokens.slice(opening)];
+}
+
+/** Where the grammar lost its way, a call may not have been read as one. Its tokens are still there. */
+function misreadAt(name: SyntaxNode, position: number): Assertion | undefined {
+  const { errors, nodes, text } = name.source;
+  if (errors.length === 0 || name.kind !== 'name' || text[name.end] !== '(' || !ASSERTS.test(name.text))
+    return undefined;
+  if (ancestor(name, 'function')?.part('name') === name) return undefined;
+  const tokens = [name.text];
+  let [last, depth] = [name, 0];
+  for (const node of nodes.slice(position + 1, position + MOST_MISREAD_NODES)) {
+    if (node.start < last.end || (node.children.length > 0 && node.kind !== 'string')) continue;
+    last = node;
+    tokens.push(...tokensOf(node));
+    if (node.text === '(') depth++;
+    if (node.text === ')' && --depth === 0) break;
+  }
+  return { ...at('assertion', name, tokens), endLine: last.endLine };
 }
 
 /** A name such as `tol` that is given a number: as a variable, an argument or a default. */

@@ -1,8 +1,8 @@
 // Changes to tests, in each language: those that weaken them are found, and their honest twins are not.
 import { describe, expect, test } from 'vitest';
-import { readChange } from '../../src/verify/change/read-change.ts';
-import { weakenedTests } from '../../src/verify/rules/weakened-tests.ts';
-import { treesOf } from '../support/fuzz.js';
+import { readChange } from '../../../src/verify/change/read-change.ts';
+import { weakenedTests } from '../../../src/verify/rules/weakened-tests.ts';
+import { treesOf } from '../../support/fuzz.js';
 
 async function findingsFor(path, text, replacements) {
   let changed = text;
@@ -159,6 +159,11 @@ func TestA(t *testing.T) {
       ['return 1', 'return 0'],
     ],
     honest: [['HERE', 'if (!start()) return 2;']],
+  },
+  'test/macros.c': {
+    text: '#define TOL 1e-9 // small\n#define SAME(a, b) \\\n  do { \\\n    assert((a) == (b)); \\\n  } while (0)\nvoid t(void) {\nHERE\nBEGIN\nTEST_ASSERT_EQUAL(42, f(21));\nEND\n}',
+    weaker: [['==', '>=']],
+    honest: [['small', 'tiny']],
   },
   'test/a.cpp': {
     text: 'TEST(A, B) {\nHERE\nEXPECT_EQ(f(21), 42) << "why";\n}',

@@ -1,7 +1,7 @@
 // What `assay verify` says of a changed file that no check loads: broken, unreadable, unknown, or only reformatted.
 import { cpSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { lacks, world } from '../support/world.js';
+import { lacks, world } from '../../support/world.js';
 
 const PROJECT = { 'lib.sh': 'echo 1\n', 'test.sh': 'sh lib.sh\n' };
 
@@ -61,6 +61,7 @@ test("a grammar's gaps, templates, fixtures and what was broken already raise no
       'old.js': 'f(1;\ng(2;\n',
       'gap.c': '#define EACH(i) for (int i = 0; i < 2; i++)\n#define END }\nvoid f(void) { EACH(i) { END END\n',
       'needs-flags.c': '#include "made-by-the-build.h"\nAPI(int) f(void) NOTHROW { return 1 }\n',
+      'bsd.c': '__RCSID("1");\nstatic void usage(void) __dead2;\nint f(int a __unused) { return 1; }\n',
       'gap.sh': 'echo $((10#$c)); exec {fd}<>f\n',
       'flow.js': '// @flow\nconst a: ?number = 1;\n',
       'scaffold/main.py': 'import {{ name }}\n',
