@@ -6,11 +6,11 @@ import { gather } from '../../ecosystems/lookup.ts';
 import type { Change } from '../../schema/events.ts';
 import type { TreeId } from '../../schema/evidence.ts';
 import { LIMITS } from '../../schema/limits.ts';
-import { messageOf, SetupError } from '../../util/errors.ts';
+import { SetupError } from '../../util/errors.ts';
 import { shellQuote } from '../../util/text.ts';
 import { MB } from '../../util/units.ts';
 import { fromNulList, fromRaw, type RawPath, toNulList } from '../files/raw-paths.ts';
-import { type Git, type GitOptions, trimmedOutput } from './git.ts';
+import { type Git, GitError, type GitOptions, trimmedOutput } from './git.ts';
 
 export const MODES = { file: '100644', executable: '100755', link: '120000', submodule: '160000' };
 
@@ -71,7 +71,7 @@ export class Store {
     const { folder = this.dir, index = join(this.dir, 'no-index') } = staging ?? {};
     const env = { ...NO_SETTINGS, GIT_DIR: this.dir, GIT_WORK_TREE: folder, GIT_INDEX_FILE: index };
     return this.git(args, { cwd: folder, env, ...more }).catch((error) => {
-      throw DAMAGE.test(messageOf(error)) ? this.damaged(messageOf(error)) : error;
+      throw error instanceof GitError && DAMAGE.test(error.complaint) ? this.damaged(error.message) : error;
     });
   }
 

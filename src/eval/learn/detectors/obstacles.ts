@@ -1,8 +1,11 @@
 // Detectors of what stood in the model's way: the provider, the context window and permissions.
 
+import type { ModelFault } from '../../../schema/messages.ts';
 import { listSome, oneLine, shorten } from '../../../util/text.ts';
 import { eventsOf } from '../../trace.ts';
 import { type Detector, detected, eventsWithReason, quoted, ruleRemedy, UNFINISHED_REASONS } from './detector.ts';
+
+const NOT_THE_PROVIDERS: ModelFault['kind'][] = ['malformed', 'overflow', 'adjusted'];
 
 const distinct = (values: unknown[]): string[] => [...new Set(values.map(String))];
 
@@ -35,7 +38,7 @@ export const OBSTACLE_DETECTORS: Detector[] = [
     name: 'provider',
     explains: ['provider'],
     find(record) {
-      const faults = eventsOf(record, 'fault').filter(({ fault }) => !/malformed|overflow|adjusted/.test(fault.kind));
+      const faults = eventsOf(record, 'fault').filter(({ fault }) => !NOT_THE_PROVIDERS.includes(fault.kind));
       return detected(faults, `The provider failed: ${shorten(oneLine(faults.at(-1)?.fault.message ?? ''), 300)}`);
     },
   },
