@@ -207,7 +207,7 @@ describe('delegate', () => {
         };
         for (const [asked, used] of chain) {
           const left = { turns: parent.budget.turns - used, cost: parent.budget.cost / 2 };
-          const holding = { contract: parent, base: '', granted: mergeAllow(parent.allow), said: [], left };
+          const holding = { contract: parent, base: '', granted: mergeAllow(parent.allow), userMessages: [], left };
           if (!allowsNothing(notCoveredBy(mergeAllow(asked.allow), holding.granted))) {
             expect(() => childContract(holding, asked)).toThrow('cannot');
             continue;
