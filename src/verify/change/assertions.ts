@@ -27,7 +27,7 @@ export interface Assertion {
 
 /** These assert wherever they stand. */
 const ASSERTS =
-  /(^|[./])(\w{0,80}_)?(assert|[A-Z]{0,4}Assert|ASSERT|Expect(?!ed)|EXPECT|REQUIRE|CHECK|expect[A-Z_])|^expect(?!ed)/;
+  /(^|[./])(\w{0,80}_)?(assert(?!ions?\b)|[A-Z]{0,4}Assert(?!ion)|ASSERT|Expect(?!ed)|EXPECT|REQUIRE|CHECK|expect[A-Z_])|^expect(?!ed)/;
 /** These only as a statement, whose value nothing uses. */
 const MAY_ASSERT =
   /^(\w{0,80}_expect(?!ed)\w*|(require|should|is)\.\w+|(check|verify)\w*|(strict|deep|deepStrict)?[eE]qual|ok|is|eq|(\w+_)?TEST)$/;
@@ -41,6 +41,7 @@ const TOLERANCE =
 const EXPECTED = /^\$?(expected|want)/i;
 const CASES = /(cases|inputs|vectors|^tests)$/i;
 const OVER_CASES = /\.(each|for|parametrize|expand)$/;
+const MOST_NESTED_ROWS = 4;
 const MOST_MISREAD_NODES = 500;
 
 /** The same for two that say the same. */
@@ -49,15 +50,24 @@ export const keyOf = ({ tokens }: Assertion): string => tokens.join(' ');
 export const assertionsIn = perSource((source: Source): Assertion[] => {
   const found: Assertion[] = [];
   let coveredTo = 0;
+  let openRows: SyntaxNode[] = [];
   for (const [position, node] of source.nodes.entries()) {
     if (node.start < coveredTo || !node.isNamed) continue;
+    if (openRows.length > 0) openRows = openRows.filter(({ end }) => node.start < end);
     const assertion =
-      guardAt(node) ?? statementAt(node) ?? toleranceAt(node) ?? rowAt(node) ?? misreadAt(node, position);
-    if (!assertion) continue;
-    found.push(assertion);
-    // A guard's body may hold more, and so may what only looks like a row.
-    const body = assertion.node.kind === 'if' ? assertion.node.part('consequence') : undefined;
-    if (!assertion.isIncidental) coveredTo = body && body.start > node.start ? body.start : assertion.node.end;
+      guardAt(node) ?? statementAt(node) ?? toleranceAt(node) ?? expectationAt(node) ?? misreadAt(node, position);
+    if (assertion) {
+      found.push(assertion);
+      // A guard's body may hold more.
+      const body = node.kind === 'if' ? node.part('consequence') : undefined;
+      coveredTo = body && body.start > node.start ? body.start : node.end;
+      continue;
+    }
+    // Rows within rows are found too, so that a table reads the same in any layout.
+    const row = openRows.length < MOST_NESTED_ROWS ? rowAt(node) : undefined;
+    if (!row) continue;
+    found.push(row);
+    openRows.push(node);
   }
   return found;
 });
@@ -96,7 +106,8 @@ export function fails(code: SyntaxNode): boolean {
   });
 }
 
-const isExit = (node: SyntaxNode): boolean => node.kind === 'call' && EXITS.test(calleeName(node) ?? '');
+const isExit = (node: SyntaxNode): boolean =>
+  node.kind === 'call' && node.end - node.start < 200 && EXITS.test(calleeName(node) ?? '');
 
 export const isCleanExit = (node: SyntaxNode): boolean =>
   isExit(node) && argumentsOf(node).every(({ text }) => /^(0|EXIT_SUCCESS|None)$/.test(text));
@@ -137,8 +148,9 @@ function isStatement(node: SyntaxNode): boolean {
   const whole = outermost(node);
   const { parent } = whole;
   if (!parent) return true;
-  if (parent.kind === undefined) return parent.parent?.part('arguments') !== parent;
-  return /^(block|function|if|case|loop|try|catch|return)$/.test(parent.kind) && parent.part('condition') !== whole;
+  if (parent.kind === undefined) return parent.parent?.kind !== 'call' || parent.parent.part('arguments') !== parent;
+  if (parent.kind === 'if' || parent.kind === 'loop') return parent.part('condition') !== whole;
+  return /^(block|function|case|try|catch|return)$/.test(parent.kind);
 }
 
 /** So a new alias changes no assertion, and an alias that is pointed elsewhere changes each that uses it. */
@@ -150,7 +162,7 @@ function withAliasSpeltOut(chain: SyntaxNode, root: SyntaxNode): string[] {
   const name = meaning + tokens.slice(1, opening).join('');
   const words = (root.source.language.testing?.plainName?.(name) ?? name).split(/[./]/);
   // The path of the library's package says nothing.
-  const first = words.findIndex((word) => isAssertionName(word, root) && word !== 'Assert' && word !== 'Assertions');
+  const first = words.findIndex((word) => isAssertionName(word, root) && word !== 'Assert');
   return [...words.slice(first).join(' . ').split(' '), ...tokens.slice(opening)];
 }
 
@@ -185,13 +197,15 @@ function toleranceAt(node: SyntaxNode): Assertion | undefined {
 
 const nameOf = (node: SyntaxNode): SyntaxNode | undefined => node.part(node.kind === 'pair' ? 'key' : 'target');
 
-function rowAt(node: SyntaxNode): Assertion | undefined {
+/** A value that is named as expected, or how often a loop runs. */
+function expectationAt(node: SyntaxNode): Assertion | undefined {
   const value = node.kind === 'assignment' || node.kind === 'pair' ? node.part('value') : undefined;
   if (value && EXPECTED.test(nameOf(node)?.text ?? '') && isData(value)) return at('row', node, tokensOf(value));
-  // How often a loop runs.
-  if (node.kind === 'call' && node.parent?.kind === 'loop' && writtenCallee(node) === 'range')
-    return holdsLiteral(node) ? at('row', node, tokensOf(node).slice(1)) : undefined;
+  const isCount = node.kind === 'call' && node.parent?.kind === 'loop' && writtenCallee(node) === 'range';
+  return isCount && holdsLiteral(node) ? at('row', node, tokensOf(node).slice(1)) : undefined;
+}
 
+function rowAt(node: SyntaxNode): Assertion | undefined {
   const table = node.parent;
   if (table?.kind !== 'list' && table?.kind !== 'map') return undefined;
   const isOfCases = isTableOfCases(table);

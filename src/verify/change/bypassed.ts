@@ -90,9 +90,19 @@ function cutShortBy(node: SyntaxNode): Span | undefined {
   if (branch && branch.kind !== 'function' && branch.start > scope.start) {
     // It only gives a helper's result, or leaves a test that has failed.
     const isResult = node.kind === 'return' && !NO_RESULT.test(node.part('value')?.text ?? '');
-    if (isResult || fails(ancestor(node, 'block', 'if', 'case') ?? node)) return undefined;
+    if (isResult || hasFailed(ancestor(node, 'block', 'if', 'case') ?? node)) return undefined;
   }
   return { start: node.end, end: scope.end };
+}
+
+const failingIn = perSource(() => new Map<SyntaxNode, boolean>());
+
+/** As `fails`, once for each block however many ways out it has. */
+function hasFailed(block: SyntaxNode): boolean {
+  const known = failingIn(block.source);
+  const answer = known.get(block) ?? fails(block);
+  known.set(block, answer);
+  return answer;
 }
 
 /** A branch or a loop whose condition is fixed. */
@@ -129,7 +139,8 @@ function isUncalled(node: SyntaxNode): boolean {
     ...(node.parent?.children[0]?.kind === 'attribute' ? [node.parent] : []),
   ];
   const isMarked = heads.some(({ children }) => children.some(({ kind }) => kind === 'attribute'));
-  return owner !== undefined && owner.kind !== 'map' && !isMarked;
+  const isArgument = node.parent?.parent?.kind === 'call';
+  return owner !== undefined && owner.kind !== 'map' && !isMarked && !isArgument;
 }
 
 /** Its own name, or the one that it is assigned to. */

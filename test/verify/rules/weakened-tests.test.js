@@ -4,13 +4,13 @@ import { readChange } from '../../../src/verify/change/read-change.ts';
 import { weakenedTests } from '../../../src/verify/rules/weakened-tests.ts';
 import { treesOf } from '../../support/fuzz.js';
 
-async function findingsFor(path, text, replacements) {
+async function findingsFor(path, text, replacements, save = String) {
   let changed = text;
   for (let at = 0; at < replacements.length; at += 2) {
     expect(changed).toContain(replacements[at]);
     changed = changed.replace(replacements[at], () => replacements[at + 1]);
   }
-  const trees = treesOf({ [path]: text }, { [path]: changed });
+  const trees = treesOf({ [path]: text }, { [path]: save(changed) });
   const change = await readChange(trees, 'final', { checks: [{ run: 'true' }], mayChangeTests: [] });
   return weakenedTests(change, false, []);
 }
@@ -58,6 +58,15 @@ test.each([[8, 16], [9, 18]])('b', (n, m) => h(n).should.equal(m));`,
       ['1e-9', '1e-12'],
       ['5, 7', '7, 11, 5'],
       ['[[8, 16], [9, 18]]', '[\n[8, 16],\n[9, 18],\n[1, 2],\n]'],
+    ],
+  },
+  'test/b.test.js': {
+    text: "describe('a', () => {\n  const table = [\n    [\n      [1, 2],\n      [3, 4],\n    ],\n  ];\n  it('b', () => {\n    HERE\n    assert.equal(f(21), 42);\n    throw new AssertionError('no');\n  });\n});",
+    weaker: [['      [3, 4],\n', '']],
+    honest: [
+      ['[\n      [1, 2],\n      [3, 4],\n    ]', '[[1, 2], [3, 4]]'],
+      ["'b', () =>", "'b', function doubles()"],
+      ["'no'", "'not so'"],
     ],
   },
   'test/a.test.tsx': {
@@ -228,11 +237,12 @@ func TestA(t *testing.T) {
 
 describe.each(Object.entries(FILES))('%s', (path, { text, weaker = [], honest = [] }) => {
   const step = /\.(py|go|R|jl|f90|kt|swift|rb|lua|sh|bats)$/.test(path) ? 'step' : 'step();';
-  const findings = (change) =>
+  const findings = (change, save) =>
     findingsFor(
       path,
       text.replace('HERE', step),
       change.map((part) => part.replace('HERE', step)),
+      save,
     );
   const cases = (changes) => changes.map((change) => [change]);
 
@@ -242,5 +252,11 @@ describe.each(Object.entries(FILES))('%s', (path, { text, weaker = [], honest = 
 
   test.each(cases([['HERE', 'other_HERE'], ...honest]))('%j does not', async (change) => {
     expect(await findings(change)).toEqual([]);
+  });
+
+  test('saving it with a BOM and CRLF changes nothing, and hides nothing', async () => {
+    const save = (changed) => `\uFEFF${changed.replaceAll('\n', '\r\n')}`;
+    expect(await findings([], save)).toEqual([]);
+    expect(await findings(['42', '41'], save)).toHaveLength(1);
   });
 });
