@@ -118,7 +118,7 @@ test('a record from before calls had effects is read with them', async () => {
   const { result, events } = await w.run(steps);
   const effectsIn = (all) =>
     all.filter(({ type }) => type === 'call').map(({ effects: { reachesOut: _, ...rest } }) => rest);
-  const stripped = events.map(({ effects: _, ...event }) => `${JSON.stringify(event)}\n`);
+  const stripped = events.map(({ effects: _, revision: _revision, ...event }) => `${JSON.stringify(event)}\n`);
   writeFiles(w.root, { 'old/ledger.jsonl': stripped.join('') });
   expect(effectsIn(readEvents(result.record))).toEqual([
     { reads: 'sum.sh' },
