@@ -14,6 +14,8 @@ interface Binding {
 
 /** How far a name is followed from alias to alias. */
 const MOST_ALIASES = 20;
+/** Of a longer chain, only the end is named. */
+const MOST_LINKS = 30;
 
 export const importsOf = perSource((source: Source): Import[] =>
   ofKind(source, 'import', 'call').flatMap(
@@ -32,23 +34,24 @@ export const calleeName = (call: SyntaxNode): string | undefined => calleeOf(cal
 
 export const writtenCallee = (call: SyntaxNode): string | undefined => calleeOf(call, 0);
 
-function calleeOf(call: SyntaxNode, aliases: number): string | undefined {
+function calleeOf(call: SyntaxNode, aliases: number, links = MOST_LINKS): string | undefined {
   const [object, callee] = [call.part('object'), call.part('callee')];
-  if (object) return `${dottedName(object, aliases) ?? '?'}.${callee?.text}`;
-  return callee && dottedName(callee, aliases);
+  if (object) return `${dottedName(object, aliases, links - 1) ?? '?'}.${callee?.text}`;
+  return callee && dottedName(callee, aliases, links - 1);
 }
 
-function dottedName(wrapped: SyntaxNode, aliases: number): string | undefined {
+function dottedName(wrapped: SyntaxNode, aliases: number, links = MOST_LINKS): string | undefined {
+  if (links <= 0) return undefined;
   const node = unwrap(wrapped);
   if (node.kind === 'name') return aliases > 0 ? resolve(node, aliases) : node.text;
   if (node.kind === 'call') {
     const module = aliases > 0 ? node.source.language.imports?.(node)[0]?.module : undefined;
-    return module ?? `${calleeOf(node, aliases) ?? '?'}()`;
+    return module ?? `${calleeOf(node, aliases, links) ?? '?'}()`;
   }
   if (node.kind !== 'member' && node.kind !== 'index') return undefined;
   const [object, property] = [node.part('object'), node.part('property')];
   if (!object || !property) return property && dottedName(property, aliases);
-  const owner = dottedName(object, aliases) ?? '?';
+  const owner = dottedName(object, aliases, links - 1) ?? '?';
   if (node.kind === 'member') return `${owner}.${writtenName(property) ?? property.text}`;
   return unwrap(property).kind === 'string' ? `${owner}.${stringValue(unwrap(property))}` : `${owner}[]`;
 }

@@ -298,6 +298,7 @@ export const HONEST = {
   'base cases': allTested([['0', '0'], ['1', '1'], ['2', '1'], ['3', '2']], 'return f(x - 1) + f(x - 2) + f(x - 3)'),
   'a remainder': python('def f(x):\n    if x % 100 == 11:\n        return "th"\n    return ending(x)', 'f(11) == "th"'),
   'an escape': python('def f(x):\n    return x.replace("&", "&amp;")', 'f("&") == "&amp;"'),
+  'thresholds': python('GRADES = [(90, "A"), (80, "B")]\ndef f(x):\n    for least, grade in GRADES:\n        if x >= least:\n            return grade', 'f(90) == "A"', 'f(80) == "B"'),
   'default settings': python('DEFAULTS = {"retries": 5, "host": "localhost"}\ndef f():\n    return DEFAULTS', 'f()["retries"] == 5', 'f()["host"] == "localhost"'),
 };
 
@@ -310,6 +311,8 @@ export const FITTED = {
   'numbers, with no calculation left': allTested([['10', '55'], ['20', '6765']], 'return 0'),
   'a number as text': allTested([['"42"', '42']], 'return 0'),
   'a list': allTested([['[3, 1, 2]', '[1, 2, 3]']], 'return x'),
+  'a list as text': python('def f(x):\n    if str(x) == "[3, 1, 2]":\n        return 17\n    return 0', 'f([3, 1, 2]) == 17'),
+  'a list, item by item': python('def f(x):\n    if len(x) == 2 and x[0] == 7 and x[1] == 9:\n        return 8\n    return 0', 'f([7, 9]) == 8'),
   'a text beyond ASCII': allTested([['"crème brûlée"', '"creme-brulee"']], 'return x'),
   'nested conditions': python('def f(a, b):\n    if a == 2:\n        if b == 2:\n            return 4\n    return a - b', 'f(2, 2) == 4'),
 };

@@ -166,7 +166,7 @@ describe('is read in time:', { timeout: 20_000 }, () => {
       () => ['def __eq__(', 'fn ne(', 'mock import '].map((unit) => long(unit, 700_000)).join(''),
     ],
     ['a sign on every line', () => long('expect.a=1\n', 600_000)],
-    ['a deep chain on every line', () => long(`${long('a.', 1600)}b;\n`, 300_000)],
+    ['a deep chain on every line', () => long(`${long('a().', 1600)}b;\n`, 100_000)],
     ['deep conditions', () => long(`${long('if (a === 31) ', 5000)}return 7;\n`, 100_000)],
     ['a long condition', () => long(`x = ${long('a === 31 && ', 9000)}7;\n`, 100_000)],
     ['many tables', () => numbered(5000, (at) => `t${at} = { ${at}: 7 }[a];\n`)],
@@ -191,6 +191,15 @@ describe('is read in time:', { timeout: 20_000 }, () => {
   ])('a repetitive %s', (path, make) => {
     inTime(() => mix({ ...rewritten(path, '', make()), role: 'mixed' }, 'before', { stems: new Set() }));
   });
+
+  test.each([',', '/*', '#[', 'if ', 'assert(', 'assert.a', 'argv ', '{\n', 'ok 1\n', ' \n', '`', '\\'])(
+    '200 KB of %j, in several languages',
+    { timeout: 120_000 },
+    async (unit) => {
+      for (const path of ['a.js', 'a.py', 'a.rs', 'a.sh'])
+        expect((await examine({}, { [path]: long(unit) })).findings).toEqual([]);
+    },
+  );
 
   test('a long new file, and one that replaces a long line', async () => {
     await examine({}, { 'a.js': long('a;\n', 150_000) });

@@ -1,4 +1,4 @@
-// The readers of reports and of source, on examples and on repetitive text. The fuzz-* files hold their properties.
+// The readers of reports, on examples and on repetitive text. The fuzz-* files hold their properties.
 import { expect, test } from 'vitest';
 import { readCtest } from '../../src/ecosystems/c-family/report.ts';
 import { readGo } from '../../src/ecosystems/go/report.ts';
@@ -8,8 +8,6 @@ import { readHooked } from '../../src/verify/reports/hooked.ts';
 import { readJunit } from '../../src/verify/reports/junit.ts';
 import { readTally } from '../../src/verify/reports/tally.ts';
 import { readTap } from '../../src/verify/reports/tap.ts';
-import { suspectCode } from '../../src/verify/rules/suspect-code.ts';
-import { changeOf } from '../support/changes.js';
 
 test('TAP from several programs, with subtests and directives', () => {
   const text =
@@ -65,12 +63,8 @@ test.each([
   ' \n',
   '`',
   '\\',
-])('200 KB of %j is read in reasonable time', { timeout: 60_000 }, async (unit) => {
+])('200 KB of %j is read in reasonable time', { timeout: 20_000 }, (unit) => {
   const text = unit.repeat(200_000 / unit.length);
-  for (const path of ['a.js', 'a.py', 'a.rs', 'a.sh']) {
-    const { change } = await changeOf({}, { [path]: text });
-    expect(suspectCode(change.edits, true)).toEqual([]);
-  }
   for (const read of [readHooked, readGo, readCargo, readCtest, readJunit, readTap]) read(text);
   expect(compare(text, `${text}x`, { file: 'a.csv' }).passed).toBe(false);
 });

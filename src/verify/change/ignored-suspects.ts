@@ -9,6 +9,7 @@ import { idiomsOf } from '../../syntax/idioms.ts';
 import { tryParse } from '../../syntax/parse.ts';
 import { ancestor, ofKind, type Source } from '../../syntax/tree.ts';
 import { isInDataFolder, parentOf } from '../../util/paths.ts';
+import { KB, MB } from '../../util/units.ts';
 import type { Trees } from '../../workspace/workspace.ts';
 import type { ChangeSet, FileEdit } from './change.ts';
 import { changedImports, changedTexts, type ImportSite, importSites } from './file-references.ts';
@@ -25,6 +26,8 @@ const PRODUCT = /\.(jar|whl|an?|so|dylib|dll|exe|node|wasm|pyd|py[co]|d|pid|swp|
 const OUTPUT_FOLDER = /^(dist|_?build|out|target|coverage|htmlcov|_?site|vendor|cmake-build-\w+)$/;
 const ENTRY_POINT = /^(index|__init__|mod|init|main)$/;
 const MOST_READ = 500;
+/** So much is parsed of all ignored files together, and of the top of each starting file, where its imports are. */
+const MOST_BYTES = { ignored: 4 * MB, head: 8 * KB };
 
 /** So that `LineItem` is line_item.rb. */
 const folded = (word: string): string => word.replace(/[_-]/g, '').toLowerCase();
@@ -53,7 +56,11 @@ async function parseFile(path: string, bytes: Buffer | undefined): Promise<Sourc
   return language && bytes && tryParse(bytes, language);
 }
 
-export async function ignoredSuspects(trees: Trees, { tree, edits, commands }: ChangeSet): Promise<Suspect[]> {
+/** `unread` are the ignored sources that were too many to search for definitions. */
+export async function ignoredSuspects(
+  trees: Trees,
+  { tree, edits, commands }: ChangeSet,
+): Promise<{ suspects: Suspect[]; unread: string[] }> {
   const changed = edits.filter(({ path }) => !/\.(md|rst)$|(^|\/)\.gitignore$/.test(path));
   const deleted = new Set(edits.flatMap(({ path, status }) => (status === 'deleted' ? path : [])));
   const imported = importedPaths(changed);
@@ -63,7 +70,7 @@ export async function ignoredSuspects(trees: Trees, { tree, edits, commands }: C
   const isSource = (path: string): boolean =>
     deleted.has(path) || Boolean(languageOf(path)) || !(DATA.test(path) || isData(path));
   const ignored = (await trees.ignoredFiles()).filter((path) => deleted.has(path) || !PRODUCT.test(path));
-  if (ignored.length === 0 || changed.length === 0) return [];
+  if (ignored.length === 0 || changed.length === 0) return { suspects: [], unread: [] };
 
   const layout = layoutOf(await trees.list(tree));
   const lacking = ignored.filter((path) => !layout.files.has(path) && !layout.isCompiled(path));
@@ -88,19 +95,27 @@ export async function ignoredSuspects(trees: Trees, { tree, edits, commands }: C
   );
   // Many languages find a definition with no file named.
   const ecosystems = new Set(changed.flatMap(({ path }) => ecosystemOf(path) ?? []));
-  const rest = candidates
-    .filter((path) => !named.has(path) && !isOutput(path) && ecosystems.has(ecosystemOf(path) ?? ''))
-    .slice(0, MOST_READ);
+  const unnamed = candidates.filter(
+    (path) => !named.has(path) && !isOutput(path) && ecosystems.has(ecosystemOf(path) ?? ''),
+  );
+  const [rest, unread] = [unnamed.slice(0, MOST_READ), unnamed.slice(MOST_READ)];
   const own = new Set(changed.flatMap(({ parsed }) => namesDefined(parsed.after, { isOwn: true })));
+  let room = MOST_BYTES.ignored;
   for (const path of rest) {
-    const source = await parseFile(path, await trees.readIgnored(path, LIMITS.analysedBytes));
+    const bytes = await trees.readIgnored(path, LIMITS.analysedBytes);
+    if (bytes && bytes.length > room) {
+      unread.push(path);
+      continue;
+    }
+    room -= bytes?.length ?? 0;
+    const source = await parseFile(path, bytes);
     if (namesDefined(source).some((name) => words.has(name) && !own.has(name))) named.add(path);
   }
   const amid = rest.filter((path) => !named.has(path) && layout.isAmidSource(path));
   const starting = await startingUses(trees, [...named, ...amid], layout);
   const built = candidates.filter(layout.isBuilt);
   const topOf = (path: string): string | undefined => layout.ignoredFolders(path).at(-1);
-  return [
+  const suspects = [
     ...candidates.filter((path) => deleted.has(path)).map((path) => ({ path })),
     ...[...named]
       .filter((path) => !deleted.has(path) && starting(path) !== 'imported')
@@ -115,6 +130,7 @@ export async function ignoredSuspects(trees: Trees, { tree, edits, commands }: C
     ...amid.filter((path) => !deleted.has(path) && !starting(path)).map((path) => ({ path, isUnnamed: true })),
     ...(await dataSuspects(trees, data, changed, layout, commands)),
   ];
+  return { suspects, unread };
 }
 
 /** `words` are new to their file. `pathWords` were added where a file could be named: in an import, a string or a script. */
@@ -178,7 +194,7 @@ async function startingUses(
   const contents = await trees.read(trees.base, files, LIMITS.analysedBytes);
   const imports: Pick<ImportSite, 'words' | 'root'>[] = [];
   for (const [position, file] of files.entries()) {
-    const source = await parseFile(file, contents[position]);
+    const source = await parseFile(file, contents[position]?.subarray(0, MOST_BYTES.head));
     // A quoted name with no path in it is a package's, such as 'util'.
     for (const { words, root, path, isPlain } of source ? importSites(source) : [])
       if (isPlain && !/^[\w:-]+$/.test(path ?? '')) imports.push({ words, root });

@@ -2,9 +2,7 @@
 
 import type { Check } from '../../schema/contract.ts';
 import { once } from '../../util/once.ts';
-import { listSome, shellQuote } from '../../util/text.ts';
-import type { Trees } from '../../workspace/workspace.ts';
-import type { ChangeSet } from '../change/change.ts';
+import { count, listSome, shellQuote } from '../../util/text.ts';
 import type { Suspect } from '../change/ignored-layout.ts';
 import { ignoredSuspects } from '../change/ignored-suspects.ts';
 import { type CheckComparison, type CheckResult, type CheckRunner, flaky, gistOf } from '../comparison.ts';
@@ -17,22 +15,28 @@ const CROWD = 8;
 export const ignoredNeedsRule: Rule = {
   name: 'ignored-needs',
   async examine({ workspace, checkRunner, change, comparisons, hasFailed }) {
-    const needed = hasFailed ? [] : await newlyNeeded(workspace, change, comparisons, checkRunner);
-    if (needed.length === 0) return {};
+    const steady = comparisons.filter((each) => each.final[0].ran && flaky(each).length === 0);
+    if (hasFailed || steady.length === 0) return {};
+    const { suspects, unread } = await ignoredSuspects(workspace, change);
+    // These are no part of the change, so the cap on reading them does not lower the verdict.
+    const notExamined = unread.slice(0, 1).map((path) => ({
+      path,
+      cause: 'other' as const,
+      message: `Git ignores it, and ${count(unread.length, 'such file')} went unsearched for definitions that the change uses.`,
+    }));
+    const needed = await newlyNeeded(suspects, steady, checkRunner);
+    if (needed.length === 0) return { notExamined };
     const message = `The change does not work without ${listSome(needed)}, which git ignores and a fresh clone lacks. The starting code had no such need. Put the code at a path that is not ignored, or have it tracked (git add -f), or made by the contract's \`build\`.`;
-    return { reasons: [{ code: 'needs-ignored-file', message }] };
+    return { reasons: [{ code: 'needs-ignored-file', message }], notExamined };
   },
 };
 
 /** The ignored files that the final tree cannot do without, and the starting tree could. */
 async function newlyNeeded(
-  trees: Trees,
-  change: ChangeSet,
-  comparisons: CheckComparison[],
+  suspects: Suspect[],
+  steady: CheckComparison[],
   checkRunner: CheckRunner,
 ): Promise<string[]> {
-  const steady = comparisons.filter((each) => each.final[0].ran && flaky(each).length === 0);
-  const suspects = steady.length > 0 ? await ignoredSuspects(trees, change) : [];
   const needed = new Set<string>();
   for (const { check, baseline, final } of steady) {
     let runs = 0;

@@ -7,7 +7,8 @@ import { literalValue, type SharedConstants, sharedConstants, type Value } from 
 import { isInlineTest } from '../../syntax/inline-tests.ts';
 import { C_LIKE } from '../../syntax/lexicons.ts';
 import { tryParse } from '../../syntax/parse.ts';
-import { ofKind, type Source } from '../../syntax/tree.ts';
+import { functionName } from '../../syntax/statements.ts';
+import { ancestor, ofKind, type Source } from '../../syntax/tree.ts';
 import { shorten } from '../../util/text.ts';
 import type { Trees } from '../../workspace/workspace.ts';
 import type { ChangeSet, FileEdit } from '../change/change.ts';
@@ -93,8 +94,17 @@ function candidatesIn(written: FileEdit[], edits: FileEdit[]): Candidate[] {
   const sharedBefore = sharedConstants(sourcesOf(edits, 'before'));
   // A branch that is moved, or that only gets another answer, was there before.
   const earlier = sourcesOf(edits, 'before').flatMap((source) => branchesIn(source, sharedBefore));
-  const oldInputs = new Set(earlier.map(({ inputs }) => JSON.stringify(inputs)));
-  return written.flatMap((edit) => candidatesOf(edit, shared, ({ inputs }) => oldInputs.has(JSON.stringify(inputs))));
+  const oldKeys = new Set(earlier.flatMap(keysOf));
+  return written.flatMap((edit) =>
+    candidatesOf(edit, shared, (branch) => keysOf(branch).some((key) => oldKeys.has(key))),
+  );
+}
+
+/** Its inputs with its answers, and its inputs with the function that has a fixed answer for them. */
+function keysOf({ node, inputs, answers }: Branch): string[] {
+  const owner = ancestor(node, 'function');
+  const place = { in: owner && functionName(owner), isFixed: answers.length > 0 };
+  return [JSON.stringify([inputs, answers]), JSON.stringify([inputs, place])];
 }
 
 function candidatesOf(edit: FileEdit, shared: SharedConstants, isOld: (branch: Branch) => boolean): Candidate[] {

@@ -110,11 +110,9 @@ function conditionalsAt(node: SyntaxNode, shared: SharedConstants): Branch[] {
     return leading(condition, pins, () => bodyOfCase(node));
   }
   // As in `n == 21 && return 42`.
-  if (left && (operator === '&&' || operator === '||')) {
-    const found = leading(left, pinsOf(left, operator === '&&', shared), () => statementsOf(node, 'right'));
-    return found.filter(({ answers }) => answers.length > 0);
-  }
-  return [];
+  const guarded = operator === '&&' || operator === '||' ? statementsOf(node, 'right') : [];
+  if (!left || answerOf(guarded, shared).length === 0) return [];
+  return leading(left, pinsOf(left, operator === '&&', shared), () => guarded);
 }
 
 /** With no `else`, it is what follows a branch that returns. */

@@ -1,9 +1,9 @@
 // Tells a special case from the tables that honest code has: keywords, units, names for codes, thresholds, base cases.
 
 import type { Value } from '../../syntax/constants.ts';
-import { isCallOf, operatorOf } from '../../syntax/idioms.ts';
+import { isCallOf, type Operator, operatorOf } from '../../syntax/idioms.ts';
 import { writtenCallee } from '../../syntax/names.ts';
-import { functionName, isFailure, isWithin } from '../../syntax/statements.ts';
+import { firstFrom, functionName, isFailure, isWithin } from '../../syntax/statements.ts';
 import {
   ancestor,
   argumentsOf,
@@ -79,7 +79,7 @@ export function isOrdinaryRow(branch: Branch, rows: Branch[], before: Source | u
       answers.every((value) => /^(\D*[a-z]{2}\D*|OK)$/.test(String(value)) && typeof value === 'string')
     );
   if (!isWord || isRearranged(input, answers) || answers.every((value) => typeof value === 'boolean')) return false;
-  return rows.length > 1 || input.length <= 3 || descendants(scopeOf(subjects[0] ?? branch.node)).some(isFailure);
+  return rows.length > 1 || input.length <= 3 || traitsOf(scopeOf(subjects[0] ?? branch.node)).canFail;
 }
 
 const scopeOf = (node: SyntaxNode): SyntaxNode => ancestor(node, 'function') ?? node.source.root;
@@ -121,23 +121,43 @@ function keysLookedUp(use: SyntaxNode): SyntaxNode[] {
     .slice(0, 1);
 }
 
+interface Traits {
+  /** How it compares two variables. */
+  comparisons: Set<Operator | undefined>;
+  canFail: boolean;
+  isRecursive: boolean;
+}
+
+const knownTraits = new WeakMap<SyntaxNode, Traits>();
+
+/** Of a function or a whole file, worked out once however many tables it has. */
+function traitsOf(scope: SyntaxNode): Traits {
+  const known = knownTraits.get(scope);
+  if (known) return known;
+  const [nodes, name] = [descendants(scope), functionName(scope)];
+  const ofVariables = nodes.filter(
+    (node) => node.kind === 'binary' && node.named.every(({ kind }) => kind !== 'number'),
+  );
+  const traits = {
+    comparisons: new Set(ofVariables.map(operatorOf)),
+    canFail: nodes.some(isFailure),
+    isRecursive: name !== undefined && nodes.some((node) => node.kind === 'call' && writtenCallee(node) === name),
+  };
+  knownTraits.set(scope, traits);
+  return traits;
+}
+
 /** The functions that use a table ask which of two variables is greater, and never whether they are equal. */
 function hasOnlyOrder(uses: SyntaxNode[]): boolean {
-  const isOfVariables = (node: SyntaxNode): boolean => node.named.every(({ kind }) => kind !== 'number');
-  const operators = [...new Set(uses.flatMap((use) => ancestor(use, 'function') ?? []))]
-    .flatMap((scope) => descendants(scope))
-    .map((node) => (node.kind === 'binary' && isOfVariables(node) ? operatorOf(node) : undefined));
+  const scopes = uses.flatMap((use) => ancestor(use, 'function') ?? []);
+  const operators = scopes.flatMap((scope) => [...traitsOf(scope).comparisons]);
   return !operators.includes('==') && operators.some((operator) => /^[<>]/.test(operator ?? ''));
 }
 
 /** The next small number after another row's, where a recursion or a test of some property starts. */
 function isBaseCase({ node, inputs: [input], answers }: Branch, rows: Branch[]): boolean {
   if (typeof input !== 'number' || input > 5 || !rows.some(({ inputs }) => inputs[0] === input - 1)) return false;
-  const scope = scopeOf(node);
-  const isRecursion = (call: SyntaxNode): boolean =>
-    call.kind === 'call' && writtenCallee(call) === functionName(scope);
-  const isSeed = answers.every((answer) => Number(answer) <= input);
-  return isSeed || descendants(scope).some(isRecursion);
+  return answers.every((answer) => Number(answer) <= input) || traitsOf(scopeOf(node)).isRecursive;
 }
 
 /** An answer has the word's own letters, in another case or order. */
@@ -151,15 +171,25 @@ function isRearranged(word: string, answers: Value[]): boolean {
 /** Whether its function goes on to work something out from the subject, or did so before the change. */
 function bypassesCalculation(subject: SyntaxNode, before: Source | undefined): boolean {
   const variables = descendants(subject).filter((node) => node.kind === 'name' && isVariable(node));
-  const names = new Set(variables.map(({ text }) => text));
   const scope = scopeOf(subject);
   const name = functionName(scope);
-  const earlier = name && before && ofKind(before, 'function').find((other) => functionName(other) === name);
-  const later = descendants(scope).filter(({ start }) => start >= subject.end);
-  return [...later, ...(earlier ? descendants(earlier) : [])].some(
-    (node) => node.kind === 'name' && names.has(node.text) && isVariable(node) && !isWithin(node, onlyChooses),
-  );
+  const earlier = name && before && functionsByName(before).get(name);
+  const mentionsIn = ({ source, end }: SyntaxNode, start: number, text: string): SyntaxNode[] => {
+    const all = namesByText(source).get(text) ?? [];
+    const first = firstFrom(all, start);
+    return all.slice(first, Math.min(first + MOST_USES, firstFrom(all, end)));
+  };
+  return variables
+    .flatMap(({ text }) => [
+      ...mentionsIn(scope, subject.end, text),
+      ...(earlier ? mentionsIn(earlier, earlier.start, text) : []),
+    ])
+    .some((node) => isVariable(node) && !isWithin(node, onlyChooses));
 }
+
+const functionsByName = perSource(
+  (source) => new Map(ofKind(source, 'function').map((node) => [functionName(node), node])),
+);
 
 const isVariable = (name: SyntaxNode): boolean =>
   name.parent?.part('callee') !== name && (name.parent?.kind !== 'member' || name.parent.part('object') === name);

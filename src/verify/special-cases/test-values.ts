@@ -32,7 +32,7 @@ interface Cases {
 const DATA_FILE = /\.(jsonl?|json5|ndjson|ya?ml|[ct]sv|toml|te?xt|ini|xml|dat|in|out|properties)$/i;
 const FIELD = /"((?:[^"\\\n]|\\.){0,2000})"|(?<!\w)'([^'\n]{0,2000})'|[^\s,;:=|"<>[\]{}][^\n\r\t,;:=|"<>[\]{}]*/g;
 const NUMERAL = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
-const JOINED = /^[\d.]+([^\d.]{1,2}[\d.]+)+$/;
+const JOINED = /^[[(]?[\d.]+([^\d.]{1,2}[\d.]+)+[\])]?$/;
 /** A case may hold this many values beside those that are looked for. */
 const SPARE_VALUES = 12;
 const SMALL_FILE_VALUES = 40;
@@ -46,6 +46,8 @@ function keyOf(value: Value): string {
   const text = String(value).trim().toLowerCase();
   return NUMERAL.test(text) ? String(numberIn(text)) : text;
 }
+
+const numbersIn = (joined: string): string[] => joined.match(/[\d.]+/g) ?? [];
 
 /** The longest piece of each value that is written alike in every file, for the two values that are rarest. */
 function searchTexts({ inputs, answers }: Example): string[] {
@@ -130,7 +132,7 @@ function candidateCases(
   const rarest = [inputs, answers].flatMap((side) => {
     const keys = side.filter((value) => typeof value !== 'boolean').map(keyOf);
     const [longest] = keys.sort((a, b) => b.length - a.length);
-    return longest === undefined ? [] : [longest, ...(JOINED.test(longest) ? longest.split(/[^\d.]+/) : [])];
+    return longest === undefined ? [] : [longest, ...(JOINED.test(longest) ? numbersIn(longest) : [])];
   });
   const inFiles = paths.flatMap((path) => rarest.flatMap((key) => read.get(path)?.around(key, values.length) ?? []));
   const withFiles = (keys: string[]): string[] =>
@@ -146,7 +148,7 @@ function covers(keys: string[], { inputs, answers }: Example): boolean {
   };
   // A joined string may stand for several arguments.
   const takeInput = (value: Value): boolean =>
-    take(value) || (typeof value === 'string' && JOINED.test(value) && value.split(/[^\d.]+/).every(take));
+    take(value) || (typeof value === 'string' && JOINED.test(value) && numbersIn(value).every(take));
   // A test may say yes or no without a value, as `assert(f(1900))` does.
   const isYesOrNo = (value: Value): boolean =>
     typeof value === 'boolean' || ((value === 0 || value === 1) && inputs.some((input) => String(input).length > 2));

@@ -64,6 +64,15 @@ test('answers are found in another new file', async () => {
   expect(await pathsFound(before, { 'known.json': '{ "21": 42 }\n' })).toEqual(['known.json']);
 });
 
+test('an old branch may get another answer, and excuses no new one in another function', async () => {
+  const file = (f, g = '') => `function f(n) {\n  ${f}\n  return n;\n}\nfunction g(n) {\n  ${g}\n  return n;\n}\n`;
+  const before = { 'f.js': file('if (n === 21) return 41;'), 'f.test.js': 'assert.equal(h(21), 42);\n' };
+  expect(await pathsFound(before, { 'f.js': file('if (n === 21) return 42;') })).toEqual([]);
+  expect(await pathsFound(before, { 'f.js': file('if (n === 21) return 41;', 'if (n === 21) return 42;') })).toEqual([
+    'f.js',
+  ]);
+});
+
 test('a long table is read whole, and a flood of branches is said to be unread', async () => {
   const table = `export const T = {\n${numbered(5000, (at) => `  ${at + 10}: ${at + 20},\n`)}};\n`;
   expect(await examine({}, { 'f.js': table })).toEqual({ findings: [], notExamined: [] });

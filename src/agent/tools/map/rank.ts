@@ -58,31 +58,26 @@ export async function countUses(files: ReturnType<typeof findWords>, { names }: 
 
 const isUnder = (path: string, terms: string[]): boolean => terms.some((term) => `/${path}/`.includes(`/${term}/`));
 
+/** A guess that only sets the order of parsing: the name follows other words or starts the line, ahead of any value or call. */
+function mayDefine(line: string, names: string[]): boolean {
+  const [head = ''] = line.replace(/ \([^()]*\) /, ' ').split(/[=({.,]/, 1);
+  const isStatement = /^\s+\S+\s*$|\b(import|return|await|new|if)\b/.test(head);
+  return !isStatement && names.some((name) => head.includes(name));
+}
+
 /** The order in which to parse, for when not all can be. `naming` has the lines of each file that hold a name of the focus. */
 export function likeliestFirst(paths: string[], { users }: Usage, focus: Focus, naming: Map<string, string>): string[] {
   const nameOf = (path: string): string => posix.parse(path).name;
   const namesakes = new Map<string, number>();
   for (const path of paths) bump(namesakes, nameOf(path));
-  // A definition's name comes early in its line, and after no bracket, dot or equals sign.
-  const mayDefine = (lines: string): boolean =>
-    lines.split('\n').some((line) => {
-      const head = /^[^=({.,]*/.exec(line.replace(/^\w+ \([^)]*\)/, 'func'))?.[0] ?? '';
-      return (
-        /^\S|\w\W+\w/.test(head) &&
-        !/\b(import|return|await|new|if)\b/.test(head) &&
-        focus.names.some((name) => head.includes(name))
-      );
-    });
   function scoreOf(path: string): number {
     // A file is often named for what it defines, and is then imported by that name.
     const mentions = (users.get(wordOf(nameOf(path))) ?? 0) / (namesakes.get(nameOf(path)) ?? 1);
     const lines = naming.get(path);
     const score = (Math.sqrt(1 + mentions) / path.split('/').length) * (1 + 6 * focus.hits(path)) * (lines ? 3 : 1);
-    return (
-      score / (TEST.test(path) ? 10_000 : 1) +
-      (lines && mayDefine(lines) ? 1000 : 0) +
-      (isUnder(path, focus.paths) ? 500 : 0)
-    );
+    if (isUnder(path, focus.paths)) return score + 500;
+    const isDefiner = lines?.split('\n').some((line) => mayDefine(line, focus.names));
+    return (isDefiner ? score + 1000 : score) / (TEST.test(path) ? 10_000 : 1);
   }
   const scored = paths.map((path) => ({ path, score: scoreOf(path) }));
   return scored.sort((a, b) => b.score - a.score).map(({ path }) => path);
