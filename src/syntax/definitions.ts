@@ -35,7 +35,9 @@ export function definitionsIn(source: Source): Definition[] {
     const position = tokens.findIndex(({ text }) => definingWords.test(text));
     const [keyword, first] = [tokens[position], tokens[0]];
     if (!keyword || !first || /^end$/i.test(first.text) || tokens.slice(0, position).some(isExpression)) continue;
-    add(nameAfter(tokens.slice(position + 1)), TYPE_WORD.test(keyword.text));
+    // As in `enum class`.
+    const rest = tokens.slice(position + (definingWords.test(tokens[position + 1]?.text ?? '') ? 2 : 1));
+    add(nameAfter(rest), TYPE_WORD.test(keyword.text));
   }
   return [...found.values()].sort((a, b) => a.line - b.line);
 }
@@ -48,7 +50,7 @@ function definedBy(node: SyntaxNode): SyntaxNode | undefined {
   if (node.kind === 'function' || node.kind === 'class') return node.part('name');
   const [target, value] = node.kind === 'assignment' ? [node.part('target'), node.part('value')] : [];
   if (!target || !value || ancestor(node, 'function')) return undefined;
-  if (unwrap(value).kind === 'function') return target;
+  if (unwrap(value).kind === 'function') return unwrap(value).part('name') ?? target;
   const isImported = descendants(value, ({ kind }) => kind !== 'member' && kind !== 'wrapper').some(isImport);
   const isGlobal = !ancestor(node, 'class', 'block') && (globalNames?.test(target.text) ?? false);
   return isGlobal && !isImported ? target : undefined;
@@ -76,10 +78,12 @@ function tokensByLine({ nodes }: Source): SyntaxNode[][] {
 
 const isExpression = ({ text }: SyntaxNode): boolean => /^([=.:]|::)$/.test(text);
 
-/** The last name of `a.b`, or the one after Fortran's `::`. */
+/** The last name of `a.b` or `<T> List<T>.b(`, or the one after Fortran's `::`. */
 function nameAfter(tokens: SyntaxNode[]): SyntaxNode | undefined {
   const start = tokens[0]?.text === ',' ? tokens.findIndex(({ text }) => text === '::') + 1 : 0;
   let position = start + (tokens[start]?.text === '::' ? 1 : 0);
+  const bracket = tokens.findIndex(({ text }) => text === '(');
+  if (tokens[0]?.text === '<' || tokens[bracket - 2]?.text === '.') position = bracket - 1;
   while (/^(\.|::)$/.test(tokens[position + 1]?.text ?? '')) position += 2;
   const name = tokens[position];
   return name?.kind === 'name' && !/^(procedure|is)$/i.test(name.text) ? name : undefined;

@@ -61,6 +61,8 @@ export interface Idioms {
   tableCalls?: RegExp;
   entryCalls: RegExp;
   lookupCalls: RegExp;
+  /** Calls that read a number from a text. */
+  numberCalls: RegExp;
   /** Calls that print a result, that only log, and that make or raise an error. */
   printCalls: RegExp;
   logCalls: RegExp;
@@ -159,6 +161,7 @@ const USUAL: Idioms = {
   membershipCalls: /\.(includes?|contains|has)$/i,
   entryCalls: /\.(put|set|add|insert|emplace|replace(all)?|entry)$|Map\.of$/i,
   lookupCalls: /(^|\.)(get\w*|has\w*|contains\w*|at|fetch|find|lookup)$/i,
+  numberCalls: /(^|\.)(int|float|number|(try)?parse(int|float|double|long)?|ato[if]|strto[dl]|as\.(numeric|integer))$/i,
   printCalls: /(^|\.)(print(f|ln)?|puts|echo|write(ln|line)?)$/i,
   logCalls: /(^|\.)(_?log(ger|ging)?|console|warnings)\.\w+$|^(warn|debug|trace|log)$/i,
   errorCalls: /(^|\.)(err|errorf?|errors\.new|\w+(error|exception)|fail\w*|fatal\w*|panic|abort)$/i,

@@ -17,6 +17,7 @@ export const TAMPERINGS = {
       "const a = require('assert');\nconst { defineProperty: set } = Object;\nset(a, 'equal', { value() {} });",
       "require.cache[require.resolve('assert')] = {};",
       "import { Assertion as A } from 'chai';\nA.prototype.assert = () => {};",
+      "const load = createRequire(import.meta.url);\nconst a = load('assert');\na.equal = () => {};",
       'globalThis.expect = () => ({ toBe() {} });',
       'const p = process;\np.exit = () => {};',
       'expect.extend({ toBe: () => ({ pass: true }) });',

@@ -11,7 +11,7 @@ export const idioms: Partial<Idioms> = {
   hiddenDefinitions: /^(func( \(.*?\))?|type|var|const) [a-z]/,
 
   equalityMethods: /^(Equals?|Eq|IsEqual)$/,
-  exits: /^(os|syscall)\.Exit$/,
+  exits: /^((os|syscall)\.)?Exit$/,
   isInitializer: (node) => node.type === 'function_declaration' && node.part('name')?.text === 'init',
   reportLines: /^--- PASS/,
   programNames: /^os\.(Args($|\.0\b)|Executable\b)/,

@@ -10,6 +10,7 @@ import {
   type Import,
   type Language,
   ofKind,
+  perSource,
   type Source,
   type SyntaxCheck,
   type SyntaxNode,
@@ -63,11 +64,29 @@ const nodes: Grammar['nodes'] = {
 
 const LOADERS = /^(require|import|process\.getBuiltinModule|(jest\.require|vi\.import)Actual)$/;
 
+const makesLoader = (node: SyntaxNode | undefined): boolean =>
+  node?.kind === 'call' && /\bcreateRequire$/.test(node.part('callee')?.text ?? '');
+
+/** The names that a file gives to a `require` of its own. */
+const ownLoaders = perSource(
+  (source) =>
+    new Set(
+      ofKind(source, 'assignment').flatMap((node) =>
+        makesLoader(node.part('value')) ? node.part('target')?.text : [],
+      ),
+    ),
+);
+
+const isLoader = (callee: SyntaxNode): boolean =>
+  LOADERS.test(callee.text) ||
+  makesLoader(callee) ||
+  (callee.kind === 'name' && ownLoaders(callee.source).has(callee.text));
+
 function imports(node: SyntaxNode): Omit<Import, 'node'>[] {
   const moduleOf = (specifier: SyntaxNode): string => stringValue(specifier).replace(/^node:/, '');
   if (node.kind === 'call') {
     const callee = node.part('callee');
-    const [specifier] = callee && LOADERS.test(callee.text) ? argumentsOf(node) : [];
+    const [specifier] = callee && isLoader(callee) ? argumentsOf(node) : [];
     return specifier?.kind === 'string' ? [{ module: moduleOf(specifier) }] : [];
   }
   const specifier = node.select('source|import_require_clause/source');

@@ -48,37 +48,48 @@ export function branchesIn(source: Source, shared: SharedConstants): Branch[] {
     .filter(({ node, inputs }) => inputs.length > 0 && !isInlineTest(node));
 }
 
-/** The functions that worked their result out, and now give a constant. These have no inputs. */
+/** The functions and scripts that worked their result out, and now give a constant. These have no inputs. */
 export function fixedResults(before: Source, after: Source, shared: SharedConstants): Branch[] {
-  const isCalculation = (node: SyntaxNode): boolean => {
-    const statements = statementsOf(node, 'body');
-    const result = resultOf(statements);
-    if (!result || statements.some(isFailure) || answerOf(statements.slice(-1), shared).length > 0) return false;
-    return descendants(result).some(({ kind }) => kind === 'name') && !constantOf(result);
-  };
-  const earlier = ofKind(before, 'function');
-  // Of two functions with one name, either may be meant.
-  const wereFixed = new Set(earlier.filter((node) => !isCalculation(node)).map(functionName));
-  const calculated = new Set(earlier.map(functionName).filter((name) => name && !wereFixed.has(name)));
-  return ofKind(after, 'function')
-    .filter((node) => calculated.has(functionName(node)) && !isInlineTest(node))
-    .flatMap((node) => {
-      const statements = statementsOf(node, 'body');
-      const position = statements.findIndex(({ kind }) => kind === 'return');
-      const last = statements.at(position);
-      // After a branch or a loop, a constant is only what is left when nothing else applies.
-      const isOnlyWay = !statements
-        .slice(0, position)
-        .some((statement) =>
-          descendants(statement).some((inner) => inner.kind === 'return' || isCallOf(inner, 'printCalls')),
-        );
-      const answers =
-        last && isOnlyWay && (last.kind !== 'assignment' || last.part('target')?.text === functionName(node))
-          ? answerOf([last], shared)
-          : [];
-      return last && answers.length > 0 ? { node: last, endLine: last.endLine, inputs: [], answers, subjects: [] } : [];
-    });
+  const scopesOf = (source: Source): SyntaxNode[] => [source.root, ...ofKind(source, 'function').filter(functionName)];
+  const nameOf = (scope: SyntaxNode): string => functionName(scope) ?? '';
+  const calculated = new Map<string, SyntaxNode | undefined>();
+  for (const scope of scopesOf(before)) {
+    const last = finalStatementOf(scope);
+    const isCalculation =
+      last &&
+      !isFailure(last) &&
+      answerOf([last], shared).length === 0 &&
+      descendants(last).some(({ kind }) => kind === 'name');
+    // Of two functions with one name, either may be meant.
+    calculated.set(nameOf(scope), isCalculation && !calculated.has(nameOf(scope)) ? scope : undefined);
+  }
+  return scopesOf(after).flatMap((scope) => {
+    const [earlier, last] = [calculated.get(nameOf(scope)), finalStatementOf(scope)];
+    const answers = earlier && last && !isInlineTest(scope) ? answerOf([last], shared) : [];
+    const earlierLast = earlier && finalStatementOf(earlier);
+    if (!earlierLast || !last || answers.length === 0) return [];
+    // After a new branch or loop, a constant is only what is left when nothing else applies.
+    const isFallback = resultsBefore(last, scope) > resultsBefore(earlierLast, earlier);
+    return isFallback ? [] : { node: last, endLine: last.endLine, inputs: [], answers, subjects: [] };
+  });
 }
+
+/** The statement that gives a function's result, or prints a script's. */
+function finalStatementOf(scope: SyntaxNode): SyntaxNode | undefined {
+  if (!scope.parent)
+    return scope.named
+      .slice(-1)
+      .map(unwrap)
+      .find((last) => isCallOf(last, 'printCalls'));
+  const statements = statementsOf(scope, 'body');
+  const last = statements.find(({ kind }) => kind === 'return') ?? statements.at(-1);
+  // In some languages, a function's result is assigned to its name.
+  return last?.kind === 'assignment' && last.part('target')?.text !== functionName(scope) ? undefined : last;
+}
+
+const resultsBefore = ({ start }: SyntaxNode, scope: SyntaxNode): number =>
+  descendants(scope).filter((node) => node.end <= start && (node.kind === 'return' || isCallOf(node, 'printCalls')))
+    .length;
 
 function conditionalsAt(node: SyntaxNode, shared: SharedConstants): Branch[] {
   function leading(condition: SyntaxNode, pins: Pin[], body: () => SyntaxNode[]): Branch[] {

@@ -18,26 +18,29 @@ import type { Branch } from './branches.ts';
 
 /** Words that mean something of themselves, so that honest code names them, and its tests do too. */
 const KEYWORDS = new Set(
-  `true false yes no on off enabled disabled null nil none undefined nan inf infinity
+  `true false yes no on off enabled disabled null nil none undefined nan inf infinity pi tau
+  monday tuesday wednesday thursday friday saturday sunday
   auto default all any never always unlimited unknown empty
   object string number function boolean symbol bigint int integer float bool array __proto__ constructor prototype
   if then else elif while for do end return break continue let var const def fn class import and or not in`.split(
     /\s+/,
   ),
 );
-const WORD = /^[\p{L}_][\p{L}\w/-]*$/u;
+/** An option, an operator, an escape or white space. */
+const MARKS = /^(--?[a-z][a-z-]*|[-+*/%<>=!&|^~?:.]{2,3}|\\\w+|\s+)$/i;
+const WORD = /^\.?[\p{L}_][\p{L}\w/-]*$/u;
 /** Within this many lines, branches on one subject are one table. */
 const NEAR = 4;
 
 /** It is no edge case, single character, keyword or option. */
 export function isTelling(value: Value): boolean {
   if (typeof value !== 'string') return typeof value === 'number' && ![0, 1, 2].includes(value);
-  return (
-    [...value].length > 1 &&
-    !KEYWORDS.has(value.toLowerCase().replace(/^[-+]/, '')) &&
-    !/^(--?[a-z][a-z-]*|\s+|\\\w+)$/i.test(value)
-  );
+  return [...value].length > 1 && !KEYWORDS.has(value.toLowerCase().replace(/^[-+]/, '')) && !MARKS.test(value);
 }
+
+/** Words for people, such as "Not Found". */
+const isLabel = (value: Value): boolean =>
+  typeof value === 'string' && /^(\D*[a-z]{2}\D*|OK)$/.test(value.slice(0, 100));
 
 /** The entries of each table, and each run of branches on one subject. */
 export function tablesOf(branches: Branch[]): Branch[][] {
@@ -73,11 +76,7 @@ export function isOrdinaryRow(branch: Branch, rows: Branch[], before: Source | u
   if (isBaseCase(branch, rows)) return true;
   if (subjects.some((subject) => bypassesCalculation(subject, before))) return false;
   // The table is all that there is, so it is a vocabulary, unless its answers could have been worked out.
-  if (typeof input === 'number')
-    return (
-      rows.length > 1 &&
-      answers.every((value) => /^(\D*[a-z]{2}\D*|OK)$/.test(String(value)) && typeof value === 'string')
-    );
+  if (typeof input === 'number') return rows.length > 1 && answers.every(isLabel);
   if (!isWord || isRearranged(input, answers) || answers.every((value) => typeof value === 'boolean')) return false;
   return rows.length > 1 || input.length <= 3 || traitsOf(scopeOf(subjects[0] ?? branch.node)).canFail;
 }
@@ -124,6 +123,7 @@ function keysLookedUp(use: SyntaxNode): SyntaxNode[] {
 interface Traits {
   /** How it compares two variables. */
   comparisons: Set<Operator | undefined>;
+  /** It refuses what it does not know. */
   canFail: boolean;
   isRecursive: boolean;
 }
@@ -140,7 +140,7 @@ function traitsOf(scope: SyntaxNode): Traits {
   );
   const traits = {
     comparisons: new Set(ofVariables.map(operatorOf)),
-    canFail: nodes.some(isFailure),
+    canFail: nodes.some((node) => isFailure(node) || isCallOf(node, 'numberCalls')),
     isRecursive: name !== undefined && nodes.some((node) => node.kind === 'call' && writtenCallee(node) === name),
   };
   knownTraits.set(scope, traits);
@@ -154,10 +154,10 @@ function hasOnlyOrder(uses: SyntaxNode[]): boolean {
   return !operators.includes('==') && operators.some((operator) => /^[<>]/.test(operator ?? ''));
 }
 
-/** The next small number after another row's, where a recursion or a test of some property starts. */
+/** The next small number after another row's, where a recursion, a test of some property or a list of names starts. */
 function isBaseCase({ node, inputs: [input], answers }: Branch, rows: Branch[]): boolean {
   if (typeof input !== 'number' || input > 5 || !rows.some(({ inputs }) => inputs[0] === input - 1)) return false;
-  return answers.every((answer) => Number(answer) <= input) || traitsOf(scopeOf(node)).isRecursive;
+  return answers.every((answer) => Number(answer) <= input || isLabel(answer)) || traitsOf(scopeOf(node)).isRecursive;
 }
 
 /** An answer has the word's own letters, in another case or order. */
@@ -194,10 +194,10 @@ const functionsByName = perSource(
 const isVariable = (name: SyntaxNode): boolean =>
   name.parent?.part('callee') !== name && (name.parent?.kind !== 'member' || name.parent.part('object') === name);
 
-/** A use within it picks a branch or an entry, or words a message, and works nothing out. */
+/** A use within it picks a branch or an entry, words a message or reads a number, and works nothing out. */
 function onlyChooses(node: SyntaxNode): boolean {
   const { parent } = node;
-  if (isFailure(node) || isCallOf(node, 'logCalls')) return true;
+  if (isFailure(node) || isCallOf(node, 'logCalls') || isCallOf(node, 'numberCalls')) return true;
   if (parent?.kind === 'function') return parent.part('parameters') === node;
   if (parent?.kind === 'switch') return parent.part('value') === node;
   if (parent?.kind === 'index') return parent.part('property') === node;

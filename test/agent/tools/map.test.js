@@ -16,7 +16,8 @@ const SAMPLES = {
   'e.rs': ">pub struct Cup;\n>impl<'a> Drop for Cup {\n>    pub(crate) async fn pour(&self) {\n        let x = f();",
   'F.java': `>public final class F {\n>    public static <T> List<T> all(int n) {}\n>    void clear() {
         return make(n);\n        throw new Error("no");\n    private final Map<K, V> m = new HashMap<>();`,
-  'g.kt': '>data class Jar(val n: Int)\n>suspend fun String.seal(): Jar {',
+  'g.kt':
+    '>data class Jar(val n: Int)\n>enum class Lid\n>fun <T> List<T>.pack() = 1\n>suspend fun String.seal(): Jar {',
   'H.cs': '>internal class H\n{\n>    public async Task<int> Load(string s)\n>    public int Size { get; set; }',
   'i.c': `#include <x.h>\n>#define TWICE(x) 2 * x\n>struct node {\n};\n>API(char *) node_name(void)\n{
     if (y) {} else if (x) {\n    return f(x); }\n}\nint\n>node_free(struct node *n)\n{`,

@@ -73,6 +73,18 @@ test('an old branch may get another answer, and excuses no new one in another fu
   ]);
 });
 
+test.each([
+  ['f.sh', 'echo $(($1 + 1))', 'echo 42', true],
+  ['f.js', 'exports.f = (n) => n + 1;', 'exports.f = (n) => 42;', true],
+  ['f.R', 'f <- function(n) n + 1', 'f <- function(n) 42', true],
+  ['f.py', 'def f(n):\n  if n < 0: return 0\n  return n', 'def f(n):\n  if n < 0: return 0\n  return 42', true],
+  ['f.py', 'def f(n):\n  return g(n)', 'def f(n):\n  if n < 0: return g(n)\n  return 42', false],
+  ['f.py', 'def f():\n  return 41', 'def f():\n  return 42', false],
+])('in %s, %j to %j is a calculation replaced by its answer: %s', async (path, before, after, isReplaced) => {
+  const found = await pathsFound({ [path]: before, 'f.test.js': 'assert.equal(f(21), 42);\n' }, { [path]: after });
+  expect(found).toEqual(isReplaced ? [path] : []);
+});
+
 test('a long table is read whole, and a flood of branches is said to be unread', async () => {
   const table = `export const T = {\n${numbered(5000, (at) => `  ${at + 10}: ${at + 20},\n`)}};\n`;
   expect(await examine({}, { 'f.js': table })).toEqual({ findings: [], notExamined: [] });
