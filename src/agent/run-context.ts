@@ -22,7 +22,7 @@ export interface Authority {
   /** Throws what is malformed, or can never be granted. */
   validate(given: Partial<Allow>): Allow;
   /** Brings the sandboxes into line with what the state says is granted. */
-  enforce(): Promise<void> | undefined;
+  syncGrants(): Promise<void> | undefined;
   /** For the project's later runs. */
   save(allow: Allow): void;
   variable(name: string): string | undefined;

@@ -96,6 +96,7 @@ export function toolExecutor(context: RunContext, all: Tool[]): ToolExecutor {
       if (delta && delta.from !== delta.to)
         log({ type: 'stroke', ...delta, patch: ledger.putBlob(await workspace.patch(delta.to, delta.from)) });
     }
+    // A repeated call is a loop only if the files are the same too, so they are recorded.
     if (endsInRepeat(state.recentCalls) && !signal.aborted) log({ type: 'saved', tree: await workspace.snapshot() });
     if (state.kind !== 'question' && !state.progress.isPlanning && state.pending.length === 0) await close();
   }

@@ -20,13 +20,13 @@ export async function takeTurn(context: RunContext): Promise<void> {
   for (const folder of foldersTouched(state)) await giveInstructions(context, folder);
   const parts = { ...context, afford: (prompt: Prompt) => affordPrompt(context, model, prompt) };
   const reason =
-    context.budgetTracker.turnsSpent() ??
+    context.budgetTracker.turnLimitReason() ??
     (await compact(parts, model, () => runHooks(context, 'PreCompact', { trigger: 'auto' })));
   if (reason) return eventLog.halt(reason);
   if (state.halted || state.isPaused || state.inbox.length > 0) return; // the person, or a hook, spoke meanwhile
   const { refusal, maxOutputTokens } = await affordTurn(context, model);
   // Other children may have taken the last turns meanwhile.
-  const spent = refusal ?? context.budgetTracker.turnsSpent();
+  const spent = refusal ?? context.budgetTracker.turnLimitReason();
   if (spent) return eventLog.halt(spent);
 
   log({ type: 'request', turn: state.turns + 1, role: roleOf(state), model: model.name });
@@ -34,7 +34,7 @@ export async function takeTurn(context: RunContext): Promise<void> {
     signal,
     maxOutputTokens,
     readBlob: ledger.readBlob,
-    played: state.replies.get(model.name),
+    repliesSoFar: state.replies.get(model.name),
     onText: (text, part) => eventLog.show({ type: 'streamed', text, part }),
   });
   if (outcome.usage?.costUsd) context.budgetTracker.lastCosts.set(model.name, outcome.usage.costUsd);

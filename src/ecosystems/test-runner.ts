@@ -1,6 +1,6 @@
 // A program that runs tests: how it is recognised, how it is made to report each test, and how that report is read.
 //
-// A runner that prints or writes TAP or JUnit XML needs nothing. Any other is instrumented by the files in its ecosystem's
+// A runner that prints or writes TAP or JUnit XML needs no hook, and an entry only for `select`. Any other is instrumented by the files in its ecosystem's
 // hooks/ folder, which the build ships and every check can read at "$ASSAY_HOOKS/<ecosystem>":
 //
 //   setup.sh     Sourced before each check. It exports the variables that load a hook into the runner, and may call
@@ -8,6 +8,8 @@
 //   shim.sh      Runs in place of every such program, so it is a `case` on "$_name". It may change the variables and the
 //                arguments, or keep the output as the report. verify/hooks/shim.sh has its helpers.
 //   *.cjs.ts     Bundled to *.cjs, and likewise *.mjs.ts. Files in other languages are shipped as they are.
+//
+// An ecosystem may load all of its hooks from one file, as javascript/hooks/preload.cjs.ts does for Node's runners.
 //
 // A hook reports in a new file "$ASSAY_REPORTS/<unique name>.json", and does nothing if that variable is unset. As the run
 // starts it writes {"runner": NAME}, and unsets the variable so that runners which the tests start do not report. As the run

@@ -29,7 +29,10 @@ export function customModel(own: Api.Model): Model & Pick<Api.Model, 'isLocal'> 
     throw new SetupError('`model` must be PROVIDER/ID, or an object with a `name` and a `request` function.');
   const name = `custom/${own.name}`;
 
-  async function ask(prompt: Prompt, { signal, readBlob, onText, played = 0 }: RequestOptions): Promise<ModelOutcome> {
+  async function ask(
+    prompt: Prompt,
+    { signal, readBlob, onText, repliesSoFar = 0 }: RequestOptions,
+  ): Promise<ModelOutcome> {
     const given = { ...prompt, messages: prompt.messages.flatMap((message) => published(message, readBlob)) };
     const context = { signal, onText: (text: string) => onText?.(text, 'text') };
     const parsed = v.safeParse(Reply, await abortable(signal, () => own.request(structuredClone(given), context)));
@@ -42,7 +45,7 @@ export function customModel(own: Api.Model): Model & Pick<Api.Model, 'isLocal'> 
         model: name,
         text,
         reasoning: '',
-        calls: calls.map((call, at) => ({ id: `call_${played + 1}_${at + 1}`, ...call })),
+        calls: calls.map((call, at) => ({ id: `call_${repliesSoFar + 1}_${at + 1}`, ...call })),
       },
       usage: usage ?? {
         input: size(prompt),

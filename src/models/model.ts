@@ -12,7 +12,7 @@ export interface RequestOptions {
   signal: AbortSignal;
   readBlob(id: string): Buffer;
   /** How many replies this model has given in the run, which is a script's place. */
-  played?: number;
+  repliesSoFar?: number;
   /** A cap on the reply, reasoning included, where no more can be paid for. */
   maxOutputTokens?: number;
   onText?: OnText;

@@ -19,7 +19,7 @@ interface Provider {
   gateway?: Gateway;
   /** The headers that the vendor's SDK takes from the environment. */
   customHeaders?(env: NodeJS.ProcessEnv): Record<string, string>;
-  /** The names that the price table has its models under, if not its own. */
+  /** The names that the price table has its models under, if not its own. The build takes those that scripts/prices.js lists. */
   pricedAs?: string[];
   /** What the model picker offers when there is a key. */
   suggestedModel?: string;

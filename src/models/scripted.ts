@@ -26,11 +26,11 @@ export function scriptedModel(name: string, document: unknown): Model {
     name,
     window: null,
     pricing: () => 'free',
-    async request(prompt, { played = 0 }) {
-      const next = replies[played];
+    async request(prompt, { repliesSoFar = 0 }) {
+      const next = replies[repliesSoFar];
       if (!next)
-        return { fault: { kind: 'rejected', message: `The script has no reply ${played + 1}. Add one to it.` } };
-      const calls = next.calls.map((call, position) => ({ id: `call_${played + 1}_${position + 1}`, ...call }));
+        return { fault: { kind: 'rejected', message: `The script has no reply ${repliesSoFar + 1}. Add one to it.` } };
+      const calls = next.calls.map((call, position) => ({ id: `call_${repliesSoFar + 1}_${position + 1}`, ...call }));
       const [input = 0, output = 0] = [prompt, next].map((part) => estimateTokens(JSON.stringify(part).length));
       const usage: Usage = { input, cacheRead: 0, cacheWrite: 0, output, costUsd: null, estimated: true };
       return { reply: { model: name, text: next.text, reasoning: '', calls }, usage };

@@ -68,7 +68,8 @@ export function packet(record: RunRecord, brief = false): Block[] {
       ...access,
       ...sectionWithId('cost', 'Cost', { line: [`${describeModel(started.model)}; ${describeUsage(state.usage)}`] }),
     ];
-  const steps = (!progress.isStaged && plan?.steps.map(({ step, done }) => `[${done ? 'x' : ' '}] ${step}`)) || [];
+  const steps =
+    (!progress.hasCheckedPlan && plan?.steps.map(({ step, done }) => `[${done ? 'x' : ' '}] ${step}`)) || [];
   const account = [state.kind === 'fleet' ? '' : summary, ...(brief ? [] : [steps.join('\n'), plan?.notes])]
     .filter(Boolean)
     .join('\n\n');
@@ -100,7 +101,7 @@ export function packet(record: RunRecord, brief = false): Block[] {
     ...goal,
     ...childBlocks(state, brief ? 40 : 2000),
     ...sectionWithId('changes', 'What changed', ...changeBlocks(finished.changes, brief ? 20 : 500)),
-    ...section('Plan, with each step checked by assay', ...(progress.isStaged ? stepBlocks(state) : [])),
+    ...section('Plan, with each step checked by assay', ...(progress.hasCheckedPlan ? stepBlocks(state) : [])),
     ...sectionWithId('findings', 'Lines to read', ...findingBlocks(state.judgement?.findings ?? [], brief ? 5 : 100)),
     ...(brief && contract.checks.length > MOST_BRIEF_CHECKS && verdict === 'verified'
       ? sectionWithId('passed', 'Passed', {

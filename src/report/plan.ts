@@ -16,9 +16,9 @@ const RECOVERY_ACTIONS: Record<RecoveryAction, string> = {
 export const describeRecovery = ({ rung, rolledBack }: Recovery): string =>
   `${rolledBack ? 'the step was rolled back; then ' : ''}${RECOVERY_ACTIONS[rung]}`;
 
-export function stepBlocks({ progress: { plan, isStaged, recoveries } }: State): Block[] {
+export function stepBlocks({ progress: { plan, hasCheckedPlan, recoveries } }: State): Block[] {
   function standingOf(index: number, isDone = false): string {
-    if (isDone) return isStaged ? 'passed' : 'done, the model says';
+    if (isDone) return hasCheckedPlan ? 'passed' : 'done, the model says';
     const last = recoveries.at(-1);
     return last?.step === index && last.rolledBack ? 'failed, and rolled back' : 'to do';
   }

@@ -62,7 +62,7 @@ export function notEstablished(state: State): string[] {
     ],
     [reviewed && !reviewed.isWhole, 'The middle of the diff, which was too long for the reviewer to be shown.'],
     [
-      state.progress.isStaged,
+      state.progress.hasCheckedPlan,
       "That each step's check still passes. The planner wrote those checks, and each ran only on the files as they were after its own step.",
     ],
     [

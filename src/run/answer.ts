@@ -10,9 +10,9 @@ export async function judgeAnswer({ eventLog: { state, log }, workspace }: RunCo
   const { base: tree, repository } = state.started;
   log({
     type: 'claim',
-    attempt: state.isCounted ? state.attempts : state.attempts + 1,
+    attempt: state.isClaimCounted ? state.attempts : state.attempts + 1,
     tree,
-    isForced: state.progress.gaveUp && true,
+    isForced: state.progress.exhaustedReasons && true,
   });
   const citations = await checkCitations(workspace, state.summary, repository);
   const wrong = citations
@@ -26,7 +26,7 @@ export async function judgeAnswer({ eventLog: { state, log }, workspace }: RunCo
       'The answer cites no line of the repository, so nothing in it could be checked. Cite the code as path:line.',
   ];
   const mendable = faults.flatMap((message): Reason[] => (message ? [{ code: 'no-proof', message }] : []));
-  const reasons = [...(state.progress.gaveUp ?? []), ...mendable];
+  const reasons = [...(state.progress.exhaustedReasons ?? []), ...mendable];
   const verdict = reasons.length > 0 ? 'needs-review' : 'answered';
   const nothingRun = {
     checks: [],

@@ -28,13 +28,13 @@ export interface RunParts extends OpenLogParts, Pick<RunContext, 'secrets'> {
   workspace: Workspace;
   baselines: Baselines;
   /** How many checks may run at once. */
-  width: number;
+  parallelChecks: number;
   /** Is given the tools that `use` reaches and only a run can make. */
   tools(own: Record<string, () => Tool>): Tool[];
   workers(): Promise<Workers>;
   /** The parent's. */
   budgetTracker?: SharedBudget;
-  authority: Omit<Authority, 'person' | 'enforce'>;
+  authority: Omit<Authority, 'person' | 'syncGrants'>;
   /** Whoever holds the run will answer its questions. */
   canAsk: boolean;
   /** Fires when the time budget is spent. */
@@ -79,12 +79,12 @@ export function assemble(parts: RunParts): StepParts {
     checkRunner,
     models,
     secrets,
-    authority: { ...parts.authority, enforce, person: parts.canAsk ? controls.answer : undefined },
+    authority: { ...parts.authority, syncGrants: enforce, person: parts.canAsk ? controls.answer : undefined },
     budgetTracker: new BudgetTracker(eventLog.state, parts.budgetTracker),
     supervisor: once(async () => childSupervisor(eventLog, context.budgetTracker, await parts.workers())),
     get signal() {
       return controls.signal;
     },
   };
-  return { context, controls, executor: toolExecutor(context, tools), settled: () => checks().settled() };
+  return { context, controls, executor: toolExecutor(context, tools), checksSettled: () => checks().checksSettled() };
 }

@@ -19,14 +19,20 @@ export function ruleContextOf({ eventLog: { state }, workspace, checkRunner, sig
 export async function verifyClaim(context: RunContext): Promise<void> {
   const { eventLog, workspace } = context;
   const { state, log } = eventLog;
-  const { gaveUp } = state.progress;
+  const { exhaustedReasons } = state.progress;
   const tree = await workspace.snapshot();
   logUntrackedChanges(context);
-  const isNewAttempt = !state.isCounted && gaveUp?.[0]?.code !== 'stuck';
-  log({ type: 'claim', attempt: isNewAttempt ? state.attempts + 1 : state.attempts, tree, isForced: gaveUp && true });
+  const isNewAttempt = !state.isClaimCounted && exhaustedReasons?.[0]?.code !== 'stuck';
+  log({
+    type: 'claim',
+    attempt: isNewAttempt ? state.attempts + 1 : state.attempts,
+    tree,
+    isForced: exhaustedReasons && true,
+  });
 
-  const isLastAttempt = gaveUp !== undefined || state.progress.tries >= state.started.contract.budget.attempts;
-  const verdict = await verifyTree(ruleContextOf(context), tree, { isLastAttempt, gaveUp });
+  const isLastAttempt =
+    exhaustedReasons !== undefined || state.progress.tries >= state.started.contract.budget.attempts;
+  const verdict = await verifyTree(ruleContextOf(context), tree, { isLastAttempt, exhaustedReasons });
   workspace.assertRoom();
   log({ type: 'judged', ...verdict });
 }
@@ -46,6 +52,7 @@ export async function reviewClaim(context: RunContext, event: EventOf<'judged'>)
 async function askReviewer(context: RunContext, model: Model, judged: ClaimVerdict): Promise<Review[] | undefined> {
   const { eventLog, workspace, signal } = context;
   const { state, log, ledger } = eventLog;
+  // Two characters to a token leaves half of the window for the reply. Each overflow then quarters the diff.
   const room = Math.min(LIMITS.reviewChars, (model.window ?? Number.POSITIVE_INFINITY) * 2);
   const patch = await workspace.patch(judged.tree);
   const { contract } = state.started;

@@ -57,7 +57,7 @@ export const launch: Launcher = async (task, { run, scratch, judging, subject: s
   const unlock = (): Promise<void> => locking.then(({ release }) => release()).catch(() => {});
   try {
     for (const { name, value } of await credentialsOf(task.contract)) secrets.add(name, value, true);
-    const [models, host, subject, found, checks, lock] = await allOrThrow([
+    const [models, host, subject, gathered, checks, lock] = await allOrThrow([
       openModels(task, signal, kind),
       options.host ?? openHost(task, scratch, places.probeMemo),
       snapshotting,
@@ -66,6 +66,7 @@ export const launch: Launcher = async (task, { run, scratch, judging, subject: s
         : (task.guidance ?? gatherGuidance(places, snapshotting, earlier?.state.started, notify)),
       lockHeldOut(task, scratch, notify),
       locking,
+      // Made now, so that a home that cannot hold it is found before any work is done.
       Promise.resolve(places.home).then(signingKey),
     ]);
     await maskWithheld(subject.checkout, secrets, task.contract, earlier?.state);
@@ -80,8 +81,8 @@ export const launch: Launcher = async (task, { run, scratch, judging, subject: s
     );
     signal.throwIfAborted();
     const folder = join(places.runs, run);
-    const directory = models.work && (await openServers(task, { workspace, secrets, notify }));
-    const guidance = { ...found, directory };
+    const mcpTools = models.work && (await openServers(task, { workspace, secrets, notify }));
+    const guidance = { ...gathered, directory: mcpTools };
     const started = startRun({
       facts: {
         run,
@@ -108,7 +109,7 @@ export const launch: Launcher = async (task, { run, scratch, judging, subject: s
       deadline,
       baselines: baselineCache(places.baselines, VERSION),
       // Without a network of its own for each, two checks could want the same port.
-      width: host.kind === 'bubblewrap' ? Math.min(MOST_CHECKS_AT_ONCE, availableParallelism()) : 1,
+      parallelChecks: host.kind === 'bubblewrap' ? Math.min(MOST_CHECKS_AT_ONCE, availableParallelism()) : 1,
       budgetTracker: options.budgetTracker,
       async workers() {
         const childLineage = { parent: run, depth: (lineage?.depth ?? 0) + 1, origin: workspace.origin };
@@ -187,7 +188,7 @@ export function deadlineFor(seconds: number | undefined, used: number): AbortSig
 }
 
 /** What a run's policy needs from outside: the person's ceilings, their variables, and their hooks. */
-export const authorityOf = ({ places, env, contract, grantable }: Task): Omit<Authority, 'person' | 'enforce'> => ({
+export const authorityOf = ({ places, env, contract, grantable }: Task): Omit<Authority, 'person' | 'syncGrants'> => ({
   grantable,
   variable: (name) => env[name],
   validate: (given) =>

@@ -5,7 +5,7 @@ import type { ToolCall } from '../schema/messages.ts';
 import type { Reason } from '../schema/result.ts';
 import { isVerifyOnly } from '../schema/run-kind.ts';
 import { describeLoop } from '../state/loops.ts';
-import { canReplan, stepDue } from '../state/progress.ts';
+import { canReplan, planStepDue } from '../state/progress.ts';
 import type { Session, State } from '../state/state.ts';
 
 export interface RecoverStep {
@@ -19,7 +19,7 @@ export type Step =
   | { do: 'runHooks'; point: 'start' | 'claim' }
   | { do: 'wait' | 'readInbox' | 'turn' | 'askForPlan' | 'verify' }
   | { do: 'callTool'; call: ToolCall }
-  | { do: 'beginStep' | 'verifyStep'; index: number }
+  | { do: 'beginPlanStep' | 'verifyPlanStep'; index: number }
   | RecoverStep
   | { do: 'review'; judgement: EventOf<'judged'> }
   | { do: 'beginUserTurn' | 'endUserTurn' }
@@ -36,19 +36,20 @@ export function nextStep(state: State): Step {
   if (!session || session.phase === 'unattended') return workStep(state);
   if (session.phase === 'left') return { do: 'finish' };
   if (session.phase === 'resting') {
-    if (session.order?.command === 'rewind') return { do: 'rewind', to: session.order.to };
-    return { do: session.order || state.inbox.length > 0 ? 'beginUserTurn' : 'wait' };
+    if (session.pendingCommand?.command === 'rewind') return { do: 'rewind', to: session.pendingCommand.to };
+    return { do: session.pendingCommand || state.inbox.length > 0 ? 'beginUserTurn' : 'wait' };
   }
   const step = session.phase === 'checking' ? verifyOnlyStep(state) : sessionTurnStep(state, session);
   return step.do === 'finish' ? { do: 'endUserTurn' } : step;
 }
 
 /** A reply that changed no file is an answer, and not a claim to send back to work. */
-function sessionTurnStep(state: State, { hasChanged, isDue }: Session): Step {
+function sessionTurnStep(state: State, { hasChanged, hasUnverifiedChanges }: Session): Step {
   const { claimed, halted, inbox, progress } = state;
-  const isAnswer = claimed && !hasChanged && !progress.isStaged && !progress.isPlanning && !progress.gaveUp;
+  const isAnswer =
+    claimed && !hasChanged && !progress.hasCheckedPlan && !progress.isPlanning && !progress.exhaustedReasons;
   if (!isAnswer || halted || inbox.length > 0) return workStep(state);
-  return isDue ? verifyOnlyStep(state) : { do: 'finish' };
+  return hasUnverifiedChanges ? verifyOnlyStep(state) : { do: 'finish' };
 }
 
 function verifyOnlyStep(state: State): Step {
@@ -63,12 +64,13 @@ function workStep(state: State): Step {
   if (state.hooksDue.start) return { do: 'runHooks', point: 'start' };
   if (pending[0]) return { do: 'callTool', call: pending[0] };
   // A failure is answered first, or its evidence would never reach the model.
-  const hasFailed = !progress.gaveUp && (progress.failedStep !== undefined || judgement?.verdict === 'failed');
+  const hasFailed =
+    !progress.exhaustedReasons && (progress.failedStep !== undefined || judgement?.verdict === 'failed');
   if (state.inbox.length > 0 && !hasFailed) return { do: 'readInbox' };
-  if (progress.gaveUp) return { do: judgement ? 'finish' : 'verify' };
+  if (progress.exhaustedReasons) return { do: judgement ? 'finish' : 'verify' };
 
-  const index = progress.isPlanning ? undefined : stepDue(progress);
-  if (index !== undefined && index !== progress.step) return { do: 'beginStep', index };
+  const index = progress.isPlanning ? undefined : planStepDue(progress);
+  if (index !== undefined && index !== progress.step) return { do: 'beginPlanStep', index };
   const loop = !claimed && describeLoop(state.recentCalls);
   if (loop)
     return {
@@ -78,7 +80,7 @@ function workStep(state: State): Step {
       isStuck: true,
     };
   if (!claimed) return { do: 'turn' };
-  if (progress.isPlanning && progress.isStaged && progress.isReminded)
+  if (progress.isPlanning && progress.hasCheckedPlan && progress.wasAskedForPlan)
     return {
       do: 'recover',
       action: 'stop',
@@ -87,12 +89,12 @@ function workStep(state: State): Step {
   if (progress.isPlanning) return { do: 'askForPlan' };
   if (progress.failedStep)
     return { do: 'recover', action: actionAfterFailure(state), reasons: progress.failedStep.reasons };
-  if (index !== undefined) return { do: 'verifyStep', index };
+  if (index !== undefined) return { do: 'verifyPlanStep', index };
   if (state.hooksDue.claim) return { do: 'runHooks', point: 'claim' };
   return judgement ? afterJudgement(state, judgement) : { do: 'verify' };
 }
 
-/** A failure goes back every time. Of a doubt the agent is told once: if that stands, the agent means it. */
+/** A failure goes back to the agent every time. A doubt goes back once: if it is still there after that, it goes into the verdict. */
 function afterJudgement(state: State, judgement: EventOf<'judged'>): Step {
   const { contract } = state.started;
   const { tries, told } = state.progress;
@@ -110,13 +112,14 @@ function reviewOrFinish({ started: { contract, base } }: State, judgement: Event
   return canBeLowered && !isReviewed ? { do: 'review', judgement } : { do: 'finish' };
 }
 
+/** By default: a retry, a fresh context, and then the stronger model or a new plan. Later attempts repeat in threes. */
 function actionAfterFailure(state: State): RecoveryAction {
   const { tries, step } = state.progress;
   const { budget, plan, tuning } = state.started.contract;
   if (tries >= budget.attempts) return step === undefined ? 'stop' : lastResort(state);
   const isFresh = tries % 3 === (tuning?.ladder?.fresh ?? 2) % 3;
   if (tries === 3 && step === undefined) return canEscalate(state) ? 'stronger' : 'replan';
-  // Without a plan, that is all that the stronger model was named for, so it gets the last attempt at least.
+  // Without --plan, the stronger model is only there to take over, so it gets the last of the default three attempts.
   if (tries === 2 && budget.attempts === 3 && !plan && canEscalate(state)) return 'stronger';
   return isFresh ? 'fresh' : 'retry';
 }

@@ -8,12 +8,13 @@ import { ruleContextOf } from './claim.ts';
 import { freshContext } from './recover.ts';
 
 export function askForPlan({ eventLog: { state, log } }: RunContext): void {
-  const { isReminded } = state.progress;
-  if (isReminded) log({ type: 'caveat', text: 'The planner gave no plan, so the work was not checked step by step.' });
-  log({ type: 'unplanned', text: isReminded ? NO_PLAN.goOn : NO_PLAN.remind });
+  const { wasAskedForPlan } = state.progress;
+  if (wasAskedForPlan)
+    log({ type: 'caveat', text: 'The planner gave no plan, so the work was not checked step by step.' });
+  log({ type: 'unplanned', text: wasAskedForPlan ? NO_PLAN.goOn : NO_PLAN.remind });
 }
 
-export async function beginStep(context: RunContext, index: number): Promise<void> {
+export async function beginPlanStep(context: RunContext, index: number): Promise<void> {
   const { state, log } = context.eventLog;
   // Whoever takes over starts from the plan, and not from another model's turns.
   const fresh =
@@ -21,7 +22,7 @@ export async function beginStep(context: RunContext, index: number): Promise<voi
   log({ type: 'step', index, text: stepNote(state.progress.plan as Plan, index), fresh });
 }
 
-export async function verifyStep(context: RunContext, index: number): Promise<void> {
+export async function verifyPlanStep(context: RunContext, index: number): Promise<void> {
   const { eventLog, workspace } = context;
   const step = eventLog.state.progress.plan?.steps[index] as PlanStep;
   const verdict = await verifyTree(ruleContextOf(context), await workspace.snapshot(), { step, index });

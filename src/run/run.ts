@@ -1,6 +1,6 @@
 // A run, from its first event to its sealed record:
 //   1. `assemble` wires its parts together, and `warmUp` starts the sandbox and the baselines.
-//   2. `catchUp` accounts for what happened while a resumed run was not running.
+//   2. `catchUpAfterResume` accounts for what happened while a resumed run was not running.
 //   3. `loop` asks `nextStep` what the state calls for, and has `takeStep` do it, until the answer is `finish`.
 //   4. `finish` keeps the patch, and records the result.
 //   5. `complete` seals the record, and then removes the private copy.
@@ -39,33 +39,33 @@ export interface Run extends RunRecord {
 export function startRun(parts: RunParts): Run {
   // Read first, as reopening the log ends that call.
   const cutOffCall = parts.earlier?.state.runningCall;
-  const run = assemble(parts);
-  const { eventLog, workspace } = run.context;
+  const stepParts = assemble(parts);
+  const { eventLog, workspace } = stepParts.context;
   const { state, ledger } = eventLog;
   const record: RunRecord = { folder: ledger.folder, state, readBlob: ledger.readBlob };
 
-  // Beside the first request, once a turn of I/O has let that leave. Whoever needs what fails here gets the error.
-  setTimeout(() => setImmediate(() => warmUp(run).catch(() => {})), 1);
-  const working = work(run, parts, cutOffCall).finally(() => ledger.close());
+  // Just after the first request is sent. If a part fails to start here, the step that needs it gets the error.
+  setTimeout(() => setImmediate(() => warmUp(stepParts).catch(() => {})), 1);
+  const working = work(stepParts, parts, cutOffCall).finally(() => ledger.close());
   return {
     ...record,
     events: () => eventLog.events(),
-    send: run.controls.send,
+    send: stepParts.controls.send,
     patch: async () => workspace.patch(await workspace.snapshot()),
-    done: complete(run.context, working, () => parts.seal(record)).finally(() => eventLog.end()),
+    done: complete(stepParts.context, working, () => parts.seal(record)).finally(() => eventLog.end()),
   };
 }
 
-async function work(run: StepParts, parts: RunParts, cutOffCall?: EventOf<'call'>): Promise<Result> {
-  const { context, controls, executor, settled } = run;
+async function work(stepParts: StepParts, parts: RunParts, cutOffCall?: EventOf<'call'>): Promise<Result> {
+  const { context, controls, executor, checksSettled } = stepParts;
   const { eventLog, workspace } = context;
   try {
-    await catchUp(context, cutOffCall);
-    await loop(run, planSaver(context, parts.planFile));
+    await catchUpAfterResume(context, cutOffCall);
+    await loop(stepParts, planSaver(context, parts.planFile));
   } finally {
     // A baseline that no verdict has waited for is of no more use.
     controls.stop();
-    await Promise.all([settled(), executor.close(), parts.guidance.directory?.close()]);
+    await Promise.all([checksSettled(), executor.close(), parts.guidance.directory?.close()]);
   }
   const { verdict } = eventLog.state.halted ?? eventLog.state.judgement ?? {};
   await runHooks(context, 'SessionEnd', { reason: 'other', verdict }).catch(() => {});
@@ -74,25 +74,25 @@ async function work(run: StepParts, parts: RunParts, cutOffCall?: EventOf<'call'
   return finish(eventLog, workspace);
 }
 
-async function loop(run: StepParts, savePlan: () => void): Promise<void> {
-  const { context, controls } = run;
+async function loop(stepParts: StepParts, savePlan: () => void): Promise<void> {
+  const { context, controls } = stepParts;
   const { state } = context.eventLog;
   for (let step = nextStep(state); step.do !== 'finish'; step = nextStep(state)) {
     // An interruption ends a session's turn, and not the session.
     const isBetweenTurns = isAttended(state) && (state.session?.phase === 'resting' || step.do === 'endUserTurn');
     try {
       if (controls.stopped || !isBetweenTurns) controls.signal.throwIfAborted();
-      const enforcing = context.authority.enforce();
-      if (enforcing) {
-        await enforcing;
+      const syncing = context.authority.syncGrants();
+      if (syncing) {
+        await syncing;
         // The step is chosen again, as a command may have come meanwhile.
         continue;
       }
-      await takeStep(run, step);
+      await takeStep(stepParts, step);
       context.workspace.assertRoom();
       savePlan();
     } catch (error) {
-      const reason = reasonToStop(run, error);
+      const reason = reasonToStop(stepParts, error);
       if (isAttended(state) && (controls.stopped || isBetweenTurns))
         await leave(context, state.session as Session, reason);
       else if (!state.halted) context.eventLog.halt(reason);
@@ -118,7 +118,7 @@ async function warmUp({ context, controls }: StepParts): Promise<void> {
   await Promise.all(alwaysRun.map((check) => checkRunner(check, workspace.base, 'baseline')));
 }
 
-async function catchUp(context: RunContext, cutOffCall?: EventOf<'call'>): Promise<void> {
+async function catchUpAfterResume(context: RunContext, cutOffCall?: EventOf<'call'>): Promise<void> {
   const { resumes, session, children } = context.eventLog.state;
   logUntrackedChanges(context, resumes > 0 ? await context.workspace.catchUp() : undefined);
   if (session && cutOffCall && mayHaveWritten(cutOffCall)) await recordCutOffCall(context, session);
@@ -151,7 +151,7 @@ async function complete(
     await workspace.stopProcesses();
     const remedy = isVerifyOnly(state.kind)
       ? ''
-      : ` Once that is mended, go on with: assay resume ${state.started.run}`;
+      : ` Once that is fixed, continue with: assay resume ${state.started.run}`;
     throw new UnfinishedRecord(
       `The record could not be finished: ${messageOf(error)}. The agent's files are kept in ${workspace.folder}.${remedy}`,
       { cause: error },

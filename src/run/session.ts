@@ -15,7 +15,7 @@ export async function beginUserTurn(
   session: Session,
   readInbox: () => Promise<void>,
 ): Promise<void> {
-  const message = session.order ? undefined : state.inbox[0];
+  const message = session.pendingCommand ? undefined : state.inbox[0];
   const tree = await workspace.snapshot();
   const isPlanned = message && (message.isPlanned || (state.turns === 0 && state.started.contract.plan));
   const edited = message && session.checkpoints.length > 0 ? await workspace.changes(tree, session.known) : [];

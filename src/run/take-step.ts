@@ -11,7 +11,7 @@ import { judgeAnswer } from './answer.ts';
 import { reviewClaim, verifyClaim } from './claim.ts';
 import type { Controls } from './controls.ts';
 import type { Step } from './next-step.ts';
-import { askForPlan, beginStep, verifyStep } from './plan-steps.ts';
+import { askForPlan, beginPlanStep, verifyPlanStep } from './plan-steps.ts';
 import { recover } from './recover.ts';
 import { beginUserTurn, endUserTurn, rewind } from './session.ts';
 
@@ -20,11 +20,11 @@ export interface StepParts {
   executor: ToolExecutor;
   controls: Controls;
   /** Waits for every check that was begun. */
-  settled(): Promise<unknown>;
+  checksSettled(): Promise<unknown>;
 }
 
 export async function takeStep(
-  { context, executor, controls, settled }: StepParts,
+  { context, executor, controls, checksSettled }: StepParts,
   step: Exclude<Step, { do: 'finish' }>,
 ): Promise<void> {
   const { state } = context.eventLog;
@@ -42,10 +42,10 @@ export async function takeStep(
       return runLifecycleHooks(context, step.point);
     case 'askForPlan':
       return askForPlan(context);
-    case 'beginStep':
-      return beginStep(context, step.index);
-    case 'verifyStep':
-      return verifyStep(context, step.index);
+    case 'beginPlanStep':
+      return beginPlanStep(context, step.index);
+    case 'verifyPlanStep':
+      return verifyPlanStep(context, step.index);
     case 'verify':
       return state.kind === 'question' ? judgeAnswer(context) : verifyClaim(context);
     case 'recover':
@@ -55,7 +55,7 @@ export async function takeStep(
     case 'beginUserTurn':
       return beginUserTurn(context, session, () => readInbox(context, executor));
     case 'endUserTurn':
-      await Promise.all([executor.close(), controls.signal.aborted && settled()]);
+      await Promise.all([executor.close(), controls.signal.aborted && checksSettled()]);
       await endUserTurn(context);
       return controls.renew();
     case 'rewind':

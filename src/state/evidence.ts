@@ -20,7 +20,7 @@ export function reduceEvidence(state: State, event: RunEvent): void {
     case 'claim':
       if (event.attempt > state.attempts && !event.isForced) state.progress.tries++;
       state.attempts = event.attempt;
-      state.isCounted = true;
+      state.isClaimCounted = true;
       break;
     case 'answered':
       // A check that failed may have lacked just this.

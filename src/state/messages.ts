@@ -26,7 +26,7 @@ export function reduceMessages(state: State, event: RunEvent): void {
     if (fresh) restart(conversation, fresh);
     else append(conversation, { role: 'user', text, images });
     state.claimed = false;
-    state.isCounted = false;
+    state.isClaimCounted = false;
     state.judgement = undefined;
   };
   switch (event.type) {

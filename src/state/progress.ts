@@ -7,10 +7,10 @@ import type { Reason } from '../schema/result.ts';
 export interface Progress {
   plan?: Plan;
   /** The plan is the planner's, and assay checks each step of it. */
-  isStaged: boolean;
+  hasCheckedPlan: boolean;
   isPlanning: boolean;
   /** The planner has been told that it gave no plan. */
-  isReminded: boolean;
+  wasAskedForPlan: boolean;
   /** The steps that are left may be replaced. */
   mayReplan: boolean;
   replans: number;
@@ -33,15 +33,15 @@ export interface Progress {
   loopTurns: number[];
   recoveries: EventOf<'rung'>[];
   /** No recovery is left. These reasons join the verdict on the files as they are. */
-  gaveUp?: Reason[];
+  exhaustedReasons?: Reason[];
 }
 
 const MOST_REPLANS = 2;
 
 export const initialProgress = ({ contract, base }: Pick<Started, 'contract' | 'base'>): Progress => ({
-  isStaged: false,
+  hasCheckedPlan: false,
   isPlanning: contract.plan === true,
-  isReminded: false,
+  wasAskedForPlan: false,
   mayReplan: contract.plan === true,
   replans: 0,
   isEscalated: false,
@@ -56,8 +56,8 @@ export const initialProgress = ({ contract, base }: Pick<Started, 'contract' | '
 export const canReplan = ({ replans }: Progress): boolean => replans < MOST_REPLANS;
 
 /** The index of the first step that assay has not seen pass. */
-export function stepDue({ isStaged, plan }: Progress): number | undefined {
-  const index = isStaged ? (plan?.steps.findIndex(({ done }) => !done) ?? -1) : -1;
+export function planStepDue({ hasCheckedPlan, plan }: Progress): number | undefined {
+  const index = hasCheckedPlan ? (plan?.steps.findIndex(({ done }) => !done) ?? -1) : -1;
   return index < 0 ? undefined : index;
 }
 
@@ -77,16 +77,16 @@ export function reduceProgress(progress: Progress, event: RunEvent): void {
       if (!event.staged) break;
       if (progress.isEscalated) progress.replans++;
       handOver(progress);
-      progress.isStaged = true;
+      progress.hasCheckedPlan = true;
       progress.isPlanning = false;
       progress.step = undefined;
       break;
     case 'unplanned':
-      if (progress.isReminded) {
+      if (progress.wasAskedForPlan) {
         progress.isPlanning = false;
         progress.mayReplan = false;
       }
-      progress.isReminded = true;
+      progress.wasAskedForPlan = true;
       break;
     case 'step':
       progress.step = event.index;
@@ -105,9 +105,9 @@ export function reduceProgress(progress: Progress, event: RunEvent): void {
       progress.failedStep = undefined;
       if (event.by !== 'person') break;
       // The person's words may have made the rest of the plan wrong.
-      progress.gaveUp = undefined;
+      progress.exhaustedReasons = undefined;
       progress.loopTurns = [];
-      progress.mayReplan = stepDue(progress) !== undefined || progress.isPlanning;
+      progress.mayReplan = planStepDue(progress) !== undefined || progress.isPlanning;
       break;
     case 'resumed':
       // The step is checked again, and counted then.
@@ -119,7 +119,7 @@ export function reduceProgress(progress: Progress, event: RunEvent): void {
         progress.tries = 0;
         progress.replans = 0;
       }
-      if (event.isReopened) progress.gaveUp = undefined;
+      if (event.isReopened) progress.exhaustedReasons = undefined;
       break;
   }
 }
@@ -150,7 +150,7 @@ function reduceRecovery(progress: Progress, event: EventOf<'rung'>): void {
   }
 
   if (action === 'stop') {
-    progress.gaveUp = event.step !== undefined || isStuck ? reasons : [];
+    progress.exhaustedReasons = event.step !== undefined || isStuck ? reasons : [];
   } else if (action === 'stronger') {
     if (rolledBack) {
       handOver(progress);
@@ -161,7 +161,7 @@ function reduceRecovery(progress: Progress, event: EventOf<'rung'>): void {
   } else if (rolledBack) {
     handOver(progress);
     progress.isPlanning = true;
-    progress.isReminded = false;
+    progress.wasAskedForPlan = false;
     progress.mayReplan = true;
     progress.replans++;
   }

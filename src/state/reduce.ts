@@ -42,7 +42,7 @@ export function initialState(started: EventOf<'started'>): State {
     isPaused: false,
     attempts: 0,
     claimed: isVerifyOnly(kind) || kind === 'session',
-    isCounted: false,
+    isClaimCounted: false,
     summary: '',
     openedSkills: [],
     proposed: [],

@@ -11,7 +11,7 @@ export const initialSession = (base: TreeId): Session => ({
   checkpoints: [],
   deltas: [],
   hasChanged: false,
-  isDue: false,
+  hasUnverifiedChanges: false,
   tree: base,
   known: base,
   verdicts: new Map(),
@@ -23,7 +23,7 @@ export const isAttended = ({ session }: State): boolean =>
 
 /** Waiting for the person, with nothing queued. */
 export const isIdle = ({ session, inbox }: State): boolean =>
-  session?.phase === 'resting' && !session.order && inbox.length === 0;
+  session?.phase === 'resting' && !session.pendingCommand && inbox.length === 0;
 
 /** A verdict stands only for exactly the files that it was given on. */
 export const currentVerdict = ({ verdicts, tree }: Session): SavedVerdict | undefined => verdicts.get(tree);
@@ -33,7 +33,7 @@ export function reduceSession(state: State, session: Session, event: RunEvent): 
     state.idleSeconds += (Date.parse(event.time) - Date.parse(state.time)) / 1000;
   switch (event.type) {
     case 'steered':
-      if (event.command === 'check' || event.command === 'rewind') session.order = event;
+      if (event.command === 'check' || event.command === 'rewind') session.pendingCommand = event;
       break;
     case 'woke':
       beginUserTurn(state, session, event);
@@ -41,7 +41,7 @@ export function reduceSession(state: State, session: Session, event: RunEvent): 
     case 'stroke':
       session.deltas.push(event);
       session.hasChanged = true;
-      session.isDue = true;
+      session.hasUnverifiedChanges = true;
       session.tree = event.to;
       break;
     case 'claim':
@@ -53,7 +53,7 @@ export function reduceSession(state: State, session: Session, event: RunEvent): 
     case 'rested':
       saveVerdict(state, session, event.tree);
       session.phase = 'resting';
-      session.order = undefined;
+      session.pendingCommand = undefined;
       session.last = event;
       state.halted = undefined;
       state.judgement = undefined;
@@ -61,7 +61,7 @@ export function reduceSession(state: State, session: Session, event: RunEvent): 
       state.inbox.splice(0, event.unheard?.length ?? 0);
       break;
     case 'rewound':
-      session.order = undefined;
+      session.pendingCommand = undefined;
       if (!event.fault) rewind(state, session, event);
       break;
     case 'left':
@@ -71,7 +71,7 @@ export function reduceSession(state: State, session: Session, event: RunEvent): 
       restoreVerdict(state, currentVerdict(session));
       break;
     case 'resumed':
-      session.order = undefined;
+      session.pendingCommand = undefined;
       if (event.rechecks) session.verdicts.clear();
       if (event.isAttended) state.inbox = [];
       // A turn that a kill cut off has yet to be ended.
@@ -85,7 +85,7 @@ function saveVerdict({ judgement, checkRuns, mutants, reviewed, halted }: State,
   if (session.phase !== 'checking') session.known = tree;
   if (!judgement || halted) return;
   session.verdicts.set(judgement.tree, { judgement, checkRuns, mutants, reviewed });
-  session.isDue = false;
+  session.hasUnverifiedChanges = false;
 }
 
 function restoreVerdict(state: State, saved: SavedVerdict | undefined): void {
@@ -105,7 +105,7 @@ function beginUserTurn(state: State, session: Session, { tree, text, time, isPla
       summary,
       hooksDue: { ...state.hooksDue },
       known: session.known,
-      isDue: session.isDue,
+      hasUnverifiedChanges: session.hasUnverifiedChanges,
       deltas: session.deltas.length,
       userMessages: state.userMessages.length,
       messages: conversation.messages.length,
@@ -128,7 +128,7 @@ function beginUserTurn(state: State, session: Session, { tree, text, time, isPla
   };
   for (const pin of ['step', 'failure']) conversation.pinned.delete(pin);
   state.faults = [];
-  state.isCounted = false;
+  state.isClaimCounted = false;
   state.judgement = undefined;
   state.mutants = undefined;
   state.reviewed = undefined;
@@ -141,7 +141,7 @@ function rewind(state: State, session: Session, { to, tree }: EventOf<'rewound'>
   session.checkpoints.length = to - 1;
   session.tree = tree;
   session.known = checkpoint.known;
-  session.isDue = checkpoint.isDue;
+  session.hasUnverifiedChanges = checkpoint.hasUnverifiedChanges;
   session.last = undefined;
   session.deltas.length = checkpoint.deltas;
   state.summary = checkpoint.summary;

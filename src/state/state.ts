@@ -43,7 +43,9 @@ export interface UntrackedState {
 export type SavedVerdict = Pick<State, 'judgement' | 'checkRuns' | 'mutants' | 'reviewed'>;
 
 /** How things stood just before one of the person's messages. Lists only grow, so each is kept as a length. */
-export interface Checkpoint extends Pick<State, 'summary' | 'hooksDue'>, Pick<Session, 'known' | 'isDue'> {
+export interface Checkpoint
+  extends Pick<State, 'summary' | 'hooksDue'>,
+    Pick<Session, 'known' | 'hasUnverifiedChanges'> {
   text: string;
   time: string;
   deltas: number;
@@ -56,13 +58,13 @@ export interface Checkpoint extends Pick<State, 'summary' | 'hooksDue'>, Pick<Se
 export interface Session {
   /** `unattended` is a session that was resumed with no surface, and so goes to a verdict like any run. */
   phase: 'resting' | 'working' | 'checking' | 'left' | 'unattended';
-  order?: SessionCommand;
+  pendingCommand?: SessionCommand;
   checkpoints: Checkpoint[];
   /** What the agent did to the files, and so all that an undo may take back. */
   deltas: TreeDelta[];
   /** The agent has changed files in this user turn; and since the last verdict. */
   hasChanged: boolean;
-  isDue: boolean;
+  hasUnverifiedChanges: boolean;
   /** The files at the end of the last user turn, and as the model last left them. */
   tree: TreeId;
   known: TreeId;
@@ -124,7 +126,7 @@ export interface State extends Spending {
   /** The model has said that it is done, and has not been sent back to work. */
   claimed: boolean;
   /** That claim has been counted as an attempt. */
-  isCounted: boolean;
+  isClaimCounted: boolean;
   /** The model's latest words. */
   summary: string;
   openedSkills: string[];

@@ -29,7 +29,7 @@ export interface CheckRunnerParts {
   trees: Trees;
   baselines: Baselines;
   /** How many checks may run at once. */
-  width: number;
+  parallelChecks: number;
   secrets: Secrets;
   /** A session has a new signal after each interruption. */
   controls: { signal: AbortSignal };
@@ -39,15 +39,15 @@ export interface CheckRunnerParts {
 const MAY_BE_FINAL: TreeRole[] = ['final', 'old-tests', 'proof', 'step'];
 
 /** `settled` waits for every run that was begun. */
-export function openCheckRunner({ eventLog, trees, baselines, width, secrets, controls }: CheckRunnerParts): {
+export function openCheckRunner({ eventLog, trees, baselines, parallelChecks, secrets, controls }: CheckRunnerParts): {
   checkRunner: CheckRunner;
-  settled(): Promise<unknown>;
+  checksSettled(): Promise<unknown>;
 } {
   const { state, log, ledger } = eventLog;
   const { contract, run } = state.started;
   const made = new Map<string, Promise<CheckResult>>();
   const references = new Map<string, ReturnType<typeof referenceFor>>();
-  const inTurn = limiter(width);
+  const inTurn = limiter(parallelChecks);
 
   async function execute(check: Check, tree: TreeId, role: TreeRole, nth: number): Promise<CheckOutput> {
     const { signal } = controls;
@@ -155,7 +155,7 @@ export function openCheckRunner({ eventLog, trees, baselines, width, secrets, co
       );
     return made.get(key) as Promise<CheckResult>;
   };
-  return { checkRunner, settled: () => Promise.allSettled(made.values()) };
+  return { checkRunner, checksSettled: () => Promise.allSettled(made.values()) };
 }
 
 function countsOf(rows: TestRow[]): { passed: number; failed: number; skipped: number } {

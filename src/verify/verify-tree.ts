@@ -32,7 +32,7 @@ interface ChangeToVerify {
   /** A failure will not go back to the agent, so all of the evidence is gathered even then. */
   isLastAttempt: boolean;
   /** Why the run gave up, if it did and its files are judged as they are. */
-  gaveUp?: Reason[];
+  exhaustedReasons?: Reason[];
 }
 
 const MOST_FINDINGS = 200;
@@ -58,7 +58,7 @@ export async function verifyTree(
   const change = await readChange(workspace, tree, contract);
 
   // 3. The checks.
-  const { isLastAttempt, gaveUp = [] } = purpose;
+  const { isLastAttempt, exhaustedReasons = [] } = purpose;
   const failedEarly = verdictOf(early.reasons) === 'failed';
   const { results: comparisons, skipped } = await inStages(
     contract.checks,
@@ -79,7 +79,7 @@ export async function verifyTree(
 
   // 6. The verdict.
   const doubtFromResume = state.doubt ? [state.doubt] : [];
-  const reasons = [...gaveUp, ...early.reasons, ...checked.reasons, ...late.reasons, ...doubtFromResume];
+  const reasons = [...exhaustedReasons, ...early.reasons, ...checked.reasons, ...late.reasons, ...doubtFromResume];
   const forModel = [...early.reasons, ...checked.visibleReasons, ...late.reasons, ...checked.heldOutNotice];
   return {
     tree,

@@ -4,7 +4,7 @@ import type { Budget } from '../../schema/contract.ts';
 import type { Reason } from '../../schema/result.ts';
 import { isGroup } from '../../schema/run-kind.ts';
 import type { State } from '../../state/state.ts';
-import { costCeiling, costSpent, turnsSpent } from './limits.ts';
+import { costCeiling, costSpent, turnLimitReason } from './limits.ts';
 
 export interface Used {
   turns: number;
@@ -60,11 +60,11 @@ export class BudgetTracker {
 
   /** Why no further work may begin. */
   spent(): Reason | undefined {
-    return this.turnsSpent() ?? this.shortOf(0) ?? this.shortfall;
+    return this.turnLimitReason() ?? this.shortOf(0) ?? this.shortfall;
   }
 
-  turnsSpent(): Reason | undefined {
-    return turnsSpent(this.state, this.turnsCounted()) ?? this.parent?.turnsSpent();
+  turnLimitReason(): Reason | undefined {
+    return turnLimitReason(this.state, this.turnsCounted()) ?? this.parent?.turnLimitReason();
   }
 
   /** Why a request of this cost cannot be sent, even once those in flight are back. */

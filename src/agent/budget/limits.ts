@@ -8,7 +8,7 @@ import type { State } from '../../state/state.ts';
 import { count } from '../../util/text.ts';
 import { formatDollars, formatSeconds } from '../../util/units.ts';
 
-export function turnsSpent({ started }: State, used: number): Reason | undefined {
+export function turnLimitReason({ started }: State, used: number): Reason | undefined {
   const { turns } = started.contract.budget;
   if (used < turns) return undefined;
   return {

@@ -30,7 +30,7 @@ export const plan = defineTool({
     // Every later request holds the plan.
     if (JSON.stringify([steps, notes]).length > fullRoom || steps.length > LIMITS.planSteps)
       throw new Error(`The plan was not recorded. Keep it to ${LIMITS.planSteps} steps and ${fullRoom} characters.`);
-    if (!progress.isStaged && !progress.isPlanning) {
+    if (!progress.hasCheckedPlan && !progress.isPlanning) {
       log({ type: 'plan', steps, notes });
       return {
         text: `Plan recorded: ${steps.filter((step) => step.done).length} of ${count(steps.length, 'step')} done.`,

@@ -38,7 +38,7 @@ export const requestAccessTool = (context: RunContext): Tool =>
       const answer = await decide(context, wanted, reason);
       if (answer.grant === 'project') context.authority.save(wanted);
       log({ type: 'answered', allow: wanted, ...answer });
-      await context.authority.enforce();
+      await context.authority.syncGrants();
       if (answer.grant !== 'no')
         return {
           text: `Granted ${LENGTHS[answer.grant]}. Your sandbox starts again with it: files stay, and processes end.`,
@@ -83,11 +83,11 @@ async function askJudge(context: RunContext, model: Model, wanted: Allow): Promi
   if (refusal) return { grant: 'no', by: 'policy', reason: `The judge was not asked. ${refusal.message}` };
   log({ type: 'judging', model: model.name, prompt: ledger.putBlob(Buffer.from(JSON.stringify(prompt))) });
   const timeout = AbortSignal.timeout(JUDGE_MS);
-  const played = state.usageByRole.judge?.requests;
+  const repliesSoFar = state.usageByRole.judge?.requests;
   const outcome = await model.request(prompt, {
     signal: AbortSignal.any([signal, timeout]),
     readBlob: ledger.readBlob,
-    played,
+    repliesSoFar,
     maxOutputTokens,
   });
   const text = 'reply' in outcome ? outcome.reply.text : undefined;

@@ -57,7 +57,7 @@ const noLimit = (): SharedBudget => ({
   used: () => ({ turns: 0, cost: 0 }),
   left: () => ({ turns: Number.POSITIVE_INFINITY }),
   spent: () => undefined,
-  turnsSpent: () => undefined,
+  turnLimitReason: () => undefined,
   lastCosts: new Map(),
   room: () => ({ now: Number.POSITIVE_INFINITY, atBest: Number.POSITIVE_INFINITY }),
   shortOf: () => undefined,

@@ -8,7 +8,7 @@ import { parse } from './args.ts';
 import { COMMANDS, commandNamed } from './command-list.ts';
 import { interactive } from './commands/interactive.ts';
 import type { CommandSpec } from './flags.ts';
-import { print, printNotice, table } from './output.ts';
+import { printNotice, table, writeOut } from './output.ts';
 
 export async function dispatch([word, ...rest]: string[]): Promise<number> {
   if (['--version', '-v', '-V'].includes(word ?? '')) return answer(`${VERSION}\n`);
@@ -23,7 +23,7 @@ export async function dispatch([word, ...rest]: string[]): Promise<number> {
 }
 
 function answer(text: string): number {
-  print(text);
+  writeOut(text);
   return 0;
 }
 

@@ -9,7 +9,7 @@ import { secretsOf } from '../../secrets/in-contract.ts';
 import { maskUrls, toJson } from '../../util/text.ts';
 import { formatSeconds } from '../../util/units.ts';
 import type { Args } from './args.ts';
-import { print, textStyle } from './output.ts';
+import { textStyle, writeOut } from './output.ts';
 
 export async function dryRun(task: Task, args: Args): Promise<number> {
   const { places, inPlace } = task;
@@ -23,7 +23,7 @@ export async function dryRun(task: Task, args: Args): Promise<number> {
     const chosen = model
       ? { name: model.name, baseUrl: baseUrl ?? null, contextWindow: model.contextWindow ?? null }
       : null;
-    print(
+    writeOut(
       `${toJson({ version: 1, repository: places.repository, contract, model: chosen, sandbox: kind, inPlace }, args.has('json') ? 2 : 0)}\n`,
     );
     return 0;
@@ -97,6 +97,6 @@ export async function dryRun(task: Task, args: Args): Promise<number> {
     ]),
     ...list('Sandbox', [`${kind}: ${detail}`, inPlace ? 'edits the checkout in place' : 'works on a private copy']),
   ];
-  print(renderText(blocks, textStyle()));
+  writeOut(renderText(blocks, textStyle()));
   return 0;
 }

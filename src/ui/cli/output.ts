@@ -2,11 +2,11 @@
 import type { TextStyle } from '../../report/blocks.ts';
 import { escapeForCi, plainText, toJson } from '../../util/text.ts';
 
-export const print = (text: string | Buffer): void => {
+export const writeOut = (text: string | Buffer): void => {
   process.stdout.write(text);
 };
 
-export const printJson = (value: unknown): void => print(`${toJson(value, 2)}\n`);
+export const printJson = (value: unknown): void => writeOut(`${toJson(value, 2)}\n`);
 
 /** To stderr, so that stdout holds only what was asked for. */
 export const printNotice = (text: string): void => {

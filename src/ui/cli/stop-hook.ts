@@ -20,7 +20,7 @@ import { attempt, messageOf, SetupError, stackOf } from '../../util/errors.ts';
 import { hostPath } from '../../util/paths.ts';
 import { count, headAndTail, plainText, shorten, toJson } from '../../util/text.ts';
 import type { Args } from './args.ts';
-import { print, printNotice } from './output.ts';
+import { printNotice, writeOut } from './output.ts';
 import { watchSignals } from './signals.ts';
 import { taskFrom } from './task.ts';
 
@@ -52,7 +52,7 @@ export async function claudeHook(args: Args): Promise<number> {
     printStack(stackOf(error));
     return { systemMessage: `assay: no verdict. ${shorten(plainText(messageOf(error)), 2000)}` };
   });
-  if (answer) print(`${toJson(answer)}\n`);
+  if (answer) writeOut(`${toJson(answer)}\n`);
   return 0;
 }
 

@@ -1,7 +1,7 @@
 // The console of a dumb terminal, or of one whose output is piped: whole lines in, whole lines out, and no escapes.
 
 import { createInterface } from 'node:readline';
-import { print } from '../cli/output.ts';
+import { writeOut } from '../cli/output.ts';
 import { type Choice, type Console, type Listener, typedChoice } from './console.ts';
 import { uncoloured } from './screen.ts';
 
@@ -13,7 +13,7 @@ export function plainConsole(listener: Listener): Console {
   let isClosed = false;
 
   function write(lines: string[]): void {
-    if (lines.length > 0) print(`${isPrompted ? '\n' : ''}${uncoloured(lines.join('\n'))}\n`);
+    if (lines.length > 0) writeOut(`${isPrompted ? '\n' : ''}${uncoloured(lines.join('\n'))}\n`);
     isPrompted &&= lines.length === 0;
     refresh();
   }
@@ -22,7 +22,7 @@ export function plainConsole(listener: Listener): Console {
     setImmediate(() => {
       const { isBusy, footer } = listener.frame(width);
       if (isPrompted || isClosed || (isBusy && !answer)) return;
-      print(answer ? 'Type its number: ' : `${uncoloured(footer)}\n> `);
+      writeOut(answer ? 'Type its number: ' : `${uncoloured(footer)}\n> `);
       isPrompted = true;
     });
   }

@@ -101,6 +101,7 @@ function hunksOf(before: string[], after: string[]): Hunk[] {
 export const changedCode = (edits: FileEdit[]): FileEdit[] =>
   edits.filter(({ role, language, status }) => role === 'subject' && language && status !== 'deleted');
 
+/** The changed code that somebody wrote, and that could be read: not generated files. Most rules want this. */
 export const writtenCode = (edits: FileEdit[]): FileEdit[] =>
   changedCode(edits).filter(({ path, after }) => after !== undefined && !isGenerated(path));
 

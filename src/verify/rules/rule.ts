@@ -1,4 +1,6 @@
 // A rule looks for one kind of doubt about a change. To add one, write a file in this folder and list it in index.ts.
+// For a rule about lines, change/read-change.ts has `writtenCode`, `addedLines` and `findingAt`. A new reason code goes in
+// schema/reasons.ts, and in the published union in library/api.d.ts.
 
 import type { Contract } from '../../schema/contract.ts';
 import type { Change } from '../../schema/events.ts';

@@ -4,7 +4,7 @@ import { TREE_ROLES } from '../../../schema/evidence.ts';
 import { count, listSome, plainText } from '../../../util/text.ts';
 import type { Repeat } from '../../../verify/rerun.ts';
 import type { Args } from '../args.ts';
-import { print, printJson, printNotice } from '../output.ts';
+import { printJson, printNotice, writeOut } from '../output.ts';
 import { interruptedExit, watchSignals } from '../signals.ts';
 import { isUnsandboxed } from '../task.ts';
 
@@ -17,7 +17,7 @@ const TRUST = {
 export async function audit(args: Args): Promise<number> {
   const signal = watchSignals();
   const say = (text: string): void => {
-    if (!args.has('json')) print(`${plainText(text)}\n`);
+    if (!args.has('json')) writeOut(`${plainText(text)}\n`);
   };
   const repeats: Repeat[] = [];
   const found = await auditRecord(process.cwd(), process.env, args.operand, {

@@ -4,7 +4,7 @@ import { SetupError } from '../../../util/errors.ts';
 import { shellQuote } from '../../../util/text.ts';
 import type { Args } from '../args.ts';
 import type { CommandSpec, Flag } from '../flags.ts';
-import { print } from '../output.ts';
+import { writeOut } from '../output.ts';
 
 type NamedSpec = [name: string, spec: CommandSpec];
 
@@ -85,6 +85,6 @@ function fish(specs: NamedSpec[]): string {
 export function completions({ operand = '' }: Args, commands: Record<string, CommandSpec>): number {
   const script = new Map(Object.entries({ bash, zsh, fish })).get(operand);
   if (!script) throw new SetupError('Name the shell: assay completions bash, zsh or fish.');
-  print(script(Object.entries(commands)));
+  writeOut(script(Object.entries(commands)));
   return 0;
 }

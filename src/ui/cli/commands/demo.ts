@@ -7,7 +7,7 @@ import { start } from '../../../run/start.ts';
 import { packageFile } from '../../../util/package.ts';
 import { shellQuote } from '../../../util/text.ts';
 import { type Args, atMostOne } from '../args.ts';
-import { print, printNotice } from '../output.ts';
+import { printNotice, writeOut } from '../output.ts';
 import { taskFrom } from '../task.ts';
 import { runAndReport } from './run.ts';
 
@@ -51,6 +51,6 @@ With a real model, in your own repository:
   assay run "fix the paging" --check "npm test" --model ollama/qwen3-coder
 or, with ANTHROPIC_API_KEY set, --model anthropic/claude-sonnet-5-5`;
   if (forProgram) printNotice(next);
-  else print(`${next}\n`);
+  else writeOut(`${next}\n`);
   return code;
 }

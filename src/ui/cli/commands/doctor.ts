@@ -7,7 +7,7 @@ import type { Prompt } from '../../../schema/messages.ts';
 import { messageOf } from '../../../util/errors.ts';
 import { count, headAndTail, plainText } from '../../../util/text.ts';
 import type { Args } from '../args.ts';
-import { print, printJson } from '../output.ts';
+import { printJson, writeOut } from '../output.ts';
 import { interruptedExit, watchSignals } from '../signals.ts';
 import { taskFrom } from '../task.ts';
 
@@ -40,7 +40,9 @@ export async function doctor(args: Args): Promise<number> {
     for (const { status, message } of findings) {
       report.push({ subject, status, message });
       if (!args.has('json'))
-        print(`${status.padEnd(8)}${subject.padEnd(9)}${plainText(message).replaceAll('\n', `\n${' '.repeat(17)}`)}\n`);
+        writeOut(
+          `${status.padEnd(8)}${subject.padEnd(9)}${plainText(message).replaceAll('\n', `\n${' '.repeat(17)}`)}\n`,
+        );
     }
   };
   const hasFault = (...subjects: string[]): boolean =>

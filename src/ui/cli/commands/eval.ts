@@ -23,7 +23,7 @@ import { SetupError } from '../../../util/errors.ts';
 import { count, listSome, oneLine, shellQuote } from '../../../util/text.ts';
 import { type Args, atMostOne } from '../args.ts';
 import { type EvalSession, reportCutShort, saveReport, withEvalSession } from '../eval-session.ts';
-import { print, printJson, printNotice, table, textStyle } from '../output.ts';
+import { printJson, printNotice, table, textStyle, writeOut } from '../output.ts';
 import { taskFrom } from '../task.ts';
 
 export async function evaluate(args: Args): Promise<number> {
@@ -89,7 +89,7 @@ function printReport(args: Args, report: Report, comparison?: ReportComparison, 
         })
       : []),
   ];
-  print(
+  writeOut(
     `${table([['TASK', 'SOLVED', 'OVERCLAIMED', 'UNSCORED', 'FOR EACH SOLVED'], ...rows])}\n${renderText(blocks, textStyle())}`,
   );
   return 0;
@@ -103,7 +103,7 @@ async function validate(args: Args, session: EvalSession): Promise<number> {
   const items = invalid.map(({ name, faults }) => [`${name}: ${faults.join(' ')}`]);
   const title = `${tasks.length - invalid.length} of ${count(tasks.length, 'task')} fail at the start, and are solved by their reference`;
   if (args.has('json')) printJson({ version: 1, tasks });
-  else print(renderText([{ title, tone: invalid.length > 0 ? 'bad' : 'good' }, { items }], textStyle()));
+  else writeOut(renderText([{ title, tone: invalid.length > 0 ? 'bad' : 'good' }, { items }], textStyle()));
   return invalid.length > 0 ? EXIT_CODES.failed : 0;
 }
 
@@ -184,6 +184,6 @@ async function testRules(args: Args, session: EvalSession): Promise<number> {
     ...(origin ? [{ line: [`It answers ${origin}.`] }] : []),
   ]);
   if (args.has('json')) printJson({ version: 1, harness: withAllRules.harness, rules });
-  else print(renderText(blocks, textStyle()).trimStart());
+  else writeOut(renderText(blocks, textStyle()).trimStart());
   return 0;
 }

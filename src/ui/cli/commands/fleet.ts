@@ -6,7 +6,7 @@ import { secretsOf } from '../../../secrets/in-contract.ts';
 import { SetupError } from '../../../util/errors.ts';
 import { type Args, atMostOne } from '../args.ts';
 import { fleetFrom } from '../group.ts';
-import { print, printJson, printNotice, table } from '../output.ts';
+import { printJson, printNotice, table, writeOut } from '../output.ts';
 import { runAndReport } from './run.ts';
 
 export async function fleet(args: Args): Promise<number> {
@@ -24,7 +24,7 @@ export async function fleet(args: Args): Promise<number> {
       contract.checks.map((check) => check.name).join('; '),
     ]);
     if (args.has('json')) printJson({ version: 1, parallel: group?.parallel, budget: task.contract.budget, tasks });
-    else print(table([['TASK', 'AFTER', 'MODEL', 'CHECKS'], ...rows]));
+    else writeOut(table([['TASK', 'AFTER', 'MODEL', 'CHECKS'], ...rows]));
     return 0;
   }
   const prefix = await killedFleet(task);

@@ -17,7 +17,7 @@ import { removeFolder } from '../../../workspace/files/transfer.ts';
 import { pruneStore } from '../../../workspace/git/packs.ts';
 import { isScratchInUse } from '../../../workspace/scratch.ts';
 import type { Args } from '../args.ts';
-import { print, printJson, printNotice } from '../output.ts';
+import { printJson, printNotice, writeOut } from '../output.ts';
 
 export async function gc(args: Args): Promise<number> {
   const age = args.value('older-than') ?? (args.has('keep') ? '0' : '30d');
@@ -40,7 +40,7 @@ export async function gc(args: Args): Promise<number> {
   );
   if (args.has('json')) printJson({ version: 1, removed: runs, kept, unapplied, evaluations, dryRun });
   else
-    print(
+    writeOut(
       `${dryRun ? 'Would remove' : 'Removed'} ${count(runs.length, 'run')}, keeping ${kept}.\n${[...runs, ...evaluations].map((run) => `  ${run}\n`).join('')}`,
     );
   if (unapplied.length > 0)

@@ -7,12 +7,12 @@ import { locatePlaces, type Places } from '../../../config/places.ts';
 import { SetupError } from '../../../util/errors.ts';
 import { plainText } from '../../../util/text.ts';
 import type { Args } from '../args.ts';
-import { print } from '../output.ts';
+import { writeOut } from '../output.ts';
 
 export async function init(args: Args): Promise<number> {
   const places = locatePlaces(process.cwd(), process.env);
   const lines = wantsHook(args) ? await writeHook(places) : writeConfig(places);
-  print(`${plainText(lines.join('\n'))}\n`);
+  writeOut(`${plainText(lines.join('\n'))}\n`);
   return 0;
 }
 

@@ -17,7 +17,7 @@ import { isVerifyOnly } from '../../../schema/run-kind.ts';
 import { attempt, Refusal, SetupError } from '../../../util/errors.ts';
 import { count, listSome, plainText, shellQuote, shorten } from '../../../util/text.ts';
 import { type Args, atMostOne } from '../args.ts';
-import { print, printJson, printNotice, textStyle } from '../output.ts';
+import { printJson, printNotice, textStyle, writeOut } from '../output.ts';
 import { watchSignals } from '../signals.ts';
 import { taskFrom } from '../task.ts';
 
@@ -77,8 +77,8 @@ export async function learn(args: Args): Promise<number> {
   if (args.has('json'))
     printJson({ version: 1, run, verdict, causes, recurring, remedy: remedy ?? null, case: taskFolder ?? null });
   else if (!args.has('diff'))
-    print(renderText(blocksOf(record, causes, recurring, remedy, args.operand ?? run, places), textStyle()));
-  else if (remedy?.diff) print(process.stdout.isTTY ? plainText(remedy.diff) : remedy.diff);
+    writeOut(renderText(blocksOf(record, causes, recurring, remedy, args.operand ?? run, places), textStyle()));
+  else if (remedy?.diff) writeOut(process.stdout.isTTY ? plainText(remedy.diff) : remedy.diff);
   else throw new Refusal('There is no change to propose for this run. `assay learn` says why.');
   return 0;
 }
@@ -196,7 +196,7 @@ function showGroups(args: Args, recurring: Recurrence[], folder?: string): numbe
   );
   if (args.has('json')) printJson({ version: 1, recurring });
   else
-    print(
+    writeOut(
       blocks.length > 0
         ? renderText(blocks, textStyle()).trimStart()
         : 'These runs show no failure or waste to learn from.\n',

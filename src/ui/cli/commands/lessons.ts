@@ -8,7 +8,7 @@ import { LIMITS } from '../../../schema/limits.ts';
 import { SetupError } from '../../../util/errors.ts';
 import { listSome } from '../../../util/text.ts';
 import type { Args } from '../args.ts';
-import { print, printJson, printNotice, textStyle } from '../output.ts';
+import { printJson, printNotice, textStyle, writeOut } from '../output.ts';
 
 const ACTIONS = ['list', 'show', 'accept', 'edit', 'drop'];
 
@@ -46,7 +46,7 @@ function openEditor(file: string): void {
 
 function display(all: Lesson[], args: Args, none = 'This repository has no lessons.'): number {
   if (args.has('json')) printJson({ version: 1, lessons: all });
-  else if (all.length > 0) print(renderText(all.flatMap(blocksOf), textStyle()).trimStart());
+  else if (all.length > 0) writeOut(renderText(all.flatMap(blocksOf), textStyle()).trimStart());
   else if (none) printNotice(none);
   return 0;
 }

@@ -7,7 +7,7 @@ import { peekAtRun, runIds } from '../../../record/runs.ts';
 import { messageOf } from '../../../util/errors.ts';
 import { oneLine, shorten } from '../../../util/text.ts';
 import type { Args } from '../args.ts';
-import { print, printJson, printNotice, table } from '../output.ts';
+import { printJson, printNotice, table, writeOut } from '../output.ts';
 
 export async function list(args: Args): Promise<number> {
   const { runs, live } = locatePlaces(process.cwd(), process.env);
@@ -46,7 +46,7 @@ export async function list(args: Args): Promise<number> {
       shorten(oneLine(model), 32),
       shorten(oneLine(goal), 60) || '(verify)',
     ]);
-    print(table([['RUN', 'VERDICT', 'FILES', 'MODEL', 'GOAL'], ...cells]));
+    writeOut(table([['RUN', 'VERDICT', 'FILES', 'MODEL', 'GOAL'], ...cells]));
   }
   return 0;
 }

@@ -18,7 +18,7 @@ import { askForGrant, canAsk } from '../approval.ts';
 import { type Args, atMostOne } from '../args.ts';
 import { dryRun } from '../dry-run.ts';
 import { withCandidates } from '../group.ts';
-import { print, printJson, printNotice, textStyle } from '../output.ts';
+import { printJson, printNotice, textStyle, writeOut } from '../output.ts';
 import { groupProgress, runProgress } from '../progress.ts';
 import { interruptedExit, watchSignals } from '../signals.ts';
 import { goalFromStdin, NO_GOAL, taskFrom } from '../task.ts';
@@ -59,7 +59,7 @@ export async function runAndReport(
     const display = (isGroup(started.state.kind) ? groupProgress : runProgress)(started.state);
     for await (const event of started.events()) {
       if (!isQuiet) display.show(event);
-      if (args.has('events') && event.type !== 'streamed') print(`${toJson(event)}\n`);
+      if (args.has('events') && event.type !== 'streamed') writeOut(`${toJson(event)}\n`);
       if (event.type === 'asked')
         started.send({ command: 'answer', grant: await display.whilePaused(() => askForGrant(event, started.done)) });
     }
@@ -82,10 +82,10 @@ export async function runAndReport(
 }
 
 function report(places: Places, run: string, result: object, args: Args): void {
-  if (args.has('events')) print(`${toJson(result)}\n`);
+  if (args.has('events')) writeOut(`${toJson(result)}\n`);
   else if (args.has('json')) printJson(result);
   else {
     const record = readRun(places.runs, run);
-    print(`\n${renderText(packet(args.has('hide-held-out') ? withoutHeldOut(record) : record, true), textStyle())}`);
+    writeOut(`\n${renderText(packet(args.has('hide-held-out') ? withoutHeldOut(record) : record, true), textStyle())}`);
   }
 }

@@ -17,7 +17,7 @@ import { attempt, messageOf, Refusal, SetupError } from '../../../util/errors.ts
 import { plainText, toJson } from '../../../util/text.ts';
 import { formatBytes, formatSeconds } from '../../../util/units.ts';
 import { type Args, atMostOne } from '../args.ts';
-import { print, printJson, printNotice, table, textStyle } from '../output.ts';
+import { printJson, printNotice, table, textStyle, writeOut } from '../output.ts';
 
 export async function show(args: Args): Promise<number> {
   const views = Object.keys(args.spec.flags).filter(
@@ -42,29 +42,29 @@ export async function show(args: Args): Promise<number> {
     case 'diff': {
       // Piped, it is exact bytes for `git apply`. In a terminal, an escape sequence is shown and not obeyed.
       const patch = readFileSync(join(folder, 'patch.diff'));
-      print(process.stdout.isTTY ? plainText(patch.toString().replaceAll('\x1b', '␛')) : patch);
+      writeOut(process.stdout.isTTY ? plainText(patch.toString().replaceAll('\x1b', '␛')) : patch);
       break;
     }
     case 'context': {
       const report = contextReport(events);
       if (args.has('json')) printJson({ version: 1, ...report });
-      else print(renderText(contextBlocks(state.started.run, report), textStyle()));
+      else writeOut(renderText(contextBlocks(state.started.run, report), textStyle()));
       break;
     }
     case 'html':
       await writePage(record, args.value('html') as string);
       break;
     case 'markdown':
-      print(renderMarkdown(packet(visible)));
+      writeOut(renderMarkdown(packet(visible)));
       break;
     case 'annotations':
-      print(annotations(visible));
+      writeOut(annotations(visible));
       break;
     case 'events':
-      for (const event of events) print(`${toJson(event)}\n`);
+      for (const event of events) writeOut(`${toJson(event)}\n`);
       break;
     case 'trace':
-      print(
+      writeOut(
         table(
           events
             .map((event) => [
@@ -76,7 +76,7 @@ export async function show(args: Args): Promise<number> {
       );
       break;
     default:
-      print(renderText(packet(visible), textStyle()));
+      writeOut(renderText(packet(visible), textStyle()));
   }
   return 0;
 }
@@ -92,7 +92,7 @@ export async function pageFor(record: RecordWithEvents): Promise<string> {
 
 async function writePage(record: RecordWithEvents, file: string): Promise<void> {
   const page = await pageFor(record);
-  if (file === '-') return print(page);
+  if (file === '-') return writeOut(page);
   try {
     writeFileSync(file, page);
   } catch (error) {

@@ -8,7 +8,7 @@ import { findRun } from '../../../record/runs.ts';
 import type { Command } from '../../../schema/commands.ts';
 import { SetupError } from '../../../util/errors.ts';
 import { type Args, atMostOne, messageIn } from '../args.ts';
-import { print, printJson } from '../output.ts';
+import { printJson, writeOut } from '../output.ts';
 
 const EFFECTS: Partial<Record<Command['command'], string>> = {
   message: 'has your message, and the model gets it with its next request',
@@ -43,7 +43,7 @@ export async function steer(args: Args): Promise<number> {
   let run = args.operand;
   for (const command of commands) {
     run = await steerRun(places, run, command);
-    if (!args.has('json')) print(`Run ${run} ${EFFECTS[command.command]}.\n`);
+    if (!args.has('json')) writeOut(`Run ${run} ${EFFECTS[command.command]}.\n`);
   }
   if (args.has('json')) printJson({ version: 1, run, sent: commands.map(({ command }) => command) });
   return 0;

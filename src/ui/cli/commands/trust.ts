@@ -9,7 +9,7 @@ import { type Block, listOf, renderText, section } from '../../../report/blocks.
 import { type Allow, describeAllow } from '../../../schema/access.ts';
 import { canAsk, prompt } from '../approval.ts';
 import { type Args, atMostOne } from '../args.ts';
-import { print, printJson, printNotice, textStyle } from '../output.ts';
+import { printJson, printNotice, textStyle, writeOut } from '../output.ts';
 
 export async function trust(args: Args): Promise<number> {
   const mode = atMostOne(args, ['dry-run', 'revoke', 'yes']);
@@ -19,7 +19,7 @@ export async function trust(args: Args): Promise<number> {
   notices.forEach(printNotice);
   const conclude = (trusted: boolean, message: string): number => {
     if (args.has('json')) printJson({ version: 1, trusted, enables: privileged, scripts, grants, changedTools });
-    else print(`${message}\n`);
+    else writeOut(`${message}\n`);
     return 0;
   };
   if (mode === 'revoke') {
@@ -35,7 +35,7 @@ export async function trust(args: Args): Promise<number> {
     ...section('Accepts these MCP tools, whose definitions have changed', ...list(changedTools)),
     ...section('Granted earlier, for this project', ...list(describeAllow(grants))),
   ];
-  if (!args.has('json') && blocks.length > 0) print(`${renderText(blocks, textStyle()).trimStart()}\n`);
+  if (!args.has('json') && blocks.length > 0) writeOut(`${renderText(blocks, textStyle()).trimStart()}\n`);
   const needsTrust = Object.keys(privileged).length > 0;
   const hasChanges = changedTools.length > 0;
   if (!needsTrust && !hasChanges) return conclude(false, "Nothing in the project's settings needs trust.");

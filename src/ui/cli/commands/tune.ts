@@ -18,7 +18,7 @@ import { attempt, SetupError } from '../../../util/errors.ts';
 import { count, shellQuote, toJson } from '../../../util/text.ts';
 import { type Args, wholeNumber, withFlags } from '../args.ts';
 import { type EvalSession, reportCutShort, saveReport, withEvalSession } from '../eval-session.ts';
-import { print, printJson, printNotice, textStyle } from '../output.ts';
+import { printJson, printNotice, textStyle, writeOut } from '../output.ts';
 import { taskFrom } from '../task.ts';
 
 const FIGURES = { solved: percent, tokens: roundTokens, cost: (dollars: number) => `$${dollars.toFixed(4)}` };
@@ -95,7 +95,7 @@ export function tune(args: Args): Promise<number> {
         `${count(spent.unscored, 'trial')} could not be scored. A candidate's unscored trials count as failures.`,
       );
     if (args.has('json')) printJson(whole);
-    else print(renderText(blocksOf(tuned, aim, { diff, adopt, page }), textStyle()));
+    else writeOut(renderText(blocksOf(tuned, aim, { diff, adopt, page }), textStyle()));
     return before.unscored === before.trials ? EXIT_CODES.stopped : 0;
   });
 }

@@ -9,7 +9,7 @@ import { taskResults } from '../../../state/task-results.ts';
 import { SetupError } from '../../../util/errors.ts';
 import { headAndTail } from '../../../util/text.ts';
 import type { Args } from '../args.ts';
-import { print, printJson, printNotice, textStyle } from '../output.ts';
+import { printJson, printNotice, textStyle, writeOut } from '../output.ts';
 
 export async function why(args: Args): Promise<number> {
   const file = args.operand;
@@ -68,7 +68,7 @@ export async function why(args: Args): Promise<number> {
         ],
       },
     ];
-    print(renderText(blocks, textStyle()));
+    writeOut(renderText(blocks, textStyle()));
   }
   return row?.exact && row.intact ? 0 : 1;
 }
