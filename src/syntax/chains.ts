@@ -4,13 +4,24 @@ import { literalValue } from './constants.ts';
 import { operatorOf } from './idioms.ts';
 import { qualifiedName } from './names.ts';
 import { firstFrom } from './statements.ts';
-import { argumentsOf, contains, type SyntaxNode, unwrap } from './tree.ts';
+import { argumentsOf, contains, perSource, type SyntaxNode, unwrap } from './tree.ts';
 
 const LINKS = /^(name|member|index|call)$/;
+const LONGEST_CHAIN = 400;
+
+const chainsIn = perSource(() => new Map<SyntaxNode, string>());
 
 /** Imports and aliases are followed. `'a' in b` is `b.a`, as is `b['a']`. */
 export function chainOf(wrapped: SyntaxNode): string {
   const node = unwrap(wrapped);
+  // Each link of a chain is asked about, and each is made from the one before.
+  const known = chainsIn(node.source);
+  const chain = known.get(node) ?? spell(node).slice(0, LONGEST_CHAIN);
+  known.set(node, chain);
+  return chain;
+}
+
+function spell(node: SyntaxNode): string {
   const before = (part: SyntaxNode | undefined): string => (part ? chainOf(part) : '?');
   const keyOf = (key: SyntaxNode | undefined): string | undefined => {
     const value = key && literalValue(unwrap(key));
