@@ -30,7 +30,14 @@ export const qualifiedName = (node: SyntaxNode): string | undefined => dottedNam
 export const writtenName = (node: SyntaxNode): string | undefined => dottedName(node, 0);
 
 /** The qualified name of what a call calls. */
-export const calleeName = (call: SyntaxNode): string | undefined => calleeOf(call, MOST_ALIASES);
+export function calleeName(call: SyntaxNode): string | undefined {
+  const known = calleeNames(call.source);
+  if (!known.has(call)) known.set(call, calleeOf(call, MOST_ALIASES));
+  return known.get(call);
+}
+
+/** Each rule asks several times of each call. */
+const calleeNames = perSource(() => new Map<SyntaxNode, string | undefined>());
 
 export const writtenCallee = (call: SyntaxNode): string | undefined => calleeOf(call, 0);
 

@@ -65,7 +65,7 @@ const nodes: Grammar['nodes'] = {
 const LOADERS = /^(require|import|process\.getBuiltinModule|(jest\.require|vi\.import)Actual)$/;
 
 const makesLoader = (node: SyntaxNode | undefined): boolean =>
-  node?.kind === 'call' && /\bcreateRequire$/.test(node.part('callee')?.text ?? '');
+  node?.kind === 'call' && Boolean(node.part('callee')?.text.endsWith('createRequire'));
 
 /** The names that a file gives to a `require` of its own. */
 const ownLoaders = perSource(
