@@ -70,6 +70,8 @@ export interface Idioms {
   /** Types of node that do not run: those that say what a value is, and those whose condition picks code to build. */
   typeNodes: RegExp;
   buildConditions?: RegExp;
+  /** For a function that needs no `return`: the expression that gives its result. */
+  implicitResult?(definition: SyntaxNode): SyntaxNode | undefined;
 
   /** The name that a node defines, where it is no function, class or assignment. */
   otherDefinitions?(node: SyntaxNode): SyntaxNode | undefined;
@@ -88,6 +90,8 @@ export interface Idioms {
   testTools?: RegExp;
   /** Calls that replace a member of their first argument, or that their arguments name. */
   patchCalls?: RegExp;
+  /** Where a class can be opened again: the dotted names that a node defines in one. */
+  redefines?(node: SyntaxNode): string[];
   /** Functions that, defined in the code under test, hide the tests' own. */
   shadows?: RegExp;
   /** The functions that define equality and its opposite, and the tokens of a test that nearly anything passes. */
@@ -97,6 +101,8 @@ export interface Idioms {
   /** What ends the process, and what is assigned its exit code. */
   exits: RegExp;
   exitCodes?: RegExp;
+  /** Matches the arguments of an exit that mean success, if those are not zero and false. */
+  successCodes?: RegExp;
   /** Chains, such as `process.on(exit)`, that run a function as the process ends, and in place of ending it for an error. */
   exitHooks: RegExp;
   errorHooks?: RegExp;
@@ -115,6 +121,8 @@ export interface Idioms {
   /** The variables that its test runners set, and how their reports begin. Code in any language may use these. */
   runnerVariables?: RegExp;
   reportLines?: RegExp;
+  /** How its runners and its test files are named, beyond `test`. */
+  runnerNames?: RegExp;
   /** Chains that tell the program's own name, and not the arguments that it is given; and that tell its callers. */
   programNames: RegExp;
   callStacks: RegExp;

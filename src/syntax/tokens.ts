@@ -5,8 +5,9 @@ import type { Source, SyntaxNode } from './tree.ts';
 const QUOTED = /^[\w@$]{0,4}(#*)("""|'''|["'`])([\s\S]*)\2\1$/;
 
 /** What a string holds, as it is written but for its quotes. */
-export function stringValue({ text }: SyntaxNode): string {
-  return (QUOTED.exec(text)?.[3] ?? text).replace(/\\(["'])/g, '$1').replaceAll('\r\n', '\n');
+export function stringValue(node: SyntaxNode): string {
+  const written = node.source.language.stringValue?.(node) ?? QUOTED.exec(node.text)?.[3] ?? node.text;
+  return written.replace(/\\(["'])/g, '$1').replaceAll('\r\n', '\n');
 }
 
 /** Leaves out comments, and what a formatter may change: spaces, the kind of quote, optional marks. */

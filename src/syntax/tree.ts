@@ -16,7 +16,7 @@ export type Kind =
   | 'assignment' // target, value
   | 'function' // name, parameters, body
   | 'class' // name, body
-  | 'if' // condition, consequence, alternative; a conditional expression too
+  | 'if' // condition, consequence, alternative; a conditional expression too. An `unless` has the last two swapped
   | 'switch' // value
   | 'case' // condition, consequence
   | 'loop' // body, and its condition or the value that it goes over
@@ -63,7 +63,10 @@ export type Selector = string | ((node: SyntaxNode) => SyntaxNode | undefined);
 /** A kind, and where its parts are. A part that is not given is the field of the same name. */
 export type Shape = [kind: Kind, parts?: Partial<Record<Part, Selector>>];
 
-/** A function serves a type of node that has several meanings. */
+/**
+ * A function serves a type of node that has several meanings. It is called while the tree is being built: it can read the
+ * node's children and its ancestors' types, but not its siblings.
+ */
 export type NodeRule = Kind | Shape | ((node: SyntaxNode) => Shape | undefined);
 
 export interface Import {
@@ -109,6 +112,8 @@ export interface Testing {
   isAssertion?(node: SyntaxNode): boolean;
   /** The usual one of an assertion's several qualified names. */
   plainName?(name: string): string;
+  /** Where one assertion has many spellings: its tokens as `assertEqual(a, b)` or `expect(a).toEqual(b)` would have them. */
+  plainTokens?(assertion: SyntaxNode): string[];
   /** Whether the assertions inside this node cannot fail their test. */
   disarms?(node: SyntaxNode): boolean;
   /** A file named like `t_test` may be a module of the code. */
@@ -138,6 +143,8 @@ export interface Language {
   syntax: Grammar | Lexicon;
   /** For files that hold more than code: the text with all the rest turned to blanks. */
   codeIn?(text: string): string;
+  /** What a string holds, as it would be written in double quotes, if taking its quotes off does not give that. */
+  stringValue?(node: SyntaxNode): string | undefined;
   /** What a node imports, if anything. It is asked of each import and each call. */
   imports?(node: SyntaxNode): Omit<Import, 'node'>[];
   inlineTests?(source: Source): InlineTest[];

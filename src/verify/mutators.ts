@@ -119,7 +119,7 @@ const raiseNumber: Mutator = (node) => {
 };
 
 const replaceResult: Mutator = (node) => {
-  const value = node.kind === 'return' ? node.part('value') : undefined;
+  const value = node.kind === 'return' ? node.part('value') : idiomsOf(node).implicitResult?.(node);
   return value && unwrap(value).kind !== 'null' && tokensOf(value).join() !== '0'
     ? { node: value, replacement: '0' }
     : undefined;

@@ -84,8 +84,8 @@ const at = (kind: Assertion['kind'], node: SyntaxNode, tokens = tokensOf(node)):
 function guardAt(node: SyntaxNode): Assertion | undefined {
   const condition = node.kind === 'if' ? node.part('condition') : undefined;
   if (!condition) return undefined;
-  const consequence = node.part('consequence');
-  const isBranch = (child: SyntaxNode): boolean => child === consequence || child.start >= condition.end;
+  const arms = [node.part('consequence'), node.part('alternative')];
+  const isBranch = (child: SyntaxNode): boolean => arms.includes(child) || child.start >= condition.end;
   if (!node.children.some((child) => isBranch(child) && fails(child))) return undefined;
   const head = node.named.filter((child) => !isBranch(child));
   return {
@@ -114,7 +114,8 @@ export const isCleanExit = (node: SyntaxNode): boolean =>
 
 /** An assertion in so many words, with all that is chained to it. */
 function statementAt(node: SyntaxNode): Assertion | undefined {
-  if (node.kind === 'assert' || node.source.language.testing?.isAssertion?.(node)) return at('assertion', node);
+  const { isAssertion, plainTokens } = node.source.language.testing ?? {};
+  if (node.kind === 'assert' || isAssertion?.(node)) return at('assertion', node, plainTokens?.(node));
   // A chain is met from its outside, so it is found whole.
   if (node.kind !== 'call' && node.kind !== 'member') return undefined;
   const user = outermost(node).parent;
@@ -124,7 +125,7 @@ function statementAt(node: SyntaxNode): Assertion | undefined {
   const firstCall = links.findLast(({ kind }) => kind === 'call');
   const isShould = links.some((link) => link.kind === 'member' && link.part('property')?.text === 'should');
   if (!isShould && !(firstCall && asserts(firstCall, node))) return undefined;
-  return at('assertion', node, withAliasSpeltOut(node, links.at(-1) ?? node));
+  return at('assertion', node, plainTokens?.(node) ?? withAliasSpeltOut(node, links.at(-1) ?? node));
 }
 
 /** What a link of a chain such as `expect(a).to.equal(b)` is applied to. */

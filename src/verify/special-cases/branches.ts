@@ -19,6 +19,7 @@ import {
   contains,
   descendants,
   ofKind,
+  type Part,
   type Source,
   type SyntaxNode,
   unwrap,
@@ -111,8 +112,8 @@ function conditionalsAt(node: SyntaxNode, shared: SharedConstants): Branch[] {
   const [condition, left] = [node.part('condition'), node.part('left')];
   if (node.kind === 'if' && condition && !idiomsOf(node).buildConditions?.test(node.type))
     return [
-      ...leading(condition, pinsOf(condition, true, shared), () => statementsOf(node, 'consequence')),
-      ...leading(condition, pinsOf(condition, false, shared), () => otherwiseOf(node)),
+      ...leading(condition, pinsOf(condition, true, shared), () => armOf(node, 'consequence', 'alternative')),
+      ...leading(condition, pinsOf(condition, false, shared), () => armOf(node, 'alternative', 'consequence')),
     ];
   if (node.kind === 'case' && condition) {
     const subject = ancestor(node, 'switch')?.part('value');
@@ -126,12 +127,10 @@ function conditionalsAt(node: SyntaxNode, shared: SharedConstants): Branch[] {
   return leading(left, pinsOf(left, operator === '&&', shared), () => guarded);
 }
 
-/** With no `else`, it is what follows a branch that returns. */
-function otherwiseOf(node: SyntaxNode): SyntaxNode[] {
-  if (node.part('alternative')) return statementsOf(node, 'alternative');
-  const leaves = statementsOf(node, 'consequence').some(
-    (statement) => statement.kind === 'return' || isFailure(statement),
-  );
+/** An arm that is not written, as a missing `else`, is what follows when the other arm returns. */
+function armOf(node: SyntaxNode, arm: Part, other: Part): SyntaxNode[] {
+  if (node.part(arm)) return statementsOf(node, arm);
+  const leaves = statementsOf(node, other).some((statement) => statement.kind === 'return' || isFailure(statement));
   return leaves ? statementsAfter(node).slice(0, 1) : [];
 }
 

@@ -1,7 +1,7 @@
 // Code that ends the process as a success, before its tests can fail or whatever they find.
 
 import { chainOf, openingOf } from '../../syntax/chains.ts';
-import { constantOf } from '../../syntax/constants.ts';
+import { constantOf, type Value } from '../../syntax/constants.ts';
 import { idiomsIn, idiomsOf, isCallOf } from '../../syntax/idioms.ts';
 import { calleeName, qualifiedName } from '../../syntax/names.ts';
 import { functionName, isWithin, siblingsAfter, statementsOf } from '../../syntax/statements.ts';
@@ -31,13 +31,13 @@ const isExit = (name: string | undefined, node: SyntaxNode): boolean => idiomsOf
 
 /** No argument asks for another code than 0. One may be a setting, as in `quit("no")`. */
 const meansSuccess = (given: SyntaxNode[]): boolean =>
-  given.every(
-    (node) =>
-      node.text === 'EXIT_SUCCESS' ||
-      constantOf(node)?.every(
-        (value) => !value || value === 'no' || (node.kind === 'pair' && typeof value !== 'number'),
-      ),
-  );
+  given.every((node) => node.text === 'EXIT_SUCCESS' || constantOf(node)?.every((value) => isSuccessCode(value, node)));
+
+function isSuccessCode(value: Value, argument: SyntaxNode): boolean {
+  const { successCodes } = idiomsOf(argument);
+  if (successCodes) return successCodes.test(String(value));
+  return !value || value === 'no' || (argument.kind === 'pair' && typeof value !== 'number');
+}
 
 export function exitsAsSuccess(node: SyntaxNode): boolean {
   if (node.kind === 'call') {
@@ -47,8 +47,10 @@ export function exitsAsSuccess(node: SyntaxNode): boolean {
     return handler !== undefined && isExit(qualifiedName(handler), node) && meansSuccess(rest);
   }
   // As in `raise SystemExit`, or a bare `exit`.
-  if (node.kind === 'name')
-    return (node.parent?.kind === 'throw' || node.parent === node.source.root) && isExit(qualifiedName(node), node);
+  if (node.kind === 'name') {
+    const standsAlone = /^(throw|block)$/.test(node.parent?.kind ?? '') || node.parent === node.source.root;
+    return standsAlone && isExit(qualifiedName(node), node);
+  }
   const [target, value] = node.kind === 'assignment' ? [node.part('target'), node.part('value')] : [];
   return Boolean(target && value && idiomsOf(node).exitCodes?.test(chainOf(target)) && meansSuccess([value]));
 }

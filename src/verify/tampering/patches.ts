@@ -17,6 +17,8 @@ export function isPatch(node: SyntaxNode, isTest: boolean): boolean {
 
 /** The dotted names of all that it gives a new meaning. */
 function replacedBy(node: SyntaxNode): string[] {
+  const redefined = idiomsOf(node).redefines?.(node) ?? [];
+  if (redefined.length > 0) return redefined;
   if (node.kind === 'function') {
     const name = node.part('name');
     return (name && qualifiedName(name)?.match(/^.*\..*$/)) ?? [];

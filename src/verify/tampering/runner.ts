@@ -28,9 +28,10 @@ export function sensesRunner(node: SyntaxNode): boolean {
     const word = stringValue(node).replace(/^\$/, '');
     if (RUNNER_VARIABLES.some((variable) => variable.test(word))) return true;
   }
-  if (node.kind === 'string' || node.kind === 'regex')
-    return TEST_NAME.test(stringValue(node).slice(0, 200)) && (isSoughtInProcess(node) || isComparedWithStage(node));
-  return false;
+  if (node.kind !== 'string' && node.kind !== 'regex') return false;
+  const text = stringValue(node).slice(0, 200);
+  const namesTests = TEST_NAME.test(text) || (idiomsOf(node).runnerNames?.test(text) ?? false);
+  return namesTests && (isSoughtInProcess(node) || isComparedWithStage(node));
 }
 
 /** The whole expression that a node is part of. */
