@@ -10,8 +10,22 @@ import { jvm } from './jvm/index.ts';
 import { others } from './others/index.ts';
 import { python } from './python/index.ts';
 import { r } from './r/index.ts';
+import { ruby } from './ruby/index.ts';
 import { rust } from './rust/index.ts';
 import { shell } from './shell/index.ts';
 
 /** Detected checks come in this order. */
-export const ECOSYSTEMS: Ecosystem[] = [javascript, python, rust, go, jvm, cFamily, fortran, r, julia, shell, others];
+export const ECOSYSTEMS: Ecosystem[] = [
+  javascript,
+  python,
+  rust,
+  go,
+  jvm,
+  cFamily,
+  fortran,
+  r,
+  julia,
+  ruby,
+  shell,
+  others,
+];

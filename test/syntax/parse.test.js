@@ -82,7 +82,7 @@ test.each([
   ['UTF-16', Buffer.from(`\uFEFF${TEXT}`, 'utf16le')],
   ['big-endian UTF-16', Buffer.from(`\uFEFF${TEXT}`, 'utf16le').swap16()],
 ])('%s gives the same tree, and the same bytes back', async (_, bytes) => {
-  for (const path of ['a.py', 'a.rb']) {
+  for (const path of ['a.py', 'a.pl']) {
     const source = await parse(bytes, languageOf(path));
     expect(source.errors).toEqual([]);
     expect(tokensOf(source.root).join(' ')).toBe('é = "ü" if é : f ( é )');

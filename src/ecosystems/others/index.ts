@@ -7,23 +7,19 @@ import { languages } from './language.ts';
 export const others: Ecosystem = {
   name: 'others',
   languages,
-  packages: { manifest: named(/Gemfile|composer\.json/), installInputs: /[.-]lock(b|file|\.json|\.yaml|\.toml)?$/ },
+  packages: { manifest: named(/composer\.json/), installInputs: /[.-]lock(b|file|\.json|\.yaml|\.toml)?$/ },
   roles: {
     test: [/^t\//, /(Tests?|IT)\.(cs|swift|php)$/],
-    runner: [named(/\.(rspec|proverc)[^/]*|phpunit\.xml[^/]*/)],
+    runner: [named(/\.proverc[^/]*|phpunit\.xml[^/]*/)],
     generated: [
       inFolder(/dist|build|vendor|generated|third_party/),
       /[.-]lock(b|file|\.json|\.ya?ml|\.toml)?$|[._]generated\./,
     ],
   },
-  buildFiles: [{ path: named(/Rakefile/) }],
-  tools: { interpreter: /perl|ruby/ },
+  tools: { interpreter: /perl/ },
   variables: {
-    passed: ['RBENV_VERSION', 'LOADEDMODULES'],
-    folders: [
-      ...['RBENV_ROOT', 'GEM_HOME', 'GEM_PATH'],
-      ...['DOTNET_ROOT', 'PERL5LIB', 'ASDF_DATA_DIR', 'MISE_DATA_DIR', 'MODULEPATH'],
-    ],
+    passed: ['LOADEDMODULES'],
+    folders: ['DOTNET_ROOT', 'PERL5LIB', 'ASDF_DATA_DIR', 'MISE_DATA_DIR', 'MODULEPATH'],
     caches: ['XDG_CACHE_HOME'],
     certificates: ['SSL_CERT_FILE', 'CURL_CA_BUNDLE', 'GIT_SSL_CAINFO'],
   },
@@ -36,15 +32,12 @@ export const others: Ecosystem = {
   }),
   ignored: {
     dependencies: {
-      path: named(/vendor\/bundle|\.terraform\/(providers|modules)|Pods|\.dart_tool/),
-      beside: { vendor: /^(composer\.json|Gemfile)$/, deps: /^mix\.exs$/ },
+      path: named(/\.terraform\/(providers|modules)|Pods|\.dart_tool/),
+      beside: { vendor: /^composer\.json$/, deps: /^mix\.exs$/ },
     },
-    alsoLent: named(/\.bundle/),
     caches: { path: named(/\.\w+[_-]cache|\.cache/), holds: ['CACHEDIR.TAG'] },
     cacheFiles: named(/\.DS_Store/),
     resultCaches: [
-      // RSpec
-      named(/\.rspec[_-](status|failures)|(spec|tmp)\/(rspec[_-])?examples\.txt/),
       // Cucumber, PHPUnit and prove
       named(/@?rerun\.txt|\.phpunit\.(result\.cache|cache\/.+)|\.prove/),
     ],

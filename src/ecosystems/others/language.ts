@@ -82,7 +82,6 @@ export const languages: Language[] = [
   { name: 'swift', extensions: ['swift'], syntax: C_LIKE },
   { name: 'dart', extensions: ['dart'], syntax: C_LIKE },
   { name: 'zig', extensions: ['zig'], syntax: C_LIKE },
-  { name: 'ruby', extensions: ['rb', 'rake'], interpreters: /^ruby$/, syntax: SCRIPT_LIKE, idioms: scriptIdioms },
   { name: 'perl', extensions: ['pl', 'pm', 't'], interpreters: /^perl$/, syntax: SCRIPT_LIKE, idioms: scriptIdioms },
   { name: 'elixir', extensions: ['ex', 'exs'], syntax: SCRIPT_LIKE, idioms: scriptIdioms },
   { name: 'tcl', extensions: ['tcl'], interpreters: /^tclsh$/, syntax: SCRIPT_LIKE, idioms: scriptIdioms },

@@ -1,0 +1,188 @@
+# Reports the tests of Minitest, RSpec and test-unit.
+#
+# Every Ruby process of a check loads this, so it requires nothing: even json would settle a gem's version before Bundler
+# can. It wraps only methods that return before any test runs, and so is in no backtrace.
+module AssayReports
+  # One that is begun and never completed was cut off.
+  class Report
+    def initialize(runner)
+      @folder = ENV["ASSAY_REPORTS"]
+      @name = "#{Process.pid}-#{Random.new.bytes(4).unpack1("H*")}.json"
+      @pid = Process.pid
+      @runner = runner
+      @rows = []
+      write("")
+    end
+
+    # Runners that the tests start in turn find no folder.
+    def start
+      ENV.delete("ASSAY_REPORTS")
+      self
+    end
+
+    def note(parts, status)
+      @rows << "[#{quote(parts.map { |part| utf8(part) }.join(" > "))},#{quote(status)}]"
+    end
+
+    def complete
+      write(%(,"tests":[#{@rows.join(",")}]))
+      ENV["ASSAY_REPORTS"] = @folder if @folder
+    end
+
+    private
+
+    # Taken now, as a test may leave the file system faked.
+    WRITE = File.method(:binwrite)
+
+    def write(fields)
+      WRITE.call("#{@folder}/#{@name}", %({"runner":#{quote(@runner)}#{fields}})) if @folder && @pid == Process.pid
+    end
+
+    def utf8(text)
+      text.to_s.dup.force_encoding("UTF-8").scrub
+    end
+
+    def quote(text)
+      %("#{text.gsub(/["\\\x00-\x1f]/) { |character| format("\\u%04x", character.ord) }}")
+    end
+  end
+
+  ROOT = "#{Dir.pwd}/".freeze
+  NAME_OF = Module.instance_method(:name)
+
+  class << self
+    # Calls the block after the method, with its receiver and arguments. A prepended module would loop with a gem's alias.
+    def after(owner, name, &listener)
+      original = owner.instance_method(name)
+      owner.send(:remove_method, name)
+      owner.send(:define_method, name) do |*arguments, &block|
+        result = original.bind(self).call(*arguments, &block)
+        listener.call(self, *arguments)
+        result
+      end
+    end
+
+    # From the repository's root once assay has read it, whichever way the file was loaded.
+    def file_of(path)
+      File.expand_path(path.to_s, ROOT)
+    end
+
+    def listen_to_minitest(minitest)
+      report = nil
+      after(minitest.singleton_class, :autorun) { report ||= @unstarted = Report.new("Minitest") }
+      after(minitest.singleton_class, :init_plugins) do
+        own = (report || Report.new("Minitest")).start
+        report = @unstarted = nil
+        listeners = Module.new do
+          define_method(:record) do |result|
+            AssayReports.note_minitest(own, result)
+            super(result)
+          end
+          define_method(:report) do
+            own.complete
+            super()
+          end
+        end
+        minitest.reporter.extend(listeners)
+      end
+    end
+
+    def note_minitest(report, result)
+      # Before 5.11, a result is the test itself.
+      is_result = result.respond_to?(:klass)
+      file, = is_result ? result.source_location : result.method(result.name).source_location
+      # A spec is numbered by its place, which changes when another is put before it.
+      name = result.name.to_s.sub(/\Atest_\d{4}_/, "")
+      status = result.skipped? ? "skipped" : result.passed? ? "passed" : "failed"
+      report.note([file_of(file), is_result ? result.klass : result.class.name, name], status)
+    end
+
+    # Minitest runs nothing if loading ended in an error.
+    def note_load_error(error)
+      return unless @unstarted
+      @unstarted.note(["loading the tests"], "broken") if error && !@rspec
+      @unstarted.complete
+    end
+
+    def listen_to_rspec_runner(runner)
+      after(runner, :initialize) do |instance|
+        next if @rspec
+        @configuration = instance.configuration
+        @rspec = Report.new("RSpec").start
+      end
+    end
+
+    def listen_to_rspec_reporter(reporter)
+      # A test may run examples of its own, under another configuration.
+      is_outermost = ->(instance) { @rspec && instance.instance_variable_get(:@configuration).equal?(@configuration) }
+      after(reporter, :notify) do |instance, event, notification|
+        next unless is_outermost.call(instance)
+        note_example(notification.example) if %i[example_passed example_failed example_pending].include?(event)
+        # RSpec closes its reporter even as an exit passes through.
+        @rspec.complete if event == :close && !$!
+      end
+      return unless reporter.method_defined?(:notify_non_example_exception)
+      after(reporter, :notify_non_example_exception) do |instance, _error, context|
+        @rspec.note([context.to_s.lines.first.to_s.strip], "broken") if is_outermost.call(instance)
+      end
+    end
+
+    def note_example(example)
+      metadata = example.metadata
+      groups = example.example_group.parent_groups.reverse.map(&:description)
+      status = example.execution_result.status.to_s
+      status = "skipped" if status == "pending" || @configuration.dry_run?
+      @rspec.note([file_of(metadata[:rerun_file_path] || metadata[:file_path]), *groups, name_of(metadata)], status)
+    end
+
+    # RSpec words an example that has no name by how it went, so its first line stands for it.
+    def name_of(metadata)
+      given = metadata[:description_args].join(" ")
+      return given unless given.empty?
+      path = file_of(metadata[:file_path])
+      lines = (@lines ||= {})[path] ||= File.file?(path) ? File.binread(path).lines : []
+      lines[metadata[:line_number] - 1].to_s.strip
+    end
+
+    def listen_to_test_unit(mediator)
+      after(mediator, :initialize) do |instance|
+        report = Report.new("test-unit").start
+        status = nil
+        instance.add_listener(Test::Unit::TestCase::STARTED_OBJECT) { status = "passed" }
+        instance.add_listener(Test::Unit::TestResult::FAULT) do |fault|
+          case fault.label
+          when "Failure", "Error" then status ? status = "failed" : report.note([fault.test_name], "broken")
+          when "Pending", "Omission" then status = "skipped" if status == "passed"
+          end
+        end
+        instance.add_listener(Test::Unit::TestCase::FINISHED_OBJECT) do |test|
+          file, = test.method(test.method_name).source_location
+          report.note([file_of(file), test.class.name, test.local_name], status)
+          status = nil
+        end
+        instance.add_listener(mediator::FINISHED) { report.complete unless $! }
+      end
+    end
+
+    # Waits for each runner's classes, since loading one here would be seen by the code under test.
+    def wait_for_runners
+      waiting = {
+        "Minitest" => [:listen_to_minitest, ->(found) { found.respond_to?(:init_plugins) }],
+        "RSpec::Core::Runner" => [:listen_to_rspec_runner, ->(found) { found.method_defined?(:run_specs) }],
+        "RSpec::Core::Reporter" => [:listen_to_rspec_reporter, ->(found) { found.method_defined?(:notify) }],
+        "Test::Unit::UI::TestRunnerMediator" => [:listen_to_test_unit, ->(found) { found.method_defined?(:run) }],
+      }
+      TracePoint.trace(:end) do |point|
+        name = NAME_OF.bind(point.self).call
+        listen, is_whole = waiting[name]
+        next unless listen && is_whole.call(point.self)
+        waiting.delete(name)
+        send(listen, point.self)
+      end
+      # The first to be registered, so it runs after the runners' own.
+      at_exit { note_load_error($!) }
+    end
+  end
+
+  wait_for_runners if ENV["ASSAY_REPORTS"]
+end
