@@ -21,7 +21,7 @@ test('a shell call takes under 1 ms more with a proxy, a forward and a masked se
     plain.push(await gap([]));
     granted.push(await gap(GRANTS));
   }
-  const decide = decider({ scope: ['src/**'], protect: ['test/**'] });
+  const decide = decider({ scope: ['src/**'], protect: ['test/**'] }, 'task');
   const [allow, began] = [mergeAllow({ hosts: ['unused.invalid'] }), performance.now()];
   for (let n = 0; n < 10_000; n++) decide({ writes: `src/${n}.js` }, '/repository', false, allow);
   const policyMs = (performance.now() - began) / 10_000;

@@ -1,4 +1,4 @@
-// Plays the shape of a conversation through the real fold, eviction and request builder, and prices its input.
+// Plays the shape of a conversation through the real reducer, eviction and request builder, and prices its input.
 
 import { createHash } from 'node:crypto';
 import { compact } from '../../src/agent/context/compaction.ts';
@@ -54,7 +54,8 @@ export function conversation({ window, summarise, contract: given, instructions 
       }));
       log({ type: 'reply', ...reply(text, calls) });
       for (const [at, call] of calls.entries()) {
-        log(migrate({ type: 'call', ...call, decision: { allow: true } }));
+        // The migration knows the built-in tools' effects by their names.
+        log(migrate([{ type: 'started' }, { type: 'call', ...call, decision: { allow: true } }]).at(-1));
         if (call.name === 'plan') log({ type: 'plan', ...call.arguments });
         log({ type: 'result', id: call.id, text: given[at].result, isError: false });
       }
