@@ -135,5 +135,12 @@ export function readEvents(folder: string): [EventOf<'started'>, ...RunEvent[]] 
       `${file} is of format ${first.version}, and this assay reads up to ${LEDGER_VERSION}. Upgrade assay.`,
     );
   }
-  return migrate([first, ...rest]);
+  const events = attempt(() => migrate([first, ...rest]));
+  if (!events) throw damagedEvent(folder);
+  return events;
 }
+
+export const damagedEvent = (folder: string): SetupError =>
+  new SetupError(
+    `${ledgerFile(folder)} has a damaged event. Nothing was changed. Any patch and packet beside it may still be whole.`,
+  );

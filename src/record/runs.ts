@@ -8,7 +8,7 @@ import { stateFrom } from '../state/reduce.ts';
 import type { State } from '../state/state.ts';
 import { attempt, SetupError } from '../util/errors.ts';
 import { listSome } from '../util/text.ts';
-import { ledgerFile, readBlob, readEvents } from './ledger.ts';
+import { damagedEvent, ledgerFile, readBlob, readEvents } from './ledger.ts';
 
 /** A run as read back from its folder. */
 export interface RunRecord {
@@ -58,10 +58,7 @@ export const readRun = (runs: string, id: string): RecordWithEvents => readRecor
 export function readRecord(folder: string): RecordWithEvents {
   const events = readEvents(folder);
   const state = attempt(() => stateFrom(events));
-  if (!state)
-    throw new SetupError(
-      `${ledgerFile(folder)} has a damaged event. Nothing was changed. Any patch and packet beside it may still be whole.`,
-    );
+  if (!state) throw damagedEvent(folder);
   // It may have been written on another machine.
   if (state.finished) state.finished = { ...state.finished, result: { ...state.finished.result, record: folder } };
   return { folder, events, state, readBlob: (blob) => readBlob(folder, blob) };

@@ -1,5 +1,9 @@
 import { expect, test } from 'vitest';
+import { readEvents } from '../../src/record/ledger.ts';
 import { migrate } from '../../src/record/migrate.ts';
+import { SetupError } from '../../src/util/errors.ts';
+import { scratch } from '../support/fuzz.js';
+import { writeFiles } from '../support/world.js';
 
 const OLD = { type: 'started' };
 const NEW = { type: 'started', revision: 1 };
@@ -49,3 +53,13 @@ test('only what an earlier release wrote is read for its wording, whoever began 
   expect(marks(OLD, TIMED_OUT, { type: 'resumed', revision: 1 }, TIMED_OUT)).toEqual([true, undefined]);
   expect(marks(NEW, TIMED_OUT, { type: 'resumed' }, TIMED_OUT)).toEqual([undefined, true]);
 });
+
+test.each(['checked', 'call', 'judged', 'finished'])(
+  'an old `%s` event that lacks its fields is refused as damaged',
+  (type) => {
+    const folder = scratch();
+    writeFiles(folder, { 'ledger.jsonl': `${JSON.stringify(OLD)}\n${JSON.stringify({ type })}\n` });
+    expect(() => readEvents(folder)).toThrow(SetupError);
+    expect(() => readEvents(folder)).toThrow('has a damaged event');
+  },
+);
