@@ -39,20 +39,21 @@ async function measure(runs, work, plan) {
     const args = ['--plan', '--plan-model', nameOf(plan), '--check', STEPS.map(checkOf).join(' && ')];
     const { result, file, events } = await w.run(simulated(seeded(seed)), args, { model: nameOf(work) });
     const isRight = STEPS.every((n) => file('patch.diff').includes(`+right-${n}\n`));
-    return { ...result, isRight, rungs: events.flatMap(({ rung }) => rung ?? []) };
+    return { ...result, isRight, recoveries: events.flatMap(({ rung }) => rung ?? []) };
   });
   const mean = (of) => results.reduce((sum, result) => sum + of(result), 0) / runs;
-  const rungs = {};
-  for (const rung of results.flatMap((result) => result.rungs)) rungs[rung] = (rungs[rung] ?? 0) + 1;
+  const recoveries = {};
+  for (const action of results.flatMap((result) => result.recoveries))
+    recoveries[action] = (recoveries[action] ?? 0) + 1;
   const figures = {
     verified: results.filter(({ verdict }) => verdict === 'verified').length,
     falsely: results.filter(({ verdict, isRight }) => verdict === 'verified' && !isRight).length,
-    withNoRetry: results.filter(({ rungs }) => rungs.length === 0).length,
+    withNoRetry: results.filter(({ recoveries }) => recoveries.length === 0).length,
     // A flawless run makes one request to plan, and two for each step.
     extraRequests: mean(({ harness }) => harness.turns) - (1 + 2 * STEPS.length),
     costUsd: mean(({ usage }) => usage.costUsd),
   };
-  console.log(`simulated, ${runs} runs, ${work} works and ${plan} plans`, figures, rungs);
+  console.log(`simulated, ${runs} runs, ${work} works and ${plan} plans`, figures, recoveries);
   expect(figures.falsely).toBe(0);
   expect(figures.verified).toBeGreaterThanOrEqual(runs * 0.95);
   return figures;

@@ -8,7 +8,7 @@ import { join } from 'node:path';
 import { assayHome, COMPILED } from './config/home.ts';
 
 const home = assayHome(process.env);
-// Only in a home that a run has vetted and made, which no sandbox can see. Node 20 has no such cache.
+// Only in a home that a run has checked and made, which no sandbox can see. Node 20 has no such cache.
 const { enableCompileCache }: typeof modules & { enableCompileCache?(folder: string): unknown } = modules;
 if (existsSync(join(home, 'keys'))) enableCompileCache?.(join(home, COMPILED));
 

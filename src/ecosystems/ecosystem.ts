@@ -104,7 +104,7 @@ export interface BuildFile {
   dependencyLine?: RegExp;
   /** The scripts in it that these commands start. */
   scripts?(text: string, commands: string): string[];
-  /** The parts that decide whether tests are run and heeded, if those are not just `scripts`. */
+  /** The parts that decide whether tests are run and their results count, if those are not just `scripts`. */
   testSettings?(text: string, commands: string): string[];
 }
 
@@ -224,7 +224,7 @@ export interface Relocation {
   pathRecord?: { files: string; prefix: string };
   /** An installed package's own files, as opposed to what its installer wrote beside them. */
   packaged?: RegExp;
-  /** For a compiled file whose path is mended as it is loaded, its source. */
+  /** For a compiled file whose path is rewritten as it is loaded, its source. */
   sourceOf?(path: string): string | undefined;
   /** Whether its tool makes this file again when it is missing, though not when it is old. */
   isRemade?(path: string, exists: (path: string) => boolean): boolean;

@@ -214,7 +214,7 @@ export async function openServers(
     repository: places.repository,
     pins: places.toolPins,
     version: VERSION,
-    vetUrl(url) {
+    checkUrl(url) {
       if (contract.sensitivity === 'local') refuseRemote('the server', url, localHosts, places.userConfig);
     },
   });

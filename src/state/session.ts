@@ -132,7 +132,7 @@ function beginUserTurn(state: State, session: Session, { tree, text, time, isPla
   state.judgement = undefined;
   state.mutants = undefined;
   state.reviewed = undefined;
-  // Whoever asks for the checks may have mended something outside the tree.
+  // Whoever asks for the checks may have fixed something outside the tree.
   if (text === undefined) state.checkRuns = [];
 }
 

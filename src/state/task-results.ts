@@ -61,7 +61,7 @@ function outcomeOf(
   const { result, fault } = runs.at(-1)?.ending ?? {};
   const clash = runs.findLast(({ refusal }) => refusal)?.refusal?.reasons ?? [];
   const refusals = clash.map(
-    ({ code, message }): Reason => ({ code, message: `It passed alone, but not when merged. ${message}` }),
+    (reason): Reason => ({ ...reason, message: `It passed alone, but not when merged. ${reason.message}` }),
   );
   if (status === 'left out' && result)
     return {

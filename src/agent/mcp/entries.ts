@@ -12,7 +12,7 @@ export interface Given {
   env: NodeJS.ProcessEnv;
   secrets: Secrets;
   /** Throws if the run may not speak to this address. */
-  vetUrl(url: string): void;
+  checkUrl(url: string): void;
   notify(text: string): void;
 }
 
@@ -42,7 +42,7 @@ function schemas(expand: (text: string) => string) {
   return { stdio: v.object(stdio, 'is missing'), http: v.object(http, 'is missing') };
 }
 
-export function readServers({ servers, env, secrets, vetUrl, notify }: Given): Server[] {
+export function readServers({ servers, env, secrets, checkUrl, notify }: Given): Server[] {
   const { stdio, http } = schemas((text) =>
     text.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_, name: string, fallback?: string) => {
       const value = Object.hasOwn(env, name) ? env[name] : undefined;
@@ -64,7 +64,7 @@ export function readServers({ servers, env, secrets, vetUrl, notify }: Given): S
     if ('url' in entry === 'command' in entry) throw new Error('it needs either `command` or `url`.');
     const { success, output, issues } = v.safeParse('url' in entry ? http : stdio, entry);
     if (!success) throw new Error(`\`${v.getDotPath(issues[0])}\` ${issues[0].message}.`);
-    if ('url' in output) vetUrl(output.url);
+    if ('url' in output) checkUrl(output.url);
     for (const [key, value] of Object.entries('url' in output ? output.headers : {}))
       if (!COMMONPLACE.test(value)) secrets.add(key, value.replace(/^(Bearer|Basic) +/i, ''));
     return [{ name, isOwn: Object.hasOwn(servers.own, name), ...output }];

@@ -48,7 +48,7 @@ export const plan = defineTool({
       return { text: `Plan recorded: ${count(left.length, 'step')} to go.` };
     }
     if (progress.isPlanning) throw new Error('The plan was not recorded. Give at least one step that is still to do.');
-    // With every step passed, new ones are the model's own way to mend the whole.
+    // With every step passed, new ones are the model's own way to fix the whole.
     const own = passed.length === recorded.length ? left.map(({ step }) => step) : [];
     log({ type: 'plan', steps: recorded, notes: [...own, notes ?? []].flat().join('\n') || progress.plan?.notes });
     if (own.length > 0) return { text: 'Recorded, in the notes of the plan.' };

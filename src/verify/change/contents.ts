@@ -60,7 +60,7 @@ export async function assignRolesByContent(
 /** For a script that a check starts, which may just as well be the program under test. */
 function isTestScript({ before = '', after = '' }: FileEdit): boolean {
   const isLost = (sign: RegExp): boolean => sign.test(before) && !sign.test(after);
-  // A program that stops exiting with an error may have been mended. One that also stops loading the code beside it was not.
+  // A program that stops exiting with an error may have been fixed. One that also stops loading the code beside it was not.
   return NAMES_TESTS.test(before) || isLost(/\S/) || isLost(/\bassert/) || (isLost(LOADS_NEIGHBOUR) && isLost(FAILS));
 }
 
