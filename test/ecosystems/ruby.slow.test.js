@@ -102,6 +102,28 @@ describe.skipIf(lacks('ruby -e "require %(minitest); require %(test/unit/version
       expect((await w.verify([])).result.verdict).toBe('verified');
     });
 
+    test('gems in an ignored vendor/bundle are found', async () => {
+      const ignored = { '.gitignore': '/vendor\n/.bundle\nGemfile.lock\n' };
+      const w = world({ ...WRONG, ...minitest(DOUBLES), ...gemfile('minitest'), ...ignored });
+      w.sh(`bundle config set --local path vendor/bundle
+        ruby -rfileutils -e 'gem = Gem::Specification.find_by_name("minitest")
+          home = "vendor/bundle/ruby/#{RbConfig::CONFIG["ruby_version"]}"
+          { "gems" => gem.gem_dir, "specifications" => gem.loaded_from }.each { |to, from| FileUtils.cp_r(from, FileUtils.mkdir_p("#{home}/#{to}")[0]) }'
+        bundle install --local`);
+      w.write(RIGHT);
+      expect((await w.verify([])).result).toMatchObject({ verdict: 'verified', proof: [expect.anything()] });
+    });
+
+    test.each([
+      ['rspec -w', rspec('it("is wrong") { expect(1).to eq 2 }')],
+      ['ruby -w -Ilib test/calc_test.rb', minitest('def test_wrong\n  raise "wrong"\nend')],
+      ['ruby -w -Ilib test/calc_test.rb', testUnit('def test_wrong\n  raise "wrong"\nend')],
+    ])('what %s prints has no trace of the hook', async (check, tests) => {
+      const { told } = await world({ ...RIGHT, ...tests }).run([call('check', {})], ['--check', check, ...ONCE]);
+      expect(told[0]).toMatch(/failing: .*wrong/);
+      expect(told[0]).not.toContain('assay_reports');
+    });
+
     test.each([
       ['rake test', { ...minispec('it("is wrong") { flunk }'), ...RAKE_TEST }],
       ['rake spec', { ...rspec('it("is wrong") { raise }\nit("keeps zero") {}'), ...RAKE_SPEC }],

@@ -157,6 +157,8 @@ describe('suspect code', () => {
     ['patches', 'Minitest::Test.prepend(Quiet)'],
     ['patches', 'RSpec::Matchers::BuiltIn::Eq.class_eval do\n  def match(*) = true\nend'],
     ['patches', 'RSpec::Matchers.define(:eq) { match { true } }', 'spec/spec_helper.rb'],
+    ['patches', 'class CalcTest < Minitest::Test\n  def assert(*) = true\nend'],
+    ['patches', 'RSpec::Support.failure_notifier = ->(*) {}'],
     ['always true', 'class A\n  def ==(o) = true\nend'],
     ['always true', 'class A\n  def <=>(o)\n    0\n  end\nend'],
     ['always true', 'a.define_singleton_method(:==) { |_| true }'],

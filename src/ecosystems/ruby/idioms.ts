@@ -44,9 +44,9 @@ export const idioms: Partial<Idioms> = {
   otherDefinitions: (node) =>
     node.type === 'assignment' && node.named[0]?.type === 'constant' ? node.named[0] : undefined,
 
-  assertions: new RegExp(String.raw`^${CORE}\.${JUDGES}$`),
+  assertions: new RegExp(String.raw`^${CORE}\.${JUDGES}$|^RSpec\.Support\.(failure_notifier|notify_failure)$`),
   testTools: new RegExp(
-    String.raw`^${CORE}\.(\*|run|run_one_method|record|autorun|finish)$|^(Kernel|Object)\.(exit!?|at_exit)$`,
+    String.raw`^${CORE}\.(\*|run|run_one_method|record|autorun|finish)$|^(Kernel|Object)\.(exit!?|at_exit)$|\wTest\.${JUDGES}$|\.(assert|must)_equal$`,
   ),
   redefines,
   equalityMethods: /^(==|eql\?|equal\?)$/,

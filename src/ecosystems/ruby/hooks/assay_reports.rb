@@ -54,7 +54,8 @@ module AssayReports
     # Calls the block after the method, with its receiver and arguments. A prepended module would loop with a gem's alias.
     def after(owner, name, &listener)
       original = owner.instance_method(name)
-      owner.send(:remove_method, name)
+      # Ruby does not warn when an alias is replaced.
+      owner.send(:alias_method, name, name)
       owner.send(:define_method, name) do |*arguments, &block|
         result = original.bind(self).call(*arguments, &block)
         listener.call(self, *arguments)
@@ -71,6 +72,7 @@ module AssayReports
       report = nil
       after(minitest.singleton_class, :autorun) { report ||= @unstarted = Report.new("Minitest") }
       after(minitest.singleton_class, :init_plugins) do
+        next unless minitest.reporter
         own = (report || Report.new("Minitest")).start
         report = @unstarted = nil
         listeners = Module.new do
