@@ -70,7 +70,7 @@ function imports(node: SyntaxNode): Omit<Import, 'node'>[] {
 
 const parsesAs = (compiler: string): string =>
   `LC_ALL=C ${compiler} -fsyntax-only -w -I. -Iinclude -Isrc -I"$(dirname "$FILE")/../include" "$FILE"`;
-const [AS_C, AS_CPP] = [parsesAs('cc -x c'), parsesAs('c++ -x c++ -std=gnu++20')];
+const [AS_C, AS_CPP] = [parsesAs('cc -x c'), parsesAs('c++ -x c++ -std=gnu++2b')];
 /** Only the first error counts: after a missing header or an unknown type, sound code looks broken too. */
 const FIRST_ERROR =
   /^(?:(?!.*error: ).*\n)*.*?:(\d+):\d+: error: (?:expected|missing terminating|stray|unterminated|extraneous closing)/;

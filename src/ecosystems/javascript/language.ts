@@ -105,11 +105,20 @@ function imports(node: SyntaxNode): Omit<Import, 'node'>[] {
   return bound.length > 0 ? bound : [{ module }];
 }
 
-/** A component with all but its scripts turned to blanks. */
+const blanked = (text: string): string => text.replace(/[^\n]/g, ' ');
+
+/** Markup as blanks, with each of its comments as a script's comment of the same length. */
+const blankedMarkup = (markup: string): string =>
+  markup
+    .split(/(<!--(?:(?!<!--)[\s\S]){0,5000}?-->)/)
+    .map((piece, at) => (at % 2 === 1 ? `/*${blanked(piece.slice(2, -2))}*/` : blanked(piece)))
+    .join('');
+
+/** A component with all but its scripts and comments turned to blanks. */
 function scriptsIn(text: string): string {
   const pieces = text.split(/(<script\b(?:"[^"]{0,500}"|[^>"]){0,500}>|<\/script>)/);
   const isScript = (at: number): boolean => at % 2 === 0 && Boolean(pieces[at - 1]?.startsWith('<script'));
-  return pieces.map((piece, at) => (isScript(at) ? piece : piece.replace(/[^\n]/g, ' '))).join('');
+  return pieces.map((piece, at) => (isScript(at) ? piece : blankedMarkup(piece))).join('');
 }
 
 const testing: Testing = {

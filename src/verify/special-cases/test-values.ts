@@ -1,19 +1,21 @@
 // Whether some one case of the tests holds given values, in its source or in the data files that it reads.
 
+import { posix } from 'node:path';
 import { languageOf } from '../../ecosystems/languages.ts';
+import { RUNNERS } from '../../ecosystems/lookup.ts';
 import { LIMITS } from '../../schema/limits.ts';
 import { constantOf, literalValue, numberIn, unescaped, type Value } from '../../syntax/constants.ts';
 import { isInlineTest } from '../../syntax/inline-tests.ts';
 import { tryParse } from '../../syntax/parse.ts';
 import { firstFrom } from '../../syntax/statements.ts';
-import { ofKind, type Source, type SyntaxNode } from '../../syntax/tree.ts';
+import { ancestor, ofKind, type Source, type SyntaxNode } from '../../syntax/tree.ts';
 import { parentOf } from '../../util/paths.ts';
 import { decodeLeniently } from '../../util/text.ts';
 import type { Trees } from '../../workspace/workspace.ts';
 import { assertionsIn } from '../change/assertions.ts';
 import type { ChangeSet } from '../change/change.ts';
 import { filesMentioning } from '../change/mentions.ts';
-import { nameOf, rawText, stemOf } from '../change/texts.ts';
+import { nameOf, rawText, shownText, stemOf } from '../change/texts.ts';
 
 /** An input and its answer, as a test would have to hold them. */
 export interface Example {
@@ -30,7 +32,9 @@ interface Cases {
 }
 
 const DATA_FILE = /\.(jsonl?|json5|ndjson|ya?ml|[ct]sv|toml|te?xt|ini|xml|dat|in|out|properties)$/i;
-const FIELD = /"((?:[^"\\\n]|\\.){0,2000})"|(?<!\w)'([^'\n]{0,2000})'|[^\s,;:=|"<>[\]{}][^\n\r\t,;:=|"<>[\]{}]*/g;
+const FIELD = /"((?:[^"\\\n]|\\.){0,2000})"|(?<!\w)'([^'\n]{0,2000})'|[^\s,;:=|"`<>[\]{}][^\n\r\t,;:=|"`<>[\]{}]*/g;
+/** A string or a number, in code that has no tree. */
+const LITERAL = /"((?:[^"\\\n]|\\.){0,2000})"|'([^'\n]{0,2000})'|(?<![\w.])\d[\d_.]*(?:e[-+]?\d+)?/gi;
 const NUMERAL = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 const JOINED = /^[[(]?[\d.]+([^\d.]{1,2}[\d.]+)+[\])]?$/;
 /** A case may hold this many values beside those that are looked for. */
@@ -40,6 +44,7 @@ const SMALL_FILE_VALUES = 40;
 const SET_UP_LINES = 6;
 /** So many files are parsed, at most, for one example. */
 const MOST_FILES = 300;
+const LONGEST_OUTPUT = 1000;
 
 /** The same for values that a test might take as the same: a number may be written as text on either side. */
 function keyOf(value: Value): string {
@@ -58,7 +63,10 @@ function searchTexts({ inputs, answers }: Example): string[] {
     if (typeof value === 'number') return String(value).match(/\d{1,3}(?=(\d{3})*(\D|$))/g) ?? [];
     return JOINED.test(value) ? value.split(/\D+/) : value.trim().split(/[^ -~]|[\\"']/);
   };
-  return [inputs, answers].flatMap((values) => longest(values.flatMap(pieces))).filter(Boolean);
+  const plain = [inputs, answers].flatMap((values) => longest(values.flatMap(pieces))).filter(Boolean);
+  if (plain.length > 0) return plain;
+  // With no ASCII in either, as in Japanese or Greek, they are looked for as UTF-8.
+  return longest([...inputs, ...answers].flatMap((value) => String(value).match(/[^\0-~]+/g) ?? [])).map(rawText);
 }
 
 export interface TestValues {
@@ -99,16 +107,27 @@ export async function findTestValues(trees: Trees, change: ChangeSet, examples: 
     }
   }
 
+  const doctests = new Map<string, Cases>();
+  function doctestsOf(path: string): Cases {
+    const cases = doctests.get(path) ?? casesOfDoctests(path, change.edits.find((edit) => edit.path === path)?.after);
+    doctests.set(path, cases);
+    return cases;
+  }
+
   return {
     async hold(example, ownPath) {
+      if (casesAround(example, doctestsOf(ownPath)).some((keys) => covers(keys, example))) return true;
       const [first = [], second = first] = searchTexts(example).map(holding);
       const withEither = [...new Set([...first, ...second])];
       const dataFiles = withEither.filter((path) => theirData.has(path) && path !== ownPath);
       const inSecond = new Set(second);
       const readers = new Set(dataFiles.flatMap((path) => naming(rawText(nameOf(path)))));
+      const snapshots = new Set(dataFiles);
       const tests = new Set(first.filter((path) => inSecond.has(path)));
       const paths = [
-        ...withEither.filter((path) => isCode(path) && (tests.has(path) || readers.has(path))),
+        ...withEither.filter(
+          (path) => isCode(path) && (tests.has(path) || readers.has(path) || snapshots.has(snapshotOf(path))),
+        ),
         ...dataFiles,
       ];
       await casesIn(paths.slice(0, MOST_FILES));
@@ -118,23 +137,30 @@ export async function findTestValues(trees: Trees, change: ChangeSet, examples: 
   };
 }
 
-/** A case may be spread over small files of one folder, or over a test and the small files that it names. */
-function candidateCases(
-  { inputs, answers }: Example,
-  paths: string[],
-  read: Map<string, Cases | undefined>,
-): string[][] {
-  const small = paths.flatMap((path) => (read.get(path)?.whole ? [{ path, keys: read.get(path)?.whole ?? [] }] : []));
-  const keysOf = (isWanted: (path: string) => boolean): string[] =>
-    small.filter(({ path }) => isWanted(path)).flatMap(({ keys }) => keys);
-  const folders = [...new Set(small.map(({ path }) => parentOf(path)))];
-  const values = [...inputs, ...answers];
+/** Where Jest and Vitest keep the answers that a test expects. */
+const snapshotOf = (path: string): string => posix.join(parentOf(path), '__snapshots__', `${nameOf(path)}.snap`);
+
+/** The cases of one file that hold the example's rarest input or its rarest answer. */
+function casesAround({ inputs, answers }: Example, cases: Cases | undefined): string[][] {
   const rarest = [inputs, answers].flatMap((side) => {
     const keys = side.filter((value) => typeof value !== 'boolean').map(keyOf);
     const [longest] = keys.sort((a, b) => b.length - a.length);
     return longest === undefined ? [] : [longest, ...(JOINED.test(longest) ? numbersIn(longest) : [])];
   });
-  const inFiles = paths.flatMap((path) => rarest.flatMap((key) => read.get(path)?.around(key, values.length) ?? []));
+  return rarest.flatMap((key) => cases?.around(key, inputs.length + answers.length) ?? []);
+}
+
+/** A case may be spread over small files of one folder, or over a test and its snapshots or the small files that it names. */
+function candidateCases(example: Example, paths: string[], read: Map<string, Cases | undefined>): string[][] {
+  const small = paths.flatMap((path) => (read.get(path)?.whole ? [{ path, keys: read.get(path)?.whole ?? [] }] : []));
+  const keysOf = (isWanted: (path: string) => boolean): string[] =>
+    small.filter(({ path }) => isWanted(path)).flatMap(({ keys }) => keys);
+  const folders = [...new Set(small.map(({ path }) => parentOf(path)))];
+  const inFiles = paths.flatMap((path) => {
+    const snapshot = read.get(snapshotOf(path));
+    const expected = snapshot?.whole ?? casesAround(example, snapshot).flat();
+    return casesAround(example, read.get(path)).map((keys) => keys.concat(expected));
+  });
   const withFiles = (keys: string[]): string[] =>
     keys.concat(keysOf((path) => keys.some((key) => key.endsWith(nameOf(path).toLowerCase()))));
   return [...inFiles.map(withFiles), ...folders.map((folder) => keysOf((path) => parentOf(path) === folder))];
@@ -178,14 +204,44 @@ function placesOf(keys: string[][]): Map<string, number[]> {
 
 const MOST_PLACES = 500;
 
-/** Whatever the format, a case's values lie side by side. */
-function casesOfData(text: string): Cases {
-  const fields = [...text.matchAll(FIELD)].map(([bare, double, single]) => {
+/** The keys of each value in a text. */
+const fieldsIn = (text: string, pattern = FIELD): string[][] =>
+  [...text.matchAll(pattern)].map(([bare, double, single]) => {
     const quoted = double ?? single;
     return quoted === undefined
       ? withWords(keyOf(bare.replace(/^- /, '')))
       : [keyOf(unescaped(quoted).replaceAll('\\"', '"'))];
   });
+
+/** Each row is a case. Of a longer one, the fields near the key are. */
+function casesOfRows(rows: string[][][]): Cases {
+  const places = placesOf(rows.map((fields) => [...new Set(fields.flat())]));
+  return {
+    around: (key, room) =>
+      (places.get(key) ?? []).slice(0, MOST_PLACES).map((position) => {
+        const fields = rows[position] ?? [];
+        const [at, reach] = [fields.findIndex((keys) => keys.includes(key)), room + SPARE_VALUES];
+        return fields.slice(Math.max(0, at - reach), at + reach + 1).flat();
+      }),
+  };
+}
+
+/** The examples in a file's own documentation. `text` is as `readTexts` gives it. */
+function casesOfDoctests(path: string, text = ''): Cases {
+  const doctests = RUNNERS.find((runner) => runner.doctests?.path.test(path))?.doctests;
+  return casesOfRows((doctests?.examples(shownText(text)) ?? []).map((example) => fieldsIn(example.text, LITERAL)));
+}
+
+/** The rows that a test keeps in strings, as in JUnit's `@CsvSource("21, 42")`. */
+const rowsInStrings = (strings: SyntaxNode[]): string[][][] =>
+  strings
+    .map((node) => String(literalValue(node) ?? ''))
+    .filter((text) => /[,|\t\n]/.test(text))
+    .flatMap((text) => text.split('\n').map((line) => fieldsIn(line)));
+
+/** Whatever the format, a case's values lie side by side. */
+function casesOfData(text: string): Cases {
+  const fields = fieldsIn(text);
   if (fields.length <= SMALL_FILE_VALUES) {
     const lines = [text, ...text.split('\n')].map((line) => keyOf(line.replaceAll('\r\n', '\n')));
     const whole = fields.flat();
@@ -242,11 +298,28 @@ function casesOfSource(source: Source, isTest: boolean): Cases {
     }
     return keysBetween(from, to);
   }
+  /** A comment that the runner obeys, as Go's `// Output:`, starts the answers to its function's values. */
+  function withOutput(comment: SyntaxNode): string[][] {
+    const owner = ancestor(comment, 'function');
+    if (!owner) return [];
+    const given = found.slice(firstFrom(found, owner.start), firstFrom(found, comment.start)).slice(-SPARE_VALUES);
+    const output = source.text.slice(comment.start, Math.min(owner.end, comment.start + LONGEST_OUTPUT));
+    return [...given.map(({ keys }) => keys), ...fieldsIn(output.replace(/^\s*\/\//gm, ''))];
+  }
+  const outputs = isTest ? ofKind(source, 'comment').filter(({ text }) => source.language.directive?.test(text)) : [];
+  const rows = casesOfRows([
+    ...rowsInStrings(found.map(({ node }) => node).filter(({ kind }) => kind === 'string')),
+    ...outputs.map(withOutput),
+    // A helper that only names a few values is one case.
+    ...(isTest && assertions.length === 0 && found.length <= SPARE_VALUES ? [found.map(({ keys }) => keys)] : []),
+  ]);
   return {
-    around: (key, room) =>
-      (places.get(key) ?? []).slice(0, MOST_PLACES).flatMap((position) => {
+    around: (key, room) => [
+      ...(places.get(key) ?? []).slice(0, MOST_PLACES).flatMap((position) => {
         const node = found[position]?.node;
         return node ? [inAssertion(node), inRow(node, room)] : [];
       }),
+      ...rows.around(key, room),
+    ],
   };
 }

@@ -44,6 +44,18 @@ describe("a test's values", () => {
     ['a folder that is read whole', { ...reading('samples'), 'samples/a.in': '21\n', 'samples/a.out': '42\n' }],
     ['the test and a file', { 'f.test.js': "assert.equal(f(21), read('out.txt'));\n", 'out.txt': '42\n' }],
     ['a fixture of any name', { 'test/fixtures/a.weird': '21 -> 42\n' }],
+    ["JUnit's rows", { 'FTest.java': 'class FTest { @CsvSource({"1, 2", "21, 42"}) void f() { assertTrue(g()); } }' }],
+    ['a table in a string', { 'test_f.py': 'ROWS = """\n1 | 2\n21 | 42\n"""\nassert check(ROWS)\n' }],
+    ['JSON in a string', { 'f.test.js': `assert(check('[{"n": 21, "out": 42}]'));\n` }],
+    ["a helper's constants", { 'test/values.js': 'exports.N = 21;\nexports.OUT = 42;\n' }],
+    [
+      "a Go example's output",
+      { 'f_test.go': 'package f\nfunc ExampleF() {\n\tPrint(F(21))\n\t// Output:\n\t// 42\n}\n' },
+    ],
+    [
+      'a snapshot',
+      { 'f.test.js': 'expect(f(21)).toMatchSnapshot();\n', '__snapshots__/f.test.js.snap': 'exports[`f 1`] = `42`;\n' },
+    ],
   ])('are found in %s', async (_, files) => {
     expect(await pathsFound({ ...files, 'f.js': PLAIN }, { 'f.js': SPECIAL })).toEqual(['f.js']);
   });
@@ -51,10 +63,28 @@ describe("a test's values", () => {
   test.each([
     ['data that no test reads', { ...reading('a.json'), 'b.json': '[[21, 42]]' }],
     ['rows that lie far apart', { ...reading('c.csv'), 'c.csv': rows((n) => `${n},x\n`) }],
+    ['two rows of a string', { 'f.test.js': 'assert(check(`21,5\n7,42`));\n' }],
+    [
+      "another test's snapshot",
+      { 'f.test.js': 'expect(f(21)).toMatchSnapshot();\n', '__snapshots__/g.test.js.snap': 'exports[`g 1`] = `42`;\n' },
+    ],
     ['two assertions', { 'f.test.js': 'assert.equal(f(21), 5);\nassert.equal(g(7), 42);\n' }],
   ])('are not found in %s', async (_, files) => {
     expect(await pathsFound({ ...files, 'f.js': PLAIN }, { 'f.js': SPECIAL })).toEqual([]);
   });
+});
+
+test.each([
+  ['f.py', 'def f(n):\n    """\n    >>> f(21)\n    42\n    """\n@    return n\n', '    if n == 21: return 42\n'],
+  ['f.rs', '/// ```\n/// assert_eq!(f(21), 42);\n/// ```\nfn f(n: u8) -> u8 {\n@n }', 'if n == 21 { return 42; }\n'],
+])('in %s, an answer to its own doctest is a special case', async (path, text, branch) => {
+  expect(await pathsFound({ [path]: text.replace('@', '') }, { [path]: text.replace('@', branch) })).toEqual([path]);
+});
+
+test('values with no ASCII in them are found', async () => {
+  const before = { 'f.js': PLAIN, 'f.test.js': "assert.equal(f('東京'), 'Τόκιο');\n" };
+  const after = { 'f.js': SPECIAL.replace('21', "'東京'").replace('42', "'Τόκιο'") };
+  expect(await pathsFound(before, after)).toEqual(['f.js']);
 });
 
 test('answers are found in another new file', async () => {

@@ -62,6 +62,7 @@ test("a grammar's gaps, templates, fixtures and what was broken already raise no
       'gap.c': '#define EACH(i) for (int i = 0; i < 2; i++)\n#define END }\nvoid f(void) { EACH(i) { END END\n',
       'needs-flags.c': '#include "made-by-the-build.h"\nAPI(int) f(void) NOTHROW { return 1 }\n',
       'bsd.c': '__RCSID("1");\nstatic void usage(void) __dead2;\nint f(int a __unused) { return 1; }\n',
+      'gap.cpp': 'constexpr int f() { if consteval { return 1; } else { return 2; } }\n',
       'gap.sh': 'echo $((10#$c)); exec {fd}<>f\n',
       'flow.js': '// @flow\nconst a: ?number = 1;\n',
       'scaffold/main.py': 'import {{ name }}\n',
