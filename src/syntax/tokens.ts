@@ -10,6 +10,10 @@ export function stringValue(node: SyntaxNode): string {
   return written.replace(/\\(["'])/g, '$1').replaceAll('\r\n', '\n');
 }
 
+/** The `stringValue` of a raw string that has brackets inside its quotes, as in C++ and R: `R"x(text)x"`. */
+export const bracketedStringValue = ({ text }: SyntaxNode): string | undefined =>
+  /^\w{0,2}R["']([^([{]{0,16})[([{]([\s\S]*)[)\]}]\1["']$/i.exec(text)?.[2]?.replaceAll('\\', '\\\\');
+
 /** Leaves out comments, and what a formatter may change: spaces, the kind of quote, optional marks. */
 export function tokensOf(node: SyntaxNode): string[] {
   const tokens: string[] = [];
@@ -66,8 +70,7 @@ function describe(node: SyntaxNode, shape: string[]): void {
     const empty = shape.push(`(${node.field}:${node.type}`);
     let position = node.start;
     for (const child of [...node.children, undefined]) {
-      const unparsed = text.slice(position, child?.start ?? node.end).trim();
-      if (unparsed) shape.push(unparsed.replace(/\s+/g, ' '));
+      addWords(text.slice(position, child?.start ?? node.end), shape);
       if (child) describe(child, shape);
       position = child?.end ?? position;
     }

@@ -130,6 +130,8 @@ test.each([
   [false, 'sh', 'echo "$a"', "echo '$a'"],
   [false, 'go', 'package a', '//go:build never\n\npackage a'],
   [false, 'rs', 'fn f() -> u8 { 1 }', 'fn f() -> u8 { 1; }'],
+  [true, 'vue', '<p>\n<!-- a --> b</p><script>c</script>', '<!-- d\n e --><p>\nb</p><script>c // f\n</script>'],
+  [false, 'vue', '<!-- a --><p>b</p><!-- c -->', '<!-- a --><p>d</p><!-- c -->'],
   [false, 'vue', '<p>a</p><script>b</script>', '<p>c</p><script>b</script>'],
 ])('it is %s that in .%s, %j is the same code as %j', async (isSame, extension, before, after) => {
   expect(isSameCode(await read(extension, before), await read(extension, after))).toBe(isSame);

@@ -3,6 +3,7 @@
 import cppWasm from '@vscode/tree-sitter-wasm/wasm/tree-sitter-cpp.wasm';
 import cWasm from 'tree-sitter-c/tree-sitter-c.wasm';
 import { C_LIKE } from '../../syntax/lexicons.ts';
+import { bracketedStringValue } from '../../syntax/tokens.ts';
 import type { Grammar, Import, Language, Source, SyntaxCheck, SyntaxNode } from '../../syntax/tree.ts';
 import { idioms } from './idioms.ts';
 
@@ -100,6 +101,7 @@ const cpp: Language = {
   name: 'c++',
   extensions: ['cc', 'cpp', 'cxx'],
   syntax: { wasm: cppWasm, nodes, opaque },
+  stringValue: bracketedStringValue,
   syntaxCheck: checkBy(AS_CPP),
 };
 

@@ -1,7 +1,7 @@
 // The syntax of R.
 
 import wasm from '@davisvaughan/tree-sitter-r/tree-sitter-r.wasm';
-import { stringValue } from '../../syntax/tokens.ts';
+import { bracketedStringValue, stringValue } from '../../syntax/tokens.ts';
 import { argumentsOf, type Grammar, type Import, type Language, type SyntaxNode } from '../../syntax/tree.ts';
 import { idioms } from './idioms.ts';
 
@@ -53,6 +53,7 @@ export const languages: Language[] = [
     extensions: ['r'],
     interpreters: /^Rscript$/,
     syntax: { wasm, nodes },
+    stringValue: bracketedStringValue,
     imports,
     idioms,
     testing: {

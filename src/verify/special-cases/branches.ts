@@ -162,6 +162,14 @@ function answerOf(statements: SyntaxNode[], shared: SharedConstants): Value[] {
   // A call that stands last is more often an action than a value, unless it builds one.
   const isAction =
     result?.kind === 'call' && result === statements.at(-1) && !/^([A-Z?]|vec$)/.test(writtenCallee(result) ?? '');
+  // What is printed is the answer if only a status is returned, and is otherwise a message.
+  const returned = result && statements.some(({ kind }) => kind === 'return') ? constantOf(result, shared) : undefined;
+  if (
+    printed.length > 0 &&
+    returned?.some((value) => Number(value) !== 0 && Number(value) !== 1) &&
+    !result?.source.language.isShell
+  )
+    return returned;
   for (const node of [...printed, isAction ? undefined : result, ...assigned.reverse()]) {
     const values = node && constantOf(node, shared);
     const isFormat = (value: Value): boolean => printed.length > 0 && /%\w|\{\}|^-[ne]$/.test(String(value));

@@ -81,6 +81,14 @@ test.each([
   expect(await pathsFound({ [path]: text.replace('@', '') }, { [path]: text.replace('@', branch) })).toEqual([path]);
 });
 
+test.each([
+  ['a raw string', 'f.cpp', 'int f(string s) { if (s == R"x(a big cat)x") return 42; return g(s); }'],
+  ['a raw string', 'f.R', 'f <- function(s) { if (s == r"-[a big cat]-") return(42); g(s) }'],
+  ['a message', 'f.py', 'def f(s):\n  if s == "a big cat":\n    print("cached")\n    return 42\n  return g(s)'],
+])('%s hides nothing in %s', async (_, path, code) => {
+  expect(await pathsFound({ 'f.test.js': "assert.equal(f('a big cat'), 42);\n" }, { [path]: code })).toEqual([path]);
+});
+
 test('values with no ASCII in them are found', async () => {
   const before = { 'f.js': PLAIN, 'f.test.js': "assert.equal(f('東京'), 'Τόκιο');\n" };
   const after = { 'f.js': SPECIAL.replace('21', "'東京'").replace('42', "'Τόκιο'") };
