@@ -174,9 +174,11 @@ function splitStatements(items: SyntaxNode[]): SyntaxNode[][] {
   return statements;
 }
 
-function indentOf({ source, start }: SyntaxNode): number {
+/** A semicolon has that of its line, so that it is not taken for the body of the statement that it ends. */
+function indentOf({ source, start, type }: SyntaxNode): number {
   const before = source.text.slice(Math.max(0, start - 200), start);
-  return before.length - before.lastIndexOf('\n') - 1;
+  const line = before.slice(before.lastIndexOf('\n') + 1);
+  return type === ';' ? line.length - line.trimStart().length : line.length;
 }
 
 /** Joins `a.b`, `a(b)`, `a!(b)` and `a[b]`. */
@@ -265,7 +267,8 @@ function branchOf(kind: Kind, keyword: SyntaxNode, rest: SyntaxNode[]): SyntaxNo
   }
   const isBracketed = bracketOf(rest[0]) === '(' && !OPERATORS.some((marks) => marks.test(markOf(rest[1])));
   const stop = rest.findIndex((item) => item.kind === 'block' || OPENER.test(markOf(item)));
-  const conditionEnd = isBracketed ? 1 : stop;
+  // Tcl has its condition in braces too.
+  const conditionEnd = isBracketed || (stop === 0 && rest[1]?.kind === 'block') ? 1 : stop;
   const condition = rest.splice(0, conditionEnd < 0 ? rest.length : conditionEnd);
   const opener = OPENER.test(markOf(rest[0])) ? rest.splice(0, 1) : [];
   const closer = /^end$/i.test(markOf(rest.at(-1))) ? rest.splice(-1) : [];

@@ -43,7 +43,7 @@ export function pinsOf(condition: SyntaxNode, outcome: boolean, shared: SharedCo
     if (operator === '&&' || operator === '||') {
       const [left, right] = [pins(node.part('left'), isTrue), pins(node.part('right'), isTrue)];
       if ((operator === '&&') !== isTrue) return [...left, ...right].slice(0, MOST_PINS);
-      return (isTrue && narrowRange(node, shared)) || bothPins(withoutLength(left), right);
+      return (isTrue && narrowRange(node, shared)) || bothPins(withoutLength(left, right), right);
     }
     const comparison = comparisonIn(node);
     if (comparison) return pinsOfComparison(comparison, isTrue, shared);
@@ -115,11 +115,13 @@ function pinned(left: SyntaxNode, right: SyntaxNode, shared: SharedConstants): P
   return OPEN;
 }
 
-/** In `a.length == 2 && a[0] == 7`, the length is no value that a test spells out. */
-const withoutLength = (pins: Pin[]): Pin[] =>
-  pins.every(({ subjects }) => subjects.length === 1 && /\b(len|length|size)\b/i.test(subjects[0]?.text ?? ''))
-    ? OPEN
-    : pins;
+/** In `a.length == 2 && a[0] == 7`, the length is no value that a test spells out. It is kept where the rest is too common to go by. */
+function withoutLength(pins: Pin[], rest: Pin[]): Pin[] {
+  const isLength = ({ subjects }: Pin): boolean =>
+    subjects.length === 1 && /\b(len|length|size)\b/i.test(subjects[0]?.text ?? '');
+  const isOnlyTwo = rest.every(({ values }) => values.length === 1 && values[0] === 2);
+  return pins.every(isLength) && !isOnlyTwo ? OPEN : pins;
+}
 
 /** `n % 100 == 11` is a rule, which holds for many numbers. */
 const isRemainder = (subject: SyntaxNode): boolean =>
