@@ -1,6 +1,6 @@
 // Code as a list of words, numbers, strings and marks, so that two pieces can be compared whatever their layout.
 
-import type { Source, SyntaxNode } from './tree.ts';
+import { ofKind, type Source, type SyntaxNode } from './tree.ts';
 
 const QUOTED = /^[\w@$]{0,4}(#*)("""|'''|["'`])([\s\S]*)\2\1$/;
 
@@ -46,6 +46,8 @@ function addWords(text: string, tokens: string[]): void {
 
 /** Whether two versions of a file differ only in comments and formatting. */
 export function isSameCode(before: Source, after: Source): boolean {
+  // Most changes show in this count, which is much quicker.
+  if (ofKind(before, 'name').length !== ofKind(after, 'name').length) return false;
   const [old = [], fresh = []] = [before, after].map(({ root }) => {
     const shape: string[] = [];
     describe(root, shape);
