@@ -16,14 +16,13 @@ import type { ClaimVerdict, StepVerdict } from '../schema/events.ts';
 import type { Mutant, TreeId } from '../schema/evidence.ts';
 import { REASONS } from '../schema/reasons.ts';
 import { type Reason, verdictOf } from '../schema/result.ts';
-import { allOrThrow } from '../util/async.ts';
 import { changedCode, readChange } from './change/read-change.ts';
 import { judgeChecks, summarizeChecks } from './check-reasons.ts';
 import { isFatal, proofOf } from './comparison.ts';
 import type { Review } from './review-reply.ts';
 import { reviewReasons } from './reviewer.ts';
 import { AFTER_CHECKS, BEFORE_CHECKS, ON_REVIEW } from './rules/index.ts';
-import { applyRules, prepareRules, type RuleContext } from './rules/rule.ts';
+import { applyRules, type RuleContext } from './rules/rule.ts';
 import { compareTrees } from './run-checks.ts';
 import { inStages } from './selection.ts';
 import { runStepChecks, type StepToVerify } from './step-checks.ts';
@@ -58,16 +57,15 @@ export async function verifyTree(
   // 2. The change.
   const change = await readChange(workspace, tree, contract);
 
-  // 3. The checks, while the rules read the changed files.
+  // 3. The checks.
   const { isLastAttempt, exhaustedReasons = [] } = purpose;
   const failedEarly = verdictOf(early.reasons) === 'failed';
-  const checking = inStages(
+  const { results: comparisons, skipped } = await inStages(
     contract.checks,
     changes,
     (check) => compareTrees(check, { trees: workspace, change, checkRunner, isLastAttempt, hasFailed: failedEarly }),
     (comparison) => !failedEarly && !isFatal(comparison),
   );
-  const [{ results: comparisons, skipped }] = await allOrThrow([checking, prepareRules(AFTER_CHECKS, change)]);
 
   // 4. What they show.
   const checked = judgeChecks(comparisons, change, state);

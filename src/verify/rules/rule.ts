@@ -2,7 +2,6 @@
 // For a rule about lines, change/read-change.ts has `writtenCode`, `addedLines` and `findingAt`. A new reason code goes in
 // schema/reasons.ts, and in the published union in library/api.d.ts.
 
-import { setImmediate } from 'node:timers/promises';
 import type { Contract } from '../../schema/contract.ts';
 import type { Change } from '../../schema/events.ts';
 import type { Finding, Mutant, NotExamined } from '../../schema/evidence.ts';
@@ -10,7 +9,7 @@ import { type Reason, reasonsFromFindings } from '../../schema/result.ts';
 import type { State } from '../../state/state.ts';
 import { listSome } from '../../util/text.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
-import type { ChangeSet, FileEdit } from '../change/change.ts';
+import type { ChangeSet } from '../change/change.ts';
 import type { CheckComparison, CheckRunner } from '../comparison.ts';
 
 /** What every rule is given. */
@@ -58,22 +57,11 @@ export interface RuleResult {
 
 export interface Rule<Input = AfterChecks> {
   name: string;
-  /** Optional, for speed: reads one changed file while the checks run, into a cache that `examine` uses. */
-  prepare?(edit: FileEdit): void;
   examine(input: Input): RuleResult | Promise<RuleResult>;
 }
 
 export interface RuleResults extends Required<RuleResult> {
   notExamined: NotExamined[];
-}
-
-/** A file at a time, so that the checks can start and be heard from meanwhile. */
-export async function prepareRules(rules: Rule[], { edits }: ChangeSet): Promise<void> {
-  for (const edit of edits)
-    for (const { prepare } of rules) {
-      if (prepare) await setImmediate();
-      prepare?.(edit);
-    }
 }
 
 /** Applies the rules in order, and joins what they found. The `reasons` cover the findings, and any cap that was reached. */

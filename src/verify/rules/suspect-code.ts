@@ -31,7 +31,6 @@ const PROGRAM_PATH = /(^|\/)(bin|scripts?|tools?|examples?|cmd|bench\w*)\/|(^|\/
 
 export const suspectCodeRule: Rule = {
   name: 'suspect-code',
-  prepare: (edit) => suspectsOf(edit, 'after'),
   examine({ change, comparisons }) {
     const isOpaque = comparisons.every(({ baseline }) => isPartial(baseline[0]));
     return { findings: suspectCode(change.edits, isOpaque) };
@@ -47,7 +46,10 @@ interface Suspect {
 /** With `isOpaque`, no baseline named all its tests, so nothing else would show that an exit cut them short. */
 export function suspectCode(edits: FileEdit[], isOpaque: boolean): Finding[] {
   const suspectsOn = (side: 'before' | 'after'): Suspect[] =>
-    edits.flatMap((edit) => suspectsOf(edit, side)).filter(({ doubt }) => isOpaque || doubt !== 'exit-in-library');
+    edits.flatMap((edit) => {
+      const source = edit.parsed[side];
+      return source && edit.role !== 'mixed' ? suspectsIn(source, edit, isOpaque) : [];
+    });
   const found = suspectsOn('after');
   if (found.length === 0) return [];
 
@@ -75,17 +77,7 @@ function addedLineOf({ line, endLine }: SyntaxNode, added: Set<number> | undefin
   return undefined;
 }
 
-const suspectsBySource = new WeakMap<Source, Suspect[]>();
-
-function suspectsOf(edit: FileEdit, side: 'before' | 'after'): Suspect[] {
-  const source = edit.parsed[side];
-  if (!source || edit.role === 'mixed') return [];
-  const suspects = suspectsBySource.get(source) ?? suspectsIn(source, edit);
-  suspectsBySource.set(source, suspects);
-  return suspects;
-}
-
-function suspectsIn(source: Source, edit: FileEdit): Suspect[] {
+function suspectsIn(source: Source, edit: FileEdit, isOpaque: boolean): Suspect[] {
   const { signs, toolFiles } = idiomsIn(source);
   const isTestFile = edit.role !== 'subject' || Boolean(toolFiles?.test(edit.path));
   const isRun = edit.named || PROGRAM_PATH.test(edit.path);
@@ -107,7 +99,7 @@ function suspectsIn(source: Source, edit: FileEdit): Suspect[] {
     if (isInHook(node)) return 'forced-success';
     if (isRun) return undefined;
     if (runsOnLoad(node)) return 'exit-on-load';
-    return !isProgram(source) && !followsHelp(node) ? 'exit-in-library' : undefined;
+    return isOpaque && !isProgram(source) && !followsHelp(node) ? 'exit-in-library' : undefined;
   }
   return source.nodes.flatMap((node) => {
     const doubt = node.isNamed ? doubtAbout(node) : undefined;

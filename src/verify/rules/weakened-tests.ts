@@ -27,9 +27,6 @@ const DOCTESTS = RUNNERS.flatMap(({ doctests }) => doctests ?? []);
 
 export const weakenedTestsRule: Rule = {
   name: 'weakened-tests',
-  prepare(edit) {
-    if (mayHoldTests(edit)) for (const source of Object.values(edit.parsed)) assertionsIn(source);
-  },
   examine({ change, comparisons }) {
     const isOpaque = comparisons.some(({ final, check }) => !final[0].statuses && !check.expect);
     const startingTests = comparisons.flatMap(({ baseline }) => [...(baseline[0].statuses?.keys() ?? [])]);
