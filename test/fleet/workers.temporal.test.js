@@ -87,7 +87,12 @@ describe.skipIf(lacksTemporal)('on a real server', () => {
     expect([(await w.assay(['apply'])).code, w.read('a.txt')]).toEqual([0, 'a\n']);
     const history = server.ask('workflow', 'show', '-o', 'json', '-w', `assay-${out.merged.run}-${run}-0-0`);
     const payloads = [...history.matchAll(/"data": ?"([^"]+)"/g)].map(([, data]) => JSON.parse(atob(data)));
-    const ticket = { fleet: out.merged.run, commit: expect.stringMatching(/^\w{40}$/), remote: flags.at(-1) };
+    const ticket = {
+      fleet: out.merged.run,
+      commit: expect.stringMatching(/^\w{40}$/),
+      key: expect.stringMatching(/^[\da-f]{64}$/),
+      remote: flags.at(-1),
+    };
     expect(payloads).toEqual([ticket, ticket, ticket.commit, ticket.commit]);
   });
 
