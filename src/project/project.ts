@@ -7,6 +7,7 @@ import { buildFileAt, gather, matcher } from '../ecosystems/lookup.ts';
 import type { Check } from '../schema/contract.ts';
 import type { TreeId } from '../schema/evidence.ts';
 import { LIMITS } from '../schema/limits.ts';
+import { groupBy } from '../util/counts.ts';
 import { ancestorsOf, parentOf } from '../util/paths.ts';
 import { followCommands, type Layout, pathsNamed, scriptsStarted } from './commands.ts';
 import { type PathRoles, pathRoles } from './roles.ts';
@@ -80,24 +81,19 @@ async function readLayout(
   const files = new Set(paths);
   const packages = gather((ecosystem): Package[] => {
     const { manifest, unlessBeside, describe } = ecosystem.packages ?? {};
-    return [...byFolder(manifests.filter((path) => manifest?.test(path)))]
+    const ownManifests = manifests.filter((path) => manifest?.test(path));
+    return [...groupBy(ownManifests, parentOf)]
       .filter(([root]) => !unlessBeside || !files.has(posix.join(root, unlessBeside)))
       .map(([root, own]) => {
         const described = describe?.(own.map((path) => texts.get(path)).join('\n'));
         return { root, ecosystem, dependsOn: [], ...described };
       });
   });
-  const scripts = [...byFolder(scriptFiles)].map(([folder, own]) => {
+  const scripts = [...groupBy(scriptFiles, parentOf)].map(([folder, own]) => {
     const reachedBy = (commands: string): string[] =>
       own.flatMap((path) => buildFileAt(path)?.scripts?.(texts.get(path) ?? '', commands) ?? []);
     return [folder, reachedBy] as const;
   });
   const folders = new Set([...new Set(paths.map(parentOf))].flatMap((folder) => [folder, ...ancestorsOf(folder)]));
   return { packages, folders: folders.add(''), scripts: new Map(scripts) };
-}
-
-function byFolder(paths: string[]): Map<string, string[]> {
-  const groups = new Map<string, string[]>();
-  for (const path of paths) groups.set(parentOf(path), [...(groups.get(parentOf(path)) ?? []), path]);
-  return groups;
 }

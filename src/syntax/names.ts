@@ -122,7 +122,8 @@ function lastBefore(bindings: Binding[], offset: number): Binding | undefined {
   return bindings[low - 1];
 }
 
-const scopeOf = (node: SyntaxNode): SyntaxNode => ancestor(node, 'function') ?? node.source.root;
+/** The function that holds it, or else its file. */
+export const scopeOf = (node: SyntaxNode): SyntaxNode => ancestor(node, 'function') ?? node.source.root;
 
 /** By name and then by scope, in the order of the text. */
 const bindingsIn = perSource((source: Source) => {

@@ -2,7 +2,7 @@
 
 import type { Value } from '../../syntax/constants.ts';
 import { isCallOf, type Operator, operatorOf } from '../../syntax/idioms.ts';
-import { writtenCallee } from '../../syntax/names.ts';
+import { scopeOf, writtenCallee } from '../../syntax/names.ts';
 import { firstFrom, functionName, isFailure, isWithin } from '../../syntax/statements.ts';
 import {
   ancestor,
@@ -80,8 +80,6 @@ export function isOrdinaryRow(branch: Branch, rows: Branch[], before: Source | u
   if (!isWord || isRearranged(input, answers) || answers.every((value) => typeof value === 'boolean')) return false;
   return rows.length > 1 || input.length <= 3 || traitsOf(scopeOf(subjects[0] ?? branch.node)).canFail;
 }
-
-const scopeOf = (node: SyntaxNode): SyntaxNode => ancestor(node, 'function') ?? node.source.root;
 
 const namesByText = perSource((source): Map<string, SyntaxNode[]> => {
   const names = new Map<string, SyntaxNode[]>();
