@@ -36,6 +36,7 @@ import {
 import { type CheckResult, type CheckRunner, timedOut } from './comparison.ts';
 import { mayBuildByChance } from './flakiness.ts';
 import { maySelect } from './partial/suite.ts';
+import { type Patience, secondsForProof } from './patience.ts';
 import type { JobRunner } from './slurm/jobs.ts';
 
 export interface CheckRunnerParts {
@@ -71,6 +72,8 @@ export function openCheckRunner(parts: CheckRunnerParts): {
   const { state, log, ledger } = eventLog;
   const { contract, run } = state.started;
   const made = new Map<string, Promise<CheckResult>>();
+  /** By check: settles when its runs on the final and the starting tree have ended. */
+  const usualRuns = new Map<string, Promise<unknown>>();
   const references = new Map<string, ReturnType<typeof referenceFor>>();
   const inTurn = limiter(parallelChecks);
   const underWay = new Set<object>();
@@ -112,6 +115,7 @@ export function openCheckRunner(parts: CheckRunnerParts): {
         versions: nth === 0 && !check.only && (tree === trees.base || (role === 'final' && isVerifyOnly(state.kind))),
         // A seed in the contract is one of its terms.
         hashSeed: nth === 0 || HASH_SEEDS.some((name) => name in contract.env) ? undefined : nth + 1,
+        patience: role === 'proof' && !onCluster ? patienceFor(check) : undefined,
         onReady,
       };
       if (onCluster) onReady();
@@ -125,6 +129,11 @@ export function openCheckRunner(parts: CheckRunnerParts): {
     if (lasting === state.grants.lasting) return result;
     references.delete(check.name);
     return execute(check, tree, role, nth);
+  }
+
+  async function patienceFor({ name }: Check): Patience {
+    await usualRuns.get(name);
+    return secondsForProof(name, state.checkRuns);
   }
 
   async function make(check: Check, tree: TreeId, role: TreeRole, nth: number): Promise<CheckResult> {
@@ -226,7 +235,13 @@ export function openCheckRunner(parts: CheckRunnerParts): {
           progress.emit('change');
         }),
       );
-    return made.get(key) as Promise<CheckResult>;
+    const result = made.get(key) as Promise<CheckResult>;
+    if (role === 'final' || role === 'baseline')
+      usualRuns.set(
+        check.name,
+        Promise.allSettled([usualRuns.get(check.name), result]).then(() => {}),
+      );
+    return result;
   };
 
   async function checksUnderWay(): Promise<void> {

@@ -16,6 +16,7 @@ import { aimProbes, firedProbes } from './coverage/probed-tree.ts';
 import { keptToTree } from './linting/own-files.ts';
 import { buildPackages } from './monorepo/builds.ts';
 import { examineFailure } from './monorepo/cut-short.ts';
+import { execWithin, type Patience } from './patience.ts';
 import { collectReports } from './reports/collect.ts';
 import { collectScreenshots } from './screenshots.ts';
 import { pathToNeighbours } from './startup/programs.ts';
@@ -44,6 +45,7 @@ export interface CheckOptions {
   onReady?(): void;
   diagnose?: Diagnose;
   reuse?: BuildReuse;
+  patience?: Patience;
   /** For a run on inputs that nobody chose, which is isolated: what is done in its sandbox before and after it. */
   experiment?: Record<'before' | 'after', (sandbox: Sandbox) => Promise<void>>;
 }
@@ -115,7 +117,7 @@ export async function observe(
   await options.experiment?.after(sandbox);
   const reports =
     check.expect || check.kind || check.reports === false ? [] : await collectReports(sandbox, result, signal);
-  const assessment = assess(check, result, reports, sandbox.root);
+  const assessment = assess({ ...check, timeout: result.timeout }, result, reports, sandbox.root);
   const found = {
     ...assessment,
     output: result.output,
@@ -262,7 +264,7 @@ export const notRun = ({
 });
 
 interface Execution {
-  result: ExecResult;
+  result: ExecResult & { timeout: number };
   /** What `expect` compares, or why it cannot be read. */
   product: Buffer | string;
   stdout: Buffer | string;
@@ -272,7 +274,7 @@ async function execute(
   sandbox: Sandbox,
   check: Check,
   { isUnhooked, isTmpInside }: Allowances,
-  { signal, hashSeed }: CheckOptions,
+  { signal, hashSeed, patience }: CheckOptions,
 ): Promise<Execution> {
   const { timeout, expect, reports, kind } = check;
   const run = await strictCommand(check.run);
@@ -288,8 +290,8 @@ async function execute(
   const variables = Object.entries(env).map(([name, value]) => `${name}=${shellQuote(value)} `);
   const paths = activationFor(check, sandbox.environments) + pathToNeighbours(check);
   const start = `${check.folder ? `cd ${shellQuote(`./${check.folder}`)} && ` : ''}${variables.join('')}${paths}${seeds}`;
-  const exec = (words: string[]): Promise<ExecResult> =>
-    sandbox.exec(`${start} exec "$BASH" ${shellJoin(words)}`, { timeout, signal });
+  const exec = (words: string[]): Promise<Execution['result']> =>
+    execWithin(sandbox, `${start} exec "$BASH" ${shellJoin(words)}`, { timeout, signal, patience });
   if (!expect) {
     const words =
       !isUnhooked && reports !== false && !kind

@@ -40,6 +40,21 @@ describe('proof', () => {
     expect(JSON.stringify(requests[0].body)).toContain('must fail on the starting code');
   });
 
+  test('a test that never ends on the starting code is a proof, and is not waited for', {
+    timeout: 200_000,
+  }, async () => {
+    const w = world({ ...ADD, 'add.js': 'exports.add = (a, b) => {\n  while (b > 0) a++;\n  return a;\n};\n' });
+    w.write({
+      'add.js': 'exports.add = (a, b) => {\n  while (b-- > 0) a++;\n  return a;\n};\n',
+      'test/twos.test.js': `${ADD_TEST}test('twos', () => assert.equal(add(2, 2), 4));\n`,
+    });
+    const { result, events } = await w.verify(NODE);
+    expect(result).toMatchObject({ verdict: 'verified', basis: 'proof' });
+    const [hung, ...repeats] = runs(events).filter(({ role }) => role === 'proof');
+    expect([hung.timedOut, hung.seconds < 150, repeats]).toEqual([true, true, []]);
+    expect(hung.outcome).not.toContain('30m');
+  });
+
   test('a check may name a test file that the change has yet to add', async () => {
     const check = ['--check', 'node --test test/twos.test.js'];
     const { result } = await world(ADD).run([addTest('twos', 'assert.equal(add(2, 2), 4);'), ADD_FIX], check);
