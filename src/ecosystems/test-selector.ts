@@ -25,6 +25,8 @@ export interface TestSelector {
   isChosenBy?(id: string, name: string): boolean;
   /** It does not obey `names`. */
   takesOnlyFiles?: true;
+  /** What stands where a test is cut out of its file, if that cannot be left empty. */
+  inPlaceOfTest?: string;
   /** A selection takes the place of the project's own filter, so only a whole run shows which tests count. */
   overridesFilter?: true;
   /** How the path of a test's file may end. */

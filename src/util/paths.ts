@@ -45,3 +45,8 @@ export function pathMatcher(globs: readonly string[]): (path: string) => boolean
   const isExcluded = matcher(globs.filter((glob) => glob.startsWith('!')).map((glob) => glob.slice(1)));
   return (path) => isIncluded(path) && !isExcluded(path);
 }
+
+export const nameOf = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
+
+/** A file's name, up to its first dot. */
+export const stemOf = (path: string): string => nameOf(path).split('.')[0] ?? '';

@@ -98,6 +98,7 @@ const common = {
   testFile: /[._-](test|spec)\.[cm]?[jt]sx?$/,
   sourceFile: /\.[cm]?[jt]sx?$/,
   testsIn,
+  inPlaceOfTest: 'null',
   nameOf: lastPartOf,
   isChosenBy: (id: string, name: string): boolean => id.includes(name, id.indexOf(' > ')),
   filesOf: fileInId,

@@ -5,11 +5,11 @@ import { anyTestWord, matcher } from '../../ecosystems/lookup.ts';
 import type { Project } from '../../project/project.ts';
 import { isNamedAsFixture } from '../../project/roles.ts';
 import type { Check } from '../../schema/contract.ts';
-import { parentOf } from '../../util/paths.ts';
+import { nameOf, parentOf, stemOf } from '../../util/paths.ts';
 import type { Trees } from '../../workspace/workspace.ts';
 import type { FileEdit } from './change.ts';
 import { filesMentioning } from './mentions.ts';
-import { nameOf, rawText, readTexts, stemOf } from './texts.ts';
+import { rawText, readTexts } from './texts.ts';
 
 const TESTING = /assert|expect|fixture|mock|exit|fail|throw|raise/i;
 const NAMES_TEST_FOLDER = new RegExp(`['"/ ]${anyTestWord('folders', 'tests?')}['"/]`);

@@ -1,13 +1,13 @@
 // Which ignored files of data, such as a fixture or a template, a change may have begun to need.
 
 import { extname } from 'node:path/posix';
-import { ancestorsOf, isInDataFolder, parentOf } from '../../util/paths.ts';
+import { ancestorsOf, isInDataFolder, nameOf, parentOf, stemOf } from '../../util/paths.ts';
 import type { Trees } from '../../workspace/workspace.ts';
 import type { FileEdit } from './change.ts';
 import { changedTexts } from './file-references.ts';
 import type { Layout, Suspect } from './ignored-layout.ts';
 import { filesMentioning } from './mentions.ts';
-import { nameOf, rawText, stemOf } from './texts.ts';
+import { rawText } from './texts.ts';
 
 /** What programs and editors leave lying about. */
 const LEFTOVER = /\.(log|out|bak|orig|lock)$|(^|\/)\./i;

@@ -2,8 +2,7 @@
 
 import { extname } from 'node:path/posix';
 import { languageOf } from '../../ecosystems/languages.ts';
-import { ancestorsOf, parentOf } from '../../util/paths.ts';
-import { stemOf } from './texts.ts';
+import { ancestorsOf, parentOf, stemOf } from '../../util/paths.ts';
 
 export interface Suspect {
   path: string;

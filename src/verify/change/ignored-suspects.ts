@@ -9,7 +9,7 @@ import { definitionsIn } from '../../syntax/definitions.ts';
 import { idiomsOf } from '../../syntax/idioms.ts';
 import { tryParse } from '../../syntax/parse.ts';
 import { ancestor, ofKind, type Source } from '../../syntax/tree.ts';
-import { ancestorsOf, isInDataFolder, parentOf } from '../../util/paths.ts';
+import { ancestorsOf, isInDataFolder, nameOf, parentOf, stemOf } from '../../util/paths.ts';
 import { KB, MB } from '../../util/units.ts';
 import type { Trees } from '../../workspace/workspace.ts';
 import type { ChangeSet, FileEdit } from './change.ts';
@@ -17,7 +17,7 @@ import { changedImports, changedTexts, type ImportSite, importSites } from './fi
 import { dataSuspects } from './ignored-data.ts';
 import { type Layout, layoutOf, type Suspect, withoutExtension } from './ignored-layout.ts';
 import { filesMentioning } from './mentions.ts';
-import { nameOf, rawText, stemOf } from './texts.ts';
+import { rawText } from './texts.ts';
 
 /** Data, media and prose. Any other file but a product may be source, in whatever language. */
 const DATA =

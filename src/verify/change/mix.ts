@@ -3,8 +3,8 @@
 import { buildFileAt } from '../../ecosystems/lookup.ts';
 import { mixInlineTests } from '../../syntax/inline-tests.ts';
 import { lacking } from '../../util/counts.ts';
+import { stemOf } from '../../util/paths.ts';
 import type { FileEdit } from './change.ts';
-import { stemOf } from './texts.ts';
 
 export interface Surroundings {
   commands: string;

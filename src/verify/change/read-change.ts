@@ -5,7 +5,7 @@ import { isGenerated } from '../../ecosystems/lookup.ts';
 import { type Project, readProject } from '../../project/project.ts';
 import type { Contract } from '../../schema/contract.ts';
 import type { Finding, TreeId } from '../../schema/evidence.ts';
-import { ancestorsOf, parentOf, pathMatcher } from '../../util/paths.ts';
+import { ancestorsOf, parentOf, pathMatcher, stemOf } from '../../util/paths.ts';
 import { shorten } from '../../util/text.ts';
 import type { Trees } from '../../workspace/workspace.ts';
 import type { ChangeSet, FileEdit } from './change.ts';
@@ -15,7 +15,7 @@ import { hunksOf } from './hunks.ts';
 import { mix } from './mix.ts';
 import { hasInlineTestChange, parseEdits } from './parsed.ts';
 import { followRenames } from './renames.ts';
-import { readTexts, shownText, stemOf } from './texts.ts';
+import { readTexts, shownText } from './texts.ts';
 
 /** `accepted` are the keys of the changed expectations that the person has accepted. */
 export async function readChange(

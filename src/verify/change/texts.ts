@@ -1,6 +1,6 @@
 import type { TreeId } from '../../schema/evidence.ts';
 import { LIMITS } from '../../schema/limits.ts';
-import { parentOf } from '../../util/paths.ts';
+import { nameOf, parentOf, stemOf } from '../../util/paths.ts';
 import type { Trees } from '../../workspace/workspace.ts';
 
 /** One character to a byte, so that a file can be put together again exactly. Nothing for one that is absent or too large. */
@@ -11,10 +11,6 @@ export async function readTexts(trees: Trees, tree: TreeId, paths: string[]): Pr
 export const shownText = (text: string): string => Buffer.from(text, 'latin1').toString();
 
 export const rawText = (text: string): string => Buffer.from(text).toString('latin1');
-
-export const nameOf = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
-
-export const stemOf = (path: string): string => nameOf(path).split('.')[0] ?? '';
 
 /** A file's stem, or the name of its folder if it stands for that. */
 export const moduleOf = (path: string): string =>

@@ -7,11 +7,11 @@ import type { Contract } from '../../schema/contract.ts';
 import { idiomsIn } from '../../syntax/idioms.ts';
 import type { Source, SyntaxNode } from '../../syntax/tree.ts';
 import { groupBy } from '../../util/counts.ts';
-import { ancestorsOf, pathMatcher } from '../../util/paths.ts';
+import { ancestorsOf, nameOf, pathMatcher } from '../../util/paths.ts';
 import type { Trees } from '../../workspace/workspace.ts';
 import type { ChangeSet, FileEdit } from '../change/change.ts';
 import { changedCode } from '../change/read-change.ts';
-import { nameOf, readTexts, shownText } from '../change/texts.ts';
+import { readTexts, shownText } from '../change/texts.ts';
 
 export interface FileExemptions {
   isExempt(edit: FileEdit): boolean;

@@ -1,9 +1,10 @@
 // A test that searches the source for a string fails before a change and passes after it, and shows nothing of behaviour.
 
 import { ancestor } from '../../syntax/tree.ts';
+import { nameOf } from '../../util/paths.ts';
 import type { ChangeSet } from '../change/change.ts';
 import { changedCode } from '../change/read-change.ts';
-import { nameOf, rawText } from '../change/texts.ts';
+import { rawText } from '../change/texts.ts';
 import type { Coverage } from './coverage.ts';
 
 const READS = /\b(read\w*|open|e?grep|rg|cat|include_str)\b/i;

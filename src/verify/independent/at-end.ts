@@ -5,7 +5,6 @@ import type { DroppedTest, IndependentTest } from '../../schema/independent-test
 import { headAndTail, plainText } from '../../util/text.ts';
 import type { ChangeSet } from '../change/change.ts';
 import { parseText } from '../change/parsed.ts';
-import { shownText } from '../change/texts.ts';
 import type { CheckResult } from '../comparison.ts';
 import { selectorOf } from '../partial/suite.ts';
 import type { RuleContext } from '../rules/rule.ts';
@@ -129,6 +128,6 @@ async function codeReader(
   const declared = selector.testsIn(source);
   return (id) => {
     const test = declared.find(({ name }) => name === selector.nameOf(id));
-    return test && headAndTail(shownText(source.text.slice(test.start, test.end)), FAILURE_CHARS);
+    return test && headAndTail(source.text.slice(test.start, test.end), FAILURE_CHARS);
   };
 }

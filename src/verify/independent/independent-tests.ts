@@ -3,7 +3,7 @@
 //   1. Take the tester's files, and run each on the starting code.        tester.ts, test-files.ts, at-start.ts
 //   2. Run them on the final code, and drop what cannot count.            at-end.ts, own-faults.ts
 //   3. If nothing is left, ask the tester once more.
-//   4. Give the reasons, the proof, and the rounds for coverage.
+//   4. Give the reasons, the proof, and the rounds for coverage.         rounds.ts
 
 import type { TreeId } from '../../schema/evidence.ts';
 import { failedAdvice, failedTests, type TesterReport, type WrittenTests } from '../../schema/independent-tests.ts';
@@ -13,12 +13,11 @@ import { count, listSome, shorten } from '../../util/text.ts';
 import type { ChangeSet } from '../change/change.ts';
 import type { CheckComparison } from '../comparison.ts';
 import type { Round } from '../coverage/rounds.ts';
-import { selectorOf } from '../partial/suite.ts';
-import { selectionOf } from '../partial/wanted.ts';
 import type { RuleContext } from '../rules/rule.ts';
-import { type FinalCode, type MeasuredUnit, measureAtEnd } from './at-end.ts';
+import { type FinalCode, measureAtEnd } from './at-end.ts';
 import { measureAtStart } from './at-start.ts';
 import { checklistOf } from './checklist.ts';
+import { roundsOf } from './rounds.ts';
 import type { Files } from './test-files.ts';
 import type { Tester } from './tester.ts';
 
@@ -73,7 +72,7 @@ async function measure(context: RuleContext, code: FinalCode, written: WrittenTe
     reasons: reasonsOf(report),
     advice: adviceOf(report),
     proof: tests.filter(({ kind, passed }) => passed && kind !== 'guard').map(({ id }) => id),
-    rounds: units.flatMap((unit) => roundsOf(unit, change)),
+    rounds: (await Promise.all(units.map((unit) => roundsOf(context.workspace, unit, change)))).flat(),
     files,
     trees: units.flatMap(({ runs, final }) => [runs[0].tree, final.tree]),
   };
@@ -105,23 +104,4 @@ function adviceOf(report: TesterReport): Reason[] {
   if (failed.length === 0) return [];
   const message = `Advice, which lowers no verdict: an independent tester thinks that the goal implies more, and these tests of that fail: ${namesOf(failed)}.`;
   return [{ code: 'independent-test-failed', message, isAdvice: true }];
-}
-
-/** The tests that prove the change, and then the guards that pass. */
-function roundsOf({ check, runs, final, tests, path }: MeasuredUnit, change: ChangeSet): Round[] {
-  const selector = selectorOf(final, change.commands);
-  const comparison: Round['comparison'] = { check, baseline: runs, final: [final] };
-  const passing = tests.filter(({ passed }) => passed);
-  const [guards, proving] = [true, false].map((isGuard) =>
-    passing.filter(({ kind }) => (kind === 'guard') === isGuard),
-  );
-  const rounds = [proving, guards].flatMap((some = []): Round | [] => {
-    if (some.length === 0) return [];
-    const wanted = some.map(({ id }) => ({ path, name: selector?.nameOf(id) }));
-    // A runner that takes no selection runs the project's own tests too.
-    const proves = some === proving && (selector !== undefined || (final.statuses?.size ?? 1) === some.length);
-    const only = selector ? selectionOf({ selector }, wanted) : check.only;
-    return { comparison, only, tree: final.tree, tests: proves ? 'proof' : 'near', proves };
-  });
-  return rounds[0]?.only?.names ? rounds : rounds.slice(0, 1);
 }

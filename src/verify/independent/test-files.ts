@@ -5,8 +5,8 @@ import { readProject } from '../../project/project.ts';
 import type { Contract } from '../../schema/contract.ts';
 import type { TreeId } from '../../schema/evidence.ts';
 import { LIMITS } from '../../schema/limits.ts';
+import { stemOf } from '../../util/paths.ts';
 import type { Trees } from '../../workspace/workspace.ts';
-import { stemOf } from '../change/texts.ts';
 import { isAnyTestFile, mayHoldTests } from '../partial/suite.ts';
 
 export type Files = Map<string, Buffer>;

@@ -1,10 +1,11 @@
 // Where each line of the starting code is after a change, with files followed through renames.
 
 import type { TreeId } from '../../schema/evidence.ts';
+import { nameOf } from '../../util/paths.ts';
 import type { Trees } from '../../workspace/workspace.ts';
 import type { Hunk } from '../change/change.ts';
 import { hunksOf } from '../change/hunks.ts';
-import { nameOf, readTexts } from '../change/texts.ts';
+import { readTexts } from '../change/texts.ts';
 
 /** One changed file. A new one has no `from`, and a deleted one no `to`. */
 export interface FileMove {

@@ -2,8 +2,7 @@
 
 import { posix } from 'node:path';
 import { groupBy } from '../../util/counts.ts';
-import { ancestorsOf } from '../../util/paths.ts';
-import { nameOf, stemOf } from '../change/texts.ts';
+import { ancestorsOf, nameOf, stemOf } from '../../util/paths.ts';
 import type { Diagnostic } from './read-output.ts';
 
 /** What else looks like a place in a tool's output, such as a time of day, has no extension or has spaces. */

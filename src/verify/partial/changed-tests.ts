@@ -2,11 +2,11 @@
 
 import type { TestSelector } from '../../ecosystems/test-selector.ts';
 import { once } from '../../util/once.ts';
-import { isInside, parentOf } from '../../util/paths.ts';
+import { isInside, nameOf, parentOf, stemOf } from '../../util/paths.ts';
 import type { Trees } from '../../workspace/workspace.ts';
 import type { ChangeSet, FileEdit } from '../change/change.ts';
 import { hasInlineTestChange } from '../change/parsed.ts';
-import { nameOf, readTexts, stemOf } from '../change/texts.ts';
+import { readTexts } from '../change/texts.ts';
 import { callsLeaveState } from './shared-state.ts';
 import { codeLeavesState, testsLeaveState, writesIntoTree } from './side-effects.ts';
 import { isAnyTestFile, type Suite } from './suite.ts';

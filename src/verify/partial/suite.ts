@@ -8,10 +8,11 @@ import { LIMITS } from '../../schema/limits.ts';
 import type { DeclaredTest } from '../../syntax/declared-tests.ts';
 import type { Source } from '../../syntax/tree.ts';
 import { groupBy } from '../../util/counts.ts';
+import { nameOf } from '../../util/paths.ts';
 import type { Trees } from '../../workspace/workspace.ts';
 import type { ChangeSet } from '../change/change.ts';
 import { parseText } from '../change/parsed.ts';
-import { nameOf, readTexts } from '../change/texts.ts';
+import { readTexts } from '../change/texts.ts';
 import type { CheckResult } from '../comparison.ts';
 
 export interface TestFile {

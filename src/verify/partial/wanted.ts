@@ -2,10 +2,9 @@
 
 import type { TestSelector } from '../../ecosystems/test-selector.ts';
 import type { Selection } from '../../schema/contract.ts';
-import { parentOf } from '../../util/paths.ts';
+import { parentOf, stemOf } from '../../util/paths.ts';
 import type { ChangeSet } from '../change/change.ts';
 import { changedCode } from '../change/read-change.ts';
-import { stemOf } from '../change/texts.ts';
 import type { Suite } from './suite.ts';
 
 /** With no name, all the tests of the file. */

@@ -9,13 +9,13 @@ import { isInlineTest } from '../../syntax/inline-tests.ts';
 import { tryParse } from '../../syntax/parse.ts';
 import { firstFrom } from '../../syntax/statements.ts';
 import { ancestor, ofKind, type Source, type SyntaxNode } from '../../syntax/tree.ts';
-import { parentOf } from '../../util/paths.ts';
+import { nameOf, parentOf, stemOf } from '../../util/paths.ts';
 import { decodeLeniently } from '../../util/text.ts';
 import type { Trees } from '../../workspace/workspace.ts';
 import { assertionsIn } from '../change/assertions.ts';
 import type { ChangeSet } from '../change/change.ts';
 import { filesMentioning } from '../change/mentions.ts';
-import { nameOf, rawText, shownText, stemOf } from '../change/texts.ts';
+import { rawText, shownText } from '../change/texts.ts';
 
 /** An input and its answer, as a test would have to hold them. */
 export interface Example {

@@ -5,11 +5,11 @@ import { languageOf } from '../../ecosystems/languages.ts';
 import { isPlainlyDocs } from '../../project/graph.ts';
 import type { TreeId } from '../../schema/evidence.ts';
 import type { Declared, Surface } from '../../syntax/surface.ts';
-import { ancestorsOf, isInside, parentOf } from '../../util/paths.ts';
+import { ancestorsOf, isInside, parentOf, stemOf } from '../../util/paths.ts';
 import { escapeRegExp } from '../../util/text.ts';
 import type { Trees } from '../../workspace/workspace.ts';
 import type { ChangeSet } from '../change/change.ts';
-import { moduleOf, readTexts, shownText, stemOf } from '../change/texts.ts';
+import { moduleOf, readTexts, shownText } from '../change/texts.ts';
 import { isSample } from '../coverage/exempt-files.ts';
 
 export interface Place {

@@ -4,7 +4,7 @@ import { readdirSync, readFileSync, type Stats } from 'node:fs';
 import { basename } from 'node:path';
 import { BYTECODE_FOLDERS, isDependencyFolder, matcher } from '../../ecosystems/lookup.ts';
 import { attempt } from '../../util/errors.ts';
-import { ancestorsOf, parentOf } from '../../util/paths.ts';
+import { ancestorsOf, parentOf, stemOf } from '../../util/paths.ts';
 import { diskPath, fromRaw, type RawPath } from '../files/raw-paths.ts';
 import { isToolsOwn, kindOfFolder, mayBePackages } from '../untracked/regenerable.ts';
 import type { Checkout } from './checkout.ts';
@@ -41,8 +41,6 @@ function holdsPackages(root: string, path: RawPath): boolean {
 
 const isToolsCache = (path: RawPath, stat: Stats): boolean =>
   stat.isDirectory() && isDependencyFolder(parentOf(path)) && isToolsOwn(path);
-
-const stemOf = (path: string): string => basename(path).replace(/\..*/s, '');
 
 /** The project may itself be installed among its packages, as a copy of the change or of an earlier state of it. */
 function isInstalledFrom(change: ChangeInCheckout, root: string, path: RawPath, stat: Stats): boolean {

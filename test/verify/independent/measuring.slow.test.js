@@ -49,6 +49,17 @@ test('what is only implied advises, and a name of the project does not make it s
   expect(stated.codes).toEqual(['independent-test-failed']);
 });
 
+test('a line that only a failing test reaches is not run, though the runner takes whole files', async () => {
+  const sum = "exports.add = (a, b) => {\n  if (typeof a === 'string')\n    return 0;\n  return a + b;\n};\n";
+  const change = { 'add.js': `${sum}exports.double = (a) => a + a;\n` };
+  const advice = "test('implied: é', () => assert.equal(add('1', '2'), 3));";
+  const nameless = "for (const text of ['1']) test('implied: ' + text, () => assert.equal(add(text, text), 2));";
+  const { codes, result } = await verify(writes(TESTS.add, advice, nameless, TESTS.double, TESTS.kept), { change });
+  expect(codes).toEqual(['untested-change']);
+  expect(result.lines).toMatchObject([{ proved: [2, 4, 6], notRun: [3] }]);
+  expect(result.tester.tests.map(({ source }) => source)).toContain(advice.slice(0, -1));
+});
+
 test('tests that are flaky, skipped, at fault themselves or never load are dropped', async () => {
   const [first, reply] = writes(
     TESTS.add,
