@@ -1,9 +1,11 @@
 // The statements of a file that do something when they are run, each with the code that is its own.
+// A side of a conditional expression may count as one.
 
 import { idiomsIn } from './idioms.ts';
 import { isInlineTest } from './inline-tests.ts';
+import { isComputedSide } from './probing.ts';
 import { stringValue } from './tokens.ts';
-import { perSource, type Source, type SyntaxNode } from './tree.ts';
+import { ancestor, perSource, type Source, type SyntaxNode } from './tree.ts';
 
 export interface Statement {
   node: SyntaxNode;
@@ -52,6 +54,12 @@ export const statementsIn = perSource((source: Source): Statement[] => {
     return { node, code, lines: [...lines].sort((one, other) => one - other) };
   });
 });
+
+/** A function's own, less the sides of its conditional expressions. */
+export const statementsOfFunction = (definition: SyntaxNode): Statement[] =>
+  statementsIn(definition.source).filter(
+    ({ node }) => ancestor(node, 'function') === definition && !isComputedSide(node),
+  );
 
 /** A formatter puts brackets around a value that it breaks over lines. */
 const isIdleBracket = ({ isNamed, parent }: SyntaxNode): boolean =>

@@ -1,7 +1,7 @@
 // How a language's code is made to tell which of its statements ran. A probe is written before a statement, in a copy, and
 // creates a file when it is first reached. It must work in any process, with nothing installed and nothing in the environment.
 
-import type { Source, SyntaxNode } from './tree.ts';
+import { ancestor, descendants, type Source, type SyntaxNode, unwrap } from './tree.ts';
 
 export interface Probe {
   /** From 0, within its file. */
@@ -29,7 +29,7 @@ export interface Insertion {
 }
 
 export interface Probing {
-  /** Nothing, unless the node is a statement or a body that a probe can go before. */
+  /** Nothing, unless the node is a statement, a body or a side of a conditional expression that a probe can go before. */
   slotOf(node: SyntaxNode): Slot | undefined;
   /** It only declares something, or is worked out by the compiler. Functions within it may still have statements. */
   isDeclaration(node: SyntaxNode): boolean;
@@ -56,6 +56,8 @@ declare module './tree.ts' {
 
 export const IN_LIST: Slot = { gap: '; ' };
 
+export const BEFORE_COMMA: Slot = { open: '(', gap: ', ', close: ')' };
+
 export const IN_BRACES: Slot = { open: '{ ', gap: '; ', close: ' }' };
 
 /** The one statement that an `if`, an `else` or a loop has in place of a block. */
@@ -66,6 +68,16 @@ export function isBareBody({ type, field, kind, parent }: SyntaxNode): boolean {
   return (
     parent.type === 'if_statement' && (field === 'consequence' || (field === 'alternative' && type !== 'else_clause'))
   );
+}
+
+/** A side of a conditional expression that works something out. A name or a literal has no logic to test. */
+export function isComputedSide(node: SyntaxNode): boolean {
+  const { parent } = node;
+  if (parent?.kind !== 'if' || !/^(ternary_expression|conditional(_expression)?)$/.test(parent.type)) return false;
+  if (node !== parent.part('consequence') && node !== parent.part('alternative')) return false;
+  const isStep = ({ kind }: SyntaxNode): boolean => kind === 'call' || kind === 'binary';
+  // What stands outside a function may have to be a constant.
+  return unwrap(node).kind !== 'if' && ancestor(node, 'function') !== undefined && descendants(node).some(isStep);
 }
 
 /** What puts `code` before a statement. */

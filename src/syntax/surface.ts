@@ -6,11 +6,22 @@ export interface Parameter {
   name: string;
   /** Only where a caller depends on it. */
   type?: string;
+  /** For a language in which a type can be widened. */
+  accepts?: Accepted[];
   isOptional?: boolean;
   /** It takes all the further arguments, by position or by name. */
   takesRest?: 'positions' | 'names';
   /** How it can be given. Default: by position. */
   by?: 'name' | 'either';
+}
+
+/** One member of a union. */
+export interface Accepted {
+  text: string;
+  /** `named` may stand for any other, as an alias can. */
+  is: 'anything' | 'primitive' | 'named';
+  /** For a literal: its type. */
+  within?: string;
 }
 
 export interface Declared {
@@ -22,6 +33,8 @@ export interface Declared {
   isExported: boolean;
   /** Only for a function. */
   parameters?: Parameter[];
+  /** Users may need its value when they compile. */
+  isConstant?: boolean;
   /** It only came by an import. That keeps an old name alive, and is itself no promise. */
   isBorrowed?: boolean;
 }
@@ -80,6 +93,8 @@ export function incompatibility(before: Parameter[], after: Parameter[]): string
     }
     if (type !== undefined && successor.type !== undefined && type !== successor.type)
       return `\`${name}\` has another type`;
+    const lost = noLongerAccepted(parameter.accepts, successor.accepts);
+    if (lost) return `\`${name}\` no longer takes \`${lost}\``;
     if (successor.name !== name && now.some((other) => other.name === name)) return `\`${name}\` has moved`;
     if (by && (successor.name !== name || !successor.by) && !takes('names'))
       return `\`${name}\` can no longer be given by name`;
@@ -90,4 +105,15 @@ export function incompatibility(before: Parameter[], after: Parameter[]): string
     (parameter) => !kept.includes(parameter) && !parameter.isOptional && !parameter.takesRest,
   );
   return required && `\`${required.name}\` is new, and required`;
+}
+
+/** Only where the text alone shows it. */
+function noLongerAccepted(before: Accepted[] = [], after: Accepted[] = []): string | undefined {
+  if (after.length === 0 || after.some(({ is }) => is === 'anything')) return undefined;
+  const has = (all: Accepted[], wanted?: string): boolean => all.some(({ text }) => text === wanted);
+  const mayBeRenamed = after.some(({ is, text }) => is === 'named' && !has(before, text));
+  const isKept = ({ text, is, within }: Accepted): boolean =>
+    has(after, text) || has(after, within) || (is === 'named' && after.some((one) => !has(before, one.text)));
+  const isLost = (one: Accepted): boolean => one.is === 'anything' || !(mayBeRenamed || isKept(one));
+  return before.find(isLost)?.text;
 }

@@ -1,6 +1,6 @@
 // Probes for C and C++. They include no header, which would come before the file's own feature macros.
 
-import { IN_BRACES, IN_LIST, isBareBody, type Probing } from '../../syntax/probing.ts';
+import { BEFORE_COMMA, IN_BRACES, IN_LIST, isBareBody, isComputedSide, type Probing } from '../../syntax/probing.ts';
 import { isWithin } from '../../syntax/statements.ts';
 import { ancestor, type SyntaxNode } from '../../syntax/tree.ts';
 
@@ -10,6 +10,12 @@ const SYMBOL_PREFIX = process.platform === 'darwin' ? '_' : '';
 
 const isConstant = (node: SyntaxNode): boolean =>
   node.kind === 'function' && node.children.some(({ text }) => /^const(expr|eval)$/.test(text));
+
+/** The compiler works out an array's size, a label, a template's argument and the value of a static variable. */
+const mayBeConstant = ({ type, field, parent, text }: SyntaxNode): boolean =>
+  /^(array_declarator|template_argument_list|static_assert_declaration|enumerator)$/.test(type) ||
+  (field === 'value' && parent?.kind === 'case') ||
+  (type === 'declaration' && /^(static|const|constexpr)\b/.test(text));
 
 /** Old C lets no statement come before a declaration, so there the probe is a declaration too. */
 const isAmongDeclarations = ({ type, parent, start, source }: SyntaxNode): boolean =>
@@ -22,7 +28,10 @@ const isIncludeGuard = (node: SyntaxNode): boolean =>
 
 export const probing: Probing = {
   slotOf(node) {
-    if (!STATEMENT.test(node.type) || !ancestor(node, 'function') || isWithin(node, isConstant)) return undefined;
+    const isSide = isComputedSide(node);
+    if (!(isSide || STATEMENT.test(node.type)) || !ancestor(node, 'function') || isWithin(node, isConstant))
+      return undefined;
+    if (isSide) return isWithin(node, mayBeConstant) ? undefined : BEFORE_COMMA;
     if (isBareBody(node)) return IN_BRACES;
     return LISTS.test(node.parent?.type ?? '') ? IN_LIST : undefined;
   },

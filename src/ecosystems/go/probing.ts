@@ -1,15 +1,20 @@
 // Probes for Go. One that has fired allocates nothing, and the race detector accepts it.
 
 import { before, IN_LIST, type Probing } from '../../syntax/probing.ts';
-import { ancestor, type SyntaxNode } from '../../syntax/tree.ts';
+import { ancestor, descendants, type SyntaxNode } from '../../syntax/tree.ts';
 
 /** As in `if err != nil { return 0, fmt.Errorf("reading: %w", err) }`. */
 function handsOnError(statement: SyntaxNode): boolean {
   const condition = ancestor(statement, 'if', 'function')?.part('condition')?.text ?? '';
   const error = /^(\w*[eE]rr\w*|e) != nil$/.exec(condition)?.[1];
   if (!error || statement.kind !== 'return' || statement.parent?.named.length !== 1) return false;
+  const handed = statement.part('value')?.named.at(-1);
   // With named results, a bare `return` has the error already.
-  return statement.part('value')?.named.at(-1)?.text.split(/\W+/).includes(error) ?? true;
+  if (!handed) return true;
+  // Any call but the one that wraps the error can go wrong, as on a result that is nil.
+  const isWork = (node: SyntaxNode): boolean =>
+    node.kind === 'call' && node !== handed && node.text !== `${error}.Error()`;
+  return handed.text.split(/\W+/).includes(error) && !descendants(statement).some(isWork);
 }
 
 export const probing: Probing = {

@@ -45,7 +45,7 @@ function declared({ root }: Source): Declared[] {
       const isExported = isLibrary && isPublic(name) && isPublic(owner ?? name);
       const fields = (node.select('struct_type/field_declaration_list')?.named ?? []).flatMap(namesOf);
       return [
-        { name, owner, node, isExported, parameters },
+        { name, owner, node, isExported, parameters, isConstant: node.type === 'const_spec' },
         ...fields.map((field) => ({
           name: field.text,
           owner: name,

@@ -12,7 +12,7 @@ import {
   type Value,
   type Watch,
 } from '../../syntax/calling.ts';
-import { statementsIn } from '../../syntax/logic.ts';
+import { statementsOfFunction } from '../../syntax/logic.ts';
 import { before, type Insertion } from '../../syntax/probing.ts';
 import { stringValue } from '../../syntax/tokens.ts';
 import { ancestor, descendants, type SyntaxNode } from '../../syntax/tree.ts';
@@ -113,7 +113,7 @@ function watch(definition: SyntaxNode, { number, hooks, folder }: Watch): Insert
       { at: end, text: ')' },
     ];
 
-  const first = statementsIn(definition.source).find(({ node }) => ancestor(node, 'function') === definition)?.node;
+  const first = statementsOfFunction(definition)[0]?.node;
   if (!first) return undefined;
   const notice = (callee: string): Insertion[] => before(first, `${hook}.notice(() => ${callee}, this, arguments)`);
   if (type === 'method_definition') {

@@ -1,6 +1,14 @@
 // Probes for JavaScript and TypeScript. The same text passes the type checker, in a module or a script, under any runner.
 
-import { before, IN_BRACES, IN_LIST, isBareBody, type Probing } from '../../syntax/probing.ts';
+import {
+  BEFORE_COMMA,
+  before,
+  IN_BRACES,
+  IN_LIST,
+  isBareBody,
+  isComputedSide,
+  type Probing,
+} from '../../syntax/probing.ts';
 import type { SyntaxNode } from '../../syntax/tree.ts';
 
 const DECLARATIONS =
@@ -23,7 +31,7 @@ const isNamedArrowsBody = ({ field, kind, parent }: SyntaxNode): boolean =>
 export const probing: Probing = {
   slotOf(node) {
     const { parent, field } = node;
-    if (isNamedArrowsBody(node)) return { open: '(', gap: ', ', close: ')' };
+    if (isNamedArrowsBody(node) || isComputedSide(node)) return BEFORE_COMMA;
     if (isBareBody(node)) return IN_BRACES;
     const isInCase = field === 'body' && /^switch_(case|default)$/.test(parent?.type ?? '');
     return isInCase || parent?.kind === 'block' || parent === node.source.root ? IN_LIST : undefined;

@@ -1,6 +1,13 @@
 // What a module exports, by `export` or through `exports`.
 
-import { type Declared, EVERYTHING, type Parameter, type Surface } from '../../syntax/surface.ts';
+import {
+  type Accepted,
+  type Declared,
+  EVERYTHING,
+  type Parameter,
+  type Surface,
+  typeText,
+} from '../../syntax/surface.ts';
 import { stringValue } from '../../syntax/tokens.ts';
 import { type Source, type SyntaxNode, unwrap } from '../../syntax/tree.ts';
 import { escapeRegExp } from '../../util/text.ts';
@@ -22,9 +29,23 @@ function isOptionalInDocs(definition: SyntaxNode, name: string): boolean {
   return new RegExp(String.raw`@param\b.*(\[${escapeRegExp(name)}[\]=]|=\} ${escapeRegExp(name)}\b)`).test(docs);
 }
 
+/** `unbound` are the function's type parameters that extend nothing. */
+function acceptedBy(type: SyntaxNode, unbound: string[]): Accepted[] {
+  if (type.type === 'union_type') return type.named.flatMap((member) => acceptedBy(member, unbound));
+  const text = typeText(type).replaceAll('"', "'");
+  if (['any', 'unknown', ...unbound].includes(text)) return [{ text, is: 'anything' }];
+  // An optional parameter takes it anyway.
+  if (text === 'undefined') return [];
+  const literal = type.type === 'literal_type' ? type.named[0] : undefined;
+  const isPrimitive = literal !== undefined || /^(string|number|boolean|bigint|symbol)$/.test(text);
+  return [{ text, is: isPrimitive ? 'primitive' : 'named', within: literal?.kind }];
+}
+
 function parametersOf(definition: SyntaxNode): Parameter[] {
   const list = definition.part('parameters');
   const all = list?.kind === 'name' ? [list] : (list?.named ?? []);
+  const typeParameters = definition.select('type_parameters')?.named ?? [];
+  const unbound = typeParameters.flatMap((one) => (one.select('constraint') ? [] : (one.select('name')?.text ?? [])));
   return all.flatMap((node): Parameter | [] => {
     const pattern = node.select('pattern|left') ?? node;
     if (pattern.type === 'this' || node.kind === 'attribute') return [];
@@ -34,7 +55,13 @@ function parametersOf(definition: SyntaxNode): Parameter[] {
       isMarked ||
       (node === pattern &&
         (isTestedIn(definition.part('body')?.text ?? '', name) || isOptionalInDocs(definition, name)));
-    return { name, isOptional, takesRest: pattern.type === 'rest_pattern' ? 'positions' : undefined };
+    const type = node.select('type/0');
+    return {
+      name,
+      accepts: type && acceptedBy(type, unbound),
+      isOptional,
+      takesRest: pattern.type === 'rest_pattern' ? 'positions' : undefined,
+    };
   });
 }
 

@@ -1,7 +1,7 @@
 // Probes for Python. They go round `open` and `os`, which tests often replace.
 
-import { before, IN_LIST, type Probing } from '../../syntax/probing.ts';
-import type { SyntaxNode } from '../../syntax/tree.ts';
+import { BEFORE_COMMA, before, IN_LIST, isComputedSide, type Probing } from '../../syntax/probing.ts';
+import { ancestor, type SyntaxNode } from '../../syntax/tree.ts';
 
 const DECLARATIONS = /_definition$|^((future_)?import(_from)?|pass|global|nonlocal|type_alias)_statement$/;
 const COMPOUND = /^(if|for|while|try|with|match)_statement$/;
@@ -19,7 +19,10 @@ function isDeclaration(node: SyntaxNode): boolean {
 }
 
 export const probing: Probing = {
-  slotOf({ type, parent, source, start }) {
+  slotOf(node) {
+    const { type, parent, source, start } = node;
+    // Older versions allow no quote of the same kind within an f-string.
+    if (isComputedSide(node) && !ancestor(node, 'string')) return { ...BEFORE_COMMA, close: ')[1]' };
     const isInList = parent?.kind === 'block' || parent === source.root;
     if (!isInList || type === 'case_clause' || type === 'line_continuation') return undefined;
     if (!COMPOUND.test(type)) return IN_LIST;

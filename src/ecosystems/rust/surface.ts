@@ -29,7 +29,8 @@ function declaredIn(body: SyntaxNode | undefined, isOpen: boolean, owner?: strin
     const isExported = isOpen && (isPublic(node) || /^(enum|trait)_item$/.test(body?.parent?.type ?? ''));
     const parameters = node.type.startsWith('function_') ? parametersOf(node) : undefined;
     const members = parameters || owner ? [] : declaredIn(node.select('body'), isExported, name);
-    return [{ name, owner, node, isExported, parameters }, ...members];
+    const isConstant = node.type === 'const_item' || node.select('function_modifiers/const') !== undefined;
+    return [{ name, owner, node, isExported, parameters, isConstant }, ...members];
   });
 }
 

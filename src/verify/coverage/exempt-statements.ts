@@ -2,6 +2,7 @@
 
 import { isCallOf } from '../../syntax/idioms.ts';
 import { calleeName } from '../../syntax/names.ts';
+import { isComputedSide } from '../../syntax/probing.ts';
 import { isFailure, isWithin } from '../../syntax/statements.ts';
 import { ofKind, type Source, type SyntaxNode, unwrap } from '../../syntax/tree.ts';
 import type { FileEdit } from '../change/change.ts';
@@ -22,12 +23,22 @@ const LONGEST_LINE = 300;
 
 /** It only logs, hands on an error or is meant never to run. */
 export function isNotWorthTesting(statement: SyntaxNode): boolean {
+  if (isComputedSide(statement)) {
+    const whole = statementAround(statement);
+    // Within an error, it only chooses the words.
+    if (isNotWorthTesting(whole) || isFailure(unwrap(whole))) return true;
+  }
   const { unreachable, handsOnError } = statement.source.language.probing ?? {};
   const inner = unwrap(statement);
   const text = statement.text.slice(0, LONGEST_LINE);
   const isLogging = isCallOf(inner, 'logCalls') && LOG_LEVEL.test(calleeName(inner) ?? '');
   if (isLogging || unreachable?.test(text) || handsOnError?.(statement)) return true;
   return isFailure(inner) && SAYS_UNREACHABLE.test(text);
+}
+
+function statementAround(node: SyntaxNode): SyntaxNode {
+  const outer = node.parent as SyntaxNode;
+  return outer === node.source.root || node.source.language.probing?.slotOf(outer) ? outer : statementAround(outer);
 }
 
 /** Tells what a mark in the file, or a pattern of the project's settings, leaves out. A mark that the change adds does not count. */

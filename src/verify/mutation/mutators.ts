@@ -2,6 +2,7 @@
 
 import { idiomsOf, isCallOf, type Operator, operatorNamed, operatorOf } from '../../syntax/idioms.ts';
 import { isInlineTest } from '../../syntax/inline-tests.ts';
+import { isComputedSide } from '../../syntax/probing.ts';
 import { tokensOf } from '../../syntax/tokens.ts';
 import { ancestor, argumentsOf, descendants, type Source, type SyntaxNode, unwrap } from '../../syntax/tree.ts';
 import { shorten } from '../../util/text.ts';
@@ -136,7 +137,10 @@ const deleteStatement: Mutator = (node) => {
     /^[-+]=$/.test(operatorOf(inner) ?? '') ||
     /^(member|index)$/.test((target && unwrap(target).kind) ?? '');
   const isStatement =
-    probing?.slotOf(node) !== undefined && node.parent?.kind !== 'function' && !probing.isDeclaration(node);
+    probing?.slotOf(node) !== undefined &&
+    node.parent?.kind !== 'function' &&
+    !isComputedSide(node) &&
+    !probing.isDeclaration(node);
   // In Rust, the last expression of a block is its value.
   const isValue = node === inner && node.parent?.children.at(-1)?.type === '}' && node.parent.named.at(-1) === node;
   return hasEffect && isStatement && !isValue && ancestor(node, 'function') && !isCallOf(inner, 'logCalls')

@@ -87,6 +87,8 @@ function breaksIn(edit: FileEdit, arrivals: Map<string, Offered[]>): Break[] {
         olds.some((one) => fullNameOf(one) === old.owner) && !isStillDefined(successorsOf(old.owner ?? ''), old);
       return mayBeElsewhere || isSaidOfOwner ? [] : { old, message: `the public \`${fullNameOf(old)}\` is gone` };
     }
+    if (old.isConstant && successors.every(({ isConstant }) => isConstant === false))
+      return { old, now: successors[0], message: `the public \`${fullNameOf(old)}\` is no longer \`const\`` };
     const whys = successors.map(
       ({ parameters }) => old.parameters && parameters && incompatibility(old.parameters, parameters),
     );

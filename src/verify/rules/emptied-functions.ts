@@ -2,7 +2,7 @@
 // test notices. This is also what makes a real proof of tests that failed before only because they could not import it.
 
 import type { Finding } from '../../schema/evidence.ts';
-import { statementsIn } from '../../syntax/logic.ts';
+import { statementsOfFunction } from '../../syntax/logic.ts';
 import { withInsertions } from '../../syntax/probing.ts';
 import { functionName, isFailure, resultOf, statementsOf } from '../../syntax/statements.ts';
 import { ancestor, type SyntaxNode, unwrap } from '../../syntax/tree.ts';
@@ -65,7 +65,7 @@ function emptiedFunctions({ marks, firstRounds }: Coverage): Emptied[] {
       )
         return [];
       const { source } = definition;
-      const first = statementsIn(source).find(({ node }) => ancestor(node, 'function') === definition)?.node;
+      const first = statementsOfFunction(definition)[0]?.node;
       const insertions = first && source.language.probing?.emptying?.(definition, first);
       return insertions ? { edit: own[0].edit, definition, round, content: withInsertions(source, insertions) } : [];
     });
@@ -90,6 +90,4 @@ const isCondition = ({ node }: { node: SyntaxNode }): boolean => unwrap(node).ki
 
 /** All that it does is to throw on some conditions. */
 const onlyRefuses = (definition: SyntaxNode): boolean =>
-  statementsIn(definition.source)
-    .filter(({ node }) => ancestor(node, 'function') === definition)
-    .every((statement) => isCondition(statement) || isFailure(unwrap(statement.node)));
+  statementsOfFunction(definition).every((statement) => isCondition(statement) || isFailure(unwrap(statement.node)));

@@ -96,7 +96,7 @@ function doesNothing(statement: SyntaxNode): boolean {
     kind === 'null' ||
     (/^false$/i.test(text) && givesData(ancestor(statement, 'function'))) ||
     kind === 'comment' ||
-    /^(0(\.0)?|''|""|\[\]|\{\})$/.test(text) ||
+    /^(void (0|undefined)|0(\.0)?|''|""|\[\]|\{\})$/.test(text) ||
     (value.kind === 'wrapper' && value.named.length === 0)
   );
 }

@@ -64,3 +64,30 @@ test('a formatter in the test script does not stop the probes', async () => {
   w.replace(project.source, ['a - b', '-b + a']);
   expect((await w.verify(w.args)).result.lines).toMatchObject([{ run: [1] }]);
 });
+
+test.for([
+  ['node:test', 'a > 99\n  ? missing(a)\n  : a + b'],
+  ['Vitest', 'a > 99\n  ? missing(a)\n  : a + b'],
+  ['pytest', '(missing(a) if a > 99\n        else a + b)'],
+  ['Minitest', 'a > 99 ? missing(a) :\n  a + b'],
+  ['old C', 'a > 99 ? a * a /* missing */\n  : a + b'],
+  ['a C++ header', 'a > 99 ? a * a /* missing */\n  : a + b'],
+])(
+  '%s: a side of a conditional expression that no test runs is named',
+  { timeout: 300_000 },
+  async ([name, sum], { skip }) => {
+    const { project } = UNTESTED[name];
+    skip(lacks(project.needs ?? 'true'));
+    const w = partialWorld(project);
+    w.replace(project.source, ['a - b', sum]);
+    if (project.newTest) w.replace(project.test, project.newTest);
+    const line =
+      w
+        .read(project.source)
+        .split('\n')
+        .findIndex((text) => text.includes('missing')) + 1;
+    const { result, codes } = await w.verify(w.args);
+    expect([codes, result.lines[0].notRun]).toEqual([['untested-change'], [line]]);
+    expect(result.lines[0].proved).toContain(line + 1);
+  },
+);

@@ -1,10 +1,12 @@
 // Changes of API, what is left unfinished, and renames.
+
 import { describe, expect, test } from 'vitest';
 import { incompatibility } from '../../../src/syntax/surface.ts';
 import { hunksOf } from '../../../src/verify/change/hunks.ts';
 import { parseText } from '../../../src/verify/change/parsed.ts';
 import { followRenames } from '../../../src/verify/change/renames.ts';
 import { changedLogic } from '../../../src/verify/coverage/changed-logic.ts';
+import { isNotWorthTesting } from '../../../src/verify/coverage/exempt-statements.ts';
 import { unfinishedRule } from '../../../src/verify/rules/unfinished.ts';
 import { unusedParametersRule } from '../../../src/verify/rules/unused-parameters.ts';
 import { changeOf } from '../../support/changes.js';
@@ -53,6 +55,18 @@ describe('a public name', () => {
       'export const f = (a: number, b: number) => a',
       '`b` is new, and required',
     ],
+    ...[
+      ['(a: string | number)', '(a: string)', '`a` no longer takes `number`'],
+      ['(a: string | URL)', '(a: string)', '`a` no longer takes `URL`'],
+      ['(a: any)', '<T extends object>(a: T)', '`a` no longer takes `any`'],
+      ['(a: any)', '<T>(a: T)', undefined],
+      ['(a: any)', '(a: unknown)', undefined],
+      ["(a: 'x' | 'y')", '(a: "y" | "x" | 1)', undefined],
+      ["(a: 'x' | 'y')", '(a: string)', undefined],
+      ['(a: string | URL)', '(a: Input)', undefined],
+      ['(a: Name)', '(a: string)', undefined],
+      ['(a: string | undefined)', '(a?: string)', undefined],
+    ].map(([before, after, why]) => ['a.ts', `export function f${before} {}`, `export function f${after} {}`, why]),
     ['a.js', 'exports.f = (a) => a', 'exports.f = (a, options) => options?.b ?? a', undefined],
     ['a.go', 'package a\nfunc F(a, b int) {}', 'package a\nfunc F(c int, d int, more ...Option) {}', undefined],
     ['a.go', 'package a\nfunc F() int {}', 'package a\nfunc F() (int, error) {}', '`the result` has another type'],
@@ -71,6 +85,36 @@ describe('a public name', () => {
     };
     expect(incompatibility(await parametersIn(before), await parametersIn(after))).toBe(why);
   });
+});
+
+test.each([
+  ['a.go', 'package a\nconst Most = 1', 'package a\nvar Most = 1', ['the public `Most` is no longer `const`']],
+  ['a.go', 'package a\nvar Most = 1', 'package a\nconst Most = 1 + 0', []],
+  ['lib.rs', 'pub const fn f() {}', 'pub fn f() {}', ['the public `f` is no longer `const`']],
+])('in %s, from %j to %j', async (path, before, after, messages) => {
+  const w = world({ [path]: `${before}\n` });
+  w.write({ [path]: `${after}\n` });
+  const { result } = await w.verify(['--check', 'true']);
+  expect(
+    result.reasons.filter(({ code }) => code === 'api-changed').map(({ message }) => /\((.*)\)/.exec(message)[1]),
+  ).toEqual(messages);
+});
+
+test.each([
+  ['a.js', 'function f(a) { return a ? g(a) : a.b }', ['return a ? : a . b', 'g ( a )']],
+  ['a.js', 'function f(a) { console.warn(a ? g() : h()); throw new E(a ? g() : h()) }', ['throw new E ( a ? : )']],
+  ['a.js', 'const most = wide ? 2 * 9 : 9', ['const most = wide ? 2 * 9 : 9']],
+  ['a.py', 'def f(a):\n    return a + 1 if a else 0', ['return if a else 0', 'a + 1']],
+  ['a.go', 'package a\nfunc f() error { if err != nil { return fmt.Errorf("%s: %w", a.b, err) } }', ['if err != nil']],
+  [
+    'a.go',
+    'package a\nfunc f() error { if err != nil { return wrap(v.Name(), err) } }',
+    ['if err != nil', 'return wrap ( v . Name ( ) err )'],
+  ],
+])('in %s, %j needs tests of %j', async (path, after, codes) => {
+  const { change } = await changeOf({ [path]: '' }, { [path]: `${after}\n` });
+  const wanted = changedLogic(change.edits).filter(({ node }) => !isNotWorthTesting(node));
+  expect(wanted.map(({ code }) => code)).toEqual(codes);
 });
 
 describe('what is unfinished', () => {
@@ -115,6 +159,7 @@ describe('what is unfinished', () => {
     ['a.py', 'class A:\n    def f(self):\n        raise NotImplementedError', false],
     ['a.js', 'try { f() } catch { /* ignore */ }', true],
     ['a.js', 'function isJson(t) { try { return parse(t) } catch { return false } }', false],
+    ['a.js', 'function f() { try { return g() } catch { return void 0 } }', true],
     ['a.js', 'f().catch(() => {})', true],
     ['a.js', 'function f() { throw new Error("Not implemented") }', true],
     ['a.js', '// Shows the TODO list\nconst label = "TODO";', false],
