@@ -293,11 +293,9 @@ async function execute(
   const exec = (words: string[]): Promise<Execution['result']> =>
     execWithin(sandbox, `${start} exec "$BASH" ${shellJoin(words)}`, { timeout, signal, patience });
   if (!expect) {
-    const words =
-      !isUnhooked && reports !== false && !kind
-        ? [`${sandbox.hooks}/run.sh`, folder, run, process.execPath]
-        : ['-c', '--', run];
-    return { result: await exec(words), product: '', stdout: '' };
+    const testing =
+      isUnhooked || reports === false ? ['-c', '--', run] : [`${sandbox.hooks}/run.sh`, folder, run, process.execPath];
+    return { result: await exec(kind ? [`${sandbox.hooks}/lint.sh`, run] : testing), product: '', stdout: '' };
   }
   const read = (path: string, name: string): Promise<Buffer | string> =>
     sandbox.read(path).then(

@@ -244,6 +244,17 @@ for (const name of fs.readdirSync('.').filter((name) => /^(?!lint).*(js|md)$/.te
     expect(verdictOf(await w.verify([]))).toEqual(verdict);
   });
 
+  test('a Node linter that exits before its long report is written loses no finding', async () => {
+    const lint = `const old = Array.from({ length: 3000 }, (_, at) => 'old.js:' + (at + 1) + ': ' + 'no var '.repeat(40));
+const fresh = /var /.test(require('fs').readFileSync('add.js', 'utf8')) ? ['add.js:1: no var'] : [];
+console.log([...old, ...fresh].join('\\n'));
+process.exit(1);`;
+    const w = project({ ...OWN, 'lint.js': lint }, 'npm run lint', 'npm test');
+    w.write(FAULT);
+    const { newFindings, oldFindings } = rowOf(await w.verify([]), 'lint');
+    expect([newFindings?.map(({ path }) => path), oldFindings]).toEqual([['add.js'], 3000]);
+  });
+
   test("another package's script of the same name may go", async () => {
     const w = project(
       { ...OWN, 'example/package.json': { scripts: { lint: 'eslint .' } } },
