@@ -39,8 +39,8 @@ export const statementsIn = perSource((source: Source): Statement[] => {
 
     const isToken = isPlain || node.kind === 'string' || node.children.length === 0;
     if (isToken) tokens?.push(node);
-    const cast = source.language.castValue?.(node);
-    for (const child of cast ? [cast] : node.children) visit(child, isToken ? undefined : tokens);
+    const bare = source.language.bareValue?.(node);
+    for (const child of bare ? [bare] : node.children) visit(child, isToken ? undefined : tokens);
     if (node.kind === 'function') defaults = [];
   }
   visit(source.root, undefined);

@@ -14,6 +14,12 @@ export function stringValue(node: SyntaxNode): string {
 export const bracketedStringValue = ({ text }: SyntaxNode): string | undefined =>
   /^\w{0,2}R["']([^([{]{0,16})[([{]([\s\S]*)[)\]}]\1["']$/i.exec(text)?.[2]?.replaceAll('\\', '\\\\');
 
+/** The value of a field that could be written in shorthand: `a: a`. */
+export function namesakeValue({ named }: SyntaxNode): SyntaxNode | undefined {
+  const [key, value] = named;
+  return value?.kind === 'name' && key?.text === value.text ? value : undefined;
+}
+
 /** Leaves out comments, and what a formatter may change: spaces, the kind of quote, optional marks. */
 export function tokensOf(node: SyntaxNode): string[] {
   const tokens: string[] = [];
@@ -25,9 +31,9 @@ export function tokensOf(node: SyntaxNode): string[] {
 
 function collect(node: SyntaxNode, tokens: string[]): void {
   if (node.kind === 'comment') return;
-  const { plainToken, castValue } = node.source.language;
-  const [plain, cast] = [plainToken?.(node), castValue?.(node)];
-  if (cast) collect(cast, tokens);
+  const { plainToken, bareValue } = node.source.language;
+  const [plain, bare] = [plainToken?.(node), bareValue?.(node)];
+  if (bare) collect(bare, tokens);
   else if (plain !== undefined) tokens.push(plain);
   else if (node.kind === 'string') tokens.push(`"${stringValue(node)}"`);
   else if (node.kind === 'number' || node.kind === 'regex' || node.kind === 'name') tokens.push(node.text);

@@ -149,8 +149,8 @@ export interface Language {
   stringValue?(node: SyntaxNode): string | undefined;
   /** For a node that formatters and linters spell in several ways: one token that is the same for all of them. */
   plainToken?(node: SyntaxNode): string | undefined;
-  /** For what only tells a type checker the type of a value: that value. */
-  castValue?(node: SyntaxNode): SyntaxNode | undefined;
+  /** For what adds nothing to a value, such as a cast, or the key of `{ a: a }`: that value. */
+  bareValue?(node: SyntaxNode): SyntaxNode | undefined;
   /** What a node imports, if anything. It is asked of each import and each call. */
   imports?(node: SyntaxNode): Omit<Import, 'node'>[];
   inlineTests?(source: Source): InlineTest[];

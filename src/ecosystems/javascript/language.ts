@@ -3,7 +3,7 @@
 import javascriptWasm from '@vscode/tree-sitter-wasm/wasm/tree-sitter-javascript.wasm';
 import tsxWasm from '@vscode/tree-sitter-wasm/wasm/tree-sitter-tsx.wasm';
 import typescriptWasm from '@vscode/tree-sitter-wasm/wasm/tree-sitter-typescript.wasm';
-import { stringValue } from '../../syntax/tokens.ts';
+import { namesakeValue, stringValue } from '../../syntax/tokens.ts';
 import {
   argumentsOf,
   type Grammar,
@@ -111,8 +111,9 @@ function imports(node: SyntaxNode): Omit<Import, 'node'>[] {
 const CAST = /^(as|satisfies|non_null)_expression$/;
 
 /** Brackets that are there for a cast go with it. */
-function castValue(node: SyntaxNode): SyntaxNode | undefined {
+function bareValue(node: SyntaxNode): SyntaxNode | undefined {
   const { type } = node;
+  if (type === 'pair') return namesakeValue(node);
   const inner = node.kind === 'wrapper' ? node.named[0] : undefined;
   const isForCast =
     type === 'parenthesized_expression' && CAST.test(inner?.type ?? '') && inner?.named[0]?.kind !== 'binary';
@@ -177,6 +178,7 @@ const javascript: Language = {
   extensions: ['js', 'jsx', 'mjs', 'cjs'],
   interpreters: /^(node(js)?|bun)$/,
   syntax: { wasm: javascriptWasm, nodes },
+  bareValue,
   imports,
   idioms,
   probing,
@@ -192,7 +194,6 @@ export const typescript: Language = {
   extensions: ['ts', 'mts', 'cts'],
   interpreters: /^(tsx|ts-node|deno)$/,
   syntax: { wasm: typescriptWasm, nodes },
-  castValue,
   syntaxCheck: () => COMPILER_CHECK,
 };
 

@@ -74,7 +74,7 @@ function imports(node: SyntaxNode): Omit<Import, 'node'>[] {
   });
 }
 
-const castValue = (node: SyntaxNode): SyntaxNode | undefined =>
+const bareValue = (node: SyntaxNode): SyntaxNode | undefined =>
   node.kind === 'call' && /^(t(yping)?\.)?cast$/.test(node.part('callee')?.text ?? '')
     ? node.part('arguments')?.named[1]
     : undefined;
@@ -133,7 +133,7 @@ const python: Language = {
   interpreters: /^(python|pypy)[\d.]*$/,
   syntax: { wasm, nodes },
   plainToken,
-  castValue,
+  bareValue,
   imports,
   idioms,
   probing,

@@ -1,7 +1,7 @@
 // The syntax of Rust, which keeps tests in its source files.
 
 import wasm from '@vscode/tree-sitter-wasm/wasm/tree-sitter-rust.wasm';
-import { tokensOf } from '../../syntax/tokens.ts';
+import { namesakeValue, tokensOf } from '../../syntax/tokens.ts';
 import type { Grammar, Import, InlineTest, Language, Source, SyntaxNode } from '../../syntax/tree.ts';
 import { idioms } from './idioms.ts';
 import { probing } from './probing.ts';
@@ -88,6 +88,7 @@ export const languages: Language[] = [
     name: 'rust',
     extensions: ['rs'],
     syntax: { wasm, nodes, unparsed: 'token_tree' },
+    bareValue: (node) => (node.type === 'field_initializer' ? namesakeValue(node) : undefined),
     imports,
     idioms,
     probing,

@@ -32,6 +32,26 @@ test.skipIf(lacks('python3 -m pytest --version')).each([
   expect(await codesAfter(files, code(after), ['--check', 'python3 -m pytest'])).toEqual(codes);
 });
 
+test.each([
+  ['{ n: n }', '{ n }', []],
+  ['{ m: n }', '{ n }', ['untested-change']],
+])('in JavaScript that no test runs, %s becomes %s', async (before, after, codes) => {
+  const code = (value) => ({ 'add.js': `${ADD['add.js']}exports.box = (n) => {\n  return ${value};\n};\n` });
+  expect(await codesAfter({ ...ADD, ...code(before) }, code(after), NODE)).toEqual(codes);
+});
+
+test.skipIf(lacks('cargo --version'))('in Rust that no test runs, a field is put in shorthand', async () => {
+  const code = (field) => ({
+    'src/lib.rs': `pub struct Boxed {\n    pub n: i32,\n}\n\npub fn boxed(n: i32) -> Boxed {\n    Boxed { ${field} }\n}\n\n#[test]\nfn size() {\n    assert_eq!(size_of::<Boxed>(), 4);\n}\n`,
+  });
+  const files = {
+    '.gitignore': 'target\nCargo.lock\n',
+    'Cargo.toml': '[package]\nname = "m"\nversion = "0.1.0"\nedition = "2021"\n',
+    ...code('n: n'),
+  };
+  expect(await codesAfter(files, code('n'), ['--check', 'cargo test'])).toEqual([]);
+});
+
 test.skipIf(lacks('go version'))('in Go, `interface{}` becomes `any`', async () => {
   const files = (type) => ({
     'go.mod': 'module m\n\ngo 1.19\n',
