@@ -33,8 +33,10 @@ export interface Declared {
   isExported: boolean;
   /** Only for a function. */
   parameters?: Parameter[];
-  /** Users may need its value when they compile. */
-  isConstant?: boolean;
+  /** What else users' code may need it to be, in words that follow "is". Missing where that is not known. */
+  promises?: string[];
+  /** For a type whose users have to spell out every member, as they build, match or implement it: those members. */
+  demands?: string[];
   /** It only came by an import. That keeps an old name alive, and is itself no promise. */
   isBorrowed?: boolean;
 }

@@ -34,6 +34,18 @@ function parametersOf(definition: SyntaxNode): Parameter[] {
   ];
 }
 
+function promisesOf(node: SyntaxNode): string[] {
+  if (node.type === 'const_spec') return ['`const`'];
+  const receiver = node.select('receiver/0/type');
+  return receiver && receiver.type !== 'pointer_type' ? ['a method of values, as well as of pointers'] : [];
+}
+
+/** No other package can implement an interface that has a private method. */
+function methodsToImplement(node: SyntaxNode): string[] | undefined {
+  const methods = node.select('interface_type')?.named.flatMap(namesOf);
+  return methods?.every(({ text }) => isPublic(text)) ? methods.map(({ text }) => text) : undefined;
+}
+
 function declared({ root }: Source): Declared[] {
   const isLibrary = root.select('package_clause/0')?.text !== 'main';
   const items = descendants(root, ({ kind }) => kind === 'function' || kind === 'class' || kind === 'assignment');
@@ -45,7 +57,7 @@ function declared({ root }: Source): Declared[] {
       const isExported = isLibrary && isPublic(name) && isPublic(owner ?? name);
       const fields = (node.select('struct_type/field_declaration_list')?.named ?? []).flatMap(namesOf);
       return [
-        { name, owner, node, isExported, parameters, isConstant: node.type === 'const_spec' },
+        { name, owner, node, isExported, parameters, promises: promisesOf(node), demands: methodsToImplement(node) },
         ...fields.map((field) => ({
           name: field.text,
           owner: name,

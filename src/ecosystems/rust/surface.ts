@@ -17,6 +17,24 @@ function parametersOf(definition: SyntaxNode): Parameter[] {
   }));
 }
 
+function isNonExhaustive(node: SyntaxNode): boolean {
+  const earlier = node.parent?.named.filter(({ start }) => start < node.start) ?? [];
+  const previousItem = earlier.findLastIndex(({ kind }) => kind !== 'attribute' && kind !== 'comment');
+  return earlier.slice(previousItem + 1).some(({ kind, text }) => kind === 'attribute' && /non_exhaustive/.test(text));
+}
+
+/** The fields of a struct's literal, the variants in a `match`, and the methods that a trait has no default for. */
+function membersToSpellOut(node: SyntaxNode): string[] | undefined {
+  const members = node.select('body')?.named.filter((member) => member.select('name')) ?? [];
+  const namesOf = (all: SyntaxNode[]): string[] => all.flatMap((member) => member.select('name')?.text ?? []);
+  if (node.type === 'trait_item') {
+    const isSealed = /sealed/i.test(node.select('bounds')?.text ?? '');
+    return isSealed ? undefined : namesOf(members.filter(({ type }) => type === 'function_signature_item'));
+  }
+  const isOpen = node.type === 'enum_item' || (node.type === 'struct_item' && members.every(isPublic));
+  return isOpen && members.length > 0 && !isNonExhaustive(node) ? namesOf(members) : undefined;
+}
+
 function declaredIn(body: SyntaxNode | undefined, isOpen: boolean, owner?: string): Declared[] {
   return (body?.named ?? []).flatMap((node): Declared[] => {
     if (isInlineTest(node)) return [];
@@ -30,7 +48,8 @@ function declaredIn(body: SyntaxNode | undefined, isOpen: boolean, owner?: strin
     const parameters = node.type.startsWith('function_') ? parametersOf(node) : undefined;
     const members = parameters || owner ? [] : declaredIn(node.select('body'), isExported, name);
     const isConstant = node.type === 'const_item' || node.select('function_modifiers/const') !== undefined;
-    return [{ name, owner, node, isExported, parameters, isConstant }, ...members];
+    const promises = isConstant ? ['`const`'] : [];
+    return [{ name, owner, node, isExported, parameters, promises, demands: membersToSpellOut(node) }, ...members];
   });
 }
 

@@ -1,4 +1,4 @@
-// A public name that is gone, or a function whose old calls no longer fit. The project's own tests cannot speak for its users' code.
+// A public name that is gone, or whose old uses no longer fit. The project's own tests cannot speak for its users' code.
 
 import type { Contract } from '../../schema/contract.ts';
 import type { Finding } from '../../schema/evidence.ts';
@@ -87,15 +87,21 @@ function breaksIn(edit: FileEdit, arrivals: Map<string, Offered[]>): Break[] {
         olds.some((one) => fullNameOf(one) === old.owner) && !isStillDefined(successorsOf(old.owner ?? ''), old);
       return mayBeElsewhere || isSaidOfOwner ? [] : { old, message: `the public \`${fullNameOf(old)}\` is gone` };
     }
-    if (old.isConstant && successors.every(({ isConstant }) => isConstant === false))
-      return { old, now: successors[0], message: `the public \`${fullNameOf(old)}\` is no longer \`const\`` };
-    const whys = successors.map(
-      ({ parameters }) => old.parameters && parameters && incompatibility(old.parameters, parameters),
-    );
-    if (!whys.every(Boolean)) return [];
-    const why = surface.hasOverloads && successors.length > 1 ? 'no overload takes the old parameters' : whys[0];
-    return { old, now: successors[0], message: `old calls of the public \`${fullNameOf(old)}\` no longer fit: ${why}` };
+    const messages = successors.map((now) => breakBetween(old, now, successors.length));
+    return messages.every(Boolean) ? { old, now: successors[0], message: messages[0] ?? '' } : [];
   });
+}
+
+/** `namesakes` counts the declarations that now have its name. */
+function breakBetween(old: Declared, now: Offered, namesakes: number): string | undefined {
+  const named = `the public \`${fullNameOf(old)}\``;
+  const broken = old.promises?.find((promise) => now.promises?.includes(promise) === false);
+  if (broken) return `${named} is no longer ${broken}`;
+  const demanded = old.demands && now.demands?.find((member) => !old.demands?.includes(member));
+  if (demanded) return `${named} gains \`${demanded}\`, which its users' code must now name`;
+  const why = old.parameters && now.parameters && incompatibility(old.parameters, now.parameters);
+  const isOverloaded = now.edit.language?.surface?.hasOverloads && namesakes > 1;
+  return why && `old calls of ${named} no longer fit: ${isOverloaded ? 'no overload takes the old parameters' : why}`;
 }
 
 /** A member's absence tells nothing if its owner is gone, is now imported, or has a new base that it may have moved to. */

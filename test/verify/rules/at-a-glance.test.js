@@ -12,6 +12,7 @@ import { unusedParametersRule } from '../../../src/verify/rules/unused-parameter
 import { changeOf } from '../../support/changes.js';
 import { ADD, ADD_TEST, edit, NODE, ONCE, world } from '../../support/world.js';
 
+const gains = (member) => `the public \`T\` gains \`${member}\`, which its users' code must now name`;
 const HALF = 'exports.half = (a) => a / 2;\n';
 const testOf = (module, body) => `${ADD_TEST}const lib = require('../${module}');\ntest('new', () => ${body});\n`;
 
@@ -90,6 +91,21 @@ describe('a public name', () => {
 test.each([
   ['a.go', 'package a\nconst Most = 1', 'package a\nvar Most = 1', ['the public `Most` is no longer `const`']],
   ['a.go', 'package a\nvar Most = 1', 'package a\nconst Most = 1 + 0', []],
+  [
+    'a.go',
+    'package a\nfunc (t T) F() {}',
+    'package a\nfunc (t *T) F() {}',
+    ['the public `T.F` is no longer a method of values, as well as of pointers'],
+  ],
+  ['a.go', 'package a\nfunc (t *T) F() {}', 'package a\nfunc (t T) F() {}', []],
+  ['a.go', 'package a\ntype T interface { F() }', 'package a\ntype T interface { F(); G() }', [gains('G')]],
+  ['a.go', 'package a\ntype T interface { f() }', 'package a\ntype T interface { f(); G() }', []],
+  ['lib.rs', 'pub struct T { pub a: u8 }', 'pub struct T { pub a: u8, pub b: u8 }', [gains('b')]],
+  ['lib.rs', 'pub struct T { a: u8 }', 'pub struct T { a: u8, pub b: u8 }', []],
+  ['lib.rs', 'pub enum T { A }', 'pub enum T { A, B(u8) }', [gains('B')]],
+  ['lib.rs', '#[non_exhaustive]\n/// Kinds.\npub enum T { A }', '#[non_exhaustive]\npub enum T { A, B }', []],
+  ['lib.rs', 'pub trait T { fn a(); }', 'pub trait T { fn a(); fn b() {} fn c(); }', [gains('c')]],
+  ['lib.rs', 'pub trait T: Sealed { fn a(); }', 'pub trait T: Sealed { fn a(); fn b(); }', []],
   ['lib.rs', 'pub const fn f() {}', 'pub fn f() {}', ['the public `f` is no longer `const`']],
 ])('in %s, from %j to %j', async (path, before, after, messages) => {
   const w = world({ [path]: `${before}\n` });
