@@ -45,6 +45,24 @@ it('joins', () => expect(join({ one: '1', two: '2', three: undefined })).toBe('o
   expect(result.reasons).toEqual([{ code: 'behaviour-changed', message }]);
 });
 
+test.each([
+  [
+    'Python',
+    inPython('def size(a):\n    return a if a == 1 else len(a)\n', '[lib.size(1) for _ in range(5000)]; lib.size([7])'),
+    ['len(a)', 'len(set(a))'],
+  ],
+  [
+    'JavaScript',
+    inNode(
+      'exports.size = (a) => {\n  return Array.isArray(a) ? a.length : a;\n};\n',
+      'for (let n = 0; n < 5000; n++) lib.size(1); lib.size([7]);',
+    ),
+    ['a.length', 'new Set(a).size'],
+  ],
+])('in %s, a benchmark hides no call that comes after it', async (_, files, replacement) => {
+  expect((await changed(files, replacement)).codes).toContain('behaviour-changed');
+});
+
 test.skipIf(lacks(PROJECTS.Jest.needs))(
   "a method is called on a copy of the test's own object, under Jest",
   async () => {

@@ -10,6 +10,7 @@ const { types } = process.getBuiltinModule('util');
 const { uptime } = process.getBuiltinModule('os');
 
 const MOST_CALLS = 2000;
+const MOST_IN_A_ROW = 20;
 const MOST_SEEN = 300;
 const MOST_PARTS = 1000;
 const MOST_YIELDED = 50;
@@ -124,14 +125,32 @@ function answer(input: Input, live: Call): Omit<Answer, 'to'> {
   }
 }
 
-const watches = new Map<number, { calls: number; seen: Set<string>; seconds: number }>();
+interface Watch {
+  calls: number;
+  seen: Set<string>;
+  seconds: number;
+  /** The last call's receiver and arguments, and how many calls before it had just those. */
+  last: unknown[];
+  inARow: number;
+}
+
+/** A benchmark makes one call over and over, which must leave room for the calls of later tests. */
+function isWorthALook(watch: Watch, { receiver, args }: Call): boolean {
+  const given = [receiver, ...args];
+  const isSame = given.length === watch.last.length && given.every((value, at) => Object.is(value, watch.last[at]));
+  watch.inARow = isSame ? watch.inARow + 1 : 0;
+  watch.last = given;
+  return watch.inARow <= MOST_IN_A_ROW && ++watch.calls <= MOST_CALLS && watch.seen.size < MOST_SEEN;
+}
+
+const watches = new Map<number, Watch>();
 let plan: Plan | undefined;
 let isBusy = false;
 
 function notice(number: number, folder: string, call: Call): void {
-  const watch = watches.get(number) ?? { calls: 0, seen: new Set(), seconds: 0 };
+  const watch = watches.get(number) ?? { calls: 0, seen: new Set(), seconds: 0, last: [], inARow: 0 };
   watches.set(number, watch);
-  if (++watch.calls > MOST_CALLS || watch.seen.size >= MOST_SEEN) return;
+  if (!isWorthALook(watch, call)) return;
   const described = JSON.stringify([number, describe([call.receiver, call.args], { isPrivate: true })]);
   const key = createHash('sha256').update(described).digest('hex').slice(0, 16);
   if (watch.seen.has(key)) return;

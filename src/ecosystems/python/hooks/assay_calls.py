@@ -14,6 +14,7 @@ from _io import FileIO
 from time import monotonic
 
 MOST_CALLS = 1000
+MOST_IN_A_ROW = 20
 MOST_SEEN = 300
 MOST_PARTS = 1000
 MOST_YIELDED = 50
@@ -117,6 +118,7 @@ class Watch:
     def __init__(self, number, receivers, folder):
         self.number, self.receivers, self.folder = number, receivers, folder
         self.calls, self.seen, self.seconds, self.plan = 0, set(), 0, None
+        self.last, self.in_a_row = [], 0
         if os.path.exists(folder + "/plan.json"):
             with FileIO(folder + "/plan.json") as file:
                 self.plan = json.loads(file.readall())
@@ -126,8 +128,7 @@ class Watch:
 
         @functools.wraps(function)
         def watched(*args, **named):
-            self.calls += 1
-            if self.calls <= MOST_CALLS and len(self.seen) < MOST_SEEN and not getattr(state, "busy", False):
+            if not getattr(state, "busy", False) and self.is_worth_a_look([*args, *named.values()]):
                 state.busy, tracer = True, sys.gettrace()
                 # A coverage tool would make this many times slower.
                 sys.settrace(None)
@@ -141,6 +142,15 @@ class Watch:
             return function(*args, **named)
 
         return watched
+
+    def is_worth_a_look(self, given):
+        """A benchmark makes one call over and over, which must leave room for the calls of later tests."""
+        is_same = list(map(id, given)) == list(map(id, self.last))
+        self.last, self.in_a_row = given, self.in_a_row + 1 if is_same else 0
+        if self.in_a_row > MOST_IN_A_ROW:
+            return False
+        self.calls += 1
+        return self.calls <= MOST_CALLS and len(self.seen) < MOST_SEEN
 
     def write(self, line):
         with FileIO("%s/%d.jsonl" % (self.folder, os.getpid()), "a") as file:
