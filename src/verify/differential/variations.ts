@@ -154,7 +154,8 @@ function ofScalar({ kind, text }: Extract<Value, { kind: ScalarKind }>, { type, 
   });
 }
 
-const ADDED_TO_TEXT = [' ', 'a', '0', '\n', 'é', '/', '\\', '.', '-', '"'];
+/** The last is a letter that takes two units of UTF-16. */
+const ADDED_TO_TEXT = [' ', 'a', '0', '\n', 'é', '/', '\\', '.', '-', '"', '𠮷'];
 /** Marks that code often means to treat alike. */
 const COUNTERPARTS = [
   ['/', '\\'],

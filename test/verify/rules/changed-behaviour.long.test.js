@@ -63,6 +63,11 @@ test.each([
   expect((await changed(files, replacement)).codes).toContain('behaviour-changed');
 });
 
+test('code points that are now read as units of UTF-16', async () => {
+  const files = inNode('exports.width = (text) => [...text].length;\n', "assert.equal(lib.width('ab'), 2);");
+  expect((await changed(files, ['[...text]', 'text'])).message).toContain('width("𠮷"), 1)');
+});
+
 test.skipIf(lacks(PROJECTS.Jest.needs))(
   "a method is called on a copy of the test's own object, under Jest",
   async () => {
