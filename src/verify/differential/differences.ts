@@ -4,7 +4,7 @@
 //   2. Vary those calls, and try them on both trees.                   inputs.ts, variations.ts
 //   3. Try each difference again, with smaller inputs beside it.       alike.ts
 
-import type { Answer, Plan, SeenCall } from '../../syntax/calling.ts';
+import type { Answer, Plan, SeenCall, Value } from '../../syntax/calling.ts';
 import { allOrThrow } from '../../util/async.ts';
 import { groupBy } from '../../util/counts.ts';
 import type { Round } from '../coverage/rounds.ts';
@@ -110,12 +110,16 @@ async function tryOnBoth(watching: Watching, rounds: Round[], trials: Trial[]): 
   return trials.map(({ call, input }, number) => ({ call, input, old: old.get(number), now: now.get(number) }));
 }
 
+const isFunction = (value?: Value): boolean => value?.kind === 'object' && value.text === 'function';
+
 function whyNotCompared({ hasChangedCaller }: Target, outcomes: Outcome[], differing: Outcome[]): string | undefined {
   if (outcomes.length === 0) return 'was not seen to be called by a test';
   if (outcomes.some(({ old, now }) => old?.didIo || now?.didIo)) return 'does I/O';
   if (!outcomes.some(({ old, now }) => old && now)) return 'was not called alike in both versions';
   if (!outcomes.some(({ old, now }) => old?.result && (now?.result || now?.error)))
     return 'gave no steady result in both versions';
+  if (differing.length === 0 && outcomes.some(({ old }) => isFunction(old?.result)))
+    return 'returns a function, which was not called';
   // The tests pass though it gives them another result, so its callers make up for that.
   const differsForTests = differing.some(({ call, input }) => input === call.input);
   return hasChangedCaller && differsForTests ? 'changed together with its callers' : undefined;

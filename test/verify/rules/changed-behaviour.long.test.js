@@ -231,12 +231,6 @@ describe.skipIf(lacks('python3 -m pytest --version'))('in Python', () => {
 
   test.each([
     [
-      'a function that is returned',
-      'def f(n):\n    return lambda: n\n',
-      ['return lambda: n', 'def get():\n        return n\n    return get'],
-      'lib.f(1)() == 1',
-    ],
-    [
       'the order of many keys',
       'def f(n):\n    return {i: i for i in range(n)}\n',
       ['range(n)', 'reversed(range(n))'],
@@ -251,6 +245,15 @@ describe.skipIf(lacks('python3 -m pytest --version'))('in Python', () => {
   ])('%s is no difference', async (_, code, replacement, assertion) => {
     const { codes, notCompared } = await changed(inPython(code, `assert ${assertion}`), replacement);
     expect([codes, notCompared]).toEqual([[], undefined]);
+  });
+
+  test('a function that is returned is no difference, and is said to be left out', async () => {
+    const files = inPython('def f(n):\n    return lambda: n\n', 'assert lib.f(1)() == 1');
+    const { codes, notCompared } = await changed(files, [
+      'return lambda: n',
+      'def get():\n        return n\n    return get',
+    ]);
+    expect([codes, notCompared]).toEqual([[], expect.stringContaining('`f` returns a function')]);
   });
 
   test('what could not be compared is said', async () => {
