@@ -280,7 +280,7 @@ export interface Result {
     leftOut?: string[];
     skipped?: string;
     knownFailures?: string[];
-    /** The tests that both passed and failed, and that reach none of the change. */
+    /** The tests that both passed and failed, but not because of the change. */
     unrelatedFlaky?: string[];
     /** For a detected check that runs no tests. */
     kind?: 'types' | 'lint' | 'format' | 'build';

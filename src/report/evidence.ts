@@ -36,7 +36,7 @@ export function ranBlocks({ state, readBlob }: RunRecord, brief: boolean): Block
       run.ran ? `ran${tests} in ${formatSeconds(run.seconds)}; ${run.outcome}.` : `did not run; ${run.outcome}.`,
     ];
     if (summary && findingCounts(summary)) line.push(` It has ${findingCounts(summary)}.`);
-    if (unrelatedFlaky) line.push(` Flaky, and out of the change's reach: ${listSome(unrelatedFlaky, 5)}.`);
+    if (unrelatedFlaky) line.push(` Flaky, but not because of the change: ${listSome(unrelatedFlaky, 5)}.`);
     const { command, leftOut } = state.judgement?.checks.find((summary) => summary.name === check.name) ?? {};
     if (command && !brief) line.push(' It ran as ', { code: command }, '.');
     if (leftOut)

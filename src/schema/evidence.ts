@@ -178,7 +178,7 @@ export interface CheckSummary {
   leftOut?: string[];
   /** With `knownFailures`: the tests that failed at the start and still do, if there is no other failure. */
   knownFailures?: string[];
-  /** The tests that both passed and failed, and that reach none of the change. */
+  /** The tests that both passed and failed, but not because of the change. */
   unrelatedFlaky?: string[];
   kind?: CheckKind;
   /** With `kind`: the first of its findings that the starting code lacks, and how many it has that the starting code has too. */

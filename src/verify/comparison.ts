@@ -3,6 +3,7 @@
 import { RUNNERS } from '../ecosystems/lookup.ts';
 import type { Check } from '../schema/contract.ts';
 import { type CheckRun, isFailing, type TestStatus, type TreeId, type TreeRole } from '../schema/evidence.ts';
+import { lacking } from '../util/counts.ts';
 import type { ChangeSet } from './change/change.ts';
 import { hasInlineTests } from './change/parsed.ts';
 
@@ -63,6 +64,11 @@ export const flaky = ({ baseline, final, proof }: CheckComparison): string[] => 
   ...new Set([baseline, final, ...(proof ? [proof] : [])].flatMap(flips)),
 ];
 
+/** Its flaky tests were so before the change, and passed in every run after it. */
+export const flakesOnlyAtStart = (comparison: CheckComparison): boolean =>
+  comparison.final.every(({ passed }) => passed) &&
+  flaky(comparison).every((id) => flips(comparison.baseline).includes(id));
+
 export const fails = ({ final }: CheckComparison): boolean =>
   final.every(({ passed }) => !passed) && (steadyFailures(final).length > 0 || flips(final).length === 0);
 
@@ -109,6 +115,10 @@ export const isFatal = (comparison: CheckComparison): boolean => fails(compariso
 
 const withoutFile = (id: string): string => id.replace(/^.*?( > |::)/, '');
 
+/** A runner names a row of data by its place, as in `test[case12]`, so one that is put in renames all that follow. */
+const withoutPlace = (id: string): string =>
+  id.replace(/\[.*\]$/s, (row) => row.replace(/(?<=[[-][a-z_]+)\d+(?=[\]-])/gi, ''));
+
 /** The starting tests that the final tree no longer runs. `mayRename` says that the contract foresaw changes to a test. */
 export function missingTests(
   { baseline, final: [after], oldTests }: CheckComparison,
@@ -129,9 +139,12 @@ export function missingTests(
     (files.has(id) ||
       moved.has(withoutFile(id)) ||
       (run.length >= expected.size && mayRename(id) && !oldTests?.statuses?.has(id)));
-  return [...expected].filter(
+  const gone = [...expected].filter(
     (id) => !wasRun(after.statuses?.get(id)) && !isFailing(after.statuses?.get(id)) && !isReplaced(id),
   );
+  const absent = gone.filter((id) => !after.statuses?.has(id));
+  const unmatched = new Set(lacking(absent, arrived, withoutPlace));
+  return gone.filter((id) => after.statuses?.has(id) || unmatched.has(id));
 }
 
 export const everyTestSkipped = ({ tests }: CheckResult): boolean =>

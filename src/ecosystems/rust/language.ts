@@ -89,6 +89,9 @@ export const languages: Language[] = [
     extensions: ['rs'],
     syntax: { wasm, nodes, unparsed: 'token_tree' },
     bareValue: (node) => (node.type === 'field_initializer' ? namesakeValue(node) : undefined),
+    // A backslash at a line's end takes the next line's indentation with it.
+    stringValue: ({ text }) =>
+      text.startsWith('"') ? text.slice(1, -1).replace(/\\(?:(\\)|\r?\n\s*)/g, '$1$1') : undefined,
     imports,
     idioms,
     probing,

@@ -23,12 +23,17 @@ const buildConditionOf = (node: SyntaxNode): string | undefined =>
 
 const hasCondition = (node: SyntaxNode): boolean => buildConditionOf(node) !== undefined;
 
+/** rustfmt puts braces around a closure's value, or takes them off, as its length requires. */
+const isValueOfClosure = ({ parent, type }: SyntaxNode): boolean =>
+  parent?.parent?.type === 'closure_expression' && parent.named.length === 1 && !/_(statement|declaration)$/.test(type);
+
 export const probing: Probing = {
   slotOf(node) {
     const { parent, field, kind } = node;
     const isArm = parent?.type === 'match_arm' && field === 'value' && kind !== 'block';
     if ((!isArm && parent?.type !== 'block') || isWithin(node, isConstant)) return undefined;
     if (isArm) return IN_BRACES;
+    if (isValueOfClosure(node)) return undefined;
     // A probe would fire though the statement is not built.
     return hasCondition(node) ? undefined : { ...IN_LIST, start: attributesOf(node)[0]?.start };
   },

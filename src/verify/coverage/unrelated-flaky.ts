@@ -8,7 +8,7 @@ import type { Trees } from '../../workspace/workspace.ts';
 import { holdsNoLogic } from '../basis.ts';
 import type { ChangeSet, FileEdit } from '../change/change.ts';
 import { addedLines, removedLines } from '../change/read-change.ts';
-import { type CheckComparison, type CheckRunner, flaky } from '../comparison.ts';
+import { type CheckComparison, type CheckRunner, flakesOnlyAtStart, flaky } from '../comparison.ts';
 import { readSuite } from '../partial/suite.ts';
 import { selectionOf, testsWithIds } from '../partial/wanted.ts';
 import { probedTree } from './probed-tree.ts';
@@ -23,8 +23,10 @@ export async function unrelatedFlakyTests(
   comparison: CheckComparison,
 ): Promise<string[]> {
   const ids = flaky(comparison);
-  const code = change.edits.filter((edit) => !holdsNoLogic(edit));
-  if (ids.length === 0 || !code.every(changesOnlyFunctions)) return [];
+  if (ids.length === 0) return [];
+  const logic = change.edits.filter((edit) => !holdsNoLogic(edit));
+  if (!flakesOnlyAtStart(comparison) && !logic.every(changesOnlyFunctions)) return [];
+  const code = logic.filter(({ parsed }) => parsed.after?.language.probing);
   const { check, final } = comparison;
   const suite = await readSuite(workspace, change, check, final[0], { isParsed: true, evenIfQuick: true });
   const wanted = suite && testsWithIds(suite, ids);
@@ -40,7 +42,7 @@ export async function unrelatedFlakyTests(
       definition && first ? { ...first, edit, changedLines: [] } : [],
     );
   });
-  if (entries.length === 0) return code.length === 0 ? ids : [];
+  if (entries.length === 0) return logic.length === 0 || flakesOnlyAtStart(comparison) ? ids : [];
   const { tree, paths } = await probedTree(workspace, change.tree, entries, ROUND);
   const run = await checkRunner(
     { ...check, only: selectionOf(suite, wanted), probed: paths, isAltered: true },

@@ -40,16 +40,51 @@ test.each([
   expect(await codesAfter({ ...ADD, ...code(before) }, code(after), NODE)).toEqual(codes);
 });
 
-test.skipIf(lacks('cargo --version'))('in Rust that no test runs, a field is put in shorthand', async () => {
-  const code = (field) => ({
-    'src/lib.rs': `pub struct Boxed {\n    pub n: i32,\n}\n\npub fn boxed(n: i32) -> Boxed {\n    Boxed { ${field} }\n}\n\n#[test]\nfn size() {\n    assert_eq!(size_of::<Boxed>(), 4);\n}\n`,
+test.skipIf(lacks('cargo --version')).each([
+  ['Boxed { n: n }.n', 'Boxed { n }.n'],
+  ['Some(n).map_or(0, |n| {\n        n + 1\n    })', 'Some(n).map_or(0, |n| n + 1)'],
+  ['n + "a \\\n        b".len()', 'n + "a \\\n     b".len()'],
+])('in Rust that no test runs, %j is respelt as %j', async (before, after) => {
+  const code = (value) => ({
+    'src/lib.rs': `pub struct Boxed {\n    pub n: usize,\n}\n\npub fn f(n: usize) -> usize {\n    ${value}\n}\n\n#[test]\nfn size() {\n    assert!(size_of::<Boxed>() > 0);\n}\n`,
   });
   const files = {
     '.gitignore': 'target\nCargo.lock\n',
     'Cargo.toml': '[package]\nname = "m"\nversion = "0.1.0"\nedition = "2021"\n',
-    ...code('n: n'),
+    ...code(before),
   };
-  expect(await codesAfter(files, code('n'), ['--check', 'cargo test'])).toEqual([]);
+  expect(await codesAfter(files, code(after), ['--check', 'cargo test'])).toEqual([]);
+});
+
+test.skipIf(lacks('python3 -m pytest --version')).each([
+  ['put in before the others, which renumbers them, loses no test', ['new', 'one', 'two'], false],
+  ['taken out is missing, though another takes its number', ['two'], true],
+])('a row of data that is %s', async (_, names, isMissing) => {
+  const rows = (all) => ({
+    'tests/rows.json': JSON.stringify(
+      all.map((name) => [{}, name]),
+      null,
+      1,
+    ),
+  });
+  const files = {
+    'tests/test_rows.py': `import json\n\nimport pytest\n\n\n@pytest.mark.parametrize("given,name", json.load(open("tests/rows.json")))\ndef test_row(given, name):\n    assert name not in given\n`,
+    ...rows(['one', 'two']),
+  };
+  const codes = await codesAfter(files, rows(names), ['--check', 'python3 -m pytest']);
+  expect(codes.includes('tests-missing')).toBe(isMissing);
+});
+
+test('a test that is flaky on the starting code alone says nothing against a new version number', async () => {
+  // Each repeat has another seed.
+  const flaky = `${ADD_TEST}test('flips', () => assert.ok(process.env.PYTHONHASHSEED !== '1' || require('fs').existsSync('notes.md')));\n`;
+  const w = world({ ...ADD, 'test/flaky.test.js': flaky, 'add.js': `${ADD['add.js']}exports.version = '1';\n` });
+  w.write({ 'add.js': `${ADD['add.js']}exports.version = '2';\n`, 'notes.md': '' });
+  expect((await w.verify(NODE)).result).toMatchObject({
+    reasons: [],
+    proof: [],
+    checks: [{ unrelatedFlaky: ['test/flaky.test.js > flips'] }],
+  });
 });
 
 test.skipIf(lacks('go version'))('in Go, `interface{}` becomes `any`', async () => {
