@@ -11,7 +11,7 @@ import {
   type Surface,
 } from '../../syntax/surface.ts';
 import { groupBy, lacking } from '../../util/counts.ts';
-import { pathMatcher } from '../../util/paths.ts';
+import { nameOf, pathMatcher } from '../../util/paths.ts';
 import type { FileEdit } from '../change/change.ts';
 import { isCosmetic } from '../change/parsed.ts';
 import { findingAt } from '../change/read-change.ts';
@@ -65,7 +65,8 @@ const newNamesIn = (edit: FileEdit): Offered[] =>
 function breaksIn(edit: FileEdit, arrivals: Map<string, Offered[]>): Break[] {
   const { before, after } = edit.parsed;
   const surface = edit.language?.surface;
-  if (!before || !surface) return [];
+  // A script with no extension is run, and never imported.
+  if (!before || !surface || !nameOf(edit.path).includes('.')) return [];
   const namespace = surface.namespaceOf(edit.path);
   // Where the tests followed a file to its new name, its names are taken to have come along.
   const isHeir = ({ path, status, language }: FileEdit): boolean =>
