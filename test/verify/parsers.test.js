@@ -1,4 +1,5 @@
 // The readers of reports, on examples and on repetitive text. The fuzz-* files hold their properties.
+import { createRequire } from 'node:module';
 import { expect, test } from 'vitest';
 import { readCtest } from '../../src/ecosystems/c-family/report.ts';
 import { readGo } from '../../src/ecosystems/go/report.ts';
@@ -67,4 +68,9 @@ test.each([
   const text = unit.repeat(200_000 / unit.length);
   for (const read of [readHooked, readGo, readCargo, readCtest, readJunit, readTap]) read(text);
   expect(compare(text, `${text}x`, { file: 'a.csv' }).passed).toBe(false);
+});
+
+test("Jest's reporter loads as old versions load it, with no regard for a default export", () => {
+  const Reporter = createRequire(import.meta.url)('../../dist/hooks/javascript/jest.cjs');
+  expect(new Reporter().onRunComplete).toBeTypeOf('function');
 });
