@@ -72,8 +72,12 @@ export const flakesOnlyAtStart = (comparison: CheckComparison): boolean =>
 export const fails = ({ final }: CheckComparison): boolean =>
   final.every(({ passed }) => !passed) && (steadyFailures(final).length > 0 || flips(final).length === 0);
 
-export function hasNewFailure({ baseline: [before], final }: CheckComparison): boolean {
+const foundNoTests = ({ statuses, unbuilt }: CheckResult): boolean => statuses?.size === 0 && !unbuilt;
+
+export function hasNewFailure({ check, baseline: [before], final }: CheckComparison): boolean {
   const [after] = final;
+  // One package of several may never have had any.
+  if (check.folder && foundNoTests(before) && foundNoTests(after)) return false;
   if (before.passed || !before.ran || !after.ran || (after.unbuilt && !before.unbuilt)) return true;
   if (after.failedPackages?.some((folder) => !before.failedPackages?.includes(folder))) return true;
   if (!after.statuses) return Boolean(before.statuses) || (after.tally?.failed ?? 0) > (before.tally?.failed ?? 0);

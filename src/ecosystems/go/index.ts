@@ -23,7 +23,13 @@ export const go: Ecosystem = {
   testWords,
   packages: { manifest: MANIFEST, installInputs: named(/go\.(sum|work)/) },
   detection: {
-    check: (folder) => (folder.first('go.mod') ? { run: 'go test ./...', detectedFrom: 'go.mod' } : undefined),
+    check(folder) {
+      if (!folder.first('go.mod')) return undefined;
+      // A repository may keep a command or its tools in a module of their own, with nothing to test.
+      if (folder.path !== '' && !folder.files().some((path) => path.endsWith('_test.go')))
+        return { run: 'go build ./...', kind: 'build', linter: 'go build', detectedFrom: 'go.mod' };
+      return { run: 'go test ./...', detectedFrom: 'go.mod' };
+    },
   },
   roles: { shadow: [named(/go|go\.work/)], generated: [named(/go\.sum/), /\.pb\.go$/] },
   buildFiles: [{ path: MANIFEST, mix: mixSections(/^replace +(\([^()]*\)|.*)/gm) }],

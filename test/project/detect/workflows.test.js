@@ -433,3 +433,13 @@ test.each([
 ])('a step that may fail counts if a later one fails the job for it: %j', async (later, runs) => {
   expect(await runsOf(workflow([{ id: 'types', run: 'mypy', 'continue-on-error': true }, later]))).toEqual(runs);
 });
+
+test('a Go module that has no tests, and that CI does not test, is only built', async () => {
+  const module = (folder, file) => ({ [`${folder}go.mod`]: 'module m\n', [`${folder}${file}`]: 'package m\n' });
+  const files = { ...module('', 'a_test.go'), ...module('cmd/tool/', 'a.go'), ...module('more/', 'a_test.go') };
+  expect((await runsOf({ ...workflow(['go test ./...']), ...files })).sort()).toEqual([
+    'build: go build ./... @cmd/tool',
+    'tests: go test ./...',
+    'tests: go test ./... @more',
+  ]);
+});

@@ -166,3 +166,18 @@ test.skipIf(lacks('python3 -m venv --help')).each([
   w.sh('chmod +x venv/bin/black');
   expect((await w.verify([...NODE, '--detect'])).codes[0]).toBe(code);
 });
+
+test.skipIf(lacks('go version')).each([
+  ['CI leaves out', [], 'verified'],
+  ['CI tests', ['cd tool && go test ./...'], 'needs-review'],
+])('a Go module with no tests, which %s, fails no change', async (_, commands, verdict) => {
+  const w = world({
+    '.github/workflows/ci.yml': steps('go test ./...', ...commands),
+    'go.mod': 'module m\n\ngo 1.19\n',
+    'a_test.go': 'package m\n\nimport "testing"\n\nfunc TestNothing(t *testing.T) {}\n',
+    'tool/go.mod': 'module tool\n\ngo 1.19\n',
+    'tool/main.go': 'package main\n\nfunc main() {}\n',
+  });
+  w.write({ 'README.md': 'A library.\n' });
+  expect((await w.verify([])).result.verdict).toBe(verdict);
+});
