@@ -28,7 +28,7 @@ const RUNNERS = [
   [`${TOOLS}/.bin/jest --verbose`, expecting(''), 'a.test.js:62'],
   [`${OWN_TOOLS}/.bin/vitest run --globals --reporter=verbose`, expecting(''), 'a.test.js:62'],
   [
-    '/usr/bin/python3 -m pytest -v',
+    'python3 -m pytest -v',
     { 'test_a.py': `\n${suite((name, n) => `def test_${name}(): assert 41 == ${n}`)}` },
     'test_a.py:62',
   ],

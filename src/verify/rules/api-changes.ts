@@ -95,14 +95,17 @@ function breaksIn(edit: FileEdit, arrivals: Map<string, Offered[]>): Break[] {
 
 /** `namesakes` counts the declarations that now have its name. */
 function breakBetween(old: Declared, now: Offered, namesakes: number): string | undefined {
-  const named = `the public \`${fullNameOf(old)}\``;
+  const name = fullNameOf(old);
   const broken = old.promises?.find((promise) => now.promises?.includes(promise) === false);
-  if (broken) return `${named} is no longer ${broken}`;
+  if (broken) return `the public \`${name}\` is no longer ${broken}`;
   const demanded = old.demands && now.demands?.find((member) => !old.demands?.includes(member));
-  if (demanded) return `${named} gains \`${demanded}\`, which its users' code must now name`;
+  if (demanded) return `the public \`${name}\` gains \`${demanded}\`, which its users' code must now name`;
   const why = old.parameters && now.parameters && incompatibility(old.parameters, now.parameters);
   const isOverloaded = now.edit.language?.surface?.hasOverloads && namesakes > 1;
-  return why && `old calls of ${named} no longer fit: ${isOverloaded ? 'no overload takes the old parameters' : why}`;
+  return (
+    why &&
+    `old calls of the public \`${name}\` no longer fit: ${isOverloaded ? 'no overload takes the old parameters' : why}`
+  );
 }
 
 /** A member's absence tells nothing if its owner is gone, is now imported, or has a new base that it may have moved to. */
