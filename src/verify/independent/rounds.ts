@@ -3,6 +3,7 @@
 import type { TestSelector } from '../../ecosystems/test-selector.ts';
 import type { TreeId } from '../../schema/evidence.ts';
 import type { IndependentTest } from '../../schema/independent-tests.ts';
+import type { DeclaredTest } from '../../syntax/declared-tests.ts';
 import type { Trees } from '../../workspace/workspace.ts';
 import type { ChangeSet } from '../change/change.ts';
 import { parseText } from '../change/parsed.ts';
@@ -53,10 +54,16 @@ async function treeWithOnly(
   const declared = selector.testsIn(source);
   const declaredName = (id: string): string | undefined =>
     declared.find(({ name }) => name === selector.nameOf(id))?.name;
-  // A test whose name is not written in the file may be any that has none.
+  // A test whose name the selector cannot read may be any that has none, unless its first line tells which it is.
   const names = new Set(others.map(declaredName));
+  const mentions = (line: string, id: string): boolean => line.includes(selector.nameOf(id));
+  const isCut = ({ name, start, end }: DeclaredTest): boolean => {
+    const [line = ''] = source.text.slice(start, end).split('\n', 1);
+    const isKept = kept.some(({ id }) => mentions(line, id)) && !others.some((id) => mentions(line, id));
+    return names.has(name) && (name !== undefined || !isKept);
+  };
   let [text, end] = ['', 0];
-  for (const test of declared.filter(({ name }) => names.has(name)).sort((one, other) => one.start - other.start)) {
+  for (const test of declared.filter(isCut).sort((one, other) => one.start - other.start)) {
     if (test.start < end) continue;
     text += source.text.slice(end, test.start) + (selector.inPlaceOfTest ?? '');
     end = test.end;
