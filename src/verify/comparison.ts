@@ -65,9 +65,10 @@ export const flaky = ({ baseline, final, proof }: CheckComparison): string[] => 
 ];
 
 /** Its flaky tests were so before the change, and passed in every run after it. */
-export const flakesOnlyAtStart = (comparison: CheckComparison): boolean =>
-  comparison.final.every(({ passed }) => passed) &&
-  flaky(comparison).every((id) => flips(comparison.baseline).includes(id));
+export function flakesOnlyAtStart(comparison: CheckComparison): boolean {
+  const atStart = new Set(flips(comparison.baseline));
+  return comparison.final.every(({ passed }) => passed) && flaky(comparison).every((id) => atStart.has(id));
+}
 
 export const fails = ({ final }: CheckComparison): boolean =>
   final.every(({ passed }) => !passed) && (steadyFailures(final).length > 0 || flips(final).length === 0);

@@ -25,7 +25,8 @@ export async function unrelatedFlakyTests(
   const ids = flaky(comparison);
   if (ids.length === 0) return [];
   const logic = change.edits.filter((edit) => !holdsNoLogic(edit));
-  if (!flakesOnlyAtStart(comparison) && !logic.every(changesOnlyFunctions)) return [];
+  const isOldFlake = flakesOnlyAtStart(comparison);
+  if (!isOldFlake && !logic.every(changesOnlyFunctions)) return [];
   const code = logic.filter(({ parsed }) => parsed.after?.language.probing);
   const { check, final } = comparison;
   const suite = await readSuite(workspace, change, check, final[0], { isParsed: true, evenIfQuick: true });
@@ -42,7 +43,7 @@ export async function unrelatedFlakyTests(
       definition && first ? { ...first, edit, changedLines: [] } : [],
     );
   });
-  if (entries.length === 0) return logic.length === 0 || flakesOnlyAtStart(comparison) ? ids : [];
+  if (entries.length === 0) return logic.length === 0 || isOldFlake ? ids : [];
   const { tree, paths } = await probedTree(workspace, change.tree, entries, ROUND);
   const run = await checkRunner(
     { ...check, only: selectionOf(suite, wanted), probed: paths, isAltered: true },
