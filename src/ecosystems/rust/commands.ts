@@ -7,6 +7,7 @@ import { shellJoin } from '../../util/text.ts';
 import type { Commands, TaskRunner } from '../commands.ts';
 import type { Folder } from '../ecosystem.ts';
 import { afterOptions, splitAtDashes, valuesOf, without } from '../options.ts';
+import { readToml, tableAt } from '../tables.ts';
 
 const NATIVE = new RegExp(`^${process.arch === 'arm64' ? 'aarch64' : 'x86_64'}-.*${process.platform}(-gnu)?$`);
 const BUILT_IN = /^(test|check|build|doc|[tcbd])$/;
@@ -28,7 +29,7 @@ function toolchains({ env }: Folder): string[] {
 
 /** Of the sets of features that `cargo hack` tries, the two ends are taken. */
 export const cargoHack: TaskRunner = {
-  follow([program, name, ...args]) {
+  follow([program, name, ...args], folder) {
     if (program !== 'cargo' || name !== 'hack') return undefined;
     if (args.some((word) => /^--(remove-dev-deps|print-command-list)$/.test(word))) return [];
     const plain = without(
@@ -39,15 +40,28 @@ export const cargoHack: TaskRunner = {
     const [subcommand = '', ...rest] = afterOptions(plain, VALUED);
     const text = args.join(' ');
     const triesMany = /--(feature-powerset|each-feature)/.test(text);
-    const triesAll = triesMany && !/--(skip|exclude-|mutually|features|all-features)/.test(text);
     const triesNone = triesMany && !/no-default-features|--at-least-one-of/.test(text);
-    const sets = [triesAll ? ['--all-features'] : [], ...(triesNone ? [['--no-default-features']] : [])];
+    const sets = [triesMany ? mostFeatures(args, folder) : [], ...(triesNone ? [['--no-default-features']] : [])];
     return sets.map((set) => ({
       run: shellJoin(['cargo', subcommand, ...plain.slice(0, -rest.length - 1), ...set, ...rest]),
       from: '',
     }));
   },
 };
+
+/** The options for the largest set that `cargo hack` tries. None, if that is not plain. */
+function mostFeatures(args: string[], folder: Folder): string[] {
+  const text = args.join(' ');
+  if (/--(mutually|features|all-features|include-features)/.test(text)) return [];
+  if (!/--(skip|exclude-)/.test(text)) return ['--all-features'];
+  // Otherwise they are never all on together, or are those of other packages.
+  if (!text.includes('--feature-powerset') || /--(depth|workspace|all|package|manifest-path)\b| -p/.test(text))
+    return [];
+  const excluded = valuesOf(args, /--skip|--exclude-features/).flatMap((list) => list.split(/[ ,]+/));
+  const declared = Object.keys(tableAt(readToml(folder, 'Cargo.toml'), 'features'));
+  const kept = declared.filter((feature) => feature !== 'default' && !excluded.includes(feature));
+  return kept.length > 0 ? ['--features', kept.join()] : [];
+}
 
 function featuresOf(own: string[]): string {
   if (own.includes('--all-features')) return '--all-features';

@@ -230,6 +230,16 @@ describe('matrices', () => {
   ])('%s', async (_, steps, runs) => {
     expect(await runsOf(workflow(steps))).toEqual(runs);
   });
+
+  test.each([
+    ['--feature-powerset --exclude-features loud,quiet', 'cargo test --features kv,std --no-fail-fast'],
+    ['--each-feature --skip loud', 'cargo test --no-fail-fast'],
+  ])('cargo hack test %s', async (options, run) => {
+    const manifest = '[package]\nname = "a"\n[features]\ndefault = []\nkv = []\nstd = []\nloud = []\nquiet = []\n';
+    expect(await runsOf({ 'Cargo.toml': manifest, ...workflow([`cargo hack test ${options}`]) })).toContain(
+      `tests: ${run}`,
+    );
+  });
 });
 
 describe('monorepos', () => {
