@@ -1,6 +1,7 @@
 // With no proof and no changed statement run, nothing shows that the checks load the change, and not a stale build or
 // another copy. So the changed files are broken on purpose, to see whether any check notices.
 
+import { languageOf } from '../../ecosystems/languages.ts';
 import { isGenerated } from '../../ecosystems/lookup.ts';
 import type { TreeId } from '../../schema/evidence.ts';
 import { isSparing } from '../../schema/slurm.ts';
@@ -18,6 +19,8 @@ import type { AfterChecks, Rule } from './rule.ts';
 export const BROKEN_SOURCE = Buffer.from(') ] } assay broke this file on purpose, to see whether any check loads it\n');
 
 const SETTINGS = /\.(sql|json[c5]?|ya?ml|toml|ini|cfg|conf|properties|xml)$/;
+/** A framework may load these, though no code names them. */
+const FOUND_BY_CONVENTION = /^(app|conf|settings|param|default|prod|schema|openapi|swagger)|\.sql$/i;
 
 export const notExercisedRule: Rule = {
   name: 'not-exercised',
@@ -25,7 +28,7 @@ export const notExercisedRule: Rule = {
     const { state, workspace, change, comparisons, proof, coverage, hasFailed } = input;
     if (hasFailed || comparisons.length === 0 || proof.length > 0 || state.kind === 'merge') return {};
     if (coverage?.firstRounds.size || comparisons.some(({ check }) => isSparing(check))) return {};
-    const edits = filesToBreak(input);
+    const edits = await filesToBreak(input);
     if (edits.length === 0) return {};
 
     const paths = edits.map(({ path }) => path);
@@ -39,7 +42,8 @@ export const notExercisedRule: Rule = {
   },
 };
 
-function filesToBreak({ contract, change, comparisons, coverage }: AfterChecks): FileEdit[] {
+async function filesToBreak(input: AfterChecks): Promise<FileEdit[]> {
+  const { contract, change, comparisons, coverage } = input;
   const edits = change.edits.filter((edit) => edit.role === 'subject' && !holdsNoLogic(edit));
   const code = changedCode(edits);
   if (code.length > 0) return code.filter((edit) => !coverage?.exempt.has(edit));
@@ -53,9 +57,20 @@ function filesToBreak({ contract, change, comparisons, coverage }: AfterChecks):
     (path: string) => isSample(path, change),
     isToolSettings,
   ];
-  return edits.filter(
+  const settings = edits.filter(
     ({ path, status }) => status !== 'deleted' && SETTINGS.test(path) && !exemptions.some((isExempt) => isExempt(path)),
   );
+  const mayBeRead = await Promise.all(settings.map(({ path }) => mayCodeRead(input, path)));
+  return settings.filter((_, at) => mayBeRead[at]);
+}
+
+/** A package's root holds the settings of more tools than any list has. Those are the files that no code names. */
+async function mayCodeRead({ workspace, change }: AfterChecks, path: string): Promise<boolean> {
+  const name = change.inPackage(path);
+  if (name.includes('/') || FOUND_BY_CONVENTION.test(name) || change.commands.includes(name)) return true;
+  const stem = name.replace(/\.\w+$/, '');
+  const naming = await workspace.mentions(change.tree, [name, `${stem}'`, `${stem}"`].join('\n'));
+  return naming.some((other) => languageOf(other) !== undefined);
 }
 
 async function isNoticed(input: AfterChecks, broken: TreeId, isAtStart: boolean): Promise<boolean> {

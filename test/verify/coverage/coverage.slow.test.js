@@ -160,3 +160,14 @@ test.each([
   const { result, ...out } = await w.run([edit('query.sql', '1', '2')], ['--check', check, '--no-prove']);
   expect([out.codes, result.notExamined]).toMatchObject([codes, [{ path: 'query.sql' }]]);
 });
+
+test.each([
+  ['tea.yaml', []],
+  ['limits.json', ['not-exercised']],
+  ['settings.toml', ['not-exercised']],
+  ['rules/tea.yaml', ['not-exercised']],
+])('settings in %s that no test reads', async (path, codes) => {
+  const w = world({ ...ADD, 'load.js': "exports.limits = () => require('./limits');\n", [path]: '1\n' });
+  w.write({ [path]: '2\n' });
+  expect((await w.verify(NODE)).codes).toEqual(codes);
+});
