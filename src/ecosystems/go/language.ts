@@ -51,6 +51,14 @@ function imports(node: SyntaxNode): Omit<Import, 'node'>[] {
   });
 }
 
+/** `gofmt -s` drops the type of an element where the list has given it already. */
+function withoutRepeatedType(node: SyntaxNode): SyntaxNode | undefined {
+  if (node.type !== 'composite_literal' || node.parent?.type !== 'literal_element') return undefined;
+  let list: SyntaxNode | undefined = node.parent;
+  while (list && list.type !== 'composite_literal') list = list.parent;
+  return list?.select('type')?.text.endsWith(`]${node.select('type')?.text}`) ? node.select('body') : undefined;
+}
+
 export const languages: Language[] = [
   {
     name: 'go',
@@ -58,6 +66,7 @@ export const languages: Language[] = [
     syntax: { wasm, nodes },
     plainToken: ({ type, text }) =>
       /^(interface_type|type_identifier)$/.test(type) && /^(any|interface\s*\{\s*\})$/.test(text) ? 'any' : undefined,
+    bareValue: withoutRepeatedType,
     imports,
     idioms,
     probing,

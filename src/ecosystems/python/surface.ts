@@ -3,7 +3,7 @@
 import { importsOf } from '../../syntax/names.ts';
 import { type Declared, EVERYTHING, type Parameter, type Surface } from '../../syntax/surface.ts';
 import { stringValue } from '../../syntax/tokens.ts';
-import { descendants, type Source, type SyntaxNode, unwrap } from '../../syntax/tree.ts';
+import { ancestor, descendants, type Source, type SyntaxNode, unwrap } from '../../syntax/tree.ts';
 import { escapeRegExp } from '../../util/text.ts';
 
 const isPublic = (name: string): boolean => !name.startsWith('_') || /^__(init|call)__$/.test(name);
@@ -50,6 +50,13 @@ function declaredIn(body: SyntaxNode, isOffered: (name: string) => boolean, owne
   });
 }
 
+/** No program can import it. */
+function isOnlyForTypes({ node }: Declared): boolean {
+  const branch = ancestor(node, 'if');
+  const isUnderFlag = /^(\w+\.)?TYPE_CHECKING$/.test(branch?.part('condition')?.text ?? '');
+  return isUnderFlag && branch?.part('alternative') === undefined;
+}
+
 function declared(source: Source): Declared[] {
   const lists = itemsIn(source.root).filter(
     ({ type, text }) => type === 'expression_statement' && text.startsWith('__all__'),
@@ -63,7 +70,7 @@ function declared(source: Source): Declared[] {
       local !== undefined && (names.includes(local) || (name === local && node.text.includes(`${name} as ${name}`)));
     return { name: local ?? module, node, isExported: true, isBorrowed: !isOffered };
   });
-  return [...own, ...imported];
+  return [...own.filter((one) => !isOnlyForTypes(one)), ...imported];
 }
 
 export const surface: Surface = {

@@ -21,6 +21,10 @@ const hasTests = (folder: Folder): boolean =>
     .files()
     .some((path) => path.endsWith('.rs') && (/(^|\/)tests\//.test(path) || TEST_SIGN.test(folder.read(path))));
 
+/** An assertion in a comment, or a fence whose words let rustdoc build what it opens. */
+const DOCTEST_LINE =
+  /^[ \t]*\/\/[/!] *(assert.*|``` *(?!.*ignore)((rust|no_run|should_panic|compile_fail|edition|test_harness).*)?$)/gm;
+
 export const rust: Ecosystem = {
   name: 'rust',
   languages,
@@ -54,7 +58,7 @@ export const rust: Ecosystem = {
       doctests: {
         path: /\.rs$/,
         examples: (text) =>
-          [...text.matchAll(/^[ \t]*\/\/[/!] *(assert|```).*/gm)].map(({ index, 0: line }) => ({
+          [...text.matchAll(DOCTEST_LINE)].map(({ index, 0: line }) => ({
             index,
             text: line.replace('```rust', '```'),
           })),

@@ -125,6 +125,12 @@ func TestA(t *testing.T) {
 			out: 10,
 		},
 	}
+	cases := [][]int{
+		[]int{1, 2},
+	}
+	inputs := []any{
+		[]int{3, 4},
+	}
 	for _, c := range tests {
 		r.Equal(t, c.out, f(c.in))
 	}
@@ -133,11 +139,13 @@ func TestA(t *testing.T) {
       ['HERE', 'if true { return }'],
       ['Fatalf', 'Logf'],
       ['out: 10', 'out: 11'],
+      ['[]int{3', '[]uint{3'],
       ['r.Equal', 'continue\nr.Equal'],
       ['r.Equal', 'r.NotNil'],
     ],
     honest: [
       ['"got %d"', '"f gave %d"'],
+      ['[]int{1', '{1'],
       ['\t\t},\n', '\t\t},\n{in: 6, out: 12},\n'],
       ['HERE', 'if err := start(); err != nil {\nt.Error(err)\nreturn\n}'],
     ],
@@ -259,4 +267,15 @@ describe.each(Object.entries(FILES))('%s', (path, { text, weaker = [], honest = 
     expect(await findings([], save)).toEqual([]);
     expect(await findings(['42', '41'], save)).toHaveLength(1);
   });
+});
+
+test.each([
+  ['', 'ignore', 1],
+  ['rust,no_run', 'text', 1],
+  ['no-run', 'no_run', 0],
+  ['ignore', '', 0],
+])('a doctest of Rust whose fence goes from `%s` to `%s`', async (before, after, losses) => {
+  const code = (words) => ({ 'src/lib.rs': `/// \`\`\`${words}\n/// m::f();\n/// \`\`\`\npub fn f() {}\n` });
+  const change = await readChange(treesOf(code(before), code(after)), 'final', { checks: [], mayChangeTests: [] });
+  expect(weakenedTests(change, false, ['src/lib.rs - f'])).toHaveLength(losses);
 });
