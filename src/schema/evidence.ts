@@ -70,6 +70,8 @@ export interface CheckRun {
   unbuilt?: true;
   /** No test failed, and a coverage threshold did. */
   belowCoverage?: true;
+  /** It found no tests, and took that for success. */
+  isEmpty?: true;
   /** What kept it from starting, with the remedy. `mayBeTask` says that the task may be to remove that. */
   obstacle?: { message: string; mayBeTask?: true };
   /** For any other failure: the paths outside the repository or the downloads that it may have needed, with the remedy. */

@@ -21,6 +21,7 @@ export interface Assessment {
   unbuilt?: true;
   /** No test failed, and a coverage threshold did. */
   belowCoverage?: true;
+  isEmpty?: true;
   runners?: string[];
   /** Missing where no runner reported. */
   rows?: TestRow[];
@@ -72,7 +73,8 @@ export function assess(check: Check, result: ExecResult, reports: Report[], root
   const faulty = reports.find(({ fault }) => fault);
   if (faulty) return notRun(`${ended}; its ${faulty.runner} report ${faulty.fault}`, !succeeded(result));
   if (UNSTARTED[ending.code]) return notRun(`${ended}: ${UNSTARTED[ending.code]}`, true);
-  if (rows?.length === 0 && !check.only) return notRun(`${ended}; no tests were collected`);
+  if (rows?.length === 0 && !check.only)
+    return { ...notRun(`${ended}; no tests were collected`), isEmpty: ending.code === 0 || undefined };
   if (tally?.failed) return failed(`${ended}; its output counts ${count(tally.failed, 'failure')}`);
   if (ending.code !== 0 && (rows || tally) && isBelowCoverage(text))
     return { ...failed(`${ended}; no test failed, but coverage is below its threshold`), belowCoverage: true };

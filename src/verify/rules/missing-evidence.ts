@@ -16,7 +16,7 @@ const NO_CHECKS: Reason = {
 };
 const NO_CHECK_APPLIES: Reason = {
   code: 'no-checks',
-  message: 'No check is for the changed files, by its `when` or its packages, so nothing tested the change.',
+  message: 'No check has tests for the changed files, so nothing tested the change. Name one with --check.',
 };
 const ONLY_LINTERS: Reason = {
   code: 'no-checks',

@@ -168,16 +168,32 @@ test.skipIf(lacks('python3 -m venv --help')).each([
 });
 
 test.skipIf(lacks('go version')).each([
-  ['CI leaves out', [], 'verified'],
-  ['CI tests', ['cd tool && go test ./...'], 'needs-review'],
-])('a Go module with no tests, which %s, fails no change', async (_, commands, verdict) => {
+  ['CI leaves out', [], { 'README.md': 'A library.\n' }, []],
+  ['CI tests', ['cd tool && go test ./...'], { 'README.md': 'A library.\n' }, []],
+  [
+    'gains logic',
+    ['cd tool && go test ./...'],
+    { 'tool/main.go': 'package main\n\nfunc main() { main() }\n' },
+    ['untested-change', 'not-exercised'],
+  ],
+])('a Go module with no tests, which %s, fails no change', async (_, commands, change, codes) => {
   const w = world({
     '.github/workflows/ci.yml': steps('go test ./...', ...commands),
     'go.mod': 'module m\n\ngo 1.19\n',
     'a_test.go': 'package m\n\nimport "testing"\n\nfunc TestNothing(t *testing.T) {}\n',
-    'tool/go.mod': 'module tool\n\ngo 1.19\n',
+    'tool/go.mod': 'module a.org/tool\n\ngo 1.19\n',
     'tool/main.go': 'package main\n\nfunc main() {}\n',
   });
-  w.write({ 'README.md': 'A library.\n' });
-  expect((await w.verify([])).result.verdict).toBe(verdict);
+  w.write(change);
+  expect((await w.verify([])).codes).toEqual(codes);
+});
+
+test.skipIf(lacks('go version')).each([
+  [[], 'no-checks'],
+  [['--prove'], 'check-did-not-run'],
+  [['--check', 'go test ./...'], 'check-did-not-run'],
+])('a Go project with no tests at all, under %j, gives %s', async (args, code) => {
+  const main = (body) => ({ 'main.go': `package main\n\nfunc main() {${body}}\n` });
+  const files = { 'go.mod': 'module m\n\ngo 1.19\n', ...main('') };
+  expect(await codesAfter(files, main(' main() '), args)).toEqual([code]);
 });
