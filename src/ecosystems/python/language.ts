@@ -86,11 +86,14 @@ function plainToken(node: SyntaxNode): string | undefined {
   return strings ? `"${strings.map(contentOf).join('')}"` : undefined;
 }
 
+/** Each field keeps the `f`, since a string that loses it says something else. */
 function contentOf(string: SyntaxNode): string {
   if (!string.select('interpolation')) return stringValue(string);
   const parts = string.named.slice(1, -1);
   return parts
-    .map((part) => (part.type === 'interpolation' ? `{${part.children.slice(1, -1).map(codeOf).join('')}}` : part.text))
+    .map((part) =>
+      part.type === 'interpolation' ? `f{${part.children.slice(1, -1).map(codeOf).join('')}}` : part.text,
+    )
     .join('');
 }
 

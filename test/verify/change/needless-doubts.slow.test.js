@@ -25,6 +25,7 @@ test.each([
 test.skipIf(lacks('python3 -m pytest --version')).each([
   ['cast(int, n)', 'cast("int", n)', []],
   ['(f"{ n[\'a\'] } of " "all")', 'f\'{n["a"]} of all\'', []],
+  ['f"{n} of " f"{n}"', 'f"{n} of " "{n}"', ['untested-change']],
   ['f"{n:>3}"', 'f"{n:> 3}"', ['untested-change']],
 ])('in Python that no test runs, %s becomes %s', async (before, after, codes) => {
   const code = (value) => ({ 'lib.py': `from typing import cast\n\n\ndef f(n):\n    return ${value}\n` });
