@@ -265,3 +265,24 @@ describe.skipIf(lacks('python3 -m pytest --version'))('in Python', () => {
     ]);
   });
 });
+
+test.each([
+  [
+    'Python',
+    inPython(
+      'class Item:\n    def __init__(self, at):\n        self.at = at\n\n\nclass Row:\n    def __init__(self):\n        self.items = [Item(0), Item(1)]\n\n    def place(self, item):\n        return sum(at for at, one in enumerate(self.items) if one is item)\n',
+      'row = lib.Row(); assert row.place(row.items[1]) == 1',
+    ),
+    [/sum\(.*/, 'item.at'],
+  ],
+  [
+    'JavaScript',
+    inNode(
+      'class Item {\n  constructor(at) { this.at = at; }\n}\nclass Row {\n  items = [new Item(0), new Item(1)];\n  place(item) {\n    return this.items.indexOf(item);\n  }\n}\nmodule.exports = { Row };\n',
+      'const row = new lib.Row(); assert.equal(row.place(row.items[1]), 1);',
+    ),
+    ['this.items.indexOf(item)', 'this.items[item.at].at'],
+  ],
+])('in %s, an argument that is a part of the receiver stays one', async (_, files, replacement) => {
+  expect(await changed(files, replacement)).toMatchObject({ codes: [], notCompared: undefined });
+});

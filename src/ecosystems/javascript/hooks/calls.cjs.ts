@@ -87,7 +87,7 @@ function make(value: Value): unknown {
 }
 
 /** So that one call leaves nothing for the next. What has private or native state is used as it is. */
-function copyOf(value: unknown, copies = new Map<unknown, unknown>()): unknown {
+function copyOf(value: unknown, copies: Map<unknown, unknown>): unknown {
   if (typeof value !== 'object' || value === null || copies.has(value)) return copies.get(value) ?? value;
   const inner = (part: unknown): unknown => copyOf(part, copies);
   if (types.isMap(value)) return new Map([...value].map(([key, item]) => [key, inner(item)]));
@@ -106,14 +106,16 @@ function copyOf(value: unknown, copies = new Map<unknown, unknown>()): unknown {
 
 function answer(input: Input, live: Call): Omit<Answer, 'to'> {
   const made: unknown[] = [];
+  // An argument may be a part of the receiver or of another, and stays so.
+  const copies = new Map<unknown, unknown>();
   const args = input.map(({ value }, at) => {
     try {
       return made[made.push(make(value)) - 1];
     } catch {
-      return copyOf(live.args[at]);
+      return copyOf(live.args[at], copies);
     }
   });
-  const receiver = copyOf(live.receiver);
+  const receiver = copyOf(live.receiver, copies);
   try {
     const result = live.callee.apply(receiver, args);
     if (!types.isPromise(result))

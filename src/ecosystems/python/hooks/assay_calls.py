@@ -192,7 +192,9 @@ class Watch:
             self.seconds += monotonic() - started
 
     def answer(self, given, live_args, live_named):
-        args, named = copy.deepcopy(list(live_args[: self.receivers])), {}
+        # An argument may be a part of the receiver or of another, and stays so.
+        copies = {}
+        args, named = [copy.deepcopy(receiver, copies) for receiver in live_args[: self.receivers]], {}
         made = []
         for argument in given:
             name = argument.get("name")
@@ -200,7 +202,7 @@ class Watch:
                 value = make(argument["value"])
                 made.append(value)
             except KeyError:
-                value = copy.deepcopy(live_named[name] if name else live_args[len(args)])
+                value = copy.deepcopy(live_named[name] if name else live_args[len(args)], copies)
             named.update({name: value}) if name else args.append(value)
         state.trying = True
         signal.setitimer(signal.ITIMER_REAL, CALL_SECONDS)
