@@ -1,7 +1,7 @@
 // The syntax of Python.
 
 import wasm from '@vscode/tree-sitter-wasm/wasm/tree-sitter-python.wasm';
-import { stringValue, tokensOf } from '../../syntax/tokens.ts';
+import { stringValue } from '../../syntax/tokens.ts';
 import {
   ancestor,
   argumentsOf,
@@ -16,6 +16,7 @@ import {
 import { calling } from './calling.ts';
 import { idioms } from './idioms.ts';
 import { probing } from './probing.ts';
+import { plainToken } from './strings.ts';
 import { surface } from './surface.ts';
 
 const nodes: Grammar['nodes'] = {
@@ -78,26 +79,6 @@ const bareValue = (node: SyntaxNode): SyntaxNode | undefined =>
   node.kind === 'call' && /^(t(yping)?\.)?cast$/.test(node.part('callee')?.text ?? '')
     ? node.part('arguments')?.named[1]
     : undefined;
-
-/** Strings may be joined or cut, and an f-string's code laid out anew. */
-function plainToken(node: SyntaxNode): string | undefined {
-  const strings =
-    node.type === 'concatenated_string' ? node.named : node.kind === 'string' && node.select('interpolation') && [node];
-  return strings ? `"${strings.map(contentOf).join('')}"` : undefined;
-}
-
-/** Each field keeps the `f`, since a string that loses it says something else. */
-function contentOf(string: SyntaxNode): string {
-  if (!string.select('interpolation')) return stringValue(string);
-  const parts = string.named.slice(1, -1);
-  return parts
-    .map((part) =>
-      part.type === 'interpolation' ? `f{${part.children.slice(1, -1).map(codeOf).join('')}}` : part.text,
-    )
-    .join('');
-}
-
-const codeOf = (node: SyntaxNode): string => (node.type === 'format_specifier' ? node.text : tokensOf(node).join(' '));
 
 const testing: Testing = {
   assertions: /^pytest\.(raises|warns)$/,

@@ -1,7 +1,8 @@
 // The syntax of Rust, which keeps tests in its source files.
 
 import wasm from '@vscode/tree-sitter-wasm/wasm/tree-sitter-rust.wasm';
-import { namesakeValue, tokensOf } from '../../syntax/tokens.ts';
+import { filledIn } from '../../syntax/format-strings.ts';
+import { namesakeValue, stringValue, tokensOf } from '../../syntax/tokens.ts';
 import type { Grammar, Import, InlineTest, Language, Source, SyntaxNode } from '../../syntax/tree.ts';
 import { idioms } from './idioms.ts';
 import { probing } from './probing.ts';
@@ -83,11 +84,40 @@ function inlineTests({ root }: Source): InlineTest[] {
   return found;
 }
 
+const FORMATS = /^(format(_args)?|write(ln)?|e?print(ln)?|panic)$/;
+
+/** The arguments of a macro such as `format!`, with those that follow the template moved into it. */
+function plainFormat(node: SyntaxNode): string | undefined {
+  if (node.type !== 'token_tree' || !FORMATS.test(macroNameOf(node))) return undefined;
+  const args: SyntaxNode[][] = [[]];
+  for (const child of node.children.slice(1, -1))
+    if (child.type === ',') args.push([]);
+    else if (child.kind !== 'comment') args.at(-1)?.push(child);
+  const at = args.findIndex(([first]) => first?.kind === 'string');
+  const template = args[at]?.[0];
+  if (!template) return undefined;
+  const codeOf = (nodes: SyntaxNode[]): string => nodes.flatMap(tokensOf).join(' ');
+  const positional: string[] = [];
+  const named = new Map<string, string>();
+  for (const argument of args.slice(at + 1)) {
+    const [, name, value = ''] = /^(\w+) = (.*)/s.exec(codeOf(argument)) ?? [];
+    if (name) named.set(name, value);
+    else if (argument.length > 0) positional.push(codeOf(argument));
+  }
+  const text = filledIn(stringValue(template), positional, named);
+  return text && `(${args.slice(0, at).map(codeOf).join()} "${text}")`;
+}
+
+/** Within another macro, the name is only the word before the `!`. */
+const macroNameOf = ({ source, start }: SyntaxNode): string =>
+  /(\w+)!$/.exec(source.text.slice(Math.max(0, start - 20), start))?.[1] ?? '';
+
 export const languages: Language[] = [
   {
     name: 'rust',
     extensions: ['rs'],
     syntax: { wasm, nodes, unparsed: 'token_tree' },
+    plainToken: plainFormat,
     bareValue: (node) => (node.type === 'field_initializer' ? namesakeValue(node) : undefined),
     // A backslash at a line's end takes the next line's indentation with it.
     stringValue: ({ text }) =>

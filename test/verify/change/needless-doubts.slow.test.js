@@ -26,6 +26,9 @@ test.skipIf(lacks('python3 -m pytest --version')).each([
   ['cast(int, n)', 'cast("int", n)', []],
   ['(f"{ n[\'a\'] } of " "all")', 'f\'{n["a"]} of all\'', []],
   ['f"{n} of " f"{n}"', 'f"{n} of " "{n}"', ['untested-change']],
+  ['"{} {m!r:>3}".format(n.a, m=n)', 'f"{n.a} {n!r:>3}"', []],
+  ['"{} {}".format(n.a, n)', 'f"{n} {n.a}"', ['untested-change']],
+  ['f"{n}"', '"{n}".format()', ['untested-change', 'unfinished']],
   ['f"{n:>3}"', 'f"{n:> 3}"', ['untested-change']],
 ])('in Python that no test runs, %s becomes %s', async (before, after, codes) => {
   const code = (value) => ({ 'lib.py': `from typing import cast\n\n\ndef f(n):\n    return ${value}\n` });
@@ -43,6 +46,7 @@ test.each([
 
 test.skipIf(lacks('cargo --version')).each([
   ['Boxed { n: n }.n', 'Boxed { n }.n'],
+  ['format!("{:?} {} {m}", n, n + 1, m = n,).len()', 'format!("{n:?} {} {n}", n + 1).len()'],
   ['Some(n).map_or(0, |n| {\n        n + 1\n    })', 'Some(n).map_or(0, |n| n + 1)'],
   ['n + "a \\\n        b".len()', 'n + "a \\\n     b".len()'],
 ])('in Rust that no test runs, %j is respelt as %j', async (before, after) => {
