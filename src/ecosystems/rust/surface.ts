@@ -2,18 +2,34 @@
 
 import { isInlineTest } from '../../syntax/inline-tests.ts';
 import { importsOf } from '../../syntax/names.ts';
-import { type Declared, EVERYTHING, type Parameter, type Surface, typeText } from '../../syntax/surface.ts';
+import {
+  type Accepted,
+  type Declared,
+  EVERYTHING,
+  type Parameter,
+  type Surface,
+  typeText,
+} from '../../syntax/surface.ts';
 import type { Source, SyntaxNode } from '../../syntax/tree.ts';
 import { escapeRegExp } from '../../util/text.ts';
 
 const isPublic = (node: SyntaxNode): boolean => node.select('visibility_modifier')?.text === 'pub';
 
-/** A generic parameter may well accept what a plain one did, so only primitive types are compared. */
+/** A generic parameter may well accept what a plain one did, and a name may be an alias. So only primitive types are compared. */
 function parametersOf(definition: SyntaxNode): Parameter[] {
+  const generics = [definition, definition.parent?.parent]
+    .flatMap((item) => item?.select('type_parameters')?.named ?? [])
+    .map(({ text }) => /^\w+/.exec(text)?.[0]);
+  function acceptedBy(type = ''): Accepted {
+    const inner = type.replace(/^&\s*('\w+\s+)?(mut\s+)?/, '');
+    const isOpen = generics.includes(inner) || /^\(?(impl|dyn)\b/.test(inner);
+    return { text: type, is: isOpen ? 'anything' : 'named' };
+  }
   const all = definition.part('parameters')?.named.filter(({ kind }) => kind !== 'attribute') ?? [];
   return all.map((node, at) => ({
     name: `parameter ${at + 1}`,
     type: /^[iuf]\d+$|^([iu]size|bool|char)$/.exec(typeText(node.select('type')))?.[0],
+    accepts: [acceptedBy(node.select('type')?.text)],
   }));
 }
 

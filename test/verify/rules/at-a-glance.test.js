@@ -71,6 +71,16 @@ describe('a public name', () => {
     ['a.js', 'exports.f = (a) => a', 'exports.f = (a, options) => options?.b ?? a', undefined],
     ['a.go', 'package a\nfunc F(a, b int) {}', 'package a\nfunc F(c int, d int, more ...Option) {}', undefined],
     ['a.go', 'package a\nfunc F() int {}', 'package a\nfunc F() (int, error) {}', '`the result` has another type'],
+    ['a.rs', "pub fn f<'a, T: Sum>(a: &'a T) {}", 'pub fn f<T>(a: &[T]) {}', "`parameter 1` no longer takes `&'a T`"],
+    [
+      'a.rs',
+      'pub fn f(a: impl AsRef<str>) {}',
+      'pub fn f(a: &str) {}',
+      '`parameter 1` no longer takes `impl AsRef<str>`',
+    ],
+    ['a.rs', 'pub fn f<T: Read>(a: T, b: &str) {}', 'pub fn f(a: impl Read, b: impl AsRef<str>) {}', undefined],
+    ['a.rs', 'impl S { pub fn f<T>(a: T) {} }', 'impl<T> S<T> { pub fn f(a: T) {} }', undefined],
+    ['a.rs', 'pub fn f(a: io::Error) {}', 'pub fn f(a: Error) {}', undefined],
     ['a.rs', 'pub fn f(a: u8, b: u8) {}', 'pub fn f(a: u8) {}', '`parameter 2` is gone'],
     [
       'A.java',
