@@ -3,14 +3,23 @@
 import { commandForm, type Linter, type Settings, unlessReenabled } from '../linter.ts';
 import { mixSections, named, sectionsHeaded } from '../patterns.ts';
 
+const SUPPORTED_VERSIONS = /^(requires-python|python_requires) *=.*/m;
+const TARGET_VERSION = /^(python|target)[-_]?version *=.*/im;
+
 /** A tool's own files, and its sections of the files that tools share. */
-const settingsOf = (section: RegExp, own: RegExp): Settings[] => [
-  { path: named(own) },
-  {
-    path: named(/pyproject\.toml|setup\.cfg|tox\.ini/),
-    mix: mixSections(sectionsHeaded(new RegExp(String.raw`\[+(tool[.:])?(${section.source})\b`))),
-  },
-];
+function settingsOf(section: RegExp, own: RegExp): Settings[] {
+  const sections = sectionsHeaded(new RegExp(String.raw`\[+(tool[.:])?(${section.source})\b`));
+  function mix(final: string, starting: string): string {
+    // A project that drops an old Python takes its tools along, and hides nothing by that.
+    const hasMoved = SUPPORTED_VERSIONS.exec(final)?.[0] !== SUPPORTED_VERSIONS.exec(starting)?.[0];
+    const target = hasMoved && TARGET_VERSION.exec(final.match(sections)?.join('\n') ?? '')?.[0];
+    const retargeted = starting.replace(sections, (text) =>
+      target ? text.replace(TARGET_VERSION, () => target) : text,
+    );
+    return mixSections(sections)(final, retargeted);
+  }
+  return [{ path: named(own) }, { path: named(/pyproject\.toml|setup\.cfg|tox\.ini/), mix }];
+}
 
 const PYTHON_FILE = /\.py$/;
 

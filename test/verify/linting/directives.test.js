@@ -43,3 +43,13 @@ test('an edited directive takes its old form', () => {
   const after = 'a\n# ruff: noqa: E501, F401\nc\n';
   expect(undone('ruff check', '# ruff: noqa: E501\n', after)).toEqual({ text: 'a\n# ruff: noqa: E501\nc\n', line: 2 });
 });
+
+test.each([
+  ['3.10', 'python_version = "3.10"'],
+  ['3.8', 'python_version = "3.8"'],
+])("with requires-python at %s, mypy's starting settings have %s", (least, line) => {
+  const project = (oldest, target, rest) =>
+    `[project]\nrequires-python = ">=${oldest}"\n[tool.mypy]\npython_version = "${target}"\n${rest}\n`;
+  const { mix } = linterOf({ linter: 'mypy' }).settings.at(-1);
+  expect(mix(project(least, '3.10', ''), project('3.8', '3.8', 'strict = true'))).toContain(`${line}\nstrict = true`);
+});
