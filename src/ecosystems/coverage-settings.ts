@@ -12,6 +12,8 @@ export interface CoverageSettings {
 export interface LeftOut {
   /** These match a path from that folder. */
   paths: RegExp[];
+  /** Where they name what is measured: that, among the files `of` their language. It leaves out the others. */
+  measured?: { of: RegExp; paths: RegExp[] };
   /** These match a line. The statement or definition that starts there is left out. */
   lines?: RegExp[];
 }

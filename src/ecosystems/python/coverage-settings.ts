@@ -1,6 +1,6 @@
 // What coverage.py is told to leave out.
 
-import { type CoverageSettings, fromGlobs, fromPatterns } from '../coverage-settings.ts';
+import { type CoverageSettings, fromGlobs, fromPatterns, type LeftOut } from '../coverage-settings.ts';
 import { readToml, textsOf, valueAt } from '../tables.ts';
 import { parseIni } from './settings.ts';
 
@@ -14,9 +14,17 @@ export const coverageSettings: CoverageSettings = {
       glob.includes('/') ? glob.replace(/^\*\//, '**/').replace(/\/\*$/, '/**') : `**/${glob}`,
     );
     const lines = [...setting('report', 'exclude_lines'), ...setting('report', 'exclude_also')];
-    return { paths: fromGlobs(globs), lines: fromPatterns(lines) };
+    const sources = [...setting('run', 'source'), ...setting('run', 'source_pkgs')].flatMap((all) => all.split(/, */));
+    return { paths: fromGlobs(globs), lines: fromPatterns(lines), measured: measuredBy(sources) };
   },
 };
+
+/** Each is a folder or a module's name. Nothing, if one is the root, or has a variable or a path that leads elsewhere. */
+function measuredBy(sources: string[]): LeftOut['measured'] {
+  const names = sources.map((source) => /^(?:\.\/)?(\w[\w./-]*?)\/?$/.exec(source.trim())?.[1]);
+  if (names.length === 0 || names.includes(undefined)) return undefined;
+  return { of: /\.py$/, paths: fromGlobs(names.flatMap((name = '') => `**/${name.replaceAll('.', '/')}{,.py}`)) };
+}
 
 type Setting = (section: string, key: string) => string[];
 

@@ -51,7 +51,7 @@ export const python: Ecosystem = {
       named(/python3?|pytest/),
     ],
     autoloaded: [/\.(py|pth|ini)$/],
-    generated: [/_pb2\w*\.py$/],
+    generated: [/_pb2\w*\.py$/, named(/versioneer\.py/)],
   },
   buildFiles: [
     {

@@ -25,6 +25,7 @@ const SAMPLES = inFolder(/_*(examples|bench(es|marks))_*/);
 /** Deeper in a package, these are names that a product may have. */
 const SAMPLES_AT_ROOT =
   /^((examples?|samples?|demos?|bench(mark)?|fuzz|docs?|stories|playground)\/|(bench(mark)?s?|examples?)\.\w+$)/;
+const SCRIPTS = /^(scripts?|tools|ci|\.github)\//;
 const SAMPLE_FILE = /[._-](bench(mark)?|stories)\.\w+$/;
 const TYPE_STUBS = /\.d\.[cm]?ts$|\.pyi$/;
 const GENERATED_NOTE = /@generated\b|\b(Code generated .*|[Aa]uto-?generated.*|[Gg]enerated by .*)DO NOT EDIT/i;
@@ -40,9 +41,19 @@ export async function fileExemptions(trees: Trees, change: ChangeSet, contract: 
     around(path).some(({ prefix, paths }) => paths.some((pattern) => pattern.test(path.slice(prefix.length))));
   return {
     isExempt: (edit) =>
-      isNamed(edit.path) || isOmitted(edit.path) || generated.includes(edit) || needsNoTests(edit, change),
+      isNamed(edit.path) ||
+      isOmitted(edit.path) ||
+      around(edit.path).some((each) => isUnmeasuredScript(edit, each)) ||
+      generated.includes(edit) ||
+      needsNoTests(edit, change),
     linesLeftOut: (path) => around(path).flatMap(({ lines = [] }) => lines),
   };
+}
+
+/** Only scripts are taken to be left out so, since a list of what is measured may simply be out of date. */
+function isUnmeasuredScript({ path }: FileEdit, { prefix, measured }: Settings): boolean {
+  const inner = path.slice(prefix.length);
+  return SCRIPTS.test(inner) && measured?.of.test(inner) === true && !measured.paths.some((each) => each.test(inner));
 }
 
 export const isSample = (path: string, change: Pick<ChangeSet, 'inPackage'>): boolean =>

@@ -202,3 +202,18 @@ test.skipIf(lacks('go version')).each([
   const files = { 'go.mod': 'module m\n\ngo 1.19\n', ...main('') };
   expect(await codesAfter(files, main(' main() '), args)).toEqual([code]);
 });
+
+test.skipIf(lacks('python3 -m pytest --version')).each([
+  ['["lib", "tests"]', 'scripts/release.py', false],
+  ['["lib", "scripts"]', 'scripts/release.py', true],
+  ['["lib", "."]', 'scripts/release.py', true],
+  ['["lib"]', 'other/release.py', true],
+])("with coverage.py's source as %s, %s needs a test: %s", async (source, path, isNeeded) => {
+  const files = {
+    'pyproject.toml': `[tool.coverage.run]\nsource = ${source}\n`,
+    'test_old.py': 'def test_old():\n    assert True\n',
+    [path]: 'print(1)\nexit(1)\n',
+  };
+  const codes = await codesAfter(files, { [path]: 'print(1)\nexit(2)\n' }, ['--check', 'python3 -m pytest']);
+  expect(codes.includes('untested-change')).toBe(isNeeded);
+});
