@@ -38,6 +38,11 @@ export interface Probing {
   support?(source: Source, probes: Probe[]): Insertion[];
   /** What makes a function return at once, with an empty value. `first` is its first statement. */
   emptying?(definition: SyntaxNode, first: SyntaxNode): Insertion[] | undefined;
+  /**
+   * Code for a function that gives a wrong value of its argument's type: a boolean, a number, a string, a list or a record.
+   * It throws for any other, so that nobody takes the result for one that no test checks.
+   */
+  garble?: string;
   /** Matches a condition, or the head of a `catch`, that tells one system or version of the language from another. */
   systemTests?: RegExp;
   /** The condition under which a node is compiled, if it has one. It is empty if it cannot be told. */

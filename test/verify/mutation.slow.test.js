@@ -1,6 +1,6 @@
 // Emptied functions, mutants as advice, and tests that prove nothing.
 import { expect, test } from 'vitest';
-import { ADD, ADD_TEST, DONE, NODE, world, write, writeFiles } from '../support/world.js';
+import { ADD, ADD_TEST, DONE, lacks, NODE, world, write, writeFiles } from '../support/world.js';
 
 const testOf = (body) => `${ADD_TEST}const lib = require('../add');\ntest('new', () => {\n  ${body}\n});\n`;
 const withFee = `${ADD['add.js']}exports.fee = (weight, seen) => {\n  seen.push(weight);\n  return weight * 2;\n};\n`;
@@ -19,6 +19,34 @@ test('a function that its test only calls is weak-checks', async () => {
   expect(result.reasons).toEqual([
     { code: 'weak-checks', message: 'add.js:2 (the tests still pass if `fee` does nothing).' },
   ]);
+});
+
+const WRONG_VALUE = [expect.stringMatching(/the tests still pass if `f` returns a wrong value/)];
+const messagesOf = ({ result }) => result.reasons.map(({ message }) => message);
+
+test.each([
+  ['(n) => n * 2', 'assert.ok(lib.f(3) > 0)', WRONG_VALUE],
+  ['(n) => n * 2', 'assert.ok(lib.f(3) < 7)', []],
+  ['(n) => { if (n) return [n]; return []; }', 'assert.ok(Array.isArray(lib.f(3)) && lib.f(0))', WRONG_VALUE],
+  ["(n) => 'a' + n", 'assert.match(lib.f(3), /3/)', []],
+  ['(n) => new Date(n)', 'assert.ok(lib.f(3))', []],
+  ['(seen) => { seen.push(1); return 0; }', 'const seen = []; lib.f(seen); assert.equal(seen[0], 1)', []],
+])('a new function %s, tested by %s', async (code, body, messages) => {
+  const w = changed({ 'add.js': `${ADD['add.js']}exports.f = ${code};\n`, 'test/new.test.js': testOf(body) });
+  expect(messagesOf(await w.verify(NODE))).toEqual(messages);
+});
+
+test.skipIf(lacks('python3 -m pytest --version')).each([
+  ['"a" * n', 'isinstance(f(3), str)', WRONG_VALUE],
+  ['"a" * n', 'len(f(3)) == 3', []],
+  ['n, n', 'f(3)', []],
+])('a new function in Python that returns %s, tested by %s', async (value, check, messages) => {
+  const w = world({ 'lib.py': '', 'test_old.py': 'def test_old():\n    assert True\n' });
+  w.write({
+    'lib.py': `def f(n):\n    return ${value}\n`,
+    'test_new.py': `from lib import f\n\n\ndef test_new():\n    assert ${check}\n`,
+  });
+  expect(messagesOf(await w.verify(['--check', 'python3 -m pytest']))).toEqual(messages);
 });
 
 test('a mutant that survives is advice, and one that the budget cuts off is listed', async () => {

@@ -28,6 +28,15 @@ const isNamedArrowsBody = ({ field, kind, parent }: SyntaxNode): boolean =>
   parent?.type === 'arrow_function' &&
   (parent.parent?.kind === 'assignment' || parent.parent?.type === 'export_statement');
 
+const WRONG_VALUES = [
+  "if (typeof v === 'boolean') return !v;",
+  'if (Number.isFinite(v)) return Math.abs(v) * 2 + 1;',
+  "if (typeof v === 'string') return '?'.repeat(v.length + 1);",
+  'if (Array.isArray(v)) return [null, ...v].fill(null);',
+  "if (v.constructor === Object) return { '?': null };",
+  'throw new TypeError();',
+];
+
 export const probing: Probing = {
   slotOf(node) {
     const { parent, field } = node;
@@ -48,6 +57,7 @@ export const probing: Probing = {
       ? [{ at: first.start, text: `${always} ? ${nothing} : ` }]
       : before(first, `if (${always}) return ${result}`);
   },
+  garble: `globalThis.Function('v', "${WRONG_VALUES.join(' ')}")`,
   systemTests:
     /\b(process\.(platform|arch|versions)|os\.(platform|type)\(|typeof (window|document|navigator|self|process|Buffer|Deno|Bun)\b|require\.main|import\.meta\.main)/,
   unreachable:

@@ -18,6 +18,15 @@ function isDeclaration(node: SyntaxNode): boolean {
   );
 }
 
+const WRONG_VALUES = [
+  'bool: lambda: not v',
+  'int: lambda: abs(v) * 2 + 1',
+  'float: lambda: abs(v) * 2 + 1',
+  'str: lambda: "?" * (len(v) + 1)',
+  'list: lambda: [None] * (len(v) + 1)',
+  'dict: lambda: {"?": None}',
+];
+
 export const probing: Probing = {
   slotOf(node) {
     const { type, parent, source, start } = node;
@@ -33,6 +42,7 @@ export const probing: Probing = {
   probe: ({ name, path }) =>
     `'${name}' in __import__('sys').__dict__ or __import__('sys').__dict__.update(${name}=__import__('_io').FileIO('${path}', 'w').close())`,
   emptying: (_, first) => before(first, 'return'),
+  garble: `(lambda v: {${WRONG_VALUES.join(', ')}}[type(v)]())`,
   systemTests:
     /\b(sys\.(platform|version_info|implementation)|os\.name|platform\.(system|machine|python_\w+)|TYPE_CHECKING|PY\d\w*|ImportError|ModuleNotFoundError)\b|^__name__ == .__main__/,
   unreachable: /^(assert (False|0)\b|raise (AssertionError|NotImplementedError)\b|(\w+\.)?assert_never\()/,

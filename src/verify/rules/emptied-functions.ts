@@ -12,7 +12,8 @@ import { findingAt } from '../change/read-change.ts';
 import type { Coverage } from '../coverage/coverage.ts';
 import { isNotWorthTesting } from '../coverage/exempt-statements.ts';
 import { mayRunMutants, tryInRounds } from '../mutation/trial.ts';
-import type { Rule } from './rule.ts';
+import { withWrongResult } from '../mutation/wrong-result.ts';
+import type { AfterChecks, Rule } from './rule.ts';
 
 interface Emptied {
   edit: FileEdit;
@@ -36,11 +37,7 @@ export const emptiedFunctionsRule: Rule = {
     if (!coverage) return {};
     const all = emptiedFunctions(coverage);
     const [most, why] = mayRunMutants(input.state) ? [MOST_FUNCTIONS, TOO_MANY] : [0, NOT_SAFE];
-    const trials = all.slice(0, most).map(async ({ edit, definition, content, round }): Promise<Finding[]> => {
-      const { fate } = await tryInRounds(input, { path: edit.path, content }, coverage.rounds.slice(round));
-      const message = `the tests still pass if \`${functionName(definition)?.replace(/^(module\.)?exports\./, '')}\` does nothing`;
-      return fate === 'survived' ? [findingAt(edit, 'after', definition.line, 'weak-checks', message)] : [];
-    });
+    const trials = all.slice(0, most).map((emptied) => unnoticed(input, coverage, emptied));
     const passedOver = new Set(all.slice(most).map(({ edit }) => edit.path));
     return {
       findings: (await Promise.all(trials)).flat(),
@@ -48,6 +45,20 @@ export const emptiedFunctionsRule: Rule = {
     };
   },
 };
+
+async function unnoticed(input: AfterChecks, { rounds }: Coverage, emptied: Emptied): Promise<Finding[]> {
+  const { edit, definition, round } = emptied;
+  const survives = async (content: Buffer | undefined): Promise<boolean> =>
+    content !== undefined &&
+    (await tryInRounds(input, { path: edit.path, content }, rounds.slice(round))).fate === 'survived';
+  const name = functionName(definition)?.replace(/^(module\.)?exports\./, '');
+  const finding = (what: string): Finding[] => [
+    findingAt(edit, 'after', definition.line, 'weak-checks', `the tests still pass if \`${name}\` ${what}`),
+  ];
+  if (await survives(emptied.content)) return finding('does nothing');
+  if (await survives(withWrongResult(definition, input.change.edits))) return finding('returns a wrong value');
+  return [];
+}
 
 /** Those in which a changed statement is run, and none lacks a test. The most changed come first. */
 function emptiedFunctions({ marks, firstRounds }: Coverage): Emptied[] {
