@@ -1,6 +1,6 @@
 // Probes for Go. One that has fired allocates nothing, and the race detector accepts it.
 
-import { before, IN_LIST, type Probing } from '../../syntax/probing.ts';
+import { before, IN_LIST, type Probing, type Slot } from '../../syntax/probing.ts';
 import { ancestor, descendants, type SyntaxNode } from '../../syntax/tree.ts';
 
 /** As in `if err != nil { return 0, fmt.Errorf("reading: %w", err) }`. */
@@ -17,8 +17,18 @@ function handsOnError(statement: SyntaxNode): boolean {
   return handed.text.split(/\W+/).includes(error) && !descendants(statement).some(isWork);
 }
 
+function slotOf(node: SyntaxNode): Slot | undefined {
+  if (node.parent?.type !== 'statement_list') return undefined;
+  const [label, labelled] = node.type === 'labeled_statement' ? node.named : [];
+  if (!label || !labelled) return IN_LIST;
+  // A `goto` would jump over a probe before the label, but `break` and `continue` need the label right on its loop.
+  const namesLabel = ({ type, named }: SyntaxNode): boolean =>
+    /^(break|continue)_statement$/.test(type) && named[0]?.text === label.text;
+  return descendants(labelled).some(namesLabel) ? IN_LIST : { ...IN_LIST, start: labelled.start };
+}
+
 export const probing: Probing = {
-  slotOf: ({ parent }) => (parent?.type === 'statement_list' ? IN_LIST : undefined),
+  slotOf,
   isDeclaration: ({ type }) => /^((type|const)_declaration|empty_statement)$/.test(type),
   probe: ({ group, index, path }) =>
     `if assayAtomic.SwapUint32(&${group}[${index}], 1) == 0 { _ = assayOs.WriteFile("${path}", []byte{}, 0600) }`,

@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { UNTESTED } from '../../support/coverage.js';
 import { partialWorld } from '../../support/partial.js';
-import { lacks } from '../../support/world.js';
+import { lacks, world } from '../../support/world.js';
 
 for (const [name, { project, changes }] of Object.entries(UNTESTED))
   test.skipIf(lacks(project.needs ?? 'true'))(
@@ -91,3 +91,16 @@ test.for([
     expect(result.lines[0].proved).toContain(line + 1);
   },
 );
+
+test.skipIf(lacks('go version'))('in Go, a statement that is reached by its label is run', async () => {
+  const code = (body) => ({ 'a.go': `package m\n\nfunc F(n int) int {\n${body}\n\treturn n\n}\n` });
+  const w = world({
+    'go.mod': 'module m\n\ngo 1.19\n',
+    'a_test.go':
+      'package m\n\nimport "testing"\n\nfunc TestF(t *testing.T) {\n\tif F(1) != 1 {\n\t\tt.Fail()\n\t}\n}\n',
+    ...code(''),
+  });
+  w.write(code('\tgoto up\nup:\n\tn++\ndown:\n\tfor {\n\t\tn--\n\t\tbreak down\n\t}'));
+  const { result, codes } = await w.verify(['--check', 'go test -vet=off']);
+  expect([codes, result.lines]).toMatchObject([[], [{ run: [4, 5, 6, 7, 9, 10] }]]);
+});
