@@ -75,10 +75,12 @@ function imports(node: SyntaxNode): Omit<Import, 'node'>[] {
   });
 }
 
-const bareValue = (node: SyntaxNode): SyntaxNode | undefined =>
-  node.kind === 'call' && /^(t(yping)?\.)?cast$/.test(node.part('callee')?.text ?? '')
-    ? node.part('arguments')?.named[1]
-    : undefined;
+function bareValue(node: SyntaxNode): SyntaxNode | undefined {
+  // Formatters differ on whether an assertion's condition or its message gets the brackets.
+  if (node.type === 'parenthesized_expression' && node.parent?.kind === 'assert') return node.part('value');
+  const isCast = node.kind === 'call' && /^(t(yping)?\.)?cast$/.test(node.part('callee')?.text ?? '');
+  return isCast ? node.part('arguments')?.named[1] : undefined;
+}
 
 const testing: Testing = {
   assertions: /^pytest\.(raises|warns)$/,

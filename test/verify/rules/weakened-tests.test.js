@@ -279,3 +279,9 @@ test.each([
   const change = await readChange(treesOf(code(before), code(after)), 'final', { checks: [], mayChangeTests: [] });
   expect(weakenedTests(change, false, ['src/lib.rs - f'])).toHaveLength(losses);
 });
+
+test("a formatter moves the brackets from an assertion's condition to its message", async () => {
+  const text = 'def test_a():\n    assert (\n        m is not None\n    ), f"no {m}"\n';
+  const moved = ['(\n        m is not None\n    ), f"no {m}"', 'm is not None, (\n        f"no {m}"\n    )'];
+  expect(await findingsFor('test_a.py', text, moved)).toEqual([]);
+});
