@@ -143,6 +143,8 @@ export interface Tools {
   build?: RegExp;
   /** Output which says that the code did not compile or load. */
   buildError?: RegExp;
+  /** Output which says that a test runner lacks the plugin for one of its options. */
+  unknownOption?: RegExp;
   /** Output which says that a linter is not installed in the version that is wanted, or else lacks something to start. */
   linterAbsent?: RegExp;
   linterCannotStart?: RegExp;

@@ -55,6 +55,9 @@ export interface Artifact {
 export type LineError = [line: number, share: number | null];
 
 /** What one check did on one exact tree. */
+/** Why a check ran no test, where that is no fault of the code: it has none and succeeds, or it lacks the network or a plugin. */
+export type Idleness = 'no-tests' | 'offline' | 'unknown-option';
+
 export interface CheckRun {
   name: string;
   command: string;
@@ -70,8 +73,7 @@ export interface CheckRun {
   unbuilt?: true;
   /** No test failed, and a coverage threshold did. */
   belowCoverage?: true;
-  /** It found no tests, and took that for success. */
-  isEmpty?: true;
+  idle?: Idleness;
   /** What kept it from starting, with the remedy. `mayBeTask` says that the task may be to remove that. */
   obstacle?: { message: string; mayBeTask?: true };
   /** For any other failure: the paths outside the repository or the downloads that it may have needed, with the remedy. */

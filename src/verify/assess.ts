@@ -3,9 +3,10 @@
 import { matcher } from '../ecosystems/lookup.ts';
 import type { Report } from '../ecosystems/test-runner.ts';
 import { describeEnding, succeeded } from '../sandbox/commands.ts';
+import { NO_ROUTE } from '../sandbox/network/refused-hosts.ts';
 import type { ExecResult } from '../sandbox/sandbox.ts';
 import type { Check, Expect } from '../schema/contract.ts';
-import { type CheckRun, isFailing, type TestFailure, type TestRow } from '../schema/evidence.ts';
+import { type CheckRun, type Idleness, isFailing, type TestFailure, type TestRow } from '../schema/evidence.ts';
 import { count, decodeLeniently, listSome, oneLine, plainText, shorten } from '../util/text.ts';
 import { assessLinter } from './linting/assess-linter.ts';
 import { compare } from './numbers/compare.ts';
@@ -21,7 +22,7 @@ export interface Assessment {
   unbuilt?: true;
   /** No test failed, and a coverage threshold did. */
   belowCoverage?: true;
-  isEmpty?: true;
+  idle?: Idleness;
   runners?: string[];
   /** Missing where no runner reported. */
   rows?: TestRow[];
@@ -36,6 +37,7 @@ export interface Assessment {
 const UNSTARTED: Record<number, string> = { 126: 'a command could not be executed', 127: 'a command was not found' };
 const saysPassedOver = matcher(({ tools }) => tools?.passedOver);
 const isBuildError = matcher(({ tools }) => tools?.buildError);
+const hasUnknownOption = matcher(({ tools }) => tools?.unknownOption);
 const isBelowCoverage = matcher(({ tools }) => tools?.belowCoverage);
 
 export function assess(check: Check, result: ExecResult, reports: Report[], root: string): Assessment {
@@ -73,12 +75,12 @@ export function assess(check: Check, result: ExecResult, reports: Report[], root
   const faulty = reports.find(({ fault }) => fault);
   if (faulty) return notRun(`${ended}; its ${faulty.runner} report ${faulty.fault}`, !succeeded(result));
   if (UNSTARTED[ending.code]) return notRun(`${ended}: ${UNSTARTED[ending.code]}`, true);
-  if (rows?.length === 0 && !check.only)
-    return { ...notRun(`${ended}; no tests were collected`), isEmpty: ending.code === 0 || undefined };
+  const idle = rows?.length || tally ? undefined : idlenessOf(ending.code, text);
+  if (rows?.length === 0 && !check.only) return { ...notRun(`${ended}; no tests were collected`), idle };
   if (tally?.failed) return failed(`${ended}; its output counts ${count(tally.failed, 'failure')}`);
   if (ending.code !== 0 && (rows || tally) && isBelowCoverage(text))
     return { ...failed(`${ended}; no test failed, but coverage is below its threshold`), belowCoverage: true };
-  if (ending.code !== 0) return failed(ended, isBuildError(text));
+  if (ending.code !== 0) return { ...failed(ended, isBuildError(text)), idle };
   if (saysPassedOver(text)) return failed(`${ended}; its output says that tests failed`);
 
   if (check.failIf !== undefined) {
@@ -87,6 +89,13 @@ export function assess(check: Check, result: ExecResult, reports: Report[], root
     if (result.dropped > 0) return failed('it printed too much for failIf to be tested on all of it');
   }
   return { ...known, ran: true, passed: true, outcome: ended };
+}
+
+/** Of a run that named no test. */
+function idlenessOf(exitCode: number, text: string): Idleness | undefined {
+  if (exitCode === 0) return 'no-tests';
+  if (hasUnknownOption(text)) return 'unknown-option';
+  return NO_ROUTE.test(text) ? 'offline' : undefined;
 }
 
 /** A string, for `product` or `reference`, says why there is none. */

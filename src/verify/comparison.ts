@@ -75,10 +75,6 @@ export const fails = ({ final }: CheckComparison): boolean =>
 
 const foundNoTests = ({ statuses, unbuilt }: CheckResult): boolean => statuses?.size === 0 && !unbuilt;
 
-/** Nobody named it, and it had no tests to run before the change or after. CI passes it. */
-export const isIdle = ({ check, baseline: [before], final: [after] }: CheckComparison): boolean =>
-  check.detectedFrom !== undefined && Boolean(before.isEmpty && after.isEmpty);
-
 export function hasNewFailure({ check, baseline: [before], final }: CheckComparison): boolean {
   const [after] = final;
   // One package of several may never have had any.

@@ -12,8 +12,9 @@ import { allOrThrow } from '../util/async.ts';
 import { needsNoProof } from './basis.ts';
 import type { ChangeSet } from './change/change.ts';
 import { summarizeChecks } from './check-reasons.ts';
-import { type CheckComparison, isFatal, isIdle } from './comparison.ts';
+import { type CheckComparison, isFatal } from './comparison.ts';
 import { touchesHashOrder } from './flakiness.ts';
+import { idleChecks, idlenessOf } from './idle-checks.ts';
 import { isWorse, type LintResult } from './linting/judge.ts';
 import { lintSummary } from './linting/lint-reasons.ts';
 import { runLinters } from './linting/run-linters.ts';
@@ -132,18 +133,16 @@ export async function startChecks(context: RuleContext, circumstances: Circumsta
       isPutOff ? [] : tests,
       changes,
       (check) => compareTrees(check, setup).then(keep),
-      (comparison) => !hasFailed && (isIdle(comparison) || !isFatal(comparison)),
+      (comparison) => !hasFailed && (idlenessOf(comparison) !== undefined || !isFatal(comparison)),
       lintersPass,
     );
     const [tested, { results: linted, skipped: unlinted }] = await allOrThrow([testing, linting]);
     const hasOtherFailure = hasFailed || ofPackages.length > 0 || linted.some(isWorse);
 
-    const skipped = new Map([...tested.skipped, ...unlinted]);
+    const idle = idleChecks(tested.results, Boolean(contract.prove));
+    const skipped = new Map([...tested.skipped, ...unlinted, ...idle]);
     if (isPutOff) for (const { name } of tests) skipped.set(name, 'a cheaper check failed first');
     if (whyNone) for (const { name } of contract.checks) skipped.set(name, whyNone);
-    // Where proof is wanted and there are no tests at all, the agent has to hear of that.
-    const idle = contract.prove && tested.results.every(isIdle) ? [] : tested.results.filter(isIdle);
-    for (const { check } of idle) skipped.set(check.name, 'it finds no tests');
     const resultsOf = (comparisons: CheckComparison[]): CheckResults => ({
       comparisons,
       linted,
@@ -155,7 +154,7 @@ export async function startChecks(context: RuleContext, circumstances: Circumsta
       },
     });
 
-    const results = resultsOf(tested.results.filter((comparison) => !idle.includes(comparison)));
+    const results = resultsOf(tested.results.filter(({ check }) => !idle.has(check.name)));
     const wantsProof = contract.prove && !hasOtherFailure && !(await needsNoProof(workspace, change));
     return (wantsProof && (await results.withProofSought())) || results;
   }

@@ -82,6 +82,7 @@ export const python: Ecosystem = {
     versions: [{ usedBy: /\b(python3?|pytest|unittest)\b/, command: 'python3 --version' }],
     linterAbsent: /: No module named \w|requires python\b/,
     linterCannotStart: /No module named|Error importing plugin/,
+    unknownOption: /(pytest|py\.test|__main__\.py): error: unrecognized arguments: --/,
     buildError: /\b(Syntax|Indentation|Import|ModuleNotFound)Error\b/,
     offline: {
       message: /from versions: none|network (connectivity is|was) disabled/i,

@@ -217,3 +217,46 @@ test.skipIf(lacks('python3 -m pytest --version')).each([
   const codes = await codesAfter(files, { [path]: 'print(1)\nexit(2)\n' }, ['--check', 'python3 -m pytest']);
   expect(codes.includes('untested-change')).toBe(isNeeded);
 });
+
+test.each([
+  ['keeps its code', 'use(1)', []],
+  ['does less', 'use(0)', ['tests-missing']],
+])('a test with no assertion of its own, which gets a new title and %s', async (_, body, codes) => {
+  const file = (title, code) => ({
+    'test/more.test.js': `${ADD_TEST}const use = (n) => n && add(n, n);\ntest('${title}', () => { ${code} });\n`,
+  });
+  expect(await codesAfter({ ...ADD, ...file('presists', 'use(1)') }, file('persists', body), NODE)).toEqual(codes);
+});
+
+const DOWNLOADS = 'throw new Error("getaddrinfo EAI_AGAIN browsers.test");';
+test.each([
+  ['needs the network', ['npm test', 'npm run test:browser'], DOWNLOADS, DOWNLOADS, []],
+  ['is the only one, and needs the network', ['npm run test:browser'], DOWNLOADS, DOWNLOADS, ['already-failing']],
+  ['fails for another cause', ['npm test', 'npm run test:browser'], 'throw 1;', 'throw 1;', ['already-failing']],
+  ['newly needs the network', ['npm test', 'npm run test:browser'], '', DOWNLOADS, ['check-failed']],
+])('a detected check that %s', async (_, commands, before, after, codes) => {
+  const browser = { 'test:browser': 'node test/browser.cjs' };
+  const files = {
+    ...ADD,
+    '.github/workflows/ci.yml': steps(...commands),
+    'package.json': {
+      scripts: commands.includes('npm test') ? { test: 'node --test test/*.js', ...browser } : browser,
+    },
+    'test/browser.cjs': `${before}\n`,
+  };
+  expect(await codesAfter(files, { 'README.md': 'Adds.\n', 'test/browser.cjs': `${after}\n` }, [])).toEqual(codes);
+});
+
+test.skipIf(lacks('python3 -m pytest --version'))('a second run of pytest that lacks a plugin is skipped', async () => {
+  const w = world({
+    '.github/workflows/ci.yml': steps(
+      'python3 -m pytest tests',
+      'python3 -m pytest timing.py --stopwatch-json out.json',
+    ),
+    'tests/test_old.py': 'def test_old():\n    assert True\n',
+    'timing.py': 'def test_time():\n    assert True\n',
+  });
+  w.write({ 'README.md': 'Adds.\n' });
+  const { result, codes } = await w.verify([]);
+  expect([codes, result.checks]).toMatchObject([[], [{ passed: true }, { skipped: expect.stringMatching(/plugin/) }]]);
+});
