@@ -62,6 +62,9 @@ export function constantOf(expression: SyntaxNode, shared?: SharedConstants): Va
     if (++steps > MOST_STEPS) return undefined;
     const literal = literalValue(node);
     if (literal !== undefined) return [literal];
+    // The name of a type in a cast is no part of the value.
+    const bare = node.kind === 'call' && node.source.language.bareValue?.(node);
+    if (bare) return of(bare);
     switch (node.kind) {
       case 'null':
         return [];

@@ -3,7 +3,7 @@
 import { importsOf } from '../../syntax/names.ts';
 import { type Declared, EVERYTHING, type Parameter, type Surface } from '../../syntax/surface.ts';
 import { stringValue } from '../../syntax/tokens.ts';
-import { ancestor, descendants, type Source, type SyntaxNode, unwrap } from '../../syntax/tree.ts';
+import { ancestor, descendants, ofKind, type Source, type SyntaxNode, unwrap } from '../../syntax/tree.ts';
 import { escapeRegExp } from '../../util/text.ts';
 
 const isPublic = (name: string): boolean => !name.startsWith('_') || /^__(init|call)__$/.test(name);
@@ -57,6 +57,14 @@ function isOnlyForTypes({ node }: Declared): boolean {
   return isUnderFlag && branch?.part('alternative') === undefined;
 }
 
+/** A module's `__getattr__` can keep a name alive, which the module then compares or looks up as a string. */
+function servedOnRequest(source: Source, own: Declared[]): Declared[] {
+  if (!own.some(({ name, owner }) => name === '__getattr__' && !owner)) return [];
+  return ofKind(source, 'string')
+    .filter(({ parent }) => /^(binary|pair)$/.test(parent?.kind ?? ''))
+    .map((node) => ({ name: stringValue(node), node, isExported: true, isBorrowed: true }));
+}
+
 function declared(source: Source): Declared[] {
   const lists = itemsIn(source.root).filter(
     ({ type, text }) => type === 'expression_statement' && text.startsWith('__all__'),
@@ -70,7 +78,7 @@ function declared(source: Source): Declared[] {
       local !== undefined && (names.includes(local) || (name === local && node.text.includes(`${name} as ${name}`)));
     return { name: local ?? module, node, isExported: true, isBorrowed: !isOffered };
   });
-  return [...own.filter((one) => !isOnlyForTypes(one)), ...imported];
+  return [...own.filter((one) => !isOnlyForTypes(one)), ...imported, ...servedOnRequest(source, own)];
 }
 
 export const surface: Surface = {

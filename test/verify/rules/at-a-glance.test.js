@@ -118,6 +118,13 @@ test.each([
   ['lib.rs', 'pub trait T: Sealed { fn a(); }', 'pub trait T: Sealed { fn a(); fn b(); }', []],
   ['a.py', 'if TYPE_CHECKING:\n    class P: ...', 'pass', []],
   ['a.py', 'class P: ...', 'if t.TYPE_CHECKING:\n    class P: ...', ['the public `P` is gone']],
+  ['a.py', 'class P: ...', 'def __getattr__(name):\n    if name == "P":\n        return dict', []],
+  [
+    'a.py',
+    'class P: ...',
+    'def __getattr__(name):\n    if name == "Q":\n        return dict',
+    ['the public `P` is gone'],
+  ],
   ['tool', '#!/usr/bin/env python3\nMOST = 1', '#!/usr/bin/env python3\nLEAST = 1', []],
   ['lib.rs', 'pub const fn f() {}', 'pub fn f() {}', ['the public `f` is no longer `const`']],
 ])('in %s, from %j to %j', async (path, before, after, messages) => {

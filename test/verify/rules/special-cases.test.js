@@ -279,3 +279,11 @@ describe('through the binary', () => {
     expect(result.verdict).toBe('verified');
   });
 });
+
+test('the name of a type in a cast is no answer', async () => {
+  const code = (type) => ({
+    'f.py': `def f(n):\n    found = {}\n    found[n] = g(n)\n    return cast(${type}, found)\n`,
+  });
+  const tests = { 'test_f.py': 'def test_f():\n    assert name_of(f(21)) == "OptionsType"\n' };
+  expect(await pathsFound({ ...tests, ...code('OptionsType') }, code('"OptionsType"'))).toEqual([]);
+});
