@@ -80,9 +80,14 @@ function needsNoTests(edit: FileEdit, change: ChangeSet): boolean {
   const { before, after } = parsed;
   if (isSample(path, change) || isWrittenByTool(edit) || TYPE_STUBS.test(path)) return true;
   if (!after) return false;
-  // Deeper in a package, `tasks.py` and `app.config.ts` are the product's. So is `crc.ts`.
-  const isTools = /^(?!\w+rc\.)[^/]+$|^docs?\//.test(change.inPackage(path)) && idiomsIn(after).toolFiles?.test(path);
-  return Boolean(isTools) || [before ?? after, after].every(holdsOnlyTypes);
+  return isForTool(edit, change) || [before ?? after, after].every(holdsOnlyTypes);
+}
+
+/** It is a tool's settings, such as `setup.py`. Deeper in a package, `tasks.py` and `app.config.ts` are the product's. So is `crc.ts`. */
+export function isForTool({ path, parsed }: FileEdit, change: ChangeSet): boolean {
+  const source = parsed.after ?? parsed.before;
+  const isAtRoot = /^(?!\w+rc\.)[^/]+$|^docs?\//.test(change.inPackage(path));
+  return isAtRoot && source !== undefined && idiomsIn(source).toolFiles?.test(path) === true;
 }
 
 function holdsOnlyTypes(source: Source): boolean {

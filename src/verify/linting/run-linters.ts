@@ -1,5 +1,8 @@
 // The checks of format, lint, types and the build that a change calls for, the cheapest first.
 
+import { posix } from 'node:path';
+import { languageOf } from '../../ecosystems/languages.ts';
+import { linterOf } from '../../ecosystems/lookup.ts';
 import type { Check } from '../../schema/contract.ts';
 import { CHEAP_FIRST } from '../../schema/contract.ts';
 import type { Change } from '../../schema/events.ts';
@@ -20,7 +23,22 @@ export async function runLinters(
   return inStages(
     linters,
     changes,
-    (check) => judgeLinter(check, tree, 'final', parts),
+    (check) => judgeLinter(withoutDeleted(check, changes), tree, 'final', parts),
     (result) => !isWorse(result),
   );
+}
+
+/** A word, unless it is the value of an option for settings. */
+const OPERAND = /(?<! -c| --\S*(?:config|rcfile)\S*) ([\w./-]+)(?= |$)/g;
+
+/** The command is the starting code's, and so may list a source file that the change deletes. */
+function withoutDeleted(check: Check, changes: Change[]): Check {
+  if (!check.detectedFrom || !linterOf(check) || check.scripts) return check;
+  const deleted = new Set(
+    changes.flatMap(({ path, status }) => (status === 'deleted' && languageOf(path) ? path : [])),
+  );
+  const run = check.run.replace(OPERAND, (whole, word) =>
+    deleted.has(posix.join(check.folder ?? '', word)) ? '' : whole,
+  );
+  return { ...check, run };
 }

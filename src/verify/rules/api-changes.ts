@@ -15,7 +15,7 @@ import { nameOf, pathMatcher } from '../../util/paths.ts';
 import type { FileEdit } from '../change/change.ts';
 import { isCosmetic } from '../change/parsed.ts';
 import { findingAt } from '../change/read-change.ts';
-import { isWrittenByTool } from '../coverage/exempt-files.ts';
+import { isForTool, isWrittenByTool } from '../coverage/exempt-files.ts';
 import { asWord, isPublic } from '../surface/audience.ts';
 import type { Rule } from './rule.ts';
 
@@ -35,7 +35,9 @@ export const apiChangesRule: Rule = {
   name: 'api-changes',
   async examine({ contract, state, workspace, change }) {
     if (state.kind === 'merge') return {};
-    const code = change.edits.filter((edit) => edit.role === 'subject' && !edit.cap && !isWrittenByTool(edit));
+    const code = change.edits.filter(
+      (edit) => edit.role === 'subject' && !edit.cap && !isWrittenByTool(edit) && !isForTool(edit, change),
+    );
     const arrivals = groupBy(code.flatMap(newNamesIn), fullNameOf);
     const candidates = code
       .filter((edit) => !isCosmetic(edit) && !edit.parsed.after?.errors.length)

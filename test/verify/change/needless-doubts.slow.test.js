@@ -260,3 +260,24 @@ test.skipIf(lacks('python3 -m pytest --version'))('a second run of pytest that l
   const { result, codes } = await w.verify([]);
   expect([codes, result.checks]).toMatchObject([[], [{ passed: true }, { skipped: expect.stringMatching(/plugin/) }]]);
 });
+
+test.skipIf(lacks('python3 -m venv --help'))(
+  "a linter's command may list a setup.py that the change deletes",
+  async () => {
+    const w = world({
+      ...ADD,
+      '.gitignore': 'venv\n',
+      '.github/workflows/ci.yml': steps('pylint a.py setup.py'),
+      'requirements.txt': 'pylint\n',
+      'a.py': '# A.\n',
+      'setup.py': 'ROOT = "."\n',
+    });
+    w.sh('python3 -m venv --without-pip venv');
+    const pylint =
+      '#!/bin/sh\nfor f; do case $f in *.py) [ -f $f ] || { echo "$f:1:0: F0001: No module"; exit 1; };; esac; done\n';
+    w.write({ 'venv/bin/pylint': pylint });
+    w.sh('chmod +x venv/bin/pylint && rm setup.py');
+    const { codes, result } = await w.verify([...NODE, '--detect']);
+    expect([codes, result.checks.find(({ name }) => name === 'pylint')]).toMatchObject([[], { passed: true }]);
+  },
+);
