@@ -3,13 +3,9 @@
 import { before, IN_BRACES, IN_LIST, type Probing } from '../../syntax/probing.ts';
 import { isWithin } from '../../syntax/statements.ts';
 import type { SyntaxNode } from '../../syntax/tree.ts';
+import { attributesOf } from './attributes.ts';
 
 const DECLARATIONS = /_item$|^((use|extern_crate)_declaration|macro_definition|empty_statement|label)$/;
-
-function attributesOf(node: SyntaxNode): SyntaxNode[] {
-  const earlier = node.parent?.named.filter(({ start }) => start < node.start) ?? [];
-  return earlier.slice(earlier.findLastIndex(({ type }) => type !== 'attribute_item') + 1);
-}
 
 const isConstant = (node: SyntaxNode): boolean =>
   /^(const_(item|block)|static_item|array_type)$/.test(node.type) ||

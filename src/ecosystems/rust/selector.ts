@@ -5,13 +5,9 @@ import { tokensOf } from '../../syntax/tokens.ts';
 import { ancestor, ofKind, type Source, type SyntaxNode } from '../../syntax/tree.ts';
 import { lacking } from '../../util/counts.ts';
 import { type ChangedFile, lastPartOf, type TestSelector } from '../test-selector.ts';
+import { attributesOf } from './attributes.ts';
 
 const TEST_ATTRIBUTE = /^#\[(\w+::)*(test|rstest|test_case)\b/;
-
-function attributesOf(item: SyntaxNode): SyntaxNode[] {
-  const before = (item.parent?.named ?? []).filter(({ end }) => end <= item.start);
-  return before.slice(before.findLastIndex(({ type }) => type !== 'attribute_item') + 1);
-}
 
 /** A macro that stands among the items may declare any number of tests. */
 const isItemMacro = (node: SyntaxNode): boolean =>

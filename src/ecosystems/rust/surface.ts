@@ -12,6 +12,7 @@ import {
 } from '../../syntax/surface.ts';
 import type { Source, SyntaxNode } from '../../syntax/tree.ts';
 import { escapeRegExp } from '../../util/text.ts';
+import { attributesOf } from './attributes.ts';
 
 const isPublic = (node: SyntaxNode): boolean => node.select('visibility_modifier')?.text === 'pub';
 
@@ -33,11 +34,8 @@ function parametersOf(definition: SyntaxNode): Parameter[] {
   }));
 }
 
-function isNonExhaustive(node: SyntaxNode): boolean {
-  const earlier = node.parent?.named.filter(({ start }) => start < node.start) ?? [];
-  const previousItem = earlier.findLastIndex(({ kind }) => kind !== 'attribute' && kind !== 'comment');
-  return earlier.slice(previousItem + 1).some(({ kind, text }) => kind === 'attribute' && /non_exhaustive/.test(text));
-}
+const isNonExhaustive = (node: SyntaxNode): boolean =>
+  attributesOf(node).some(({ text }) => /non_exhaustive/.test(text));
 
 /** The fields of a struct's literal, the variants in a `match`, and the methods that a trait has no default for. */
 function membersToSpellOut(node: SyntaxNode): string[] | undefined {
