@@ -2,11 +2,11 @@
 
 import { fieldOf, filledIn } from '../../syntax/format-strings.ts';
 import { stringValue, tokensOf } from '../../syntax/tokens.ts';
-import type { SyntaxNode } from '../../syntax/tree.ts';
+import { type SyntaxNode, unwrap } from '../../syntax/tree.ts';
 
 export function plainToken(node: SyntaxNode): string | undefined {
   const isCompound = node.type === 'concatenated_string' || (node.kind === 'string' && node.select('interpolation'));
-  const text = isCompound ? contentOf(node) : formatted(node);
+  const text = isCompound ? contentOf(node) : (formatted(node) ?? interpolated(node));
   return text === undefined ? undefined : `"${text}"`;
 }
 
@@ -21,13 +21,15 @@ function contentOf(string: SyntaxNode): string {
     .join('');
 }
 
+const isString = ({ type }: SyntaxNode): boolean => /^(concatenated_)?string$/.test(type);
+
 const codeOf = (node: SyntaxNode): string => (node.type === 'format_specifier' ? node.text : tokensOf(node).join(' '));
 
 /** A call such as `"{}".format(a)`, as the f-string that it could be. */
 function formatted(call: SyntaxNode): string | undefined {
   const callee = call.kind === 'call' ? call.part('callee') : undefined;
   const template = callee?.part('property')?.text === 'format' ? callee.part('object') : undefined;
-  if (!template || !/^(concatenated_)?string$/.test(template.type)) return undefined;
+  if (!template || !isString(template)) return undefined;
   const positional: string[] = [];
   const named = new Map<string, string>();
   for (const argument of call.part('arguments')?.named ?? []) {
@@ -39,4 +41,17 @@ function formatted(call: SyntaxNode): string | undefined {
   const text = contentOf(template);
   const isWhole = [...text.matchAll(/(?<!\{)\{([a-z_]\w*)/gi)].every(([, name = '']) => named.has(name));
   return isWhole ? filledIn(text, positional, named) : undefined;
+}
+
+const PERCENT_FIELDS: Record<string, string> = { '%s': '{}', '%r': '{!r}', '%%': '%', '{': '{{', '}': '}}' };
+
+/** The same for `"%s and %r" % (a, b)`. Any other kind of field converts its value, and so is logic. */
+function interpolated(node: SyntaxNode): string | undefined {
+  if (node.kind !== 'binary' || node.select('operator')?.type !== '%') return undefined;
+  const [template, given] = [node.part('left'), node.part('right')].map((side) => side && unwrap(side));
+  if (!template || !given || !isString(template)) return undefined;
+  const parts = contentOf(template).split(/(%.?|[{}])/s);
+  if (parts.some((part, at) => at % 2 === 1 && !PERCENT_FIELDS[part])) return undefined;
+  const text = parts.map((part, at) => (at % 2 === 1 ? PERCENT_FIELDS[part] : part)).join('');
+  return filledIn(text, (given.type === 'tuple' ? given.named : [given]).map(codeOf), new Map());
 }
