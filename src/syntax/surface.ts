@@ -4,7 +4,7 @@ import { perSource, type Source, type SyntaxNode } from './tree.ts';
 
 export interface Parameter {
   name: string;
-  /** Only where a caller depends on it. */
+  /** Only where a caller depends on it. Empty for a result that is not there, which a function may gain. */
   type?: string;
   /** For a language in which a type can be widened. */
   accepts?: Accepted[];
@@ -93,8 +93,7 @@ export function incompatibility(before: Parameter[], after: Parameter[]): string
       if (takes(takesRest ?? (by === 'name' ? 'names' : 'positions'))) continue;
       return after.some((other) => other.name === name) ? `\`${name}\` has moved` : `\`${name}\` is gone`;
     }
-    if (type !== undefined && successor.type !== undefined && type !== successor.type)
-      return `\`${name}\` has another type`;
+    if (type && successor.type !== undefined && type !== successor.type) return `\`${name}\` has another type`;
     const lost = noLongerAccepted(parameter.accepts, successor.accepts);
     if (lost) return `\`${name}\` no longer takes \`${lost}\``;
     if (successor.name !== name && now.some((other) => other.name === name)) return `\`${name}\` has moved`;

@@ -22,8 +22,10 @@ function parametersOf(definition: SyntaxNode): Parameter[] {
           .map(([type]) => type)
           .join()
       : typeText(given);
+  // Those who implement an interface depend even on the lack of a result.
+  const none = definition.kind === 'function' ? '' : 'none';
   return [
-    { name: 'the result', type: result.replaceAll('interface{}', 'any') },
+    { name: 'the result', type: result.replaceAll('interface{}', 'any') || none },
     ...typesIn(definition.part('parameters')).map(
       ([type, node], at): Parameter => ({
         name: `parameter ${at + 1}`,

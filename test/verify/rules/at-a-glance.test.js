@@ -71,6 +71,8 @@ describe('a public name', () => {
     ['a.js', 'exports.f = (a) => a', 'exports.f = (a, options) => options?.b ?? a', undefined],
     ['a.go', 'package a\nfunc F(a, b int) {}', 'package a\nfunc F(c int, d int, more ...Option) {}', undefined],
     ['a.go', 'package a\nfunc F() int {}', 'package a\nfunc F() (int, error) {}', '`the result` has another type'],
+    ['a.go', 'package a\nfunc F() {}', 'package a\nfunc F() int {}', undefined],
+    ['a.go', 'package a\nfunc F() int {}', 'package a\nfunc F() {}', '`the result` has another type'],
     ['a.rs', "pub fn f<'a, T: Sum>(a: &'a T) {}", 'pub fn f<T>(a: &[T]) {}', "`parameter 1` no longer takes `&'a T`"],
     [
       'a.rs',
