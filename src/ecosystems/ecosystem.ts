@@ -145,6 +145,8 @@ export interface Tools {
   buildError?: RegExp;
   /** Output which says that a test runner lacks the plugin for one of its options. */
   unknownOption?: RegExp;
+  /** Output which says that the browser for the tests is not installed. */
+  noBrowser?: RegExp;
   /** Output which says that a linter is not installed in the version that is wanted, or else lacks something to start. */
   linterAbsent?: RegExp;
   linterCannotStart?: RegExp;

@@ -55,8 +55,8 @@ export interface Artifact {
 export type LineError = [line: number, share: number | null];
 
 /** What one check did on one exact tree. */
-/** Why a check ran no test, where that is no fault of the code: it has none and succeeds, or it lacks the network or a plugin. */
-export type Idleness = 'no-tests' | 'offline' | 'unknown-option';
+/** Why a check ran no test, where that is no fault of the code: it has none and succeeds, or it lacks the network, a plugin or a browser. */
+export type Idleness = 'no-tests' | 'offline' | 'unknown-option' | 'no-browser';
 
 export interface CheckRun {
   name: string;

@@ -38,6 +38,7 @@ const UNSTARTED: Record<number, string> = { 126: 'a command could not be execute
 const saysPassedOver = matcher(({ tools }) => tools?.passedOver);
 const isBuildError = matcher(({ tools }) => tools?.buildError);
 const hasUnknownOption = matcher(({ tools }) => tools?.unknownOption);
+const lacksBrowser = matcher(({ tools }) => tools?.noBrowser);
 const isBelowCoverage = matcher(({ tools }) => tools?.belowCoverage);
 
 export function assess(check: Check, result: ExecResult, reports: Report[], root: string): Assessment {
@@ -94,6 +95,7 @@ export function assess(check: Check, result: ExecResult, reports: Report[], root
 /** Of a run that named no test. */
 function idlenessOf(exitCode: number, text: string): Idleness | undefined {
   if (exitCode === 0) return 'no-tests';
+  if (lacksBrowser(text)) return 'no-browser';
   if (hasUnknownOption(text)) return 'unknown-option';
   return NO_ROUTE.test(text) ? 'offline' : undefined;
 }

@@ -27,7 +27,7 @@ export type Diagnosis = Pick<CheckRun, 'obstacle' | 'unseen'>;
 export type Diagnose = (
   sandbox: Sandbox,
   check: Check,
-  run: Pick<ExecResult, 'ending' | 'output'> & Pick<Assessment, 'rows' | 'tally'>,
+  run: Pick<ExecResult, 'ending' | 'output'> & Pick<Assessment, 'rows' | 'tally' | 'idle'>,
   signal: AbortSignal,
 ) => Promise<Diagnosis>;
 

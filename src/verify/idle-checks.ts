@@ -7,6 +7,7 @@ const WHY: Record<Idleness, string> = {
   'no-tests': 'it finds no tests',
   offline: 'it needs the network, which --allow-host can grant',
   'unknown-option': 'its runner lacks a plugin for one of its options, which you can install',
+  'no-browser': 'its browser is not installed, which `npx playwright install` would do',
 };
 
 export function idlenessOf({ check, baseline: [before], final: [after] }: CheckComparison): Idleness | undefined {

@@ -6,6 +6,7 @@ import { cacheFolder, type Host } from '../host.ts';
 
 export const PLAYWRIGHT_TEST = /\bplaywright test\b/;
 export const PLAYWRIGHT_CONFIGS = ['ts', 'js', 'mjs', 'cjs'].map((ending) => `playwright.config.${ending}`);
+export const NO_BROWSER = /browserType\.launch\w*: .*(?:[Ee]xecutable doesn't exist|is not found at)/;
 export const INSTALL_BROWSER =
   "Install the browser with `npx playwright install`, or give Playwright's config the `executablePath` of one that you have, such as /usr/bin/chromium.";
 

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import type { Ecosystem, Host, HostFiles } from '../ecosystem.ts';
 import { cacheFolder } from '../host.ts';
 import { inFolder, named } from '../patterns.ts';
+import { NO_BROWSER } from './browsers.ts';
 import { commands } from './commands.ts';
 import { coverageSettings } from './coverage-settings.ts';
 import { testWords } from './idioms.ts';
@@ -73,6 +74,7 @@ export const javascript: Ecosystem = {
   tools: {
     scriptRunner: /npm|pnpm|yarn|bun/,
     buildTimeCode: [{ path: named(/package\.json/), holds: ['babel-plugin-macros', 'babel-plugin-codegen', 'preval'] }],
+    noBrowser: NO_BROWSER,
     belowCoverage:
       /^(ERROR: Coverage for \w+ \(|ERROR: Uncovered \w+ \(|Jest: .{0,300}(coverage threshold for|uncovered count)|.{0,20}Error: [\d.]+% \w+ coverage does not meet)/m,
     interpreter: /node|tsx/,

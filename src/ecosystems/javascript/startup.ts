@@ -17,7 +17,7 @@ import {
   type Site,
   type Startup,
 } from '../startup.ts';
-import { hasBrowser, INSTALL_BROWSER, PLAYWRIGHT_CONFIGS, PLAYWRIGHT_TEST } from './browsers.ts';
+import { hasBrowser, INSTALL_BROWSER, NO_BROWSER, PLAYWRIGHT_CONFIGS, PLAYWRIGHT_TEST } from './browsers.ts';
 
 const MANAGERS = /^(np[mx]|pnp[mx]|yarn|bunx?)$/;
 const INSTALLS = {
@@ -88,10 +88,7 @@ export const startup: Startup = {
       remedy: (name, site) => (uninstalled(site).includes(name) ? install(site) : undefined),
     },
     { line: /Missing script: "?([\w:.-]+)/, remedy: 'Name a script that package.json has.', isInRepository: true },
-    {
-      line: /browserType\.launch\w*: .*(?:[Ee]xecutable doesn't exist|is not found at)/,
-      remedy: INSTALL_BROWSER,
-    },
+    { line: NO_BROWSER, remedy: INSTALL_BROWSER },
   ],
   pathDependencies: { file: named(/package\.json/), paths, nameOf: (path) => path.split('node_modules/')[1] },
 };

@@ -7,7 +7,7 @@ import { validateAllow } from '../../config/allow.ts';
 import type { Places } from '../../config/places.ts';
 import { withContract } from '../../sandbox/environment.ts';
 import type { Sandbox, SandboxHost } from '../../sandbox/sandbox.ts';
-import type { Check, Contract } from '../../schema/contract.ts';
+import { type Check, type Contract, testChecks } from '../../schema/contract.ts';
 import type { CheckRun } from '../../schema/evidence.ts';
 import type { Reason } from '../../schema/result.ts';
 import { attempt } from '../../util/errors.ts';
@@ -75,8 +75,10 @@ export function startupProbe(
         loadedBy(check, site, withheld()).some((path) => !isGranted(`${repository}/${path}`));
       return isInDoubt ? PATIENCE_SECONDS.usual : 0;
     },
-    async diagnose(sandbox, check, { ending, output, rows, tally }, signal) {
+    async diagnose(sandbox, check, { ending, output, rows, tally, idle }, signal) {
       if (ending.how !== 'exit' || ending.code === 0) return {};
+      // The other tests can go on without it. See idle-checks.ts.
+      if (idle === 'no-browser' && check.detectedFrom && testChecks(contract.checks).length > 1) return {};
       const lines = linesOf(output);
       const toDownload = STARTUPS.map(({ notDownloaded }) => notDownloaded?.(check.run, lines)).find(Boolean);
       if (check.kind) return { unseen: toDownload };

@@ -231,7 +231,9 @@ test.each([
 });
 
 const DOWNLOADS = 'throw new Error("getaddrinfo EAI_AGAIN browsers.test");';
+const LAUNCHES = 'throw new Error("browserType.launch: Executable doesn\'t exist at /chrome");';
 test.each([
+  ['lacks a browser', ['npm test', 'npm run test:browser'], LAUNCHES, LAUNCHES, []],
   ['needs the network', ['npm test', 'npm run test:browser'], DOWNLOADS, DOWNLOADS, []],
   ['is the only one, and needs the network', ['npm run test:browser'], DOWNLOADS, DOWNLOADS, ['already-failing']],
   ['fails for another cause', ['npm test', 'npm run test:browser'], 'throw 1;', 'throw 1;', ['already-failing']],
