@@ -54,10 +54,10 @@ export interface Artifact {
 /** A line of output, and its worst error as a share of its tolerance. Null is past any share: NaN, or no tolerance. */
 export type LineError = [line: number, share: number | null];
 
-/** What one check did on one exact tree. */
 /** Why a check ran no test, where that is no fault of the code: it has none and succeeds, or it lacks the network, a plugin or a browser. */
 export type Idleness = 'no-tests' | 'offline' | 'unknown-option' | 'no-browser';
 
+/** What one check did on one exact tree. */
 export interface CheckRun {
   name: string;
   command: string;

@@ -50,6 +50,8 @@ function interpolated(node: SyntaxNode): string | undefined {
   if (node.kind !== 'binary' || node.select('operator')?.type !== '%') return undefined;
   const [template, given] = [node.part('left'), node.part('right')].map((side) => side && unwrap(side));
   if (!template || !given || !isString(template)) return undefined;
+  // A tuple of one guards against a value that is itself a tuple, so losing it is a change.
+  if (given.type === 'tuple' && given.named.length === 1) return undefined;
   const parts = contentOf(template).split(/(%.?|[{}])/s);
   if (parts.some((part, at) => at % 2 === 1 && !PERCENT_FIELDS[part])) return undefined;
   const text = parts.map((part, at) => (at % 2 === 1 ? PERCENT_FIELDS[part] : part)).join('');
