@@ -141,7 +141,7 @@ export const REASONS = {
   'weak-checks': {
     verdict: 'needs-review',
     isModelTold: true,
-    when: 'No test notices when a changed function is emptied; or a mutant of `--seed-bugs` survived',
+    when: 'No test notices when a changed function is emptied, or a new one returns a wrong value; or a mutant of `--seed-bugs` survived',
     remedy: 'Add a test that checks what that function or line does, unless it changes no behaviour.',
   },
   'independent-test-failed': {
