@@ -49,11 +49,10 @@ const PERCENT_FIELDS: Record<string, string> = { '%s': '{}', '%r': '{!r}', '%%':
 function interpolated(node: SyntaxNode): string | undefined {
   if (node.kind !== 'binary' || node.select('operator')?.type !== '%') return undefined;
   const [template, given] = [node.part('left'), node.part('right')].map((side) => side && unwrap(side));
-  if (!template || !given || !isString(template)) return undefined;
-  // A tuple of one guards against a value that is itself a tuple, so losing it is a change.
-  if (given.type === 'tuple' && given.named.length === 1) return undefined;
+  // A lone value may be a tuple, which `%` spreads and an f-string does not.
+  if (!template || !isString(template) || given?.type !== 'tuple') return undefined;
   const parts = contentOf(template).split(/(%.?|[{}])/s);
   if (parts.some((part, at) => at % 2 === 1 && !PERCENT_FIELDS[part])) return undefined;
   const text = parts.map((part, at) => (at % 2 === 1 ? PERCENT_FIELDS[part] : part)).join('');
-  return filledIn(text, (given.type === 'tuple' ? given.named : [given]).map(codeOf), new Map());
+  return filledIn(text, given.named.map(codeOf), new Map());
 }

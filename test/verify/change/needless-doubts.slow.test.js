@@ -29,6 +29,8 @@ test.skipIf(lacks('python3 -m pytest --version')).each([
   ['"{} {m!r:>3}".format(n.a, m=n)', 'f"{n.a} {n!r:>3}"', []],
   ['"%s {%r} 5%%" % (n.a, n)', 'f"{n.a} {{{n!r}}} 5%"', []],
   ['"%s" % (n,)', '"%s" % n', ['untested-change']],
+  ['f"{n}"', '"%s" % n', ['untested-change']],
+  ['"%d" % (n,)', 'f"{n}"', ['untested-change']],
   ['"%d" % n', 'f"{n}"', ['untested-change']],
   ['"{} {}".format(n.a, n)', 'f"{n} {n.a}"', ['untested-change']],
   ['f"{n}"', '"{n}".format()', ['untested-change', 'unfinished']],
